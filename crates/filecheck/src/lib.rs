@@ -1,0 +1,1 @@
+//! FileCheck directives and RUN lines, in process.

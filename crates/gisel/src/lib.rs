@@ -1,0 +1,1 @@
+//! A simulator of LLVM GlobalISel's legalizer for AMDGPU.

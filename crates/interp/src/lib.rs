@@ -1,0 +1,1 @@
+//! An interpreter for generic machine IR.

@@ -1,0 +1,1 @@
+//! A target-independent simulation of GlobalISel's legalizer.

@@ -1,0 +1,314 @@
+//! A function, and what its instructions are. Where they sit is in `layout`; who defines and uses
+//! a register is in `registers`.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::layout::Layout;
+use super::registers::Registers;
+use crate::{
+    ApInt, Block, Flags, Float, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs, OperandFlags,
+    Predicate, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
+};
+
+/// A machine function.
+///
+/// An instruction is *created* with its operands, then *inserted* into a block. Only inserted
+/// instructions count as definitions and uses. A removed one can still be read.
+#[derive(Clone)]
+pub struct Function {
+    /// The function's name.
+    pub name: String,
+    /// The physical registers that are live on entry, each with the virtual one that copies it.
+    pub live_ins: Vec<(Reg, Option<Reg>)>,
+    /// The stack objects.
+    pub stack: PrimaryMap<StackSlot, StackObject>,
+    pub(super) blocks: PrimaryMap<Block, BlockData>,
+    pub(super) insts: PrimaryMap<Inst, InstData>,
+    pub(super) operands: Vec<Operand>,
+    pub(super) registers: Registers,
+    pub(super) layout: Layout,
+    memory: Vec<MemOperand>,
+    wide_ints: IndexSet<ApInt, FxBuildHasher>,
+    shuffle_masks: Vec<Box<[Option<u32>]>>,
+}
+
+/// What a block has besides instructions.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct BlockData {
+    /// What follows the number in the label, as it was written: `.entry` or ` (align 4)`.
+    pub label: Option<Symbol>,
+    /// The successors, each with its probability out of 2^31 if one is known.
+    pub successors: Vec<(Block, Option<u32>)>,
+    /// The physical registers that are live on entry, each with its lane mask if it has one.
+    pub live_ins: Vec<(Reg, Option<u64>)>,
+}
+
+/// An object on the stack.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StackObject {
+    /// The name of its `alloca`.
+    pub name: Option<Symbol>,
+    /// The size in bytes.
+    pub size: u64,
+    /// The alignment in bytes.
+    pub align: u64,
+}
+
+impl StackObject {
+    /// An unnamed object.
+    pub fn new(size: u64, align: u64) -> StackObject {
+        StackObject { name: None, size, align }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct InstData {
+    pub opcode: Opcode,
+    pub flags: Flags,
+    pub first_operand: u32,
+    pub num_operands: u32,
+    pub num_defs: u32,
+    first_memory: u32,
+    num_memory: u32,
+    trailer: Option<Symbol>,
+}
+
+impl InstData {
+    #[inline]
+    pub fn slots(&self) -> std::ops::Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.num_operands) as usize
+    }
+}
+
+impl Function {
+    /// A function with no blocks.
+    pub fn new(name: impl Into<String>) -> Function {
+        Function {
+            name: name.into(),
+            live_ins: Vec::new(),
+            stack: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            operands: Vec::new(),
+            registers: Registers::default(),
+            layout: Layout::default(),
+            memory: Vec::new(),
+            wide_ints: IndexSet::default(),
+            shuffle_masks: Vec::new(),
+        }
+    }
+
+    /// Creates an instruction, not yet in a block, whose first `num_defs` operands are its results.
+    #[inline]
+    pub fn create_inst(
+        &mut self,
+        opcode: Opcode,
+        num_defs: usize,
+        operands: impl IntoIterator<Item = Operand>,
+    ) -> Inst {
+        let first_operand = self.operands.len();
+        self.operands.extend(operands);
+        let inst = self.insts.push(InstData {
+            opcode,
+            flags: Flags::empty(),
+            first_operand: first_operand as u32,
+            num_operands: (self.operands.len() - first_operand) as u32,
+            num_defs: num_defs as u32,
+            first_memory: 0,
+            num_memory: 0,
+            trailer: None,
+        });
+        self.registers.grow(self.operands.len(), inst);
+        self.layout.add_inst();
+        inst
+    }
+
+    /// How many instructions were ever created: the size of a side table.
+    pub fn num_inst_indices(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The opcode of `inst`.
+    #[inline]
+    pub fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst].opcode
+    }
+
+    /// Changes the opcode, keeping the operands.
+    pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        self.insts[inst].opcode = opcode;
+    }
+
+    /// The flags of `inst`.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst].flags
+    }
+
+    /// Replaces the flags of `inst`.
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst].flags = flags;
+    }
+
+    /// What follows the operands, such as `debug-location !7`, as it was written.
+    #[inline]
+    pub fn trailer(&self, inst: Inst) -> Option<Symbol> {
+        self.insts[inst].trailer
+    }
+
+    /// Replaces the [trailer](Self::trailer).
+    #[inline]
+    pub fn set_trailer(&mut self, inst: Inst, trailer: Option<Symbol>) {
+        self.insts[inst].trailer = trailer;
+    }
+
+    /// All operands of `inst`, results first.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.insts[inst].slots()]
+    }
+
+    /// How many results stand before the `=`.
+    #[inline]
+    pub fn num_defs(&self, inst: Inst) -> usize {
+        self.insts[inst].num_defs as usize
+    }
+
+    /// The results before the `=`.
+    #[inline]
+    pub fn defs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
+        self.operands(inst)[..self.num_defs(inst)].iter().filter_map(|operand| operand.as_reg())
+    }
+
+    /// The operands after the opcode.
+    #[inline]
+    pub fn sources(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[self.num_defs(inst)..]
+    }
+
+    /// The registers among the operands after the opcode.
+    #[inline]
+    pub fn source_regs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
+        self.sources(inst).iter().filter_map(|operand| operand.as_reg())
+    }
+
+    /// Operand `index`, which must be a register; the verifier sees to that for generic opcodes.
+    #[inline]
+    #[track_caller]
+    pub fn reg(&self, inst: Inst, index: usize) -> Reg {
+        self.operands(inst)[index].as_reg().expect("the operand is a register")
+    }
+
+    /// The type of operand `index`, which must be a register.
+    #[inline]
+    #[track_caller]
+    pub fn operand_type(&self, inst: Inst, index: usize) -> Type {
+        self.ty(self.reg(inst, index))
+    }
+
+    /// Operand `index`, which must be a plain number.
+    #[track_caller]
+    pub fn imm(&self, inst: Inst, index: usize) -> i64 {
+        self.operands(inst)[index].as_imm().expect("the operand is a number")
+    }
+
+    /// The condition of a comparison.
+    pub fn predicate(&self, inst: Inst) -> Option<Predicate> {
+        if let [Operand::Predicate(predicate), ..] = *self.sources(inst) { Some(predicate) } else { None }
+    }
+
+    /// The name of the intrinsic that `inst` calls.
+    pub fn intrinsic(&self, inst: Inst) -> Option<Symbol> {
+        if let [Operand::Intrinsic(name), ..] = *self.sources(inst) { Some(name) } else { None }
+    }
+
+    /// The decorations of operand `index`.
+    #[inline]
+    pub fn operand_attrs(&self, inst: Inst, index: usize) -> OperandAttrs {
+        self.registers.attrs(self.slot(inst, index))
+    }
+
+    /// Whether operand `index` is written to.
+    #[inline]
+    pub fn is_def(&self, inst: Inst, index: usize) -> bool {
+        index < self.num_defs(inst) || self.operand_attrs(inst, index).flags.contains(OperandFlags::DEF)
+    }
+
+    /// The memory operands of `inst`.
+    #[inline]
+    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
+        let data = &self.insts[inst];
+        &self.memory[data.first_memory as usize..][..data.num_memory as usize]
+    }
+
+    /// Replaces the memory operands of `inst`.
+    pub fn set_memory(&mut self, inst: Inst, memory: &[MemOperand]) {
+        let data = &mut self.insts[inst];
+        (data.first_memory, data.num_memory) = (self.memory.len() as u32, memory.len() as u32);
+        self.memory.extend_from_slice(memory);
+    }
+
+    /// The operand for the integer `value`.
+    #[inline]
+    pub fn make_int(&mut self, value: &ApInt) -> Operand {
+        let payload = match value.width() {
+            0..=64 => value.low_u64(),
+            _ => self.wide_ints.insert_full(value.clone()).0 as u64,
+        };
+        Operand::Int(IntConstant { width: value.width(), halves: [payload as u32, (payload >> 32) as u32] })
+    }
+
+    /// The value of an integer operand.
+    #[inline]
+    pub fn int(&self, IntConstant { width, halves: [low, high] }: IntConstant) -> ApInt {
+        match width {
+            0..=64 => ApInt::new(width, u128::from(low) | u128::from(high) << 32),
+            _ => self.wide_ints[low as usize].clone(),
+        }
+    }
+
+    /// The value of `reg`, if a `G_CONSTANT` defines it directly.
+    pub fn constant(&self, reg: Reg) -> Option<ApInt> {
+        let constant = self.def_with(reg, op::G_CONSTANT)?;
+        if let [Operand::Int(value)] = *self.sources(constant) { Some(self.int(value)) } else { None }
+    }
+
+    /// The value of `reg`, if a `G_FCONSTANT` defines it directly.
+    pub fn float_constant(&self, reg: Reg) -> Option<Float> {
+        let constant = self.def_with(reg, op::G_FCONSTANT)?;
+        if let [Operand::Float(value)] = *self.sources(constant) { Some(value) } else { None }
+    }
+
+    /// The operand for a shuffle mask, in which `None` is an undefined lane.
+    pub fn make_shuffle_mask(&mut self, lanes: &[Option<u32>]) -> Operand {
+        self.shuffle_masks.push(lanes.into());
+        Operand::ShuffleMask(super::ShuffleMask(self.shuffle_masks.len() as u32 - 1))
+    }
+
+    /// The lanes of a shuffle mask.
+    pub fn shuffle_mask(&self, mask: ShuffleMask) -> &[Option<u32>] {
+        &self.shuffle_masks[mask.0 as usize]
+    }
+
+    /// The label, successors and live-ins of `block`.
+    pub fn block(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+
+    /// The same, for editing.
+    pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+
+    #[inline]
+    pub(super) fn slot(&self, inst: Inst, index: usize) -> super::entities::Slot {
+        let data = &self.insts[inst];
+        assert!(index < data.num_operands as usize, "the instruction has no such operand");
+        EntityRef::new(data.first_operand as usize + index)
+    }
+}

@@ -1,0 +1,130 @@
+//! Memory operands: what an instruction says about the memory that it touches.
+
+use crate::{StackSlot, Symbol, Type};
+
+/// One `(load ...)` or `(store ...)` after an instruction's `::`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemOperand {
+    /// The direction and the qualifiers.
+    pub flags: MemFlags,
+    /// Quoted target flags such as `"amdgpu-noclobber"`, as they were written.
+    pub target_flags: Option<Symbol>,
+    /// The type in memory; [`Type::NONE`] for `unknown-size`.
+    pub ty: Type,
+    /// What the address is known to be relative to.
+    pub base: MemBase,
+    /// The distance from `base` in bytes.
+    pub offset: i64,
+    /// The alignment of `base` in bytes.
+    pub base_align: u64,
+    /// The address space.
+    pub address_space: u32,
+    /// What stands inside `syncscope(...)`.
+    pub sync_scope: Option<Symbol>,
+    /// The ordering of an atomic access.
+    pub ordering: AtomicOrdering,
+    /// The ordering of a compare-exchange that fails.
+    pub failure_ordering: AtomicOrdering,
+    /// Alias metadata such as `!tbaa !3, !noalias !5`, as it was written.
+    pub alias_metadata: Option<Symbol>,
+    /// The node after `!range`, such as `!0`.
+    pub range: Option<Symbol>,
+}
+
+/// What the address of an access is relative to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MemBase {
+    /// Nothing known.
+    Unknown,
+    /// A stack object.
+    Stack(StackSlot),
+    /// An IR value such as `%ir.p` or `@table`, as it was written.
+    Value(Symbol),
+    /// Memory that has no IR value, such as `got` or `constant-pool`, as it was written.
+    Pseudo(Symbol),
+}
+
+bitflags::bitflags! {
+    /// The direction and the qualifiers of an access.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct MemFlags: u8 {
+        /// `load`
+        const LOAD = 1;
+        /// `store`
+        const STORE = 1 << 1;
+        /// `volatile`
+        const VOLATILE = 1 << 2;
+        /// `non-temporal`
+        const NON_TEMPORAL = 1 << 3;
+        /// `dereferenceable`
+        const DEREFERENCEABLE = 1 << 4;
+        /// `invariant`
+        const INVARIANT = 1 << 5;
+    }
+}
+
+/// How an access is ordered against those of other threads, weakest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AtomicOrdering {
+    /// An ordinary access.
+    #[default]
+    NotAtomic,
+    /// `unordered`
+    Unordered,
+    /// `monotonic`
+    Monotonic,
+    /// `acquire`
+    Acquire,
+    /// `release`
+    Release,
+    /// `acq_rel`
+    AcqRel,
+    /// `seq_cst`
+    SeqCst,
+}
+
+impl MemOperand {
+    /// A plain access of `ty` at an unknown address that is aligned to `align` bytes.
+    pub fn new(flags: MemFlags, ty: Type, align: u64, address_space: u32) -> MemOperand {
+        MemOperand {
+            flags,
+            target_flags: None,
+            ty,
+            base: MemBase::Unknown,
+            offset: 0,
+            base_align: align,
+            address_space,
+            sync_scope: None,
+            ordering: AtomicOrdering::NotAtomic,
+            failure_ordering: AtomicOrdering::NotAtomic,
+            alias_metadata: None,
+            range: None,
+        }
+    }
+
+    /// The alignment of the access itself, in bytes.
+    pub fn align(&self) -> u64 {
+        common_alignment(self.base_align, self.offset)
+    }
+
+    /// Whether the access is atomic.
+    pub fn is_atomic(&self) -> bool {
+        self.ordering != AtomicOrdering::NotAtomic
+    }
+
+    /// An access of `ty`, `offset` bytes further on. The value range does not carry over.
+    pub fn part(&self, offset: i64, ty: Type) -> MemOperand {
+        let base_align = match self.base {
+            MemBase::Unknown => common_alignment(self.base_align, offset),
+            _ => self.base_align,
+        };
+        MemOperand { ty, offset: self.offset.wrapping_add(offset), base_align, range: None, ..*self }
+    }
+}
+
+fn common_alignment(align: u64, offset: i64) -> u64 {
+    1u64.unbounded_shl((align | offset as u64).trailing_zeros()).max(1)
+}

@@ -1,0 +1,19 @@
+//! Functions, blocks, instructions and registers.
+
+mod builder;
+mod entities;
+mod flags;
+mod function;
+mod layout;
+mod memory;
+mod operand;
+mod registers;
+
+pub use builder::{Builder, Dst};
+pub use entities::{Block, Inst, Reg, StackSlot};
+pub use flags::Flags;
+pub use function::{BlockData, Function, StackObject};
+pub use layout::Position;
+pub use memory::{AtomicOrdering, MemBase, MemFlags, MemOperand};
+pub use operand::{IntConstant, Operand, OperandAttrs, OperandFlags, ShuffleMask};
+pub use registers::Use;

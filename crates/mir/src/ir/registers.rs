@@ -1,0 +1,276 @@
+//! Registers, and the lists of operands that define and use each.
+
+use std::iter::successors;
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
+
+use super::entities::Slot;
+use crate::{Function, Inst, Opcode, Operand, OperandAttrs, Properties, Reg, Symbol, Type};
+
+/// An operand that reads a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// The instruction.
+    pub inst: Inst,
+    /// The operand's place in it, counting results.
+    pub index: usize,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Registers {
+    data: PrimaryMap<Reg, RegData>,
+    physical: FxHashMap<Symbol, Reg>,
+    /// Runs parallel to the operand pool.
+    links: PrimaryMap<Slot, Link>,
+}
+
+#[derive(Clone, Default)]
+struct RegData {
+    ty: Type,
+    name: Option<Symbol>,
+    class: Option<Symbol>,
+    is_physical: bool,
+    defs: List,
+    uses: List,
+}
+
+/// Operands in the order in which they became attached to the register. That order decides which
+/// user the legalizer visits first, and so shows in its output.
+#[derive(Clone, Copy, Default)]
+struct List {
+    first: PackedOption<Slot>,
+    last: PackedOption<Slot>,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    inst: Inst,
+    prev: PackedOption<Slot>,
+    next: PackedOption<Slot>,
+    attrs: OperandAttrs,
+}
+
+impl Registers {
+    /// Gives `inst` all new slots up to `len`.
+    #[inline]
+    pub fn grow(&mut self, len: usize, inst: Inst) {
+        while self.links.len() < len {
+            self.links.push(Link {
+                inst,
+                prev: None.into(),
+                next: None.into(),
+                attrs: OperandAttrs::default(),
+            });
+        }
+    }
+
+    #[inline]
+    pub fn attrs(&self, slot: Slot) -> OperandAttrs {
+        self.links[slot].attrs
+    }
+
+    #[inline]
+    fn attach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
+        let data = &mut self.data[reg];
+        let list = if is_def { &mut data.defs } else { &mut data.uses };
+        let prev = std::mem::replace(&mut list.last, slot.into());
+        match prev.expand() {
+            Some(prev) => self.links[prev].next = slot.into(),
+            None => list.first = slot.into(),
+        }
+        let link = &mut self.links[slot];
+        (link.prev, link.next) = (prev, None.into());
+    }
+
+    #[inline]
+    fn detach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
+        let data = &mut self.data[reg];
+        let list = if is_def { &mut data.defs } else { &mut data.uses };
+        let Link { prev, next, .. } = self.links[slot];
+        match prev.expand() {
+            Some(prev) => self.links[prev].next = next,
+            None => list.first = next,
+        }
+        match next.expand() {
+            Some(next) => self.links[next].prev = prev,
+            None => list.last = prev,
+        }
+    }
+}
+
+impl Function {
+    /// Makes a virtual register.
+    #[inline]
+    pub fn new_reg(&mut self, ty: Type) -> Reg {
+        self.registers.data.push(RegData { ty, ..RegData::default() })
+    }
+
+    /// The physical register called `name`, without its `$`.
+    pub fn physical_reg(&mut self, name: impl Into<Symbol>) -> Reg {
+        let (name, Registers { data, physical, .. }) = (name.into(), &mut self.registers);
+        let describe = || RegData { name: Some(name), is_physical: true, ..RegData::default() };
+        *physical.entry(name).or_insert_with(|| data.push(describe()))
+    }
+
+    /// All registers ever made, oldest first.
+    pub fn regs(&self) -> impl ExactSizeIterator<Item = Reg> + use<> {
+        self.registers.data.keys()
+    }
+
+    /// The type of `reg`; [`Type::NONE`] for a physical register or one with only a class.
+    #[inline]
+    pub fn ty(&self, reg: Reg) -> Type {
+        self.registers.data[reg].ty
+    }
+
+    /// Changes the type of `reg`.
+    #[inline]
+    pub fn set_type(&mut self, reg: Reg, ty: Type) {
+        self.registers.data[reg].ty = ty;
+    }
+
+    /// Whether `reg` is physical.
+    #[inline]
+    pub fn is_physical(&self, reg: Reg) -> bool {
+        self.registers.data[reg].is_physical
+    }
+
+    /// The name of a physical or named virtual register, without its `$` or `%`.
+    #[inline]
+    pub fn reg_name(&self, reg: Reg) -> Option<Symbol> {
+        self.registers.data[reg].name
+    }
+
+    /// Names a virtual register.
+    pub fn set_reg_name(&mut self, reg: Reg, name: Symbol) {
+        self.registers.data[reg].name = Some(name);
+    }
+
+    /// The register class or bank; `None` is written `_`.
+    #[inline]
+    pub fn reg_class(&self, reg: Reg) -> Option<Symbol> {
+        self.registers.data[reg].class
+    }
+
+    /// Changes the register class or bank.
+    pub fn set_reg_class(&mut self, reg: Reg, class: Option<Symbol>) {
+        self.registers.data[reg].class = class;
+    }
+
+    /// The instruction that defines `reg`. In the middle of a rewrite there can be two; this is the newer.
+    #[inline]
+    pub fn def(&self, reg: Reg) -> Option<Inst> {
+        self.registers.data[reg].defs.last.map(|slot| self.registers.links[slot].inst)
+    }
+
+    /// The definition of `reg` and the place of `reg` among its operands.
+    #[inline]
+    pub fn def_site(&self, reg: Reg) -> Option<(Inst, usize)> {
+        self.registers.data[reg].defs.last.map(|slot| self.locate(slot))
+    }
+
+    /// The definition of `reg`, if it has this opcode.
+    #[inline]
+    pub fn def_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.def(reg).filter(|&def| self.opcode(def) == opcode)
+    }
+
+    /// Whether more than one operand defines `reg`.
+    pub fn has_many_defs(&self, reg: Reg) -> bool {
+        let defs = self.registers.data[reg].defs;
+        defs.first != defs.last
+    }
+
+    /// The operands that read `reg`, oldest first, debug instructions included.
+    #[inline]
+    pub fn uses(&self, reg: Reg) -> impl Iterator<Item = Use> {
+        successors(self.registers.data[reg].uses.first.expand(), |&slot| {
+            self.registers.links[slot].next.expand()
+        })
+        .map(|slot| self.locate(slot))
+        .map(|(inst, index)| Use { inst, index })
+    }
+
+    /// The instruction of each use of `reg`, except debug instructions.
+    #[inline]
+    pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
+        self.uses(reg).map(|site| site.inst).filter(|&inst| !self.opcode(inst).is(Properties::DEBUG))
+    }
+
+    /// Whether anything but a debug instruction reads `reg`.
+    #[inline]
+    pub fn is_used(&self, reg: Reg) -> bool {
+        self.users(reg).next().is_some()
+    }
+
+    /// Replaces operand `index` of `inst`. A new register counts as the latest of its uses.
+    pub fn set_operand(&mut self, inst: Inst, index: usize, operand: impl Into<Operand>) {
+        let (operand, slot) = (operand.into(), self.slot(inst, index));
+        if self.operands[slot.index()] != operand {
+            self.reattaching(inst, index, |function| function.operands[slot.index()] = operand);
+        }
+    }
+
+    /// Replaces the decorations of operand `index`.
+    pub fn set_operand_attrs(&mut self, inst: Inst, index: usize, attrs: OperandAttrs) {
+        let slot = self.slot(inst, index);
+        self.reattaching(inst, index, |function| function.registers.links[slot].attrs = attrs);
+    }
+
+    /// Gives `inst` a new list of undecorated operands, of which the first `num_defs` are results.
+    pub fn set_operands(&mut self, inst: Inst, num_defs: usize, operands: &[Operand]) {
+        let inserted = self.block_of(inst).is_some();
+        if inserted {
+            self.detach_operands(inst);
+        }
+        let data = &mut self.insts[inst];
+        data.first_operand = self.operands.len() as u32;
+        (data.num_defs, data.num_operands) = (num_defs as u32, operands.len() as u32);
+        self.operands.extend_from_slice(operands);
+        self.registers.grow(self.operands.len(), inst);
+        if inserted {
+            self.attach_operands(inst);
+        }
+    }
+
+    #[inline]
+    pub(super) fn attach_operands(&mut self, inst: Inst) {
+        for index in 0..self.operands(inst).len() {
+            self.with_list_entry(inst, index, Registers::attach);
+        }
+    }
+
+    #[inline]
+    pub(super) fn detach_operands(&mut self, inst: Inst) {
+        for index in 0..self.operands(inst).len() {
+            self.with_list_entry(inst, index, Registers::detach);
+        }
+    }
+
+    fn reattaching(&mut self, inst: Inst, index: usize, change: impl FnOnce(&mut Function)) {
+        if self.block_of(inst).is_none() {
+            return change(self);
+        }
+        self.with_list_entry(inst, index, Registers::detach);
+        change(self);
+        self.with_list_entry(inst, index, Registers::attach);
+    }
+
+    #[inline]
+    fn with_list_entry(&mut self, inst: Inst, index: usize, edit: impl Fn(&mut Registers, Slot, Reg, bool)) {
+        let slot = self.slot(inst, index);
+        if let Operand::Reg(reg) = self.operands[slot.index()] {
+            let is_def = self.is_def(inst, index);
+            edit(&mut self.registers, slot, reg, is_def);
+        }
+    }
+
+    #[inline]
+    fn locate(&self, slot: Slot) -> (Inst, usize) {
+        let inst = self.registers.links[slot].inst;
+        (inst, slot.index() - self.insts[inst].first_operand as usize)
+    }
+}

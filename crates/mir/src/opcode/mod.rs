@@ -1,0 +1,139 @@
+//! Opcodes and what is known about each.
+
+pub mod op;
+mod signature;
+
+use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::Symbol;
+pub use signature::Signature;
+
+/// An operation: one of LLVM's (see [`op`]), one that a target declares, or a machine instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Opcode(u32);
+
+/// The description of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct OpcodeInfo {
+    /// The name in MIR text.
+    pub name: &'static str,
+    /// Which operands share a type.
+    pub signature: Signature,
+    /// What else a pass must know.
+    pub properties: Properties,
+}
+
+bitflags::bitflags! {
+    /// Facts about all instructions of one opcode.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Properties: u16 {
+        /// Subject to legalization. A target's own `G_` pseudo-instructions are not.
+        const GENERIC = 1;
+        /// Only moves bits between types; the legalizer tries to combine it away.
+        const ARTIFACT = 1 << 1;
+        /// Reads memory.
+        const LOAD = 1 << 2;
+        /// Writes memory.
+        const STORE = 1 << 3;
+        /// Must stay even if its results are unused.
+        const SIDE_EFFECTS = 1 << 4;
+        /// Ends a block.
+        const TERMINATOR = 1 << 5;
+        /// Control never reaches the next instruction.
+        const BARRIER = 1 << 6;
+        /// Debug information: its operands do not count as uses.
+        const DEBUG = 1 << 7;
+    }
+}
+
+static INTERNED: boxcar::Vec<OpcodeInfo> = boxcar::Vec::new();
+
+impl OpcodeInfo {
+    /// Describes an opcode for [`Dialect::declare`](crate::Dialect::declare).
+    pub fn new(name: &str, signature: Signature, properties: Properties) -> OpcodeInfo {
+        OpcodeInfo { name: Symbol::new(name).as_str(), signature, properties }
+    }
+}
+
+impl Opcode {
+    /// The target-independent opcode called `name`.
+    pub fn builtin(name: &str) -> Option<Opcode> {
+        static BY_NAME: LazyLock<FxHashMap<&str, Opcode>> =
+            LazyLock::new(|| Opcode::builtins().map(|opcode| (opcode.name(), opcode)).collect());
+        BY_NAME.get(name).copied()
+    }
+
+    /// All target-independent opcodes.
+    pub fn builtins() -> impl Iterator<Item = Opcode> {
+        (0..op::TABLE.len() as u32).map(Opcode)
+    }
+
+    /// A machine instruction about which nothing is known. It is carried through untouched.
+    pub fn machine(name: &str) -> Opcode {
+        Opcode::intern(OpcodeInfo::new(name, Signature::UNTYPED, Properties::SIDE_EFFECTS))
+    }
+
+    pub(crate) fn intern(info: OpcodeInfo) -> Opcode {
+        static INDEX: LazyLock<Mutex<FxHashMap<OpcodeInfo, Opcode>>> = LazyLock::new(Mutex::default);
+        let mut index = INDEX.lock().unwrap_or_else(PoisonError::into_inner);
+        *index.entry(info).or_insert_with(|| Opcode((op::TABLE.len() + INTERNED.push(info)) as u32))
+    }
+
+    /// A small number that is unique to this opcode, for side tables.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The full description.
+    #[inline]
+    pub fn info(self) -> &'static OpcodeInfo {
+        op::TABLE.get(self.index()).unwrap_or_else(|| &INTERNED[self.index() - op::TABLE.len()])
+    }
+
+    /// The name in MIR text.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// Which operands share a type.
+    #[inline]
+    pub fn signature(self) -> &'static Signature {
+        &self.info().signature
+    }
+
+    /// Whether this opcode has any of `properties`.
+    #[inline]
+    pub fn is(self, properties: Properties) -> bool {
+        self.info().properties.intersects(properties)
+    }
+
+    /// Whether this is one of the four `G_INTRINSIC` opcodes that call an intrinsic by name.
+    pub fn is_intrinsic(self) -> bool {
+        use op::*;
+        matches!(
+            self,
+            G_INTRINSIC
+                | G_INTRINSIC_W_SIDE_EFFECTS
+                | G_INTRINSIC_CONVERGENT
+                | G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS
+        )
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

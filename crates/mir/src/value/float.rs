@@ -1,0 +1,97 @@
+//! Floating-point constants.
+
+use rustc_apfloat::FloatConvert;
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+
+/// A floating-point format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FloatFormat {
+    /// IEEE binary16.
+    Half,
+    /// The upper half of a binary32.
+    BFloat,
+    /// IEEE binary32.
+    Single,
+    /// IEEE binary64.
+    Double,
+}
+
+impl FloatFormat {
+    /// The IEEE format that generic opcodes assume for a scalar of `bits` bits.
+    pub fn of_size(bits: u32) -> Option<FloatFormat> {
+        [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double].into_iter().find(|f| f.bits() == bits)
+    }
+
+    /// The size in bits.
+    pub fn bits(self) -> u32 {
+        match self {
+            FloatFormat::Half | FloatFormat::BFloat => 16,
+            FloatFormat::Single => 32,
+            FloatFormat::Double => 64,
+        }
+    }
+
+    /// The name of the LLVM IR type.
+    pub fn name(self) -> &'static str {
+        match self {
+            FloatFormat::Half => "half",
+            FloatFormat::BFloat => "bfloat",
+            FloatFormat::Single => "float",
+            FloatFormat::Double => "double",
+        }
+    }
+}
+
+/// A floating-point constant. Two are equal if their formats and bits are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Float {
+    format: FloatFormat,
+    // Two halves keep the alignment at 4, and so an operand at 16 bytes.
+    halves: [u32; 2],
+}
+
+impl Float {
+    /// The constant that is encoded as `bits`.
+    pub fn from_bits(format: FloatFormat, bits: u64) -> Float {
+        let bits = bits & (u64::MAX >> (64 - format.bits()));
+        Float { format, halves: [bits as u32, (bits >> 32) as u32] }
+    }
+
+    /// The constant nearest to `value`.
+    pub fn from_f64(format: FloatFormat, value: f64) -> Float {
+        let bits = value.to_bits();
+        let bits = match format {
+            FloatFormat::Half => convert::<Double, Half>(bits),
+            FloatFormat::BFloat => convert::<Double, BFloat>(bits),
+            FloatFormat::Single => convert::<Double, Single>(bits),
+            FloatFormat::Double => bits,
+        };
+        Float::from_bits(format, bits)
+    }
+
+    /// The format.
+    pub fn format(self) -> FloatFormat {
+        self.format
+    }
+
+    /// The encoding.
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.halves[0]) | u64::from(self.halves[1]) << 32
+    }
+
+    /// The exact value. A narrow signalling NaN becomes quiet.
+    pub fn to_f64(self) -> f64 {
+        let bits = self.to_bits();
+        f64::from_bits(match self.format {
+            FloatFormat::Half => convert::<Half, Double>(bits),
+            FloatFormat::BFloat => convert::<BFloat, Double>(bits),
+            FloatFormat::Single => convert::<Single, Double>(bits),
+            FloatFormat::Double => bits,
+        })
+    }
+}
+
+fn convert<From: FloatConvert<To>, To: rustc_apfloat::Float>(bits: u64) -> u64 {
+    From::from_bits(bits.into()).convert(&mut false).value.to_bits() as u64
+}

@@ -1,0 +1,1 @@
+//! The language of legalization rules and expansion templates.

@@ -1,0 +1,1 @@
+//! Checks that one machine function refines another.

@@ -1,0 +1,1 @@
+//! AMDGPU rule tables, recipes and instruction semantics for gisel.
