@@ -1,1 +1,7 @@
-//! AMDGPU rule tables, recipes and instruction semantics for gisel.
+//! AMDGPU for gisel: rule tables, the recipes that they name, and what its instructions compute.
+
+/// Every built-in rule file, as its name and its text. `amdgpu.rules` is the root.
+pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
+
+/// The built-in overlays, as the name that `--rules` takes and the text.
+pub static OVERLAYS: &[(&str, &str)] = &[];
