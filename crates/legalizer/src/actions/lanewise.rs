@@ -1,0 +1,82 @@
+//! Fewer and more elements, for every opcode whose lanes do not affect one another.
+
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Inst, Opcode, Operand, Properties};
+use gisel_rules::Action;
+use smallvec::SmallVec;
+
+use super::Step;
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    match step.action {
+        _ if !is_lanewise(step.opcode) => None,
+        Action::FewerElements => Some(split(rw, step.inst, step.to.lanes())),
+        Action::MoreElements => Some(pad(rw, step.inst, step.to.lanes())),
+        _ => None,
+    }
+}
+
+/// The opcodes that an extension declares count as lane-wise.
+fn is_lanewise(opcode: Opcode) -> bool {
+    let moves_lanes = matches!(
+        opcode,
+        G_BITCAST | G_EXTRACT | G_INSERT | G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_SHUFFLE_VECTOR
+            | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR | G_SPLAT_VECTOR | G_STEP_VECTOR | G_VECTOR_COMPRESS
+            | G_CONSTANT | G_FCONSTANT
+    );
+    !moves_lanes && !opcode.signature().is_variadic() && !opcode.is(Properties::LOAD | Properties::STORE)
+}
+
+/// The lane count that the results and all vector sources of `inst` share.
+fn common_lanes(rw: &Rewriter<'_>, inst: Inst) -> Outcome<u32> {
+    let lanes = rw.defs(inst).next().map_or(1, |reg| rw.ty(reg).lanes());
+    let vectors = rw.source_regs(inst).filter(|&reg| rw.ty(reg).is_vector());
+    Unable::unless(lanes > 1 && rw.defs(inst).chain(vectors).all(|reg| rw.ty(reg).lanes() == lanes))?;
+    Ok(lanes)
+}
+
+/// Replaces `inst` by one instruction for each `lanes` lanes. Other operands go to every piece.
+pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
+    let total = common_lanes(rw, inst)?;
+    Unable::unless(lanes < total)?;
+    let mut sources: SmallVec<[Operand; 4]> = rw.sources(inst).into();
+    let source_pieces: SmallVec<[Regs; 4]> = (sources.iter())
+        .map(|source| match source.as_reg() {
+            Some(reg) if rw.ty(reg).is_vector() => rw.split_lanes(reg, lanes),
+            _ => Regs::new(),
+        })
+        .collect();
+    let mut pieces: SmallVec<[Inst; 8]> = SmallVec::new();
+    for first_lane in (0..total).step_by(lanes as usize) {
+        for (source, own) in sources.iter_mut().zip(&source_pieces) {
+            *source = own.get(pieces.len()).map_or(*source, |&piece| piece.into());
+        }
+        let piece_lanes = lanes.min(total - first_lane);
+        let results: SmallVec<[Dst; 2]> = rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(piece_lanes).into()).collect();
+        pieces.push(rw.emit(rw.opcode(inst), &results, &sources, rw.flags(inst)));
+    }
+    for index in 0..rw.num_defs(inst) {
+        let parts: Regs = pieces.iter().map(|&piece| rw.reg(piece, index)).collect();
+        rw.join(rw.reg(inst, index), &parts);
+    }
+    rw.erase(inst);
+    Ok(())
+}
+
+/// Pads every vector operand of `inst` to `lanes` lanes.
+pub(crate) fn pad(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
+    Unable::unless(common_lanes(rw, inst)? < lanes)?;
+    rw.edit(inst, |rw| {
+        for index in rw.num_defs(inst)..rw.operands(inst).len() {
+            if let Some(ty) = rw.operands(inst)[index].as_reg().map(|reg| rw.ty(reg)).filter(|ty| ty.is_vector()) {
+                rw.pad_source(inst, index, ty.with_lanes(lanes));
+            }
+        }
+        for index in 0..rw.num_defs(inst) {
+            rw.stand_before(inst);
+            rw.pad_result(inst, index, rw.operand_type(inst, index).with_lanes(lanes));
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! How the actions that change types are carried out, one module for each family of opcodes.
+//!
+//! A family's `apply` returns `None` for what is not its own. Whatever no family takes is split or
+//! padded lane by lane, if that is what the action asks for.
+
+mod artifact;
+mod lanewise;
+mod phi;
+
+use gisel_mir::{Inst, Opcode, Type};
+use gisel_rules::Action;
+
+use crate::{Hooks, Outcome, Rewriter, Unable};
+
+/// One action on one instruction. The rewriter stands before the instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub inst: Inst,
+    pub opcode: Opcode,
+    /// One of the five that change a type.
+    pub action: Action,
+    /// The type index to change.
+    pub index: usize,
+    /// Its present type.
+    pub from: Type,
+    /// Its new type, which is known to lie in the action's direction.
+    pub to: Type,
+}
+
+type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
+
+const FAMILIES: &[Family] = &[
+    artifact::apply,
+    phi::apply,
+    lanewise::apply,
+];
+
+/// Registers the target-independent recipes, steps and facts.
+pub(crate) fn register(hooks: &mut Hooks) {
+    artifact::register(hooks);
+}
+
+pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    if !makes_progress(step) {
+        let Step { action, from, to, .. } = step;
+        return Err(Unable::because(format!("the action {action:?} cannot turn {from} into {to}")));
+    }
+    FAMILIES.iter().find_map(|family| family(rw, step)).unwrap_or(Err(Unable::NO_RECIPE))
+}
+
+/// Rules are the user's, so they may ask for nonsense such as widening `s32` to `s16`.
+fn makes_progress(Step { action, from, to, .. }: Step) -> bool {
+    from.is_valid()
+        && to.bits() > 0
+        && match action {
+            Action::WidenScalar => to.element_bits() > from.element_bits() || to.bits() > from.bits(),
+            Action::NarrowScalar => to.bits() < from.bits(),
+            Action::FewerElements => to.lanes() < from.lanes() || !from.is_vector(),
+            Action::MoreElements => to.lanes() > from.lanes(),
+            _ => to != from && to.bits() == from.bits(),
+        }
+}

@@ -1,0 +1,233 @@
+//! Building instructions, with sharing and constant folding.
+
+use std::cmp::Ordering;
+
+use gisel_mir::op::*;
+use gisel_mir::{
+    ApInt, Dst, Flags, Float, FloatFormat, Inst, MemOperand, Opcode, Operand, Position, Predicate, Reg, Type,
+};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Regs, Rewriter, cse};
+use crate::Event;
+
+type Operands = SmallVec<[Operand; 8]>;
+
+fn operands(regs: &[Reg]) -> Operands {
+    regs.iter().map(|&reg| reg.into()).collect()
+}
+
+impl Rewriter<'_> {
+    /// Asks for any instruction. Returns the one that defines the results, which may be a folded
+    /// constant, an equal instruction from before, or a `COPY` of that.
+    pub fn emit(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
+        if let ([result], true) = (results, self.options.cse)
+            && let Some(constant) = self.fold(opcode, *result, sources)
+        {
+            return constant;
+        }
+        if !self.state.shared.covers(opcode) {
+            return self.emit_unlisted(opcode, results, sources, flags);
+        }
+        // One COPY cannot serve several given registers.
+        if results.len() > 1 && results.iter().any(|dst| matches!(dst, Dst::Reg(_))) {
+            return self.emit_unlisted(opcode, results, sources, flags);
+        }
+        let (hash, found) = {
+            let key = cse::requested(self.function, self.block_at(self.position), (opcode, results, sources, flags));
+            let hash = key.hash();
+            (hash, self.state.shared.find(self.function, &key, hash))
+        };
+        let Some(twin) = found else {
+            let inst = self.emit_unlisted(opcode, results, sources, flags);
+            self.state.shared.list(inst, hash);
+            return inst;
+        };
+        match self.position {
+            Position::Before(next) if next == twin => self.advance(),
+            Position::Before(next) if self.precedes(next, twin) => self.function.move_to(twin, self.position),
+            _ => {}
+        }
+        self.report(Event::Shared(twin));
+        match *results {
+            [given @ Dst::Reg(_)] => self.emit_unlisted(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty()),
+            _ => twin,
+        }
+    }
+
+    /// Builds exactly this instruction, with no sharing or folding. Later requests may share it.
+    pub fn emit_fresh(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
+        let inst = self.emit_unlisted(opcode, results, sources, flags);
+        self.state.shared.note(self.function, inst);
+        inst
+    }
+
+    #[inline]
+    fn emit_unlisted(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
+        let defs: Regs = results.iter().map(|dst| dst.into_reg(self.function)).collect();
+        let operands = defs.iter().map(|&reg| reg.into()).chain(sources.iter().copied());
+        let inst = self.function.create_inst(opcode, results.len(), operands);
+        self.function.set_flags(inst, flags);
+        if !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
+            self.function.set_trailer(inst, self.location);
+        }
+        self.place(inst);
+        inst
+    }
+
+    /// Builds an instruction that touches memory.
+    pub fn emit_access(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], memory: &[MemOperand]) -> Inst {
+        let observer = self.observer.take();
+        let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
+        self.function.set_memory(inst, memory);
+        // Reported only now, so that the observer sees the whole instruction.
+        self.observer = observer;
+        self.report(Event::Created(inst));
+        inst
+    }
+
+    /// One value from any operands.
+    #[inline]
+    pub fn value(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Operand], flags: Flags) -> Reg {
+        let inst = self.emit(opcode, &[result.into()], sources, flags);
+        self.reg(inst, 0)
+    }
+
+    /// One value from registers.
+    #[inline]
+    pub fn op(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg]) -> Reg {
+        self.op_with(opcode, result, sources, Flags::empty())
+    }
+
+    /// One value from registers, with flags.
+    #[inline]
+    pub fn op_with(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg], flags: Flags) -> Reg {
+        self.value(opcode, result, &operands(sources), flags)
+    }
+
+    /// Two values from registers, such as a sum and its carry.
+    pub fn op2(&mut self, opcode: Opcode, first: impl Into<Dst>, second: impl Into<Dst>, sources: &[Reg]) -> (Reg, Reg) {
+        let inst = self.emit(opcode, &[first.into(), second.into()], &operands(sources), Flags::empty());
+        (self.reg(inst, 0), self.reg(inst, 1))
+    }
+
+    /// The integer `value` in every lane, sign-extended or truncated to fit.
+    pub fn constant(&mut self, result: impl Into<Dst>, value: impl Into<i128>) -> Reg {
+        let result = result.into();
+        self.constant_of(result, &ApInt::from_signed(result.ty(self).element_bits(), value.into()))
+    }
+
+    /// The integer `value`, which is as wide as a lane, in every lane.
+    pub fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
+        let value = self.function.make_int(value);
+        let inst = self.splat_of(G_CONSTANT, result.into(), value);
+        self.reg(inst, 0)
+    }
+
+    /// The float nearest to `value` in every lane. Lanes of no IEEE size get a double.
+    pub fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
+        let result = result.into();
+        let format = FloatFormat::of_size(result.ty(self).element_bits()).unwrap_or(FloatFormat::Double);
+        self.float_of(result, Float::from_f64(format, value))
+    }
+
+    /// The float `value` in every lane.
+    pub fn float_of(&mut self, result: impl Into<Dst>, value: Float) -> Reg {
+        let inst = self.splat_of(G_FCONSTANT, result.into(), value.into());
+        self.reg(inst, 0)
+    }
+
+    pub(super) fn splat_of(&mut self, opcode: Opcode, result: Dst, value: Operand) -> Inst {
+        let ty = result.ty(self);
+        if !ty.is_vector() {
+            return self.emit(opcode, &[result], &[value], Flags::empty());
+        }
+        let lane = self.value(opcode, ty.element(), &[value], Flags::empty());
+        let lanes: Operands = smallvec![lane.into(); ty.lanes() as usize];
+        self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty())
+    }
+
+    /// `G_IMPLICIT_DEF`.
+    pub fn undef(&mut self, result: impl Into<Dst>) -> Reg {
+        self.op(G_IMPLICIT_DEF, result, &[])
+    }
+
+    /// `COPY`.
+    pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        self.op(COPY, result, &[source])
+    }
+
+    /// `G_ICMP` or `G_FCMP`, as the predicate demands.
+    pub fn compare(&mut self, predicate: Predicate, result: impl Into<Dst>, left: Reg, right: Reg) -> Reg {
+        let opcode = if predicate.is_float() { G_FCMP } else { G_ICMP };
+        self.value(opcode, result, &[predicate.into(), left.into(), right.into()], Flags::empty())
+    }
+
+    /// The same bits as another type: a `COPY`, a pointer cast or a `G_BITCAST`.
+    pub fn cast(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        let result = result.into();
+        let (to, from) = (result.ty(self), self.ty(source));
+        let opcode = match (to.has_pointers(), from.has_pointers()) {
+            _ if to == from => COPY,
+            (false, true) => G_PTRTOINT,
+            (true, false) => G_INTTOPTR,
+            _ => G_BITCAST,
+        };
+        self.op(opcode, result, &[source])
+    }
+
+    /// `extension` if the result is wider, `G_TRUNC` if it is narrower, and otherwise a `COPY`.
+    pub fn resize(&mut self, extension: Opcode, result: impl Into<Dst>, source: Reg) -> Reg {
+        let result = result.into();
+        let opcode = match result.ty(self).bits().cmp(&self.ty(source).bits()) {
+            Ordering::Greater => extension,
+            Ordering::Less => G_TRUNC,
+            Ordering::Equal => COPY,
+        };
+        self.op(opcode, result, &[source])
+    }
+
+    /// `G_MERGE_VALUES`, `G_BUILD_VECTOR` or `G_CONCAT_VECTORS`, as the types demand.
+    pub fn merge(&mut self, result: impl Into<Dst>, parts: &[Reg]) -> Reg {
+        let result = result.into();
+        let opcode = match parts.first() {
+            _ if !result.ty(self).is_vector() => G_MERGE_VALUES,
+            Some(&part) if self.ty(part).is_vector() => G_CONCAT_VECTORS,
+            _ => G_BUILD_VECTOR,
+        };
+        self.op(opcode, result, parts)
+    }
+
+    /// `G_UNMERGE_VALUES` into as many `part`s as fit. An equal unmerge may serve.
+    pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
+        let count = self.ty(source).bits() / part.bits().max(1);
+        let results: SmallVec<[Dst; 8]> = smallvec![part.into(); count as usize];
+        let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
+        self.defs(inst).collect()
+    }
+
+    /// `G_UNMERGE_VALUES` into given registers. It is never shared.
+    pub fn unmerge_into(&mut self, parts: &[Reg], source: Reg) {
+        let results: SmallVec<[Dst; 8]> = parts.iter().map(|&reg| reg.into()).collect();
+        self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
+    }
+
+    /// `G_EXTRACT` from bit `offset`, or a [cast](Self::cast) if that is all of `source`.
+    pub fn extract(&mut self, result: impl Into<Dst>, source: Reg, offset: u32) -> Reg {
+        let result = result.into();
+        if result.ty(self).bits() == self.ty(source).bits() {
+            return self.cast(result, source);
+        }
+        let inst = self.emit_fresh(G_EXTRACT, &[result], &[source.into(), i64::from(offset).into()], Flags::empty());
+        self.reg(inst, 0)
+    }
+
+    /// `G_INSERT` at bit `offset`, or a [cast](Self::cast) if `field` covers all of `container`.
+    pub fn insert_bits(&mut self, result: impl Into<Dst>, container: Reg, field: Reg, offset: u32) -> Reg {
+        let result = result.into();
+        if result.ty(self).bits() == self.ty(field).bits() {
+            return self.cast(result, field);
+        }
+        self.value(G_INSERT, result, &[container.into(), field.into(), i64::from(offset).into()], Flags::empty())
+    }
+}

@@ -1,0 +1,173 @@
+//! The table through which equal instructions of one block are shared.
+
+use std::hash::{Hash, Hasher};
+
+use cranelift_entity::SecondaryMap;
+use gisel_mir::op::*;
+use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type};
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+
+use super::worklist::Worklist;
+use crate::Options;
+
+/// Of several equal instructions only the first to arrive is listed. The others do not take its
+/// place when it goes, unless they are edited.
+#[derive(Default)]
+pub(super) struct SharedInsts {
+    scope: Scope,
+    table: HashTable<(u32, Inst)>,
+    /// The hash under which each instruction is listed; zero if it is not.
+    hashes: SecondaryMap<Inst, u32>,
+    /// New and edited instructions, which join the table at the next lookup, latest first.
+    waiting: Worklist,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Scope {
+    #[default]
+    Nothing,
+    Constants,
+    Arithmetic,
+}
+
+/// What makes two instructions equal. `R` yields the type and class of each result.
+pub(super) struct Key<'a, R> {
+    block: Option<Block>,
+    opcode: Opcode,
+    flags: Flags,
+    results: R,
+    sources: &'a [Operand],
+}
+
+pub(super) trait Results: Iterator<Item = (Type, Option<Symbol>)> + Clone {}
+impl<R: Iterator<Item = (Type, Option<Symbol>)> + Clone> Results for R {}
+
+#[inline]
+pub(super) fn requested<'a>(
+    function: &'a Function,
+    block: Block,
+    (opcode, results, sources, flags): (Opcode, &'a [Dst], &'a [Operand], Flags),
+) -> Key<'a, impl Results> {
+    let results = results.iter().map(|&dst| match dst {
+        Dst::Type(ty) => (ty, None),
+        Dst::Reg(reg) => (function.ty(reg), function.reg_class(reg)),
+    });
+    Key { block: Some(block), opcode, flags, results, sources }
+}
+
+#[inline]
+fn existing(function: &Function, inst: Inst) -> Key<'_, impl Results> {
+    Key {
+        block: function.block_of(inst),
+        opcode: function.opcode(inst),
+        flags: function.flags(inst),
+        results: function.defs(inst).map(|reg| (function.ty(reg), function.reg_class(reg))),
+        sources: function.sources(inst),
+    }
+}
+
+impl<R: Results> Key<'_, R> {
+    /// Never zero.
+    #[inline]
+    pub fn hash(&self) -> u32 {
+        let mut hasher = FxHasher::default();
+        (self.block, self.opcode, self.flags, self.results.clone().next().map(|(ty, _)| ty)).hash(&mut hasher);
+        Operand::hash_slice(self.sources, &mut hasher);
+        (hasher.finish() as u32).max(1)
+    }
+
+    #[inline]
+    fn matches(&self, function: &Function, inst: Inst) -> bool {
+        let other = existing(function, inst);
+        (self.block, self.opcode, self.flags, self.sources) == (other.block, other.opcode, other.flags, other.sources)
+            && self.results.clone().eq(other.results)
+    }
+}
+
+/// The hash table reads both ends of a 64-bit hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl SharedInsts {
+    pub fn reset(&mut self, function: &Function, options: &Options) {
+        self.scope = match (options.cse, options.optimize) {
+            (false, _) => Scope::Nothing,
+            (true, false) => Scope::Constants,
+            (true, true) => Scope::Arithmetic,
+        };
+        self.table.clear();
+        self.table.shrink_to(4 * function.num_inst_indices(), |&(hash, _)| widen(hash));
+        self.hashes.clear();
+        self.waiting.clear();
+        for inst in function.insts() {
+            if self.covers(function.opcode(inst)) {
+                self.offer(function, inst);
+            }
+        }
+    }
+
+    /// Whether instructions of this opcode are shared.
+    #[inline]
+    pub fn covers(&self, opcode: Opcode) -> bool {
+        match opcode {
+            G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => self.scope != Scope::Nothing,
+            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
+            | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG | G_EXTRACT
+            | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_FADD | G_FSUB | G_FMUL | G_FDIV
+            | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => self.scope == Scope::Arithmetic,
+            _ => false,
+        }
+    }
+
+    /// Lets `inst` join the table at the next lookup.
+    #[inline]
+    pub fn note(&mut self, function: &Function, inst: Inst) {
+        if self.covers(function.opcode(inst)) {
+            self.waiting.push(inst);
+        }
+    }
+
+    #[inline]
+    pub fn forget(&mut self, inst: Inst) {
+        self.waiting.remove(inst);
+        if let Some(&hash @ 1..) = self.hashes.get(inst) {
+            self.hashes[inst] = 0;
+            if let Ok(entry) = self.table.find_entry(widen(hash), |&(_, listed)| listed == inst) {
+                entry.remove();
+            }
+        }
+    }
+
+    /// The listed instruction that equals `key`, whose hash is `hash`.
+    #[inline]
+    pub fn find(&mut self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
+        while let Some(inst) = self.waiting.pop() {
+            self.offer(function, inst);
+        }
+        self.lookup(function, key, hash)
+    }
+
+    /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
+    #[inline]
+    pub fn list(&mut self, inst: Inst, hash: u32) {
+        self.hashes[inst] = hash;
+        self.table.insert_unique(widen(hash), (hash, inst), |&(hash, _)| widen(hash));
+    }
+
+    fn offer(&mut self, function: &Function, inst: Inst) {
+        let key = existing(function, inst);
+        let hash = key.hash();
+        if self.lookup(function, &key, hash).is_none() {
+            self.list(inst, hash);
+        }
+    }
+
+    #[inline]
+    fn lookup(&self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
+        let found = self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
+        found.map(|&(_, inst)| inst)
+    }
+}

@@ -1,0 +1,157 @@
+//! Constant folding of instructions as they are requested.
+
+use std::cmp::{max_by, min_by};
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Dst, Flags, Float, FloatFormat, Function, Inst, Opcode, Operand, Reg};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use smallvec::{SmallVec, smallvec};
+
+use super::Rewriter;
+
+type Lanes = SmallVec<[ApInt; 2]>;
+
+impl Rewriter<'_> {
+    /// Builds the constant that the requested instruction would compute, if its sources are constants.
+    #[inline]
+    pub(super) fn fold(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
+        let last = sources.iter().rev().find_map(|source| source.as_reg())?;
+        let is_constant = matches!(self.opcode(self.def(last)?), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR);
+        if is_constant { self.fold_constants(opcode, result, sources) } else { None }
+    }
+
+    fn fold_constants(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
+        let ty = result.ty(self);
+        if let Some(value) = fold_float(self, opcode, ty.bits(), sources) {
+            return Some(self.splat_of(G_FCONSTANT, result, value.into()));
+        }
+        if opcode == G_PTR_ADD && !self.table.dialect().is_integral(ty.address_space()) {
+            return None;
+        }
+        let lanes = fold_integer(self, opcode, ty.element_bits(), sources)?;
+        if !ty.is_vector() {
+            let value = self.function.make_int(lanes.first()?);
+            return Some(self.splat_of(G_CONSTANT, result, value));
+        }
+        let lanes: Vec<Operand> = lanes.iter().map(|lane| self.constant_of(ty.element(), lane).into()).collect();
+        Some(self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty()))
+    }
+}
+
+fn fold_integer(function: &Function, opcode: Opcode, width: u32, sources: &[Operand]) -> Option<Lanes> {
+    let integer = |reg| Function::constant(function, reg);
+    let any_bits = |reg| {
+        let float_bits = |float: Float| ApInt::new(float.format().bits(), float.to_bits().into());
+        integer(reg).or_else(|| function.float_constant(reg).map(float_bits))
+    };
+    match (opcode, sources) {
+        (G_ICMP, &[Operand::Predicate(predicate), Operand::Reg(left), Operand::Reg(right)]) => {
+            let (left, right) = (lanes(function, left, integer)?, lanes(function, right, integer)?);
+            let order = if predicate.is_signed() { ApInt::scmp } else { ApInt::ucmp };
+            let truth = |(a, b)| ApInt::new(width, predicate.holds(Some(order(a, b))).into());
+            Some(left.iter().zip(&right).map(truth).collect())
+        }
+        (G_SEXT_INREG, &[Operand::Reg(source), Operand::Imm(bits)]) => {
+            Some(smallvec![integer(source)?.zext(bits as u32).sext(width)])
+        }
+        (G_CTLZ | G_CTTZ, &[Operand::Reg(source)]) => {
+            let count = if opcode == G_CTLZ { ApInt::leading_zeros } else { ApInt::trailing_zeros };
+            Some(lanes(function, source, integer)?.iter().map(|lane| ApInt::new(width, count(lane).into())).collect())
+        }
+        (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
+            let operation = integer_operation(opcode)?;
+            let (left, right) = (lanes(function, left, any_bits)?, lanes(function, right, any_bits)?);
+            left.iter().zip(&right).map(|(a, b)| operation(a, b)).collect()
+        }
+        _ => None,
+    }
+}
+
+fn lanes(function: &Function, reg: Reg, scalar: impl Fn(Reg) -> Option<ApInt>) -> Option<Lanes> {
+    match function.def_with(reg, G_BUILD_VECTOR) {
+        Some(vector) => function.source_regs(vector).map(scalar).collect(),
+        None => Some(smallvec![scalar(reg)?]),
+    }
+}
+
+fn integer_operation(opcode: Opcode) -> Option<fn(&ApInt, &ApInt) -> Option<ApInt>> {
+    Some(match opcode {
+        G_ADD => |a, b| Some(a + b),
+        G_PTR_ADD => |a, b| Some(a + &b.sext(a.width())),
+        G_SUB => |a, b| Some(a - b),
+        G_MUL => |a, b| Some(a * b),
+        G_AND => |a, b| Some(a & b),
+        G_OR => |a, b| Some(a | b),
+        G_XOR => |a, b| Some(a ^ b),
+        G_SHL => |a, b| Some(a.shl(b.at_most(a.width()))),
+        G_LSHR => |a, b| Some(a.lshr(b.at_most(a.width()))),
+        G_ASHR => |a, b| Some(a.ashr(b.at_most(a.width()))),
+        G_UDIV => |a, b| Some(a.udivrem(b)?.0),
+        G_UREM => |a, b| Some(a.udivrem(b)?.1),
+        G_SDIV => |a, b| Some(a.sdivrem(b)?.0),
+        G_SREM => |a, b| Some(a.sdivrem(b)?.1),
+        G_UMIN => |a, b| Some(min_by(a, b, |a, b| a.ucmp(b)).clone()),
+        G_UMAX => |a, b| Some(max_by(a, b, |a, b| a.ucmp(b)).clone()),
+        G_SMIN => |a, b| Some(min_by(a, b, |a, b| a.scmp(b)).clone()),
+        G_SMAX => |a, b| Some(max_by(a, b, |a, b| a.scmp(b)).clone()),
+        _ => return None,
+    })
+}
+
+enum FloatSources {
+    Floats(Float, Float),
+    Integer(ApInt),
+}
+
+fn fold_float(function: &Function, opcode: Opcode, bits: u32, sources: &[Operand]) -> Option<Float> {
+    let (format, sources) = match (opcode, sources) {
+        (G_SITOFP | G_UITOFP, &[Operand::Reg(source)]) => {
+            (FloatFormat::of_size(bits)?, FloatSources::Integer(function.constant(source)?))
+        }
+        (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
+            let (left, right) = (function.float_constant(left)?, function.float_constant(right)?);
+            (left.format(), FloatSources::Floats(left, right))
+        }
+        _ => return None,
+    };
+    let bits = match format {
+        FloatFormat::Half => compute::<Half>(opcode, sources),
+        FloatFormat::BFloat => compute::<BFloat>(opcode, sources),
+        FloatFormat::Single => compute::<Single>(opcode, sources),
+        _ => compute::<Double>(opcode, sources),
+    };
+    Some(Float::from_bits(format, bits? as u64))
+}
+
+fn compute<F: rustc_apfloat::Float>(opcode: Opcode, sources: FloatSources) -> Option<u128> {
+    let result = match sources {
+        FloatSources::Integer(value) => {
+            let negative = opcode == G_SITOFP && value.is_negative();
+            let magnitude = if negative { value.abs() } else { value };
+            // Bits beyond 128 only matter to rounding, as one sticky bit.
+            let excess = (magnitude.width() - magnitude.leading_zeros()).saturating_sub(128);
+            let top = magnitude.lshr(excess).low_u128() | u128::from(magnitude.trailing_zeros() < excess);
+            let rounded = F::from_u128(top).value.scalbn(excess as i32);
+            if negative { -rounded } else { rounded }
+        }
+        FloatSources::Floats(left, right) => {
+            let (a, b) = (F::from_bits(left.to_bits().into()), F::from_bits(right.to_bits().into()));
+            match opcode {
+                G_FADD => (a + b).value,
+                G_FSUB => (a - b).value,
+                G_FMUL => (a * b).value,
+                G_FDIV => (a / b).value,
+                G_FREM => a.c_fmod(b).value,
+                G_FCOPYSIGN if a.is_negative() == right.to_f64().is_sign_negative() => a,
+                G_FCOPYSIGN => -a,
+                G_FMINNUM | G_FMAXNUM if a.is_signaling() || b.is_signaling() => return None,
+                G_FMINNUM | G_FMAXNUM if a.is_nan() => b,
+                G_FMINNUM | G_FMAXNUM if b.is_nan() => a,
+                G_FMINNUM | G_FMINIMUM => a.minimum(b),
+                G_FMAXNUM | G_FMAXIMUM => a.maximum(b),
+                _ => return None,
+            }
+        }
+    };
+    Some(result.to_bits())
+}

@@ -1,0 +1,284 @@
+//! The one way to change a function during legalization. It keeps the worklists, the table of
+//! shared instructions and the observer in step with every edit.
+
+mod build;
+mod cse;
+mod fold;
+mod operands;
+pub(crate) mod shapes;
+mod split;
+mod worklist;
+
+use std::ops::Deref;
+
+use gisel_mir::{Flags, Function, Inst, MemFlags, Opcode, Operand, Position, Properties, Reg, Symbol, Type, op};
+use gisel_rules::{Action, Answer, Query, Table};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::driver::Lineage;
+use crate::{Analysis, Event, Hooks, Observer, Options};
+use cse::SharedInsts;
+pub use split::Split;
+use worklist::Worklist;
+
+/// A short list of registers.
+pub type Regs = SmallVec<[Reg; 8]>;
+
+/// Builds, edits and erases instructions. It dereferences to the [`Function`], for reading.
+///
+/// New instructions go to the [position](Self::position). Where a method takes a
+/// [`Dst`](gisel_mir::Dst), a type lets an equal instruction serve in place of a new one, while a
+/// given register then gets a `COPY` of it.
+pub struct Rewriter<'a> {
+    function: &'a mut Function,
+    table: &'a Table,
+    options: &'a Options,
+    pub(crate) hooks: &'a Hooks,
+    pub(crate) state: &'a mut State,
+    observer: Option<&'a mut dyn Observer>,
+    position: Position,
+    /// The debug location that new instructions inherit.
+    location: Option<Symbol>,
+}
+
+/// What a legalizer keeps from one function to the next: answers, and the memory of its tables.
+#[derive(Default)]
+pub(crate) struct State {
+    pub ordinary: Worklist,
+    pub artifacts: Worklist,
+    pub lineage: Lineage,
+    /// Counts insertions, edits and removals.
+    pub changes: u64,
+    shared: SharedInsts,
+    answers: FxHashMap<Query, Answer>,
+}
+
+impl Deref for Rewriter<'_> {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        self.function
+    }
+}
+
+impl<'a> Rewriter<'a> {
+    /// `function` must have a block.
+    pub(crate) fn new(
+        function: &'a mut Function,
+        (table, hooks, options): (&'a Table, &'a Hooks, &'a Options),
+        state: &'a mut State,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Rewriter<'a> {
+        state.ordinary.clear();
+        state.artifacts.clear();
+        state.lineage.reset(function);
+        state.shared.reset(function, options);
+        let position = Position::End(function.blocks()[0]);
+        Rewriter { function, table, options, hooks, state, observer, position, location: None }
+    }
+
+    /// The rules in force.
+    pub fn table(&self) -> &'a Table {
+        self.table
+    }
+
+    /// The options in force.
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// The function, for what needs no bookkeeping: blocks, stack objects, the header, and the
+    /// operands of an instruction during its [edit](Self::edit).
+    #[inline]
+    pub fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    /// Known bits and sign bits.
+    pub fn analysis(&self) -> Analysis<'_> {
+        Analysis::new(self.function, self.table, self.hooks.analysis.as_deref(), self.options)
+    }
+
+    /// What the table says about `query`.
+    #[inline]
+    pub fn answer(&mut self, query: &Query) -> Answer {
+        *self.state.answers.entry(*query).or_insert_with(|| self.table.answer(query))
+    }
+
+    /// The action for `opcode` on `types`.
+    pub fn action(&mut self, opcode: Opcode, types: &[Type]) -> Action {
+        self.answer(&Query::new(opcode, types)).action
+    }
+
+    /// Whether `opcode` is legal as it stands on `types`.
+    pub fn is_legal(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+        self.action(opcode, types) == Action::Legal
+    }
+
+    /// Whether the table has any action at all for `opcode` on `types`.
+    pub fn is_supported(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+        !matches!(self.action(opcode, types), Action::Unsupported | Action::NotFound)
+    }
+
+    /// Where the next instruction goes.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// Moves to `position`.
+    pub fn set_position(&mut self, position: Position) {
+        self.position = position;
+    }
+
+    /// Moves to just before `inst`, and takes over its debug location.
+    #[inline]
+    pub fn stand_before(&mut self, inst: Inst) {
+        self.position = Position::Before(inst);
+        self.location = self.trailer(inst);
+    }
+
+    /// Moves down by one instruction.
+    pub fn advance(&mut self) {
+        if let Position::Before(inst) = self.position {
+            self.position = self.after(inst);
+        }
+    }
+
+    /// Makes a register, to be defined later.
+    #[inline]
+    pub fn new_reg(&mut self, ty: Type) -> Reg {
+        self.function.new_reg(ty)
+    }
+
+    /// Inserts an instruction that was [created](Function::create_inst) but is not in a block yet.
+    #[inline]
+    pub fn insert(&mut self, inst: Inst) {
+        self.place(inst);
+        self.state.shared.note(self.function, inst);
+    }
+
+    #[inline]
+    fn place(&mut self, inst: Inst) {
+        self.function.insert(inst, self.position);
+        self.state.lineage.adopt(inst);
+        self.state.changes += 1;
+        self.enqueue(inst);
+        self.report(Event::Created(inst));
+    }
+
+    /// Edits `inst` in place. It is queued again afterwards, behind whatever `change` builds.
+    #[inline]
+    pub fn edit<T>(&mut self, inst: Inst, change: impl FnOnce(&mut Self) -> T) -> T {
+        self.state.shared.forget(inst);
+        let result = change(self);
+        self.changed(inst);
+        result
+    }
+
+    fn changed(&mut self, inst: Inst) {
+        self.requeue(inst);
+        self.state.changes += 1;
+        self.report(Event::Changed(inst));
+    }
+
+    /// Removes `inst`. The definitions of its sources stay, even if they are now dead.
+    pub fn erase(&mut self, inst: Inst) {
+        self.report(Event::Erasing(inst));
+        if self.position == Position::Before(inst) {
+            self.advance();
+        }
+        self.state.ordinary.remove(inst);
+        self.state.artifacts.remove(inst);
+        self.state.shared.forget(inst);
+        self.state.changes += 1;
+        self.function.remove(inst);
+    }
+
+    /// Removes `inst`, and every definition that dies with it.
+    pub fn erase_with_dead_sources(&mut self, inst: Inst) {
+        let mut candidates: SmallVec<[Inst; 16]> = SmallVec::new();
+        let mut next = Some(inst);
+        while let Some(inst) = next {
+            self.erase(inst);
+            let virtual_sources = self.source_regs(inst).filter(|&reg| !self.is_physical(reg));
+            candidates.extend(virtual_sources.filter(|&reg| !self.is_used(reg)).filter_map(|reg| self.def(reg)));
+            next = std::iter::from_fn(|| candidates.pop())
+                .find(|&candidate| self.block_of(candidate).is_some() && self.is_dead(candidate));
+        }
+    }
+
+    /// Makes every user of `old` read `new`.
+    pub fn replace_uses(&mut self, old: Reg, new: Reg) {
+        let uses: SmallVec<[_; 8]> = self.uses(old).collect();
+        for site in &uses {
+            self.function.set_operand(site.inst, site.index, new);
+        }
+        for user in uses.chunk_by(|a, b| a.inst == b.inst) {
+            self.changed(user[0].inst);
+        }
+    }
+
+    /// Whether nothing needs `inst`.
+    #[inline]
+    pub fn is_dead(&self, inst: Inst) -> bool {
+        if self.defs(inst).any(|reg| self.is_physical(reg) || self.is_used(reg)) {
+            return false;
+        }
+        let opcode = self.opcode(inst);
+        let is_plain = |access: &gisel_mir::MemOperand| {
+            !access.flags.contains(MemFlags::VOLATILE) && access.ordering <= gisel_mir::AtomicOrdering::Unordered
+        };
+        !opcode.is(Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
+            && (!opcode.is(Properties::LOAD) || !self.memory(inst).is_empty() && self.memory(inst).iter().all(is_plain))
+    }
+
+    /// The instruction and register that `reg` comes from, looking through copies and hints.
+    #[inline]
+    pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
+        loop {
+            let def = self.def(reg)?;
+            let passes_through = matches!(self.opcode(def), op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN);
+            match self.sources(def).first() {
+                Some(&Operand::Reg(source)) if passes_through && self.ty(source).is_valid() => reg = source,
+                _ => return Some((def, reg)),
+            }
+        }
+    }
+
+    /// Replaces the flags of an instruction that was just built or is being edited.
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.function.set_flags(inst, flags);
+    }
+
+    pub(crate) fn is_artifact(&self, inst: Inst) -> bool {
+        let opcode = self.opcode(inst);
+        opcode.is(Properties::ARTIFACT) && (self.options.insert_is_artifact || opcode != op::G_INSERT)
+    }
+
+    /// Puts `inst` on the worklist for its opcode.
+    #[inline]
+    pub(crate) fn enqueue(&mut self, inst: Inst) {
+        if self.is_artifact(inst) {
+            self.state.artifacts.push(inst);
+        } else if self.opcode(inst).is(Properties::GENERIC) {
+            self.state.ordinary.push(inst);
+        }
+    }
+
+    /// Treats `inst` as edited, although it may be as it was.
+    #[inline]
+    pub(crate) fn requeue(&mut self, inst: Inst) {
+        self.enqueue(inst);
+        self.state.shared.forget(inst);
+        self.state.shared.note(self.function, inst);
+    }
+
+    #[inline]
+    pub(crate) fn report(&mut self, event: Event) {
+        if let Some(observer) = &mut self.observer {
+            observer.event(self.function, event);
+        }
+    }
+}

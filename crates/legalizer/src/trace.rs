@@ -1,0 +1,65 @@
+//! What the legalizer tells those who watch it.
+
+use gisel_mir::{Function, Inst, Symbol};
+use gisel_rules::{Answer, Query};
+
+use crate::Combine;
+
+/// Receives every [`Event`] of a run. Closures are observers.
+pub trait Observer {
+    /// Called with the function as it is at the moment of the event.
+    fn event(&mut self, function: &Function, event: Event);
+}
+
+impl<F: FnMut(&Function, Event)> Observer for F {
+    fn event(&mut self, function: &Function, event: Event) {
+        self(function, event);
+    }
+}
+
+/// One moment of a run. All other events come between a `Start` and its `Finish`, and at those
+/// two the function is well formed, unless the task failed half way.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// Work on an instruction begins.
+    Start(Inst, Task),
+    /// The template or recipe of this name is about to run.
+    Expanding(Symbol),
+    /// An instruction was inserted.
+    Created(Inst),
+    /// An existing instruction served in place of a new one.
+    Shared(Inst),
+    /// An instruction was edited in place, or one of its registers was replaced.
+    Changed(Inst),
+    /// An instruction is about to be removed.
+    Erasing(Inst),
+    /// Work on the instruction has ended.
+    Finish(Inst, TaskResult),
+}
+
+/// What the legalizer sets out to do with an instruction.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Task {
+    /// Carry out the table's answer to a query.
+    Legalize(Query, Answer),
+    /// Try the artifact combines.
+    Combine,
+    /// Remove it, because nothing needs it.
+    EraseDead,
+}
+
+/// How a [`Task`] ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TaskResult {
+    /// The instruction is legal, a recipe accepted it, or no combine applies.
+    Unchanged,
+    /// The action was carried out, or the dead instruction removed.
+    Rewritten,
+    /// This combine applied.
+    Combined(Combine),
+    /// The action could not be carried out. An artifact may still be combined away later.
+    Failed,
+}
