@@ -1,0 +1,140 @@
+//! Finds the leftmost longest match of a pattern.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::{Pattern, Step, Variables};
+
+/// A search may take this many forks. Only a pattern that repeats its own captures, or that ranges
+/// over megabytes without matching, comes near it.
+const MAX_FORKS: usize = 2_000_000;
+
+/// Why a search has no answer.
+#[derive(Debug)]
+pub(crate) enum Trouble {
+    Undefined(String),
+    OverLimit(usize),
+}
+
+impl Pattern {
+    /// Searches `text`, whose ends count as line ends. A match defines the pattern's variables.
+    pub(crate) fn find<'a>(
+        &'a self,
+        text: &'a [u8],
+        variables: &mut Variables<'a>,
+    ) -> Result<Option<Range<usize>>, Trouble> {
+        if let Some(name) = self.used_variables().find(|name| !variables.contains_key(name)) {
+            return Err(Trouble::Undefined(name.to_owned()));
+        }
+        let mut search = Search::new(self, text, variables);
+        let Some((span, slots)) = search.leftmost()? else { return Ok(None) };
+        for (name, ends) in self.captures.iter().zip(slots.chunks(2)) {
+            variables.insert(&self.text[name.clone()], &text[ends[0]..ends[1]]);
+        }
+        Ok(Some(span))
+    }
+}
+
+/// The ends of each capture.
+type Slots = Vec<usize>;
+
+struct Search<'a> {
+    pattern: &'a Pattern,
+    text: &'a [u8],
+    variables: &'a Variables<'a>,
+    slots: Slots,
+    pending: Vec<Pending>,
+    /// The forks already taken, by step and position: a second visit could find nothing new. If the
+    /// pattern repeats a capture, what follows also depends on the slots, so they join the key.
+    taken: FxHashSet<(usize, usize, Slots)>,
+    repeats_captures: bool,
+}
+
+enum Pending {
+    Resume { step: usize, at: usize },
+    Restore { slot: usize, value: usize },
+}
+
+impl<'a> Search<'a> {
+    fn new(pattern: &'a Pattern, text: &'a [u8], variables: &'a Variables<'a>) -> Search<'a> {
+        Search {
+            pattern,
+            text,
+            variables,
+            slots: vec![0; 2 * pattern.captures.len()],
+            pending: Vec::new(),
+            taken: FxHashSet::default(),
+            repeats_captures: pattern.steps.iter().any(|step| matches!(step, Step::Captured(_))),
+        }
+    }
+
+    fn leftmost(&mut self) -> Result<Option<(Range<usize>, Slots)>, Trouble> {
+        let first = self.pattern.steps.iter().find(|step| !matches!(step, Step::Save(_)));
+        let lead = first.and_then(|step| self.pattern.fixed_text(step, self.variables)).unwrap_or_default();
+        let mut start = 0;
+        while let Some(skipped) = self.text.get(start..).and_then(|rest| memchr::memmem::find(rest, lead)) {
+            start += skipped;
+            if let Some((end, slots)) = self.longest_from(start)? {
+                return Ok(Some((start..end, slots)));
+            }
+            start += 1;
+        }
+        Ok(None)
+    }
+
+    fn longest_from(&mut self, start: usize) -> Result<Option<(usize, Slots)>, Trouble> {
+        let mut best: Option<(usize, Slots)> = None;
+        self.pending.push(Pending::Resume { step: 0, at: start });
+        while let Some(pending) = self.pending.pop() {
+            match pending {
+                Pending::Restore { slot, value } => self.slots[slot] = value,
+                Pending::Resume { step, at } => {
+                    if let Some(end) = self.follow(step, at)
+                        && best.as_ref().is_none_or(|(longest, _)| end > *longest)
+                    {
+                        best = Some((end, self.slots.clone()));
+                    }
+                }
+            }
+            if self.taken.len() > MAX_FORKS {
+                return Err(Trouble::OverLimit(MAX_FORKS));
+            }
+        }
+        Ok(best)
+    }
+
+    /// Follows the preferred side of every fork. Returns where the match ends, if there is one.
+    fn follow(&mut self, mut index: usize, mut at: usize) -> Option<usize> {
+        let text = self.text;
+        let after = |at: usize, wanted: &[u8]| text[at..].starts_with(wanted).then_some(at + wanted.len());
+        while let Some(step) = self.pattern.steps.get(index) {
+            let mut advance = 1;
+            match *step {
+                Step::Literal(_) | Step::Variable(_) => {
+                    at = after(at, self.pattern.fixed_text(step, self.variables)?)?;
+                }
+                Step::Captured(n) => at = after(at, &text[self.slots[2 * n]..self.slots[2 * n + 1]])?,
+                Step::Set(set) => at = set.contains(*text.get(at)?).then_some(at + 1)?,
+                Step::LineStart if at == 0 || text[at - 1] == b'\n' => {}
+                Step::LineEnd if at == text.len() || text[at] == b'\n' => {}
+                Step::LineStart | Step::LineEnd => return None,
+                Step::Save(slot) => {
+                    let value = std::mem::replace(&mut self.slots[slot], at);
+                    self.pending.push(Pending::Restore { slot, value });
+                }
+                Step::Fork(first, second) => {
+                    let slots = if self.repeats_captures { self.slots.clone() } else { Slots::new() };
+                    if !self.taken.insert((index, at, slots)) {
+                        return None;
+                    }
+                    self.pending.push(Pending::Resume { step: index.wrapping_add_signed(second), at });
+                    advance = first;
+                }
+                Step::Jump(distance) => advance = distance,
+            }
+            index = index.wrapping_add_signed(advance);
+        }
+        Some(at)
+    }
+}

@@ -1,0 +1,126 @@
+//! `RUN:` lines: pipelines of the tool under test and FileCheck.
+
+mod execute;
+mod pipeline;
+
+use std::io;
+use std::ops::Range;
+
+use self::pipeline::{Command, Program};
+use crate::{Error, Source, check};
+
+/// What a [`Script`] needs from the world.
+pub trait Host {
+    /// Runs the tool that the line calls `name`, with `args` after the name.
+    fn run(&self, name: &str, args: &[String], stdin: &[u8]) -> io::Result<Output>;
+
+    /// Reads a file.
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// Replaces a file. Its path starts with the script's temporary path.
+    fn write(&self, path: &str, contents: &[u8]) -> io::Result<()>;
+}
+
+/// What a tool did.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// The exit status, or `None` if the tool crashed.
+    pub status: Option<i32>,
+    /// Its standard output.
+    pub stdout: Vec<u8>,
+    /// Its standard error.
+    pub stderr: Vec<u8>,
+}
+
+/// The `RUN:` lines of a test.
+#[derive(Debug)]
+pub struct Script<'a> {
+    lines: Vec<RunLine<'a>>,
+}
+
+/// One pipeline. Every command in it must succeed, or fail if `not` stands before it.
+#[derive(Debug)]
+pub struct RunLine<'a> {
+    source: Source<'a>,
+    span: Range<usize>,
+    commands: Vec<Command>,
+    uses_temporary: bool,
+}
+
+impl<'a> Script<'a> {
+    /// Reads the `RUN:` lines of `source`, which may call `tools`, `FileCheck` and `not`.
+    ///
+    /// `%s` stands for the source's name and `%t` for `temporary`. A test with no `RUN:` line is an error.
+    pub fn parse(source: Source<'a>, tools: &[&str], temporary: &str) -> Result<Script<'a>, Error> {
+        let context = pipeline::Context { test: source.name, temporary, tools };
+        let mut lines = Vec::new();
+        for (span, text) in joined_lines(source)? {
+            let commands = context.parse(&text).map_err(|cause| source.malformed(&span, cause))?;
+            lines.push(RunLine { source, span, commands, uses_temporary: text.contains("%t") });
+        }
+        if lines.is_empty() {
+            return Err(source.malformed(&(0..0), "this file has no RUN line"));
+        }
+        let script = Script { lines };
+        check::refuse_misspellings(source, &script.prefixes())?;
+        Ok(script)
+    }
+
+    /// The lines, in order.
+    pub fn lines(&self) -> &[RunLine<'a>] {
+        &self.lines
+    }
+
+    /// Every prefix that some line checks.
+    pub fn prefixes(&self) -> Vec<&str> {
+        let mut prefixes: Vec<&str> = self.lines.iter().flat_map(RunLine::prefixes).collect();
+        prefixes.sort_unstable();
+        prefixes.dedup();
+        prefixes
+    }
+}
+
+impl RunLine<'_> {
+    /// The line as written. Of a continued line, this is the first part.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.span.clone()]
+    }
+
+    /// The prefixes that its FileCheck commands check.
+    pub fn prefixes(&self) -> Vec<&str> {
+        let options = self.commands.iter().filter_map(|command| match &command.program {
+            Program::FileCheck { options, .. } => Some(options),
+            Program::Tool { .. } => None,
+        });
+        options.flat_map(|options| options.prefixes()).collect()
+    }
+
+    /// Whether it mentions `%t`. Such lines must run in order; all others may run in parallel.
+    pub fn uses_temporary(&self) -> bool {
+        self.uses_temporary
+    }
+}
+
+/// The text after each `RUN:`, with the lines that a final backslash joins to it.
+fn joined_lines(source: Source<'_>) -> Result<Vec<(Range<usize>, String)>, Error> {
+    const KEYWORD: &str = "RUN:";
+    let mut lines: Vec<(Range<usize>, String)> = Vec::new();
+    let mut line_end = 0;
+    for at in memchr::memmem::find_iter(source.text.as_bytes(), KEYWORD) {
+        if at < line_end || source.text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_".contains(c)) {
+            continue;
+        }
+        let rest = source.text[at + KEYWORD.len()..].lines().next().unwrap_or_default();
+        line_end = at + KEYWORD.len() + rest.trim_end().len();
+        match lines.last_mut() {
+            Some((_, text)) if text.ends_with('\\') => text.replace_range(text.len() - 1.., rest.trim_end()),
+            _ => lines.push((line_end - rest.trim().len()..line_end, rest.trim().to_owned())),
+        }
+    }
+    match lines.last() {
+        Some((span, text)) if text.ends_with('\\') => {
+            Err(source.malformed(span, "no RUN line continues this one"))
+        }
+        _ => Ok(lines),
+    }
+}
