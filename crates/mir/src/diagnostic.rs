@@ -73,6 +73,21 @@ impl Diagnostic {
         self
     }
 
+    /// Suggests those of `known` that are spelled most like `name`, if any is close.
+    #[must_use]
+    pub fn with_suggestions<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        let tolerance = (name.len() / 3).clamp(2, 4);
+        let similar = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= tolerance);
+        let scored: Vec<(usize, &str)> = similar.map(|other| (edit_distance(name, other), other)).collect();
+        let Some(best) = scored.iter().map(|&(distance, _)| distance).min().filter(|&best| best <= tolerance)
+        else {
+            return self;
+        };
+        let closest = scored.iter().filter(|&&(distance, _)| distance == best).take(4);
+        let closest: Vec<String> = closest.map(|(_, other)| format!("`{other}`")).collect();
+        self.with_help(format!("did you mean {}?", closest.join(" or ")))
+    }
+
     /// The cause, in one line.
     pub fn message(&self) -> &str {
         &self.0.message
@@ -93,6 +108,20 @@ impl Diagnostic {
         let report = report.elements(self.0.help.iter().map(|help| Level::HELP.message(help)));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
     }
+}
+
+/// How many bytes must be added, dropped or changed to turn `a` into `b`, case aside.
+fn edit_distance(a: &str, b: &str) -> usize {
+    let mut row: Vec<usize> = (0..=b.len()).collect();
+    for (i, from) in a.bytes().enumerate() {
+        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
+        for (j, to) in b.bytes().enumerate() {
+            let cost =
+                (diagonal + usize::from(!from.eq_ignore_ascii_case(&to))).min(row[j].min(row[j + 1]) + 1);
+            diagonal = std::mem::replace(&mut row[j + 1], cost);
+        }
+    }
+    row[b.len()]
 }
 
 impl fmt::Display for Diagnostic {

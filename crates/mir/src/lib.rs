@@ -5,14 +5,22 @@
 
 mod diagnostic;
 mod dialect;
+mod header;
 mod ir;
+mod ir_module;
 mod opcode;
 mod symbol;
+mod text;
 mod value;
+mod verify;
 
 pub use diagnostic::{Diagnostic, Location};
 pub use dialect::Dialect;
+pub use header::Header;
 pub use ir::*;
+pub use ir_module::{IrArgument, IrFunction, IrGlobal, IrModule, IrType, Linkage, Visibility};
 pub use opcode::{Opcode, OpcodeInfo, Properties, Signature, op};
 pub use symbol::Symbol;
+pub use text::{Document, Module, Style, parse_functions, parse_type};
 pub use value::{ApInt, Float, FloatFormat, Predicate, Type};
+pub use verify::{VerifyError, verify};

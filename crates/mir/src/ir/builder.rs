@@ -85,9 +85,15 @@ impl<'f> Builder<'f> {
         self.function.reg(inst, 0)
     }
 
-    /// Copies the physical register called `name` into a new register of type `ty`.
+    /// Copies the physical register called `name` into a new register of type `ty`, and lists it as
+    /// live into the block.
     pub fn input(&mut self, ty: Type, name: &str) -> Reg {
         let physical = self.function.physical_reg(name);
+        let block = self.function.block_at(self.position);
+        let live_ins = &mut self.function.block_mut(block).live_ins;
+        if !live_ins.contains(&(physical, None)) {
+            live_ins.push((physical, None));
+        }
         self.value(op::COPY, ty, &[physical])
     }
 

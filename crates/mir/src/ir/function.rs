@@ -8,8 +8,8 @@ use rustc_hash::FxBuildHasher;
 use super::layout::Layout;
 use super::registers::Registers;
 use crate::{
-    ApInt, Block, Flags, Float, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs, OperandFlags,
-    Predicate, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
+    ApInt, Block, Flags, Float, Header, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs,
+    OperandFlags, Predicate, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
 };
 
 /// A machine function.
@@ -20,6 +20,8 @@ use crate::{
 pub struct Function {
     /// The function's name.
     pub name: String,
+    /// The rest of its YAML document, and the IR module.
+    pub header: Header,
     /// The physical registers that are live on entry, each with the virtual one that copies it.
     pub live_ins: Vec<(Reg, Option<Reg>)>,
     /// The stack objects.
@@ -87,8 +89,13 @@ impl InstData {
 impl Function {
     /// A function with no blocks.
     pub fn new(name: impl Into<String>) -> Function {
+        Function::with_header(name, Header::default())
+    }
+
+    pub(crate) fn with_header(name: impl Into<String>, header: Header) -> Function {
         Function {
             name: name.into(),
+            header,
             live_ins: Vec::new(),
             stack: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
@@ -100,6 +107,15 @@ impl Function {
             wide_ints: IndexSet::default(),
             shuffle_masks: Vec::new(),
         }
+    }
+
+    /// Makes room for about `insts` more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        let operands = 3 * insts;
+        self.insts.reserve(insts);
+        self.operands.reserve(operands);
+        self.registers.reserve(insts, operands);
+        self.layout.reserve(insts);
     }
 
     /// Creates an instruction, not yet in a block, whose first `num_defs` operands are its results.

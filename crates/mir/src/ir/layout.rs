@@ -42,6 +42,10 @@ struct Node {
 }
 
 impl Layout {
+    pub fn reserve(&mut self, insts: usize) {
+        self.nodes.reserve(insts);
+    }
+
     #[inline]
     pub fn add_inst(&mut self) {
         self.nodes.push(Node::default());

@@ -8,6 +8,7 @@ mod layout;
 mod memory;
 mod operand;
 mod registers;
+mod successors;
 
 pub use builder::{Builder, Dst};
 pub use entities::{Block, Inst, Reg, StackSlot};

@@ -40,6 +40,13 @@ pub struct IntConstant {
     pub(super) halves: [u32; 2],
 }
 
+impl IntConstant {
+    /// The size in bits.
+    pub fn width(self) -> u32 {
+        self.width
+    }
+}
+
 /// A handle from [`Function::make_shuffle_mask`](crate::Function::make_shuffle_mask).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ShuffleMask(pub(super) u32);

@@ -25,11 +25,13 @@ pub(super) struct Registers {
     physical: FxHashMap<Symbol, Reg>,
     /// Runs parallel to the operand pool.
     links: PrimaryMap<Slot, Link>,
+    next_number: u32,
 }
 
 #[derive(Clone, Default)]
 struct RegData {
     ty: Type,
+    number: u32,
     name: Option<Symbol>,
     class: Option<Symbol>,
     is_physical: bool,
@@ -54,6 +56,11 @@ struct Link {
 }
 
 impl Registers {
+    pub fn reserve(&mut self, regs: usize, operands: usize) {
+        self.data.reserve(regs);
+        self.links.reserve(operands);
+    }
+
     /// Gives `inst` all new slots up to `len`.
     #[inline]
     pub fn grow(&mut self, len: usize, inst: Inst) {
@@ -105,7 +112,30 @@ impl Function {
     /// Makes a virtual register.
     #[inline]
     pub fn new_reg(&mut self, ty: Type) -> Reg {
-        self.registers.data.push(RegData { ty, ..RegData::default() })
+        let number = self.registers.next_number;
+        self.registers.next_number += 1;
+        self.registers.data.push(RegData { ty, number, ..RegData::default() })
+    }
+
+    #[inline]
+    pub(crate) fn new_numbered_reg(&mut self, number: u32) -> Reg {
+        self.registers.next_number = self.registers.next_number.max(number + 1);
+        self.registers.data.push(RegData { number, ..RegData::default() })
+    }
+
+    pub(crate) fn new_unnumbered_reg(&mut self, name: Symbol) -> Reg {
+        self.registers.data.push(RegData { name: Some(name), ..RegData::default() })
+    }
+
+    pub(crate) fn give_next_number(&mut self, reg: Reg) {
+        self.registers.data[reg].number = self.registers.next_number;
+        self.registers.next_number += 1;
+    }
+
+    /// The number of a virtual register in text: the input's, or a higher one for a new register.
+    #[inline]
+    pub fn reg_number(&self, reg: Reg) -> u32 {
+        self.registers.data[reg].number
     }
 
     /// The physical register called `name`, without its `$`.
@@ -164,6 +194,12 @@ impl Function {
     #[inline]
     pub fn def(&self, reg: Reg) -> Option<Inst> {
         self.registers.data[reg].defs.last.map(|slot| self.registers.links[slot].inst)
+    }
+
+    /// Whether an inserted instruction defines `reg`.
+    #[inline]
+    pub fn is_defined(&self, reg: Reg) -> bool {
+        self.registers.data[reg].defs.last.is_some()
     }
 
     /// The definition of `reg` and the place of `reg` among its operands.

@@ -89,6 +89,12 @@ impl Opcode {
         self.0 as usize
     }
 
+    /// Whether this is one of LLVM's target-independent opcodes.
+    #[inline]
+    pub fn is_builtin(self) -> bool {
+        self.index() < op::TABLE.len()
+    }
+
     /// The full description.
     #[inline]
     pub fn info(self) -> &'static OpcodeInfo {

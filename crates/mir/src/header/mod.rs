@@ -1,0 +1,87 @@
+//! What a function's document holds besides its body.
+
+mod yaml;
+
+use std::sync::Arc;
+
+pub(crate) use yaml::{Node, Section, SectionCache};
+
+use crate::{IrFunction, IrModule, Reg};
+
+/// The YAML keys of a function, and the IR module of its file. Keys that are never set are printed
+/// as they came. The name, registers, live-ins and body are in the [`Function`](crate::Function).
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub(crate) sections: Vec<Arc<Section>>,
+    /// The keys of `registers:` entries other than `id` and `class`, where there are any.
+    pub(crate) register_details: Vec<(Reg, Vec<(String, Node)>)>,
+    /// The entries of `stack:`, as far as the input had them.
+    pub(crate) stack: Vec<Node>,
+    module: Arc<IrModule>,
+    ir_name: String,
+}
+
+impl Header {
+    pub(crate) fn new(module: Arc<IrModule>, name: &str) -> Header {
+        let sections = Vec::with_capacity(12);
+        Header { sections, register_details: Vec::new(), stack: Vec::new(), module, ir_name: name.to_owned() }
+    }
+
+    /// The scalar at a dotted path such as `machineFunctionInfo.mode.ieee`. A number picks an
+    /// entry of a list.
+    pub fn get(&self, path: &str) -> Option<&str> {
+        self.node(path)?.as_str()
+    }
+
+    /// The same, read as a YAML boolean.
+    pub fn flag(&self, path: &str) -> Option<bool> {
+        match self.get(path)? {
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
+                Some(false)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the path leads to anything, be it a scalar, a list or a map.
+    pub fn contains(&self, path: &str) -> bool {
+        self.node(path).is_some()
+    }
+
+    /// Sets the scalar at a dotted path, and makes the maps on the way there.
+    pub fn set(&mut self, path: &str, value: &str) {
+        if self.get(path) == Some(value) {
+            return;
+        }
+        let mut keys = path.split('.');
+        let key = keys.next().unwrap_or_default();
+        let place = self.sections.iter().position(|section| section.key == key).unwrap_or_else(|| {
+            let place = if path.contains('.') { self.sections.len() } else { self.leading_scalars() };
+            self.sections.insert(place, Arc::new(Section::new(key)));
+            place
+        });
+        *keys.fold(Arc::make_mut(&mut self.sections[place]).edit(), Node::entry) = Node::scalar(value);
+    }
+
+    /// The IR module of the file; empty if there is none.
+    pub fn module(&self) -> &IrModule {
+        &self.module
+    }
+
+    /// The IR function that this function was made from.
+    pub fn ir(&self) -> Option<&IrFunction> {
+        self.module.function(&self.ir_name)
+    }
+
+    /// How many sections come before the first list or map.
+    pub(crate) fn leading_scalars(&self) -> usize {
+        self.sections.iter().take_while(|section| section.value.as_str().is_some()).count()
+    }
+
+    fn node(&self, path: &str) -> Option<&Node> {
+        let mut keys = path.split('.');
+        let key = keys.next()?;
+        keys.try_fold(&self.sections.iter().find(|section| section.key == key)?.value, Node::get)
+    }
+}

@@ -1,0 +1,192 @@
+//! The LLVM IR module at the top of a `.mir` file.
+//!
+//! It is carried through as text. Only the declarations that are asked for are read, and no function
+//! body is. What cannot be read counts as absent: checking IR is llc's job.
+
+mod function;
+mod global;
+mod tokens;
+mod types;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use crate::text::Source;
+use crate::{ApInt, Symbol};
+use function::Attributes;
+pub use function::{IrArgument, IrFunction};
+pub use global::{IrGlobal, Linkage, Visibility};
+use tokens::{Tokens, unquote};
+pub use types::IrType;
+
+/// What legalization needs to know of an IR module.
+#[derive(Default)]
+pub struct IrModule {
+    source: Arc<Source>,
+    range: Range<usize>,
+    index: OnceLock<Index>,
+}
+
+/// Where each declaration starts.
+#[derive(Default)]
+struct Index {
+    triple: Option<usize>,
+    globals: FxHashMap<Box<str>, Declaration>,
+    types: FxHashMap<Box<str>, usize>,
+    metadata: FxHashMap<Box<str>, usize>,
+    groups: FxHashMap<Box<str>, Arc<Attributes>>,
+}
+
+struct Declaration {
+    start: usize,
+    global: OnceLock<Option<Box<IrGlobal>>>,
+    function: OnceLock<Option<Box<IrFunction>>>,
+}
+
+impl IrModule {
+    pub(crate) fn new(source: Arc<Source>, range: Range<usize>) -> IrModule {
+        IrModule { source, range, index: OnceLock::new() }
+    }
+
+    /// Whether the file has no IR module.
+    pub fn is_empty(&self) -> bool {
+        self.range.is_empty()
+    }
+
+    /// The module's YAML document as it came, from `--- |` to the end of its last line; empty if
+    /// there is none. Printed functions can follow it directly.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range.clone()]
+    }
+
+    /// The `target triple`.
+    pub fn triple(&self) -> Option<&str> {
+        self.tokens(self.index().triple?).nth(3).map(|triple| triple.trim_matches('"'))
+    }
+
+    /// The integer value of an entry of `!llvm.module.flags`.
+    pub fn module_flag(&self, name: &str) -> Option<i64> {
+        let mut flags = self.node_items("!llvm.module.flags")?.into_iter().filter_map(|f| self.node_items(f));
+        let flag = flags.find(|flag| flag.get(1).is_some_and(|key| key.trim_matches(['!', '"']) == name))?;
+        integer(flag.get(2)?)?.to_i64()
+    }
+
+    /// The half-open intervals of a `!range` node, which is a name such as `!0` or is written in place.
+    pub fn range(&self, node: Symbol) -> Option<Vec<(ApInt, ApInt)>> {
+        let bounds = self.integers(node.as_str())?;
+        let (intervals, rest) = bounds.as_chunks();
+        let is_sound = rest.is_empty() && bounds.iter().all(|bound| bound.width() == bounds[0].width());
+        (is_sound && !bounds.is_empty()).then(|| intervals.iter().map(|pair| pair.clone().into()).collect())
+    }
+
+    /// The string in a node such as `!0 = !{!"m0"}`, which is named or written in place.
+    pub fn metadata_string(&self, node: Symbol) -> Option<&str> {
+        self.node_items(node.as_str())?.first()?.strip_prefix("!\"")?.strip_suffix('"')
+    }
+
+    /// The variable, alias or function called `name`, which has no `@` and may be in quotes.
+    pub fn global(&self, name: &str) -> Option<&IrGlobal> {
+        let declaration = self.declaration(name)?;
+        declaration.global.get_or_init(|| IrGlobal::read(self, declaration.start).map(Box::new)).as_deref()
+    }
+
+    /// The function called `name`, which has no `@` and may be in quotes.
+    pub fn function(&self, name: &str) -> Option<&IrFunction> {
+        let declaration = self.declaration(name)?;
+        declaration
+            .function
+            .get_or_init(|| IrFunction::read(self, declaration.start).map(Box::new))
+            .as_deref()
+    }
+
+    fn declaration(&self, name: &str) -> Option<&Declaration> {
+        self.index().globals.get(&*unquote(name))
+    }
+
+    fn tokens(&self, start: usize) -> Tokens<'_> {
+        Tokens::new(&self.source.text[start..self.range.end])
+    }
+
+    /// The items of the node `!{...}` that `node` is or names.
+    fn node_items<'a>(&'a self, node: &'a str) -> Option<Vec<&'a str>> {
+        let mut tokens = match self.index().metadata.get(node) {
+            Some(&start) => self.tokens(start),
+            None => Tokens::new(node),
+        };
+        tokens.by_ref().take(5).find(|&token| token == "{")?;
+        Some(tokens.list())
+    }
+
+    fn integers(&self, node: &str) -> Option<Vec<ApInt>> {
+        self.node_items(node)?.into_iter().map(integer).collect()
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (start, line) in self.source.lines(self.range.clone()) {
+                index.add(line.trim_ascii_start(), start);
+            }
+            index
+        })
+    }
+}
+
+impl Index {
+    #[inline]
+    fn add(&mut self, line: &str, start: usize) {
+        let mut tokens = Tokens::new(line);
+        match line.as_bytes() {
+            [b'@', ..] | [b'd', b'e', b'f', b'i', b'n', b'e', ..] | [b'd', b'e', b'c', b'l', ..] => {
+                if let Some(name) = line.find('@').and_then(|at| Tokens::new(&line[at..]).next()) {
+                    let declaration =
+                        Declaration { start, global: OnceLock::new(), function: OnceLock::new() };
+                    self.globals.insert(unquote(&name[1..]).into(), declaration);
+                }
+            }
+            [b'%', rest @ ..] if rest.first() == Some(&b'"') || defines_type(rest) => {
+                if let (Some(name), Some("type")) = (tokens.next(), tokens.nth(1)) {
+                    self.types.insert(name.into(), start);
+                }
+            }
+            [b'!', ..] => self.metadata.extend(tokens.next().map(|name| (name.into(), start))),
+            [b'a', ..] if tokens.eat("attributes") => {
+                if let (Some(name), Some("{")) = (tokens.next(), tokens.nth(1)) {
+                    self.groups.insert(name.into(), Arc::new(Attributes::read_group(tokens)));
+                }
+            }
+            [b't', b'a', b'r', ..] if tokens.eat("target") && tokens.eat("triple") => {
+                self.triple = Some(start)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A quick test that tells `%name = type` from the instructions that most lines hold.
+fn defines_type(line: &[u8]) -> bool {
+    line.iter()
+        .position(|&byte| byte == b'=')
+        .is_some_and(|at| line[at + 1..].trim_ascii_start().starts_with(b"type"))
+}
+
+/// Reads `i32 7`.
+fn integer(item: &str) -> Option<ApInt> {
+    let (ty, value) = item.split_once(char::is_whitespace)?;
+    let width =
+        ty.strip_prefix('i')?.parse().ok().filter(|width| (1..=crate::Type::MAX_BITS).contains(width))?;
+    match value.trim() {
+        "true" => Some(ApInt::new(width, 1)),
+        "false" => Some(ApInt::zero(width)),
+        digits if digits.len() > crate::Type::MAX_BITS as usize => None,
+        digits => ApInt::parse(width, digits, 10),
+    }
+}
+
+impl std::fmt::Debug for IrModule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("IrModule").field("bytes", &self.range.len()).finish()
+    }
+}

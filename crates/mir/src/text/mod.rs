@@ -1,0 +1,13 @@
+//! MIR as text: a file of YAML documents, each with a body of instructions.
+
+mod float;
+mod module;
+mod parse;
+mod print;
+mod source;
+mod words;
+
+pub use module::{Document, Module, parse_functions};
+pub use parse::parse_type;
+pub use print::Style;
+pub(crate) use source::Source;

@@ -1,0 +1,209 @@
+//! Splits a file into its YAML documents, and a document into its top-level keys.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::{Source, parse};
+use crate::header::{Node, Section, SectionCache};
+use crate::{Diagnostic, Dialect, Function, Header, IrFunction, IrModule};
+
+/// Parses and verifies every function of a file. `file` is only a name for diagnostics.
+///
+/// ```
+/// use gisel_mir::{Dialect, parse_functions};
+///
+/// let text = "name: f\nbody: |\n  bb.0:\n    %0:_(s8) = G_CONSTANT i8 255\n";
+/// let functions = parse_functions("f.mir", text, &Dialect::default())?;
+/// assert_eq!(functions[0].display_body(), "  bb.0:\n    %0:_(s8) = G_CONSTANT i8 -1\n");
+/// # Ok::<(), gisel_mir::Diagnostic>(())
+/// ```
+pub fn parse_functions(file: &str, text: &str, dialect: &Dialect) -> Result<Vec<Function>, Diagnostic> {
+    Module::split(file, text)?.documents().iter().map(|document| document.parse(dialect)).collect()
+}
+
+/// A `.mir` file: an optional IR module, and a document for each function.
+pub struct Module {
+    ir: Arc<IrModule>,
+    documents: Vec<Document>,
+}
+
+/// The text of one function. Documents can be parsed in any order, on any thread.
+pub struct Document {
+    name: String,
+    pub(super) source: Arc<Source>,
+    range: Range<usize>,
+    ir: Arc<IrModule>,
+    cache: Arc<SectionCache>,
+}
+
+/// A top-level key of a document, with all lines of its value.
+pub(super) struct Entry<'s> {
+    pub key: &'s str,
+    /// From the start of the key's line.
+    pub range: Range<usize>,
+    /// Just after the colon.
+    pub value: usize,
+}
+
+impl Module {
+    /// The largest file, in bytes.
+    pub const MAX_BYTES: usize = 1 << 29;
+
+    /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
+    pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
+        let text = text.into();
+        if text.len() > Module::MAX_BYTES {
+            let limit = Module::MAX_BYTES >> 20;
+            return Err(Diagnostic::new(format!("{file} is larger than the limit of {limit} MiB")));
+        }
+        let source = Arc::new(Source::new(file, text));
+        refuse_ir_file(&source)?;
+        let mut module = Module { ir: Arc::default(), documents: Vec::new() };
+        let cache = Arc::<SectionCache>::default();
+        for range in document_ranges(&source.text) {
+            let Some(range) = content(&source, range) else { continue };
+            let marker = source.text[range.clone()].strip_prefix("---");
+            if marker.is_some_and(|rest| rest.trim_start_matches([' ', '\t']).starts_with('|')) {
+                if !module.documents.is_empty() || !module.ir.is_empty() {
+                    let span = source.rest_of_line(range.start);
+                    return Err(source.error(span, "only the first document can be an IR module"));
+                }
+                module.ir = Arc::new(IrModule::new(source.clone(), range));
+                continue;
+            }
+            let (source, ir, cache) = (source.clone(), module.ir.clone(), cache.clone());
+            let mut document = Document { name: String::new(), source, range, ir, cache };
+            document.name = document.read_name()?;
+            module.documents.push(document);
+        }
+        let mut names = FxHashSet::default();
+        match module.documents.iter().find(|document| !names.insert(document.name())) {
+            Some(twin) => Err(twin.error(format!("the function `{}` is defined twice", twin.name))),
+            None => Ok(module),
+        }
+    }
+
+    /// The functions, in the file's order.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    /// The embedded IR module; empty if there is none.
+    pub fn ir(&self) -> &IrModule {
+        &self.ir
+    }
+}
+
+impl Document {
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The size of the text in bytes.
+    pub fn size(&self) -> usize {
+        self.range.len()
+    }
+
+    /// The IR function of the same name. Its attributes tell which subtarget to parse for.
+    pub fn ir(&self) -> Option<&IrFunction> {
+        self.ir.function(&self.name)
+    }
+
+    /// Parses and verifies the function.
+    pub fn parse(&self, dialect: &Dialect) -> Result<Function, Diagnostic> {
+        parse::function(self, dialect)
+    }
+
+    /// An error about the whole function, which points at its name.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        let name = self.entries().flatten().find(|entry| entry.key == "name");
+        self.source.error(self.source.rest_of_line(name.map_or(self.range.start, |e| e.value)), message)
+    }
+
+    pub(super) fn empty_header(&self) -> Header {
+        Header::new(self.ir.clone(), &self.name)
+    }
+
+    pub(super) fn section(&self, entry: &Entry) -> Result<Arc<Section>, Diagnostic> {
+        self.cache.section(&self.source, entry.range.clone())
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = Result<Entry<'_>, Diagnostic>> {
+        let lines = self.source.lines(self.range.clone());
+        let mut lines = lines.filter(|&(_, line)| !is_filler(line)).peekable();
+        std::iter::from_fn(move || {
+            let (start, line) = lines.next()?;
+            let depth = indentation(line);
+            let mut end = start + line.len() + 1;
+            // A list may stand at the depth of its key.
+            let continues = |line: &str| indentation(line) > depth || line.trim_start().starts_with("- ");
+            while let Some((start, line)) = lines.next_if(|(_, line)| continues(line)) {
+                end = start + line.len() + 1;
+            }
+            Some(match line.split_once(':') {
+                Some((key, _)) => {
+                    Ok(Entry { key: key.trim(), range: start..end, value: start + key.len() + 1 })
+                }
+                None => Err(self.source.error(self.source.rest_of_line(start), "expected `key: value`")),
+            })
+        })
+    }
+
+    fn read_name(&self) -> Result<String, Diagnostic> {
+        for entry in self.entries() {
+            let entry = entry?;
+            if entry.key != "name" {
+                continue;
+            }
+            let written = self.source.text[entry.value..entry.range.end].trim();
+            if Node::is_plain(written) {
+                return Ok(written.to_owned());
+            }
+            if let Some(name) = self.section(&entry)?.value.as_str().filter(|name| !name.is_empty()) {
+                return Ok(name.to_owned());
+            }
+        }
+        Err(self.error("this function has no `name:`"))
+    }
+}
+
+fn indentation(line: &str) -> usize {
+    line.bytes().take_while(|&byte| byte == b' ').count()
+}
+
+/// Whether `line` is blank, a YAML comment, or a bare document marker.
+fn is_filler(line: &str) -> bool {
+    let rest = line.strip_prefix("---").or_else(|| line.strip_prefix("...")).unwrap_or(line);
+    matches!(rest.trim_ascii_start().as_bytes(), [] | [b'#', ..])
+}
+
+fn document_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
+    let markers = markers.filter(|&at| text.as_bytes()[at + 3].is_ascii_whitespace());
+    let mut start = 0;
+    markers.chain([text.len()]).map(move |end| std::mem::replace(&mut start, end)..end)
+}
+
+/// `range` without the filler at both ends, if anything else is in it.
+fn content(source: &Source, range: Range<usize>) -> Option<Range<usize>> {
+    let (start, _) = source.lines(range.clone()).find(|&(_, line)| !is_filler(line))?;
+    let trailing = source.text[start..range.end].split_inclusive('\n').rev();
+    Some(start..range.end - trailing.take_while(|line| is_filler(line)).map(str::len).sum::<usize>())
+}
+
+fn refuse_ir_file(source: &Source) -> Result<(), Diagnostic> {
+    const OPENINGS: [&str; 8] = [";", "define ", "declare ", "target ", "source_filename", "@", "%", "!"];
+    let first = source.lines(0..source.text.len()).find(|&(_, line)| !is_filler(line));
+    match first.filter(|(_, line)| OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))) {
+        Some((start, _)) => Err(source
+            .error(source.rest_of_line(start), "this is LLVM IR, not MIR")
+            .with_help(format!(
+                "turn it into MIR with `llc -global-isel -mtriple=TRIPLE -mcpu=CPU -stop-before=legalizer {} -o out.mir`",
+                source.file
+            ))),
+        None => Ok(()),
+    }
+}

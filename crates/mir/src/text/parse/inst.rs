@@ -1,0 +1,107 @@
+//! Instructions.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::cursor::Parsed;
+use crate::{Block, Flags, MemOperand, Opcode, Position, Symbol};
+
+/// The words that start what follows the operands.
+const TRAILERS: [&str; 9] = [
+    "debug-location",
+    "debug-instr-number",
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "mmra",
+    "cfi-type",
+    "deactivation-symbol",
+];
+
+impl Parser<'_> {
+    /// Reads `results = flags OPCODE operands, trailer :: memory`, and appends it to `block`.
+    pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
+        self.offsets.push(self.cursor.at as u32);
+        self.operands.clear();
+        if self.at_register() {
+            self.register_operand()?;
+            while self.cursor.eat(",") {
+                self.register_operand()?;
+            }
+            self.cursor.expect("=")?;
+        }
+        let num_defs = self.operands.len();
+        let mut flags = Flags::empty();
+        while self.cursor.peek().is_ascii_lowercase()
+            && let Some(flag) = self.cursor.keyword(Flags::from_keyword)
+        {
+            flags |= flag;
+        }
+        let opcode = self.opcode()?;
+        let trailer = self.sources(opcode)?;
+
+        let inst = self.function.create_inst(opcode, num_defs, self.operands.iter().copied());
+        self.function.set_flags(inst, flags);
+        self.function.set_trailer(inst, trailer);
+        for (index, attrs) in self.attrs.drain(..) {
+            self.function.set_operand_attrs(inst, index, attrs);
+        }
+        if self.cursor.eat("::") {
+            let mut memory: SmallVec<[MemOperand; 2]> = SmallVec::new();
+            while memory.is_empty() || self.cursor.eat(",") {
+                memory.push(self.memory_operand(inst, memory.len())?);
+            }
+            self.function.set_memory(inst, &memory);
+        }
+        self.function.insert(inst, Position::End(block));
+        match self.cursor.peek() {
+            b'\n' | b';' => Ok(()),
+            b'{' => Err(self.cursor.error_here("bundles are not supported")),
+            _ => Err(self.cursor.expected("`,` or the end of the line")),
+        }
+    }
+
+    /// Adds the operands after the opcode, and gives the trailer.
+    #[inline]
+    fn sources(&mut self, opcode: Opcode) -> Parsed<Option<Symbol>> {
+        let is_machine = opcode.signature().num_operands() == 0 && !opcode.is_intrinsic();
+        while !matches!(self.cursor.peek(), b'\n' | b';' | b':' | b'{') {
+            if matches!(self.cursor.peek(), b'c' | b'd' | b'h' | b'm' | b'p')
+                && TRAILERS.contains(&self.cursor.peek_word())
+            {
+                return Ok(Some(Symbol::new(self.cursor.verbatim(b"{")?)));
+            }
+            self.operand(is_machine)?;
+            if !self.cursor.eat(",") {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn opcode(&mut self) -> Parsed<Opcode> {
+        let start = self.cursor.at;
+        let name = self.cursor.word();
+        self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start), Ok)
+    }
+
+    /// Any other name in capitals is a machine instruction, unless it looks like a slip.
+    fn unlisted_opcode(&mut self, name: &str, start: usize) -> Parsed<Opcode> {
+        if name.starts_with(|c: char| c.is_ascii_uppercase())
+            && !name.starts_with("G_")
+            && self.dialect.opcode(&format!("G_{name}")).is_none()
+        {
+            return Ok(Opcode::machine(name));
+        }
+        if name.is_empty() {
+            return Err(self.cursor.expected("an opcode"));
+        }
+        let known = self.dialect.opcodes().into_iter().map(Opcode::name).chain(Flags::all().keywords());
+        Err(self
+            .cursor
+            .error_since(start, format!("unknown opcode `{name:.60}`"))
+            .with_suggestions(name, known))
+    }
+}

@@ -1,0 +1,112 @@
+//! Reads one function document.
+
+mod blocks;
+mod cursor;
+mod inst;
+mod lists;
+mod memory;
+mod operand;
+mod register;
+mod types;
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
+
+use super::module::{Document, Entry};
+use crate::{Block, Diagnostic, Dialect, Function, Operand, OperandAttrs, Reg, StackSlot, verify};
+use cursor::{Cursor, Parsed};
+pub use types::parse_type;
+
+/// About how long a line of a body is. It sizes the arenas.
+const BYTES_PER_INST: usize = 40;
+
+struct Parser<'s> {
+    cursor: Cursor<'s>,
+    document: &'s Document,
+    dialect: &'s Dialect,
+    function: Function,
+    /// Virtual registers by number. One that lies beyond the end is in `sparse`.
+    numbered: Vec<PackedOption<Reg>>,
+    sparse: FxHashMap<u32, Reg>,
+    named: FxHashMap<&'s str, Reg>,
+    physical: FxHashMap<&'s str, Reg>,
+    /// Blocks and stack objects by their numbers in the text. llc renumbers both.
+    blocks: FxHashMap<u64, Block>,
+    stack: FxHashMap<u64, StackSlot>,
+    fixed_stack: FxHashMap<u64, usize>,
+    /// Where each instruction starts.
+    offsets: Vec<u32>,
+    /// The instruction that is being read.
+    operands: Vec<Operand>,
+    attrs: Vec<(usize, OperandAttrs)>,
+}
+
+pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Function, Diagnostic> {
+    let mut parser = Parser::new(document, dialect);
+    let mut entries: Vec<Entry> = Vec::with_capacity(16);
+    let mut keys = rustc_hash::FxHashSet::default();
+    for entry in document.entries() {
+        let entry = entry?;
+        if !keys.insert(entry.key) {
+            return Err(parser
+                .entry_error(&entry, format!("the key `{}` is given twice", entry.key))
+                .with_help("each function starts with a line `---`"));
+        }
+        entries.push(entry);
+    }
+    // What the lists declare must be known before the body mentions it.
+    entries.sort_by_key(|entry| match entry.key {
+        "registers" => 0,
+        "body" => 2,
+        _ => 1,
+    });
+    for entry in &entries {
+        match entry.key {
+            "name" => {}
+            "registers" => parser.register_list(entry)?,
+            "liveins" => parser.live_in_list(entry)?,
+            "stack" => parser.stack_list(entry)?,
+            "fixedStack" => parser.fixed_stack_list(entry)?,
+            "body" => parser.body(entry)?,
+            _ => parser.function.header.sections.push(document.section(entry)?),
+        }
+    }
+    parser.renumber_blocks_in_header();
+    parser.finish()
+}
+
+impl<'s> Parser<'s> {
+    fn new(document: &'s Document, dialect: &'s Dialect) -> Parser<'s> {
+        let insts = document.size() / BYTES_PER_INST;
+        let mut function = Function::with_header(document.name(), document.empty_header());
+        function.reserve(insts);
+        Parser {
+            cursor: Cursor::new(&document.source, 0..0),
+            document,
+            dialect,
+            function,
+            numbered: vec![None.into(); 4 * insts],
+            sparse: FxHashMap::default(),
+            named: FxHashMap::default(),
+            physical: FxHashMap::default(),
+            blocks: FxHashMap::default(),
+            stack: FxHashMap::default(),
+            fixed_stack: FxHashMap::default(),
+            offsets: Vec::with_capacity(insts),
+            operands: Vec::with_capacity(16),
+            attrs: Vec::new(),
+        }
+    }
+
+    fn finish(mut self) -> Parsed<Function> {
+        self.number_named_registers();
+        let Err(fault) = verify(&self.function, self.dialect) else { return Ok(self.function) };
+        let source = &self.document.source;
+        Err(source.error(source.rest_of_line(self.offsets[fault.inst.index()] as usize), fault.message))
+    }
+
+    fn entry_error(&self, entry: &Entry, message: impl Into<String>) -> Diagnostic {
+        self.document.source.error(self.document.source.rest_of_line(entry.range.start), message)
+    }
+}

@@ -1,0 +1,153 @@
+//! A function's header and blocks.
+
+use cranelift_entity::EntityRef;
+
+use super::{Printer, Style};
+use crate::header::Node;
+use crate::{BlockData, Reg, op};
+
+/// About how much an instruction adds to a document, with its entry in `registers:`.
+const BYTES_PER_INST: usize = 72;
+
+impl Printer<'_> {
+    pub(super) fn document(&mut self, style: Style) {
+        let (function, header) = (self.function, &self.function.header);
+        self.out.reserve(BYTES_PER_INST * function.num_inst_indices() + 1024);
+        self.text("---\n");
+        Node::scalar(&function.name).print_entry("name", 0, self.out);
+        // llc accepts a PHI only if liveness is tracked.
+        if !header.contains("tracksRegLiveness") && function.insts().any(|i| function.opcode(i) == op::G_PHI)
+        {
+            self.text("tracksRegLiveness: true\n");
+        }
+        let (scalars, others) = header.sections.split_at(header.leading_scalars());
+        scalars.iter().for_each(|section| section.print(self.out));
+        self.register_list();
+        self.live_in_list();
+        self.stack_list();
+        others.iter().for_each(|section| section.print(self.out));
+        self.text("body:             |\n");
+        self.body(style);
+        self.text("...\n");
+    }
+
+    /// llc numbers registers in the order of this list, which so carries our order on to later passes.
+    fn register_list(&mut self) {
+        let function = self.function;
+        let mut copies: Vec<Reg> = function.live_ins.iter().filter_map(|&(_, copy)| copy).collect();
+        copies.sort_unstable();
+        let mut details = function.header.register_details.iter().peekable();
+        let mut heading = "registers:\n";
+        for reg in function.regs().filter(|&reg| function.reg_name(reg).is_none()) {
+            let details = details.next_if(|(detailed, _)| *detailed == reg);
+            let is_mentioned = function.is_defined(reg) || function.uses(reg).next().is_some();
+            if !is_mentioned && details.is_none() && copies.binary_search(&reg).is_err() {
+                continue;
+            }
+            if !heading.is_empty() {
+                self.text(std::mem::take(&mut heading));
+            }
+            self.text("  - { id: ");
+            self.unsigned(function.reg_number(reg).into());
+            self.text(", class: ");
+            self.class(reg);
+            for (key, value) in details.into_iter().flat_map(|(_, details)| details) {
+                self.out.extend([", ", key, ": "]);
+                value.print_flow(self.out);
+            }
+            self.text(" }\n");
+        }
+    }
+
+    fn live_in_list(&mut self) {
+        let function = self.function;
+        let entry = |key: &str, reg: Reg| (key.to_owned(), Node::Scalar(function.display_reg(reg)));
+        let items = function.live_ins.iter().map(|&(physical, copy)| {
+            Node::Map(
+                [entry("reg", physical)].into_iter().chain(copy.map(|c| entry("virtual-reg", c))).collect(),
+            )
+        });
+        self.list("liveins", items.collect());
+    }
+
+    fn stack_list(&mut self) {
+        let function = self.function;
+        let items = function.stack.iter().map(|(slot, object)| {
+            let mut item = function.header.stack.get(slot.index()).cloned().unwrap_or(Node::Map(Vec::new()));
+            *item.entry("id") = Node::scalar(slot.index());
+            if let Some(name) = object.name {
+                *item.entry("name") = Node::scalar(name);
+            }
+            if item.get("type").and_then(Node::as_str) != Some("variable-sized") {
+                *item.entry("size") = Node::scalar(object.size);
+            }
+            *item.entry("alignment") = Node::scalar(object.align);
+            item
+        });
+        self.list("stack", items.collect());
+    }
+
+    fn list(&mut self, key: &str, items: Vec<Node>) {
+        if !items.is_empty() {
+            Node::List(items).print_entry(key, 0, self.out);
+        }
+    }
+
+    pub(super) fn body(&mut self, style: Style) {
+        let function = self.function;
+        for (place, &block) in function.blocks().iter().enumerate() {
+            let data = function.block(block);
+            self.text(if place == 0 { "  bb." } else { "  \n  bb." });
+            self.unsigned(block.index() as u64);
+            self.text(data.label.map_or("", |label| label.as_str()));
+            self.text(":\n");
+            let after_label = self.out.len();
+            self.successors(place, data, style);
+            self.live_ins(data);
+            if self.out.len() > after_label && function.last_inst(block).is_some() {
+                self.text("  \n");
+            }
+            for inst in function.block_insts(block) {
+                self.text("    ");
+                self.inst(inst);
+                self.text("\n");
+            }
+        }
+    }
+
+    fn successors(&mut self, place: usize, data: &BlockData, style: Style) {
+        let is_uneven = || {
+            let mut probabilities = data.probabilities().map(|(_, probability)| probability);
+            probabilities.next().is_some_and(|first| probabilities.any(|other| other != first))
+        };
+        let with_probabilities = !data.successors.is_empty() && (style == Style::Full || is_uneven());
+        let listed = data.successors.iter().map(|&(successor, _)| successor);
+        if !with_probabilities && self.function.implied_successors(place).into_iter().eq(listed) {
+            return;
+        }
+        self.text("    successors:");
+        for (index, (successor, probability)) in data.probabilities().enumerate() {
+            self.text(if index == 0 { " " } else { ", " });
+            self.block_name(successor);
+            if with_probabilities {
+                self.text("(");
+                self.hex(probability.into(), 8);
+                self.text(")");
+            }
+        }
+        self.text("\n");
+    }
+
+    fn live_ins(&mut self, data: &BlockData) {
+        for (index, &(reg, mask)) in data.live_ins.iter().enumerate() {
+            self.text(if index == 0 { "    liveins: " } else { ", " });
+            self.reg(reg);
+            if let Some(mask) = mask {
+                self.formatted(format_args!(":0x{mask:016X}"));
+            }
+        }
+        if !data.live_ins.is_empty() {
+            self.text("\n");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Memory operands.
+
+use super::Printer;
+use crate::text::words::{MEMORY_DIRECTIONS, MEMORY_QUALIFIERS, ORDERINGS, preposition};
+use crate::{MemBase, MemFlags, MemOperand};
+
+impl Printer<'_> {
+    pub(super) fn memory_operand(&mut self, access: &MemOperand) {
+        self.text("(");
+        self.memory_flags(&MEMORY_QUALIFIERS, access.flags);
+        if let Some(flags) = access.target_flags {
+            self.out.extend([flags.as_str(), " "]);
+        }
+        self.memory_flags(&MEMORY_DIRECTIONS, access.flags);
+        if let Some(scope) = access.sync_scope {
+            self.out.extend(["syncscope(", scope.as_str(), ") "]);
+        }
+        for ordering in [access.ordering, access.failure_ordering] {
+            if let Some((keyword, _)) = ORDERINGS.iter().find(|&&(_, listed)| listed == ordering) {
+                self.out.extend([keyword, " "]);
+            }
+        }
+        if access.ty.is_valid() {
+            self.ty(access.ty)
+        } else {
+            self.text("unknown-size")
+        }
+        self.address(access);
+
+        let align = access.align();
+        if !access.ty.is_valid() || (access.ty.bits() > 0 && align != u64::from(access.ty.bytes())) {
+            self.detail(", align ", align);
+        }
+        if align != access.base_align {
+            self.detail(", basealign ", access.base_align);
+        }
+        if let Some(metadata) = access.alias_metadata {
+            self.out.extend([", ", metadata.as_str()]);
+        }
+        if let Some(range) = access.range {
+            self.out.extend([", !range ", range.as_str()]);
+        }
+        if access.address_space != 0 {
+            self.detail(", addrspace ", access.address_space.into());
+        }
+        self.text(")");
+    }
+
+    fn memory_flags(&mut self, keywords: &[(&str, MemFlags)], flags: MemFlags) {
+        for (keyword, _) in keywords.iter().filter(|(_, flag)| flags.contains(*flag)) {
+            self.out.extend([keyword, " "]);
+        }
+    }
+
+    fn address(&mut self, access: &MemOperand) {
+        if access.base == MemBase::Unknown && access.offset == 0 {
+            return;
+        }
+        self.out.extend([" ", preposition(access.flags), " "]);
+        match access.base {
+            MemBase::Unknown => self.text("unknown-address"),
+            MemBase::Stack(slot) => self.stack_slot(slot),
+            MemBase::Value(name) | MemBase::Pseudo(name) => self.text(name.as_str()),
+        }
+        self.offset(access.offset);
+    }
+
+    fn detail(&mut self, key: &str, value: u64) {
+        self.text(key);
+        self.unsigned(value);
+    }
+}

@@ -1,0 +1,179 @@
+//! Prints functions as llc does. The common cases append to a string with no formatting machinery.
+
+mod document;
+mod inst;
+mod memory;
+
+use std::fmt::{self, Write};
+
+use cranelift_entity::EntityRef;
+
+use crate::{Block, Function, Inst, Reg, Type};
+
+/// How much of what a reader could infer is printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Style {
+    /// All successors, with their probabilities.
+    #[default]
+    Full,
+    /// As with llc's `-simplify-mir`: no successors or probabilities that can be inferred.
+    Simplified,
+}
+
+struct Printer<'a> {
+    function: &'a Function,
+    out: &'a mut String,
+    /// Whether each register shows its class, as in llc's messages.
+    verbose: bool,
+}
+
+impl Function {
+    /// Appends the function as a whole document, from `---` to `...`, that llc can load.
+    /// [`Display`](fmt::Display) gives the same in the full style.
+    pub fn print(&self, style: Style, out: &mut String) {
+        Printer { function: self, out, verbose: false }.document(style);
+    }
+
+    /// The lines under `body:`.
+    pub fn display_body(&self) -> String {
+        self.printed(false, |printer| printer.body(Style::Full))
+    }
+
+    /// One instruction as it stands in a body. It may have been removed.
+    pub fn display_inst(&self, inst: Inst) -> String {
+        self.printed(false, |printer| printer.inst(inst))
+    }
+
+    /// One instruction as it stands in llc's messages: `%1:_(s32) = G_FTAN %0:_`.
+    pub fn display_inst_verbose(&self, inst: Inst) -> String {
+        self.printed(true, |printer| printer.inst(inst))
+    }
+
+    /// The name of a register: `%7`, `%sum` or `$r0`. It does not change while the function is edited.
+    pub fn display_reg(&self, reg: Reg) -> String {
+        self.printed(false, |printer| printer.reg(reg))
+    }
+
+    fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
+        let mut out = String::new();
+        print(&mut Printer { function: self, out: &mut out, verbose });
+        out
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.printed(false, |printer| printer.document(Style::Full)))
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Printer<'_> {
+    #[inline(always)]
+    fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// For what is too rare to need a fast path.
+    fn formatted(&mut self, value: impl fmt::Display) {
+        write!(self.out, "{value}").expect("a string takes any text");
+    }
+
+    #[inline(always)]
+    fn digit(&mut self, value: u64) {
+        self.out.push(char::from(b'0' | (value & 15) as u8));
+    }
+
+    #[inline]
+    fn unsigned(&mut self, value: u64) {
+        if value >= 100 {
+            self.leading_digits(value / 100);
+        }
+        if value >= 10 {
+            self.digit(value / 10 % 10);
+        }
+        self.digit(value % 10);
+    }
+
+    fn leading_digits(&mut self, value: u64) {
+        self.unsigned(value);
+    }
+
+    fn signed(&mut self, value: i64) {
+        if value < 0 {
+            self.text("-");
+        }
+        self.unsigned(value.unsigned_abs());
+    }
+
+    fn hex(&mut self, value: u64, digits: u32) {
+        self.text("0x");
+        let digit = |place: u32| char::from(b"0123456789abcdef"[(value >> (4 * place)) as usize % 16] & 0x7f);
+        self.out.extend((0..digits).rev().map(digit));
+    }
+
+    fn offset(&mut self, offset: i64) {
+        if offset != 0 {
+            self.text(if offset < 0 { " - " } else { " + " });
+            self.unsigned(offset.unsigned_abs());
+        }
+    }
+
+    #[inline]
+    fn reg(&mut self, reg: Reg) {
+        match self.function.reg_name(reg) {
+            None => {
+                self.text("%");
+                self.unsigned(self.function.reg_number(reg).into());
+            }
+            Some(name) => {
+                self.text(if self.function.is_physical(reg) { "$" } else { "%" });
+                self.text(name.as_str());
+            }
+        }
+    }
+
+    #[inline]
+    fn class(&mut self, reg: Reg) {
+        match self.function.reg_class(reg) {
+            None => self.text("_"),
+            Some(class) => self.text(class.as_str()),
+        }
+    }
+
+    fn block_name(&mut self, block: Block) {
+        self.text("%bb.");
+        self.unsigned(block.index() as u64);
+    }
+
+    /// A type in parentheses.
+    #[inline]
+    fn ty(&mut self, ty: Type) {
+        match ty {
+            Type::S32 => self.text("(s32)"),
+            Type::S64 => self.text("(s64)"),
+            Type::S1 => self.text("(s1)"),
+            _ => self.any_type(ty),
+        }
+    }
+
+    fn any_type(&mut self, ty: Type) {
+        self.text("(");
+        if ty.is_vector() {
+            self.text("<");
+            self.unsigned(ty.lanes().into());
+            self.text(" x ");
+        }
+        let (kind, number) =
+            if ty.has_pointers() { ('p', ty.address_space()) } else { ('s', ty.element_bits()) };
+        self.out.push(kind);
+        self.unsigned(number.into());
+        self.text(if ty.is_vector() { ">)" } else { ")" });
+    }
+}

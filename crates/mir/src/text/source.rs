@@ -1,0 +1,48 @@
+//! The text of one file, shared by everything that is read from it.
+
+use std::ops::Range;
+
+use crate::Diagnostic;
+
+/// A file whose lines all end in `\n`, with no byte-order mark.
+#[derive(Debug, Default)]
+pub(crate) struct Source {
+    pub file: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn new(file: &str, mut text: String) -> Source {
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        Source { file: file.to_owned(), text }
+    }
+
+    #[cold]
+    pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::at(&self.file, &self.text, span, message)
+    }
+
+    /// The lines that start within `range`, each with its offset and without its line end.
+    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        let (base, mut start) = (range.start, range.start);
+        memchr::memchr_iter(b'\n', &self.text.as_bytes()[range]).map(move |end| {
+            let line = (start, &self.text[start..base + end]);
+            start = base + end + 1;
+            line
+        })
+    }
+
+    /// The span of the rest of the line from `start` on, without the spaces around it.
+    pub fn rest_of_line(&self, start: usize) -> Range<usize> {
+        let line = self.text[start..].lines().next().unwrap_or_default().trim_end();
+        start + line.len() - line.trim_start().len()..start + line.len()
+    }
+}

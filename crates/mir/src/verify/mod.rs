@@ -1,0 +1,88 @@
+//! Checks that a function is well formed, so that passes can index operands and trust sizes.
+
+mod memory;
+mod operands;
+mod types;
+mod values;
+
+use std::fmt;
+
+use crate::{Dialect, Function, Inst, Opcode, Operand, Type};
+
+/// The first thing that is wrong with a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VerifyError {
+    /// The instruction at fault.
+    pub inst: Inst,
+    /// That instruction, printed.
+    pub text: String,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+/// Checks the operands, types and memory operands of every instruction that is not a machine
+/// instruction, and that values are defined once and not in terms of themselves.
+pub fn verify(function: &Function, _dialect: &Dialect) -> Result<(), VerifyError> {
+    let fault = |inst, message| VerifyError { inst, text: function.display_inst(inst), message };
+    let mut values = values::Values::new(function);
+    for inst in function.insts() {
+        let subject = Subject::new(function, inst);
+        let checked = values.check(inst).and_then(|()| subject.check());
+        checked.map_err(|message| fault(inst, message))?;
+    }
+    values.find_cycle().map_or(Ok(()), |inst| Err(fault(inst, "this value depends on itself".to_owned())))
+}
+
+/// What is wrong, if anything.
+type Check = Result<(), String>;
+
+/// One instruction under test.
+struct Subject<'f> {
+    function: &'f Function,
+    inst: Inst,
+    opcode: Opcode,
+    /// Without the implicit registers.
+    operands: &'f [Operand],
+}
+
+impl<'f> Subject<'f> {
+    fn new(function: &'f Function, inst: Inst) -> Subject<'f> {
+        let mut operands = function.operands(inst);
+        while let [rest @ .., _] = operands
+            && function.operand_attrs(inst, rest.len()).flags.contains(crate::OperandFlags::IMPLICIT)
+        {
+            operands = rest;
+        }
+        Subject { function, inst, opcode: function.opcode(inst), operands }
+    }
+
+    /// Each step relies on the ones before it.
+    fn check(&self) -> Check {
+        self.check_operands()?;
+        self.check_types()?;
+        self.check_memory()
+    }
+
+    fn ty(&self, index: usize) -> Type {
+        self.function.operand_type(self.inst, index)
+    }
+
+    #[inline]
+    fn require(&self, holds: bool, what: &str) -> Check {
+        if holds { Ok(()) } else { Err(self.needs(what)) }
+    }
+
+    #[cold]
+    fn needs(&self, what: impl fmt::Display) -> String {
+        format!("{} needs {what}", self.opcode)
+    }
+}
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.message, self.text)
+    }
+}
+
+impl std::error::Error for VerifyError {}
