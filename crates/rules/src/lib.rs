@@ -1,1 +1,36 @@
 //! The language of legalization rules and expansion templates.
+//!
+//! A [`Loader`] reads rule files and flattens them into the [`Table`] of one subtarget. The table
+//! answers a [`Query`] with the first rule that matches, and expands a [`Template`] into a
+//! [`Host`]. How an action is carried out is no concern of this crate.
+//!
+//! ```
+//! use gisel_mir::{Type, op};
+//! use gisel_rules::{Action, Loader, Query};
+//!
+//! let rules = "rules G_ADD {\n  legalFor(s32)\n  minScalar(0, s32)\n}";
+//! let table = Loader::new(&[("tiny.rules", rules)], "tiny.rules").load()?;
+//! let answer = table.answer(&Query::new(op::G_ADD, &[Type::S8]));
+//! assert_eq!((answer.action, answer.new_type), (Action::WidenScalar, Type::S32));
+//! # Ok::<(), gisel_mir::Diagnostic>(())
+//! ```
+
+mod eval;
+mod expand;
+pub mod limits;
+mod load;
+mod query;
+mod rule;
+mod shorthand;
+mod source;
+mod syntax;
+mod table;
+
+pub use expand::{ExpandError, Expanded, Host, Template};
+pub use load::{Feature, Loader, NameKind, Processor};
+pub use query::{Action, Answer, MemDesc, Query};
+pub use rule::{Allow, Lint, Rule, RuleId};
+pub use source::unknown_name;
+pub use table::{Table, Trial};
+
+type Result<T> = std::result::Result<T, gisel_mir::Diagnostic>;

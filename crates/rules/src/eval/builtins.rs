@@ -1,0 +1,257 @@
+//! The built-in functions, one row each.
+
+use std::sync::{Arc, LazyLock};
+
+use gisel_mir::{AtomicOrdering, Diagnostic, Operand, Type};
+use rustc_hash::FxHashMap;
+
+use super::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
+use super::operators::arithmetic;
+use super::{Evaluator, Kind, Parameters, Pattern, Value};
+use crate::syntax::Binary;
+use crate::{Action, Query, Result};
+
+const TYPE: Kind = Kind::Type;
+
+/// Rules may compute types this many times as large as the largest in the input.
+const HEADROOM: u32 = 8;
+
+pub(crate) struct Builtin {
+    pub name: &'static str,
+    pub parameters: Parameters,
+    pub result: Kind,
+    /// The argument that decides the result, so that later ones are not evaluated.
+    pub stops_at: Option<bool>,
+    pub run: fn(&mut Evaluator, Arguments) -> Result<Value>,
+}
+
+/// Arguments that were already converted to the kinds of their parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Arguments<'a>(pub &'a [Value]);
+
+impl Arguments<'_> {
+    /// A type, or the type of a type index.
+    pub fn ty(self, at: usize) -> Type {
+        if let Value::Type(ty) | Value::Mutation(_, ty) = self.0[at] { ty } else { Type::NONE }
+    }
+
+    pub fn index(self, at: usize) -> u8 {
+        if let Value::Mutation(index, _) = self.0[at] { index } else { 0 }
+    }
+
+    /// An integer; 0 if it was left out.
+    pub fn int(self, at: usize) -> i128 {
+        if let Some(&Value::Int(value)) = self.0.get(at) { value } else { 0 }
+    }
+
+    /// An integer that must be above zero.
+    pub fn positive(self, at: usize) -> Result<u32> {
+        let value = self.int(at);
+        let error = || Diagnostic::new(format!("expected a positive 31-bit integer, found {value}"));
+        i32::try_from(value).ok().filter(|&value| value > 0).map(|value| value as u32).ok_or_else(error)
+    }
+
+    pub fn size(self, at: usize) -> i128 {
+        self.ty(at).bits().into()
+    }
+
+    pub fn element_size(self, at: usize) -> i128 {
+        self.ty(at).element_bits().into()
+    }
+
+    /// The mutation of the first argument's type index to `ty`.
+    fn change(self, ty: Type) -> Value {
+        Value::Mutation(self.index(0), ty)
+    }
+
+    /// The first type, with an element that is a power of two and at least the second argument.
+    pub fn element_to_next_pow2(self) -> Result<Type> {
+        let ty = self.ty(0);
+        vector(ty.lanes(), scalar(self.int(1).max(ty.element_bits().next_power_of_two().into()))?)
+    }
+
+    /// The first type, with a lane count that is a power of two and at least the second argument.
+    pub fn lanes_to_next_pow2(self) -> Result<Type> {
+        vector(self.int(1).max(self.ty(0).lanes().next_power_of_two().into()), self.ty(0))
+    }
+}
+
+pub(crate) fn scalar(bits: impl Into<i128>) -> Result<Type> {
+    let (bits, limit) = (bits.into(), Type::MAX_BITS * HEADROOM);
+    match (1..=limit.into()).contains(&bits) {
+        true => Ok(Type::scalar(bits as u32)),
+        false => {
+            Err(Diagnostic::new(format!("there is no scalar of {bits} bits: the limits are 1 and {limit}")))
+        }
+    }
+}
+
+pub(crate) fn vector(lanes: impl Into<i128>, element: Type) -> Result<Type> {
+    let limit = (Type::MAX_LANES * HEADROOM).min(Type::MAX_BITS * HEADROOM / element.element_bits().max(1));
+    let (lanes, element) = (lanes.into(), element.element());
+    match (1..=limit.into()).contains(&lanes) && element.is_valid() {
+        true => Ok(Type::vector(lanes as u32, element)),
+        false => Err(Diagnostic::new(format!(
+            "there is no vector of {lanes} {element}: the limits are 1 and {limit} lanes"
+        ))),
+    }
+}
+
+macro_rules! builtins {
+    ($($name:literal $arity:ident($($kind:expr),*) -> $result:ident $(until $stop:literal)?: |$e:pat_param, $a:pat_param| $body:expr;)+) => {
+        static BUILTINS: &[Builtin] = &[$(Builtin {
+            name: $name,
+            parameters: Parameters::$arity(&[$($kind),*]),
+            result: $result,
+            stops_at: builtins!(@stop $($stop)?),
+            run: |$e, $a| Ok(Value::from($body)),
+        }),+];
+    };
+    (@stop) => { None };
+    (@stop $stop:literal) => { Some($stop) };
+}
+
+builtins! {
+    // Parts of a type
+    "type" exactly(TYPE) -> TYPE: |_, a| a.ty(0);
+    "size" exactly(TYPE) -> Int: |_, a| a.size(0);
+    "lanes" exactly(TYPE) -> Int: |_, a| a.ty(0).lanes();
+    "element" exactly(TYPE) -> TYPE: |_, a| a.ty(0).element();
+    "elementSize" exactly(TYPE) -> Int: |_, a| a.element_size(0);
+    "addrspace" exactly(TYPE) -> Int: |_, a| a.ty(0).address_space();
+
+    // New types
+    "scalar" exactly(Int) -> TYPE: |_, a| scalar(a.int(0))?;
+    "vector" exactly(Int, TYPE) -> TYPE: |_, a| vector(a.int(0), a.ty(1))?;
+    "pointer" exactly(Int) -> TYPE: |e, a| e.table.dialect().pointer(count(a.int(0))?);
+    "withElement" exactly(TYPE, TYPE) -> TYPE: |_, a| vector(a.ty(0).lanes(), a.ty(1))?;
+    "withElementSize" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.ty(0).lanes(), scalar(a.int(1))?)?;
+    "withLanes" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.int(1), a.ty(0))?;
+
+    // Conditions on types
+    "isScalar" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar();
+    "isVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector();
+    "isPointer" optional(TYPE, Int) -> Bool: |_, a|
+        a.ty(0).is_pointer() && (a.0.len() == 1 || a.int(1) == a.ty(0).address_space().into());
+    "isPointerVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).has_pointers();
+    "isNonIntegral" exactly(TYPE) -> Bool: |e, a|
+        a.ty(0).has_pointers() && !e.table.dialect().is_integral(a.ty(0).address_space());
+    "typeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0) == a.ty(1);
+    "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0) != a.ty(1);
+    "typeInSet" repeated(TYPE, Set) -> Bool: |e, a| in_any(e, &a.0[0], &a.0[1..])?;
+    "typePairInSet" repeated(TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..2].into()), &a.0[2..])?;
+    "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element() == a.ty(1);
+    "sizeIs" exactly(TYPE, Int) -> Bool: |_, a| a.size(0) == a.int(1);
+    "sameSize" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) == a.size(1);
+    "smallerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) < a.size(1);
+    "largerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) > a.size(1);
+    "scalarNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) < a.int(1);
+    "scalarWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) > a.int(1);
+    "scalarOrEltNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) < a.int(1);
+    "scalarOrEltWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) > a.int(1);
+    "sizeNotPow2" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar() && !a.ty(0).bits().is_power_of_two();
+    "sizeNotMultipleOf" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.ty(0).bits() % a.positive(1)? != 0;
+    "scalarOrEltSizeNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).element_bits().is_power_of_two();
+    "numElementsNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).lanes().is_power_of_two();
+    "all" repeated(Bool) -> Bool until false: |_, _| true;
+    "any" repeated(Bool) -> Bool until true: |_, _| false;
+
+    // The rest of the query
+    "opcode" exactly() -> Opcode: |e, _| e.opcode()?;
+    "memType" exactly() -> TYPE: |e, _| e.memory()?.ty;
+    "memSize" exactly() -> Int: |e, _| e.memory()?.ty.bits();
+    "memAlign" exactly() -> Int: |e, _| e.memory()?.align_bits;
+    "isAtomic" exactly() -> Bool: |e, _| e.memory()?.ordering != AtomicOrdering::NotAtomic;
+
+    // Mutations
+    "changeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(1))?);
+    "changeElementTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(0).lanes(), a.ty(1))?);
+    "changeElementSizeTo" exactly(Index, TYPE) -> Mutation: |_, a|
+        a.change(vector(a.ty(0).lanes(), scalar(a.element_size(1))?)?);
+    "changeElementCountTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(0))?);
+    "scalarize" exactly(Index) -> Mutation: |_, a| a.change(a.ty(0).element());
+    "widenScalarOrEltToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_pow2()?);
+    "moreElementsToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.lanes_to_next_pow2()?);
+
+    // Integers
+    "min" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MAX, |least, at| least.min(a.int(at)));
+    "max" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MIN, |most, at| most.max(a.int(at)));
+    "isPow2" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing && a.0[0].int()?.max(0).count_ones() == 1;
+    "nextPow2" exactly(Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_power_of_two();
+    "prevPow2" exactly(Int) -> Int: |_, a| 1i128 << log2(a.int(0))?;
+    "log2" exactly(Int) -> Int: |_, a| log2(a.int(0))?;
+    "divCeil" exactly(Int, Int) -> Int: |_, a| count(a.int(0))?.div_ceil(a.positive(1)?);
+    "alignTo" exactly(Int, Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_multiple_of(a.positive(1)?.into());
+    "known" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing;
+
+    // Constants
+    "bit" exactly(Int) -> Int: |_, a| bit(a.int(0))?;
+    "lowBits" exactly(Int) -> Int: |_, a| arithmetic(Binary::Subtract, bit(a.int(0))?, Value::Int(1))?;
+    "highBits" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::HighBits(count(a.int(0))?)));
+    "splatByte" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::SplatByte(a.int(0) as u8)));
+    "bits" exactly(Int) -> Float: |_, a| Value::FloatBits(u64::try_from(a.int(0)).map_err(|_| a.0[0].mismatch("64 bits"))?);
+
+    // For templates only
+    "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;
+    "isLegal" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Legal;
+    "isLegalOrCustom" repeated(Opcode, TYPE) -> Bool: |e, a| matches!(action(e, a)?, Action::Legal | Action::Custom);
+    "isLowered" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Lower;
+    "isSupported" repeated(Opcode, TYPE) -> Bool: |e, a| !matches!(action(e, a)?, Action::Unsupported | Action::NotFound);
+}
+
+impl Builtin {
+    pub fn named(name: &str) -> Option<&'static Builtin> {
+        static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> =
+            LazyLock::new(|| BUILTINS.iter().map(|builtin| (builtin.name, builtin)).collect());
+        BY_NAME.get(name).copied()
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        BUILTINS.iter().map(|builtin| builtin.name).chain(["has", "flag"])
+    }
+
+    /// Whether this asks the table another question, which rules must not.
+    pub fn needs_host(&self) -> bool {
+        self.parameters.kinds.first() == Some(&Opcode)
+    }
+}
+
+fn count(value: i128) -> Result<u32> {
+    u32::try_from(value).map_err(|_| Value::Int(value).mismatch("an unsigned 32-bit integer"))
+}
+
+fn log2(value: i128) -> Result<u32> {
+    value.checked_ilog2().ok_or_else(|| Value::Int(value).mismatch("a positive integer"))
+}
+
+fn bit(index: i128) -> Result<Value> {
+    arithmetic(Binary::ShiftLeft, Value::Int(1), Value::Int(index))
+}
+
+fn in_any(evaluator: &mut Evaluator, value: &Value, sets: &[Value]) -> Result<bool> {
+    for set in sets {
+        if evaluator.contains(set, value)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn immediate(evaluator: &mut Evaluator, value: &Value) -> Result<i128> {
+    let Value::Operand(Operand::Int(constant)) = *value else { return value.int() };
+    let constant = evaluator.host()?.function().int(constant).to_i64();
+    constant.map(i128::from).ok_or_else(|| Diagnostic::new("this constant has more than 64 bits"))
+}
+
+fn action(evaluator: &mut Evaluator, arguments: Arguments) -> Result<Action> {
+    let Value::Opcode(opcode) = arguments.0[0] else { return Err(arguments.0[0].mismatch(Opcode.name())) };
+    let (given, wanted) = (arguments.0.len() - 1, opcode.signature().num_types());
+    if given < wanted {
+        return Err(Diagnostic::new(format!(
+            "{opcode} has {wanted} type indices, but {given} types are given"
+        )));
+    }
+    let types =
+        std::array::from_fn(|index| if index < wanted { arguments.ty(index + 1) } else { Type::NONE });
+    Ok(evaluator.host()?.answer(&Query { opcode, types, memory: None }).action)
+}

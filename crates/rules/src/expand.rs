@@ -1,0 +1,296 @@
+//! Expands templates into instructions.
+
+use gisel_mir::{
+    ApInt, Diagnostic, Dst, Flags, Float, FloatFormat, Function, MemOperand, Opcode, Operand, Reg, Symbol, op,
+};
+use smallvec::{SmallVec, smallvec};
+
+use crate::eval::{Evaluator, Pattern, Value, float};
+use crate::syntax::{Body, Clause, List, Operation, Statement};
+use crate::{Answer, Query, Result};
+
+/// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
+pub type ExpandError = Diagnostic;
+
+type Regs = SmallVec<[Reg; 2]>;
+type Frame = SmallVec<[Value; 12]>;
+
+/// A template's stack frame is that of several expressions, and counts as many levels.
+const CALL_LEVELS: u32 = 4;
+
+/// A straight-line expansion: the `expand` clauses of one name.
+pub struct Template {
+    pub(crate) clauses: Vec<Clause>,
+    /// The template of an earlier file, for `= inherited`.
+    pub(crate) previous: Option<Box<Template>>,
+}
+
+/// What became of the instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expanded {
+    /// New instructions define its results.
+    Replaced,
+    /// It is to stay as it is.
+    Unchanged,
+    /// No clause's guard holds.
+    NoClause,
+    /// The clause hands over to this Rust recipe.
+    Recipe(Symbol),
+}
+
+/// What templates build with. The legalizer implements it.
+pub trait Host {
+    /// The function that is being legalized.
+    fn function(&mut self) -> &mut Function;
+    /// The opcode of the instruction that is being replaced.
+    fn opcode(&self) -> Opcode;
+    /// Its flags.
+    fn flags(&self) -> Flags;
+    /// Its memory operand.
+    fn memory(&self) -> Option<MemOperand>;
+    /// Builds an instruction, and gives the registers that hold its results.
+    fn emit(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        flags: Flags,
+        memory: Option<MemOperand>,
+    ) -> Regs;
+    /// Builds an integer constant, with `element` in each lane of a vector.
+    fn constant(&mut self, result: Dst, element: &ApInt) -> Reg;
+    /// Builds a floating-point constant, with `element` in each lane of a vector.
+    fn float_constant(&mut self, result: Dst, element: Float) -> Reg;
+    /// Asks the table.
+    fn answer(&mut self, query: &Query) -> Answer;
+    /// Computes a Rust fact. A condition is 0 or 1, and `None` is no value.
+    fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>>;
+    /// Runs a Rust step, and gives the registers that hold its results.
+    fn call(&mut self, name: Symbol, results: &[Dst], arguments: &[Operand]) -> Result<Regs>;
+}
+
+impl Template {
+    /// The template's name.
+    pub fn name(&self) -> Symbol {
+        self.clauses[0].name.symbol
+    }
+}
+
+impl Clause {
+    /// The first of the `results` leading parameters that no statement defines.
+    fn undefined_result(&self, results: usize) -> Option<usize> {
+        let Body::Statements(statements) = &self.body else { return None };
+        let defined = || statements.iter().rev().flat_map(|statement| &statement.results);
+        (0..results).find(|&slot| !defined().any(|definition| definition.slot as usize == slot))
+    }
+}
+
+impl Evaluator<'_> {
+    pub(crate) fn expand(&mut self, template: &Template, arguments: &[Operand]) -> Result<Expanded> {
+        let results = self.opcode()?.signature().num_defs();
+        self.run(template, &mut arguments.iter().map(|&operand| operand.into()).collect(), results)
+    }
+
+    /// `frame` holds the arguments, of which the first `results` are destinations. Afterwards those
+    /// are the registers that hold the results.
+    fn run(&mut self, template: &Template, frame: &mut Frame, results: usize) -> Result<Expanded> {
+        let Some(clause) = self.choose(template, frame)? else { return Ok(Expanded::NoClause) };
+        let (program, name) = (&self.table.program, clause.name);
+        let (next, recipe) = match &clause.body {
+            Body::Unchanged => return Ok(Expanded::Unchanged),
+            Body::Inherited => (template.previous.as_deref(), name.symbol),
+            Body::Forward(other) => (self.table.template(other.symbol), other.symbol),
+            Body::Statements(statements) => {
+                if let Some(index) = clause.undefined_result(results) {
+                    return Err(program.error(name.span, format!("this clause never defines result {index}")));
+                }
+                frame.resize(clause.slots, Value::Nothing);
+                for statement in statements {
+                    self.statement(statement, frame)
+                        .map_err(|error| program.locate(statement.span, error))?;
+                }
+                return Ok(Expanded::Replaced);
+            }
+        };
+        let Some(next) = next else { return Ok(Expanded::Recipe(recipe)) };
+        self.nested(CALL_LEVELS, |this| this.run(next, frame, results))
+            .map_err(|error| program.locate(name.span, error))
+    }
+
+    fn choose<'t>(&mut self, template: &'t Template, arguments: &[Value]) -> Result<Option<&'t Clause>> {
+        let mut fits = false;
+        for clause in template.clauses.iter().filter(|clause| clause.parameters == arguments.len()) {
+            fits = true;
+            if clause.guard.map_or(Ok(true), |guard| self.condition(guard, arguments))? {
+                return Ok(Some(clause));
+            }
+        }
+        if fits {
+            return Ok(None);
+        }
+        let (Clause { name, parameters, .. }, given) = (&template.clauses[0], arguments.len());
+        let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
+        Err(self.table.program.error(name.span, message))
+    }
+
+    fn statement(&mut self, statement: &Statement, frame: &mut Frame) -> Result<()> {
+        self.spend(1)?;
+        let regs = match statement.operation {
+            Operation::Let(value) => {
+                frame[statement.results[0].slot as usize] = self.eval(value, frame)?;
+                return Ok(());
+            }
+            Operation::Reserve => {
+                let results = self.destinations(statement, frame)?;
+                let function = self.host()?.function();
+                results.iter().map(|result| result.into_reg(function)).collect()
+            }
+            Operation::Call(name, arguments) => {
+                let results = self.destinations(statement, frame)?;
+                self.nested(CALL_LEVELS, |this| this.call_template(name.symbol, &results, arguments, frame))?
+            }
+            Operation::Emit { opcode, operands, flags, inherit, memory } => match self.eval(opcode, frame)? {
+                Value::Opcode(opcode) => {
+                    let results = self.destinations(statement, frame)?;
+                    let host = self.host()?;
+                    let flags = if inherit.is_empty() { flags } else { flags | host.flags() & inherit };
+                    let memory = if memory { host.memory() } else { None };
+                    self.emit(opcode, &results, operands, frame, flags, memory)?
+                }
+                Value::Reg(reg) if operands.len == 0 && statement.results.len() == 1 => {
+                    match frame[statement.results[0].slot as usize] {
+                        Value::Reg(given) => {
+                            self.host()?.emit(op::COPY, &[given.into()], &[reg.into()], flags, None)
+                        }
+                        _ => smallvec![reg],
+                    }
+                }
+                other => return Err(other.mismatch("an opcode")),
+            },
+        };
+        if regs.len() != statement.results.len() {
+            return Err(Diagnostic::new(format!(
+                "this gives {} results, not {}",
+                regs.len(),
+                statement.results.len()
+            )));
+        }
+        for (definition, reg) in statement.results.iter().zip(regs) {
+            frame[definition.slot as usize] = Value::Reg(reg);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn destinations(&mut self, statement: &Statement, frame: &[Value]) -> Result<SmallVec<[Dst; 2]>> {
+        let mut results = SmallVec::new();
+        for definition in &statement.results {
+            results.push(match (definition.ty, &frame[definition.slot as usize]) {
+                (Some(ty), _) => match self.eval_as(ty, frame, |this, value| this.ty(&value))? {
+                    ty if ty.is_valid() => Dst::Type(ty),
+                    _ => return Err(Diagnostic::new("this result has no type")),
+                },
+                (None, &Value::Reg(reg)) => Dst::Reg(reg),
+                (None, &Value::Type(ty)) => Dst::Type(ty),
+                (None, _) => return Err(Diagnostic::new("this result needs a type, as in `%x:s32`")),
+            });
+        }
+        Ok(results)
+    }
+
+    fn emit(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        operands: List,
+        frame: &[Value],
+        flags: Flags,
+        memory: Option<MemOperand>,
+    ) -> Result<Regs> {
+        check_counts(opcode, results.len(), operands.len as usize)?;
+        if matches!(opcode, op::G_CONSTANT | op::G_FCONSTANT) {
+            let value = self.table.program[operands][0];
+            let reg =
+                self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], &value))?;
+            return Ok(smallvec![reg]);
+        }
+        let sources = self.operands(operands, frame)?;
+        let signature = opcode.signature();
+        let is_misfit = |&index: &usize| {
+            sources[index].as_reg().is_none() && signature.type_index(signature.num_defs() + index).is_some()
+        };
+        if let Some(index) = (0..sources.len()).find(is_misfit) {
+            return Err(Diagnostic::new(format!("source {index} of {opcode} must be a register")));
+        }
+        Ok(self.host()?.emit(opcode, results, &sources, flags, memory))
+    }
+
+    fn call_template(
+        &mut self,
+        name: Symbol,
+        results: &[Dst],
+        arguments: List,
+        frame: &[Value],
+    ) -> Result<Regs> {
+        let as_value = |&result: &Dst| match result {
+            Dst::Type(ty) => Value::Type(ty),
+            Dst::Reg(reg) => Value::Reg(reg),
+        };
+        let mut callee: Frame = results.iter().map(as_value).collect();
+        for &argument in &self.table.program[arguments] {
+            callee.push(self.eval(argument, frame)?);
+        }
+        let outcome = match self.table.template(name) {
+            Some(template) => self.run(template, &mut callee, results.len())?,
+            None => Expanded::Recipe(name),
+        };
+        let (defined, arguments) = callee.split_at(results.len());
+        match outcome {
+            Expanded::Replaced => {
+                Ok(defined.iter().filter_map(|value| value.operand().ok()?.as_reg()).collect())
+            }
+            Expanded::Recipe(step) => {
+                let operands: SmallVec<[Operand; 4]> =
+                    arguments.iter().map(Value::operand).collect::<Result<_>>()?;
+                self.host()?.call(step, results, &operands)
+            }
+            Expanded::Unchanged => {
+                Err(Diagnostic::new(format!("`{name}` says `unchanged`, which a call cannot use")))
+            }
+            Expanded::NoClause => {
+                Err(Diagnostic::new(format!("no clause of `{name}` accepts these operands")))
+            }
+        }
+    }
+}
+
+/// Checks how many results and sources an instruction is written with.
+pub(crate) fn check_counts(opcode: Opcode, results: usize, sources: usize) -> Result<()> {
+    let signature = opcode.signature();
+    let wanted = (signature.num_defs(), signature.num_operands() - signature.num_defs());
+    if (results, sources) == wanted || signature.is_variadic() && results >= wanted.0 && sources >= wanted.1 {
+        return Ok(());
+    }
+    let at_least = if signature.is_variadic() { "at least " } else { "" };
+    let (defs, uses) = wanted;
+    Err(Diagnostic::new(format!(
+        "{opcode} takes {at_least}{defs} results and {uses} sources, not {results} and {sources}"
+    )))
+}
+
+fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> Result<Reg> {
+    let bits = result.ty(host.function()).element_bits();
+    if bits == 0 {
+        return Err(Diagnostic::new("a constant needs a result with a type"));
+    }
+    if opcode == op::G_CONSTANT {
+        return Ok(host.constant(result, &Pattern::at_width(value, bits)?));
+    }
+    let format =
+        FloatFormat::of_size(bits).ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
+    let element = match *value {
+        Value::FloatBits(bits) => Float::from_bits(format, bits),
+        _ => Float::from_f64(format, float(value)?),
+    };
+    Ok(host.float_constant(result, element))
+}

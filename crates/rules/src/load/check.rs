@@ -1,0 +1,415 @@
+//! Resolves names, and checks argument counts and kinds as far as they are known without a query.
+
+use gisel_mir::{Diagnostic, Opcode, Symbol, op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Loader, NameKind};
+use crate::eval::{Builtin, Kind, Parameters, Value, vector};
+use crate::expand::check_counts;
+use crate::source::Span;
+use crate::syntax::{Binary, Body, Clause, Expr, List, Name, NodeId, Operation, Statement, Target, Unary};
+use crate::{Result, RuleId, Table, limits};
+
+pub(super) struct Checker<'a> {
+    pub loader: &'a Loader<'a>,
+    pub table: &'a mut Table,
+    /// The latest `let` of each name.
+    bound: FxHashMap<Symbol, u32>,
+    /// What is known of each `let`; `None` while its own body is being checked.
+    summaries: FxHashMap<u32, Option<Summary>>,
+    checked_rules: Vec<bool>,
+    /// Each template's name with each number of parameters that it has.
+    arities: FxHashSet<(Symbol, usize)>,
+    /// A part of the current expression that only templates may use.
+    template_only: Option<Span>,
+    depth: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    kind: Kind,
+    template_only: Option<Span>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(loader: &'a Loader<'a>, table: &'a mut Table) -> Checker<'a> {
+        let checked_rules = vec![false; table.program.rules.len()];
+        let (bound, summaries, arities) = Default::default();
+        Checker { loader, table, bound, summaries, checked_rules, arities, template_only: None, depth: 0 }
+    }
+
+    pub fn define(&mut self, id: u32) {
+        let definition = &mut self.table.program.lets[id as usize];
+        definition.previous = self.bound.insert(definition.name.symbol, id);
+    }
+
+    /// Drops what was derived from the definitions so far, as later ones may replace them.
+    pub fn forget(&mut self) {
+        for (id, _) in std::mem::take(&mut self.summaries) {
+            self.table.program.lets[id as usize].constant.take();
+        }
+    }
+
+    /// Checks every definition in force, used or not.
+    pub fn definitions(&mut self) -> Result<()> {
+        let mut ids: Vec<u32> = self.bound.values().copied().collect();
+        ids.sort_unstable();
+        ids.into_iter().try_for_each(|id| self.definition(id).map(drop))
+    }
+
+    pub fn condition(&mut self, id: NodeId) -> Result<()> {
+        self.expect(id, Kind::Bool)
+    }
+
+    pub fn rule(&mut self, id: RuleId, opcode: Option<Opcode>) -> Result<()> {
+        let rule = self.table.rule(id);
+        let (shorthand, span, arguments, with) = (rule.shorthand, rule.span, rule.arguments, rule.with);
+        if !std::mem::replace(&mut self.checked_rules[id.0 as usize], true) {
+            self.template_only = None;
+            self.arguments(shorthand.name, span, shorthand.parameters, arguments)?;
+            if let Some(span) = self.template_only {
+                let error = self.error(span, "only a template can use this");
+                let rule = self.table.rule(id);
+                return Err(error.with_help(format!(
+                    "the rule at {}:{} sees only types",
+                    rule.file(),
+                    rule.line()
+                )));
+            }
+            with.map_or(Ok(()), |with| self.expansion(with, NameKind::Recipe, None))?;
+        }
+        opcode.map_or(Ok(()), |opcode| self.type_indices(opcode, shorthand.parameters, arguments))
+    }
+
+    /// Checks the type indices that are written out in a rule's own arguments.
+    fn type_indices(&self, opcode: Opcode, parameters: Parameters, arguments: List) -> Result<()> {
+        let (program, count) = (&self.table.program, opcode.signature().num_types() as i128);
+        for (position, &argument) in program[arguments].iter().enumerate() {
+            let index = match (parameters.kind(position), &program[argument].expr) {
+                (Kind::Index | Kind::Type, &Expr::Constant(Value::Int(index))) => index,
+                (Kind::Mutation, &Expr::Call(_, inner, Target::Builtin(builtin))) => {
+                    self.type_indices(opcode, builtin.parameters, inner)?;
+                    continue;
+                }
+                _ => continue,
+            };
+            if index >= count {
+                return Err(self.error(program[argument].span, format!("{opcode} has no type index {index}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that `name` is a template, or else a Rust recipe or step.
+    pub fn expansion(&self, name: Name, kind: NameKind, operands: Option<usize>) -> Result<()> {
+        let is_template = self.table.templates.contains_key(&name.symbol)
+            || self.arities.contains(&(name.symbol, usize::MAX));
+        if !is_template && !self.loader.knows(kind, name.symbol) {
+            let templates = self.table.templates.keys().chain(self.arities.iter().map(|arity| &arity.0));
+            let known = templates.map(|name| name.as_str()).chain(self.loader.known(kind));
+            let what = if kind == NameKind::Step { "template or step" } else { "template or recipe" };
+            return Err(self.table.program.unknown(name.span, what, known));
+        }
+        match operands {
+            Some(count) if is_template && !self.arities.contains(&(name.symbol, count)) => {
+                let message =
+                    format!("no clause of `{}` has {count} parameters, results included", name.symbol);
+                Err(self.error(name.span, message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn templates(&mut self) -> Result<()> {
+        let templates = std::mem::take(&mut self.table.templates);
+        let mut clauses: Vec<&Clause> = Vec::new();
+        for (&name, template) in &templates {
+            self.arities.extend(
+                template
+                    .clauses
+                    .iter()
+                    .map(|clause| clause.parameters)
+                    .chain([usize::MAX])
+                    .map(|n| (name, n)),
+            );
+            let lineage = std::iter::successors(Some(template), |template| template.previous.as_deref());
+            clauses.extend(lineage.flat_map(|template| &template.clauses));
+        }
+        clauses.sort_unstable_by_key(|clause| (clause.name.span.file, clause.name.span.start));
+        clauses.into_iter().try_for_each(|clause| self.clause(clause))?;
+        self.table.templates = templates;
+        Ok(())
+    }
+
+    fn clause(&mut self, clause: &Clause) -> Result<()> {
+        clause.guard.map_or(Ok(()), |guard| self.condition(guard))?;
+        match &clause.body {
+            Body::Statements(statements) => {
+                statements.iter().try_for_each(|statement| self.statement(statement))
+            }
+            &Body::Forward(other) => {
+                let is_step = self.loader.knows(NameKind::Step, other.symbol);
+                self.expansion(
+                    other,
+                    if is_step { NameKind::Step } else { NameKind::Recipe },
+                    Some(clause.parameters),
+                )
+            }
+            Body::Unchanged | Body::Inherited => Ok(()),
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Result<()> {
+        let results = statement.results.len();
+        statement
+            .results
+            .iter()
+            .filter_map(|result| result.ty)
+            .try_for_each(|ty| self.expect(ty, Kind::Type))?;
+        match statement.operation {
+            Operation::Reserve => Ok(()),
+            Operation::Let(value) => self.expect(value, Kind::Any),
+            Operation::Call(name, arguments) => {
+                self.expansion(name, NameKind::Step, Some(results + arguments.len as usize))?;
+                self.expect_all(arguments, |_| Kind::Any)
+            }
+            Operation::Emit { opcode, operands, .. } => {
+                self.expect(opcode, Kind::Opcode)?;
+                let Expr::Constant(Value::Opcode(opcode)) = self.table.program[opcode].expr else {
+                    return self.expect_all(operands, |_| Kind::Any);
+                };
+                check_counts(opcode, results, operands.len as usize)
+                    .map_err(|error| self.table.program.locate(statement.span, error))?;
+                self.expect_all(operands, |_| match opcode {
+                    op::G_CONSTANT => Kind::Int,
+                    op::G_FCONSTANT => Kind::Float,
+                    _ => Kind::Operand,
+                })
+            }
+        }
+    }
+
+    fn expect(&mut self, id: NodeId, wanted: Kind) -> Result<()> {
+        match self.kind(id)? {
+            kind if wanted.accepts(kind) => Ok(()),
+            kind => Err(self.error(
+                self.table.program[id].span,
+                format!("expected {}, found {}", wanted.name(), kind.name()),
+            )),
+        }
+    }
+
+    fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) -> Result<()> {
+        (0..list.len as usize)
+            .try_for_each(|index| self.expect(self.table.program[list][index], wanted(index)))
+    }
+
+    fn arguments(&mut self, name: &str, span: Span, parameters: Parameters, arguments: List) -> Result<()> {
+        if !parameters.allows(arguments.len as usize) {
+            let error = self.error(span, format!("`{name}` does not take {} arguments", arguments.len));
+            return Err(error.with_help(format!("it takes {parameters}")));
+        }
+        self.expect_all(arguments, |index| parameters.kind(index))
+    }
+
+    fn kind(&mut self, id: NodeId) -> Result<Kind> {
+        let span = self.table.program[id].span;
+        if self.depth == limits::CALL_DEPTH {
+            return Err(self
+                .error(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH)));
+        }
+        self.depth += 1;
+        let kind = self.infer(id, span);
+        self.depth -= 1;
+        kind
+    }
+
+    fn infer(&mut self, id: NodeId, span: Span) -> Result<Kind> {
+        match self.table.program[id].expr {
+            Expr::Constant(ref value) => Ok(value.kind()),
+            Expr::Local(_) => Ok(Kind::Any),
+            Expr::Pointer(_) => Ok(Kind::Type),
+            Expr::Vector(lanes, element) => self.vector(id, lanes, element),
+            Expr::Physical(_) => Ok(self.for_templates(span, Kind::Any)),
+            Expr::Flag(_) => Ok(self.for_templates(span, Kind::Bool)),
+            Expr::Has(feature) => self.feature(feature, span),
+            Expr::Call(name, arguments, _) => self.call(id, name, arguments),
+            Expr::Inherited(definition, arguments) => {
+                match self.table.program.lets[definition as usize].previous {
+                    Some(previous) => self.call_definition(previous, span, arguments),
+                    None => Err(self.error(span, "there is no earlier definition to inherit")),
+                }
+            }
+            Expr::Unary(Unary::Not, operand) => self.expect(operand, Kind::Bool).map(|()| Kind::Bool),
+            Expr::Unary(_, operand) => self.number(operand),
+            Expr::Binary(operator, left, right) => self.binary(operator, left, right, span),
+            Expr::If(condition, then, otherwise) => {
+                self.condition(condition)?;
+                let (then, otherwise) = (self.kind(then)?, self.kind(otherwise)?);
+                Ok(if then == otherwise { then } else { Kind::Any })
+            }
+            Expr::Tuple(members) | Expr::Set(members) => {
+                self.expect_all(members, |_| Kind::Any).map(|()| Kind::Set)
+            }
+        }
+    }
+
+    fn for_templates(&mut self, span: Span, kind: Kind) -> Kind {
+        self.template_only = Some(span);
+        kind
+    }
+
+    fn vector(&mut self, id: NodeId, lanes: NodeId, element: NodeId) -> Result<Kind> {
+        self.expect(lanes, Kind::Int)?;
+        self.expect(element, Kind::Type)?;
+        let program = &mut self.table.program;
+        if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
+            (&program[lanes].expr, &program[element].expr)
+        {
+            let ty = vector(lanes, element).map_err(|error| program.locate(program[id].span, error))?;
+            program.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+        }
+        Ok(Kind::Type)
+    }
+
+    fn feature(&self, name: Symbol, span: Span) -> Result<Kind> {
+        let declared = || self.table.features.iter().map(|feature| feature.name);
+        if self.table.enabled.contains(&name) || declared().any(|feature| feature == name.as_str()) {
+            return Ok(Kind::Bool);
+        }
+        let offset = self.table.program.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
+        let start = span.start + offset as u32;
+        Err(self.table.program.unknown(
+            Span { start, end: start + name.as_str().len() as u32, ..span },
+            "feature",
+            declared(),
+        ))
+    }
+
+    fn number(&mut self, id: NodeId) -> Result<Kind> {
+        match self.kind(id)? {
+            kind @ (Kind::Any | Kind::Int | Kind::Float) => Ok(kind),
+            kind => {
+                Err(self
+                    .error(self.table.program[id].span, format!("expected a number, found {}", kind.name())))
+            }
+        }
+    }
+
+    fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId, span: Span) -> Result<Kind> {
+        use Binary::*;
+        match operator {
+            And | Or => self.condition(left).and_then(|()| self.condition(right))?,
+            In => self.expect(left, Kind::Any).and_then(|()| self.expect(right, Kind::Any))?,
+            Less | LessEqual | Greater | GreaterEqual => _ = (self.number(left)?, self.number(right)?),
+            Equal | NotEqual => match (self.kind(left)?, self.kind(right)?) {
+                (Kind::Any, _) | (_, Kind::Any) | (Kind::Int | Kind::Float, Kind::Int | Kind::Float) => {}
+                (left, right) if left == right => {}
+                (left, right) => {
+                    return Err(
+                        self.error(span, format!("cannot compare {} with {}", left.name(), right.name()))
+                    );
+                }
+            },
+            _ => {
+                let kinds = [self.number(left)?, self.number(right)?];
+                return Ok([Kind::Float, Kind::Any]
+                    .into_iter()
+                    .find(|kind| kinds.contains(kind))
+                    .unwrap_or(Kind::Int));
+            }
+        }
+        Ok(Kind::Bool)
+    }
+
+    fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Result<Kind> {
+        let (span, text) = (self.table.program[id].span, name.as_str());
+        let target = self.resolve(name);
+        self.table.program.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
+        match target {
+            Target::Let(definition) => self.call_definition(definition, span, arguments),
+            Target::Builtin(builtin) => {
+                self.arguments(text, span, builtin.parameters, arguments)?;
+                Ok(if builtin.needs_host() {
+                    self.for_templates(span, builtin.result)
+                } else {
+                    builtin.result
+                })
+            }
+            Target::Opcode(opcode) => {
+                self.table.program.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
+                self.arguments(text, span, Parameters::exactly(&[]), arguments).map(|()| Kind::Opcode)
+            }
+            Target::Predicate(_) => {
+                self.arguments(text, span, Parameters::exactly(&[]), arguments).map(|()| Kind::Bool)
+            }
+            Target::Fact => {
+                self.expect_all(arguments, |_| Kind::Operand).map(|()| self.for_templates(span, Kind::Any))
+            }
+            Target::Unresolved => {
+                Err(self.unknown(text, Span { end: span.start + text.len() as u32, ..span }))
+            }
+        }
+    }
+
+    fn resolve(&self, name: Symbol) -> Target {
+        let predicate = || self.table.predicates.iter().rposition(|predicate| predicate.0 == name);
+        (self.bound.get(&name).copied().map(Target::Let))
+            .or_else(|| Builtin::named(name.as_str()).map(Target::Builtin))
+            .or_else(|| self.table.dialect.opcode(name.as_str()).map(Target::Opcode))
+            .or_else(|| predicate().map(|index| Target::Predicate(index as u32)))
+            .unwrap_or(if self.loader.knows(NameKind::Fact, name) {
+                Target::Fact
+            } else {
+                Target::Unresolved
+            })
+    }
+
+    fn unknown(&self, name: &str, span: Span) -> Diagnostic {
+        let opcodes = self.table.dialect.opcodes().into_iter().map(Opcode::name);
+        if name.starts_with("G_") {
+            return self.table.program.unknown(span, "opcode", opcodes);
+        }
+        let defined = self.bound.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
+        let known = defined.map(|name| name.as_str()).chain(Builtin::names()).chain(opcodes);
+        self.table.program.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
+    }
+
+    fn call_definition(&mut self, id: u32, span: Span, arguments: List) -> Result<Kind> {
+        let definition = &self.table.program.lets[id as usize];
+        let (name, parameters) = (definition.name.symbol, definition.parameters);
+        if arguments.len as usize != parameters {
+            return Err(
+                self.error(span, format!("`{name}` takes {parameters} arguments, not {}", arguments.len))
+            );
+        }
+        self.expect_all(arguments, |_| Kind::Any)?;
+        match self.definition(id)? {
+            Some(summary) => {
+                self.template_only = self.template_only.or(summary.template_only);
+                Ok(summary.kind)
+            }
+            None if parameters > 0 => Ok(Kind::Any),
+            None => Err(self
+                .error(span, format!("`{name}` is defined by itself"))
+                .with_help("the definition before this one is called `inherited`")),
+        }
+    }
+
+    fn definition(&mut self, id: u32) -> Result<Option<Summary>> {
+        if let Some(&summary) = self.summaries.get(&id) {
+            return Ok(summary);
+        }
+        self.summaries.insert(id, None);
+        let outer = self.template_only.take();
+        let kind = self.kind(self.table.program.lets[id as usize].body)?;
+        let summary =
+            Some(Summary { kind, template_only: std::mem::replace(&mut self.template_only, outer) });
+        self.summaries.insert(id, summary);
+        Ok(summary)
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.table.program.error(span, message)
+    }
+}

@@ -1,0 +1,170 @@
+//! Applies declarations in order, and turns `rules` blocks into one list for each opcode.
+
+use gisel_mir::{Opcode, Properties};
+
+use super::check::Checker;
+use super::{Loader, NameKind};
+use crate::eval::{Evaluator, Subject};
+use crate::syntax::{Clause, Entry, Item, Name, NodeId};
+use crate::{Result, RuleId, Table, Template, limits};
+
+struct Flattener<'a> {
+    checker: Checker<'a>,
+    /// These wait for the end, because their names are bound late.
+    blocks: Vec<(Vec<Name>, Vec<Entry>)>,
+    lowerings: Vec<(Vec<Name>, Name)>,
+}
+
+pub(super) fn flatten<'a>(
+    loader: &'a Loader,
+    table: &'a mut Table,
+    items: impl Iterator<Item = Item>,
+) -> Result<()> {
+    let mut flattener =
+        Flattener { checker: Checker::new(loader, table), blocks: Vec::new(), lowerings: Vec::new() };
+    for item in items {
+        flattener.apply(item)?;
+    }
+    flattener.finish()
+}
+
+impl Flattener<'_> {
+    fn apply(&mut self, item: Item) -> Result<()> {
+        let (loader, table) = (self.checker.loader, &mut *self.checker.table);
+        match item {
+            Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
+            Item::Ignore(_) | Item::Fix(_) | Item::Refuse(..) => {}
+            Item::AddressSpace { spaces, bits, integral } => {
+                spaces.into_iter().for_each(|space| table.dialect.set_address_space(space, bits, integral));
+            }
+            Item::Opcode(span, info) if Opcode::builtin(info.name).is_some() => {
+                return Err(table
+                    .program
+                    .error(span, format!("{} is built in, and cannot be declared", info.name)));
+            }
+            Item::Opcode(_, info) => _ = table.dialect.declare(info),
+            Item::Combine(names, enabled) => {
+                for name in names {
+                    if !loader.knows(NameKind::Combine, name.symbol) {
+                        return Err(table.program.unknown(
+                            name.span,
+                            "combine",
+                            loader.known(NameKind::Combine),
+                        ));
+                    }
+                    let (disabled, name) = (&mut table.disabled_combines, name.symbol.as_str());
+                    _ = if enabled { disabled.remove(name) } else { disabled.insert(name) };
+                }
+            }
+            Item::Let(id) => self.checker.define(id),
+            Item::If(condition, then, otherwise) => {
+                let holds = self.holds(condition, None)?;
+                self.checker.forget();
+                if holds { then } else { otherwise }.into_iter().try_for_each(|item| self.apply(item))?;
+            }
+            Item::Rules(opcodes, entries) => self.blocks.push((opcodes, entries)),
+            Item::Lower(opcodes, with) => self.lowerings.push((opcodes, with)),
+            Item::Intrinsic(names, rule) => {
+                table.intrinsics.extend(names.iter().map(|name| (name.symbol, rule)))
+            }
+            Item::Expand(clause) => add_clause(table, clause)?,
+        }
+        Ok(())
+    }
+
+    fn holds(&mut self, condition: NodeId, opcode: Option<Opcode>) -> Result<bool> {
+        self.checker.condition(condition)?;
+        let subject = opcode.map_or(Subject::Subtarget, Subject::Opcode);
+        Evaluator::new(self.checker.table, subject).condition(condition, &[])
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.checker.definitions()?;
+        for (names, entries) in std::mem::take(&mut self.blocks) {
+            for name in names {
+                let opcode = self.opcode(name)?;
+                let mut list = Vec::with_capacity(entries.len());
+                self.entries(name, opcode, &entries, &mut list)?;
+                let lists = &mut self.checker.table.lists;
+                lists.resize(lists.len().max(opcode.index() + 1), Vec::new());
+                lists[opcode.index()] = list;
+            }
+        }
+        for (names, with) in std::mem::take(&mut self.lowerings) {
+            for name in names {
+                let opcode = self.opcode(name)?;
+                self.checker.expansion(with, NameKind::Recipe, None)?;
+                self.checker.table.lowerings.insert(opcode, with.symbol);
+            }
+        }
+        for index in 0..self.checker.table.intrinsics.len() {
+            self.checker.rule(self.checker.table.intrinsics[index].1, None)?;
+        }
+        self.checker.templates()
+    }
+
+    fn opcode(&self, name: Name) -> Result<Opcode> {
+        let Table { dialect, program, .. } = &*self.checker.table;
+        let unknown =
+            || program.unknown(name.span, "opcode", dialect.opcodes().into_iter().map(Opcode::name));
+        match dialect.opcode(name.symbol.as_str()).ok_or_else(unknown)? {
+            opcode if opcode.is_intrinsic() => {
+                Err(program.error(name.span, format!("{opcode} has no rules; use an `intrinsic` line")))
+            }
+            opcode if opcode.is(Properties::GENERIC) => Ok(opcode),
+            opcode => {
+                Err(program.error(name.span, format!("{opcode} is not generic, so it is never legalized")))
+            }
+        }
+    }
+
+    fn entries(
+        &mut self,
+        name: Name,
+        opcode: Opcode,
+        entries: &[Entry],
+        list: &mut Vec<RuleId>,
+    ) -> Result<()> {
+        for entry in entries {
+            match entry {
+                &Entry::Rule(id) => {
+                    self.checker.rule(id, Some(opcode))?;
+                    list.push(id);
+                }
+                Entry::Inherited => list.extend(self.checker.table.rules(opcode)),
+                Entry::If(condition, then, otherwise) => {
+                    let holds = self.holds(*condition, Some(opcode))?;
+                    self.entries(name, opcode, if holds { then } else { otherwise }, list)?;
+                }
+            }
+            if list.len() > limits::RULES_PER_OPCODE {
+                let message =
+                    format!("{opcode} has more rules than the limit of {}", limits::RULES_PER_OPCODE);
+                return Err(self.checker.table.program.error(name.span, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Clauses of one file add up; those of a later file replace them.
+fn add_clause(table: &mut Table, clause: Clause) -> Result<()> {
+    let name = clause.name;
+    match table.templates.get_mut(&name.symbol) {
+        Some(template) if template.clauses[0].name.span.file == name.span.file => {
+            let last = &template.clauses[template.clauses.len() - 1];
+            if last.guard.is_none() && last.parameters == clause.parameters {
+                let error = table.program.error(name.span, "this clause is never used");
+                return Err(
+                    error.with_help("the clause before it has no guard, and the first that fits wins")
+                );
+            }
+            template.clauses.push(clause);
+        }
+        _ => {
+            let previous = table.templates.remove(&name.symbol).map(Box::new);
+            table.templates.insert(name.symbol, Template { clauses: vec![clause], previous });
+        }
+    }
+    Ok(())
+}

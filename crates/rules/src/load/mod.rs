@@ -1,0 +1,135 @@
+//! From rule files to the table of one subtarget.
+//!
+//! The root file and the overlays are parsed first, because they declare the processors and
+//! features. Then the chosen processor's file is read, and all declarations take effect in the
+//! order root, processor, overlays. Names are resolved last, so that the last definition wins.
+
+mod check;
+mod files;
+mod flatten;
+mod subtarget;
+
+use std::sync::Arc;
+
+use gisel_mir::Symbol;
+use rustc_hash::FxHashSet;
+
+pub use subtarget::{Feature, Processor};
+
+use crate::table::Predicate;
+use crate::{Query, Result, Table};
+
+/// Gets the including file's name and the name after `include`. Gives the name and text of that file,
+/// `None` if there is none, or why it cannot be read.
+type Resolver<'a> = dyn Fn(&str, &str) -> std::result::Result<Option<(String, String)>, String> + 'a;
+
+/// Says which rules to load, for which subtarget, and what Rust adds to them.
+#[must_use]
+pub struct Loader<'a> {
+    files: Vec<(&'a str, &'static str)>,
+    root: &'a str,
+    overlays: Vec<(&'a str, &'a str)>,
+    resolver: Option<&'a Resolver<'a>>,
+    processor: Option<&'a str>,
+    os: &'a str,
+    features: Vec<&'a str>,
+    names: FxHashSet<(NameKind, Symbol)>,
+    predicates: Vec<(Symbol, Predicate)>,
+}
+
+/// A kind of thing that is written in Rust and named in rule files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NameKind {
+    /// Replaces a whole instruction; named after `with`.
+    Recipe,
+    /// A part of an expansion; named after `call`.
+    Step,
+    /// An analysis that templates use as a function.
+    Fact,
+    /// An artifact combine; named after `disable combine`.
+    Combine,
+}
+
+impl<'a> Loader<'a> {
+    /// Starts from embedded `files`, as names and texts, of which `root` is read first.
+    pub fn new(files: &[(&'a str, &'static str)], root: &'a str) -> Loader<'a> {
+        Loader {
+            files: files.to_vec(),
+            root,
+            overlays: Vec::new(),
+            resolver: None,
+            processor: None,
+            os: "",
+            features: Vec::new(),
+            names: FxHashSet::default(),
+            predicates: Vec::new(),
+        }
+    }
+
+    /// Chooses a processor. Without one, the files' `processor default` applies.
+    pub fn processor(mut self, name: &'a str) -> Self {
+        self.processor = Some(name);
+        self
+    }
+
+    /// Sets the triple's operating system, such as `amdhsa`.
+    pub fn os(mut self, name: &'a str) -> Self {
+        self.os = name;
+        self
+    }
+
+    /// Switches features as `-mattr` does, as in `+a,-b`. Later calls add to earlier ones.
+    pub fn features(mut self, switches: &'a str) -> Self {
+        self.features.extend(switches.split(',').map(str::trim).filter(|switch| !switch.is_empty()));
+        self
+    }
+
+    /// Lays `text` over all rules so far. `name` stands for it in messages.
+    pub fn overlay(mut self, name: &'a str, text: &'a str) -> Self {
+        self.overlays.push((name, text));
+        self
+    }
+
+    /// Says how to read what an overlay includes. If `resolver` finds nothing, the embedded files
+    /// are tried.
+    pub fn resolver(mut self, resolver: &'a Resolver<'a>) -> Self {
+        self.resolver = Some(resolver);
+        self
+    }
+
+    /// Makes things written in Rust known. A file that names an unknown one is refused.
+    pub fn names<S: Into<Symbol>>(mut self, kind: NameKind, names: impl IntoIterator<Item = S>) -> Self {
+        self.names.extend(names.into_iter().map(|name| (kind, name.into())));
+        self
+    }
+
+    /// Makes `name` a condition that rules can use. It must depend on nothing but the query.
+    pub fn predicate(mut self, name: &str, holds: impl Fn(&Query) -> bool + Send + Sync + 'static) -> Self {
+        self.predicates.push((Symbol::new(name), Arc::new(holds)));
+        self
+    }
+
+    /// Reads and checks the rules.
+    pub fn load(&self) -> Result<Table> {
+        let mut table = Table { predicates: self.predicates.clone(), ..Table::default() };
+        let mut reader = files::Reader::new(self, &mut table.program);
+        let root = reader.root()?;
+        let overlays = reader.overlays()?;
+        let subtarget = subtarget::choose(self, reader.program, root.iter().chain(&overlays))?;
+        let own = subtarget.file.map(|file| reader.include(file, 0)).transpose()?.unwrap_or_default();
+        subtarget::refuse_declarations(&table.program, &own)?;
+        (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
+        (table.processors, table.features) = (subtarget.processors, subtarget.features);
+        flatten::flatten(self, &mut table, root.into_iter().chain(own).chain(overlays))?;
+        Ok(table)
+    }
+
+    fn knows(&self, kind: NameKind, name: Symbol) -> bool {
+        self.names.contains(&(kind, name))
+    }
+
+    fn known(&self, kind: NameKind) -> impl Iterator<Item = &'static str> {
+        self.names.iter().filter(move |known| known.0 == kind).map(|known| known.1.as_str())
+    }
+}

@@ -1,0 +1,191 @@
+//! Chooses the processor, and works out its features.
+
+use gisel_mir::{Diagnostic, Symbol};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::Loader;
+use crate::syntax::{Item, Name, ProcessorItem, Program};
+use crate::{Result, unknown_name};
+
+/// A declared feature.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Feature {
+    /// Its name, as `-mattr` spells it.
+    pub name: &'static str,
+    /// What it means.
+    pub meaning: String,
+}
+
+/// A declared processor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Processor {
+    /// All its names.
+    pub names: Vec<&'static str>,
+}
+
+#[derive(Default)]
+pub(super) struct Subtarget {
+    pub name: Option<Symbol>,
+    pub file: Option<Name>,
+    pub enabled: FxHashSet<Symbol>,
+    pub features: Vec<Feature>,
+    pub processors: Vec<Processor>,
+}
+
+#[derive(Default)]
+struct Declarations<'a> {
+    features: IndexMap<Symbol, &'a str, FxBuildHasher>,
+    /// Each with the place of the processor that it starts from.
+    processors: Vec<(&'a ProcessorItem, Option<usize>)>,
+    places: IndexMap<Symbol, usize, FxBuildHasher>,
+    os_features: Vec<(Name, bool)>,
+    ignored: FxHashSet<Symbol>,
+    fixed: FxHashSet<Symbol>,
+    refused: FxHashMap<Symbol, &'a str>,
+}
+
+pub(super) fn choose<'a>(
+    loader: &Loader,
+    program: &Program,
+    items: impl Iterator<Item = &'a Item>,
+) -> Result<Subtarget> {
+    let declared = Declarations::gather(loader, program, items)?;
+    let mut subtarget = Subtarget::default();
+    let mut switches = Vec::new();
+    if let Some((name, place)) = declared.chosen(loader)? {
+        subtarget.name = Some(name);
+        let lineage: Vec<usize> =
+            std::iter::successors(Some(place), |&place| declared.processors[place].1).collect();
+        for processor in lineage.into_iter().rev().map(|place| declared.processors[place].0) {
+            subtarget.file = processor.file.or(subtarget.file);
+            switches.extend(processor.features.iter().map(|&(name, on)| (name.symbol, on)));
+        }
+    }
+    switches.extend(declared.os_features.iter().map(|&(name, on)| (name.symbol, on)));
+    let mut states: FxHashMap<Symbol, bool> = switches.into_iter().collect();
+    for switch in &loader.features {
+        declared.switch(switch, &mut states)?;
+    }
+    subtarget.enabled = states.into_iter().filter_map(|(name, on)| on.then_some(name)).collect();
+    let features = declared.features.iter();
+    subtarget.features =
+        features.map(|(name, &meaning)| Feature { name: name.as_str(), meaning: meaning.into() }).collect();
+    for (processor, _) in &declared.processors {
+        let names: Vec<_> =
+            processor.names.iter().map(|name| name.symbol.as_str()).filter(is_public).collect();
+        subtarget.processors.extend((!names.is_empty()).then_some(Processor { names }));
+    }
+    Ok(subtarget)
+}
+
+fn is_public(name: &&str) -> bool {
+    name.split(' ').next() != Some("default")
+}
+
+impl<'a> Declarations<'a> {
+    fn gather(loader: &Loader, program: &Program, items: impl Iterator<Item = &'a Item>) -> Result<Self> {
+        let mut declared = Declarations::default();
+        let mut switched: Vec<&(Name, bool)> = Vec::new();
+        for item in items {
+            match item {
+                Item::Feature(name, meaning) => _ = declared.features.insert(name.symbol, meaning),
+                Item::Ignore(names) => declared.ignored.extend(names.iter().map(|name| name.symbol)),
+                Item::Fix(names) => {
+                    for name in names {
+                        declared.features.entry(name.symbol).or_default();
+                        declared.fixed.insert(name.symbol);
+                    }
+                }
+                Item::Refuse(names, reason) => {
+                    declared.refused.extend(names.iter().map(|name| (name.symbol, reason.as_str())));
+                }
+                Item::Processor(processor) => {
+                    let place_of = |base: Name| {
+                        let unknown = || program.unknown(base.span, "processor", declared.processor_names());
+                        declared.places.get(&base.symbol).copied().ok_or_else(unknown)
+                    };
+                    let (base, place) =
+                        (processor.base.map(place_of).transpose()?, declared.processors.len());
+                    declared.processors.push((processor, base));
+                    declared.places.extend(processor.names.iter().map(|name| (name.symbol, place)));
+                    switched.extend(&processor.features);
+                }
+                Item::Os(names, features) => {
+                    if names.iter().any(|name| name.symbol.as_str() == loader.os) {
+                        declared.os_features.extend(features);
+                    }
+                    switched.extend(features);
+                }
+                Item::If(..) => refuse_declarations(program, std::slice::from_ref(item))?,
+                _ => {}
+            }
+        }
+        match switched.iter().find(|(name, _)| !declared.features.contains_key(&name.symbol)) {
+            Some((name, _)) => Err(program.unknown(name.span, "feature", declared.feature_names())),
+            None => Ok(declared),
+        }
+    }
+
+    /// Applies one `+name` or `-name` of `-mattr`.
+    fn switch(&self, switch: &str, states: &mut FxHashMap<Symbol, bool>) -> Result<()> {
+        let name = Symbol::new(switch.strip_prefix(['+', '-']).unwrap_or(switch));
+        let on = !switch.starts_with('-');
+        if !self.features.contains_key(&name) {
+            let unknown = || unknown_name("feature", name.as_str(), self.feature_names());
+            return if self.ignored.contains(&name) { Ok(()) } else { Err(unknown()) };
+        }
+        if states.insert(name, on).unwrap_or(false) != on && self.fixed.contains(&name) {
+            return Err(Diagnostic::new(format!(
+                "`{switch}` is not simulated: the processor fixes this feature"
+            )));
+        }
+        Ok(())
+    }
+
+    fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
+        let place = |name: &str| self.places.get(&Symbol::new(name)).copied();
+        if let Some(name) = loader.processor {
+            let place = place(name).ok_or_else(|| match self.refused.get(&Symbol::new(name)) {
+                Some(reason) => Diagnostic::new(format!("processor `{name}` is not simulated: {reason}")),
+                None => unknown_name("processor", name, self.processor_names()),
+            })?;
+            return Ok(Some((Symbol::new(name), place)));
+        }
+        match place(&format!("default {}", loader.os)).or_else(|| place("default")) {
+            Some(place) => {
+                let ProcessorItem { names, base, .. } = self.processors[place].0;
+                let own = names.iter().find(|name| is_public(&name.symbol.as_str()));
+                Ok(Some((own.or(base.as_ref()).unwrap_or(&names[0]).symbol, place)))
+            }
+            None if self.processors.is_empty() => Ok(None),
+            None => Err(Diagnostic::new("no processor is chosen, and the rules have no `processor default`")),
+        }
+    }
+
+    fn feature_names(&self) -> impl Iterator<Item = &'static str> {
+        self.features.keys().map(|name| name.as_str())
+    }
+
+    fn processor_names(&self) -> impl Iterator<Item = &'static str> {
+        self.places.keys().map(|name| name.as_str()).filter(is_public)
+    }
+}
+
+/// Refuses declarations that would come too late to take part in the choice of the subtarget.
+pub(super) fn refuse_declarations(program: &Program, items: &[Item]) -> Result<()> {
+    items.iter().try_for_each(|item| {
+        let name = match item {
+            Item::Feature(name, _) => name,
+            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
+            Item::Ignore(names) | Item::Fix(names) | Item::Refuse(names, _) => &names[0],
+            Item::If(_, then, otherwise) => {
+                return refuse_declarations(program, then).and(refuse_declarations(program, otherwise));
+            }
+            _ => return Ok(()),
+        };
+        Err(program.error(name.span, "declare this in the root file or an overlay, outside any `if`"))
+    })
+}

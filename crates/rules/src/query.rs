@@ -1,0 +1,146 @@
+//! What a table is asked, and what it answers.
+
+use std::fmt;
+
+use gisel_mir::{AtomicOrdering, MemOperand, Opcode, Symbol, Type};
+
+use crate::RuleId;
+
+/// All that rules may know about an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    /// The opcode.
+    pub opcode: Opcode,
+    /// The type of each type index; [`Type::NONE`] past the last.
+    pub types: [Type; 3],
+    /// The memory access, if there is one.
+    pub memory: Option<MemDesc>,
+}
+
+/// All that rules may know about a memory access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MemDesc {
+    /// The type in memory.
+    pub ty: Type,
+    /// The alignment in bits.
+    pub align_bits: u64,
+    /// The atomic ordering.
+    pub ordering: AtomicOrdering,
+}
+
+/// What to do with an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Action {
+    /// Keep it.
+    Legal,
+    /// Compute on a wider scalar or element.
+    WidenScalar,
+    /// Compute on narrower pieces.
+    NarrowScalar,
+    /// Split a vector.
+    FewerElements,
+    /// Pad a vector.
+    MoreElements,
+    /// Compute on another type of the same size.
+    Bitcast,
+    /// Express it with other generic instructions.
+    Lower,
+    /// Call a library function.
+    Libcall,
+    /// Do what the target says.
+    Custom,
+    /// Give up, because a rule says so or cannot be evaluated.
+    Unsupported,
+    /// Give up, because no rule matches.
+    NotFound,
+}
+
+/// The outcome of a [`Query`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answer {
+    /// What to do.
+    pub action: Action,
+    /// The type index that the action changes.
+    pub type_index: usize,
+    /// The type that it changes to; [`Type::NONE`] if the action has none.
+    pub new_type: Type,
+    /// The template or recipe that the rule names after `with`.
+    pub with: Option<Symbol>,
+    /// The rule that matched.
+    pub rule: Option<RuleId>,
+}
+
+impl Query {
+    /// A query without a memory access. Types past the third are ignored.
+    #[inline]
+    pub fn new(opcode: Opcode, types: &[Type]) -> Query {
+        let types = std::array::from_fn(|index| types.get(index).copied().unwrap_or_default());
+        Query { opcode, types, memory: None }
+    }
+
+    /// The same query about an instruction that accesses `memory`.
+    #[must_use]
+    pub fn with_memory(self, memory: MemDesc) -> Query {
+        Query { memory: Some(memory), ..self }
+    }
+}
+
+impl From<&MemOperand> for MemDesc {
+    fn from(memory: &MemOperand) -> MemDesc {
+        MemDesc { ty: memory.ty, align_bits: memory.align().saturating_mul(8), ordering: memory.ordering }
+    }
+}
+
+impl Action {
+    /// The name as rules spell it, such as `widenScalar`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Action::Legal => "legal",
+            Action::WidenScalar => "widenScalar",
+            Action::NarrowScalar => "narrowScalar",
+            Action::FewerElements => "fewerElements",
+            Action::MoreElements => "moreElements",
+            Action::Bitcast => "bitcast",
+            Action::Lower => "lower",
+            Action::Libcall => "libcall",
+            Action::Custom => "custom",
+            Action::Unsupported => "unsupported",
+            Action::NotFound => "notFound",
+        }
+    }
+}
+
+impl Answer {
+    /// An answer that changes no type and comes from no rule.
+    pub const fn new(action: Action) -> Answer {
+        Answer { action, type_index: 0, new_type: Type::NONE, with: None, rule: None }
+    }
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.opcode)?;
+        for (index, ty) in self.types.iter().enumerate().filter(|(_, ty)| ty.is_valid()) {
+            write!(f, "{} {ty}", if index == 0 { "" } else { "," })?;
+        }
+        let Some(memory) = self.memory else { return Ok(()) };
+        let atomic = if memory.ordering == AtomicOrdering::NotAtomic { "" } else { "atomic " };
+        write!(f, " ({atomic}memory {}, align {})", memory.ty, memory.align_bits / 8)
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.action)?;
+        if self.new_type.is_valid() {
+            write!(f, " type {} to {}", self.type_index, self.new_type)?;
+        }
+        self.with.map_or(Ok(()), |name| write!(f, " with {name}"))
+    }
+}

@@ -1,0 +1,309 @@
+//! The parser's state, and the words and punctuation that all of its parts share.
+
+use std::sync::Arc;
+
+use gisel_mir::{Diagnostic, Symbol};
+
+use super::{Expr, List, Name, Node, NodeId, Program};
+use crate::source::{Source, Span};
+use crate::{Result, limits};
+
+/// The position is always at the start of a token: consuming one skips the blanks after it.
+pub(super) struct Parser<'a> {
+    pub program: &'a mut Program,
+    pub source: &'a Arc<Source>,
+    pub text: &'a str,
+    pub at: usize,
+    /// The names that have a slot in the current frame.
+    pub locals: Vec<&'a str>,
+    /// The `let` that is being parsed, for `inherited`.
+    pub current_let: Option<u32>,
+    file: u32,
+    /// Where the last token ended.
+    end: usize,
+    /// Inside brackets, a line break is a blank.
+    brackets: u32,
+    depth: u32,
+    /// A position, and the line that it lies on.
+    counted: (usize, u32),
+}
+
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(program: &'a mut Program, source: &'a Arc<Source>) -> Parser<'a> {
+        let file = program.sources.len() as u32;
+        program.sources.push(source.clone());
+        let text = &*source.text;
+        let at = text.len() - text.trim_start_matches('\u{feff}').len();
+        let (locals, current_let) = (Vec::new(), None);
+        Parser {
+            program,
+            source,
+            text,
+            at,
+            locals,
+            current_let,
+            file,
+            end: at,
+            brackets: 0,
+            depth: 0,
+            counted: (0, 1),
+        }
+    }
+
+    /// The current byte, or 0 at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    #[inline]
+    pub fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    /// Consumes a token of `len` bytes.
+    pub fn advance(&mut self, len: usize) -> &'a str {
+        let token = &self.text[self.at..self.at + len];
+        self.end = self.at + len;
+        self.at = self.after_blanks(self.end, self.brackets > 0);
+        token
+    }
+
+    pub fn after_blanks(&self, mut at: usize, across_lines: bool) -> usize {
+        loop {
+            match self.byte(at) {
+                b' ' | b'\t' | b'\r' => at += 1,
+                b'\n' if across_lines => at += 1,
+                b'#' => at = self.text[at..].find('\n').map_or(self.text.len(), |len| at + len),
+                _ => return at,
+            }
+        }
+    }
+
+    pub fn skip_lines(&mut self) {
+        self.at = self.after_blanks(self.at, true);
+    }
+
+    /// The longest run of accepted bytes from `from` on. Only ASCII may be accepted.
+    #[inline]
+    pub fn run(&self, from: usize, accept: impl Fn(u8) -> bool) -> &'a str {
+        let len = self.text.as_bytes()[from..].iter().take_while(|&&byte| accept(byte)).count();
+        &self.text[from..from + len]
+    }
+
+    pub fn peek_word(&self) -> &'a str {
+        self.run(self.at, is_word_byte)
+    }
+
+    /// Like a word, but with the `-`, `.` and `*` of features, processors and intrinsics.
+    pub fn peek_label(&self) -> &'a str {
+        self.run(self.at, |byte| is_word_byte(byte) || matches!(byte, b'-' | b'.' | b'*'))
+    }
+
+    #[inline]
+    pub fn eat(&mut self, punctuation: u8) -> bool {
+        self.peek() == punctuation && !self.advance(1).is_empty()
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.text.as_bytes()[self.at..].starts_with(word.as_bytes());
+        found && !is_word_byte(self.byte(self.at + word.len())) && !self.advance(word.len()).is_empty()
+    }
+
+    /// Like [`Parser::eat_word`], but the word may also start the next line.
+    pub fn eat_continuation(&mut self, word: &str) -> bool {
+        let here = self.at;
+        self.skip_lines();
+        let found = self.eat_word(word);
+        if !found {
+            self.at = here;
+        }
+        found
+    }
+
+    pub fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected(&format!("`{}`", punctuation as char))) }
+    }
+
+    pub fn word(&mut self, what: &str) -> Result<&'a str> {
+        match self.peek_word() {
+            word if word.is_empty() || self.peek().is_ascii_digit() => Err(self.expected(what)),
+            word => Ok(self.advance(word.len())),
+        }
+    }
+
+    pub fn name(&mut self, what: &str) -> Result<Name> {
+        let start = self.at;
+        let symbol = Symbol::new(self.word(what)?);
+        Ok(Name { symbol, span: self.span_from(start) })
+    }
+
+    pub fn label(&mut self, what: &str) -> Result<Name> {
+        let (start, label) = (self.at, self.peek_label());
+        if label.is_empty() {
+            return Err(self.expected(what));
+        }
+        Ok(Name { symbol: Symbol::new(self.advance(label.len())), span: self.span_from(start) })
+    }
+
+    pub fn string(&mut self, what: &str) -> Result<&'a str> {
+        if self.peek() != b'"' {
+            return Err(self.expected(&format!("{what} in quotes")));
+        }
+        let rest = &self.text[self.at + 1..];
+        match rest.find(['"', '\n']) {
+            Some(len) if rest.as_bytes()[len] == b'"' => Ok(&self.advance(len + 2)[1..=len]),
+            _ => Err(self.error_here("this string does not end on its line")),
+        }
+    }
+
+    /// One or more things with commas between. A line may break after a comma.
+    pub fn commas<T, C>(&mut self, mut one: impl FnMut(&mut Self) -> Result<T>) -> Result<C>
+    where
+        C: Default + Extend<T>,
+    {
+        let mut all = C::default();
+        loop {
+            all.extend([one(self)?]);
+            if !self.eat(b',') {
+                return Ok(all);
+            }
+            self.skip_lines();
+        }
+    }
+
+    /// Any number of things with commas between, from the current bracket to `close`.
+    pub fn bracketed(&mut self, close: u8, mut one: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let open = self.at;
+        self.brackets += 1;
+        self.advance(1);
+        while self.peek() != close {
+            one(self)?;
+            if !self.eat(b',') && self.peek() != close {
+                let (open, line) = (self.byte(open) as char, self.line(open));
+                let error = self.expected(&format!("`,` or `{}`", close as char));
+                return Err(error.with_help(format!("the `{open}` on line {line} is still open")));
+            }
+        }
+        self.brackets -= 1;
+        self.expect(close)
+    }
+
+    pub fn parenthesized(&mut self, one: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.peek() == b'(' { self.bracketed(b')', one) } else { Err(self.expected("`(`")) }
+    }
+
+    /// Lines between braces.
+    pub fn block<T>(&mut self, mut line: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.skip_lines();
+        let open = self.at;
+        self.expect(b'{')?;
+        let mut lines = Vec::new();
+        loop {
+            self.skip_lines();
+            if self.eat(b'}') {
+                return Ok(lines);
+            }
+            if self.at_end() {
+                return Err(self.source.error(self.span(open, open + 1), "this `{` is never closed"));
+            }
+            lines.push(self.nested(&mut line)?);
+            self.end_of_line()?;
+        }
+    }
+
+    pub fn at_end_of_line(&self) -> bool {
+        matches!(self.peek(), b'\n' | b'}') || self.at_end()
+    }
+
+    pub fn end_of_line(&self) -> Result<()> {
+        if self.at_end_of_line() { Ok(()) } else { Err(self.expected("the end of the line")) }
+    }
+
+    /// Runs `parse` one level deeper.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let depth = self.depth;
+        self.deepen()?;
+        let result = parse(self);
+        self.depth = depth;
+        result
+    }
+
+    /// Counts one more level until the enclosing [`Parser::nested`] ends.
+    pub fn deepen(&mut self) -> Result<()> {
+        self.depth += 1;
+        if self.depth > limits::EXPRESSION_DEPTH {
+            let limit = limits::EXPRESSION_DEPTH;
+            return Err(self.error_here(format!("this nests deeper than the limit of {limit} levels")));
+        }
+        Ok(())
+    }
+
+    /// Gives `name` a new slot in the current frame.
+    pub fn declare(&mut self, name: &'a str) -> Result<u32> {
+        if self.locals.len() == limits::LOCALS {
+            return Err(self.error_here(format!("more names than the limit of {}", limits::LOCALS)));
+        }
+        self.locals.push(name);
+        Ok(self.locals.len() as u32 - 1)
+    }
+
+    pub fn local(&self, name: &str) -> Option<u32> {
+        self.locals.iter().rposition(|&local| local == name).map(|slot| slot as u32)
+    }
+
+    pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
+        self.program.nodes.push(Node { expr, span: self.span_from(start) });
+        NodeId(self.program.nodes.len() as u32 - 1)
+    }
+
+    pub fn list(&mut self, nodes: &[NodeId]) -> List {
+        let start = self.program.lists.len() as u32;
+        self.program.lists.extend_from_slice(nodes);
+        List { start, len: nodes.len() as u32 }
+    }
+
+    pub fn span(&self, start: usize, end: usize) -> Span {
+        Span { file: self.file, start: start as u32, end: end as u32 }
+    }
+
+    /// From `start` to the end of the last token.
+    pub fn span_from(&self, start: usize) -> Span {
+        self.span(start, self.end.max(start))
+    }
+
+    /// The line of a position. Asking in rising order reads the file only once.
+    pub fn line(&mut self, at: usize) -> u32 {
+        let (from, line) = if at < self.counted.0 { (0, 1) } else { self.counted };
+        let breaks = self.text.as_bytes()[from..at].iter().filter(|&&byte| byte == b'\n').count();
+        self.counted = (at, line + breaks as u32);
+        self.counted.1
+    }
+
+    pub fn error_from(&self, start: usize, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.span_from(start), message)
+    }
+
+    pub fn error_here(&self, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.span(self.at, self.at + self.peek_word().len().max(1)), message)
+    }
+
+    pub fn expected(&self, what: &str) -> Diagnostic {
+        let found = match (self.text[self.at..].chars().next(), self.peek_word()) {
+            (None, _) => "the end of the file".to_owned(),
+            (Some('\n'), _) => "the end of the line".to_owned(),
+            (Some(other), "") => format!("`{}`", other.escape_debug()),
+            (_, word) => format!("`{word}`"),
+        };
+        self.error_here(format!("expected {what}, found {found}"))
+    }
+}

@@ -1,0 +1,316 @@
+//! Top-level declarations and `rules` blocks.
+
+use std::sync::{Arc, OnceLock};
+
+use gisel_mir::{OpcodeInfo, Properties, Signature, Symbol, Type};
+
+use super::cursor::Parser;
+use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, Program};
+use crate::shorthand::Shorthand;
+use crate::source::Source;
+use crate::{Allow, Lint, Result, Rule, RuleId};
+
+/// The newest version of the language.
+const FORMAT: u32 = 1;
+
+const KEYWORDS: &[&str] = &[
+    "addrspace",
+    "disable",
+    "enable",
+    "expand",
+    "feature",
+    "fix",
+    "format",
+    "if",
+    "ignore",
+    "include",
+    "intrinsic",
+    "let",
+    "lower",
+    "opcode",
+    "os",
+    "processor",
+    "refuse",
+    "rules",
+];
+
+const PROPERTIES: &[(&str, Properties)] = &[
+    ("generic", Properties::GENERIC),
+    ("load", Properties::LOAD),
+    ("store", Properties::STORE),
+    ("side-effects", Properties::SIDE_EFFECTS),
+    ("terminator", Properties::TERMINATOR),
+    ("barrier", Properties::BARRIER),
+];
+
+/// Parses one file. Its expressions, definitions and rules are added to `program`.
+pub(crate) fn parse_file(program: &mut Program, source: Source) -> Result<Vec<Item>> {
+    let source = Arc::new(source);
+    let mut parser = Parser::new(program, &source);
+    let mut items = Vec::new();
+    loop {
+        parser.skip_lines();
+        if parser.at_end() {
+            return Ok(items);
+        }
+        if parser.eat_word("format") {
+            parser.format()?;
+        } else {
+            items.push(parser.item()?);
+        }
+        parser.end_of_line()?;
+    }
+}
+
+impl Parser<'_> {
+    fn format(&mut self) -> Result<()> {
+        let start = self.at;
+        match self.bounded("a format version", 1..=u32::MAX)? {
+            ..=FORMAT => Ok(()),
+            newer => Err(self
+                .error_from(start, format!("format {newer} is too new: this version reads format {FORMAT}"))),
+        }
+    }
+
+    fn item(&mut self) -> Result<Item> {
+        let start = self.at;
+        self.locals.clear();
+        Ok(match self.word("a declaration such as `rules`")? {
+            "rules" => Item::Rules(self.opcodes()?, self.block(Self::entry)?),
+            "let" => self.definition()?,
+            "expand" => Item::Expand(self.clause()?),
+            "if" => self.branches(Self::item, Item::If)?,
+            "include" => Item::Include(self.file_name()?),
+            "intrinsic" => self.intrinsic_rule(start)?,
+            "lower" => Item::Lower(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
+            "opcode" => self.opcode_declaration()?,
+            "addrspace" => self.address_space()?,
+            "processor" => Item::Processor(self.processor()?),
+            "feature" => {
+                let name = self.label("a feature's name")?;
+                let meaning = if self.at_end_of_line() { "" } else { self.string("its meaning")? };
+                Item::Feature(name, meaning.to_owned())
+            }
+            "os" => {
+                let names = self.commas(|parser| parser.label("an operating system"))?;
+                self.expect(b':')?;
+                Item::Os(names, self.switches()?)
+            }
+            word @ ("enable" | "disable") => Item::Combine(self.names_of("combine")?, word == "enable"),
+            "ignore" => Item::Ignore(self.names_of("feature")?),
+            "fix" => Item::Fix(self.names_of("feature")?),
+            "refuse" => Item::Refuse(self.names_of("processor")?, self.string("the reason")?.to_owned()),
+            _ => {
+                return Err(self.source.unknown(
+                    self.span_from(start),
+                    "declaration",
+                    KEYWORDS.iter().copied(),
+                ));
+            }
+        })
+    }
+
+    /// The word `kind`, then names with commas between, perhaps in parentheses.
+    fn names_of(&mut self, kind: &str) -> Result<Vec<Name>> {
+        if !self.eat_word(kind) {
+            return Err(self.expected(&format!("`{kind}`")));
+        }
+        if self.peek() != b'(' {
+            return self.commas(|parser| parser.label("a name"));
+        }
+        let mut names = Vec::new();
+        self.parenthesized(|parser| parser.label("a name").map(|name| names.push(name)))?;
+        if names.is_empty() { Err(self.error_here("the list of names is empty")) } else { Ok(names) }
+    }
+
+    fn opcodes(&mut self) -> Result<Vec<Name>> {
+        self.commas(|parser| parser.name("an opcode"))
+    }
+
+    fn file_name(&mut self) -> Result<Name> {
+        let start = self.at;
+        let symbol = Symbol::new(self.string("a file name")?);
+        Ok(Name { symbol, span: self.span(start + 1, start + 1 + symbol.as_str().len()) })
+    }
+
+    /// What follows `if`: a condition, a block, and perhaps `else`.
+    fn branches<T>(
+        &mut self,
+        line: fn(&mut Self) -> Result<T>,
+        make: fn(NodeId, Vec<T>, Vec<T>) -> T,
+    ) -> Result<T> {
+        let condition = self.expression()?;
+        let then = self.block(line)?;
+        let otherwise = match self.eat_continuation("else") {
+            true if self.peek_word() == "if" => vec![self.nested(line)?],
+            true => self.block(line)?,
+            false => Vec::new(),
+        };
+        Ok(make(condition, then, otherwise))
+    }
+
+    fn definition(&mut self) -> Result<Item> {
+        let start = self.at;
+        let name = self.name("a name")?;
+        if self.type_word(start, name.symbol.as_str())?.is_some() {
+            return Err(self.error_from(start, "this is a type, and cannot be defined"));
+        }
+        if self.peek() == b'(' {
+            self.parameters()?;
+        }
+        self.expect(b'=')?;
+        self.skip_lines();
+        let id = self.program.lets.len() as u32;
+        self.current_let = Some(id);
+        let body = self.expression_or_set()?;
+        self.current_let = None;
+        let parameters = self.locals.len();
+        self.program.lets.push(Let { name, parameters, body, previous: None, constant: OnceLock::new() });
+        Ok(Item::Let(id))
+    }
+
+    fn entry(&mut self) -> Result<Entry> {
+        if self.eat_word("inherited") {
+            return Ok(Entry::Inherited);
+        }
+        if self.eat_word("if") {
+            return self.branches(Self::entry, Entry::If);
+        }
+        let start = self.at;
+        let shorthand = Shorthand::named(self.word("a rule")?)
+            .ok_or_else(|| self.source.unknown(self.span_from(start), "rule", Shorthand::names()))?;
+        let arguments = if self.peek() == b'(' { self.arguments()? } else { List::default() };
+        Ok(Entry::Rule(self.finish_rule(start, shorthand, arguments)?))
+    }
+
+    fn intrinsic_rule(&mut self, start: usize) -> Result<Item> {
+        let names = self.commas(|parser| {
+            parser.eat(b'@');
+            parser.label("an intrinsic's name")
+        })?;
+        let action = match self.peek_word() {
+            "with" => "custom",
+            word @ ("legal" | "unsupported") => self.advance(word.len()),
+            _ => "",
+        };
+        let shorthand =
+            Shorthand::named(action).ok_or_else(|| self.expected("`with`, `legal` or `unsupported`"))?;
+        Ok(Item::Intrinsic(names, self.finish_rule(start, shorthand, List::default())?))
+    }
+
+    /// Reads `with` and the `allow` marks, and stores the rule.
+    fn finish_rule(
+        &mut self,
+        start: usize,
+        shorthand: &'static Shorthand,
+        arguments: List,
+    ) -> Result<RuleId> {
+        let with = self.with()?;
+        let (span, line) = (self.span_from(start), self.line(start));
+        let mut allows = Vec::new();
+        while self.eat_continuation("allow") {
+            self.allow(&mut allows)?;
+        }
+        self.program.rules.push(Rule {
+            source: self.source.clone(),
+            span,
+            line,
+            shorthand,
+            arguments,
+            with,
+            allows,
+        });
+        Ok(RuleId(self.program.rules.len() as u32 - 1))
+    }
+
+    fn with(&mut self) -> Result<Option<Name>> {
+        self.eat_continuation("with").then(|| self.name("the name of a template or recipe")).transpose()
+    }
+
+    fn allow(&mut self, allows: &mut Vec<Allow>) -> Result<()> {
+        let (start, mut lints) = (self.at, Vec::new());
+        self.parenthesized(|parser| {
+            if parser.peek() == b'"' {
+                let reason = parser.string("a reason")?;
+                allows.extend(lints.drain(..).map(|lint| Allow { lint, reason: reason.to_owned() }));
+                return Ok(());
+            }
+            let name = parser.label("a kind of finding")?;
+            let known = Lint::ALL.iter().map(|lint| lint.name());
+            let lint = Lint::ALL.iter().find(|lint| lint.name() == name.symbol.as_str());
+            lints.push(*lint.ok_or_else(|| parser.source.unknown(name.span, "kind of finding", known))?);
+            Ok(())
+        })?;
+        if lints.is_empty() && !allows.is_empty() {
+            return Ok(());
+        }
+        Err(self.error_from(start, "`allow` takes a kind of finding, then the reason in quotes"))
+    }
+
+    fn opcode_declaration(&mut self) -> Result<Item> {
+        let name = self.name("an opcode's name")?;
+        let start = self.at;
+        let signature =
+            Signature::parse(self.string("a signature")?).filter(|parsed| parsed.num_types() <= 3);
+        let signature = signature.ok_or_else(|| {
+            self.error_from(start, "malformed signature")
+                .with_help("list up to 14 operands, as in \"0 = 1 _ *\": a type index from 0 to 2, or `_`")
+        })?;
+        let mut properties = Properties::empty();
+        while !self.at_end_of_line() {
+            let word = self.label("a property")?;
+            let found = PROPERTIES.iter().find(|(name, _)| *name == word.symbol.as_str());
+            let known = PROPERTIES.iter().map(|(name, _)| *name);
+            properties |= found.ok_or_else(|| self.source.unknown(word.span, "property", known))?.1;
+        }
+        Ok(Item::Opcode(name.span, OpcodeInfo::new(name.symbol.as_str(), signature, properties)))
+    }
+
+    fn address_space(&mut self) -> Result<Item> {
+        let spaces = self.commas(|parser| match parser.eat_word("default") {
+            true => Ok(None),
+            false => parser.bounded("an address space", 0..=Type::MAX_ADDRESS_SPACE).map(Some),
+        })?;
+        self.expect(b':')?;
+        let bits = self.bounded("a pointer's size", 1..=Type::MAX_BITS)?;
+        Ok(Item::AddressSpace { spaces, bits, integral: !self.eat_word("non-integral") })
+    }
+
+    fn processor(&mut self) -> Result<ProcessorItem> {
+        let names = self.commas(|parser| {
+            let name = parser.label("a processor's name")?;
+            if name.symbol.as_str() != "default" || parser.peek_label().is_empty() {
+                return Ok(name);
+            }
+            let os = parser.label("an operating system")?.symbol;
+            Ok(Name { symbol: Symbol::new(&format!("default {os}")), ..name })
+        })?;
+        self.expect(b':')?;
+        let base = self.peek().is_ascii_alphanumeric().then(|| self.label("a processor")).transpose()?;
+        let file = (self.peek() == b'"').then(|| self.file_name()).transpose()?;
+        Ok(ProcessorItem { names, base, file, features: self.switches()? })
+    }
+
+    /// `+a -b`, over any number of lines, perhaps in parentheses.
+    fn switches(&mut self) -> Result<Vec<(Name, bool)>> {
+        let mut switches = Vec::new();
+        if self.peek() == b'(' {
+            self.parenthesized(|parser| parser.more_switches(&mut switches))?;
+        }
+        self.more_switches(&mut switches)?;
+        Ok(switches)
+    }
+
+    fn more_switches(&mut self, switches: &mut Vec<(Name, bool)>) -> Result<()> {
+        loop {
+            let next = self.after_blanks(self.at, true);
+            if !matches!(self.byte(next), b'+' | b'-') {
+                return Ok(());
+            }
+            self.at = next;
+            let enabled = self.advance(1) == "+";
+            switches.push((self.label("a feature")?, enabled));
+            self.eat(b',');
+        }
+    }
+}
