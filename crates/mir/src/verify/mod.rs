@@ -22,7 +22,7 @@ pub struct VerifyError {
 }
 
 /// Checks the operands, types and memory operands of every instruction that is not a machine
-/// instruction, and that values are defined once and not in terms of themselves.
+/// instruction, and that values are defined once and are not copies of themselves.
 pub fn verify(function: &Function, _dialect: &Dialect) -> Result<(), VerifyError> {
     let fault = |inst, message| VerifyError { inst, text: function.display_inst(inst), message };
     let mut values = values::Values::new(function);
@@ -31,7 +31,7 @@ pub fn verify(function: &Function, _dialect: &Dialect) -> Result<(), VerifyError
         let checked = values.check(inst).and_then(|()| subject.check());
         checked.map_err(|message| fault(inst, message))?;
     }
-    values.find_cycle().map_or(Ok(()), |inst| Err(fault(inst, "this value depends on itself".to_owned())))
+    values.find_cycle().map_or(Ok(()), |inst| Err(fault(inst, "this value is made of itself".to_owned())))
 }
 
 /// What is wrong, if anything.

@@ -10,7 +10,7 @@ pub struct Values<'f> {
     tracks_liveness: bool,
     /// By register: whether its definition has been passed, in text order.
     defined: Vec<bool>,
-    /// The instructions, PHIs aside, that read a value from further down. Every cycle has one.
+    /// The movers that read a value from further down. Every cycle has one.
     forward_readers: Vec<Inst>,
 }
 
@@ -48,7 +48,7 @@ impl<'f> Values<'f> {
                 }
                 "is defined twice"
             } else if function.is_defined(reg) {
-                self.forward_readers.extend((!is_phi(function, inst)).then_some(inst));
+                self.forward_readers.extend(is_mover(function, inst).then_some(inst));
                 continue;
             } else if self.tracks_liveness
                 && !opcode.is(Properties::DEBUG)
@@ -63,7 +63,8 @@ impl<'f> Values<'f> {
         Ok(())
     }
 
-    /// An instruction that reads its own result through others, none of which is a PHI.
+    /// A mover that reads its own result through other movers. llc accepts any cycle, and its tests
+    /// have some, but a pass that looks through movers would never leave this kind.
     pub fn find_cycle(&self) -> Option<Inst> {
         #[derive(Clone, Copy, PartialEq)]
         enum State {
@@ -92,7 +93,7 @@ impl<'f> Values<'f> {
                     let values =
                         values.filter(|&reg| !function.is_physical(reg) && !function.has_many_defs(reg));
                     let defs =
-                        values.filter_map(|reg| function.def(reg)).filter(|&def| !is_phi(function, def));
+                        values.filter_map(|reg| function.def(reg)).filter(|&def| is_mover(function, def));
                     pending.extend(defs.map(|def| (def, false)));
                 }
             }
@@ -101,6 +102,11 @@ impl<'f> Values<'f> {
     }
 }
 
-fn is_phi(function: &Function, inst: Inst) -> bool {
-    matches!(function.opcode(inst), op::G_PHI | op::PHI)
+/// Whether `inst` only passes bits on.
+fn is_mover(function: &Function, inst: Inst) -> bool {
+    use op::*;
+    let opcode = function.opcode(inst);
+    opcode.is(Properties::ARTIFACT)
+        || matches!(opcode, COPY | G_BITCAST | G_FREEZE | G_PTRTOINT | G_INTTOPTR)
+        || matches!(opcode, G_ASSERT_SEXT | G_ASSERT_ZEXT | G_ASSERT_ALIGN)
 }
