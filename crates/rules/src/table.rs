@@ -29,6 +29,8 @@ pub struct Table {
     pub(crate) intrinsics: Vec<(Symbol, RuleId)>,
     pub(crate) disabled_combines: FxHashSet<&'static str>,
     pub(crate) templates: FxHashMap<Symbol, Template>,
+    /// The last `let` of each name.
+    pub(crate) definitions: FxHashMap<Symbol, u32>,
     pub(crate) predicates: Vec<(Symbol, Predicate)>,
 }
 
@@ -117,6 +119,17 @@ impl Table {
             Ok(None) => Evaluator::new(self, Subject::Query(query)).why_not(self.rule(id)).ok(),
             Err(error) => Some(format!("cannot be evaluated: {}", error.message())),
         }
+    }
+
+    /// The number, or the truth as 1 or 0, that `let NAME = ...` gives for `query`. This is how a
+    /// recipe learns a target's parameters. `None` if there is no such value.
+    pub fn evaluate(&self, name: &str, query: &Query) -> Option<i128> {
+        let definition = &self.program.lets[*self.definitions.get(&Symbol::new(name))? as usize];
+        if definition.parameters > 0 {
+            return None;
+        }
+        let value = Evaluator::new(self, Subject::Query(query)).eval(definition.body, &[]).ok()?;
+        value.int().or_else(|_| value.bool().map(i128::from)).ok()
     }
 
     /// What a lower or custom rule of `opcode` runs if it has no `with`.

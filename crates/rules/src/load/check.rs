@@ -13,8 +13,6 @@ use crate::{Result, RuleId, Table, limits};
 pub(super) struct Checker<'a> {
     pub loader: &'a Loader<'a>,
     pub table: &'a mut Table,
-    /// The latest `let` of each name.
-    bound: FxHashMap<Symbol, u32>,
     /// What is known of each `let`; `None` while its own body is being checked.
     summaries: FxHashMap<u32, Option<Summary>>,
     checked_rules: Vec<bool>,
@@ -34,13 +32,13 @@ struct Summary {
 impl<'a> Checker<'a> {
     pub fn new(loader: &'a Loader<'a>, table: &'a mut Table) -> Checker<'a> {
         let checked_rules = vec![false; table.program.rules.len()];
-        let (bound, summaries, arities) = Default::default();
-        Checker { loader, table, bound, summaries, checked_rules, arities, template_only: None, depth: 0 }
+        let (summaries, arities) = Default::default();
+        Checker { loader, table, summaries, checked_rules, arities, template_only: None, depth: 0 }
     }
 
     pub fn define(&mut self, id: u32) {
         let definition = &mut self.table.program.lets[id as usize];
-        definition.previous = self.bound.insert(definition.name.symbol, id);
+        definition.previous = self.table.definitions.insert(definition.name.symbol, id);
     }
 
     /// Drops what was derived from the definitions so far, as later ones may replace them.
@@ -52,7 +50,7 @@ impl<'a> Checker<'a> {
 
     /// Checks every definition in force, used or not.
     pub fn definitions(&mut self) -> Result<()> {
-        let mut ids: Vec<u32> = self.bound.values().copied().collect();
+        let mut ids: Vec<u32> = self.table.definitions.values().copied().collect();
         ids.sort_unstable();
         ids.into_iter().try_for_each(|id| self.definition(id).map(drop))
     }
@@ -354,7 +352,7 @@ impl<'a> Checker<'a> {
 
     fn resolve(&self, name: Symbol) -> Target {
         let predicate = || self.table.predicates.iter().rposition(|predicate| predicate.0 == name);
-        (self.bound.get(&name).copied().map(Target::Let))
+        (self.table.definitions.get(&name).copied().map(Target::Let))
             .or_else(|| Builtin::named(name.as_str()).map(Target::Builtin))
             .or_else(|| self.table.dialect.opcode(name.as_str()).map(Target::Opcode))
             .or_else(|| predicate().map(|index| Target::Predicate(index as u32)))
@@ -370,7 +368,7 @@ impl<'a> Checker<'a> {
         if name.starts_with("G_") {
             return self.table.program.unknown(span, "opcode", opcodes);
         }
-        let defined = self.bound.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
+        let defined = self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
         let known = defined.map(|name| name.as_str()).chain(Builtin::names()).chain(opcodes);
         self.table.program.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
     }
