@@ -3,6 +3,7 @@
 
 mod build;
 mod cse;
+mod debug;
 mod fold;
 mod operands;
 pub(crate) mod shapes;

@@ -1,0 +1,91 @@
+//! `G_EXTRACT` and `G_INSERT`.
+
+use std::ops::Range;
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Inst, Type};
+use gisel_rules::Action::*;
+
+use super::{Step, as_scalar, replacing, require_integral, shift_in, shift_out};
+use crate::{Outcome, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+    match (opcode, action, index) {
+        (G_EXTRACT, WidenScalar, 0) => return Some(replacing(rw, inst, |rw| extract_by_shift(rw, inst, to))),
+        (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT)),
+        (G_EXTRACT, MoreElements, 1) => rw.edit(inst, |rw| rw.pad_source(inst, 1, to)),
+        (G_INSERT, WidenScalar, 0) if !to.is_vector() => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
+        (G_INSERT, MoreElements, 0) => rw.edit(inst, |rw| {
+            rw.pad_source(inst, 1, to);
+            rw.pad_result(inst, 0, to);
+        }),
+        _ => return None,
+    }
+    Some(Ok(()))
+}
+
+/// Works in `wide`, or in the source's type if a shift needs that.
+fn extract_by_shift(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
+    let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
+    Unable::unless(rw.ty(result).is_scalar() && !rw.ty(source).is_vector())?;
+    let mut bits = as_scalar(rw, source)?;
+    if offset == 0 || wide.bits() > rw.ty(bits).bits() {
+        bits = rw.resize(G_ANYEXT, wide, bits);
+    }
+    shift_out(rw, result, bits, offset);
+    Ok(())
+}
+
+/// The lanes of `vector` that a `field` at `offset` covers, if it covers only whole ones.
+fn whole_lanes(vector: Type, field: Type, offset: u32) -> Option<Range<usize>> {
+    let (lane, end) = (vector.element_bits(), offset + field.bits());
+    let is_aligned = vector.is_vector() && offset.is_multiple_of(lane) && end.is_multiple_of(lane);
+    (is_aligned && end <= vector.bits()).then_some((offset / lane) as usize..(end / lane) as usize)
+}
+
+/// Takes whole lanes from a vector, or shifts the bits out of a scalar.
+pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_EXTRACT)?;
+    let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
+    let (field, whole) = (rw.ty(result), rw.ty(source));
+    if let Some(range) = whole_lanes(whole, field, offset) {
+        match rw.unmerge(whole.element(), source)[range] {
+            [lane] => rw.copy(result, lane),
+            ref lanes => rw.merge(result, lanes),
+        };
+    } else {
+        Unable::unless(field.is_scalar() && (whole.is_scalar() || whole.element() == field))?;
+        let bits = as_scalar(rw, source)?;
+        shift_out(rw, result, bits, offset);
+    }
+    rw.erase(inst);
+    Ok(())
+}
+
+/// Replaces whole lanes of a vector, or masks the bits into a scalar.
+pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_INSERT)?;
+    let [result, container, value] = [0, 1, 2].map(|index| rw.reg(inst, index));
+    let (whole, field, offset) = (rw.ty(result), rw.ty(value), rw.imm(inst, 3) as u32);
+    if let Some(range) = whole_lanes(whole, field, offset).filter(|_| !field.is_pointer()) {
+        let mut lanes = rw.unmerge(whole.element(), container);
+        match &mut lanes[range] {
+            [lane] => *lane = value,
+            several => several.copy_from_slice(&rw.unmerge(whole.element(), value)),
+        }
+        rw.merge(result, &lanes);
+    } else {
+        Unable::unless(!field.is_vector() && (!whole.is_vector() || whole.element() == field))?;
+        require_integral(rw, whole).and(require_integral(rw, field))?;
+        let ty = whole.as_scalar();
+        let container = if whole.is_scalar() { container } else { rw.cast(ty, container) };
+        let value = as_scalar(rw, value)?;
+        let shifted = shift_in(rw, ty, value, offset);
+        let mask = rw.constant_of(ty, &!&ApInt::low_ones(ty.bits(), field.bits()).shl(offset));
+        let cleared = rw.op(G_AND, ty, &[container, mask]);
+        let combined = rw.op(G_OR, ty, &[cleared, shifted]);
+        rw.cast(result, combined);
+    }
+    rw.erase(inst);
+    Ok(())
+}

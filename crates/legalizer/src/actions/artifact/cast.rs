@@ -1,0 +1,50 @@
+//! Extensions, truncations and `G_BITCAST`.
+
+use gisel_mir::Inst;
+use gisel_mir::op::*;
+use gisel_rules::Action::*;
+
+use super::{Step, replacing};
+use crate::rewriter::shapes::common_piece;
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+    let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
+    Some(match (opcode, action, index) {
+        (G_TRUNC, NarrowScalar, 1) => replacing(rw, inst, |rw| {
+            Unable::unless(from.is_scalar() && from.bits().is_multiple_of(to.bits()))?;
+            Unable::unless(rw.ty(result).bits() <= to.bits())?;
+            let low = rw.unmerge(to, source)[0];
+            Ok(rw.resize(G_ANYEXT, result, low))
+        }),
+        (G_ANYEXT | G_ZEXT | G_SEXT, NarrowScalar, 0) => replacing(rw, inst, |rw| {
+            Unable::unless(from.is_scalar() && to.is_scalar())?;
+            let pieces = rw.pieces(source, common_piece(common_piece(rw.ty(source), to), from));
+            let parts = rw.regroup_padded(&pieces, from, to, opcode);
+            rw.join_padded(result, &parts);
+            Ok(())
+        }),
+        _ => return None,
+    })
+}
+
+/// Unmerges the source into parts that match whole lanes on both sides, and merges those.
+pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_BITCAST)?;
+    let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
+    let (to, from) = (rw.ty(result), rw.ty(source));
+    let parts: Regs = match (to.is_vector(), from.is_vector()) {
+        (false, false) => return Err(Unable::TYPES),
+        (true, false) => rw.unmerge(to.element(), source),
+        (false, true) => rw.unmerge(from.element(), source),
+        (true, true) => {
+            let count = to.lanes().min(from.lanes());
+            Unable::unless(to.lanes().max(from.lanes()).is_multiple_of(count))?;
+            let parts = rw.unmerge(from.with_lanes(from.lanes() / count), source);
+            parts.iter().map(|&part| rw.op(G_BITCAST, to.with_lanes(to.lanes() / count), &[part])).collect()
+        }
+    };
+    rw.merge(result, &parts);
+    rw.erase(inst);
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! `G_MERGE_VALUES`, `G_BUILD_VECTOR` and `G_CONCAT_VECTORS`.
+
+use gisel_mir::op::*;
+use gisel_mir::{Inst, Reg, Type};
+use gisel_rules::Action::*;
+
+use super::{Step, replacing, require_integral, shift_in};
+use crate::rewriter::shapes::common_piece;
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+    let (result, mut sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
+    let (ty, source_ty) = (rw.ty(result), rw.ty(sources[0]));
+    Some(match (opcode, action, index) {
+        (G_MERGE_VALUES, WidenScalar, 1) if to.bits() >= ty.bits() => {
+            replacing(rw, inst, |rw| shift_together(rw, result, &sources, to))
+        }
+        (G_MERGE_VALUES, WidenScalar, 1) => replacing(rw, inst, |rw| merge_in_two_stages(rw, result, &sources, to)),
+        (G_BUILD_VECTOR, WidenScalar, _) => Unable::unless(to.lanes() == from.lanes()).map(|()| {
+            rw.edit(inst, |rw| {
+                (1..=sources.len()).for_each(|source| rw.cast_source(inst, source, to.element(), G_ANYEXT));
+                match index {
+                    0 => rw.cast_result(inst, 0, to, G_TRUNC),
+                    _ => rw.function_mut().set_opcode(inst, G_BUILD_VECTOR_TRUNC),
+                }
+            });
+        }),
+        (G_BUILD_VECTOR, MoreElements, 0) => replacing(rw, inst, |rw| {
+            sources.resize_with(to.lanes() as usize, || rw.undef(source_ty));
+            let longer = rw.merge(ty.with_lanes(to.lanes()), &sources);
+            Ok(rw.drop_lanes(result, longer))
+        }),
+        (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => replacing(rw, inst, |rw| {
+            Unable::unless(to.is_vector() && ty.lanes().is_multiple_of(to.lanes()))?;
+            let lanes: Regs = sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
+            Ok(merge_groups(rw, result.into(), &lanes, ty.with_lanes(to.lanes())))
+        }),
+        _ => return None,
+    })
+}
+
+/// Builds a scalar from shifted parts.
+pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_MERGE_VALUES)?;
+    let (result, sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
+    replacing(rw, inst, |rw| shift_together(rw, result, &sources, rw.ty(result).as_scalar()))
+}
+
+/// Works in the scalar `wide`, which holds at least all of `result`.
+fn shift_together(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Type) -> Outcome {
+    let (ty, part_bits) = (rw.ty(result), rw.ty(sources[0]).bits());
+    require_integral(rw, ty)?;
+    let mut sum = shift_in(rw, wide, sources[0], 0);
+    for (index, &source) in sources.iter().enumerate().skip(1) {
+        let shifted = shift_in(rw, wide, source, index as u32 * part_bits);
+        let next = if index + 1 == sources.len() && wide == ty { result } else { rw.new_reg(wide) };
+        sum = rw.op(G_OR, next, &[sum, shifted]);
+    }
+    if wide != ty {
+        rw.op(if wide.bits() > ty.bits() { G_TRUNC } else { G_INTTOPTR }, result, &[sum]);
+    }
+    Ok(())
+}
+
+/// Merges into `wide` parts first, padding the last with undefined bits.
+fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Type) -> Outcome {
+    Unable::unless(wide.is_scalar())?;
+    let (bits, piece) = (rw.ty(result).bits(), common_piece(rw.ty(sources[0]).as_scalar(), wide));
+    let padded_bits = bits.next_multiple_of(wide.bits());
+    let mut pieces: Regs = sources.iter().flat_map(|&source| rw.pieces(source, piece)).collect();
+    pieces.resize((padded_bits / piece.bits()) as usize, rw.undef(piece));
+    if padded_bits == bits {
+        merge_groups(rw, result.into(), &pieces, wide);
+    } else {
+        let padded = merge_groups(rw, Type::scalar(padded_bits).into(), &pieces, wide);
+        rw.op(G_TRUNC, result, &[padded]);
+    }
+    Ok(())
+}
+
+fn merge_groups(rw: &mut Rewriter<'_>, result: gisel_mir::Dst, pieces: &[Reg], group: Type) -> Reg {
+    let per_group = (group.bits() / rw.ty(pieces[0]).bits()) as usize;
+    let groups: Regs = pieces.chunks(per_group).map(|pieces| rw.merge(group, pieces)).collect();
+    rw.merge(result, &groups)
+}

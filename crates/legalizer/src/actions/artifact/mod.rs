@@ -1,0 +1,73 @@
+//! Operations that only make or move bits: constants, casts, merges, extracts and inserts.
+
+mod bit_range;
+mod cast;
+mod merge;
+mod unmerge;
+mod value;
+
+use gisel_mir::op::*;
+use gisel_mir::{Inst, Reg, Type};
+
+use super::Step;
+use crate::{Hooks, Outcome, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    match step.opcode {
+        G_CONSTANT | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => value::apply(rw, step),
+        G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC => cast::apply(rw, step),
+        G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => merge::apply(rw, step),
+        G_UNMERGE_VALUES => unmerge::apply(rw, step),
+        G_EXTRACT | G_INSERT => bit_range::apply(rw, step),
+        _ => None,
+    }
+}
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .recipe("bitcast_by_parts", cast::bitcast_by_parts)
+        .recipe("merge_by_shifts", merge::lower)
+        .recipe("unmerge_by_shifts", unmerge::lower)
+        .recipe("extract_by_parts", bit_range::lower_extract)
+        .recipe("insert_by_parts", bit_range::lower_insert);
+}
+
+/// Erases `inst` once `build` has defined its results anew.
+fn replacing<T>(rw: &mut Rewriter<'_>, inst: Inst, build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>) -> Outcome {
+    build(rw)?;
+    rw.erase(inst);
+    Ok(())
+}
+
+/// Fails for a pointer that must not be treated as an integer.
+fn require_integral(rw: &Rewriter<'_>, ty: Type) -> Outcome {
+    Unable::unless(!ty.is_pointer() || rw.table().dialect().is_integral(ty.address_space()))
+}
+
+/// The bits of `value` as one scalar.
+fn as_scalar(rw: &mut Rewriter<'_>, value: Reg) -> Outcome<Reg> {
+    let ty = rw.ty(value);
+    require_integral(rw, ty)?;
+    let integers = ty.with_element_bits(ty.element_bits());
+    let value = if ty.has_pointers() { rw.op(G_PTRTOINT, integers, &[value]) } else { value };
+    Ok(if ty.is_vector() { rw.op(G_BITCAST, ty.as_scalar(), &[value]) } else { value })
+}
+
+/// Defines `result` as the bits of the scalar `value` from `offset` up.
+fn shift_out(rw: &mut Rewriter<'_>, result: Reg, mut value: Reg, offset: u32) {
+    if offset > 0 {
+        let amount = rw.constant(rw.ty(value), offset);
+        value = rw.op(G_LSHR, rw.ty(value), &[value, amount]);
+    }
+    rw.op(G_TRUNC, result, &[value]);
+}
+
+/// The scalar `value`, zero-extended to `ty` and moved up by `offset`.
+fn shift_in(rw: &mut Rewriter<'_>, ty: Type, value: Reg, offset: u32) -> Reg {
+    let extended = rw.op(G_ZEXT, ty, &[value]);
+    if offset == 0 {
+        return extended;
+    }
+    let amount = rw.constant(ty, offset);
+    rw.op(G_SHL, ty, &[extended, amount])
+}

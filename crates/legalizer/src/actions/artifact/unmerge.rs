@@ -1,0 +1,82 @@
+//! `G_UNMERGE_VALUES`.
+
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Flags, Inst, Reg, Type};
+use gisel_rules::Action::*;
+use smallvec::SmallVec;
+
+use super::{Step, as_scalar, replacing, shift_out};
+use crate::rewriter::shapes::{common_piece, common_whole};
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, action, index, to, .. }: Step) -> Option<Outcome> {
+    let results: Regs = rw.defs(inst).collect();
+    let source = rw.reg(inst, results.len());
+    let (part, whole) = (rw.ty(results[0]), rw.ty(source));
+    Some(match (action, index) {
+        (WidenScalar, 0) => replacing(rw, inst, |rw| {
+            Unable::unless(part.is_scalar() && to.is_scalar() && !whole.is_vector())?;
+            if to.bits() < whole.bits() {
+                return through_wider_parts(rw, &results, source, to);
+            }
+            let bits = as_scalar(rw, source)?;
+            let bits = if to.bits() > whole.bits() { rw.op(G_ANYEXT, to, &[bits]) } else { bits };
+            shift_apart(rw, &results, bits);
+            Ok(())
+        }),
+        (FewerElements, 1) => replacing(rw, inst, |rw| {
+            Unable::unless(to.is_vector() && to.bits() > part.bits())?;
+            Unable::unless(whole.bits().is_multiple_of(to.bits()) && to.bits().is_multiple_of(part.bits()))?;
+            let middles = rw.unmerge(to, source);
+            unmerge_each(rw, &results, &middles);
+            Ok(())
+        }),
+        _ => return None,
+    })
+}
+
+/// Shifts each part out of the source.
+pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_UNMERGE_VALUES && !rw.operand_type(inst, 0).is_pointer())?;
+    let results: Regs = rw.defs(inst).collect();
+    let bits = as_scalar(rw, rw.reg(inst, results.len()))?;
+    shift_apart(rw, &results, bits);
+    rw.erase(inst);
+    Ok(())
+}
+
+fn shift_apart(rw: &mut Rewriter<'_>, results: &[Reg], bits: Reg) {
+    for (&result, index) in results.iter().zip(0..) {
+        shift_out(rw, result, bits, index * rw.ty(result).bits());
+    }
+}
+
+fn through_wider_parts(rw: &mut Rewriter<'_>, results: &[Reg], mut source: Reg, wide: Type) -> Outcome {
+    let (part, whole) = (rw.ty(results[0]), rw.ty(source));
+    let padded = common_whole(whole, wide);
+    if padded.bits() != whole.bits() {
+        Unable::unless(!whole.is_pointer())?;
+        source = rw.op(G_ANYEXT, padded, &[source]);
+    }
+    let (middles, piece) = (rw.unmerge(wide, source), common_piece(wide, part));
+    if piece == part {
+        unmerge_each(rw, results, &middles);
+        return Ok(());
+    }
+    let pieces: Regs = middles.iter().flat_map(|&middle| rw.pieces(middle, piece)).collect();
+    for (&result, group) in results.iter().zip(pieces.chunks((part.bits() / piece.bits()) as usize)) {
+        rw.merge(result, group);
+    }
+    Ok(())
+}
+
+/// Unmerges each of `middles` into the next few `results`, and into unused registers after them.
+fn unmerge_each(rw: &mut Rewriter<'_>, results: &[Reg], middles: &[Reg]) {
+    let part = rw.ty(results[0]);
+    let mut parts = results.iter().map(|&reg| Dst::Reg(reg)).chain(std::iter::repeat(Dst::Type(part)));
+    for &middle in middles {
+        let count = (rw.ty(middle).bits() / part.bits()) as usize;
+        let group: SmallVec<[Dst; 8]> = parts.by_ref().take(count).collect();
+        rw.emit_fresh(G_UNMERGE_VALUES, &group, &[middle.into()], Flags::empty());
+    }
+}

@@ -1,0 +1,70 @@
+//! `G_PHI`. Its sources are converted at the end of their blocks, and its result below all PHIs.
+
+use gisel_mir::op::*;
+use gisel_mir::{Flags, Inst, Operand, Position, Reg};
+use gisel_rules::Action;
+
+use super::Step;
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, from, to, .. }: Step) -> Option<Outcome> {
+    if opcode != G_PHI {
+        return None;
+    }
+    Some(match action {
+        Action::WidenScalar => convert(rw, inst, to, |rw, x| rw.op(G_ANYEXT, to, &[x]), |rw, old, new| rw.op(G_TRUNC, old, &[new])),
+        Action::MoreElements => convert(rw, inst, to, |rw, x| rw.pad_lanes(to, x), |rw, old, new| rw.drop_lanes(old, new)),
+        Action::FewerElements if from.is_vector() => split(rw, inst, |rw, x| rw.split_lanes(x, to.lanes())),
+        Action::NarrowScalar if from.bits().is_multiple_of(to.bits()) => split(rw, inst, |rw, x| rw.split_evenly(x, to)),
+        _ => Err(Unable::TYPES),
+    })
+}
+
+/// The operand index of each incoming value, and the place where it leaves its block.
+fn incoming(rw: &Rewriter<'_>, phi: Inst) -> Vec<(usize, Position)> {
+    let blocks = rw.operands(phi).iter().enumerate().filter_map(|(index, operand)| Some((index, operand.as_block()?)));
+    blocks.map(|(index, block)| (index - 1, rw.before_terminators(block))).collect()
+}
+
+fn stand_after_phis(rw: &mut Rewriter<'_>, phi: Inst) {
+    rw.set_position(rw.after_phis(rw.block_at(Position::Before(phi))));
+}
+
+fn convert(
+    rw: &mut Rewriter<'_>,
+    phi: Inst,
+    ty: gisel_mir::Type,
+    convert_source: impl Fn(&mut Rewriter<'_>, Reg) -> Reg,
+    restore_result: impl Fn(&mut Rewriter<'_>, Reg, Reg) -> Reg,
+) -> Outcome {
+    rw.edit(phi, |rw| {
+        for (index, position) in incoming(rw, phi) {
+            rw.set_position(position);
+            let converted = convert_source(rw, rw.reg(phi, index));
+            rw.set_operand(phi, index, converted);
+        }
+        let (old, new) = rw.retype_result(phi, 0, ty);
+        stand_after_phis(rw, phi);
+        restore_result(rw, old, new);
+    });
+    Ok(())
+}
+
+fn split(rw: &mut Rewriter<'_>, phi: Inst, split_source: impl Fn(&mut Rewriter<'_>, Reg) -> Regs) -> Outcome {
+    let mut pieces = Vec::new();
+    for (index, position) in incoming(rw, phi) {
+        rw.set_position(position);
+        pieces.push((split_source(rw, rw.reg(phi, index)), rw.operands(phi)[index + 1]));
+    }
+    let (first_pieces, _) = pieces.first().ok_or(Unable::TYPES)?;
+    rw.stand_before(phi);
+    let mut results = Regs::new();
+    for (index, &first) in first_pieces.iter().enumerate() {
+        let sources: Vec<Operand> = pieces.iter().flat_map(|(values, block)| [values[index].into(), *block]).collect();
+        results.push(rw.value(G_PHI, rw.ty(first), &sources, Flags::empty()));
+    }
+    stand_after_phis(rw, phi);
+    rw.join(rw.reg(phi, 0), &results);
+    rw.erase(phi);
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! The artifact combines, which remove the casts and merges that actions leave behind.
+
+mod casts;
+mod merges;
+mod search;
+mod unmerges;
+
+use std::fmt;
+
+use gisel_mir::op::*;
+use gisel_mir::{Inst, Reg, Type};
+use gisel_rules::Table;
+
+use crate::{Regs, Rewriter};
+
+macro_rules! combines {
+    ($($variant:ident $name:literal $effect:literal,)+) => {
+        /// An artifact combine. A rule file can switch each off by its [name](Combine::name).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Combine {
+            $(#[doc = $effect] $variant,)+
+        }
+
+        impl Combine {
+            /// Every combine.
+            pub const ALL: &[Combine] = &[$(Combine::$variant,)+];
+
+            /// The name in rule files and traces.
+            pub fn name(self) -> &'static str {
+                match self { $(Combine::$variant => $name,)+ }
+            }
+
+            /// What it does, in a sentence.
+            pub fn effect(self) -> &'static str {
+                match self { $(Combine::$variant => $effect,)+ }
+            }
+        }
+    };
+}
+
+combines! {
+    AnyextOfTrunc "anyext-of-trunc" "Resizes the truncated value directly.",
+    ZextOfTrunc "zext-of-trunc" "Masks the truncated value, unless those bits are known to be zero.",
+    ZextOfSext "zext-of-sext" "Sign-extends all the way, then masks.",
+    SextOfTrunc "sext-of-trunc" "Extends in place, unless the sign bits are known to be there.",
+    ExtOfExt "ext-of-ext" "Lets the inner extension go all the way.",
+    CastOfConstant "cast-of-constant" "Makes a constant of the new type.",
+    ExtOfUndef "ext-of-undef" "Makes an undefined value, or zero.",
+    TruncOfMerge "trunc-of-merge" "Takes the low parts of the merge.",
+    TruncOfTrunc "trunc-of-trunc" "Truncates once.",
+    TruncOfKnownValue "trunc-of-known-value" "Uses a register that already holds the low bits.",
+    ExtractOfUndef "extract-of-undef" "Makes an undefined value.",
+    ExtractOfMerge "extract-of-merge" "Extracts from the one part that holds the bits.",
+    UnmergeOfKnownValues "unmerge-of-known-values" "Uses registers that already hold the parts.",
+    UnmergeOfUndef "unmerge-of-undef" "Makes an undefined value for each part.",
+    UnmergeOfUnmerge "unmerge-of-unmerge" "Unmerges the original value into the final type.",
+    UnmergeOfMerge "unmerge-of-merge" "Takes the results from the parts of the merge.",
+    UnmergeOfTrunc "unmerge-of-trunc" "Unmerges the value before its truncation.",
+    MergeOfUnmerge "merge-of-unmerge" "Uses the value that was taken apart, or larger pieces of it.",
+}
+
+impl fmt::Display for Combine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The combines that a table leaves switched on.
+#[derive(Clone, Copy)]
+pub(crate) struct Enabled(u32);
+
+impl Enabled {
+    pub fn of(table: &Table) -> Enabled {
+        let enabled = Combine::ALL.iter().filter(|combine| table.is_combine_enabled(combine.name()));
+        Enabled(enabled.map(|&combine| 1 << combine as u32).sum())
+    }
+}
+
+/// Tries the combines on the artifact `inst`, and wakes the artifacts that may now combine in turn.
+pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Option<Combine> {
+    rw.stand_before(inst);
+    let result = rw.reg(inst, 0);
+    let mut attempt = Attempt { rw, inst, enabled, updated: Regs::new(), keep: false };
+    let applied = match attempt.rw.opcode(inst) {
+        G_ANYEXT | G_ZEXT | G_SEXT => attempt.extension(),
+        G_TRUNC => attempt.trunc().or_else(|| {
+            attempt.updated.push(result);
+            None
+        }),
+        G_EXTRACT => attempt.extract(),
+        G_UNMERGE_VALUES => attempt.unmerge(),
+        G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => {
+            let rw = &*attempt.rw;
+            if rw.users(result).any(|user| matches!(rw.opcode(user), G_UNMERGE_VALUES | G_TRUNC)) {
+                attempt.updated.push(result);
+            }
+            attempt.merge()
+        }
+        _ => None,
+    };
+    let Attempt { updated, keep, .. } = attempt;
+    wake_users(rw, updated);
+    if applied.is_some() && !keep {
+        rw.erase_with_dead_sources(inst);
+    }
+    applied
+}
+
+fn wake_users(rw: &mut Rewriter<'_>, mut updated: Regs) {
+    while let Some(reg) = updated.pop() {
+        let users: smallvec::SmallVec<[Inst; 8]> = rw.users(reg).collect();
+        for user in users {
+            match rw.opcode(user) {
+                G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
+                    rw.requeue(user);
+                }
+                COPY | G_ASSERT_SEXT | G_ASSERT_ZEXT | G_ASSERT_ALIGN => {
+                    updated.extend(rw.defs(user).filter(|&copy| rw.ty(copy).is_valid()));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// One try at one artifact. Each method returns the combine that it applied.
+struct Attempt<'r, 'a> {
+    rw: &'r mut Rewriter<'a>,
+    inst: Inst,
+    enabled: Enabled,
+    /// Registers that have a new definition or new users.
+    updated: Regs,
+    /// The artifact was edited, not replaced.
+    keep: bool,
+}
+
+impl Attempt<'_, '_> {
+    /// `combine`, if it is switched on.
+    fn may(&self, combine: Combine) -> Option<Combine> {
+        (self.enabled.0 >> combine as u32 & 1 == 1).then_some(combine)
+    }
+
+    /// Puts `new` in the place of `old`, or copies it there if their classes differ.
+    fn replace(&mut self, old: Reg, new: Reg) {
+        let rw = &mut *self.rw;
+        let class_fits = rw.reg_class(old).is_none() || rw.reg_class(old) == rw.reg_class(new);
+        if class_fits && rw.ty(old) == rw.ty(new) {
+            rw.replace_uses(old, new);
+            self.updated.push(new);
+        } else {
+            rw.copy(old, new);
+            self.updated.push(old);
+        }
+    }
+
+    fn supports_constant(&mut self, ty: Type) -> bool {
+        self.rw.is_supported(G_CONSTANT, &[ty.element()])
+            && (!ty.is_vector() || self.rw.is_supported(G_BUILD_VECTOR, &[ty, ty.element()]))
+    }
+}
+
+/// Lets a combine go on, with `?`, only if `condition` holds.
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

@@ -1,0 +1,203 @@
+//! The loop that legalizes one function.
+
+mod failure;
+mod lineage;
+
+use gisel_mir::op::*;
+use gisel_mir::{Function, Inst, Symbol, Type};
+use gisel_rules::{Action, Answer, MemDesc, Query, Table};
+
+use crate::actions::{self, Step};
+use crate::combine::{self, Enabled};
+use crate::rewriter::State;
+use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable, expansion};
+pub use failure::{Failure, FailureKind};
+pub(crate) use lineage::Lineage;
+use lineage::Cause;
+
+/// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
+pub struct Legalizer<'a> {
+    setup: (&'a Table, &'a Hooks, &'a Options),
+    combines: Enabled,
+    state: State,
+}
+
+impl<'a> Legalizer<'a> {
+    /// A legalizer for `table`, whose rules may name what is in `hooks`.
+    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a Options) -> Legalizer<'a> {
+        Legalizer { setup: (table, hooks, options), combines: Enabled::of(table), state: State::default() }
+    }
+
+    /// Legalizes `function`, which must pass the verifier. After a failure it is left half done, as by llc.
+    pub fn run(&mut self, function: &mut Function) -> Result<(), Failure> {
+        self.legalize(function, None)
+    }
+
+    /// Like [`run`](Self::run), and tells `observer` of every step.
+    pub fn observe(&mut self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
+        self.legalize(function, Some(observer))
+    }
+
+    /// The question that the table is asked about the generic instruction `inst`.
+    #[inline]
+    pub fn query(function: &Function, inst: Inst) -> Query {
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        let signature = opcode.signature();
+        let mut query = Query::new(opcode, &[]);
+        for (index, operand) in operands.iter().enumerate().take(signature.num_operands()).rev() {
+            if let Some(ty) = signature.type_index(index).and_then(|index| query.types.get_mut(index)) {
+                *ty = operand.as_reg().map_or(Type::NONE, |reg| function.ty(reg));
+            }
+        }
+        if opcode == G_UNMERGE_VALUES {
+            query.types[1] = function.operand_type(inst, operands.len() - 1);
+        }
+        query.memory = function.memory(inst).first().map(MemDesc::from);
+        query
+    }
+
+    fn legalize(&mut self, function: &mut Function, observer: Option<&mut dyn Observer>) -> Result<(), Failure> {
+        if function.blocks().is_empty() {
+            return Ok(());
+        }
+        let observer = observer.map(|observer| observer as &mut dyn Observer);
+        let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
+        Run { rw, combines: self.combines }.run()
+    }
+}
+
+struct Run<'a> {
+    rw: Rewriter<'a>,
+    combines: Enabled,
+}
+
+impl Run<'_> {
+    /// Work goes bottom up, so that an instruction is dead by its turn if its users were.
+    fn run(&mut self) -> Result<(), Failure> {
+        for block in self.rw.reverse_post_order() {
+            let mut next = self.rw.block_insts(block).next();
+            while let Some(inst) = next {
+                self.rw.enqueue(inst);
+                next = self.rw.next_inst(inst);
+            }
+        }
+        loop {
+            self.legalize_all()?;
+            self.combine_all()?;
+            if self.rw.state.ordinary.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn legalize_all(&mut self) -> Result<(), Failure> {
+        // Artifacts that are illegal may yet be combined with ones that this round creates.
+        let mut parked: Vec<(Inst, Unable)> = Vec::new();
+        while let Some(inst) = self.rw.state.ordinary.pop() {
+            if self.erase_if_dead(inst) {
+                continue;
+            }
+            match self.legalize(inst) {
+                Ok(()) => self.check_progress(inst)?,
+                Err(reason) if self.rw.is_artifact(inst) => parked.push((inst, reason)),
+                Err(reason) => return Err(Failure::unable(&mut self.rw, inst, reason)),
+            }
+        }
+        parked.retain(|&(inst, _)| self.rw.block_of(inst).is_some());
+        if self.rw.state.artifacts.is_empty() && !parked.is_empty() {
+            let (inst, reason) = parked.swap_remove(0);
+            return Err(Failure::unable(&mut self.rw, inst, reason));
+        }
+        parked.iter().rev().for_each(|&(inst, _)| self.rw.state.artifacts.push(inst));
+        Ok(())
+    }
+
+    fn combine_all(&mut self) -> Result<(), Failure> {
+        while let Some(inst) = self.rw.state.artifacts.pop() {
+            if self.erase_if_dead(inst) {
+                continue;
+            }
+            self.rw.report(Event::Start(inst, Task::Combine));
+            self.rw.state.lineage.begin(inst, Cause::Combine);
+            let applied = combine::combine(&mut self.rw, inst, self.combines);
+            self.rw.report(Event::Finish(inst, applied.map_or(TaskResult::Unchanged, TaskResult::Combined)));
+            if applied.is_none() {
+                self.rw.state.ordinary.push(inst);
+            }
+            self.check_progress(inst)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn erase_if_dead(&mut self, inst: Inst) -> bool {
+        let is_dead = self.rw.is_dead(inst);
+        if is_dead {
+            self.rw.report(Event::Start(inst, Task::EraseDead));
+            self.rw.rescue_debug_values(inst);
+            self.rw.erase_with_dead_sources(inst);
+            self.rw.report(Event::Finish(inst, TaskResult::Rewritten));
+        }
+        is_dead
+    }
+
+    fn legalize(&mut self, inst: Inst) -> Outcome {
+        let rw = &mut self.rw;
+        let (query, answer) = ask(rw, inst);
+        rw.report(Event::Start(inst, Task::Legalize(query, answer)));
+        if answer.action == Action::Legal {
+            rw.report(Event::Finish(inst, TaskResult::Unchanged));
+            return Ok(());
+        }
+        rw.stand_before(inst);
+        rw.state.lineage.begin(inst, Cause::Rule(query, answer.rule));
+        let changes = rw.state.changes;
+        let outcome = carry_out(rw, inst, &query, answer);
+        let result = match outcome {
+            Err(_) => TaskResult::Failed,
+            Ok(()) if rw.state.changes == changes => TaskResult::Unchanged,
+            Ok(()) => TaskResult::Rewritten,
+        };
+        if result == TaskResult::Rewritten {
+            rw.state.lineage.adopt(inst);
+        }
+        rw.report(Event::Finish(inst, result));
+        outcome
+    }
+
+    #[inline]
+    fn check_progress(&mut self, inst: Inst) -> Result<(), Failure> {
+        match self.rw.state.lineage.overrun() {
+            None => Ok(()),
+            Some(kind) => Err(Failure::overrun(&mut self.rw, inst, kind)),
+        }
+    }
+}
+
+#[inline]
+fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
+    let query = Legalizer::query(rw, inst);
+    let intrinsic = if query.opcode.is_intrinsic() { rw.intrinsic(inst) } else { None };
+    let table = rw.table();
+    (query, intrinsic.map_or_else(|| rw.answer(&query), |name| table.intrinsic(name)))
+}
+
+fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
+    let Answer { action, type_index: index, new_type: to, .. } = answer;
+    match action {
+        Action::Lower | Action::Custom => {
+            let name: Option<Symbol> = answer.with.or_else(|| rw.table().lowering(query.opcode));
+            expansion::run(rw, inst, name.ok_or(Unable::NO_RECIPE)?)
+        }
+        Action::WidenScalar | Action::NarrowScalar | Action::FewerElements | Action::MoreElements | Action::Bitcast => {
+            let from = query.types.get(index).copied().unwrap_or(Type::NONE);
+            actions::apply(rw, Step { inst, opcode: query.opcode, action, index, from, to })
+        }
+        Action::Libcall => Err(Unable::because("library calls are not simulated")),
+        Action::NotFound => Err(Unable::because("no rule matches")),
+        _ => Err(Unable::because(match rw.intrinsic(inst) {
+            Some(name) => format!("the intrinsic {name} is not simulated"),
+            None => "the rules call it unsupported".to_owned(),
+        })),
+    }
+}
