@@ -10,7 +10,7 @@ use gisel_rules::{Action, Answer, MemDesc, Query, Table};
 use crate::actions::{self, Step};
 use crate::combine::{self, Enabled};
 use crate::rewriter::State;
-use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable, expansion};
+use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable};
 pub use failure::{Failure, FailureKind};
 pub(crate) use lineage::Lineage;
 use lineage::Cause;
@@ -187,7 +187,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     match action {
         Action::Lower | Action::Custom => {
             let name: Option<Symbol> = answer.with.or_else(|| rw.table().lowering(query.opcode));
-            expansion::run(rw, inst, name.ok_or(Unable::NO_RECIPE)?)
+            rw.expand(inst, name.ok_or(Unable::NO_RECIPE)?)
         }
         Action::WidenScalar | Action::NarrowScalar | Action::FewerElements | Action::MoreElements | Action::Bitcast => {
             let from = query.types.get(index).copied().unwrap_or(Type::NONE);

@@ -1,0 +1,102 @@
+//! Runs what a lower or custom rule names: a template, or else a Rust recipe.
+
+use gisel_mir::{ApInt, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol};
+use gisel_rules::{Answer, ExpandError, Expanded, Host, Query};
+use smallvec::SmallVec;
+
+use crate::{Event, Outcome, Regs, Rewriter, Unable};
+
+impl Rewriter<'_> {
+    /// Runs the template or recipe called `name` on `inst`, as a rule's `with name` would.
+    pub fn expand(&mut self, inst: Inst, name: Symbol) -> Outcome {
+        self.report(Event::Expanding(name));
+        let table = self.table();
+        let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };
+        let mut arguments: SmallVec<[Operand; 8]> = self.operands(inst).into();
+        arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
+        match table.expand(template, &arguments, &mut Replacing { rw: self, inst }) {
+            Ok(Expanded::Replaced) => {
+                self.erase(inst);
+                Ok(())
+            }
+            Ok(Expanded::Unchanged) => Ok(()),
+            Ok(Expanded::Recipe(recipe)) => {
+                self.report(Event::Expanding(recipe));
+                self.run_recipe(inst, recipe)
+            }
+            Ok(_) => Err(Unable::because(format!("no clause of the template {name} applies"))),
+            Err(error) => Err(Unable::because(match error.location() {
+                Some(location) => format!("{} at {location}", error.message()),
+                None => error.message().to_owned(),
+            })),
+        }
+    }
+
+    fn run_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
+        let recipe = self.hooks.recipes.get(&name);
+        recipe.ok_or_else(|| Unable::because(format!("there is no template or recipe called {name}")))?(self, inst)
+    }
+}
+
+/// Lets a template build in the place of `inst`.
+struct Replacing<'r, 'a> {
+    rw: &'r mut Rewriter<'a>,
+    inst: Inst,
+}
+
+impl Host for Replacing<'_, '_> {
+    fn function(&mut self) -> &mut Function {
+        self.rw.function_mut()
+    }
+
+    fn opcode(&self) -> Opcode {
+        self.rw.opcode(self.inst)
+    }
+
+    fn flags(&self) -> Flags {
+        self.rw.flags(self.inst)
+    }
+
+    fn memory(&self) -> Option<MemOperand> {
+        self.rw.memory(self.inst).first().copied()
+    }
+
+    fn emit(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        flags: Flags,
+        memory: Option<MemOperand>,
+    ) -> SmallVec<[Reg; 2]> {
+        let inst = match memory {
+            Some(memory) => self.rw.emit_access(opcode, results, sources, &[memory]),
+            None => self.rw.emit(opcode, results, sources, flags),
+        };
+        self.rw.defs(inst).collect()
+    }
+
+    fn constant(&mut self, result: Dst, element: &ApInt) -> Reg {
+        self.rw.constant_of(result, element)
+    }
+
+    fn float_constant(&mut self, result: Dst, element: Float) -> Reg {
+        self.rw.float_of(result, element)
+    }
+
+    fn answer(&mut self, query: &Query) -> Answer {
+        self.rw.answer(query)
+    }
+
+    fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>, ExpandError> {
+        let fact = self.rw.hooks.facts.get(&name);
+        Ok(fact.ok_or_else(|| ExpandError::new(format!("there is no fact called {name}")))?(self.rw, arguments))
+    }
+
+    fn call(&mut self, name: Symbol, results: &[Dst], arguments: &[Operand]) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
+        let step = self.rw.hooks.steps.get(&name);
+        let step = step.ok_or_else(|| ExpandError::new(format!("there is no template or step called {name}")))?;
+        let regs: Regs = step(self.rw, results, arguments).map_err(|reason| ExpandError::new(reason.to_string()))?;
+        Ok(regs.into_iter().collect())
+    }
+}
