@@ -34,7 +34,9 @@ impl Rewriter<'_> {
 
     fn run_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
         let recipe = self.hooks.recipes.get(&name);
-        recipe.ok_or_else(|| Unable::because(format!("there is no template or recipe called {name}")))?(self, inst)
+        recipe.ok_or_else(|| Unable::because(format!("there is no template or recipe called {name}")))?(
+            self, inst,
+        )
     }
 }
 
@@ -90,13 +92,22 @@ impl Host for Replacing<'_, '_> {
 
     fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>, ExpandError> {
         let fact = self.rw.hooks.facts.get(&name);
-        Ok(fact.ok_or_else(|| ExpandError::new(format!("there is no fact called {name}")))?(self.rw, arguments))
+        Ok(fact.ok_or_else(|| ExpandError::new(format!("there is no fact called {name}")))?(
+            self.rw, arguments,
+        ))
     }
 
-    fn call(&mut self, name: Symbol, results: &[Dst], arguments: &[Operand]) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
+    fn call(
+        &mut self,
+        name: Symbol,
+        results: &[Dst],
+        arguments: &[Operand],
+    ) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
         let step = self.rw.hooks.steps.get(&name);
-        let step = step.ok_or_else(|| ExpandError::new(format!("there is no template or step called {name}")))?;
-        let regs: Regs = step(self.rw, results, arguments).map_err(|reason| ExpandError::new(reason.to_string()))?;
+        let step =
+            step.ok_or_else(|| ExpandError::new(format!("there is no template or step called {name}")))?;
+        let regs: Regs =
+            step(self.rw, results, arguments).map_err(|reason| ExpandError::new(reason.to_string()))?;
         Ok(regs.into_iter().collect())
     }
 }

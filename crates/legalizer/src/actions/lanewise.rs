@@ -21,9 +21,19 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
 fn is_lanewise(opcode: Opcode) -> bool {
     let moves_lanes = matches!(
         opcode,
-        G_BITCAST | G_EXTRACT | G_INSERT | G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_SHUFFLE_VECTOR
-            | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR | G_SPLAT_VECTOR | G_STEP_VECTOR | G_VECTOR_COMPRESS
-            | G_CONSTANT | G_FCONSTANT
+        G_BITCAST
+            | G_EXTRACT
+            | G_INSERT
+            | G_EXTRACT_VECTOR_ELT
+            | G_INSERT_VECTOR_ELT
+            | G_SHUFFLE_VECTOR
+            | G_EXTRACT_SUBVECTOR
+            | G_INSERT_SUBVECTOR
+            | G_SPLAT_VECTOR
+            | G_STEP_VECTOR
+            | G_VECTOR_COMPRESS
+            | G_CONSTANT
+            | G_FCONSTANT
     );
     !moves_lanes && !opcode.signature().is_variadic() && !opcode.is(Properties::LOAD | Properties::STORE)
 }
@@ -53,7 +63,8 @@ pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
             *source = own.get(pieces.len()).map_or(*source, |&piece| piece.into());
         }
         let piece_lanes = lanes.min(total - first_lane);
-        let results: SmallVec<[Dst; 2]> = rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(piece_lanes).into()).collect();
+        let results: SmallVec<[Dst; 2]> =
+            rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(piece_lanes).into()).collect();
         pieces.push(rw.emit(rw.opcode(inst), &results, &sources, rw.flags(inst)));
     }
     for index in 0..rw.num_defs(inst) {
@@ -69,7 +80,9 @@ pub(crate) fn pad(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
     Unable::unless(common_lanes(rw, inst)? < lanes)?;
     rw.edit(inst, |rw| {
         for index in rw.num_defs(inst)..rw.operands(inst).len() {
-            if let Some(ty) = rw.operands(inst)[index].as_reg().map(|reg| rw.ty(reg)).filter(|ty| ty.is_vector()) {
+            if let Some(ty) =
+                rw.operands(inst)[index].as_reg().map(|reg| rw.ty(reg)).filter(|ty| ty.is_vector())
+            {
                 rw.pad_source(inst, index, ty.with_lanes(lanes));
             }
         }

@@ -29,11 +29,7 @@ pub(crate) struct Step {
 
 type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
 
-const FAMILIES: &[Family] = &[
-    artifact::apply,
-    phi::apply,
-    lanewise::apply,
-];
+const FAMILIES: &[Family] = &[artifact::apply, phi::apply, lanewise::apply];
 
 /// Registers the target-independent recipes, steps and facts.
 pub(crate) fn register(hooks: &mut Hooks) {

@@ -7,22 +7,36 @@ use gisel_rules::Action;
 use super::Step;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, from, to, .. }: Step) -> Option<Outcome> {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    Step { inst, opcode, action, from, to, .. }: Step,
+) -> Option<Outcome> {
     if opcode != G_PHI {
         return None;
     }
     Some(match action {
-        Action::WidenScalar => convert(rw, inst, to, |rw, x| rw.op(G_ANYEXT, to, &[x]), |rw, old, new| rw.op(G_TRUNC, old, &[new])),
-        Action::MoreElements => convert(rw, inst, to, |rw, x| rw.pad_lanes(to, x), |rw, old, new| rw.drop_lanes(old, new)),
+        Action::WidenScalar => convert(
+            rw,
+            inst,
+            to,
+            |rw, x| rw.op(G_ANYEXT, to, &[x]),
+            |rw, old, new| rw.op(G_TRUNC, old, &[new]),
+        ),
+        Action::MoreElements => {
+            convert(rw, inst, to, |rw, x| rw.pad_lanes(to, x), |rw, old, new| rw.drop_lanes(old, new))
+        }
         Action::FewerElements if from.is_vector() => split(rw, inst, |rw, x| rw.split_lanes(x, to.lanes())),
-        Action::NarrowScalar if from.bits().is_multiple_of(to.bits()) => split(rw, inst, |rw, x| rw.split_evenly(x, to)),
+        Action::NarrowScalar if from.bits().is_multiple_of(to.bits()) => {
+            split(rw, inst, |rw, x| rw.split_evenly(x, to))
+        }
         _ => Err(Unable::TYPES),
     })
 }
 
 /// The operand index of each incoming value, and the place where it leaves its block.
 fn incoming(rw: &Rewriter<'_>, phi: Inst) -> Vec<(usize, Position)> {
-    let blocks = rw.operands(phi).iter().enumerate().filter_map(|(index, operand)| Some((index, operand.as_block()?)));
+    let blocks =
+        rw.operands(phi).iter().enumerate().filter_map(|(index, operand)| Some((index, operand.as_block()?)));
     blocks.map(|(index, block)| (index - 1, rw.before_terminators(block))).collect()
 }
 
@@ -60,7 +74,8 @@ fn split(rw: &mut Rewriter<'_>, phi: Inst, split_source: impl Fn(&mut Rewriter<'
     rw.stand_before(phi);
     let mut results = Regs::new();
     for (index, &first) in first_pieces.iter().enumerate() {
-        let sources: Vec<Operand> = pieces.iter().flat_map(|(values, block)| [values[index].into(), *block]).collect();
+        let sources: Vec<Operand> =
+            pieces.iter().flat_map(|(values, block)| [values[index].into(), *block]).collect();
         results.push(rw.value(G_PHI, rw.ty(first), &sources, Flags::empty()));
     }
     stand_after_phis(rw, phi);

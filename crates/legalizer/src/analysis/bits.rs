@@ -131,14 +131,19 @@ impl KnownBits {
         let width = self.width();
         let greatest = &self.max().zext(2 * width) * &other.max().zext(2 * width);
         let top = KnownBits::fitting(width, 2 * width - greatest.leading_zeros());
-        let low_ends = [self, other].map(|factor| (factor.zeros.trailing_ones(), factor.known().trailing_ones()));
+        let low_ends =
+            [self, other].map(|factor| (factor.zeros.trailing_ones(), factor.known().trailing_ones()));
         let [(zeros_a, known_a), (zeros_b, known_b)] = low_ends;
         let mask = ApInt::low_ones(width, zeros_a + zeros_b + (known_a - zeros_a).min(known_b - zeros_b));
         top.both(&KnownBits::constant(&self.ones * &other.ones).map(|bits| bits & &mask))
     }
 
     /// What holds for every possible `amount` below the width. With none, the result counts as 0.
-    pub(super) fn shift(&self, amount: &KnownBits, shift_by: impl Fn(&KnownBits, u32) -> KnownBits) -> KnownBits {
+    pub(super) fn shift(
+        &self,
+        amount: &KnownBits,
+        shift_by: impl Fn(&KnownBits, u32) -> KnownBits,
+    ) -> KnownBits {
         let width = self.width();
         let least = amount.ones.at_most(width);
         let (forbidden, required) = (amount.zeros.low_u64(), amount.ones.low_u64());

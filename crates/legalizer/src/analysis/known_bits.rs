@@ -40,7 +40,8 @@ impl Analysis<'_> {
         if let Some(demands) = lane_sources(f, def, reg, lanes) {
             let mut known = demands.iter().map(|(reg, lanes)| self.known_in(*reg, lanes).anyext(width));
             let first = known.next()?;
-            return known.try_fold(first, |all, next| Some(all.either(&next)).filter(|all| !all.is_unknown()));
+            return known
+                .try_fold(first, |all, next| Some(all.either(&next)).filter(|all| !all.is_unknown()));
         }
         Some(match opcode {
             G_CONSTANT => KnownBits::constant(f.constant(reg)?),
@@ -81,7 +82,8 @@ impl Analysis<'_> {
             G_CTLZ | G_CTLZ_ZERO_UNDEF => KnownBits::at_most(width, source(1).ones.leading_zeros().into()),
 
             G_ICMP | G_FCMP if !ty.is_vector() => KnownBits::fitting(width, 1),
-            G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE | G_SSUBE
+            G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE
+            | G_SSUBE
                 if f.reg(def, 1) == reg =>
             {
                 KnownBits::fitting(width, 1)
@@ -161,7 +163,8 @@ pub(super) fn lane_sources(f: &Function, def: Inst, reg: Reg, lanes: &ApInt) -> 
         }
         G_EXTRACT_VECTOR_ELT => {
             let count = f.operand_type(def, 1).lanes();
-            let index = f.constant(f.reg(def, 2)).map(|index| index.at_most(count)).filter(|&index| index < count);
+            let index =
+                f.constant(f.reg(def, 2)).map(|index| index.at_most(count)).filter(|&index| index < count);
             let wanted = index.map_or(ApInt::ones(count), |index| ApInt::new(count, 1).shl(index));
             Demands::from_iter([(f.reg(def, 1), wanted)])
         }
@@ -170,10 +173,15 @@ pub(super) fn lane_sources(f: &Function, def: Inst, reg: Reg, lanes: &ApInt) -> 
             let count = f.operand_type(def, 1).lanes();
             let mut wanted = ApInt::zero(2 * count);
             for lane in (0..f.ty(reg).lanes()).filter(|&lane| lanes.bit(lane)) {
-                let Some(&Some(picked)) = f.shuffle_mask(mask).get(lane as usize) else { return Some(Demands::new()) };
+                let Some(&Some(picked)) = f.shuffle_mask(mask).get(lane as usize) else {
+                    return Some(Demands::new());
+                };
                 wanted = wanted.insert(picked, &ApInt::ones(1));
             }
-            f.source_regs(def).zip(0..).map(|(source, half)| (source, wanted.extract(half * count, count))).collect()
+            f.source_regs(def)
+                .zip(0..)
+                .map(|(source, half)| (source, wanted.extract(half * count, count)))
+                .collect()
         }
         _ => return None,
     };

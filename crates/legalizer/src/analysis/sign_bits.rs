@@ -43,7 +43,9 @@ impl Analysis<'_> {
         };
         match opcode {
             G_SEXT => Final(source(1) + width - source_width()),
-            G_SEXT_INREG | G_ASSERT_SEXT => Final(source(1).max((width + 1).saturating_sub(f.imm(def, 2) as u32))),
+            G_SEXT_INREG | G_ASSERT_SEXT => {
+                Final(source(1).max((width + 1).saturating_sub(f.imm(def, 2) as u32)))
+            }
             G_TRUNC => match source(1).saturating_sub(source_width() - width) {
                 0 => AtLeast(1),
                 kept => Final(kept),
@@ -58,7 +60,9 @@ impl Analysis<'_> {
             },
             G_ICMP | G_FCMP if width > 1 => Final(width - 1),
             G_SELECT => Final(fewest()),
-            G_BUILD_VECTOR | G_CONCAT_VECTORS | G_SHUFFLE_VECTOR | G_SPLAT_VECTOR => AtLeast(fewest().min(width)),
+            G_BUILD_VECTOR | G_CONCAT_VECTORS | G_SHUFFLE_VECTOR | G_SPLAT_VECTOR => {
+                AtLeast(fewest().min(width))
+            }
             G_LOAD | G_SEXTLOAD | G_ZEXTLOAD if !ty.is_vector() => {
                 let loaded = f.memory(def).first().map_or(width, |access| access.ty.bits()).min(width);
                 let in_range = |(first, last): (ApInt, ApInt)| match opcode {

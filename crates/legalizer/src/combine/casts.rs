@@ -113,7 +113,8 @@ impl Attempt<'_, '_> {
             G_TRUNC => self.redefine(Combine::TruncOfTrunc, G_TRUNC, self.rw.reg(def, 1)),
             _ => {
                 let combine = self.may(Combine::TruncOfKnownValue)?;
-                let found = Search::new(self).elsewhere(self.rw, result).filter(|&found| self.rw.ty(found) == ty)?;
+                let found =
+                    Search::new(self).elsewhere(self.rw, result).filter(|&found| self.rw.ty(found) == ty)?;
                 self.replace(result, found);
                 Some(combine)
             }
@@ -132,7 +133,9 @@ impl Attempt<'_, '_> {
         if ty == part {
             self.replace(result, first);
         } else {
-            require(ty.bits().is_multiple_of(part.bits()) && self.rw.is_supported(G_MERGE_VALUES, &[ty, part]))?;
+            require(
+                ty.bits().is_multiple_of(part.bits()) && self.rw.is_supported(G_MERGE_VALUES, &[ty, part]),
+            )?;
             let low: Regs = self.rw.source_regs(merge).take((ty.bits() / part.bits()) as usize).collect();
             self.updated.push(self.rw.merge(result, &low));
         }

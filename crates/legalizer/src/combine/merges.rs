@@ -46,7 +46,13 @@ impl Attempt<'_, '_> {
     }
 
     /// Whether `parts` are the results of `unmerge` in order, from result `first` on.
-    fn is_run(&mut self, search: &mut Search, parts: &[Reg], (unmerge, first): (Inst, usize), or_undef: bool) -> bool {
+    fn is_run(
+        &mut self,
+        search: &mut Search,
+        parts: &[Reg],
+        (unmerge, first): (Inst, usize),
+        or_undef: bool,
+    ) -> bool {
         parts.iter().zip(first..).all(|(&part, expected)| match search.unmerged(self.rw, part) {
             Some((found, index)) if found == unmerge => index == expected,
             _ => or_undef && self.rw.def_with(part, G_IMPLICIT_DEF).is_some(),

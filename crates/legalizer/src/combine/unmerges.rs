@@ -24,7 +24,9 @@ impl Attempt<'_, '_> {
                 let (inner, _) = self.rw.origin(self.rw.reg(def, 1))?;
                 let casts_each_part = match self.rw.opcode(inner) {
                     G_MERGE_VALUES | G_BUILD_VECTOR => whole.is_vector() && part == whole.element(),
-                    G_CONCAT_VECTORS if cast == G_TRUNC => part.is_vector() && part.bits() <= whole.element_bits(),
+                    G_CONCAT_VECTORS if cast == G_TRUNC => {
+                        part.is_vector() && part.bits() <= whole.element_bits()
+                    }
                     G_CONCAT_VECTORS => part.is_vector() && part.bits() >= whole.element_bits(),
                     _ => false,
                 };
@@ -123,7 +125,8 @@ impl Attempt<'_, '_> {
     fn of_trunc(&mut self, results: &[Reg], trunc: Inst) -> Option<Combine> {
         let combine = self.may(Combine::UnmergeOfTrunc)?;
         let wide = self.rw.reg(trunc, 1);
-        let (part, narrow_ty, wide_ty) = (self.rw.ty(results[0]), self.rw.operand_type(trunc, 0), self.rw.ty(wide));
+        let (part, narrow_ty, wide_ty) =
+            (self.rw.ty(results[0]), self.rw.operand_type(trunc, 0), self.rw.ty(wide));
         if narrow_ty.is_vector() {
             let wide_part = wide_ty.with_lanes(part.lanes());
             require(narrow_ty.element() == part.element())?;

@@ -48,11 +48,14 @@ impl Failure {
             return Failure::new(rw, inst, kind, reason, cycle);
         }
         let mut reason = match kind {
-            FailureKind::Cycle => format!("the rules loop (the limit is {MAX_DEPTH} steps for one instruction)"),
+            FailureKind::Cycle => {
+                format!("the rules loop (the limit is {MAX_DEPTH} steps for one instruction)")
+            }
             _ => format!("the rules loop (the limit is {MAX_DESCENDANTS} instructions for one)"),
         };
         for (query, rule) in &cycle {
-            let types: Vec<String> = query.types.iter().filter(|ty| ty.is_valid()).map(ToString::to_string).collect();
+            let types: Vec<String> =
+                query.types.iter().filter(|ty| ty.is_valid()).map(ToString::to_string).collect();
             reason += &format!("\n  {} {}", query.opcode, types.join(", "));
             if let Some(rule) = rule.map(|rule| rw.table().rule(rule)) {
                 reason += &format!(": {} at {}:{}", rule.text(), rule.file(), rule.line());

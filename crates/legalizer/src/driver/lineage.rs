@@ -53,7 +53,8 @@ impl Lineage {
             self.steps.pop();
         }
         let parent = self.maker[inst];
-        let (origin, depth) = self.record(parent).map_or((inst, 1), |record| (record.origin, record.depth + 1));
+        let (origin, depth) =
+            self.record(parent).map_or((inst, 1), |record| (record.origin, record.depth + 1));
         self.steps.push(Record { cause, parent, origin, depth });
     }
 
@@ -87,13 +88,16 @@ impl Lineage {
     pub(super) fn cycle(&self) -> Vec<(Query, Option<RuleId>)> {
         let ancestors = std::iter::successors(self.steps.last(), |record| self.record(record.parent));
         let mut rules: Vec<_> = ancestors
-            .filter_map(|record| if let Cause::Rule(query, rule) = record.cause { Some((query, rule)) } else { None })
+            .filter_map(
+                |record| if let Cause::Rule(query, rule) = record.cause { Some((query, rule)) } else { None },
+            )
             .collect();
         // A loop may also grow a type for ever, so equal queries are only the first choice.
         let period = |same: &dyn Fn(usize, usize) -> bool| {
             (1..=rules.len() / 3).find(|&period| (0..2 * period).all(|at| same(at, at + period)))
         };
-        let period = period(&|a, b| rules[a] == rules[b]).or_else(|| period(&|a, b| rules[a].1 == rules[b].1));
+        let period =
+            period(&|a, b| rules[a] == rules[b]).or_else(|| period(&|a, b| rules[a].1 == rules[b].1));
         rules.truncate(period.unwrap_or(0));
         rules.reverse();
         rules

@@ -12,8 +12,8 @@ use crate::combine::{self, Enabled};
 use crate::rewriter::State;
 use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable};
 pub use failure::{Failure, FailureKind};
-pub(crate) use lineage::Lineage;
 use lineage::Cause;
+pub(crate) use lineage::Lineage;
 
 /// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
 pub struct Legalizer<'a> {
@@ -56,7 +56,11 @@ impl<'a> Legalizer<'a> {
         query
     }
 
-    fn legalize(&mut self, function: &mut Function, observer: Option<&mut dyn Observer>) -> Result<(), Failure> {
+    fn legalize(
+        &mut self,
+        function: &mut Function,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<(), Failure> {
         if function.blocks().is_empty() {
             return Ok(());
         }
@@ -189,7 +193,11 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             let name: Option<Symbol> = answer.with.or_else(|| rw.table().lowering(query.opcode));
             rw.expand(inst, name.ok_or(Unable::NO_RECIPE)?)
         }
-        Action::WidenScalar | Action::NarrowScalar | Action::FewerElements | Action::MoreElements | Action::Bitcast => {
+        Action::WidenScalar
+        | Action::NarrowScalar
+        | Action::FewerElements
+        | Action::MoreElements
+        | Action::Bitcast => {
             let from = query.types.get(index).copied().unwrap_or(Type::NONE);
             actions::apply(rw, Step { inst, opcode: query.opcode, action, index, from, to })
         }

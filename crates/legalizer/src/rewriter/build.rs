@@ -34,7 +34,11 @@ impl Rewriter<'_> {
             return self.emit_unlisted(opcode, results, sources, flags);
         }
         let (hash, found) = {
-            let key = cse::requested(self.function, self.block_at(self.position), (opcode, results, sources, flags));
+            let key = cse::requested(
+                self.function,
+                self.block_at(self.position),
+                (opcode, results, sources, flags),
+            );
             let hash = key.hash();
             (hash, self.state.shared.find(self.function, &key, hash))
         };
@@ -50,7 +54,9 @@ impl Rewriter<'_> {
         }
         self.report(Event::Shared(twin));
         match *results {
-            [given @ Dst::Reg(_)] => self.emit_unlisted(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty()),
+            [given @ Dst::Reg(_)] => {
+                self.emit_unlisted(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty())
+            }
             _ => twin,
         }
     }
@@ -76,7 +82,13 @@ impl Rewriter<'_> {
     }
 
     /// Builds an instruction that touches memory.
-    pub fn emit_access(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], memory: &[MemOperand]) -> Inst {
+    pub fn emit_access(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
         let observer = self.observer.take();
         let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
         self.function.set_memory(inst, memory);
@@ -88,7 +100,13 @@ impl Rewriter<'_> {
 
     /// One value from any operands.
     #[inline]
-    pub fn value(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Operand], flags: Flags) -> Reg {
+    pub fn value(
+        &mut self,
+        opcode: Opcode,
+        result: impl Into<Dst>,
+        sources: &[Operand],
+        flags: Flags,
+    ) -> Reg {
         let inst = self.emit(opcode, &[result.into()], sources, flags);
         self.reg(inst, 0)
     }
@@ -106,7 +124,13 @@ impl Rewriter<'_> {
     }
 
     /// Two values from registers, such as a sum and its carry.
-    pub fn op2(&mut self, opcode: Opcode, first: impl Into<Dst>, second: impl Into<Dst>, sources: &[Reg]) -> (Reg, Reg) {
+    pub fn op2(
+        &mut self,
+        opcode: Opcode,
+        first: impl Into<Dst>,
+        second: impl Into<Dst>,
+        sources: &[Reg],
+    ) -> (Reg, Reg) {
         let inst = self.emit(opcode, &[first.into(), second.into()], &operands(sources), Flags::empty());
         (self.reg(inst, 0), self.reg(inst, 1))
     }
@@ -218,7 +242,8 @@ impl Rewriter<'_> {
         if result.ty(self).bits() == self.ty(source).bits() {
             return self.cast(result, source);
         }
-        let inst = self.emit_fresh(G_EXTRACT, &[result], &[source.into(), i64::from(offset).into()], Flags::empty());
+        let inst =
+            self.emit_fresh(G_EXTRACT, &[result], &[source.into(), i64::from(offset).into()], Flags::empty());
         self.reg(inst, 0)
     }
 
@@ -228,6 +253,11 @@ impl Rewriter<'_> {
         if result.ty(self).bits() == self.ty(field).bits() {
             return self.cast(result, field);
         }
-        self.value(G_INSERT, result, &[container.into(), field.into(), i64::from(offset).into()], Flags::empty())
+        self.value(
+            G_INSERT,
+            result,
+            &[container.into(), field.into(), i64::from(offset).into()],
+            Flags::empty(),
+        )
     }
 }

@@ -72,7 +72,8 @@ impl<R: Results> Key<'_, R> {
     #[inline]
     pub fn hash(&self) -> u32 {
         let mut hasher = FxHasher::default();
-        (self.block, self.opcode, self.flags, self.results.clone().next().map(|(ty, _)| ty)).hash(&mut hasher);
+        (self.block, self.opcode, self.flags, self.results.clone().next().map(|(ty, _)| ty))
+            .hash(&mut hasher);
         Operand::hash_slice(self.sources, &mut hasher);
         (hasher.finish() as u32).max(1)
     }
@@ -80,7 +81,8 @@ impl<R: Results> Key<'_, R> {
     #[inline]
     fn matches(&self, function: &Function, inst: Inst) -> bool {
         let other = existing(function, inst);
-        (self.block, self.opcode, self.flags, self.sources) == (other.block, other.opcode, other.flags, other.sources)
+        (self.block, self.opcode, self.flags, self.sources)
+            == (other.block, other.opcode, other.flags, other.sources)
             && self.results.clone().eq(other.results)
     }
 }
@@ -114,10 +116,11 @@ impl SharedInsts {
     pub fn covers(&self, opcode: Opcode) -> bool {
         match opcode {
             G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => self.scope != Scope::Nothing,
-            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
-            | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG | G_EXTRACT
-            | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_FADD | G_FSUB | G_FMUL | G_FDIV
-            | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => self.scope == Scope::Arithmetic,
+            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL
+            | G_LSHR | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT
+            | G_SEXT_INREG | G_EXTRACT | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC
+            | G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE
+            | G_FMAXNUM_IEEE => self.scope == Scope::Arithmetic,
             _ => false,
         }
     }
@@ -167,7 +170,8 @@ impl SharedInsts {
 
     #[inline]
     fn lookup(&self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
-        let found = self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
+        let found =
+            self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
         found.map(|&(_, inst)| inst)
     }
 }

@@ -33,7 +33,8 @@ impl Rewriter<'_> {
             let value = self.function.make_int(lanes.first()?);
             return Some(self.splat_of(G_CONSTANT, result, value));
         }
-        let lanes: Vec<Operand> = lanes.iter().map(|lane| self.constant_of(ty.element(), lane).into()).collect();
+        let lanes: Vec<Operand> =
+            lanes.iter().map(|lane| self.constant_of(ty.element(), lane).into()).collect();
         Some(self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty()))
     }
 }
@@ -56,7 +57,12 @@ fn fold_integer(function: &Function, opcode: Opcode, width: u32, sources: &[Oper
         }
         (G_CTLZ | G_CTTZ, &[Operand::Reg(source)]) => {
             let count = if opcode == G_CTLZ { ApInt::leading_zeros } else { ApInt::trailing_zeros };
-            Some(lanes(function, source, integer)?.iter().map(|lane| ApInt::new(width, count(lane).into())).collect())
+            Some(
+                lanes(function, source, integer)?
+                    .iter()
+                    .map(|lane| ApInt::new(width, count(lane).into()))
+                    .collect(),
+            )
         }
         (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
             let operation = integer_operation(opcode)?;

@@ -12,7 +12,9 @@ mod worklist;
 
 use std::ops::Deref;
 
-use gisel_mir::{Flags, Function, Inst, MemFlags, Opcode, Operand, Position, Properties, Reg, Symbol, Type, op};
+use gisel_mir::{
+    Flags, Function, Inst, MemFlags, Opcode, Operand, Position, Properties, Reg, Symbol, Type, op,
+};
 use gisel_rules::{Action, Answer, Query, Table};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -204,7 +206,8 @@ impl<'a> Rewriter<'a> {
         while let Some(inst) = next {
             self.erase(inst);
             let virtual_sources = self.source_regs(inst).filter(|&reg| !self.is_physical(reg));
-            candidates.extend(virtual_sources.filter(|&reg| !self.is_used(reg)).filter_map(|reg| self.def(reg)));
+            candidates
+                .extend(virtual_sources.filter(|&reg| !self.is_used(reg)).filter_map(|reg| self.def(reg)));
             next = std::iter::from_fn(|| candidates.pop())
                 .find(|&candidate| self.block_of(candidate).is_some() && self.is_dead(candidate));
         }
@@ -229,10 +232,12 @@ impl<'a> Rewriter<'a> {
         }
         let opcode = self.opcode(inst);
         let is_plain = |access: &gisel_mir::MemOperand| {
-            !access.flags.contains(MemFlags::VOLATILE) && access.ordering <= gisel_mir::AtomicOrdering::Unordered
+            !access.flags.contains(MemFlags::VOLATILE)
+                && access.ordering <= gisel_mir::AtomicOrdering::Unordered
         };
         !opcode.is(Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
-            && (!opcode.is(Properties::LOAD) || !self.memory(inst).is_empty() && self.memory(inst).iter().all(is_plain))
+            && (!opcode.is(Properties::LOAD)
+                || !self.memory(inst).is_empty() && self.memory(inst).iter().all(is_plain))
     }
 
     /// The instruction and register that `reg` comes from, looking through copies and hints.
@@ -240,7 +245,10 @@ impl<'a> Rewriter<'a> {
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
-            let passes_through = matches!(self.opcode(def), op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN);
+            let passes_through = matches!(
+                self.opcode(def),
+                op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
+            );
             match self.sources(def).first() {
                 Some(&Operand::Reg(source)) if passes_through && self.ty(source).is_valid() => reg = source,
                 _ => return Some((def, reg)),

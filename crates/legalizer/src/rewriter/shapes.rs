@@ -18,7 +18,11 @@ pub(crate) fn common_piece(ty: Type, other: Type) -> Type {
     }
     if ty.is_vector() && other.is_vector() {
         let bits = gcd(ty.bits(), other.bits());
-        return if bits < ty.element_bits() { Type::scalar(bits) } else { ty.with_lanes(bits / ty.element_bits()) };
+        return if bits < ty.element_bits() {
+            Type::scalar(bits)
+        } else {
+            ty.with_lanes(bits / ty.element_bits())
+        };
     }
     if ty.element_bits() == other.element_bits() {
         return ty.element();

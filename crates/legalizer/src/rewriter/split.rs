@@ -126,7 +126,8 @@ impl Rewriter<'_> {
         for (index, group) in pieces.chunks(per_part).take(count).enumerate() {
             let is_padding = index * per_part >= given;
             let merged = is_padding.then(|| self.padding(part, extension)).flatten();
-            let merged = merged.unwrap_or_else(|| if per_part == 1 { group[0] } else { self.merge(part, group) });
+            let merged =
+                merged.unwrap_or_else(|| if per_part == 1 { group[0] } else { self.merge(part, group) });
             parts.push(merged);
             if is_padding {
                 parts.resize(count, merged);

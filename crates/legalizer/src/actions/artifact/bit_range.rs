@@ -9,10 +9,15 @@ use gisel_rules::Action::*;
 use super::{Step, as_scalar, replacing, require_integral, shift_in, shift_out};
 use crate::{Outcome, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    Step { inst, opcode, action, index, from, to }: Step,
+) -> Option<Outcome> {
     match (opcode, action, index) {
         (G_EXTRACT, WidenScalar, 0) => return Some(replacing(rw, inst, |rw| extract_by_shift(rw, inst, to))),
-        (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT)),
+        (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => {
+            rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT))
+        }
         (G_EXTRACT, MoreElements, 1) => rw.edit(inst, |rw| rw.pad_source(inst, 1, to)),
         (G_INSERT, WidenScalar, 0) if !to.is_vector() => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
         (G_INSERT, MoreElements, 0) => rw.edit(inst, |rw| {

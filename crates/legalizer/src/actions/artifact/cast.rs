@@ -8,7 +8,10 @@ use super::{Step, replacing};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    Step { inst, opcode, action, index, from, to }: Step,
+) -> Option<Outcome> {
     let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
     Some(match (opcode, action, index) {
         (G_TRUNC, NarrowScalar, 1) => replacing(rw, inst, |rw| {

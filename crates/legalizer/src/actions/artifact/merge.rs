@@ -8,14 +8,19 @@ use super::{Step, replacing, require_integral, shift_in};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, from, to }: Step) -> Option<Outcome> {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    Step { inst, opcode, action, index, from, to }: Step,
+) -> Option<Outcome> {
     let (result, mut sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
     let (ty, source_ty) = (rw.ty(result), rw.ty(sources[0]));
     Some(match (opcode, action, index) {
         (G_MERGE_VALUES, WidenScalar, 1) if to.bits() >= ty.bits() => {
             replacing(rw, inst, |rw| shift_together(rw, result, &sources, to))
         }
-        (G_MERGE_VALUES, WidenScalar, 1) => replacing(rw, inst, |rw| merge_in_two_stages(rw, result, &sources, to)),
+        (G_MERGE_VALUES, WidenScalar, 1) => {
+            replacing(rw, inst, |rw| merge_in_two_stages(rw, result, &sources, to))
+        }
         (G_BUILD_VECTOR, WidenScalar, _) => Unable::unless(to.lanes() == from.lanes()).map(|()| {
             rw.edit(inst, |rw| {
                 (1..=sources.len()).for_each(|source| rw.cast_source(inst, source, to.element(), G_ANYEXT));
@@ -30,11 +35,14 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, index, f
             let longer = rw.merge(ty.with_lanes(to.lanes()), &sources);
             Ok(rw.drop_lanes(result, longer))
         }),
-        (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => replacing(rw, inst, |rw| {
-            Unable::unless(to.is_vector() && ty.lanes().is_multiple_of(to.lanes()))?;
-            let lanes: Regs = sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
-            Ok(merge_groups(rw, result.into(), &lanes, ty.with_lanes(to.lanes())))
-        }),
+        (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => {
+            replacing(rw, inst, |rw| {
+                Unable::unless(to.is_vector() && ty.lanes().is_multiple_of(to.lanes()))?;
+                let lanes: Regs =
+                    sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
+                Ok(merge_groups(rw, result.into(), &lanes, ty.with_lanes(to.lanes())))
+            })
+        }
         _ => return None,
     })
 }

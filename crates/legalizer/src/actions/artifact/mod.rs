@@ -33,7 +33,11 @@ pub(super) fn register(hooks: &mut Hooks) {
 }
 
 /// Erases `inst` once `build` has defined its results anew.
-fn replacing<T>(rw: &mut Rewriter<'_>, inst: Inst, build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>) -> Outcome {
+fn replacing<T>(
+    rw: &mut Rewriter<'_>,
+    inst: Inst,
+    build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>,
+) -> Outcome {
     build(rw)?;
     rw.erase(inst);
     Ok(())
