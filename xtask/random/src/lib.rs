@@ -1,0 +1,98 @@
+//! Seeded random generic MIR for AMDGPU, valid by construction.
+//!
+//! A program is a chain of operations, each fed by the one before. Its inputs are live-in registers,
+//! constants and undefined values; its results go to registers, to memory or to implicit uses.
+//!
+//! ```
+//! let generator = gisel_random::Generator::new(7).only(&["G_FSQRT", "G_ATOMICRMW_*"])?;
+//! let program = generator.program(0);
+//! assert!(program.text.contains("name: f0"));
+//! assert!(program.text.contains(program.operations[0]));
+//! # Ok::<(), String>(())
+//! ```
+
+mod builder;
+mod operations;
+mod shapes;
+mod types;
+
+use fastrand::Rng;
+
+use crate::builder::Builder;
+use crate::operations::Operation;
+pub use crate::types::{pointer, register_tuple};
+
+/// An endless, reproducible series of programs.
+#[derive(Clone)]
+pub struct Generator {
+    seed: u64,
+    operations: Vec<Operation>,
+    max_length: usize,
+}
+
+/// One function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Program {
+    /// Its name: `f` and its index.
+    pub name: String,
+    /// A whole YAML document. Documents can be joined into one `.mir` file.
+    pub text: String,
+    /// The opcodes and intrinsics of the chain, without the casts around it.
+    pub operations: Vec<&'static str>,
+}
+
+impl Generator {
+    /// Chains of up to six of any operation.
+    pub fn new(seed: u64) -> Generator {
+        Generator { seed, operations: operations::all().collect(), max_length: 6 }
+    }
+
+    /// Keeps only the named opcodes and intrinsics. Case and `G_` do not matter; a final `*` is a wildcard.
+    pub fn only(mut self, names: &[impl AsRef<str>]) -> Result<Generator, String> {
+        let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+        if let Some(unknown) = names.iter().find(|name| !self.operations.iter().any(|o| o.is_called(name))) {
+            let known: Vec<&str> = self.operations().collect();
+            return Err(format!("`{unknown}` is not generated; the operations are {}", known.join(" ")));
+        }
+        self.operations
+            .retain(|operation| names.is_empty() || names.iter().any(|name| operation.is_called(name)));
+        Ok(self)
+    }
+
+    /// Limits the length of a chain. 1 gives single operations.
+    #[must_use]
+    pub fn max_length(self, max_length: usize) -> Generator {
+        Generator { max_length: max_length.max(1), ..self }
+    }
+
+    /// The opcodes and intrinsics that it draws from.
+    pub fn operations(&self) -> impl Iterator<Item = &'static str> {
+        self.operations.iter().map(|operation| operation.name)
+    }
+
+    /// The program with this index. It depends on nothing but the index and the generator's settings.
+    pub fn program(&self, index: u64) -> Program {
+        let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ Rng::with_seed(!index).u64(..));
+        let length = if rng.bool() { 1 } else { rng.usize(1..=self.max_length) };
+        let mut builder = Builder::new(rng.fork());
+        let mut operations = Vec::new();
+        let mut last = None;
+        for _ in 0..length {
+            let fits = |o: &&Operation| last.is_none_or(|value: builder::Value| o.domain.accepts(value.ty));
+            let fitting: Vec<&Operation> = self.operations.iter().filter(fits).collect();
+            let Some(operation) = draw(&mut rng, &fitting) else { break };
+            let first = last.unwrap_or_else(|| builder.any(operation.domain));
+            last = (operation.shape)(&mut builder, operation.name, first);
+            operations.push(operation.name);
+        }
+        let name = format!("f{index}");
+        Program { text: builder.finish(&name), name, operations }
+    }
+}
+
+fn draw<'a>(rng: &mut Rng, operations: &[&'a Operation]) -> Option<&'a Operation> {
+    let weighted: Vec<&Operation> =
+        operations.iter().flat_map(|&o| std::iter::repeat_n(o, o.weight)).collect();
+    rng.choice(weighted)
+}

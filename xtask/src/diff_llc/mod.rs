@@ -1,0 +1,152 @@
+//! `cargo xtask diff-llc`: gisel against llc, function by function.
+
+mod files;
+mod outcome;
+mod shrink;
+mod summary;
+mod tool;
+
+use std::path::PathBuf;
+
+use gisel_random::Generator;
+use rayon::prelude::*;
+
+use self::outcome::Outcome;
+use self::tool::Tool;
+use crate::{Result, workspace};
+
+/// How many random programs share a process, and with it a triple and an optimization level.
+const BATCH: u64 = 50;
+const TRIPLES: [&str; 4] = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"];
+const DEFAULT_CPUS: [&str; 4] = ["tahiti", "fiji", "gfx900", "gfx1100"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// .mir files, or folders of them. With none, random programs are compared
+    paths: Vec<PathBuf>,
+    /// The processors [default: a file's RUN lines; tahiti,fiji,gfx900,gfx1100 for random programs]
+    #[arg(long, value_delimiter = ',')]
+    cpus: Vec<String>,
+    /// Generate only these opcodes and intrinsics, such as G_ADD,fsqrt,'atomicrmw_*'
+    #[arg(long, value_delimiter = ',', conflicts_with = "paths")]
+    opcodes: Vec<String>,
+    /// Chooses the random programs
+    #[arg(long, default_value_t = 1, conflicts_with = "paths")]
+    seed: u64,
+    /// How many random programs; each runs on every processor
+    #[arg(long, default_value_t = 200, conflicts_with = "paths")]
+    count: u64,
+    /// The most operations in a random program
+    #[arg(long, default_value_t = 6, conflicts_with = "paths")]
+    length: usize,
+    /// Print the random programs instead of comparing them
+    #[arg(long, conflicts_with = "paths")]
+    print: bool,
+    /// How many differences to shrink, show and write to target/diff-llc/tests
+    #[arg(long, default_value_t = 5)]
+    show: usize,
+    /// List the functions on which llc crashes, hangs or reports an error
+    #[arg(long)]
+    show_skipped: bool,
+    /// The percentage of matches that counts as success
+    #[arg(long, default_value_t = 100.0)]
+    at_least: f64,
+    /// The reference
+    #[arg(long, default_value = "llc-22")]
+    llc: String,
+    #[command(flatten)]
+    gisel: workspace::Gisel,
+}
+
+/// A function to compare.
+#[derive(Clone)]
+struct Function {
+    name: String,
+    /// Its YAML document.
+    text: String,
+    /// What the summary files it under: its operations, or its file.
+    groups: Vec<String>,
+}
+
+/// What both tools made of a function.
+#[derive(Clone)]
+struct Comparison {
+    function: Function,
+    flags: Vec<String>,
+    llc: Outcome,
+    gisel: Outcome,
+}
+
+impl Comparison {
+    fn is_skipped(&self) -> bool {
+        matches!(self.llc, Outcome::Broke(_))
+    }
+
+    fn differs(&self) -> bool {
+        !self.is_skipped() && self.llc != self.gisel
+    }
+}
+
+struct Tools {
+    llc: Tool,
+    gisel: Tool,
+}
+
+impl Tools {
+    /// Compares functions that need no IR module. gisel is spared those on which llc breaks.
+    fn compare(&self, functions: &[Function], flags: &[String]) -> Result<Vec<Comparison>> {
+        let references = self.llc.legalize_each(&functions.iter().collect::<Vec<_>>(), flags)?;
+        let answered = functions.iter().zip(&references).filter(|(_, llc)| !matches!(llc, Outcome::Broke(_)));
+        let answered: Vec<&Function> = answered.map(|(function, _)| function).collect();
+        let mut ours = self.gisel.legalize_each(&answered, flags)?.into_iter();
+        let comparisons = functions.iter().zip(references).map(|(function, llc)| {
+            let gisel = if matches!(llc, Outcome::Broke(_)) { None } else { ours.next() };
+            let gisel = gisel.unwrap_or_else(|| Outcome::Broke("not run".into()));
+            Comparison { function: function.clone(), flags: flags.to_vec(), llc, gisel }
+        });
+        Ok(comparisons.collect())
+    }
+}
+
+pub fn run(args: &Args) -> Result<bool> {
+    let generator = Generator::new(args.seed).only(&args.opcodes)?.max_length(args.length);
+    if args.print {
+        print!("{}", (0..args.count).map(|index| generator.program(index).text).collect::<String>());
+        return Ok(true);
+    }
+    let tools = Tools { llc: Tool::llc(&args.llc)?, gisel: Tool::gisel(&args.gisel.build()?) };
+    let comparisons = if args.paths.is_empty() {
+        compare_random(&tools, &generator, args)?
+    } else {
+        files::compare(&tools, &args.paths, &args.cpus)?
+    };
+    summary::show_differences(&tools, &comparisons, args.show)?;
+    if args.show_skipped {
+        summary::show_skipped(&comparisons);
+    }
+    Ok(summary::show_totals(&comparisons).is_some_and(|share| share >= args.at_least))
+}
+
+fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<Vec<Comparison>> {
+    let cpus = if args.cpus.is_empty() { DEFAULT_CPUS.map(String::from).to_vec() } else { args.cpus.clone() };
+    for cpu in &cpus {
+        tools.llc.check_flags(&[format!("-mtriple={}", TRIPLES[0]), format!("-mcpu={cpu}")])?;
+    }
+    let jobs: Vec<(u64, &String)> =
+        (0..args.count.div_ceil(BATCH)).flat_map(|batch| cpus.iter().map(move |cpu| (batch, cpu))).collect();
+    let results = jobs.par_iter().map(|&(batch, cpu)| {
+        let programs =
+            (batch * BATCH..args.count.min((batch + 1) * BATCH)).map(|index| generator.program(index));
+        let functions = programs.map(|program| Function {
+            groups: program.operations.iter().map(|&name| name.into()).collect(),
+            name: program.name,
+            text: program.text,
+        });
+        let triples = TRIPLES.len() as u64;
+        let mut flags =
+            vec![format!("-mtriple={}", TRIPLES[(batch % triples) as usize]), format!("-mcpu={cpu}")];
+        flags.extend(((batch + batch / triples) % 2 == 1).then(|| "-O0".into()));
+        tools.compare(&functions.collect::<Vec<_>>(), &flags)
+    });
+    Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
