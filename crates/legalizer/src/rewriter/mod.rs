@@ -10,6 +10,7 @@ pub(crate) mod shapes;
 mod split;
 mod worklist;
 
+use std::any::Any;
 use std::ops::Deref;
 
 use gisel_mir::{
@@ -55,6 +56,7 @@ pub(crate) struct State {
     pub changes: u64,
     shared: SharedInsts,
     answers: FxHashMap<Query, Answer>,
+    scratch: Vec<Box<dyn Any + Send>>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -76,6 +78,7 @@ impl<'a> Rewriter<'a> {
     ) -> Rewriter<'a> {
         state.ordinary.clear();
         state.artifacts.clear();
+        state.scratch.clear();
         state.lineage.reset(function);
         state.shared.reset(function, options);
         let position = Position::End(function.blocks()[0]);
@@ -97,6 +100,15 @@ impl<'a> Rewriter<'a> {
     #[inline]
     pub fn function_mut(&mut self) -> &mut Function {
         self.function
+    }
+
+    /// A value that recipes keep from one instruction to the next. Each function starts with the default.
+    pub fn scratch<T: Any + Default + Send>(&mut self) -> &mut T {
+        let scratch = &mut self.state.scratch;
+        if !scratch.iter().any(|value| value.is::<T>()) {
+            scratch.push(Box::new(T::default()));
+        }
+        scratch.iter_mut().find_map(|value| value.downcast_mut()).expect("it was just added")
     }
 
     /// Known bits and sign bits.

@@ -1,0 +1,120 @@
+//! What a function's calling convention and attributes, and the subtarget, say about how it runs.
+
+use gisel_legalizer::Options;
+use gisel_mir::{Function, op};
+use gisel_rules::{Query, Table};
+
+const MAX_WORK_GROUP_SIZE: u32 = 1024;
+const DEFAULT_CODE_OBJECT_VERSION: i64 = 6;
+
+pub(crate) mod space {
+    //! The address spaces that recipes tell apart.
+
+    pub const FLAT: u32 = 0;
+    pub const REGION: u32 = 2;
+    pub const LOCAL: u32 = 3;
+    pub const CONSTANT: u32 = 4;
+    pub const PRIVATE: u32 = 5;
+    pub const BUFFER_RESOURCE: u32 = 8;
+}
+
+/// Calling conventions, as far as legalization tells them apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Convention {
+    /// An ordinary function, whose implicit arguments have fixed registers.
+    Callable,
+    Kernel,
+    ComputeShader,
+    /// A shader of the graphics pipeline. One wave is its whole work-group.
+    GraphicsShader,
+    /// A function that shaders call.
+    ShaderCallable,
+    /// A function that shaders call with all lanes switched on.
+    WholeWave,
+    /// A compute shader that another one jumps to.
+    Chain,
+}
+
+impl Convention {
+    pub fn of(function: &Function) -> Convention {
+        match function.header.ir().map_or("", |ir| ir.calling_convention()) {
+            "amdgpu_kernel" | "spir_kernel" => Convention::Kernel,
+            "amdgpu_cs" => Convention::ComputeShader,
+            "amdgpu_vs" | "amdgpu_ls" | "amdgpu_hs" | "amdgpu_es" | "amdgpu_gs" | "amdgpu_ps" => {
+                Convention::GraphicsShader
+            }
+            "amdgpu_gfx" => Convention::ShaderCallable,
+            "amdgpu_gfx_whole_wave" => Convention::WholeWave,
+            "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => Convention::Chain,
+            _ => Convention::Callable,
+        }
+    }
+}
+
+/// The number that the rules give with `let NAME = ...`, or 0.
+pub(crate) fn parameter(table: &Table, name: &str) -> u32 {
+    let any_query = Query::new(op::G_IMPLICIT_DEF, &[]);
+    table.evaluate(name, &any_query).and_then(|value| value.try_into().ok()).unwrap_or(0)
+}
+
+/// The number of lanes in a wave.
+pub(crate) fn wave_size(table: &Table) -> u32 {
+    parameter(table, "WaveSize").max(1)
+}
+
+/// The value of a string attribute of the IR function.
+pub(crate) fn attribute<'f>(function: &'f Function, key: &str) -> Option<&'f str> {
+    function.header.ir()?.attribute(key)
+}
+
+/// A number under `machineFunctionInfo`, which is 0 if it is absent.
+pub(crate) fn info_number(function: &Function, key: &str) -> u32 {
+    function.header.get(&format!("machineFunctionInfo.{key}")).and_then(parse_number).unwrap_or(0)
+}
+
+pub(crate) fn parse_number(text: &str) -> Option<u32> {
+    match text.trim().strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok(),
+        None => text.trim().parse().ok(),
+    }
+}
+
+/// The axis that an intrinsic's name ends in: 0 for `.x`, 1 for `.y` and 2 for `.z`.
+pub(crate) fn axis(intrinsic: &str) -> Option<usize> {
+    [".x", ".y", ".z"].iter().position(|suffix| intrinsic.ends_with(suffix))
+}
+
+/// The largest work-item id along `axis`.
+pub(crate) fn max_work_item_id(function: &Function, table: &Table, axis: usize) -> u32 {
+    let required = function.header.ir().and_then(|ir| ir.metadata_ints("reqd_work_group_size"));
+    if let Some(sizes) = required.filter(|sizes| sizes.len() == 3) {
+        return (sizes[axis] as u32).wrapping_sub(1);
+    }
+    let requested = attribute(function, "amdgpu-flat-work-group-size").and_then(|range| {
+        let (least, most) = range.split_once(',')?;
+        let (least, most) = (parse_number(least)?, parse_number(most)?);
+        (1 <= least && least <= most && most <= MAX_WORK_GROUP_SIZE).then_some(most)
+    });
+    let default = match Convention::of(function) {
+        Convention::GraphicsShader => wave_size(table),
+        _ => MAX_WORK_GROUP_SIZE,
+    };
+    requested.unwrap_or(default) - 1
+}
+
+/// Whether the apertures and the queue's address are among a kernel's implicit arguments, as they
+/// are from code object version 5.
+pub(crate) fn has_queue_in_arguments(function: &Function, options: &Options) -> bool {
+    let in_module = function.header.module().module_flag("amdhsa_code_object_version").map(|flag| flag / 100);
+    let in_options = || options.settings.get("amdhsa-code-object-version")?.parse().ok();
+    in_module.or_else(in_options).unwrap_or(DEFAULT_CODE_OBJECT_VERSION) >= 5
+}
+
+/// How far into a kernel's argument segment its implicit arguments start.
+pub(crate) fn implicit_arguments_offset(function: &Function, table: &Table) -> i64 {
+    let explicit = u64::from(info_number(function, "explicitKernArgSize"));
+    let align = if table.has_feature("os-amdhsa") { 8 } else { 4 };
+    // With no operating system, the nine launch sizes come first.
+    let has_os = ["os-amdhsa", "os-amdpal", "os-mesa3d"].iter().any(|os| table.has_feature(os));
+    explicit.next_multiple_of(align) as i64 + if has_os { 0 } else { 36 }
+}

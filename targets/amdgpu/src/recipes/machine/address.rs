@@ -1,0 +1,56 @@
+//! What the casts between address spaces need to know. The casts are in expand/address.rules.
+
+use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Function, Operand, Reg, Type};
+
+use super::{arguments, physical, set_class};
+use crate::abi::{self, space};
+
+const S32: Type = Type::scalar(32);
+
+/// The three places where the upper half of a window's address can be found.
+struct Aperture {
+    register: &'static str,
+    implicit_argument: i64,
+    queue_field: i64,
+}
+
+const SHARED: Aperture = Aperture { register: "src_shared_base", implicit_argument: 196, queue_field: 64 };
+const PRIVATE: Aperture = Aperture { register: "src_private_base", implicit_argument: 192, queue_field: 68 };
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .step("aperture", aperture)
+        .fact("neverNull", |rw, arguments| Some(never_null(rw, arguments.first()?.as_reg()?).into()))
+        .fact("highAddressBits", |rw, _| Some(abi::info_number(rw, "highBitsOf32BitAddress").into()));
+}
+
+fn aperture(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
+    let aperture = match (results, arguments) {
+        ([Dst::Type(S32)], &[Operand::Imm(number)]) if number == space::LOCAL.into() => SHARED,
+        ([Dst::Type(S32)], &[Operand::Imm(number)]) if number == space::PRIVATE.into() => PRIVATE,
+        _ => return Err(Unable::because("`aperture` makes a new s32 from the address space 3 or 5")),
+    };
+    let high = if rw.table().has_feature("aperture-regs") {
+        let (base, register) = (rw.new_reg(Type::scalar(64)), physical(rw, aperture.register));
+        set_class(rw, base, "sreg_64");
+        rw.copy(base, register);
+        rw.unmerge(S32, base)[1]
+    } else if abi::has_queue_in_arguments(rw, rw.options()) {
+        arguments::load_implicit_argument(rw, S32, aperture.implicit_argument)?
+    } else {
+        arguments::load_queue_field(rw, S32, aperture.queue_field)?
+    };
+    Ok(Regs::from_slice(&[high]))
+}
+
+fn never_null(rw: &Rewriter<'_>, pointer: Reg) -> bool {
+    match Function::constant(rw, pointer) {
+        Some(value) if rw.ty(pointer).address_space() == space::FLAT => !value.is_zero(),
+        Some(value) => !value.is_all_ones(),
+        None => rw
+            .def(pointer)
+            .is_some_and(|def| matches!(rw.opcode(def), G_FRAME_INDEX | G_GLOBAL_VALUE | G_BLOCK_ADDR)),
+    }
+}

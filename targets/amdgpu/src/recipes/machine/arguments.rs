@@ -1,0 +1,260 @@
+//! The values that a function is started with: ids, and pointers to its arguments and its queue.
+
+use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Flags, Inst, MemBase, MemFlags, MemOperand, Reg, Type};
+
+use super::{only_result, physical, set_class};
+use crate::abi::{self, Convention, space};
+
+const S32: Type = Type::scalar(32);
+const S64: Type = Type::scalar(64);
+pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
+
+/// The alignment of the kernel argument segment and of the queue.
+const SEGMENT_ALIGN: u64 = 64;
+
+/// A value that arrives in a register.
+struct Preloaded {
+    intrinsic: &'static str,
+    /// Its key under `machineFunctionInfo.argumentInfo`.
+    key: &'static str,
+    ty: Type,
+    class: &'static str,
+    /// Its register and mask in an ordinary function.
+    fixed: Option<(&'static str, u32)>,
+}
+
+const WHOLE: u32 = u32::MAX;
+
+const fn preloaded(
+    intrinsic: &'static str,
+    key: &'static str,
+    ty: Type,
+    class: &'static str,
+    fixed: Option<(&'static str, u32)>,
+) -> Preloaded {
+    Preloaded { intrinsic, key, ty, class, fixed }
+}
+
+#[rustfmt::skip]
+static PRELOADED: &[Preloaded] = &[
+    preloaded("dispatch.ptr",        "dispatchPtr",       CONSTANT_POINTER, "sgpr_64", Some(("sgpr4_sgpr5", WHOLE))),
+    preloaded("queue.ptr",           "queuePtr",          CONSTANT_POINTER, "sgpr_64", Some(("sgpr6_sgpr7", WHOLE))),
+    preloaded("implicitarg.ptr",     "implicitArgPtr",    CONSTANT_POINTER, "sgpr_64", Some(("sgpr8_sgpr9", WHOLE))),
+    preloaded("kernarg.segment.ptr", "kernargSegmentPtr", CONSTANT_POINTER, "sgpr_64", None),
+    preloaded("implicit.buffer.ptr", "implicitBufferPtr", CONSTANT_POINTER, "sgpr_64", None),
+    preloaded("dispatch.id",         "dispatchID",        S64, "sgpr_64", Some(("sgpr10_sgpr11", WHOLE))),
+    preloaded("workgroup.id.x",      "workGroupIDX",      S32, "sgpr_32", Some(("sgpr12", WHOLE))),
+    preloaded("workgroup.id.y",      "workGroupIDY",      S32, "sgpr_32", Some(("sgpr13", WHOLE))),
+    preloaded("workgroup.id.z",      "workGroupIDZ",      S32, "sgpr_32", Some(("sgpr14", WHOLE))),
+    preloaded("lds.kernel.id",       "LDSKernelId",       S32, "sgpr_32", Some(("sgpr15", WHOLE))),
+    preloaded("workitem.id.x",       "workItemIDX",       S32, "vgpr_32", Some(("vgpr31", 0x3ff))),
+    preloaded("workitem.id.y",       "workItemIDY",       S32, "vgpr_32", Some(("vgpr31", 0x3ff << 10))),
+    preloaded("workitem.id.z",       "workItemIDZ",       S32, "vgpr_32", Some(("vgpr31", 0x3ff << 20))),
+];
+
+/// Where a preloaded value is in one function.
+struct Location {
+    register: String,
+    /// The bits of the register that hold it.
+    mask: u32,
+    ty: Type,
+    class: &'static str,
+}
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .recipe("preloaded_value", |rw, inst| replace(rw, inst, read))
+        .recipe("work_item_id", |rw, inst| replace(rw, inst, work_item_id))
+        .recipe("kernel_arguments", |rw, inst| replace(rw, inst, kernel_arguments))
+        .recipe("implicit_arguments", |rw, inst| replace(rw, inst, implicit_arguments))
+        .recipe("launch_size", |rw, inst| replace(rw, inst, launch_size));
+}
+
+/// Replaces an intrinsic call by what `define` builds from its result and its short name.
+fn replace(
+    rw: &mut Rewriter<'_>,
+    inst: Inst,
+    define: fn(&mut Rewriter<'_>, Reg, &str) -> Outcome,
+) -> Outcome {
+    let name = rw.intrinsic(inst).ok_or(Unable::NO_RECIPE)?.as_str();
+    define(rw, only_result(rw, inst)?, name.trim_start_matches("llvm.amdgcn."))?;
+    rw.erase(inst);
+    Ok(())
+}
+
+fn work_item_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
+    let max = abi::max_work_item_id(rw, rw.table(), abi::axis(name).ok_or(Unable::NO_RECIPE)?);
+    if max == 0 {
+        rw.constant(dst, 0);
+    } else if locate(rw, name)?.is_some_and(|location| location.mask == WHOLE) {
+        let id = rw.new_reg(S32);
+        read(rw, id, name)?;
+        rw.value(G_ASSERT_ZEXT, dst, &[id.into(), i64::from(max.ilog2() + 1).into()], Flags::empty());
+    } else {
+        read(rw, dst, name)?;
+    }
+    Ok(())
+}
+
+fn kernel_arguments(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
+    if Convention::of(rw) == Convention::Kernel {
+        return read(rw, dst, name);
+    }
+    rw.constant(dst, 0);
+    Ok(())
+}
+
+fn implicit_arguments(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
+    if rw.header.get("machineFunctionInfo.isEntryFunction") != Some("true") {
+        return read(rw, dst, name);
+    }
+    let offset = abi::implicit_arguments_offset(rw, rw.table());
+    offset_from(rw, dst, "kernarg.segment.ptr", offset).map(drop)
+}
+
+/// The argument segment starts with the group counts, the grid sizes and the group sizes.
+fn launch_size(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
+    let first = if name.contains("ngroups") { 0 } else { 24 };
+    let offset = first + 4 * abi::axis(name).ok_or(Unable::NO_RECIPE)? as i64;
+    let address = offset_from(rw, CONSTANT_POINTER, "kernarg.segment.ptr", offset)?;
+    load_constant(rw, dst, address, MemBase::Pseudo("constant-pool".into()), offset, 4);
+    Ok(())
+}
+
+/// Loads the implicit kernel argument that lies `offset` bytes after the first.
+pub(super) fn load_implicit_argument(rw: &mut Rewriter<'_>, ty: Type, offset: i64) -> Outcome<Reg> {
+    let offset = abi::implicit_arguments_offset(rw, rw.table()) + offset;
+    let address = rw.new_reg(CONSTANT_POINTER);
+    offset_from(rw, address, "kernarg.segment.ptr", offset)?;
+    Ok(load_constant(rw, ty, address, MemBase::Pseudo("constant-pool".into()), offset, align_at(offset)))
+}
+
+/// Loads the field of the queue descriptor at `offset`.
+pub(super) fn load_queue_field(rw: &mut Rewriter<'_>, ty: Type, offset: i64) -> Outcome<Reg> {
+    let address = rw.new_reg(CONSTANT_POINTER);
+    offset_from(rw, address, "queue.ptr", offset)?;
+    Ok(load_constant(rw, ty, address, MemBase::Unknown, 0, align_at(offset)))
+}
+
+fn align_at(offset: i64) -> u64 {
+    1 << (SEGMENT_ALIGN | offset as u64).trailing_zeros()
+}
+
+/// A load from memory that never changes.
+pub(super) fn load_constant(
+    rw: &mut Rewriter<'_>,
+    result: impl Into<Dst>,
+    address: Reg,
+    base: MemBase,
+    offset: i64,
+    align: u64,
+) -> Reg {
+    let result = result.into();
+    let flags = MemFlags::LOAD | MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT;
+    let mut access = MemOperand::new(flags, result.ty(rw), align, space::CONSTANT);
+    (access.base, access.offset) = (base, offset);
+    let load = rw.emit_access(G_LOAD, &[result], &[address.into()], &[access]);
+    rw.reg(load, 0)
+}
+
+fn offset_from(rw: &mut Rewriter<'_>, result: impl Into<Dst>, pointer: &str, offset: i64) -> Outcome<Reg> {
+    let result = result.into();
+    Unable::unless(result.ty(rw) == CONSTANT_POINTER)?;
+    let base = rw.new_reg(CONSTANT_POINTER);
+    read(rw, base, pointer)?;
+    let offset = rw.constant(S64, offset);
+    Ok(rw.op_with(G_PTR_ADD, result, &[base, offset], Flags::NUW | Flags::INBOUNDS))
+}
+
+/// Defines `dst` as the value that the intrinsic `llvm.amdgcn.NAME` stands for.
+pub(super) fn read(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
+    let Some(location) = locate(rw, name)? else {
+        // A kernel without arguments has no segment, but may still compute offsets into it.
+        _ = if name == "kernarg.segment.ptr" { rw.constant(dst, 0) } else { rw.undef(dst) };
+        return Ok(());
+    };
+    Unable::unless(rw.ty(dst).bits() == location.ty.bits())?;
+    let mut value = live_in(rw, &location);
+    if location.mask == WHOLE {
+        rw.copy(dst, value);
+        return Ok(());
+    }
+    Unable::unless(rw.ty(dst) == S32 && location.mask != 0)?;
+    let shift = location.mask.trailing_zeros();
+    if shift > 0 {
+        let amount = rw.constant(S32, shift);
+        value = rw.op(G_LSHR, S32, &[value, amount]);
+    }
+    let mask = rw.constant(S32, location.mask >> shift);
+    rw.op(G_AND, dst, &[value, mask]);
+    Ok(())
+}
+
+/// `None` if the function does not receive the value.
+fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
+    let value = PRELOADED.iter().find(|value| value.intrinsic == name).ok_or(Unable::NO_RECIPE)?;
+    let at = |class, (register, mask): (&str, u32)| Location {
+        register: register.to_owned(),
+        mask,
+        ty: value.ty,
+        class,
+    };
+    if let Some(place) = architected_place(rw, name) {
+        return Ok(Some(at("sreg_32", place)));
+    }
+    let field =
+        |field: &str| rw.header.get(&format!("machineFunctionInfo.argumentInfo.{}.{field}", value.key));
+    if field("offset").is_some() {
+        return Err(Unable::because(format!("{} is passed on the stack", value.key)));
+    }
+    let mask = field("mask").and_then(abi::parse_number).unwrap_or(WHOLE);
+    let listed = field("reg").map(|register| (register.trim_start_matches('$'), mask));
+    let fixed = value.fixed.filter(|_| Convention::of(rw) == Convention::Callable);
+    Ok(listed.or(fixed).map(|place| at(value.class, place)))
+}
+
+/// The trap register in which the hardware itself leaves a work-group id.
+fn architected_place(rw: &Rewriter<'_>, name: &str) -> Option<(&'static str, u32)> {
+    use Convention::*;
+    let convention = Convention::of(rw);
+    if !rw.table().has_feature("architected-sgprs") || matches!(convention, GraphicsShader | Chain) {
+        return None;
+    }
+    let upper_half_is_zero = || {
+        matches!(convention, Kernel | ComputeShader)
+            && abi::attribute(rw, "amdgpu-no-workgroup-id-z").is_some()
+    };
+    match name {
+        "workgroup.id.x" => Some(("ttmp9", WHOLE)),
+        "workgroup.id.y" => Some(("ttmp7", if upper_half_is_zero() { WHOLE } else { 0xffff })),
+        "workgroup.id.z" => Some(("ttmp7", 0xffff << 16)),
+        _ => None,
+    }
+}
+
+/// The virtual register that holds a live-in one. Its copy goes at the very top of the function.
+fn live_in(rw: &mut Rewriter<'_>, location: &Location) -> Reg {
+    let register = physical(rw, &location.register);
+    let value = match rw.live_ins.iter().find_map(|&(listed, value)| value.filter(|_| listed == register)) {
+        Some(value) if rw.def(value).is_some() => return value,
+        // Its copy was unused, and has been removed.
+        Some(value) => value,
+        None => {
+            let value = rw.new_reg(location.ty);
+            set_class(rw, value, location.class);
+            rw.function_mut().live_ins.push((register, Some(value)));
+            value
+        }
+    };
+    let (entry, here) = (rw.blocks()[0], rw.position());
+    rw.set_position(rw.start_of(entry));
+    rw.copy(value, register);
+    rw.set_position(here);
+    let live_ins = &mut rw.function_mut().block_mut(entry).live_ins;
+    if live_ins.iter().all(|&(listed, _)| listed != register) {
+        live_ins.push((register, None));
+    }
+    value
+}

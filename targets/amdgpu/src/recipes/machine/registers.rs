@@ -1,0 +1,51 @@
+//! Reads and writes of particular hardware registers.
+
+use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
+use gisel_mir::{Inst, Operand, Reg, Symbol};
+
+use super::{physical, typed_operand};
+
+/// The registers that IR may name: that name, the one in MIR, and the size.
+const NAMED_REGISTERS: &[(&str, &str, u32)] = &[
+    ("m0", "m0", 32),
+    ("exec", "exec", 64),
+    ("exec_lo", "exec_lo", 32),
+    ("exec_hi", "exec_hi", 32),
+    ("flat_scratch", "flat_scr", 64),
+    ("flat_scratch_lo", "flat_scr_lo", 32),
+    ("flat_scratch_hi", "flat_scr_hi", 32),
+];
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.recipe("named_register", named_register).recipe("dead_values", dead_values);
+}
+
+fn named_register(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let (to, from) = match *rw.operands(inst) {
+        [Operand::Reg(value), Operand::Verbatim(node)] => (value, find_register(rw, node, value)?),
+        [Operand::Verbatim(node), Operand::Reg(value)] => (find_register(rw, node, value)?, value),
+        _ => return Err(Unable::NO_RECIPE),
+    };
+    rw.copy(to, from);
+    rw.erase(inst);
+    Ok(())
+}
+
+/// The register that the metadata `node` names, which must be as large as `value`.
+fn find_register(rw: &mut Rewriter<'_>, node: Symbol, value: Reg) -> Outcome<Reg> {
+    let name = rw.header.module().metadata_string(node).unwrap_or(node.as_str());
+    let exists = !name.starts_with("flat_scratch") || rw.table().has_feature("flat-address-space");
+    let bits = rw.ty(value).bits();
+    match NAMED_REGISTERS.iter().find(|&&(known, _, size)| exists && known == name && size == bits) {
+        Some(&(_, register, _)) => Ok(physical(rw, register)),
+        None => Err(Unable::because(format!("this subtarget has no {bits}-bit register `{name}`"))),
+    }
+}
+
+fn dead_values(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    for index in 0..rw.num_defs(inst) {
+        rw.undef(typed_operand(rw, inst, index)?);
+    }
+    rw.erase(inst);
+    Ok(())
+}
