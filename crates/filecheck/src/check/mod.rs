@@ -60,7 +60,10 @@ impl<'a> Checks<'a> {
         let mut before = implicit.clone();
         for Directive { prefix, kind, pattern, span } in directive::scan(source, &options.prefixes())? {
             unused.retain(|&other| other != prefix);
-            let check = Check::new(source, kind, pattern, &span)?;
+            let mut check = Check::new(source, kind, pattern, &span)?;
+            if options.match_full_lines && !matches!(kind, Kind::Not | Kind::Empty) {
+                check.pattern.cover_whole_line();
+            }
             match kind {
                 Kind::Dag | Kind::Not => before.push(check),
                 Kind::Next | Kind::Same | Kind::Empty if anchors.is_empty() => {

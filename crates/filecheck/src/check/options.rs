@@ -12,6 +12,8 @@ pub struct Options {
     pub implicit_check_not: Vec<String>,
     /// Whether an empty output is checked rather than rejected.
     pub allow_empty: bool,
+    /// Whether a match must cover a whole line, apart from spaces at its ends.
+    pub match_full_lines: bool,
     /// Whether each `-LABEL` forgets the variables whose names do not start with `$`.
     pub enable_var_scope: bool,
 }
@@ -33,11 +35,13 @@ impl Options {
                 ("check-prefixes", _) => options.check_prefixes.extend(value()?.split(',').map(String::from)),
                 ("implicit-check-not", _) => options.implicit_check_not.push(value()?.into()),
                 ("allow-empty", None) => options.allow_empty = true,
+                ("match-full-lines", None) => options.match_full_lines = true,
                 ("enable-var-scope", None) => options.enable_var_scope = true,
                 _ => {
                     return Err(format!(
                         "FileCheck's option `{arg}` is not supported; the options are --check-prefix, \
-                         --check-prefixes, --implicit-check-not, --allow-empty and --enable-var-scope"
+                         --check-prefixes, --implicit-check-not, --allow-empty, --match-full-lines and \
+                         --enable-var-scope"
                     ));
                 }
             }

@@ -78,6 +78,13 @@ impl Pattern {
         Pattern { text: "\n".into(), steps: vec![Step::Literal(0..1), Step::LineEnd], captures: Vec::new() }
     }
 
+    /// Lets only spaces stand between the match and the ends of its line.
+    pub(crate) fn cover_whole_line(&mut self) {
+        let spaces = || [Step::Fork(1, 3), Step::Set(ByteSet::default().with([b' '])), Step::Jump(-2)];
+        self.steps.splice(..0, [Step::LineStart].into_iter().chain(spaces()));
+        self.steps.extend(spaces().into_iter().chain([Step::LineEnd]));
+    }
+
     /// Compiles what stands between `[[` and `]]`.
     fn add_variable(&mut self, text: &str, inside: Range<usize>) -> Result<(), String> {
         let body = &text[inside.clone()];

@@ -15,7 +15,7 @@ impl ByteSet {
         self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
     }
 
-    fn with(mut self, bytes: impl IntoIterator<Item = u8>) -> ByteSet {
+    pub(super) fn with(mut self, bytes: impl IntoIterator<Item = u8>) -> ByteSet {
         for byte in bytes {
             self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
         }

@@ -79,6 +79,9 @@ impl<'a> Search<'a> {
                 return Ok(Some((start..end, slots)));
             }
             start += 1;
+            if matches!(first, Some(Step::LineStart)) {
+                start += memchr::memchr(b'\n', &self.text[start - 1..]).unwrap_or(self.text.len());
+            }
         }
         Ok(None)
     }

@@ -95,6 +95,13 @@ impl RunLine<'_> {
         options.flat_map(|options| options.prefixes()).collect()
     }
 
+    /// Whether one of its commands is the tool called `tool`.
+    pub fn calls(&self, tool: &str) -> bool {
+        self.commands
+            .iter()
+            .any(|command| matches!(&command.program, Program::Tool { name, .. } if name == tool))
+    }
+
     /// Whether it mentions `%t`. Such lines must run in order; all others may run in parallel.
     pub fn uses_temporary(&self) -> bool {
         self.uses_temporary

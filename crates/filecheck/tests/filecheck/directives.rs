@@ -28,6 +28,7 @@ fn order_and_lines() {
     case("CHECK: a\nCHECK-NEXT: b", "a\nxb", &["a b", "a\n\nb", "a b\nb"]);
     case("CHECK: a\nCHECK-SAME: b", "a b", &["a\nb"]);
     case("CHECK: a\nCHECK-EMPTY:\nCHECK-NEXT: b", "a\n\nb", &["a\nb", "a\n \nb", "a\n\n\nb"]);
+    case_with("--match-full-lines", "CHECK: a b", "xa b\n  a b \n", &["a b2", "xa b"]);
     case("CHECK-COUNT-3: a\nCHECK-NOT: a", "a a\na", &["a a", "a a a a"]);
     case("CHECK-COUNT-2000000000: {{x*}}\nCHECK: a", "a", &["b"]);
 }
