@@ -368,7 +368,8 @@ impl<'a> Checker<'a> {
         if name.starts_with("G_") {
             return self.table.program.unknown(span, "opcode", opcodes);
         }
-        let defined = self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
+        let defined =
+            self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
         let known = defined.map(|name| name.as_str()).chain(Builtin::names()).chain(opcodes);
         self.table.program.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
     }

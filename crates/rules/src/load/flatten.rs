@@ -1,10 +1,10 @@
 //! Applies declarations in order, and turns `rules` blocks into one list for each opcode.
 
-use gisel_mir::{Opcode, Properties};
+use gisel_mir::{Opcode, OpcodeInfo, Properties};
 
 use super::check::Checker;
 use super::{Loader, NameKind};
-use crate::eval::{Evaluator, Subject};
+use crate::eval::{Evaluator, Subject, Value};
 use crate::syntax::{Clause, Entry, Item, Name, NodeId};
 use crate::{Result, RuleId, Table, Template, limits};
 
@@ -37,12 +37,16 @@ impl Flattener<'_> {
             Item::AddressSpace { spaces, bits, integral } => {
                 spaces.into_iter().for_each(|space| table.dialect.set_address_space(space, bits, integral));
             }
-            Item::Opcode(span, info) if Opcode::builtin(info.name).is_some() => {
-                return Err(table
-                    .program
-                    .error(span, format!("{} is built in, and cannot be declared", info.name)));
+            Item::Opcodes(names, signature, properties) => {
+                for Name { symbol, span } in names {
+                    if Opcode::builtin(symbol.as_str()).is_some() {
+                        return Err(table
+                            .program
+                            .error(span, format!("{symbol} is built in, and cannot be declared")));
+                    }
+                    table.dialect.declare(OpcodeInfo::new(symbol.as_str(), signature, properties));
+                }
             }
-            Item::Opcode(_, info) => _ = table.dialect.declare(info),
             Item::Combine(names, enabled) => {
                 for name in names {
                     if !loader.knows(NameKind::Combine, name.symbol) {
@@ -81,8 +85,7 @@ impl Flattener<'_> {
     fn finish(mut self) -> Result<()> {
         self.checker.definitions()?;
         for (names, entries) in std::mem::take(&mut self.blocks) {
-            for name in names {
-                let opcode = self.opcode(name)?;
+            for (name, opcode) in self.opcodes(&names)? {
                 let mut list = Vec::with_capacity(entries.len());
                 self.entries(name, opcode, &entries, &mut list)?;
                 let lists = &mut self.checker.table.lists;
@@ -91,8 +94,7 @@ impl Flattener<'_> {
             }
         }
         for (names, with) in std::mem::take(&mut self.lowerings) {
-            for name in names {
-                let opcode = self.opcode(name)?;
+            for (_, opcode) in self.opcodes(&names)? {
                 self.checker.expansion(with, NameKind::Recipe, None)?;
                 self.checker.table.lowerings.insert(opcode, with.symbol);
             }
@@ -101,6 +103,31 @@ impl Flattener<'_> {
             self.checker.rule(self.checker.table.intrinsics[index].1, None)?;
         }
         self.checker.templates()
+    }
+
+    /// The opcodes that `names` stand for. A name is an opcode, or a `let` that lists some.
+    fn opcodes(&self, names: &[Name]) -> Result<Vec<(Name, Opcode)>> {
+        let table = &*self.checker.table;
+        let mut opcodes = Vec::with_capacity(names.len());
+        for &name in names {
+            let definition = table.definitions.get(&name.symbol).map(|&id| &table.program.lets[id as usize]);
+            let Some(definition) = definition.filter(|definition| definition.parameters == 0) else {
+                opcodes.push((name, self.opcode(name)?));
+                continue;
+            };
+            let value = Evaluator::new(table, Subject::Subtarget).eval(definition.body, &[])?;
+            for member in
+                if let Value::Set(members) = &value { members } else { std::slice::from_ref(&value) }
+            {
+                let Value::Opcode(opcode) = member else {
+                    return Err(table
+                        .program
+                        .error(name.span, format!("`{}` holds {member}, which is no opcode", name.symbol)));
+                };
+                opcodes.push((name, self.opcode(Name { symbol: opcode.name().into(), ..name })?));
+            }
+        }
+        Ok(opcodes)
     }
 
     fn opcode(&self, name: Name) -> Result<Opcode> {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gisel_mir::{OpcodeInfo, Properties, Signature, Symbol, Type};
+use gisel_mir::{Properties, Signature, Symbol, Type};
 
 use super::cursor::Parser;
 use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, Program};
@@ -248,7 +248,7 @@ impl Parser<'_> {
     }
 
     fn opcode_declaration(&mut self) -> Result<Item> {
-        let name = self.name("an opcode's name")?;
+        let names = self.opcodes()?;
         let start = self.at;
         let signature =
             Signature::parse(self.string("a signature")?).filter(|parsed| parsed.num_types() <= 3);
@@ -263,7 +263,7 @@ impl Parser<'_> {
             let known = PROPERTIES.iter().map(|(name, _)| *name);
             properties |= found.ok_or_else(|| self.source.unknown(word.span, "property", known))?.1;
         }
-        Ok(Item::Opcode(name.span, OpcodeInfo::new(name.symbol.as_str(), signature, properties)))
+        Ok(Item::Opcodes(names, signature, properties))
     }
 
     fn address_space(&mut self) -> Result<Item> {

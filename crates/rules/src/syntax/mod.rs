@@ -12,7 +12,7 @@ mod template;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use gisel_mir::{Diagnostic, Flags, OpcodeInfo, Symbol};
+use gisel_mir::{Diagnostic, Flags, Properties, Signature, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) use item::parse_file;
@@ -141,7 +141,7 @@ pub(crate) enum Item {
         bits: u32,
         integral: bool,
     },
-    Opcode(Span, OpcodeInfo),
+    Opcodes(Vec<Name>, Signature, Properties),
     Combine(Vec<Name>, bool),
     Let(u32),
     If(NodeId, Vec<Item>, Vec<Item>),
