@@ -6,6 +6,7 @@ use gisel_mir::{
 use smallvec::{SmallVec, smallvec};
 
 use crate::eval::{Evaluator, Pattern, Value, float};
+use crate::source::counted;
 use crate::syntax::{Body, Clause, List, Operation, Statement};
 use crate::{Answer, Query, Result};
 
@@ -272,10 +273,8 @@ pub(crate) fn check_counts(opcode: Opcode, results: usize, sources: usize) -> Re
         return Ok(());
     }
     let at_least = if signature.is_variadic() { "at least " } else { "" };
-    let (defs, uses) = wanted;
-    Err(Diagnostic::new(format!(
-        "{opcode} takes {at_least}{defs} results and {uses} sources, not {results} and {sources}"
-    )))
+    let (defs, uses) = (counted(wanted.0, "result"), counted(wanted.1, "source"));
+    Err(Diagnostic::new(format!("{opcode} takes {at_least}{defs} and {uses}, not {results} and {sources}")))
 }
 
 fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> Result<Reg> {

@@ -122,6 +122,11 @@ impl Shorthand {
         BY_NAME.get(name).copied()
     }
 
+    /// Whether its action runs a template or recipe.
+    pub fn expands(&self) -> bool {
+        [Lower, Custom].iter().any(|action| self.name.starts_with(action.name()))
+    }
+
     pub fn names() -> impl Iterator<Item = &'static str> {
         SHORTHANDS.iter().map(|shorthand| shorthand.name)
     }

@@ -54,37 +54,17 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
     advise(Diagnostic::new(format!("unknown {what} `{name}`")), name, known.into_iter().collect(), LISTED)
 }
 
+/// `1 result`, `2 results`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn advise(mut error: Diagnostic, name: &str, mut known: Vec<&str>, listed: usize) -> Diagnostic {
     known.sort_unstable();
     known.dedup();
-    let reach = (name.len() / 3).clamp(1, 8);
-    let near = known.iter().filter(|other| name.len() < 100 && other.len().abs_diff(name.len()) <= reach);
-    let scored: Vec<_> = near.map(|other| (distance(name, other), other)).collect();
-    if let Some(best) = scored.iter().map(|&(score, _)| score).min().filter(|&best| best <= reach) {
-        let nearest = scored.iter().filter(|&&(score, _)| score == best).take(3);
-        let nearest: Vec<_> = nearest.map(|(_, other)| format!("`{other}`")).collect();
-        error = error.with_help(format!("did you mean {}?", nearest.join(" or ")));
-    }
+    error = error.with_suggestions(name, known.iter().copied());
     if (1..=listed).contains(&known.len()) {
         error = error.with_help(format!("known: {}", known.join(", ")));
     }
     error
-}
-
-/// The edit distance, ignoring case, where swapping two neighbours is one edit.
-fn distance(a: &str, b: &str) -> usize {
-    let (a, b) = (a.to_ascii_lowercase().into_bytes(), b.to_ascii_lowercase().into_bytes());
-    let mut rows = vec![(0..=b.len()).collect::<Vec<_>>()];
-    for i in 0..a.len() {
-        let mut row = vec![i + 1];
-        for j in 0..b.len() {
-            let mut cost = (rows[i][j] + usize::from(a[i] != b[j])).min(rows[i][j + 1].min(row[j]) + 1);
-            if i > 0 && j > 0 && (a[i], a[i - 1]) == (b[j - 1], b[j]) {
-                cost = cost.min(rows[i - 1][j - 1] + 1);
-            }
-            row.push(cost);
-        }
-        rows.push(row);
-    }
-    rows[a.len()][b.len()]
 }

@@ -1,13 +1,16 @@
 //! Resolves names, and checks argument counts and kinds as far as they are known without a query.
 
 use gisel_mir::{Diagnostic, Opcode, Symbol, op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Loader, NameKind};
 use crate::eval::{Builtin, Kind, Parameters, Value, vector};
 use crate::expand::check_counts;
-use crate::source::Span;
-use crate::syntax::{Binary, Body, Clause, Expr, List, Name, NodeId, Operation, Statement, Target, Unary};
+use crate::source::{Span, counted};
+use crate::syntax::{
+    Binary, Body, Clause, Expr, List, Name, Node, NodeId, Operation, Statement, Target, Unary,
+};
 use crate::{Result, RuleId, Table, limits};
 
 pub(super) struct Checker<'a> {
@@ -16,8 +19,8 @@ pub(super) struct Checker<'a> {
     /// What is known of each `let`; `None` while its own body is being checked.
     summaries: FxHashMap<u32, Option<Summary>>,
     checked_rules: Vec<bool>,
-    /// Each template's name with each number of parameters that it has.
-    arities: FxHashSet<(Symbol, usize)>,
+    /// The numbers of parameters that each template's clauses have.
+    arities: FxHashMap<Symbol, SmallVec<[usize; 2]>>,
     /// A part of the current expression that only templates may use.
     template_only: Option<Span>,
     depth: u32,
@@ -48,8 +51,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks every definition in force, used or not.
+    /// Takes the definitions and templates so far as final, and checks each definition, used or not.
     pub fn definitions(&mut self) -> Result<()> {
+        for (&name, template) in &self.table.templates {
+            self.arities.insert(name, template.clauses.iter().map(|clause| clause.parameters).collect());
+        }
         let mut ids: Vec<u32> = self.table.definitions.values().copied().collect();
         ids.sort_unstable();
         ids.into_iter().try_for_each(|id| self.definition(id).map(drop))
@@ -74,25 +80,47 @@ impl<'a> Checker<'a> {
                     rule.line()
                 )));
             }
-            with.map_or(Ok(()), |with| self.expansion(with, NameKind::Recipe, None))?;
+            if let Some(with) = with {
+                if !shorthand.expands() {
+                    return Err(
+                        self.error(with.span, "only a lower or custom rule runs a template or recipe")
+                    );
+                }
+                self.expansion(with, NameKind::Recipe, None)?;
+            }
         }
-        opcode.map_or(Ok(()), |opcode| self.type_indices(opcode, shorthand.parameters, arguments))
+        opcode.map_or(Ok(()), |opcode| {
+            self.type_indices(opcode, shorthand.name, shorthand.parameters, arguments)
+        })
     }
 
-    /// Checks the type indices that are written out in a rule's own arguments.
-    fn type_indices(&self, opcode: Opcode, parameters: Parameters, arguments: List) -> Result<()> {
+    /// Checks the type indices that are written out in a rule's arguments, as far as every query
+    /// evaluates them. Behind `&&` or `if`, an index may be meant for another opcode of the block.
+    fn type_indices(
+        &self,
+        opcode: Opcode,
+        name: &str,
+        parameters: Parameters,
+        arguments: List,
+    ) -> Result<()> {
+        let lists_tuples = name.ends_with("For");
         let (program, count) = (&self.table.program, opcode.signature().num_types() as i128);
         for (position, &argument) in program[arguments].iter().enumerate() {
-            let index = match (parameters.kind(position), &program[argument].expr) {
+            let (kind, Node { expr, span }) = (parameters.kind(position), &program[argument]);
+            let index = match (kind, expr) {
                 (Kind::Index | Kind::Type, &Expr::Constant(Value::Int(index))) => index,
-                (Kind::Mutation, &Expr::Call(_, inner, Target::Builtin(builtin))) => {
-                    self.type_indices(opcode, builtin.parameters, inner)?;
-                    continue;
+                (Kind::Set, Expr::Tuple(members)) if lists_tuples => i128::from(members.len) - 1,
+                (_, &Expr::Call(_, inner, Target::Builtin(builtin))) => {
+                    self.type_indices(opcode, builtin.name, builtin.parameters, inner)?;
+                    -1
                 }
-                _ => continue,
+                _ => -1,
             };
             if index >= count {
-                return Err(self.error(program[argument].span, format!("{opcode} has no type index {index}")));
+                return Err(self.error(*span, format!("{opcode} has no type index {index}")));
+            }
+            if kind == Kind::Bool {
+                break;
             }
         }
         Ok(())
@@ -100,16 +128,14 @@ impl<'a> Checker<'a> {
 
     /// Checks that `name` is a template, or else a Rust recipe or step.
     pub fn expansion(&self, name: Name, kind: NameKind, operands: Option<usize>) -> Result<()> {
-        let is_template = self.table.templates.contains_key(&name.symbol)
-            || self.arities.contains(&(name.symbol, usize::MAX));
-        if !is_template && !self.loader.knows(kind, name.symbol) {
-            let templates = self.table.templates.keys().chain(self.arities.iter().map(|arity| &arity.0));
-            let known = templates.map(|name| name.as_str()).chain(self.loader.known(kind));
+        let arities = self.arities.get(&name.symbol);
+        if arities.is_none() && !self.loader.knows(kind, name.symbol) {
+            let known = self.arities.keys().map(|name| name.as_str()).chain(self.loader.known(kind));
             let what = if kind == NameKind::Step { "template or step" } else { "template or recipe" };
             return Err(self.table.program.unknown(name.span, what, known));
         }
         match operands {
-            Some(count) if is_template && !self.arities.contains(&(name.symbol, count)) => {
+            Some(count) if arities.is_some_and(|arities| !arities.contains(&count)) => {
                 let message =
                     format!("no clause of `{}` has {count} parameters, results included", name.symbol);
                 Err(self.error(name.span, message))
@@ -121,15 +147,7 @@ impl<'a> Checker<'a> {
     pub fn templates(&mut self) -> Result<()> {
         let templates = std::mem::take(&mut self.table.templates);
         let mut clauses: Vec<&Clause> = Vec::new();
-        for (&name, template) in &templates {
-            self.arities.extend(
-                template
-                    .clauses
-                    .iter()
-                    .map(|clause| clause.parameters)
-                    .chain([usize::MAX])
-                    .map(|n| (name, n)),
-            );
+        for template in templates.values() {
             let lineage = std::iter::successors(Some(template), |template| template.previous.as_deref());
             clauses.extend(lineage.flat_map(|template| &template.clauses));
         }
@@ -204,7 +222,10 @@ impl<'a> Checker<'a> {
 
     fn arguments(&mut self, name: &str, span: Span, parameters: Parameters, arguments: List) -> Result<()> {
         if !parameters.allows(arguments.len as usize) {
-            let error = self.error(span, format!("`{name}` does not take {} arguments", arguments.len));
+            let error = self.error(
+                span,
+                format!("`{name}` does not take {}", counted(arguments.len as usize, "argument")),
+            );
             return Err(error.with_help(format!("it takes {parameters}")));
         }
         self.expect_all(arguments, |index| parameters.kind(index))
@@ -365,6 +386,11 @@ impl<'a> Checker<'a> {
 
     fn unknown(&self, name: &str, span: Span) -> Diagnostic {
         let opcodes = self.table.dialect.opcodes().into_iter().map(Opcode::name);
+        if let Some(bits) = name.strip_prefix(['S', 'i', 'f']).filter(|bits| bits.parse::<u32>().is_ok()) {
+            return self
+                .error(span, format!("unknown name `{name}`"))
+                .with_help(format!("for a scalar, write `s{bits}`"));
+        }
         if name.starts_with("G_") {
             return self.table.program.unknown(span, "opcode", opcodes);
         }
@@ -378,9 +404,10 @@ impl<'a> Checker<'a> {
         let definition = &self.table.program.lets[id as usize];
         let (name, parameters) = (definition.name.symbol, definition.parameters);
         if arguments.len as usize != parameters {
-            return Err(
-                self.error(span, format!("`{name}` takes {parameters} arguments, not {}", arguments.len))
-            );
+            return Err(self.error(
+                span,
+                format!("`{name}` takes {}, not {}", counted(parameters, "argument"), arguments.len),
+            ));
         }
         self.expect_all(arguments, |_| Kind::Any)?;
         match self.definition(id)? {
