@@ -4,6 +4,7 @@
 //! padded lane by lane, if that is what the action asks for.
 
 mod artifact;
+mod float;
 mod lanewise;
 mod phi;
 
@@ -29,11 +30,12 @@ pub(crate) struct Step {
 
 type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
 
-const FAMILIES: &[Family] = &[artifact::apply, phi::apply, lanewise::apply];
+const FAMILIES: &[Family] = &[artifact::apply, phi::apply, float::apply, lanewise::apply];
 
 /// Registers the target-independent recipes, steps and facts.
 pub(crate) fn register(hooks: &mut Hooks) {
     artifact::register(hooks);
+    float::register(hooks);
 }
 
 pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {

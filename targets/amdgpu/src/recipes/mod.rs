@@ -1,9 +1,11 @@
 //! The Rust code that AMDGPU's rules name, one module for each family of opcodes.
 
+mod float;
 mod machine;
 
 use gisel_legalizer::Hooks;
 
 pub(crate) fn register(hooks: &mut Hooks) {
+    float::register(hooks);
     machine::register(hooks);
 }

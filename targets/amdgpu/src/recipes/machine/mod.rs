@@ -25,7 +25,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
 
 /// A physical register that a machine instruction touches without naming it as an operand.
 #[derive(Clone, Copy)]
-enum Implicit {
+pub(super) enum Implicit {
     Use(&'static str),
     Def(&'static str),
 }
@@ -43,7 +43,7 @@ fn set_class(rw: &mut Rewriter<'_>, reg: Reg, class: &str) {
     rw.function_mut().set_reg_class(reg, Some(class.into()));
 }
 
-fn emit_machine(
+pub(super) fn emit_machine(
     rw: &mut Rewriter<'_>,
     name: &str,
     result: Option<Reg>,

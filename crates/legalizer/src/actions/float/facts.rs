@@ -1,0 +1,69 @@
+//! What templates can ask about a float. The answers are llc's, which knows less than it could.
+
+use gisel_mir::op::*;
+use gisel_mir::{Flags, Float, FloatFormat, Function, Inst, Operand, Reg};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::Rewriter;
+
+/// How many values of a tree of minimums and maximums are examined, so that a long chain of them
+/// costs linear time.
+const SEARCH_LIMIT: usize = 256;
+
+/// `isFloatConstant(%x, n)`: whether `%x` is a `G_FCONSTANT` of the whole number `n`.
+pub(super) fn is_float_constant(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(reg), Operand::Imm(number)] = arguments else { return None };
+    Some(
+        rw.float_constant(reg)
+            .is_some_and(|value| value == Float::from_f64(value.format(), number as f64))
+            .into(),
+    )
+}
+
+/// `neverSignalling(%x)`: whether no lane of `%x` can be a signalling NaN.
+pub(super) fn never_signalling(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(reg)] = arguments else { return None };
+    Some(is_quiet(rw, reg).into())
+}
+
+fn is_quiet(function: &Function, reg: Reg) -> bool {
+    // A minimum or maximum returns a NaN only if both operands are NaNs, so one quiet leaf is enough.
+    let mut candidates = IndexSet::<Reg, FxBuildHasher>::default();
+    let mut candidate = reg;
+    for next in 0..SEARCH_LIMIT {
+        match function.def(candidate) {
+            Some(def) if gives_quiet_values(function, def) => return true,
+            Some(def) if matches!(function.opcode(def), G_FMINNUM | G_FMAXNUM) => {
+                candidates.extend(function.source_regs(def));
+            }
+            _ => {}
+        }
+        let Some(&waiting) = candidates.get_index(next) else { break };
+        candidate = waiting;
+    }
+    false
+}
+
+fn gives_quiet_values(function: &Function, def: Inst) -> bool {
+    function.flags(def).contains(Flags::NNAN)
+        || match function.opcode(def) {
+            G_FCONSTANT => matches!(function.sources(def), &[Operand::Float(value)] if !is_signalling(value)),
+            G_BUILD_VECTOR => function.source_regs(def).all(|lane| is_quiet(function, lane)),
+            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD => true,
+            G_FSIN | G_FCOS | G_FTAN | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH
+            | G_FTANH => true,
+            G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => true,
+            _ => false,
+        }
+}
+
+fn is_signalling(value: Float) -> bool {
+    let quiet_bit = match value.format() {
+        FloatFormat::Half => 9,
+        FloatFormat::BFloat => 6,
+        FloatFormat::Single => 22,
+        _ => 51,
+    };
+    value.to_f64().is_nan() && value.to_bits() >> quiet_bit & 1 == 0
+}

@@ -1,0 +1,37 @@
+//! Floating point: computing in another format, class tests, and what is known about NaNs.
+
+mod class;
+mod facts;
+mod resize;
+
+use gisel_mir::{Inst, op};
+use gisel_rules::Action;
+
+use super::Step;
+use crate::{Hooks, Outcome, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    match step.action {
+        Action::WidenScalar => resize::widen(rw, step),
+        Action::NarrowScalar => resize::narrow(rw, step),
+        _ => None,
+    }
+}
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .recipe("class_from_bits", class::class_from_bits)
+        .recipe("fmad_unshared", fmad_unshared)
+        .fact("isFloatConstant", facts::is_float_constant)
+        .fact("neverSignalling", facts::never_signalling);
+}
+
+/// Splits `G_FMAD` into a new multiplication and a new addition, even if equal ones exist.
+fn fmad_unshared(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let &[x, y, z] = rw.sources(inst) else { return Err(Unable::NO_RECIPE) };
+    let (result, flags) = (rw.reg(inst, 0), rw.flags(inst));
+    let multiply = rw.emit_fresh(op::G_FMUL, &[rw.ty(result).into()], &[x, y], flags);
+    rw.emit_fresh(op::G_FADD, &[result.into()], &[rw.reg(multiply, 0).into(), z], flags);
+    rw.erase(inst);
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! What floating-point templates ask about the function and its values, and writes to the mode register.
+//!
+//! There are two denormal settings, and neither affects the other: the `mode` of the machine
+//! function, which is what the hardware does, and the IR attribute, which is what code may assume.
+
+use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
+use gisel_mir::{Dst, Function, Operand, Reg, Type, op};
+use smallvec::smallvec;
+
+use super::machine::{Implicit, emit_machine};
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .fact("modeHasIeeeBit", |rw, _| Some(mode_bit(rw, "machineFunctionInfo.mode.ieee")))
+        .fact("denormalMode", denormal_mode)
+        .fact("denormalInputsAreZero", |rw, _| Some(denormal_inputs_are_zero(rw).into()))
+        .fact("neverDenormal", |rw, arguments| {
+            Some(is_never_denormal(rw, arguments.first()?.as_reg()?).into())
+        })
+        .step("without_sign_operations", without_sign_operations)
+        .step("write_mode_field", |rw, _, arguments| write_mode(rw, "S_SETREG_IMM32_B32", arguments))
+        .step("write_denormal_modes", |rw, _, arguments| write_mode(rw, "S_DENORM_MODE", arguments));
+}
+
+/// Every bit is set unless the function says otherwise.
+fn mode_bit(function: &Function, path: &str) -> i128 {
+    function.header.flag(path).unwrap_or(true).into()
+}
+
+/// `denormalMode(bits)`: the mode register's field for floats of that size. f16 shares the one for f64.
+fn denormal_mode(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let (inputs, outputs) = match arguments.first()?.as_imm()? {
+        32 => (
+            "machineFunctionInfo.mode.fp32-input-denormals",
+            "machineFunctionInfo.mode.fp32-output-denormals",
+        ),
+        _ => (
+            "machineFunctionInfo.mode.fp64-fp16-input-denormals",
+            "machineFunctionInfo.mode.fp64-fp16-output-denormals",
+        ),
+    };
+    Some(mode_bit(rw, inputs) | mode_bit(rw, outputs) << 1)
+}
+
+/// The attribute reads `outputs,inputs`, or one word for both.
+fn denormal_inputs_are_zero(function: &Function) -> bool {
+    let Some(ir) = function.header.ir() else { return false };
+    let setting = ir.attribute("denormal-fp-math-f32").or_else(|| ir.attribute("denormal-fp-math"));
+    setting.and_then(|setting| setting.rsplit(',').next()) == Some("preserve-sign")
+}
+
+/// Whether the f32 in `reg` comes from something that cannot give a denormal.
+fn is_never_denormal(function: &Function, reg: Reg) -> bool {
+    let Some((def, result)) = function.def_site(reg) else { return false };
+    match function.opcode(def) {
+        op::G_FSQRT => true,
+        op::G_FFREXP => result == 0,
+        op::G_FPEXT => function.operand_type(def, 1) == Type::S16,
+        op::G_INTRINSIC => function.intrinsic(def).is_some_and(|name| {
+            let name = name.as_str().strip_prefix("llvm.amdgcn.");
+            matches!(name, Some("sqrt" | "log" | "log.clamp" | "exp2" | "frexp.mant"))
+        }),
+        _ => false,
+    }
+}
+
+/// The `x` of `-x`, `|x|` or `-|x|`: the modifiers that an instruction applies to an operand for free.
+fn without_sign_operations(rw: &mut Rewriter<'_>, _: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
+    let &[Operand::Reg(mut reg)] = arguments else { return Err(Unable::TYPES) };
+    for modifier in [op::G_FNEG, op::G_FABS] {
+        if let Some((def, _)) = rw.origin(reg).filter(|&(def, _)| rw.opcode(def) == modifier) {
+            reg = rw.reg(def, 1);
+        }
+    }
+    Ok(smallvec![reg])
+}
+
+/// Builds a machine instruction that changes part of `$mode`.
+fn write_mode(rw: &mut Rewriter<'_>, name: &str, immediates: &[Operand]) -> Outcome<Regs> {
+    emit_machine(rw, name, None, immediates, &[Implicit::Def("mode"), Implicit::Use("mode")]);
+    Ok(Regs::new())
+}
