@@ -49,7 +49,7 @@ pub(super) struct Entry<'s> {
 
 impl Module {
     /// The largest file, in bytes.
-    pub const MAX_BYTES: usize = 1 << 29;
+    pub const MAX_BYTES: usize = 1 << 28;
 
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {

@@ -1,0 +1,120 @@
+//! Works through the functions of a file in parallel.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use gisel_legalizer::{Failure, Legalizer, Observer};
+use gisel_mir::{Diagnostic, Document, Function, Module};
+
+use crate::subtarget::as_pass;
+use crate::{Simulator, Subtarget, Unlegalized};
+
+/// Less text than this does not pay for starting a thread.
+const BYTES_PER_THREAD: usize = 16 << 10;
+/// As much as a main thread usually has, so that the number of threads changes no outcome.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A function that has just been parsed, with the means to legalize it.
+#[non_exhaustive]
+pub struct Job<'j, 's> {
+    /// The function.
+    pub function: Function,
+    /// Its text.
+    pub document: &'s Document,
+    /// The subtarget that it is for.
+    pub subtarget: &'s Subtarget,
+    /// How long it took to parse and verify.
+    pub parse_time: Duration,
+    legalizer: &'j mut Legalizer<'s>,
+}
+
+impl Job<'_, '_> {
+    /// Like [`Subtarget::legalize`], but with the answers that this thread has cached.
+    pub fn legalize(&mut self) -> Result<(), Failure> {
+        as_pass(&mut self.function, |function| self.legalizer.run(function))
+    }
+
+    /// The same, telling `observer` of each step.
+    pub fn observe(&mut self, observer: &mut dyn Observer) -> Result<(), Failure> {
+        as_pass(&mut self.function, |function| self.legalizer.observe(function, observer))
+    }
+
+    /// Puts a failure of this job into words.
+    pub fn describe(&self, failure: &Failure) -> Unlegalized {
+        Unlegalized::new(failure, &self.function, self.subtarget.table())
+    }
+}
+
+impl Simulator {
+    /// Parses each function of `module` and hands it to `work`, on several threads. The results come
+    /// in the file's order, and the error is the first in that order.
+    pub fn map_functions<T: Send>(
+        &self,
+        module: &Module,
+        work: impl Fn(Job<'_, '_>) -> T + Sync,
+    ) -> Result<Vec<T>, Diagnostic> {
+        self.check_choice(module)?;
+        let documents = module.documents();
+        let subtargets = documents.iter().map(|document| self.subtarget_for(module, document));
+        let subtargets: Vec<Arc<Subtarget>> = subtargets.collect::<Result<_, _>>()?;
+        let next = AtomicUsize::new(0);
+        let worker = || {
+            let (mut results, mut legalizers) = (Vec::new(), Vec::new());
+            loop {
+                let place = next.fetch_add(1, Ordering::Relaxed);
+                let Some(document) = documents.get(place) else { return results };
+                let result = Job::parse(document, &subtargets[place], &mut legalizers).map(&work);
+                if result.is_err() {
+                    next.store(documents.len(), Ordering::Relaxed);
+                }
+                results.push((place, result));
+            }
+        };
+        let mut results = on_threads(self.threads_for(documents), worker);
+        results.sort_unstable_by_key(|&(place, _)| place);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    fn threads_for(&self, documents: &[Document]) -> usize {
+        let size: usize = documents.iter().map(Document::size).sum();
+        match documents.len().min(size / BYTES_PER_THREAD) {
+            0 | 1 => 1,
+            useful => {
+                self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, |n| useful.min(n.get()))
+            }
+        }
+    }
+}
+
+impl<'j, 's> Job<'j, 's> {
+    fn parse(
+        document: &'s Document,
+        subtarget: &'s Subtarget,
+        legalizers: &'j mut Vec<(&'s Subtarget, Legalizer<'s>)>,
+    ) -> Result<Job<'j, 's>, Diagnostic> {
+        let start = Instant::now();
+        let function = document.parse(subtarget.dialect())?;
+        let parse_time = start.elapsed();
+        let place =
+            legalizers.iter().position(|&(known, _)| std::ptr::eq(known, subtarget)).unwrap_or_else(|| {
+                legalizers.push((subtarget, subtarget.legalizer()));
+                legalizers.len() - 1
+            });
+        Ok(Job { function, document, subtarget, parse_time, legalizer: &mut legalizers[place].1 })
+    }
+}
+
+/// Runs `worker` on this thread and on as many more, up to `count` in all, as the system grants.
+fn on_threads<T: Send>(count: usize, worker: impl Fn() -> Vec<T> + Sync) -> Vec<T> {
+    thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &worker).ok();
+        let others: Vec<_> = (1..count).map_while(spawn).collect();
+        let mut results = worker();
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}

@@ -1,0 +1,5 @@
+//! The `gisel` command.
+
+fn main() -> std::process::ExitCode {
+    gisel::cli::main()
+}
