@@ -15,6 +15,7 @@ mod options;
 mod rewriter;
 mod trace;
 
+pub use actions::Access;
 pub use analysis::{Analysis, KnownBits, TargetAnalysis};
 pub use combine::Combine;
 pub use driver::{Failure, FailureKind, Legalizer};

@@ -6,12 +6,15 @@
 mod artifact;
 mod float;
 mod lanewise;
+mod memory;
 mod phi;
+mod vector;
 
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
 use crate::{Hooks, Outcome, Rewriter, Unable};
+pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
 #[derive(Clone, Copy)]
@@ -30,12 +33,15 @@ pub(crate) struct Step {
 
 type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
 
-const FAMILIES: &[Family] = &[artifact::apply, phi::apply, float::apply, lanewise::apply];
+const FAMILIES: &[Family] =
+    &[artifact::apply, phi::apply, float::apply, memory::apply, vector::apply, lanewise::apply];
 
 /// Registers the target-independent recipes, steps and facts.
 pub(crate) fn register(hooks: &mut Hooks) {
     artifact::register(hooks);
     float::register(hooks);
+    memory::register(hooks);
+    vector::register(hooks);
 }
 
 pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {

@@ -2,6 +2,7 @@
 //! shared instructions and the observer in step with every edit.
 
 mod build;
+mod constants;
 mod cse;
 mod debug;
 mod fold;

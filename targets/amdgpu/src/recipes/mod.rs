@@ -2,10 +2,12 @@
 
 mod float;
 mod machine;
+mod memory;
 
 use gisel_legalizer::Hooks;
 
 pub(crate) fn register(hooks: &mut Hooks) {
     float::register(hooks);
     machine::register(hooks);
+    memory::register(hooks);
 }

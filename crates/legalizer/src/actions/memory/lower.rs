@@ -1,0 +1,138 @@
+//! Loads and stores that are misaligned, or whose size in memory is odd.
+//!
+//! Each step makes an access a whole number of bytes, or cuts it in two. The rules decide whether
+//! the halves need cutting again.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Flags, Inst, MemOperand, Type};
+
+use super::{Access, access};
+use crate::{Outcome, Rewriter, Unable};
+
+pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let access @ Access { ty, memory, .. } = rw.access(inst)?;
+    match (memory.ty.is_vector(), memory.ty.bits().is_multiple_of(8)) {
+        (true, true) if memory.ty == ty => return access::split(rw, inst, access, ty.element()),
+        (true, _) => return Err(Unable::TYPES),
+        (false, true) => load_halves(rw, inst, access)?,
+        (false, false) => load_whole_bytes(rw, inst, access),
+    }
+    rw.erase(inst);
+    Ok(())
+}
+
+pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let access @ Access { ty, memory, .. } = rw.access(inst)?;
+    if memory.ty.is_vector() && !memory.ty.element_bits().is_multiple_of(8) {
+        store_packed_lanes(rw, access)?;
+    } else if memory.ty.is_vector() {
+        Unable::unless(memory.ty == ty)?;
+        return access::split(rw, inst, access, ty.element());
+    } else if memory.ty.bits().is_multiple_of(8) {
+        store_halves(rw, access)?;
+    } else {
+        Unable::unless(!ty.is_vector())?;
+        store_whole_bytes(rw, access);
+    }
+    rw.erase(inst);
+    Ok(())
+}
+
+/// The same address as another type. What was known about the old type's values and aliases goes.
+fn retyped(mut memory: MemOperand, ty: Type) -> MemOperand {
+    (memory.ty, memory.range, memory.alias_metadata) = (ty, None, None);
+    memory
+}
+
+fn whole_bytes(memory: MemOperand) -> Type {
+    Type::scalar(memory.ty.bytes() * 8)
+}
+
+/// The lower part is the largest power of two that leaves something for the upper.
+fn halves(memory: MemOperand) -> Outcome<(MemOperand, MemOperand)> {
+    let bytes = memory.ty.bytes();
+    Unable::unless(bytes > 1)?;
+    let low = bytes.next_power_of_two() / 2;
+    Ok((memory.part(0, Type::scalar(low * 8)), memory.part(low.into(), Type::scalar((bytes - low) * 8))))
+}
+
+/// Stores fill the last byte with zeros, so a load may count on them.
+fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) {
+    let bytes = whole_bytes(memory);
+    let result = if bytes.bits() > ty.bits() { rw.new_reg(bytes) } else { value };
+    let extension = match rw.opcode(inst) {
+        G_SEXTLOAD => Some(G_SEXT_INREG),
+        opcode => (opcode == G_ZEXTLOAD || rw.ty(result) == bytes).then_some(G_ASSERT_ZEXT),
+    };
+    if let Some(extension) = extension {
+        let loaded = rw.load(G_LOAD, rw.ty(result), address, retyped(memory, bytes));
+        rw.value(extension, result, &[loaded.into(), i64::from(memory.ty.bits()).into()], Flags::empty());
+    } else {
+        rw.load(G_LOAD, result, address, retyped(memory, bytes));
+    }
+    if result != value {
+        rw.op(G_TRUNC, value, &[result]);
+    }
+}
+
+fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) -> Outcome {
+    let (lower, upper) = halves(memory)?;
+    let wide = Type::scalar(ty.bits().next_power_of_two());
+    let low = rw.load(G_ZEXTLOAD, wide, address, lower);
+    let upper_address = rw.new_reg(rw.ty(address));
+    rw.offset_address(upper_address, address, lower.ty.bytes());
+    let high = rw.load(rw.opcode(inst), wide, upper_address, upper);
+    let distance = rw.constant(wide, lower.ty.bits());
+    let high = rw.op(G_SHL, wide, &[high, distance]);
+    if wide == ty {
+        rw.op(G_OR, value, &[high, low]);
+    } else {
+        let whole = rw.op(G_OR, wide, &[high, low]);
+        rw.op(if wide.bits() == ty.bits() { G_INTTOPTR } else { G_TRUNC }, value, &[whole]);
+    }
+    Ok(())
+}
+
+fn store_whole_bytes(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }: Access) {
+    let bytes = whole_bytes(memory);
+    if bytes.bits() > ty.bits() {
+        value = rw.op(G_ANYEXT, bytes, &[value]);
+    }
+    let ty = rw.ty(value);
+    let mask = rw.constant_of(ty, &ApInt::low_ones(ty.bits(), memory.ty.bits()));
+    let masked = rw.op(G_AND, ty, &[value, mask]);
+    rw.store(masked, address, retyped(memory, bytes));
+}
+
+fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }: Access) -> Outcome {
+    let (lower, upper) = halves(memory)?;
+    if ty.is_pointer() {
+        value = rw.op(G_PTRTOINT, ty.as_scalar(), &[value]);
+    }
+    let wide = Type::scalar(memory.ty.bits().next_power_of_two());
+    let low = rw.resize(G_ANYEXT, wide, value);
+    let distance = rw.constant(wide, lower.ty.bits());
+    let high = rw.op(G_LSHR, wide, &[low, distance]);
+    let upper_address = rw.offset_address(rw.ty(address), address, lower.ty.bytes());
+    rw.store(low, address, lower);
+    rw.store(high, upper_address, upper);
+    Ok(())
+}
+
+/// Lanes that are not whole bytes lie in memory with no gaps, so they are stored as one integer.
+fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }: Access) -> Outcome {
+    Unable::unless(ty.lanes() >= memory.ty.lanes())?;
+    let (integer, field, index_type) = (memory.ty.as_scalar(), memory.ty.element(), rw.lane_index_type()?);
+    let mut packed = rw.constant(integer, 0);
+    for index in 0..memory.ty.lanes() {
+        let lane_index = rw.constant(index_type, index);
+        let lane = rw.op(G_EXTRACT_VECTOR_ELT, ty.element(), &[value, lane_index]);
+        let lane = rw.op(G_TRUNC, field, &[lane]);
+        let lane = rw.op(G_ZEXT, integer, &[lane]);
+        let distance = rw.constant(integer, index * field.bits());
+        let shifted = rw.op(G_SHL, integer, &[lane, distance]);
+        packed = rw.op(G_OR, integer, &[packed, shifted]);
+    }
+    rw.store(packed, address, retyped(memory, integer));
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Loads, stores, atomics, block operations and pointer arithmetic.
+
+mod access;
+mod block;
+mod lower;
+
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Flags, Inst, MemOperand, Opcode, Operand, Reg, Type};
+use gisel_rules::{Action, Query};
+
+use super::Step;
+use crate::{Hooks, Outcome, Rewriter, Unable};
+
+/// An offset that stays inside the object that the pointer is in.
+const IN_OBJECT: Flags = Flags::NUW.union(Flags::INBOUNDS);
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .recipe("split_load", lower::load)
+        .recipe("split_store", lower::store)
+        .recipe("inline_memcpy", block::memcpy)
+        .recipe("inline_memmove", block::memmove)
+        .recipe("inline_memset", block::memset);
+}
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    let Step { inst, opcode, action, index, to, .. } = step;
+    let resizes = matches!(action, Action::WidenScalar | Action::NarrowScalar);
+    let widens = action == Action::WidenScalar;
+    match (opcode, index) {
+        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => return Some(access::apply(rw, step)),
+        (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 1) if resizes => {
+            let extension = if opcode == G_PTR_ADD { G_SEXT } else { G_ZEXT };
+            let integer = if opcode == G_INTTOPTR { 1 } else { 2 };
+            rw.edit(inst, |rw| rw.cast_source(inst, integer, to, if widens { extension } else { G_TRUNC }));
+        }
+        (G_PTRTOINT, 0) if resizes => {
+            rw.edit(inst, |rw| rw.cast_result(inst, 0, to, if widens { G_TRUNC } else { G_ZEXT }));
+        }
+        (G_ATOMIC_CMPXCHG, 0) if widens => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
+        (_, 0) if widens && is_integer_update(opcode) => rw.widen_in_place(inst, to, &[2], G_ANYEXT),
+        _ => return None,
+    }
+    Some(Ok(()))
+}
+
+fn is_integer_update(opcode: Opcode) -> bool {
+    matches!(
+        opcode,
+        G_ATOMICRMW_XCHG
+            | G_ATOMICRMW_ADD
+            | G_ATOMICRMW_SUB
+            | G_ATOMICRMW_AND
+            | G_ATOMICRMW_OR
+            | G_ATOMICRMW_XOR
+            | G_ATOMICRMW_MIN
+            | G_ATOMICRMW_MAX
+            | G_ATOMICRMW_UMIN
+            | G_ATOMICRMW_UMAX
+    )
+}
+
+/// The operands of a load or a store.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Access {
+    /// What is loaded or stored.
+    pub value: Reg,
+    /// The type of `value`.
+    pub ty: Type,
+    /// The pointer.
+    pub address: Reg,
+    /// The memory operand.
+    pub memory: MemOperand,
+}
+
+impl Rewriter<'_> {
+    /// The operands of the load or store `inst`, which must say how much memory it touches.
+    pub fn access(&self, inst: Inst) -> Outcome<Access> {
+        match (self.operands(inst), self.memory(inst)) {
+            (&[Operand::Reg(value), Operand::Reg(address), ..], &[memory]) if memory.ty.is_valid() => {
+                Ok(Access { value, ty: self.ty(value), address, memory })
+            }
+            _ => Err(Unable::because("this is not a load or store with one memory operand of known size")),
+        }
+    }
+
+    /// `G_LOAD`, `G_SEXTLOAD` or `G_ZEXTLOAD`.
+    pub fn load(&mut self, opcode: Opcode, result: impl Into<Dst>, address: Reg, memory: MemOperand) -> Reg {
+        let inst = self.emit_access(opcode, &[result.into()], &[address.into()], &[memory]);
+        self.reg(inst, 0)
+    }
+
+    /// `G_STORE`.
+    pub fn store(&mut self, value: Reg, address: Reg, memory: MemOperand) {
+        self.emit_access(G_STORE, &[], &[value.into(), address.into()], &[memory]);
+    }
+
+    /// The address `bytes` further on in the same object.
+    fn offset_address(&mut self, result: impl Into<Dst>, address: Reg, bytes: u32) -> Reg {
+        let offset = self.constant(self.ty(address).as_scalar(), bytes);
+        self.op_with(G_PTR_ADD, result, &[address, offset], IN_OBJECT)
+    }
+
+    /// A number or truth value that the rules define as `let NAME = ...`, evaluated on `query`.
+    pub(crate) fn parameter(&self, name: &str, query: &Query) -> Outcome<u32> {
+        let value = self.table().evaluate(name, query).and_then(|value| u32::try_from(value).ok());
+        value.ok_or_else(|| Unable::because(format!("the recipe needs the rules to define `{name}`")))
+    }
+}
