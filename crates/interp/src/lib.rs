@@ -1,1 +1,24 @@
-//! An interpreter for generic machine IR.
+//! What generic MIR means: values, poison, memory and execution.
+//!
+//! A [`Program`] is a function made ready to run. It takes its inputs from an [`Environment`] and
+//! leaves an [`Outcome`]. This crate knows no target, and never calls the legalizer: what a target's
+//! opcodes, intrinsics and registers mean arrives through [`Semantics`].
+//!
+//! Every operation is defined once, on [`Bits`], which are numbers or the terms of a [`Formula`]. So
+//! the same definitions serve testing and proof.
+
+mod float;
+mod generic;
+mod machine;
+mod program;
+mod semantics;
+mod value;
+
+pub use float::{Encoding, FloatMode, Flushing};
+pub use machine::{
+    Choices, Element, Environment, Inputs, Memory, Outcome, Output, Place, Settings, Step, Stop, WAVE_LANES,
+    Wave,
+};
+pub use program::Program;
+pub use semantics::{Generic, Operation, Semantics, Spread, Unit};
+pub use value::{Bits, Formula, Leeway, Value};

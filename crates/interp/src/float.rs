@@ -1,0 +1,158 @@
+//! Floating-point formats and modes. Every format's values are held exactly in an `f64`.
+
+use gisel_mir::FloatFormat;
+
+/// How a function treats floats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FloatMode {
+    /// Denormals of 32 bits.
+    pub single: Flushing,
+    /// Denormals of the other formats.
+    pub others: Flushing,
+    /// Whether a 16-bit float is a `bfloat`, not a `half`. MIR's types do not say.
+    pub bfloat: bool,
+}
+
+/// When a denormal is replaced by the zero of its sign.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flushing {
+    /// In operands.
+    pub inputs: bool,
+    /// In results.
+    pub outputs: bool,
+    /// The program tolerates it in both, whether or not it happens.
+    pub tolerated: bool,
+}
+
+impl FloatMode {
+    /// The format of a float of `width` bits.
+    pub fn format(&self, width: u32) -> Option<FloatFormat> {
+        if self.bfloat && width == 16 { Some(FloatFormat::BFloat) } else { FloatFormat::of_size(width) }
+    }
+
+    /// The treatment of the denormals of `format`.
+    pub fn flushing(&self, format: FloatFormat) -> Flushing {
+        if format == FloatFormat::Single { self.single } else { self.others }
+    }
+}
+
+/// Arithmetic facts about a [`FloatFormat`].
+pub trait Encoding: Copy {
+    /// The number of stored bits after the binary point.
+    fn fraction_bits(self) -> u32;
+    /// The exponent of the least normal number.
+    fn min_exponent(self) -> i32;
+    /// The value of an encoding. NaNs lose their payload.
+    fn decode(self, bits: u64) -> f64;
+    /// The encoding nearest to `value`, ties to even. A NaN gives the positive quiet one.
+    fn encode(self, value: f64) -> u64;
+    /// `a * b + c`, such that rounding it to this format is the only rounding that shows.
+    fn fused(self, a: f64, b: f64, c: f64) -> f64;
+
+    /// The least positive normal number.
+    fn min_normal(self) -> f64 {
+        power_of_two(self.min_exponent())
+    }
+
+    /// The distance between neighbouring floats around `value`.
+    fn ulp(self, value: f64) -> f64 {
+        let exponent = exponent_of(value).clamp(self.min_exponent(), 1 - self.min_exponent());
+        power_of_two(exponent) / power_of_two(self.fraction_bits() as i32)
+    }
+
+    /// Whether `value` is a denormal of this format.
+    fn is_denormal(self, value: f64) -> bool {
+        value != 0.0 && value.abs() < self.min_normal()
+    }
+
+    /// `value`, or the zero of its sign if it is a denormal.
+    fn flush(self, value: f64) -> f64 {
+        if self.is_denormal(value) { 0f64.copysign(value) } else { value }
+    }
+
+    /// Whether `bits` encode a signalling NaN.
+    fn is_signalling(self, bits: u64) -> bool {
+        self.decode(bits).is_nan() && bits >> (self.fraction_bits() - 1) & 1 == 0
+    }
+
+    /// The float nearest to `value`.
+    fn round(self, value: f64) -> f64 {
+        self.decode(self.encode(value))
+    }
+}
+
+impl Encoding for FloatFormat {
+    fn fraction_bits(self) -> u32 {
+        match self {
+            FloatFormat::Half => 10,
+            FloatFormat::BFloat => 7,
+            FloatFormat::Single => 23,
+            _ => 52,
+        }
+    }
+
+    fn min_exponent(self) -> i32 {
+        2 - (1 << (self.bits() - self.fraction_bits() - 2))
+    }
+
+    #[inline]
+    fn decode(self, bits: u64) -> f64 {
+        match self {
+            FloatFormat::Half => {
+                let fraction = (bits & 0x3ff) as f64;
+                let magnitude = match bits >> 10 & 31 {
+                    0 => fraction * power_of_two(-24),
+                    31 if fraction == 0.0 => f64::INFINITY,
+                    31 => f64::NAN,
+                    exponent => (fraction + 1024.0) * power_of_two(exponent as i32 - 25),
+                };
+                if bits >> 15 == 0 { magnitude } else { -magnitude }
+            }
+            FloatFormat::BFloat => f32::from_bits((bits as u32) << 16).into(),
+            FloatFormat::Single => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    #[inline]
+    fn encode(self, value: f64) -> u64 {
+        let fraction_bits = self.fraction_bits();
+        let infinity = ((1 << (self.bits() - 1)) - 1) >> fraction_bits << fraction_bits;
+        match self {
+            _ if value.is_nan() => infinity | 1 << (fraction_bits - 1),
+            FloatFormat::Single => (value as f32).to_bits().into(),
+            FloatFormat::Double => value.to_bits(),
+            _ => {
+                // The leading one of the rounded significand carries into the exponent field.
+                let exponent = exponent_of(value).clamp(self.min_exponent(), 1 - self.min_exponent());
+                let significand = (value.abs() / self.ulp(value)).round_ties_even() as u64;
+                let magnitude = significand.saturating_add(((exponent - self.min_exponent()) as u64) << fraction_bits);
+                magnitude.min(infinity) | u64::from(value.is_sign_negative()) << (self.bits() - 1)
+            }
+        }
+    }
+
+    fn fused(self, a: f64, b: f64, c: f64) -> f64 {
+        if self == FloatFormat::Double {
+            return a.mul_add(b, c);
+        }
+        // The product is exact. An inexact sum is rounded to odd, which a second rounding cannot tell.
+        let (product, sum) = (a * b, a * b + c);
+        let error = (product - (sum - (sum - product))) + (c - (sum - product));
+        match () {
+            _ if !sum.is_finite() || error == 0.0 || sum.to_bits() & 1 == 1 => sum,
+            _ if error > 0.0 => sum.next_up(),
+            _ => sum.next_down(),
+        }
+    }
+}
+
+/// For the exponents of normal doubles.
+pub(crate) fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+fn exponent_of(value: f64) -> i32 {
+    (value.to_bits() >> 52 & 0x7ff) as i32 - 1023
+}

@@ -1,0 +1,106 @@
+//! The floating-point operations that are allowed an error, and how much.
+//!
+//! The bounds are those of OpenCL C, and under `afn` those of its relaxed mode. Outside the domain
+//! for which that mode gives a bound, any result is allowed.
+
+use std::f64::consts::{LOG2_10, PI};
+
+use gisel_mir::op::*;
+use gisel_mir::{Flags, Opcode};
+
+use crate::float::power_of_two;
+use crate::{Bits, Element, Encoding, Operation};
+
+/// The bounds in ULP: for 16 bits, and for 32 and 64.
+type Ulps = (f64, f64);
+
+/// What `afn` allows.
+enum Relaxed {
+    Ulps(f64),
+    Absolute(f64),
+    Anything,
+}
+
+pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
+    Some(match opcode {
+        G_FSQRT | G_STRICT_FSQRT => unary(f64::sqrt, (0.0, 0.0), |_, _| Relaxed::Ulps(3.0)),
+        G_FEXP => unary(libm::exp, (2.0, 3.0), |x, _| exponential(x)),
+        G_FEXP2 => unary(libm::exp2, (2.0, 3.0), |x, _| exponential(x)),
+        G_FEXP10 => unary(libm::exp10, (2.0, 3.0), |x, _| exponential(x * LOG2_10)),
+        G_FLOG => unary(libm::log, (2.0, 3.0), logarithmic),
+        G_FLOG2 => unary(libm::log2, (2.0, 3.0), logarithmic),
+        G_FLOG10 => unary(libm::log10, (2.0, 3.0), logarithmic),
+        G_FSIN => unary(libm::sin, (2.0, 4.0), periodic),
+        G_FCOS => unary(libm::cos, (2.0, 4.0), periodic),
+        G_FTAN => unary(libm::tan, (2.0, 5.0), |_, _| Relaxed::Anything),
+        G_FASIN => unary(libm::asin, (2.0, 4.0), |_, _| Relaxed::Ulps(4096.0)),
+        G_FACOS => unary(libm::acos, (2.0, 4.0), |_, _| Relaxed::Ulps(4096.0)),
+        G_FATAN => unary(libm::atan, (2.0, 5.0), |_, _| Relaxed::Ulps(4096.0)),
+        G_FSINH => unary(libm::sinh, (2.0, 4.0), |_, _| Relaxed::Ulps(8192.0)),
+        G_FCOSH => unary(libm::cosh, (2.0, 4.0), |_, _| Relaxed::Ulps(8192.0)),
+        G_FTANH => unary(libm::tanh, (2.0, 5.0), |_, _| Relaxed::Anything),
+        G_FATAN2 => Operation::float(|e| {
+            let [y, x] = e.floats();
+            bounded(e, libm::atan2(y, x), (2.0, 6.0), Relaxed::Anything)
+        }),
+        G_FPOW => Operation::float(|e| {
+            let [x, y] = e.floats();
+            power(e, x, y)
+        }),
+        G_FPOWI => Operation::float(|e| {
+            let ([x], n) = (e.floats(), e.number(1));
+            let is_saturated = e.arg(1).width() > 32 && matches!(n, i32::MIN | i32::MAX);
+ e.unspecified_if(is_saturated);
+            power(e, x, n.into())
+        }),
+        G_FDIV | G_STRICT_FDIV => Operation::float(|e| {
+            let [x, y] = e.floats();
+            let quotient = e.round(x / y);
+            if e.has(Flags::AFN | Flags::ARCP) {
+                let limit = power_of_two(-e.format().min_exponent() / 2 - 1);
+                let is_moderate = |value: f64| (limit.recip()..=limit).contains(&value.abs());
+                e.unspecified_if(!is_moderate(x) || !is_moderate(y));
+                e.allow(|leeway| leeway.ulps = 2.5);
+            }
+            quotient
+        }),
+        _ => return None,
+    })
+}
+
+fn unary(f: fn(f64) -> f64, ulps: Ulps, relaxed: fn(f64, u32) -> Relaxed) -> Operation {
+    Operation::float(move |e| {
+        let [x] = e.floats();
+        bounded(e, f(x), ulps, relaxed(x, e.width()))
+    })
+}
+
+fn bounded(e: &mut Element, exact: f64, (narrow, wide): Ulps, relaxed: Relaxed) -> Bits {
+    let (nominal, strict) = (e.round(exact), if e.width() == 16 { narrow } else { wide });
+    e.allow(|leeway| leeway.ulps = strict);
+    match relaxed {
+        _ if !e.has(Flags::AFN) => {}
+        Relaxed::Ulps(ulps) => e.allow(|leeway| leeway.ulps = ulps.max(strict)),
+        Relaxed::Absolute(absolute) => e.allow(|leeway| leeway.absolute = absolute),
+        Relaxed::Anything => e.unspecified_if(true),
+    }
+    nominal
+}
+
+fn exponential(x: f64) -> Relaxed {
+    Relaxed::Ulps(3.0 + (2.0 * x).abs().min(4096.0).floor())
+}
+
+fn logarithmic(x: f64, _: u32) -> Relaxed {
+    if (0.5..=2.0).contains(&x) { Relaxed::Absolute(power_of_two(-21)) } else { Relaxed::Ulps(3.0) }
+}
+
+/// OpenCL relaxes only 32 bits. At 16, its 2^-11 is less than the rounding of the argument.
+fn periodic(x: f64, width: u32) -> Relaxed {
+    if x.abs() <= PI { Relaxed::Absolute(power_of_two(if width == 16 { -8 } else { -11 })) } else { Relaxed::Anything }
+}
+
+fn power(e: &mut Element, x: f64, y: f64) -> Bits {
+    let is_ordinary = x > 0.0 && x.is_finite() && y.is_finite();
+    bounded(e, libm::pow(x, y), (4.0, 16.0), if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything })
+}

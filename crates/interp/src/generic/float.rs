@@ -1,0 +1,190 @@
+//! Floating-point operations whose result is exact up to one rounding.
+//!
+//! A sum, product, quotient or root in `f64`, rounded again to a narrower format, is the correctly
+//! rounded one, because `f64` has more than twice the digits.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
+
+use super::accuracy;
+use crate::{Bits, Element, Encoding, Operation, Spread};
+
+pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
+    Some(match opcode {
+        G_FADD | G_STRICT_FADD => binary(|a, b| a + b),
+        G_FSUB | G_STRICT_FSUB => binary(|a, b| a - b),
+        G_FMUL | G_STRICT_FMUL => binary(|a, b| a * b),
+        G_FREM | G_STRICT_FREM => Operation::float(|e| {
+            let [a, b] = e.floats();
+            e.unspecified_if(e.has(Flags::AFN));
+            e.round(a % b)
+        }),
+        G_FMA | G_STRICT_FMA => Operation::float(|e| {
+            let ([a, b, c], format) = (e.floats(), e.format());
+            e.round(format.fused(a, b, c))
+        }),
+        G_FMAD => Operation::float(|e| {
+            let [a, b, c] = e.floats();
+            let product = e.intermediate(a * b);
+            e.round(product + c)
+        }),
+
+        // These three touch the sign bit alone, whatever the mode.
+        G_FNEG => Operation::integer(Spread::All, |e| e.arg(0).xor(&Bits::sign_bit(e.width()))),
+        G_FABS => Operation::integer(Spread::Moved(1), |e| e.arg(0).and(&Bits::sign_bit(e.width()).not())),
+        G_FCOPYSIGN => Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign())),
+
+        G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => unary(|x| x),
+        G_FCEIL => unary(f64::ceil),
+        G_FFLOOR => unary(f64::floor),
+        G_INTRINSIC_TRUNC => unary(f64::trunc),
+        G_INTRINSIC_ROUND => unary(f64::round),
+        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => unary(f64::round_ties_even),
+        G_FLDEXP | G_STRICT_FLDEXP => Operation::float(|e| {
+            let ([x], exponent) = (e.floats(), e.number(1));
+            e.round(libm::scalbn(x, exponent.clamp(-4096, 4096)))
+        }),
+        G_FFREXP => Operation::float(|e| {
+            let [x] = e.floats();
+            let (fraction, exponent) = libm::frexp(x);
+            e.set_second(Bits::new(32, exponent as u64));
+            // LLVM leaves the exponent of an infinity or a NaN open.
+            e.second_unspecified_if(!x.is_finite());
+            e.round(fraction)
+        }),
+        G_FMODF => Operation::float(|e| {
+            let ([x], format) = (e.floats(), e.format());
+            let (fraction, whole) = libm::modf(x);
+            e.set_second(Bits::new(e.width(), format.encode(whole)));
+            e.second_unspecified_if(x.is_nan());
+            e.round(fraction)
+        }),
+
+        G_FMINNUM => extremum(Nan::Loose, true),
+        G_FMAXNUM => extremum(Nan::Loose, false),
+        G_FMINNUM_IEEE => extremum(Nan::SignallingWins, true),
+        G_FMAXNUM_IEEE => extremum(Nan::SignallingWins, false),
+        G_FMINIMUM => extremum(Nan::Wins, true),
+        G_FMAXIMUM => extremum(Nan::Wins, false),
+        G_FMINIMUMNUM => extremum(Nan::Loses, true),
+        G_FMAXIMUMNUM => extremum(Nan::Loses, false),
+        G_FCMP => Operation::float(|e| {
+            let [a, b] = e.floats();
+            Bits::new(e.width(), e.predicate().holds(a.partial_cmp(&b)).into())
+        }),
+        G_IS_FPCLASS => Operation::float(|e| {
+            let (format, bits) = e.encoding(0);
+            let (class, wanted) = (class_of(format, bits), e.number(1));
+            Bits::new(e.width(), (wanted >> class & 1) as u64)
+        }),
+
+        G_FPTOSI => to_integer(true, f64::trunc),
+        G_FPTOUI => to_integer(false, f64::trunc),
+        G_LROUND | G_LLROUND => to_integer(true, f64::round),
+        G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT => to_integer(true, f64::round_ties_even),
+        G_FPTOSI_SAT => Operation::float(|e| saturated(e.floats::<1>()[0].trunc(), true, e.width()).0),
+        G_FPTOUI_SAT => Operation::float(|e| saturated(e.floats::<1>()[0].trunc(), false, e.width()).0),
+        G_SITOFP => Operation::float(|e| {
+            let value = e.arg(0);
+            let magnitude = from_unsigned(&value.abs(), e.format());
+            e.round(if value.sign().is_zero() { magnitude } else { -magnitude })
+        }),
+        G_UITOFP => Operation::float(|e| {
+            let (value, format) = (e.arg(0), e.format());
+            e.promise(Flags::NNEG, || value.sign());
+            e.round(from_unsigned(&value, format))
+        }),
+        _ => return accuracy::operation(opcode),
+    })
+}
+
+fn unary(f: fn(f64) -> f64) -> Operation {
+    Operation::float(move |e| {
+        let [x] = e.floats();
+        e.round(f(x))
+    })
+}
+
+fn binary(f: fn(f64, f64) -> f64) -> Operation {
+    Operation::float(move |e| {
+        let [a, b] = e.floats();
+        e.round(f(a, b))
+    })
+}
+
+/// What a minimum or maximum makes of a NaN and a number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Nan {
+    Wins,
+    Loses,
+    SignallingWins,
+    /// A quiet NaN loses, a signalling one may win, and the zeros are not ordered.
+    Loose,
+}
+
+fn extremum(nan: Nan, is_minimum: bool) -> Operation {
+    Operation::float(move |e| {
+        let [a, b] = e.floats();
+        let signals = [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
+        let result = e.round(match (a.is_nan(), b.is_nan()) {
+            (false, false) if a.total_cmp(&b).is_lt() == is_minimum => a,
+            (false, false) => b,
+            _ if nan == Nan::Wins || nan == Nan::SignallingWins && signals => f64::NAN,
+            (true, _) => b,
+            (_, true) => a,
+        });
+        if nan == Nan::Loose {
+            e.unspecified_if(signals);
+            e.allow(|leeway| leeway.any_zero |= a == b && a.to_bits() != b.to_bits());
+        }
+        result
+    })
+}
+
+/// The number of the bit that stands for the class of a float in the mask of `G_IS_FPCLASS`.
+fn class_of(format: FloatFormat, bits: u64) -> u32 {
+    let value = format.decode(bits);
+    let from_zero = match () {
+        _ if value.is_nan() => return u32::from(!format.is_signalling(bits)),
+        _ if value.is_infinite() => 3,
+        _ if format.is_denormal(value) => 1,
+        _ if value == 0.0 => 0,
+        _ => 2,
+    };
+    if value.is_sign_negative() { 5 - from_zero } else { 6 + from_zero }
+}
+
+fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
+    Operation::partial_float(move |e: &mut Element| {
+        let [x] = e.floats();
+        let (value, fits) = saturated(round(x), signed, e.width());
+        e.poison_if((!fits).into());
+        value
+    })
+}
+
+/// The integer nearest to the whole number `x`, and whether it equals `x`.
+fn saturated(x: f64, signed: bool, width: u32) -> (Bits, bool) {
+    let limit = libm::scalbn(1.0, width as i32 - i32::from(signed));
+    let least = if signed { Bits::sign_bit(width) } else { Bits::zero(width) };
+    match () {
+        _ if x.is_nan() => (Bits::zero(width), false),
+        _ if x >= limit => (least.not(), false),
+        _ if x == f64::NEG_INFINITY || x < if signed { -limit } else { 0.0 } => (least, false),
+        _ => {
+            let shift = (libm::frexp(x).1 - 64).max(0);
+            let digits = Bits::new(width, libm::scalbn(x.abs(), -shift) as u64);
+            (digits.shl(&digits.like(shift as u64)).negate_if(&(x < 0.0).into()), true)
+        }
+    }
+}
+
+/// `value`, close enough to round to `format` as `value` itself does: the digits that are dropped
+/// leave their mark in the last one that is kept.
+fn from_unsigned(value: &Bits, format: FloatFormat) -> f64 {
+    let value = value.to_int().map_or(ApInt::zero(1), std::borrow::Cow::into_owned);
+    let kept = if format == FloatFormat::Double { 64 } else { 53 };
+    let dropped = (value.width() - value.leading_zeros()).saturating_sub(kept);
+    let digits = value.lshr(dropped).low_u64() | u64::from(value.trailing_zeros() < dropped);
+    libm::scalbn(digits as f64, dropped as i32)
+}

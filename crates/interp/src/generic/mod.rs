@@ -1,0 +1,28 @@
+//! The meaning of the target-independent opcodes, a file for each family.
+
+mod accuracy;
+mod float;
+mod integer;
+mod memory;
+mod movement;
+mod reduction;
+
+use gisel_mir::{Opcode, op};
+
+use crate::{Bits, Operation, Stop};
+
+pub(crate) fn operation(opcode: Opcode) -> Option<Operation> {
+    let families =
+        [movement::operation, integer::operation, float::operation, memory::operation, reduction::operation, control];
+    families.iter().find_map(|family| family(opcode))
+}
+
+fn control(opcode: Opcode) -> Option<Operation> {
+    Some(match opcode {
+        op::G_BR => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
+        op::G_BRCOND => Operation::lane(|step| step.branch_if(&step.arg(0)?.clone())),
+        op::G_TRAP | op::G_UBSANTRAP => Operation::lane(|_| Err(Stop::Trap)),
+        op::G_DEBUGTRAP | op::G_FENCE | op::G_PREFETCH => Operation::lane(|_| Ok(())),
+        _ => return None,
+    })
+}

@@ -1,0 +1,140 @@
+//! Constants, casts, and the opcodes that only move bits.
+
+use gisel_mir::op::*;
+use gisel_mir::{Flags, Opcode, Operand};
+
+use crate::{Bits, Operation, Step, Stop, Value};
+
+pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
+    Some(match opcode {
+        COPY | G_BITCAST | G_CONSTANT | G_FCONSTANT | G_CONSTANT_FOLD_BARRIER => result(|step| {
+            let (value, ty) = (step.arg(0)?.clone(), step.result_type(0));
+            Ok(if ty.is_valid() && ty.bits() != value.width() { step.resize(&value, ty.bits()) } else { value })
+        }),
+        // A register with only a class has no width, and is undefined once it is read.
+        G_IMPLICIT_DEF | IMPLICIT_DEF => result(|step| match step.result_type(0).bits() {
+            0 => Ok(Value::default()),
+            width => Ok(step.undefined(width)),
+        }),
+        G_FREEZE => result(|step| Ok(step.freeze(&step.arg(0)?.clone()))),
+
+        G_ANYEXT => cast(|step, value, width| step.resize(value, width)),
+        G_SEXT => cast(|_, value, width| value.sext(width)),
+        G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
+        G_ZEXT => cast(|step, value, width| promise(step, Flags::NNEG, value, Bits::sign, value.zext(width))),
+        G_TRUNC => cast(|step, value, width| {
+            let changes = |extend: fn(&Bits, u32) -> Bits| move |b: &Bits| extend(&b.zext(width), b.width()).differs(b);
+            let low = promise(step, Flags::NUW, value, changes(Bits::zext), value.zext(width));
+            promise(step, Flags::NSW, value, changes(Bits::sext), low)
+        }),
+        G_SELECT => result(|step| {
+            let (condition, then, otherwise) = (step.arg(0)?, step.arg(1)?, step.arg(2)?);
+            let (conditions, ty) = (step.arg_type(0), step.result_type(0));
+            if !conditions.is_vector() {
+                return Ok(condition.select(then, otherwise));
+            }
+            let pick = |i| condition.element(conditions, i).select(&then.element(ty, i), &otherwise.element(ty, i));
+            Ok(Value::join(&(0..ty.lanes()).map(pick).collect::<Vec<_>>()))
+        }),
+
+        G_MERGE_VALUES | G_CONCAT_VECTORS | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC => result(|step| {
+            let width = step.result_type(0).bits() / step.num_args().max(1) as u32;
+            let parts = (0..step.num_args()).map(|index| Ok(step.arg(index)?.zext(width)));
+            Ok(Value::join(&parts.collect::<Result<smallvec::SmallVec<[Value; 4]>, Stop>>()?))
+        }),
+        G_SPLAT_VECTOR => result(|step| {
+            let ty = step.result_type(0);
+            Ok(Value::join(&vec![step.arg(0)?.zext(ty.element_bits()); ty.lanes() as usize]))
+        }),
+        G_UNMERGE_VALUES => Operation::lane(|step| {
+            let (whole, width) = (step.arg(0)?.clone(), step.result_type(0).bits());
+            if width * step.num_results() as u32 != whole.width() {
+                return Err(step.malformed());
+            }
+            (0..step.num_results()).try_for_each(|index| step.set(index, whole.extract(index as u32 * width, width)))
+        }),
+        G_EXTRACT => result(|step| extract(step, 1)),
+        G_EXTRACT_SUBVECTOR => result(|step| extract(step, step.result_type(0).element_bits())),
+        G_INSERT => result(|step| insert(step, 1)),
+        G_INSERT_SUBVECTOR => result(|step| insert(step, step.result_type(0).element_bits())),
+
+        G_EXTRACT_VECTOR_ELT => result(|step| {
+            let (vector, index, ty) = (step.arg(0)?, step.arg(1)?, step.arg_type(0));
+            let pick = |found: Value, at| is_index(index, at).select(&vector.element(ty, at), &found);
+            Ok(in_range(index, ty.lanes(), (0..ty.lanes()).fold(Bits::zero(ty.element_bits()).into(), pick)))
+        }),
+        G_INSERT_VECTOR_ELT => result(|step| {
+            let (vector, index, ty) = (step.arg(0)?, step.arg(2)?, step.arg_type(0));
+            let element = step.arg(1)?.zext(ty.element_bits());
+            let elements = (0..ty.lanes()).map(|at| is_index(index, at).select(&element, &vector.element(ty, at)));
+            Ok(in_range(index, ty.lanes(), Value::join(&elements.collect::<Vec<_>>())))
+        }),
+        G_SHUFFLE_VECTOR => result(shuffle),
+        _ => return None,
+    })
+}
+
+/// An operation with one result.
+pub(super) fn result(f: impl Fn(&mut Step) -> Result<Value, Stop> + Send + Sync + 'static) -> Operation {
+    Operation::lane(move |step| {
+        let value = f(step)?;
+        step.set(0, value)
+    })
+}
+
+fn cast(f: impl Fn(&mut Step, &Value, u32) -> Value + Send + Sync + 'static) -> Operation {
+    result(move |step| {
+        let (value, from, to) = (step.arg(0)?.clone(), step.arg_type(0), step.result_type(0));
+        if !to.is_vector() {
+            return Ok(f(step, &value, to.bits()));
+        }
+        let elements = value.elements(from).into_iter().map(|element| f(step, &element, to.element_bits()));
+        Ok(Value::join(&elements.collect::<Vec<_>>()))
+    })
+}
+
+/// `result`, or poison if the instruction has `flag` and `operand` may break that promise.
+fn promise(step: &Step, flag: Flags, operand: &Value, is_broken: impl FnOnce(&Bits) -> Bits, result: Value) -> Value {
+    if !step.flags().contains(flag) {
+        return result;
+    }
+    result.poison_if(&is_broken(operand.bits()).or(&operand.unknown().any()))
+}
+
+/// The bit offset in argument `index`, counted in `unit`s, of a field of `width` bits in argument 0.
+fn field_offset(step: &Step, index: usize, unit: u32, width: u32) -> Result<u32, Stop> {
+    let offset = step.number(index)?.saturating_mul(unit.into());
+    let fits = offset.saturating_add(width.into()) <= step.arg(0)?.width().into();
+    if fits { Ok(offset as u32) } else { Err(step.malformed()) }
+}
+
+fn extract(step: &Step, unit: u32) -> Result<Value, Stop> {
+    let width = step.result_type(0).bits();
+    Ok(step.arg(0)?.extract(field_offset(step, 1, unit, width)?, width))
+}
+
+fn insert(step: &Step, unit: u32) -> Result<Value, Stop> {
+    let field = step.arg(1)?;
+    Ok(step.arg(0)?.insert(field_offset(step, 2, unit, field.width())?, field))
+}
+
+fn is_index(index: &Value, at: u32) -> Value {
+    let index = index.bits().zext(index.width().max(32));
+    index.equals(&index.like(at.into())).into()
+}
+
+fn in_range(index: &Value, count: u32, result: Value) -> Value {
+    result.poison_if(&index.bits().is_below(count.into()).not().or(&index.unknown().any()))
+}
+
+fn shuffle(step: &mut Step) -> Result<Value, Stop> {
+    let (function, inst) = step.source();
+    let Some(&Operand::ShuffleMask(mask)) = function.sources(inst).last() else { return Err(step.malformed()) };
+    let ty = step.arg_type(0);
+    let sources = [step.arg(0)?.elements(ty), step.arg(1)?.elements(ty)].concat();
+    let pick = |index: &Option<u32>| match index.and_then(|index| sources.get(index as usize)) {
+        Some(element) => element.clone(),
+        None => step.undefined(ty.element_bits()),
+    };
+    Ok(Value::join(&function.shuffle_mask(mask).iter().map(pick).collect::<Vec<_>>()))
+}

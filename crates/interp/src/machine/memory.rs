@@ -1,0 +1,88 @@
+//! Memory: a log of stores over the environment's bytes. It is little-endian.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Bits, Environment, Value};
+
+/// What a run has stored.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    stores: Vec<Store>,
+    /// For each byte, the last store to it and its place there. It serves while no address is a term.
+    latest: FxHashMap<(u32, u64), (usize, u32)>,
+    has_terms: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Store {
+    space: u32,
+    address: Bits,
+    value: Value,
+}
+
+impl Memory {
+    /// The address space, the address and the number of bytes of each store, in order.
+    pub fn stores(&self) -> impl Iterator<Item = (u32, &Bits, u32)> {
+        self.stores.iter().map(|store| (store.space, &store.address, store.value.width() / 8))
+    }
+
+    /// The `size` bytes at `address`.
+    pub fn read(&self, environment: &dyn Environment, space: u32, address: &Bits, size: u32) -> Value {
+        let mut pieces = Vec::new();
+        let mut done = 0;
+        while done < size {
+            let at = address.add(&address.like(done.into()));
+            let piece = match at.zext(64).to_u64().filter(|_| !self.has_terms) {
+                Some(start) => self.stored_run(space, start, size - done),
+                None => Some(self.search(environment, space, &at)),
+            };
+            let piece = piece.unwrap_or_else(|| environment.byte(space, &at).into());
+            done += piece.width() / 8;
+            pieces.push(piece);
+        }
+        Value::join(&pieces)
+    }
+
+    /// Whether `address` lies in the range that is set aside for stack objects.
+    pub fn is_stack(address: &Bits) -> Bits {
+        let width = address.width();
+        address.xor(&Memory::stack_base(width)).extract(width.saturating_sub(8), width.min(8)).any().not()
+    }
+
+    /// The addresses whose top byte is 0x5a are the stack, in every address space.
+    pub(crate) fn stack_base(width: u32) -> Bits {
+        Bits::zero(width.saturating_sub(8)).concat(&Bits::new(width.min(8), 0x5a))
+    }
+
+    pub(crate) fn write(&mut self, space: u32, address: Bits, value: Value) {
+        match address.zext(64).to_u64() {
+            Some(start) => self.latest.extend(
+                (0..value.width() / 8).map(|at| ((space, start.wrapping_add(at.into())), (self.stores.len(), at))),
+            ),
+            None => self.has_terms = true,
+        }
+        self.stores.push(Store { space, address, value });
+    }
+
+    /// The bytes from `start` on that one store left. Taking them together keeps a float's leeway.
+    fn stored_run(&self, space: u32, start: u64, most: u32) -> Option<Value> {
+        let latest = |at: u32| self.latest.get(&(space, start.wrapping_add(at.into()))).copied();
+        let (store, first) = latest(0)?;
+        let size = (1..most).find(|&at| latest(at) != Some((store, first + at))).unwrap_or(most);
+        Some(self.stores[store].value.extract(first * 8, size * 8))
+    }
+
+    fn search(&self, environment: &dyn Environment, space: u32, address: &Bits) -> Value {
+        let mut byte = Value::from(environment.byte(space, address));
+        for store in self.stores.iter().filter(|store| store.space == space) {
+            let offset = address.zext(store.address.width()).sub(&store.address);
+            let size = store.value.width() / 8;
+            let candidates = offset.to_u64().map_or(0..size.into(), |at| at..at.saturating_add(1).min(size.into()));
+            for at in candidates {
+                let is_here = Value::from(offset.equals(&offset.like(at)));
+                byte = is_here.select(&store.value.extract(at as u32 * 8, 8), &byte);
+            }
+        }
+        byte
+    }
+}

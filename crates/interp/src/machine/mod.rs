@@ -1,0 +1,330 @@
+//! Runs a program: one lane, or a whole wave in lock step.
+
+mod element;
+mod environment;
+mod memory;
+mod step;
+
+use std::fmt;
+
+pub use element::Element;
+pub use environment::{Environment, Inputs};
+use gisel_mir::{Block, Inst, Opcode, Symbol, Type};
+pub use memory::Memory;
+pub use step::{Step, Wave};
+
+use crate::program::{Instruction, Slot};
+use crate::semantics::Body;
+use crate::{Bits, FloatMode, Program, Unit, Value};
+
+/// The number of lanes in a wave.
+pub const WAVE_LANES: usize = 64;
+
+/// How to run a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What happens where MIR leaves a choice.
+    pub choices: Choices,
+    /// The active lanes of a wave. With `None` there is one lane.
+    pub mask: Option<u64>,
+    /// How many instructions a run may execute, beyond as many as the function has.
+    pub step_limit: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { choices: Choices::Open, mask: None, step_limit: 1_000_000 }
+    }
+}
+
+/// What happens where MIR leaves a choice: at undefined bits, and in a float's leeway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choices {
+    /// The bits are unknown. The outcome tells what the function promises.
+    Open,
+    /// The environment's garbage and the nominal floats are taken, so that only poison is unknown.
+    /// The outcome is one that the function may have.
+    Made,
+}
+
+/// Why a run ended before the function did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The instruction has undefined behaviour, for this reason.
+    Undefined(Inst, &'static str),
+    /// The function trapped.
+    Trap,
+    /// The run took more steps than the limit.
+    StepLimit(u64),
+    /// The interpreter does not model this.
+    Unsupported(String),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Stop::Undefined(_, reason) => write!(f, "undefined behaviour: {reason}"),
+            Stop::Trap => f.write_str("a trap"),
+            Stop::StepLimit(limit) => write!(f, "no end within the limit of {limit} steps"),
+            Stop::Unsupported(what) => write!(f, "no model of {what}"),
+        }
+    }
+}
+
+/// What a run did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it ended early, if it did.
+    pub stop: Option<Stop>,
+    /// The writes to physical registers and the implicit uses, in order.
+    pub outputs: Vec<Output>,
+    /// The last value of each unit that was written, by lane.
+    pub written: Vec<(Unit, usize, Value)>,
+    /// The stores.
+    pub memory: Memory,
+    /// In a run on terms, the condition under which it has undefined behaviour.
+    pub undefined: Bits,
+    /// How many instructions were executed, counting each lane.
+    pub work: u64,
+}
+
+/// A value that leaves the function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// Where it goes.
+    pub place: Place,
+    /// The lane whose value it is.
+    pub lane: usize,
+    /// The type of the register that it comes from.
+    pub ty: Type,
+    /// The value.
+    pub value: Value,
+}
+
+/// Where an output goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Place {
+    /// A physical register.
+    Register(Symbol),
+    /// An instruction's implicit use, counted from 0.
+    Use(Opcode, usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Register(name) => write!(f, "${name}"),
+            Place::Use(opcode, index) => write!(f, "{opcode} use {index}"),
+        }
+    }
+}
+
+/// Where control goes after the current instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Next,
+    Jump(Block),
+    Return,
+}
+
+struct Machine<'a> {
+    program: &'a Program<'a>,
+    environment: &'a dyn Environment,
+    settings: Settings,
+    lanes: usize,
+    /// By slot, then by lane. One that is not set yet has no bits.
+    slots: Vec<Value>,
+    /// By unit, then by lane; `None` until it is written.
+    units: Vec<Option<Value>>,
+    mode: FloatMode,
+    flow: Flow,
+    garbage_taken: usize,
+    outcome: Outcome,
+}
+
+impl Program<'_> {
+    /// Runs the function from its entry.
+    pub fn run(&self, environment: &dyn Environment, settings: Settings) -> Outcome {
+        let lanes = if settings.mask.is_some() { WAVE_LANES } else { 1 };
+        let mut machine = Machine {
+            program: self,
+            environment,
+            settings,
+            lanes,
+            slots: match lanes {
+                1 => self.slots.clone(),
+                _ => self.slots.iter().flat_map(|value| std::iter::repeat_n(value.clone(), lanes)).collect(),
+            },
+            units: vec![None; self.units.len() * lanes],
+            mode: self.mode,
+            flow: Flow::Next,
+            garbage_taken: 0,
+            outcome: Outcome {
+                stop: None,
+                outputs: Vec::new(),
+                written: Vec::new(),
+                memory: Memory::default(),
+                undefined: false.into(),
+                work: 0,
+            },
+        };
+        let stop = machine.run().err();
+        let units = machine.units.into_iter().enumerate();
+        let written = units.filter_map(|(at, value)| Some((self.units[at / lanes], at % lanes, value?))).collect();
+        Outcome { stop, written, ..machine.outcome }
+    }
+}
+
+fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+impl<'a> Machine<'a> {
+    fn run(&mut self) -> Result<(), Stop> {
+        let program = self.program;
+        let limit = self.settings.step_limit.saturating_add((program.code.len() + program.blocks.len()) as u64);
+        let (mut steps, mut previous, mut next) = (0, None, program.function.blocks().first().copied());
+        while let Some(block) = next {
+            let code = &program.blocks[&block];
+            steps += 1 + (code.phis.len() + code.body.len()) as u64;
+            if steps > limit {
+                return Err(Stop::StepLimit(self.settings.step_limit));
+            }
+            self.enter(&program.code[code.phis.clone()], previous);
+            next = code.fallthrough;
+            for instruction in &program.code[code.body.clone()] {
+                match self.execute(instruction)? {
+                    Flow::Next => {}
+                    // Tests list several returns in a row, to keep several values alive.
+                    Flow::Return => next = None,
+                    Flow::Jump(target) => {
+                        next = Some(target);
+                        break;
+                    }
+                }
+            }
+            previous = Some(block);
+        }
+        Ok(())
+    }
+
+    /// All PHIs read before any writes.
+    fn enter(&mut self, phis: &[Instruction], from: Option<Block>) {
+        let mut moves = Vec::new();
+        for phi in phis {
+            let mut blocks = self.program.function.sources(phi.inst).iter().filter_map(|operand| operand.as_block());
+            let source = blocks.position(|block| Some(block) == from).and_then(|index| phi.args.get(index));
+            for (lane, result) in (0..self.lanes).flat_map(|lane| Some(lane).zip(phi.results.first())) {
+                let value = source.map(|&source| self.slots[self.at(source, lane)].clone());
+                moves.push((self.at(*result, lane), value.unwrap_or_default()));
+            }
+        }
+        for (at, value) in moves {
+            self.slots[at] = value;
+        }
+    }
+
+    fn execute(&mut self, instruction: &'a Instruction) -> Result<Flow, Stop> {
+        let Some(operation) = &instruction.operation else {
+            return Err(Stop::Unsupported(self.name(instruction).to_owned()));
+        };
+        let mask = self.settings.mask.map_or(1, |mask| if instruction.whole_wave { u64::MAX } else { mask });
+        self.outcome.work += u64::from(mask.count_ones());
+        let mut flow = None;
+        if let Body::Wave(f) = &operation.body {
+            (0..self.lanes).for_each(|lane| self.fetch(instruction, lane));
+            f(&mut Wave { machine: self, instruction, mask })?;
+        }
+        for lane in lanes_of(mask) {
+            self.fetch(instruction, lane);
+            let mut step = Step { machine: self, instruction, lane };
+            match &operation.body {
+                Body::Elements(domain, f) => step.run_elements(*domain, &**f)?,
+                Body::Lane(f) => f(&mut step)?,
+                Body::Wave(_) => {}
+            }
+            let chosen = std::mem::replace(&mut self.flow, Flow::Next);
+            if *flow.get_or_insert(chosen) != chosen {
+                return Err(Stop::Unsupported("a branch on which the lanes of a wave disagree".to_owned()));
+            }
+            self.publish(instruction, lane);
+        }
+        Ok(flow.unwrap_or(Flow::Next))
+    }
+
+    /// Brings physical registers into their slots, and makes a register that is not set undefined.
+    #[inline]
+    fn fetch(&mut self, instruction: &Instruction, lane: usize) {
+        for &slot in instruction.args.iter().chain(&instruction.observed) {
+            let at = self.at(slot, lane);
+            if let Some(reg) = slot.physical {
+                let read = |&unit: &usize| {
+                    let (description, lane) = (self.program.units[unit], self.unit_lane(unit, lane));
+                    let written = self.units[unit * self.lanes + lane].clone();
+                    written.unwrap_or_else(|| self.environment.register(description, lane).into())
+                };
+                self.slots[at] = Value::join(&self.program.physical[&reg].iter().map(read).collect::<Vec<_>>());
+            } else if self.slots[at].width() == 0 {
+                self.slots[at] = self.undefined(if slot.ty.is_valid() { slot.ty.bits() } else { 32 });
+            }
+        }
+    }
+
+    /// Records the outputs of an instruction that has run.
+    #[inline]
+    fn publish(&mut self, instruction: &Instruction, lane: usize) {
+        for (index, &slot) in instruction.observed.iter().enumerate() {
+            let (place, value) = (Place::Use(instruction.opcode, index), self.slots[self.at(slot, lane)].clone());
+            self.outcome.outputs.push(Output { place, lane, ty: slot.ty, value });
+        }
+        for &slot in &instruction.results {
+            let Some(reg) = slot.physical else { continue };
+            let value = self.slots[self.at(slot, lane)].clone();
+            let value = self.resize(&value, slot.ty.bits());
+            let mut offset = 0;
+            for &unit in &self.program.physical[&reg] {
+                let (width, at) = (self.program.units[unit].width, unit * self.lanes + self.unit_lane(unit, lane));
+                self.units[at] = Some(value.extract(offset, width));
+                offset += width;
+            }
+            let ty = instruction.args.first().map(|arg| arg.ty).filter(|ty| ty.bits() == offset).unwrap_or(slot.ty);
+            let place = self.program.function.reg_name(reg).map(Place::Register);
+            self.outcome.outputs.extend(place.map(|place| Output { place, lane, ty, value }));
+        }
+    }
+
+    fn undefined(&mut self, width: u32) -> Value {
+        let garbage = self.environment.garbage(self.garbage_taken, width);
+        self.garbage_taken += 1;
+        match self.settings.choices {
+            Choices::Open => Value::new(garbage, Bits::ones(width), false),
+            Choices::Made => garbage.into(),
+        }
+    }
+
+    fn resize(&mut self, value: &Value, width: u32) -> Value {
+        if width > value.width() { value.concat(&self.undefined(width - value.width())) } else { value.zext(width) }
+    }
+
+    fn name(&self, instruction: &Instruction) -> &'static str {
+        self.program.function.intrinsic(instruction.inst).map_or(instruction.opcode.name(), Symbol::as_str)
+    }
+
+    #[inline]
+    fn at(&self, slot: Slot, lane: usize) -> usize {
+        slot.index as usize * self.lanes + lane
+    }
+
+    fn unit_lane(&self, unit: usize, lane: usize) -> usize {
+        if self.program.units[unit].uniform { 0 } else { lane }
+    }
+}

@@ -1,0 +1,77 @@
+//! The freedom that a floating-point operation has in its result.
+
+use gisel_mir::FloatFormat;
+
+use crate::{Bits, Encoding};
+
+/// The set of floats that may stand in some bits of a [`Value`](crate::Value).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Leeway {
+    /// Where the float starts in the value.
+    pub offset: u32,
+    /// Its format.
+    pub format: FloatFormat,
+    /// The result before rounding. A NaN stands for every NaN.
+    pub exact: f64,
+    /// The error allowed, in units in the last place.
+    pub ulps: f64,
+    /// An absolute error that is allowed as well.
+    pub absolute: f64,
+    /// Whether a zero may have either sign.
+    pub any_zero: bool,
+    /// Whether a zero may stand for a denormal.
+    pub may_flush: bool,
+}
+
+impl Leeway {
+    /// Allows only the float nearest to `exact`.
+    pub fn new(format: FloatFormat, exact: f64) -> Leeway {
+        Leeway { offset: 0, format, exact, ulps: 0.0, absolute: 0.0, any_zero: false, may_flush: false }
+    }
+
+    /// Whether the result may be off by more than rounding.
+    pub fn is_approximate(&self) -> bool {
+        self.ulps > 0.0 || self.absolute > 0.0
+    }
+
+    /// The error of the float `actual`, in units in the last place.
+    pub fn error(&self, actual: u64) -> f64 {
+        if actual == self.format.encode(self.exact) && self.format.decode(actual).is_infinite() {
+            return 0.0;
+        }
+        self.distance(actual) / self.format.ulp(self.exact)
+    }
+
+    /// Whether the float `actual` is in the set.
+    pub fn allows(&self, actual: u64) -> bool {
+        let value = self.format.decode(actual);
+        if self.exact.is_nan() || value.is_nan() {
+            return self.exact.is_nan() && value.is_nan();
+        }
+        let bound = self.absolute.max(self.ulps * self.format.ulp(self.exact));
+        actual == self.format.encode(self.exact)
+            || value == 0.0 && self.any_zero && self.exact == 0.0
+            || value == 0.0 && self.may_flush && self.exact.abs() - bound < self.format.min_normal()
+            || self.is_approximate() && self.exact.is_finite() && self.distance(actual) <= bound
+    }
+
+    /// The bits in which members of the set differ.
+    pub(crate) fn free_bits(&self) -> Bits {
+        let format = self.format;
+        let is_tiny = self.exact.abs() < format.min_normal();
+        Bits::new(format.bits(), match () {
+            _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
+            _ if self.exact.is_infinite() => 0,
+            _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
+            _ if self.any_zero && self.exact == 0.0 => format.encode(-0.0),
+            _ => 0,
+        })
+    }
+
+    /// An infinity counts as the power of two after the largest float, as does all beyond that.
+    fn distance(&self, actual: u64) -> f64 {
+        let limit = (4.0 / self.format.min_normal()).min(f64::MAX);
+        (self.format.decode(actual).clamp(-limit, limit) - self.exact.clamp(-limit, limit)).abs()
+    }
+}

@@ -1,0 +1,216 @@
+//! What a register holds.
+
+mod bits;
+mod formula;
+mod leeway;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use bits::Bits;
+pub use formula::Formula;
+use gisel_mir::Type;
+pub use leeway::Leeway;
+
+/// The contents of a register, with element 0 of a vector in the lowest bits.
+///
+/// Some bits may be *unknown*: poison, undefined, or part of a float that has [`Leeway`]. They still
+/// have a nominal value, which is one that they might have.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Value {
+    bits: Bits,
+    unknown: Bits,
+    poison: bool,
+    leeways: Option<Arc<Vec<Leeway>>>,
+}
+
+impl Value {
+    /// A value whose `unknown` bits are poison, or else undefined.
+    #[inline]
+    pub fn new(bits: Bits, unknown: Bits, poison: bool) -> Value {
+        Value { poison: poison && !unknown.is_zero(), bits, unknown, leeways: None }
+    }
+
+    /// Poison in every bit.
+    pub fn poison(width: u32) -> Value {
+        Value::new(Bits::zero(width), Bits::ones(width), true)
+    }
+
+    /// A float that may be anything that `leeway` allows.
+    pub fn with_leeway(nominal: Bits, leeway: Leeway) -> Value {
+        let unknown = leeway.free_bits();
+        let leeways = (!unknown.is_zero()).then(|| Arc::new(vec![leeway]));
+        Value { bits: nominal, unknown, poison: false, leeways }
+    }
+
+    /// The number of bits.
+    #[inline]
+    pub fn width(&self) -> u32 {
+        self.bits.width()
+    }
+
+    /// The bits, with the nominal values of the unknown ones.
+    #[inline]
+    pub fn bits(&self) -> &Bits {
+        &self.bits
+    }
+
+    /// Which bits are unknown.
+    #[inline]
+    pub fn unknown(&self) -> &Bits {
+        &self.unknown
+    }
+
+    /// Whether no bit is unknown.
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        self.unknown.is_zero()
+    }
+
+    /// Whether poison is among the unknown bits.
+    pub fn is_poison(&self) -> bool {
+        self.poison
+    }
+
+    /// What narrows down the unknown bits of floats.
+    pub fn leeways(&self) -> &[Leeway] {
+        self.leeways.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The `width` bits from bit `offset` up, which must lie within the value.
+    #[inline]
+    pub fn extract(&self, offset: u32, width: u32) -> Value {
+        let mut part = Value::new(self.bits.extract(offset, width), self.unknown.extract(offset, width), self.poison);
+        if let Some(leeways) = &self.leeways {
+            let inside = leeways.iter().filter(|l| l.offset >= offset && l.offset + l.format.bits() <= offset + width);
+            part.set_leeways(inside.map(|l| Leeway { offset: l.offset - offset, ..*l }).collect());
+        }
+        part
+    }
+
+    /// Element `index` of a vector of type `ty`; any other type is its own element at every index.
+    #[inline]
+    pub fn element(&self, ty: Type, index: u32) -> Value {
+        if ty.is_vector() { self.extract(index * ty.element_bits(), ty.element_bits()) } else { self.clone() }
+    }
+
+    /// All the elements of a value of type `ty`.
+    pub fn elements(&self, ty: Type) -> Vec<Value> {
+        (0..ty.lanes()).map(|index| self.element(ty, index)).collect()
+    }
+
+    /// `self` with `high` above it.
+    #[inline]
+    pub fn concat(&self, high: &Value) -> Value {
+        let (bits, unknown) = (self.bits.concat(&high.bits), self.unknown.concat(&high.unknown));
+        let mut whole = Value::new(bits, unknown, self.poison || high.poison);
+        if self.leeways.is_some() || high.leeways.is_some() {
+            let moved = high.leeways().iter().map(|l| Leeway { offset: l.offset + self.width(), ..*l });
+            whole.set_leeways(self.leeways().iter().copied().chain(moved).collect());
+        }
+        whole
+    }
+
+    /// `parts` one above the other, the first lowest.
+    pub fn join(parts: &[Value]) -> Value {
+        match parts {
+            [] => Value::default(),
+            [only] => only.clone(),
+            [low, high] => low.concat(high),
+            _ => {
+                let (low, high) = parts.split_at(parts.len() / 2);
+                Value::join(low).concat(&Value::join(high))
+            }
+        }
+    }
+
+    /// `self` with `field` in place of the bits from `offset` up.
+    pub fn insert(&self, offset: u32, field: &Value) -> Value {
+        let end = offset + field.width();
+        self.extract(0, offset).concat(field).concat(&self.extract(end, self.width() - end))
+    }
+
+    /// Zero-extends or truncates.
+    #[inline]
+    pub fn zext(&self, width: u32) -> Value {
+        match width.checked_sub(self.width()) {
+            Some(0) => self.clone(),
+            Some(more) => self.concat(&Bits::zero(more).into()),
+            None => self.extract(0, width),
+        }
+    }
+
+    /// Sign-extends or truncates.
+    pub fn sext(&self, width: u32) -> Value {
+        Value::new(self.bits.sext(width), self.unknown.sext(width), self.poison)
+    }
+
+    /// `then` if the lowest bit of `self` is set, else `otherwise`.
+    pub fn select(&self, then: &Value, otherwise: &Value) -> Value {
+        let condition = self.bits.bit(0);
+        let chosen = match condition.to_u64() {
+            Some(0) => otherwise.clone(),
+            Some(_) => then.clone(),
+            None => Value::new(
+                condition.select(&then.bits, &otherwise.bits),
+                condition.select(&then.unknown, &otherwise.unknown),
+                then.poison || otherwise.poison,
+            ),
+        };
+        chosen.unknown_if(&self.unknown.bit(0), self.poison)
+    }
+
+    /// Poison if `condition` holds, else `self`.
+    #[inline]
+    #[must_use]
+    pub fn poison_if(self, condition: &Bits) -> Value {
+        self.unknown_if(condition, true)
+    }
+
+    #[inline]
+    pub(crate) fn unknown_if(self, condition: &Bits, poison: bool) -> Value {
+        if condition.is_zero() {
+            return self;
+        }
+        let unknown = self.unknown.or(&condition.fill(self.width()));
+        Value::new(self.bits, unknown, self.poison || poison)
+    }
+
+    /// A condition on the whole of `self`, which is unknown if any bit of it is.
+    pub fn test(&self, condition: impl FnOnce(&Bits) -> Bits) -> Value {
+        Value::new(condition(&self.bits), self.unknown.any(), self.poison)
+    }
+
+    fn set_leeways(&mut self, leeways: Vec<Leeway>) {
+        self.leeways = (!leeways.is_empty()).then(|| Arc::new(leeways));
+    }
+}
+
+impl From<Bits> for Value {
+    #[inline]
+    fn from(bits: Bits) -> Value {
+        Value { unknown: bits.like(0), bits, poison: false, leeways: None }
+    }
+}
+
+/// Prints hexadecimal digits: `?` for one with undefined bits, `p` for one with poison. A float that
+/// has leeway shows its nominal value.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.width();
+        let has_leeway = |l: &Leeway| Bits::ones(l.format.bits()).zext(width).shl(&self.bits.like(l.offset.into()));
+        let unknown = self.leeways().iter().fold(self.unknown.clone(), |mask, l| mask.and(&has_leeway(l).not()));
+        if unknown == Bits::ones(width) {
+            return f.pad(if self.poison { "poison" } else { "undef" });
+        }
+        let digit = |offset: u32| {
+            let size = (width - offset).min(4);
+            match self.bits.extract(offset, size).to_u64() {
+                Some(digit) if unknown.extract(offset, size).is_zero() => b"0123456789abcdef"[digit as usize] as char,
+                _ if self.poison => 'p',
+                _ => '?',
+            }
+        };
+        f.pad(&format!("0x{}", (0..width).step_by(4).rev().map(digit).collect::<String>()))
+    }
+}

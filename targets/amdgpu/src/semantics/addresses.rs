@@ -1,0 +1,90 @@
+//! Address spaces, casts between them, and the addresses of globals.
+
+use gisel_interp::{Bits, Operation, Step, Stop, Value};
+use gisel_mir::{Function, Operand, Type};
+
+const FLAT: u32 = 0;
+const GLOBAL: u32 = 1;
+const REGION: u32 = 2;
+const LOCAL: u32 = 3;
+const CONSTANT: u32 = 4;
+const PRIVATE: u32 = 5;
+const CONSTANT_32: u32 = 6;
+
+pub(super) fn operation(name: &str) -> Option<Operation> {
+    Some(match name {
+        "G_ADDRSPACE_CAST" => Operation::lane(|step| cast_all(step, true)),
+        "llvm.amdgcn.addrspacecast.nonnull" => Operation::lane(|step| cast_all(step, false)),
+        "G_GLOBAL_VALUE" | "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => Operation::lane(|step| {
+            let ty = step.result_type(0);
+            if matches!(ty.address_space(), LOCAL | REGION) {
+                return Err(step.unsupported("of a variable that the legalizer places"));
+            }
+            step.set(0, symbol(step)?.zext(ty.bits()))
+        }),
+        "S_MOV_B32" => Operation::lane(|step| move_scalar(step, 32)),
+        "S_MOV_B64" => Operation::lane(|step| move_scalar(step, 64)),
+        "G_AMDGPU_ATOMIC_CMPXCHG" => Operation::lane(|step| match &step.arg(1)?.elements(step.arg_type(1))[..] {
+            [new, expected] => step.compare_exchange(expected, new),
+            _ => Err(step.malformed()),
+        }),
+        _ => return None,
+    })
+}
+
+/// Flat, global and constant pointers share one memory. Flat ones do not reach into the segments.
+pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
+    match space {
+        FLAT | CONSTANT => Some((GLOBAL, address.clone())),
+        CONSTANT_32 => Some((GLOBAL, address.concat(&high_bits(function)))),
+        _ => None,
+    }
+}
+
+fn high_bits(function: &Function) -> Bits {
+    let text = function.header.get("machineFunctionInfo.highBitsOf32BitAddress").unwrap_or("0");
+    let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
+    Bits::new(32, value.unwrap_or(0))
+}
+
+fn cast_all(step: &mut Step, may_be_null: bool) -> Result<(), Stop> {
+    let (from, to) = (step.arg_type(0), step.result_type(0));
+    let pointers = step.arg(0)?.elements(from);
+    let cast = pointers.iter().map(|pointer| cast(step, pointer, from.element(), to.element(), may_be_null));
+    let value = Value::join(&cast.collect::<Vec<_>>());
+    step.set(0, value)
+}
+
+fn cast(step: &mut Step, pointer: &Value, from: Type, to: Type, may_be_null: bool) -> Value {
+    let is_segment = |ty: Type| matches!(ty.address_space(), LOCAL | PRIVATE);
+    let is_wide = |ty: Type| ty.bits() == 64;
+    let null = |ty: Type| if is_segment(ty) { Bits::ones(ty.bits()) } else { Bits::zero(ty.bits()) };
+    let moved = match (from.address_space(), to.address_space()) {
+        _ if is_wide(from) && is_wide(to) => return pointer.clone(),
+        (_, CONSTANT_32) if is_wide(from) => return pointer.zext(32),
+        (CONSTANT_32, _) if is_wide(to) => return pointer.concat(&high_bits(step.source().0).into()),
+        (FLAT, _) if is_segment(to) => pointer.zext(to.bits()),
+        // The upper half is the segment's aperture, which only the hardware knows.
+        (_, FLAT) if is_segment(from) => step.resize(pointer, to.bits()),
+        _ => return Value::poison(to.bits()),
+    };
+    let is_null = pointer.test(|bits| bits.equals(&null(from)));
+    is_null.select(&if may_be_null { null(to).into() } else { Value::poison(to.bits()) }, &moved)
+}
+
+fn symbol(step: &Step) -> Result<Bits, Stop> {
+    let (function, inst) = step.source();
+    match function.sources(inst).first() {
+        Some(&global @ Operand::Global(..)) => step.address_of(global, 64),
+        _ => Err(step.malformed()),
+    }
+}
+
+fn move_scalar(step: &mut Step, width: u32) -> Result<(), Stop> {
+    if step.num_args() > 0 {
+        return step.set(0, step.arg(0)?.zext(width));
+    }
+    let (address, (function, inst)) = (symbol(step)?, step.source());
+    let is_high = function.operand_attrs(inst, 1).text.is_some_and(|flags| flags.as_str().ends_with("-hi"));
+    step.set(0, if is_high { address.extract(32, 32).zext(width) } else { address.zext(width) })
+}

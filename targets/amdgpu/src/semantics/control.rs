@@ -1,0 +1,89 @@
+//! Structured control flow, the ends of a program, and the mode register.
+//!
+//! Each lane has a mask of its own, whose lowest bit says whether that lane is in the set.
+
+use gisel_interp::{Bits, FloatMode, Operation, Step, Stop, Value};
+
+/// The number of the mode register, and the place of the four denormal bits in it.
+const MODE_REGISTER: u64 = 1;
+const DENORMAL_BITS: u32 = 4;
+
+pub(super) fn operation(name: &str) -> Option<Operation> {
+    Some(match name {
+        // The mask of an `if` or an `else` holds the lanes that wait while its block runs.
+        "llvm.amdgcn.if" | "llvm.amdgcn.else" => Operation::lane(|step| {
+            step.set(0, holds(step, 0)?)?;
+            step.set(1, fails(step, 0)?.zext(step.result_type(1).bits()))
+        }),
+        "SI_IF" | "SI_ELSE" => Operation::lane(|step| {
+            let skips = fails(step, 0)?;
+            step.set(0, skips.zext(step.result_type(0).bits().max(1)))?;
+            step.branch_if(&skips)
+        }),
+        // The mask of a loop holds the lanes that have left it.
+        "llvm.amdgcn.if.break" => Operation::lane(|step| {
+            let has_left = holds(step, 0)?.select(&Bits::from(true).into(), &holds(step, 1)?);
+            step.set(0, has_left.zext(step.result_type(0).bits()))
+        }),
+        "llvm.amdgcn.loop" => Operation::lane(|step| step.set(0, holds(step, 0)?)),
+        "SI_LOOP" => Operation::lane(|step| step.branch_if(&fails(step, 0)?)),
+        "llvm.amdgcn.end.cf" | "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => Operation::lane(|_| Ok(())),
+        "S_BRANCH" | "S_CBRANCH_EXECNZ" => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
+
+        "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64" | "S_SETPC_B64_return" => {
+            Operation::lane(|step| {
+                step.finish();
+                Ok(())
+            })
+        }
+        // Trap 3 stops for a debugger, and then goes on.
+        "S_TRAP" => Operation::lane(|step| if step.number(0)? == 3 { Ok(()) } else { Err(Stop::Trap) }),
+
+        "S_DENORM_MODE" => Operation::lane(|step| {
+            let bits = step.number(0)?;
+            set_denormal_bits(step.mode(), bits);
+            Ok(())
+        }),
+        "S_SETREG_IMM32_B32" | "S_SETREG_B32" => Operation::lane(|step| {
+            let (value, (offset, mask)) = (step.number(0)?, denormal_field(step, 1)?);
+            let bits = denormal_bits(step.mode()) & !mask | value << offset & mask;
+            set_denormal_bits(step.mode(), bits);
+            Ok(())
+        }),
+        "S_GETREG_B32" => Operation::lane(|step| {
+            let (offset, mask) = denormal_field(step, 0)?;
+            let field = (denormal_bits(step.mode()) & mask) >> offset;
+            step.set(0, Bits::new(32, field))
+        }),
+        _ => return None,
+    })
+}
+
+fn holds(step: &Step, index: usize) -> Result<Value, Stop> {
+    Ok(step.arg(index)?.zext(1))
+}
+
+fn fails(step: &Step, index: usize) -> Result<Value, Stop> {
+    Ok(holds(step, index)?.test(Bits::not))
+}
+
+/// The offset and the mask, among the denormal bits, of the field that argument `index` names.
+fn denormal_field(step: &Step, index: usize) -> Result<(u32, u64), Stop> {
+    let name = step.number(index)?;
+    let (register, offset, size) = (name & 63, (name >> 6 & 31) as u32, (name >> 11 & 31) as u32 + 1);
+    match offset.checked_sub(DENORMAL_BITS) {
+        Some(offset) if register == MODE_REGISTER && offset + size <= 4 => Ok((offset, ((1 << size) - 1) << offset)),
+        _ => Err(step.unsupported("on anything but the denormal mode")),
+    }
+}
+
+/// A set bit keeps denormals.
+fn denormal_bits(mode: &FloatMode) -> u64 {
+    let flushes = [mode.single.inputs, mode.single.outputs, mode.others.inputs, mode.others.outputs];
+    flushes.iter().rfold(0, |bits, &flushes| bits << 1 | u64::from(!flushes))
+}
+
+fn set_denormal_bits(mode: &mut FloatMode, bits: u64) {
+    [mode.single.inputs, mode.single.outputs, mode.others.inputs, mode.others.outputs] =
+        std::array::from_fn(|index| bits >> index & 1 == 0);
+}

@@ -1,0 +1,54 @@
+//! What AMDGPU's intrinsics, pseudo-instructions and registers mean, for the interpreter.
+//!
+//! `docs/semantics.md` says how the approximate instructions are modelled.
+
+mod addresses;
+mod control;
+mod division;
+mod float;
+mod integer;
+
+use gisel_interp::{Bits, FloatMode, Flushing, Operation, Semantics, Unit};
+use gisel_mir::{Function, Symbol};
+
+/// The semantics of AMDGPU. They are the same on every subtarget.
+#[derive(Clone, Copy, Debug)]
+pub struct Amdgpu;
+
+impl Semantics for Amdgpu {
+    fn operation(&self, name: &str) -> Option<Operation> {
+        let families =
+            [integer::operation, float::operation, division::operation, addresses::operation, control::operation];
+        families.iter().find_map(|family| family(name))
+    }
+
+    /// A tuple is named after its 32-bit registers: `vgpr0_vgpr1`.
+    fn register(&self, name: &str) -> Option<Vec<Unit>> {
+        let unit = |part: &str| {
+            let file = part.trim_end_matches(|c: char| c.is_ascii_digit());
+            let uniform = matches!(file, "sgpr" | "ttmp");
+            (uniform || matches!(file, "vgpr" | "agpr")).then(|| Unit { name: Symbol::new(part), width: 32, uniform })
+        };
+        name.split('_').map(unit).collect()
+    }
+
+    /// `machineFunctionInfo` says what the hardware does, and the IR what the program tolerates.
+    fn float_mode(&self, function: &Function) -> Option<FloatMode> {
+        let header = &function.header;
+        let flushes = |key: String| header.get(&format!("machineFunctionInfo.mode.{key}-denormals")) == Some("false");
+        let attribute = |key: &str| header.ir().and_then(|ir| ir.attribute(key));
+        let flushing = |formats: &str, attribute: Option<&str>| Flushing {
+            inputs: flushes(format!("{formats}-input")),
+            outputs: flushes(format!("{formats}-output")),
+            tolerated: attribute.is_some_and(|modes| modes.split(',').any(|mode| mode != "ieee" && mode != "dynamic")),
+        };
+        let mut mode = FloatMode::default();
+        mode.single = flushing("fp32", attribute("denormal-fp-math-f32").or(attribute("denormal-fp-math")));
+        mode.others = flushing("fp64-fp16", attribute("denormal-fp-math"));
+        Some(mode)
+    }
+
+    fn alias(&self, function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
+        addresses::alias(function, space, address)
+    }
+}
