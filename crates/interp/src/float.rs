@@ -127,7 +127,8 @@ impl Encoding for FloatFormat {
                 // The leading one of the rounded significand carries into the exponent field.
                 let exponent = exponent_of(value).clamp(self.min_exponent(), 1 - self.min_exponent());
                 let significand = (value.abs() / self.ulp(value)).round_ties_even() as u64;
-                let magnitude = significand.saturating_add(((exponent - self.min_exponent()) as u64) << fraction_bits);
+                let magnitude =
+                    significand.saturating_add(((exponent - self.min_exponent()) as u64) << fraction_bits);
                 magnitude.min(infinity) | u64::from(value.is_sign_negative()) << (self.bits() - 1)
             }
         }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::semantics::{Body, WholeWave};
+use crate::semantics::{Body, Domain, WholeWave};
 use crate::{Bits, FloatMode, Operation, Semantics, Unit, Value, generic};
 
 /// A function that is ready to [run](Program::run).
@@ -72,7 +72,9 @@ impl<'f> Program<'f> {
         };
         for (position, &block) in function.blocks().iter().enumerate() {
             let start = program.code.len();
-            for inst in function.block_insts(block).filter(|&inst| !function.opcode(inst).is(Properties::DEBUG)) {
+            for inst in
+                function.block_insts(block).filter(|&inst| !function.opcode(inst).is(Properties::DEBUG))
+            {
                 let instruction = program.instruction(inst);
                 program.code.push(instruction);
             }
@@ -80,7 +82,9 @@ impl<'f> Program<'f> {
             let body = start + program.code[start..].iter().take_while(is_phi).count();
             let follows = |next: &Block| function.block(block).successors.iter().any(|(s, _)| s == next);
             let fallthrough = function.blocks().get(position + 1).copied().filter(follows);
-            program.blocks.insert(block, BlockCode { phis: start..body, body: body..program.code.len(), fallthrough });
+            program
+                .blocks
+                .insert(block, BlockCode { phis: start..body, body: body..program.code.len(), fallthrough });
         }
         program.mark_whole_wave_regions();
         program
@@ -111,6 +115,12 @@ impl<'f> Program<'f> {
         self.operations.values().flatten().any(|operation| matches!(operation.body, Body::Wave(_)))
     }
 
+    /// Whether `inst` is a floating-point operation.
+    pub fn is_float(&self, inst: Inst) -> bool {
+        let operation = self.operations.get(&(self.function.opcode(inst), self.function.intrinsic(inst)));
+        matches!(operation, Some(Some(Operation { body: Body::Elements(Domain::Float { .. }, _), .. })))
+    }
+
     fn instruction(&mut self, inst: Inst) -> Instruction {
         let function = self.function;
         let (opcode, intrinsic) = (function.opcode(inst), function.intrinsic(inst));
@@ -125,7 +135,8 @@ impl<'f> Program<'f> {
                 (false, true) => results.extend(self.slot(operand)),
                 (false, false) => args.extend(self.slot(operand)),
             }
-            only_observes &= flags.contains(OperandFlags::IMPLICIT) || is_unread || operand.as_imm().is_some();
+            only_observes &=
+                flags.contains(OperandFlags::IMPLICIT) || is_unread || operand.as_imm().is_some();
         }
         let name = intrinsic.map_or(opcode.name(), Symbol::as_str);
         let lookup = || self.semantics.operation(name).or_else(|| generic::operation(opcode));
@@ -151,7 +162,8 @@ impl<'f> Program<'f> {
             Operand::Float(value) => Bits::new(value.format().bits(), value.to_bits()),
             _ => return None,
         };
-        let slot = Slot { index: self.slots.len() as u32, ty: Type::scalar(constant.width()), physical: None };
+        let slot =
+            Slot { index: self.slots.len() as u32, ty: Type::scalar(constant.width()), physical: None };
         self.slots.push(constant.into());
         Some(slot)
     }
@@ -167,7 +179,8 @@ impl<'f> Program<'f> {
         if !self.physical.contains_key(&reg) {
             let whole = || vec![Unit { name, width: widest_copy(self.function, reg), uniform: false }];
             let units = self.semantics.register(name.as_str()).unwrap_or_else(whole);
-            self.physical.insert(reg, units.iter().map(|&unit| self.units.insert_full(unit.name, unit).0).collect());
+            self.physical
+                .insert(reg, units.iter().map(|&unit| self.units.insert_full(unit.name, unit).0).collect());
         }
         Slot { index, ty: Type::scalar(self.units_of(reg).map(|unit| unit.width).sum()), physical: Some(reg) }
     }
@@ -179,7 +192,8 @@ impl<'f> Program<'f> {
         if wanted.is_empty() {
             return;
         }
-        let results = self.code.iter().enumerate().flat_map(|(at, i)| i.results.iter().map(move |r| (r.index, at)));
+        let results =
+            self.code.iter().enumerate().flat_map(|(at, i)| i.results.iter().map(move |r| (r.index, at)));
         let definer: FxHashMap<u32, usize> = results.collect();
         while let Some(slot) = wanted.pop() {
             let Some(&at) = definer.get(&slot.index).filter(|_| slot.physical.is_none()) else { continue };

@@ -1,1 +1,22 @@
-//! Checks that one machine function refines another.
+//! Checks that one machine function refines another, by running both or by asking a solver.
+//!
+//! The check sees the two functions and nothing of how the second was made. The *original* runs with
+//! its choices left open, which tells what it promises: each output bit is fixed, or free because it
+//! is undefined or poison, or part of a float that must lie within a bound. The *candidate* runs with
+//! its choices made, and must keep those promises. Inputs on which the original has undefined
+//! behaviour promise nothing.
+//!
+//! Where it is unsure, the original's run takes a bit to be free. So a refutation is always real, and
+//! a pass covers the bits that are certainly fixed.
+
+mod compare;
+mod inputs;
+mod prove;
+mod shrink;
+mod testing;
+mod verdict;
+
+pub use compare::{Mismatch, Site};
+pub use prove::{Proof, Solver};
+pub use testing::{Case, Checker, Options};
+pub use verdict::{Evidence, Refutation, Verdict};

@@ -3,6 +3,7 @@
 mod abi;
 mod known_bits;
 mod recipes;
+pub mod semantics;
 
 use gisel_legalizer::Hooks;
 

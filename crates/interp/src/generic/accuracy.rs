@@ -50,7 +50,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FPOWI => Operation::float(|e| {
             let ([x], n) = (e.floats(), e.number(1));
             let is_saturated = e.arg(1).width() > 32 && matches!(n, i32::MIN | i32::MAX);
- e.unspecified_if(is_saturated);
+            e.unspecified_if(is_saturated);
             power(e, x, n.into())
         }),
         G_FDIV | G_STRICT_FDIV => Operation::float(|e| {
@@ -97,10 +97,19 @@ fn logarithmic(x: f64, _: u32) -> Relaxed {
 
 /// OpenCL relaxes only 32 bits. At 16, its 2^-11 is less than the rounding of the argument.
 fn periodic(x: f64, width: u32) -> Relaxed {
-    if x.abs() <= PI { Relaxed::Absolute(power_of_two(if width == 16 { -8 } else { -11 })) } else { Relaxed::Anything }
+    if x.abs() <= PI {
+        Relaxed::Absolute(power_of_two(if width == 16 { -8 } else { -11 }))
+    } else {
+        Relaxed::Anything
+    }
 }
 
 fn power(e: &mut Element, x: f64, y: f64) -> Bits {
     let is_ordinary = x > 0.0 && x.is_finite() && y.is_finite();
-    bounded(e, libm::pow(x, y), (4.0, 16.0), if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything })
+    bounded(
+        e,
+        libm::pow(x, y),
+        (4.0, 16.0),
+        if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything },
+    )
 }

@@ -32,7 +32,9 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         // These three touch the sign bit alone, whatever the mode.
         G_FNEG => Operation::integer(Spread::All, |e| e.arg(0).xor(&Bits::sign_bit(e.width()))),
         G_FABS => Operation::integer(Spread::Moved(1), |e| e.arg(0).and(&Bits::sign_bit(e.width()).not())),
-        G_FCOPYSIGN => Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign())),
+        G_FCOPYSIGN => {
+            Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign()))
+        }
 
         G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => unary(|x| x),
         G_FCEIL => unary(f64::ceil),
@@ -125,7 +127,8 @@ enum Nan {
 fn extremum(nan: Nan, is_minimum: bool) -> Operation {
     Operation::float(move |e| {
         let [a, b] = e.floats();
-        let signals = [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
+        let signals =
+            [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
         let result = e.round(match (a.is_nan(), b.is_nan()) {
             (false, false) if a.total_cmp(&b).is_lt() == is_minimum => a,
             (false, false) => b,

@@ -58,7 +58,9 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_ATOMICRMW_NAND => compute(|old, x| old.and(x).not()),
         G_ATOMICRMW_USUB_COND => compute(|old, x| old.ult(x).select(old, &old.sub(x))),
         G_ATOMICRMW_UINC_WRAP => compute(|old, x| old.ult(x).select(&old.add(&old.like(1)), &old.like(0))),
-        G_ATOMICRMW_UDEC_WRAP => compute(|old, x| old.any().not().or(&x.ult(old)).select(x, &old.sub(&old.like(1)))),
+        G_ATOMICRMW_UDEC_WRAP => {
+            compute(|old, x| old.any().not().or(&x.ult(old)).select(x, &old.sub(&old.like(1))))
+        }
         _ => return None,
     })
 }

@@ -12,8 +12,14 @@ use gisel_mir::{Opcode, op};
 use crate::{Bits, Operation, Stop};
 
 pub(crate) fn operation(opcode: Opcode) -> Option<Operation> {
-    let families =
-        [movement::operation, integer::operation, float::operation, memory::operation, reduction::operation, control];
+    let families = [
+        movement::operation,
+        integer::operation,
+        float::operation,
+        memory::operation,
+        reduction::operation,
+        control,
+    ];
     families.iter().find_map(|family| family(opcode))
 }
 

@@ -9,7 +9,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
         COPY | G_BITCAST | G_CONSTANT | G_FCONSTANT | G_CONSTANT_FOLD_BARRIER => result(|step| {
             let (value, ty) = (step.arg(0)?.clone(), step.result_type(0));
-            Ok(if ty.is_valid() && ty.bits() != value.width() { step.resize(&value, ty.bits()) } else { value })
+            Ok(if ty.is_valid() && ty.bits() != value.width() {
+                step.resize(&value, ty.bits())
+            } else {
+                value
+            })
         }),
         // A register with only a class has no width, and is undefined once it is read.
         G_IMPLICIT_DEF | IMPLICIT_DEF => result(|step| match step.result_type(0).bits() {
@@ -23,7 +27,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
         G_ZEXT => cast(|step, value, width| promise(step, Flags::NNEG, value, Bits::sign, value.zext(width))),
         G_TRUNC => cast(|step, value, width| {
-            let changes = |extend: fn(&Bits, u32) -> Bits| move |b: &Bits| extend(&b.zext(width), b.width()).differs(b);
+            let changes =
+                |extend: fn(&Bits, u32) -> Bits| move |b: &Bits| extend(&b.zext(width), b.width()).differs(b);
             let low = promise(step, Flags::NUW, value, changes(Bits::zext), value.zext(width));
             promise(step, Flags::NSW, value, changes(Bits::sext), low)
         }),
@@ -33,7 +38,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             if !conditions.is_vector() {
                 return Ok(condition.select(then, otherwise));
             }
-            let pick = |i| condition.element(conditions, i).select(&then.element(ty, i), &otherwise.element(ty, i));
+            let pick =
+                |i| condition.element(conditions, i).select(&then.element(ty, i), &otherwise.element(ty, i));
             Ok(Value::join(&(0..ty.lanes()).map(pick).collect::<Vec<_>>()))
         }),
 
@@ -51,7 +57,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             if width * step.num_results() as u32 != whole.width() {
                 return Err(step.malformed());
             }
-            (0..step.num_results()).try_for_each(|index| step.set(index, whole.extract(index as u32 * width, width)))
+            (0..step.num_results())
+                .try_for_each(|index| step.set(index, whole.extract(index as u32 * width, width)))
         }),
         G_EXTRACT => result(|step| extract(step, 1)),
         G_EXTRACT_SUBVECTOR => result(|step| extract(step, step.result_type(0).element_bits())),
@@ -66,7 +73,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_INSERT_VECTOR_ELT => result(|step| {
             let (vector, index, ty) = (step.arg(0)?, step.arg(2)?, step.arg_type(0));
             let element = step.arg(1)?.zext(ty.element_bits());
-            let elements = (0..ty.lanes()).map(|at| is_index(index, at).select(&element, &vector.element(ty, at)));
+            let elements =
+                (0..ty.lanes()).map(|at| is_index(index, at).select(&element, &vector.element(ty, at)));
             Ok(in_range(index, ty.lanes(), Value::join(&elements.collect::<Vec<_>>())))
         }),
         G_SHUFFLE_VECTOR => result(shuffle),
@@ -94,7 +102,13 @@ fn cast(f: impl Fn(&mut Step, &Value, u32) -> Value + Send + Sync + 'static) -> 
 }
 
 /// `result`, or poison if the instruction has `flag` and `operand` may break that promise.
-fn promise(step: &Step, flag: Flags, operand: &Value, is_broken: impl FnOnce(&Bits) -> Bits, result: Value) -> Value {
+fn promise(
+    step: &Step,
+    flag: Flags,
+    operand: &Value,
+    is_broken: impl FnOnce(&Bits) -> Bits,
+    result: Value,
+) -> Value {
     if !step.flags().contains(flag) {
         return result;
     }
@@ -129,7 +143,9 @@ fn in_range(index: &Value, count: u32, result: Value) -> Value {
 
 fn shuffle(step: &mut Step) -> Result<Value, Stop> {
     let (function, inst) = step.source();
-    let Some(&Operand::ShuffleMask(mask)) = function.sources(inst).last() else { return Err(step.malformed()) };
+    let Some(&Operand::ShuffleMask(mask)) = function.sources(inst).last() else {
+        return Err(step.malformed());
+    };
     let ty = step.arg_type(0);
     let sources = [step.arg(0)?.elements(ty), step.arg(1)?.elements(ty)].concat();
     let pick = |index: &Option<u32>| match index.and_then(|index| sources.get(index as usize)) {

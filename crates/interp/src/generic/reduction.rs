@@ -65,11 +65,13 @@ fn in_any_order(opcode: Opcode, leeway: fn(FloatFormat, &[f64]) -> Option<Leeway
 fn sum_leeway(format: FloatFormat, terms: &[f64]) -> Option<Leeway> {
     let magnitude: f64 = terms.iter().map(|term| term.abs()).sum();
     let absolute = 2.0 * terms.len() as f64 * format.ulp(magnitude).max(format.min_normal());
-    (magnitude < 1.0 / format.min_normal()).then(|| Leeway { absolute, ..Leeway::new(format, terms.iter().sum()) })
+    (magnitude < 1.0 / format.min_normal())
+        .then(|| Leeway { absolute, ..Leeway::new(format, terms.iter().sum()) })
 }
 
 fn product_leeway(format: FloatFormat, factors: &[f64]) -> Option<Leeway> {
     let range: f64 = factors.iter().map(|factor| factor.abs().max(factor.abs().recip())).product();
     let ulps = 2.0 * factors.len() as f64;
-    (range < 0.5 / format.min_normal()).then(|| Leeway { ulps, ..Leeway::new(format, factors.iter().product()) })
+    (range < 0.5 / format.min_normal())
+        .then(|| Leeway { ulps, ..Leeway::new(format, factors.iter().product()) })
 }

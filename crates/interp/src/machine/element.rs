@@ -210,14 +210,19 @@ impl Context {
                     false => false.into(),
                 };
                 let result = |index: usize| {
-                    Value::from(formula.unknown(&format!("{name} {index}"), &bits, self.widths[index])).poison_if(&poison)
+                    Value::from(formula.unknown(&format!("{name} {index}"), &bits, self.widths[index]))
+                        .poison_if(&poison)
                 };
                 (result(0), (self.widths[1] > 0).then(|| result(1)))
             }
             _ => {
                 let (first, element) = self.call(f, &bits)?;
                 let is_open = self.choices == Choices::Open;
-                let finish = |value: Value, index: usize| value.unknown_if(&(is_open && element.is_free[index]).into(), false).poison_if(&element.poison);
+                let finish = |value: Value, index: usize| {
+                    value
+                        .unknown_if(&(is_open && element.is_free[index]).into(), false)
+                        .poison_if(&element.poison)
+                };
                 let first = match element.leeway {
                     Some(leeway) if is_open => Value::with_leeway(first, leeway),
                     _ => first.into(),
@@ -226,11 +231,14 @@ impl Context {
             }
         };
         // Which NaN an argument is does not matter to a floating-point operation.
-        let is_nan = |arg: &Value| matches!(arg.leeways(), [l] if l.exact.is_nan() && l.format.bits() == arg.width());
-        let matters = |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float { .. }) && is_nan(arg));
+        let is_nan =
+            |arg: &Value| matches!(arg.leeways(), [l] if l.exact.is_nan() && l.format.bits() == arg.width());
+        let matters =
+            |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float { .. }) && is_nan(arg));
         if args.iter().any(|arg| matters(&arg)) {
             let is_poison = args.iter().any(|arg| arg.is_poison()) || first.is_poison();
-            let any = args.iter().filter(matters).fold(Bits::from(false), |any, arg| any.or(&arg.unknown().any()));
+            let any =
+                args.iter().filter(matters).fold(Bits::from(false), |any, arg| any.or(&arg.unknown().any()));
             let spread = match domain {
                 Domain::Integer(spread) if !self.flags.intersects(PROMISES) => self.spread(spread, f, args),
                 _ => None,
@@ -243,7 +251,9 @@ impl Context {
     }
 
     fn spread(&self, spread: Spread, f: &ElementFn, args: &[&Value]) -> Option<Bits> {
-        let either = || args.iter().fold(Bits::zero(self.widths[0]), |all, arg| all.or(&arg.unknown().zext(all.width())));
+        let either = || {
+            args.iter().fold(Bits::zero(self.widths[0]), |all, arg| all.or(&arg.unknown().zext(all.width())))
+        };
         match (spread, args) {
             (Spread::Upward, _) => Some(either().or(&either().neg())),
             (Spread::Bitwise, [a, b]) => {
@@ -255,7 +265,8 @@ impl Context {
             }
             (Spread::Moved(count), _) => {
                 let (moved, steering) = args.split_at_checked(count)?;
-                let masks = moved.iter().map(|arg| arg.unknown()).chain(steering.iter().map(|arg| arg.bits()));
+                let masks =
+                    moved.iter().map(|arg| arg.unknown()).chain(steering.iter().map(|arg| arg.bits()));
                 let (unknown, _) = self.call(f, &masks.collect::<Vec<_>>())?;
                 Some(steering.iter().fold(unknown, |all, arg| all.or(&arg.unknown().any().fill(all.width()))))
             }
@@ -268,7 +279,8 @@ impl Step<'_, '_> {
     /// The result of a generic opcode that works element by element, such as `G_FADD`, on
     /// arguments of type `ty`. It gets this instruction's flags.
     pub fn apply(&self, opcode: Opcode, ty: Type, args: &[&Value]) -> Result<Value, Stop> {
-        let Some(Body::Elements(domain, f)) = generic::operation(opcode).map(|operation| operation.body) else {
+        let Some(Body::Elements(domain, f)) = generic::operation(opcode).map(|operation| operation.body)
+        else {
             return Err(self.unsupported(&format!("as {opcode}")));
         };
         if args.iter().any(|arg| arg.width() != ty.bits()) {
@@ -285,8 +297,12 @@ impl Step<'_, '_> {
         let context = self.context(name, [ty.element_bits(), self.result_type(1).element_bits()]);
         let args: SmallVec<[&Value; 4]> =
             self.instruction.args.iter().map(|&slot| &machine.slots[machine.at(slot, self.lane)]).collect();
-        let (first, second) = self.each_element(&context, domain, f, ty.lanes(), &args, |index| self.arg_type(index))?;
+        let (first, second) =
+            self.each_element(&context, domain, f, ty.lanes(), &args, |index| self.arg_type(index))?;
+        let lost_accuracy =
+            args.iter().any(|arg| arg.leeways().iter().any(|l| l.is_approximate() && l.exact.is_finite()));
         drop(args);
+        self.machine.outcome.lost_accuracy |= lost_accuracy;
         self.set(0, first)?;
         second.map_or(Ok(()), |second| self.set(1, second))
     }
@@ -308,7 +324,9 @@ impl Step<'_, '_> {
         arg_type: impl Fn(usize) -> Type,
     ) -> Result<(Value, Option<Value>), Stop> {
         let evaluate = |args: &[&Value]| context.evaluate(domain, f, args).ok_or_else(|| self.malformed());
-        if context.widths[0] == 0 || count > 1 && (0..args.len()).any(|i| ![1, count].contains(&arg_type(i).lanes())) {
+        if context.widths[0] == 0
+            || count > 1 && (0..args.len()).any(|i| ![1, count].contains(&arg_type(i).lanes()))
+        {
             return Err(self.malformed());
         }
         if count == 1 {
@@ -316,7 +334,8 @@ impl Step<'_, '_> {
         }
         let (mut firsts, mut seconds) = (Vec::new(), Vec::new());
         for index in 0..count {
-            let elements: Vec<Value> = args.iter().enumerate().map(|(i, arg)| arg.element(arg_type(i), index)).collect();
+            let elements: Vec<Value> =
+                args.iter().enumerate().map(|(i, arg)| arg.element(arg_type(i), index)).collect();
             let (first, second) = evaluate(&elements.iter().collect::<SmallVec<[&Value; 4]>>())?;
             firsts.push(first);
             seconds.extend(second);

@@ -53,7 +53,8 @@ impl Environment for Inputs {
         let filler = |seed: u64| {
             let noise = scramble(FxBuildHasher.hash_one((seed, space, address / 4)));
             let is_edge = noise >> 62 < seed % 4;
-            let word = if is_edge { EDGE_WORDS[(noise >> 32) as usize % EDGE_WORDS.len()] } else { noise as u32 };
+            let word =
+                if is_edge { EDGE_WORDS[(noise >> 32) as usize % EDGE_WORDS.len()] } else { noise as u32 };
             word.to_le_bytes()[address as usize % 4]
         };
         let byte = self.memory.get(&(space, address)).copied().or_else(|| self.memory_seed.map(filler));
@@ -71,5 +72,8 @@ impl Environment for Inputs {
 }
 
 fn scramble(value: u64) -> u64 {
-    (value ^ value >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(17).wrapping_mul(0x94d0_49bb_1331_11eb)
+    (value ^ value >> 29)
+        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+        .rotate_left(17)
+        .wrapping_mul(0x94d0_49bb_1331_11eb)
 }

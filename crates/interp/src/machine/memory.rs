@@ -57,7 +57,8 @@ impl Memory {
     pub(crate) fn write(&mut self, space: u32, address: Bits, value: Value) {
         match address.zext(64).to_u64() {
             Some(start) => self.latest.extend(
-                (0..value.width() / 8).map(|at| ((space, start.wrapping_add(at.into())), (self.stores.len(), at))),
+                (0..value.width() / 8)
+                    .map(|at| ((space, start.wrapping_add(at.into())), (self.stores.len(), at))),
             ),
             None => self.has_terms = true,
         }
@@ -77,7 +78,8 @@ impl Memory {
         for store in self.stores.iter().filter(|store| store.space == space) {
             let offset = address.zext(store.address.width()).sub(&store.address);
             let size = store.value.width() / 8;
-            let candidates = offset.to_u64().map_or(0..size.into(), |at| at..at.saturating_add(1).min(size.into()));
+            let candidates =
+                offset.to_u64().map_or(0..size.into(), |at| at..at.saturating_add(1).min(size.into()));
             for at in candidates {
                 let is_here = Value::from(offset.equals(&offset.like(at)));
                 byte = is_here.select(&store.value.extract(at as u32 * 8, 8), &byte);

@@ -87,6 +87,8 @@ pub struct Outcome {
     pub memory: Memory,
     /// In a run on terms, the condition under which it has undefined behaviour.
     pub undefined: Bits,
+    /// Whether an approximate float was computed with, which makes the results unknown.
+    pub lost_accuracy: bool,
     /// How many instructions were executed, counting each lane.
     pub work: u64,
 }
@@ -170,12 +172,14 @@ impl Program<'_> {
                 written: Vec::new(),
                 memory: Memory::default(),
                 undefined: false.into(),
+                lost_accuracy: false,
                 work: 0,
             },
         };
         let stop = machine.run().err();
         let units = machine.units.into_iter().enumerate();
-        let written = units.filter_map(|(at, value)| Some((self.units[at / lanes], at % lanes, value?))).collect();
+        let written =
+            units.filter_map(|(at, value)| Some((self.units[at / lanes], at % lanes, value?))).collect();
         Outcome { stop, written, ..machine.outcome }
     }
 }
@@ -191,7 +195,8 @@ fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 impl<'a> Machine<'a> {
     fn run(&mut self) -> Result<(), Stop> {
         let program = self.program;
-        let limit = self.settings.step_limit.saturating_add((program.code.len() + program.blocks.len()) as u64);
+        let limit =
+            self.settings.step_limit.saturating_add((program.code.len() + program.blocks.len()) as u64);
         let (mut steps, mut previous, mut next) = (0, None, program.function.blocks().first().copied());
         while let Some(block) = next {
             let code = &program.blocks[&block];
@@ -221,7 +226,8 @@ impl<'a> Machine<'a> {
     fn enter(&mut self, phis: &[Instruction], from: Option<Block>) {
         let mut moves = Vec::new();
         for phi in phis {
-            let mut blocks = self.program.function.sources(phi.inst).iter().filter_map(|operand| operand.as_block());
+            let mut blocks =
+                self.program.function.sources(phi.inst).iter().filter_map(|operand| operand.as_block());
             let source = blocks.position(|block| Some(block) == from).and_then(|index| phi.args.get(index));
             for (lane, result) in (0..self.lanes).flat_map(|lane| Some(lane).zip(phi.results.first())) {
                 let value = source.map(|&source| self.slots[self.at(source, lane)].clone());
@@ -272,7 +278,8 @@ impl<'a> Machine<'a> {
                     let written = self.units[unit * self.lanes + lane].clone();
                     written.unwrap_or_else(|| self.environment.register(description, lane).into())
                 };
-                self.slots[at] = Value::join(&self.program.physical[&reg].iter().map(read).collect::<Vec<_>>());
+                self.slots[at] =
+                    Value::join(&self.program.physical[&reg].iter().map(read).collect::<Vec<_>>());
             } else if self.slots[at].width() == 0 {
                 self.slots[at] = self.undefined(if slot.ty.is_valid() { slot.ty.bits() } else { 32 });
             }
@@ -283,7 +290,8 @@ impl<'a> Machine<'a> {
     #[inline]
     fn publish(&mut self, instruction: &Instruction, lane: usize) {
         for (index, &slot) in instruction.observed.iter().enumerate() {
-            let (place, value) = (Place::Use(instruction.opcode, index), self.slots[self.at(slot, lane)].clone());
+            let (place, value) =
+                (Place::Use(instruction.opcode, index), self.slots[self.at(slot, lane)].clone());
             self.outcome.outputs.push(Output { place, lane, ty: slot.ty, value });
         }
         for &slot in &instruction.results {
@@ -292,11 +300,17 @@ impl<'a> Machine<'a> {
             let value = self.resize(&value, slot.ty.bits());
             let mut offset = 0;
             for &unit in &self.program.physical[&reg] {
-                let (width, at) = (self.program.units[unit].width, unit * self.lanes + self.unit_lane(unit, lane));
+                let (width, at) =
+                    (self.program.units[unit].width, unit * self.lanes + self.unit_lane(unit, lane));
                 self.units[at] = Some(value.extract(offset, width));
                 offset += width;
             }
-            let ty = instruction.args.first().map(|arg| arg.ty).filter(|ty| ty.bits() == offset).unwrap_or(slot.ty);
+            let ty = instruction
+                .args
+                .first()
+                .map(|arg| arg.ty)
+                .filter(|ty| ty.bits() == offset)
+                .unwrap_or(slot.ty);
             let place = self.program.function.reg_name(reg).map(Place::Register);
             self.outcome.outputs.extend(place.map(|place| Output { place, lane, ty, value }));
         }
@@ -312,7 +326,11 @@ impl<'a> Machine<'a> {
     }
 
     fn resize(&mut self, value: &Value, width: u32) -> Value {
-        if width > value.width() { value.concat(&self.undefined(width - value.width())) } else { value.zext(width) }
+        if width > value.width() {
+            value.concat(&self.undefined(width - value.width()))
+        } else {
+            value.zext(width)
+        }
     }
 
     fn name(&self, instruction: &Instruction) -> &'static str {

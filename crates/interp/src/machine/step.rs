@@ -174,7 +174,8 @@ impl Step<'_, '_> {
     pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
         self.undefined_if(&condition.unknown().bit(0), "a branch on poison or an undefined value")?;
         let condition = condition.bits().bit(0);
-        let taken = condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
+        let taken =
+            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
         if taken.ok_or_else(|| self.unsupported("on so many paths"))? {
             let (function, inst) = self.source();
             let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
@@ -215,8 +216,12 @@ impl Step<'_, '_> {
     pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
         let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3fff + 1) << 16);
         match operand {
-            Operand::Stack(slot) => Ok(Memory::stack_base(width).add(&Bits::new(width, self.stack_offset(Some(slot))))),
-            Operand::Global(name, offset) => Ok(scatter(name.as_str()).add(&Bits::new(64, offset as u64).sext(width))),
+            Operand::Stack(slot) => {
+                Ok(Memory::stack_base(width).add(&Bits::new(width, self.stack_offset(Some(slot)))))
+            }
+            Operand::Global(name, offset) => {
+                Ok(scatter(name.as_str()).add(&Bits::new(64, offset as u64).sext(width)))
+            }
             Operand::Verbatim(text) => Ok(scatter(text.as_str())),
             _ => Err(self.malformed()),
         }

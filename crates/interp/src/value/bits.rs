@@ -282,12 +282,20 @@ impl Bits {
     /// Zero-extends or truncates.
     #[inline]
     pub fn zext(&self, width: u32) -> Bits {
-        if width <= self.width { self.extract(0, width) } else { self.concat(&Bits::zero(width - self.width)) }
+        if width <= self.width {
+            self.extract(0, width)
+        } else {
+            self.concat(&Bits::zero(width - self.width))
+        }
     }
 
     /// Sign-extends or truncates.
     pub fn sext(&self, width: u32) -> Bits {
-        if width <= self.width { self.extract(0, width) } else { self.concat(&self.sign().fill(width - self.width)) }
+        if width <= self.width {
+            self.extract(0, width)
+        } else {
+            self.concat(&self.sign().fill(width - self.width))
+        }
     }
 
     /// `width` copies of this condition.
@@ -345,10 +353,17 @@ impl Bits {
         }
     }
 
-    fn count(&self, of_number: fn(&ApInt) -> u32, start: u32, step: impl Fn(&Bits, u32, Bits) -> Bits) -> Bits {
+    fn count(
+        &self,
+        of_number: fn(&ApInt) -> u32,
+        start: u32,
+        step: impl Fn(&Bits, u32, Bits) -> Bits,
+    ) -> Bits {
         match self.to_int() {
             Some(number) => Bits::new(32, of_number(&number).into()),
-            None => (0..self.width).fold(Bits::new(32, start.into()), |count, i| step(&count, i, self.bit(i))),
+            None => {
+                (0..self.width).fold(Bits::new(32, start.into()), |count, i| step(&count, i, self.bit(i)))
+            }
         }
     }
 }
@@ -362,7 +377,10 @@ impl From<bool> for Bits {
 
 impl From<ApInt> for Bits {
     fn from(value: ApInt) -> Bits {
-        Bits { width: value.width(), repr: value.to_u64().map_or_else(|| Repr::Big(Arc::new(value)), Repr::Small) }
+        Bits {
+            width: value.width(),
+            repr: value.to_u64().map_or_else(|| Repr::Big(Arc::new(value)), Repr::Small),
+        }
     }
 }
 

@@ -27,7 +27,10 @@ impl Formula {
         let widths = arguments.iter().map(|argument| argument.width()).collect();
         let (number, _) = self.terms().functions.insert_full((name.to_owned(), widths, width));
         let arguments: String = arguments.iter().map(|argument| format!(" {argument}")).collect();
-        self.define(width, if arguments.is_empty() { format!("f{number}") } else { format!("(f{number}{arguments})") })
+        self.define(
+            width,
+            if arguments.is_empty() { format!("f{number}") } else { format!("(f{number}{arguments})") },
+        )
     }
 
     pub(super) fn define(&self, width: u32, text: String) -> Bits {
@@ -52,7 +55,8 @@ impl fmt::Display for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let terms = self.terms();
         for (number, (_, arguments, width)) in terms.functions.iter().enumerate() {
-            let arguments: Vec<String> = arguments.iter().map(|width| format!("(_ BitVec {width})")).collect();
+            let arguments: Vec<String> =
+                arguments.iter().map(|width| format!("(_ BitVec {width})")).collect();
             writeln!(f, "(declare-fun f{number} ({}) (_ BitVec {width}))", arguments.join(" "))?;
         }
         for (number, (width, text)) in terms.definitions.iter().enumerate() {

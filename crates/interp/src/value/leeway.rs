@@ -60,13 +60,16 @@ impl Leeway {
     pub(crate) fn free_bits(&self) -> Bits {
         let format = self.format;
         let is_tiny = self.exact.abs() < format.min_normal();
-        Bits::new(format.bits(), match () {
-            _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
-            _ if self.exact.is_infinite() => 0,
-            _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
-            _ if self.any_zero && self.exact == 0.0 => format.encode(-0.0),
-            _ => 0,
-        })
+        Bits::new(
+            format.bits(),
+            match () {
+                _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
+                _ if self.exact.is_infinite() => 0,
+                _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
+                _ if self.any_zero && self.exact == 0.0 => format.encode(-0.0),
+                _ => 0,
+            },
+        )
     }
 
     /// An infinity counts as the power of two after the largest float, as does all beyond that.

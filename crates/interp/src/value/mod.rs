@@ -80,9 +80,11 @@ impl Value {
     /// The `width` bits from bit `offset` up, which must lie within the value.
     #[inline]
     pub fn extract(&self, offset: u32, width: u32) -> Value {
-        let mut part = Value::new(self.bits.extract(offset, width), self.unknown.extract(offset, width), self.poison);
+        let mut part =
+            Value::new(self.bits.extract(offset, width), self.unknown.extract(offset, width), self.poison);
         if let Some(leeways) = &self.leeways {
-            let inside = leeways.iter().filter(|l| l.offset >= offset && l.offset + l.format.bits() <= offset + width);
+            let inside =
+                leeways.iter().filter(|l| l.offset >= offset && l.offset + l.format.bits() <= offset + width);
             part.set_leeways(inside.map(|l| Leeway { offset: l.offset - offset, ..*l }).collect());
         }
         part
@@ -181,6 +183,14 @@ impl Value {
         Value::new(condition(&self.bits), self.unknown.any(), self.poison)
     }
 
+    /// The value as text, with the elements of a vector apart and element 0 first.
+    pub fn display(&self, ty: Type) -> String {
+        if !ty.is_vector() || ty.bits() != self.width() {
+            return self.to_string();
+        }
+        format!("<{}>", self.elements(ty).iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+    }
+
     fn set_leeways(&mut self, leeways: Vec<Leeway>) {
         self.leeways = (!leeways.is_empty()).then(|| Arc::new(leeways));
     }
@@ -198,15 +208,19 @@ impl From<Bits> for Value {
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.width();
-        let has_leeway = |l: &Leeway| Bits::ones(l.format.bits()).zext(width).shl(&self.bits.like(l.offset.into()));
-        let unknown = self.leeways().iter().fold(self.unknown.clone(), |mask, l| mask.and(&has_leeway(l).not()));
+        let has_leeway =
+            |l: &Leeway| Bits::ones(l.format.bits()).zext(width).shl(&self.bits.like(l.offset.into()));
+        let unknown =
+            self.leeways().iter().fold(self.unknown.clone(), |mask, l| mask.and(&has_leeway(l).not()));
         if unknown == Bits::ones(width) {
             return f.pad(if self.poison { "poison" } else { "undef" });
         }
         let digit = |offset: u32| {
             let size = (width - offset).min(4);
             match self.bits.extract(offset, size).to_u64() {
-                Some(digit) if unknown.extract(offset, size).is_zero() => b"0123456789abcdef"[digit as usize] as char,
+                Some(digit) if unknown.extract(offset, size).is_zero() => {
+                    b"0123456789abcdef"[digit as usize] as char
+                }
                 _ if self.poison => 'p',
                 _ => '?',
             }

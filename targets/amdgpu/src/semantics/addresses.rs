@@ -24,10 +24,12 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         }),
         "S_MOV_B32" => Operation::lane(|step| move_scalar(step, 32)),
         "S_MOV_B64" => Operation::lane(|step| move_scalar(step, 64)),
-        "G_AMDGPU_ATOMIC_CMPXCHG" => Operation::lane(|step| match &step.arg(1)?.elements(step.arg_type(1))[..] {
-            [new, expected] => step.compare_exchange(expected, new),
-            _ => Err(step.malformed()),
-        }),
+        "G_AMDGPU_ATOMIC_CMPXCHG" => {
+            Operation::lane(|step| match &step.arg(1)?.elements(step.arg_type(1))[..] {
+                [new, expected] => step.compare_exchange(expected, new),
+                _ => Err(step.malformed()),
+            })
+        }
         _ => return None,
     })
 }
@@ -43,7 +45,8 @@ pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(
 
 fn high_bits(function: &Function) -> Bits {
     let text = function.header.get("machineFunctionInfo.highBitsOf32BitAddress").unwrap_or("0");
-    let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
+    let value =
+        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
     Bits::new(32, value.unwrap_or(0))
 }
 

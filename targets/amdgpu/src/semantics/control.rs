@@ -27,7 +27,9 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         }),
         "llvm.amdgcn.loop" => Operation::lane(|step| step.set(0, holds(step, 0)?)),
         "SI_LOOP" => Operation::lane(|step| step.branch_if(&fails(step, 0)?)),
-        "llvm.amdgcn.end.cf" | "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => Operation::lane(|_| Ok(())),
+        "llvm.amdgcn.end.cf" | "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => {
+            Operation::lane(|_| Ok(()))
+        }
         "S_BRANCH" | "S_CBRANCH_EXECNZ" => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
 
         "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64" | "S_SETPC_B64_return" => {
@@ -72,7 +74,9 @@ fn denormal_field(step: &Step, index: usize) -> Result<(u32, u64), Stop> {
     let name = step.number(index)?;
     let (register, offset, size) = (name & 63, (name >> 6 & 31) as u32, (name >> 11 & 31) as u32 + 1);
     match offset.checked_sub(DENORMAL_BITS) {
-        Some(offset) if register == MODE_REGISTER && offset + size <= 4 => Ok((offset, ((1 << size) - 1) << offset)),
+        Some(offset) if register == MODE_REGISTER && offset + size <= 4 => {
+            Ok((offset, ((1 << size) - 1) << offset))
+        }
         _ => Err(step.unsupported("on anything but the denormal mode")),
     }
 }

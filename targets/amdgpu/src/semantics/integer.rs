@@ -69,7 +69,8 @@ fn bit_field(shift_down: fn(&Bits, &Bits) -> Bits) -> Operation {
     whole(move |e| {
         let value = e.arg(0);
         let width = value.like(value.width().into());
-        let [offset, size] = [1, 2].map(|index| e.arg(index).zext(value.width()).and(&width.sub(&width.like(1))));
+        let [offset, size] =
+            [1, 2].map(|index| e.arg(index).zext(value.width()).and(&width.sub(&width.like(1))));
         let above = width.sub(&size);
         size.any().select(&shift_down(&shift_down(&value, &offset).shl(&above), &above), &value.like(0))
     })

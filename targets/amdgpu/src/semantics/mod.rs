@@ -17,8 +17,13 @@ pub struct Amdgpu;
 
 impl Semantics for Amdgpu {
     fn operation(&self, name: &str) -> Option<Operation> {
-        let families =
-            [integer::operation, float::operation, division::operation, addresses::operation, control::operation];
+        let families = [
+            integer::operation,
+            float::operation,
+            division::operation,
+            addresses::operation,
+            control::operation,
+        ];
         families.iter().find_map(|family| family(name))
     }
 
@@ -27,7 +32,11 @@ impl Semantics for Amdgpu {
         let unit = |part: &str| {
             let file = part.trim_end_matches(|c: char| c.is_ascii_digit());
             let uniform = matches!(file, "sgpr" | "ttmp");
-            (uniform || matches!(file, "vgpr" | "agpr")).then(|| Unit { name: Symbol::new(part), width: 32, uniform })
+            (uniform || matches!(file, "vgpr" | "agpr")).then(|| Unit {
+                name: Symbol::new(part),
+                width: 32,
+                uniform,
+            })
         };
         name.split('_').map(unit).collect()
     }
@@ -35,12 +44,14 @@ impl Semantics for Amdgpu {
     /// `machineFunctionInfo` says what the hardware does, and the IR what the program tolerates.
     fn float_mode(&self, function: &Function) -> Option<FloatMode> {
         let header = &function.header;
-        let flushes = |key: String| header.get(&format!("machineFunctionInfo.mode.{key}-denormals")) == Some("false");
+        let flushes =
+            |key: String| header.get(&format!("machineFunctionInfo.mode.{key}-denormals")) == Some("false");
         let attribute = |key: &str| header.ir().and_then(|ir| ir.attribute(key));
         let flushing = |formats: &str, attribute: Option<&str>| Flushing {
             inputs: flushes(format!("{formats}-input")),
             outputs: flushes(format!("{formats}-output")),
-            tolerated: attribute.is_some_and(|modes| modes.split(',').any(|mode| mode != "ieee" && mode != "dynamic")),
+            tolerated: attribute
+                .is_some_and(|modes| modes.split(',').any(|mode| mode != "ieee" && mode != "dynamic")),
         };
         let mut mode = FloatMode::default();
         mode.single = flushing("fp32", attribute("denormal-fp-math-f32").or(attribute("denormal-fp-math")));

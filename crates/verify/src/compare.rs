@@ -1,0 +1,173 @@
+//! Refinement: whether one run keeps the promises of another.
+
+use std::fmt;
+
+use gisel_interp::{Bits, Encoding, Environment, Leeway, Memory, Outcome, Output, Place, Stop, Value};
+use gisel_mir::Type;
+use rustc_hash::FxHashMap;
+
+/// A way in which the candidate breaks a promise of the original.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// A value is wrong.
+    Value {
+        /// Where it is.
+        site: Site,
+        /// Its type.
+        ty: Type,
+        /// What the original promises.
+        expected: Value,
+        /// What the candidate has.
+        actual: Value,
+    },
+    /// The candidate lacks an output.
+    Missing(Site),
+    /// The candidate stops where the original goes on.
+    Stopped(Stop),
+}
+
+/// Something that a function leaves behind.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Site {
+    /// An output, with its lane if a wave ran.
+    Output(Place, Option<usize>),
+    /// The memory from an address on, in an address space.
+    Memory(u32, Bits),
+}
+
+/// The two outcomes of one input.
+pub(crate) struct Pair<'a> {
+    pub original: &'a Outcome,
+    pub candidate: &'a Outcome,
+    pub environment: &'a dyn Environment,
+    pub is_wave: bool,
+}
+
+/// Is shown each value that the original leaves, beside the candidate's.
+pub(crate) type Visitor<'v> = dyn FnMut(Site, Type, &Value, &Value) -> Result<(), Mismatch> + 'v;
+
+impl Pair<'_> {
+    /// Shows `visit` the outputs and the final registers.
+    pub fn registers(&self, visit: &mut Visitor) -> Result<(), Mismatch> {
+        let site = |place, lane| Site::Output(place, self.is_wave.then_some(lane));
+        let mut show = |expected: &Output, actual: &Output| {
+            let actual = actual.value.zext(expected.value.width());
+            visit(site(expected.place, expected.lane), expected.ty, &expected.value, &actual)
+        };
+        let (expected, actual) = (&self.original.outputs, &self.candidate.outputs);
+        let key = |output: &Output| (output.place, output.lane);
+        if expected.iter().map(key).eq(actual.iter().map(key)) {
+            return expected.iter().zip(actual).try_for_each(|(expected, actual)| show(expected, actual));
+        }
+        let mut by_place: FxHashMap<_, [Vec<&Output>; 2]> = FxHashMap::default();
+        for (side, outputs) in [expected, actual].into_iter().enumerate() {
+            outputs.iter().for_each(|output| by_place.entry(key(output)).or_default()[side].push(output));
+        }
+        for output in expected {
+            match by_place.remove(&key(output)) {
+                Some([expected, actual]) if expected.len() == actual.len() => {
+                    expected.iter().zip(actual).try_for_each(|(expected, actual)| show(expected, actual))?;
+                }
+                Some(_) if matches!(output.place, Place::Use(..)) => {
+                    return Err(Mismatch::Missing(site(output.place, output.lane)));
+                }
+                // A register that is written in another way is judged by what it ends up with.
+                _ => {}
+            }
+        }
+        let written: FxHashMap<_, _> =
+            self.candidate.written.iter().map(|(unit, lane, value)| ((unit.name, *lane), value)).collect();
+        self.original.written.iter().try_for_each(|(unit, lane, expected)| {
+            let untouched = || self.environment.register(*unit, *lane).into();
+            let actual =
+                written.get(&(unit.name, *lane)).map_or_else(untouched, |value| value.zext(unit.width));
+            visit(site(Place::Register(unit.name), *lane), Type::scalar(unit.width), expected, &actual)
+        })
+    }
+
+    /// What either run stored to.
+    pub fn stores(&self) -> impl Iterator<Item = (u32, &Bits, u32)> {
+        self.original.memory.stores().chain(self.candidate.memory.stores())
+    }
+
+    /// Shows `visit` a range of the final memory. The stack is gone by then.
+    pub fn memory(&self, space: u32, address: &Bits, size: u32, visit: &mut Visitor) -> Result<(), Mismatch> {
+        let read = |outcome: &Outcome| outcome.memory.read(self.environment, space, address, size);
+        let expected = read(self.original).poison_if(&Memory::is_stack(address));
+        visit(
+            Site::Memory(space, address.clone()),
+            Type::vector(size, Type::S8),
+            &expected,
+            &read(self.candidate),
+        )
+    }
+}
+
+/// The condition under which `actual` is not among the values that `expected` allows.
+pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
+    let wrong_bits = expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not());
+    expected.leeways().iter().fold(wrong_bits.any(), |wrong, leeway| {
+        let (nominal, float) = (float_in(expected, leeway), float_in(actual, leeway));
+        let is_outside = match float.bits().to_u64() {
+            Some(bits) => (!leeway.allows(bits)).into(),
+            None => float.bits().differs(nominal.bits()),
+        };
+        wrong.or(&is_outside).or(&float.unknown().any())
+    })
+}
+
+/// The error of each approximate float in `actual`, in units in the last place.
+pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f64> {
+    expected.leeways().iter().filter(|leeway| leeway.is_approximate()).filter_map(|leeway| {
+        let bits = float_in(actual, leeway).bits().to_u64()?;
+        let is_flushed = leeway.may_flush && leeway.format.decode(bits) == 0.0;
+        // Near a zero, a result that is within an absolute bound is any number of units off.
+        Some(leeway.error(bits)).filter(|error| error.is_finite() && !is_flushed && leeway.absolute == 0.0)
+    })
+}
+
+fn float_in(value: &Value, leeway: &Leeway) -> Value {
+    value.extract(leeway.offset, leeway.format.bits())
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Site::Output(place, None) => write!(f, "{place}"),
+            Site::Output(place, Some(lane)) => write!(f, "{place} in lane {lane}"),
+            Site::Memory(space, address) => {
+                write!(f, "memory {space}:{:#x}", address.zext(64).to_u64().unwrap_or(0))
+            }
+        }
+    }
+}
+
+/// A few lines, with both results.
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (site, ty, expected, actual) = match self {
+            Mismatch::Missing(site) => return write!(f, "{site} is missing"),
+            Mismatch::Stopped(stop) => return write!(f, "the legalized code meets {stop}"),
+            Mismatch::Value { site, ty, expected, actual } => (site, *ty, expected, actual),
+        };
+        write!(f, "{site} is wrong\n  expected {}\n  actual   {}", expected.display(ty), actual.display(ty))?;
+        let wrong_float = expected.leeways().iter().find_map(|leeway| {
+            let float = float_in(actual, leeway);
+            float
+                .bits()
+                .to_u64()
+                .filter(|&bits| float.is_known() && !leeway.allows(bits))
+                .map(|bits| (leeway, bits))
+        });
+        let Some((leeway, bits)) = wrong_float else { return Ok(()) };
+        let (value, error) = (leeway.format.decode(bits), leeway.error(bits));
+        write!(f, "\n  as {}: {value:.9e} for {:.9e}", leeway.format.name(), leeway.exact)?;
+        match () {
+            _ if !error.is_finite() => Ok(()),
+            _ if leeway.absolute > 0.0 => write!(f, ", where an error of {:.2e} is allowed", leeway.absolute),
+            _ => write!(f, ", off by {error:.1} ULP where {} are allowed", leeway.ulps),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Chooses the inputs on which two functions are compared.
+
+mod fields;
+mod numbers;
+
+use fastrand::Rng;
+use fields::{Field, Kind};
+use gisel_interp::{Bits, Inputs, Program, Unit, WAVE_LANES};
+use gisel_mir::{ApInt, FloatFormat, Function, Operand, op};
+
+use crate::Case;
+
+/// Up to this many input bits, every value is tried.
+const EXHAUSTIVE_BITS: usize = 16;
+
+/// A seeded stream of cases.
+pub(crate) struct Sampler {
+    rng: Rng,
+    units: Vec<Unit>,
+    fields: Vec<Field>,
+    /// The input bits that the original reads, if they are few enough to try every value.
+    enumerated: Option<Vec<u32>>,
+    /// The constants of both functions, which are their thresholds.
+    constants: Vec<Bits>,
+    alignment: u64,
+    is_wave: bool,
+}
+
+impl Sampler {
+    pub fn new(original: &Program, candidate: &Program, seed: u64) -> Sampler {
+        let mut units: Vec<Unit> = original.units().collect();
+        units.extend(candidate.units().filter(|unit| original.units().all(|known| known.name != unit.name)));
+        let fields = fields::fields(original, &units);
+        let mut read: Vec<u32> = fields.iter().flat_map(|field| field.bits.iter().copied()).collect();
+        read.sort_unstable();
+        read.dedup();
+        let function = original.function();
+        let accesses = || function.insts().flat_map(|inst| function.memory(inst));
+        let is_wave = original.is_cross_lane() || candidate.is_cross_lane();
+        let is_small = read.len() <= EXHAUSTIVE_BITS && !is_wave && accesses().next().is_none();
+        Sampler {
+            rng: Rng::with_seed(seed),
+            units,
+            fields,
+            enumerated: is_small.then_some(read),
+            constants: constants(function).chain(constants(candidate.function())).collect(),
+            alignment: accesses().map(|access| access.base_align).max().unwrap_or(1),
+            is_wave,
+        }
+    }
+
+    /// After how many cases every value has been tried, if that ever happens.
+    pub fn exhaustive_count(&self) -> Option<u64> {
+        self.enumerated.as_ref().map(|bits| 1 << bits.len())
+    }
+
+    pub fn case(&mut self, index: u64) -> Case {
+        let mut inputs = Inputs::default();
+        for _ in 0..if self.is_wave { WAVE_LANES } else { 1 } {
+            let words = self.draw_lane(index);
+            let mut start = 0;
+            for unit in &self.units {
+                let lanes = inputs.registers.entry(unit.name).or_default();
+                if lanes.is_empty() || !unit.uniform {
+                    lanes.push(read_bits(&words, start, unit.width));
+                }
+                start += unit.width;
+            }
+        }
+        inputs.memory_seed = Some(self.rng.u64(..));
+        inputs.garbage = match self.rng.u32(..8) {
+            0 => Vec::new(),
+            1 => vec![ApInt::ones(64)],
+            _ => (0..3).map(|_| ApInt::new(64, self.rng.u64(..).into())).collect(),
+        };
+        Case { inputs, mask: self.is_wave.then(|| self.mask(index)) }
+    }
+
+    fn mask(&mut self, index: u64) -> u64 {
+        let (one, noise) = (1 << self.rng.u32(..64), self.rng.u64(..));
+        match index % 6 {
+            0 => u64::MAX,
+            1 => one,
+            2 => 0x5555_5555_5555_5555 << (noise & 1),
+            3 => noise | one,
+            4 => noise & self.rng.u64(..) & self.rng.u64(..) | one,
+            _ => (u64::MAX >> (noise % 64)).rotate_left(one.trailing_zeros()),
+        }
+    }
+
+    /// All the input bits of one lane: noise, with the fields laid over it.
+    fn draw_lane(&mut self, index: u64) -> Vec<u64> {
+        let width: u32 = self.units.iter().map(|unit| unit.width).sum();
+        let mut words: Vec<u64> = (0..width.div_ceil(64)).map(|_| self.rng.u64(..)).collect();
+        if let Some(bits) = &self.enumerated {
+            write_bits(&mut words, bits, &Bits::new(bits.len() as u32, index));
+            return words;
+        }
+        // In a long vector or a wave, some element would always be an edge that hides the others.
+        let is_tame = index / 6 % 4 == 3;
+        let mut drawn = Vec::with_capacity(self.fields.len());
+        for at in 0..self.fields.len() {
+            let value = self.draw(self.fields[at].kind, self.fields[at].bits.len() as u32, &drawn, is_tame);
+            write_bits(&mut words, &self.fields[at].bits, &value);
+            drawn.push(value);
+        }
+        words
+    }
+
+    fn draw(&mut self, kind: Kind, width: u32, earlier: &[Bits], is_tame: bool) -> Bits {
+        let rng = &mut self.rng;
+        // Half the fields back is the same element of the other operand.
+        let partner = if rng.bool() {
+            earlier.len().wrapping_sub(self.fields.len() / 2)
+        } else {
+            rng.usize(..=earlier.len())
+        };
+        let (other, constant) =
+            (earlier.get(partner), self.constants.get(rng.usize(..=self.constants.len())));
+        match (kind, rng.u32(..16), FloatFormat::of_size(width)) {
+            (Kind::Pointer, 1.., _) => {
+                let alignment = Bits::new(width, self.alignment);
+                let base = other
+                    .filter(|_| rng.u32(..4) == 0)
+                    .map_or_else(|| numbers::noise(rng, width), |p| p.zext(width));
+                base.add(&alignment.mul(&base.like(rng.u64(..4)))).and(&alignment.neg())
+            }
+            (Kind::Below(limit), 4.., _) => Bits::new(width, rng.u64(..u64::from(limit.max(1)))),
+            (Kind::Below(limit), 0..2, _) => {
+                Bits::new(width, rng.u64(..=u64::from(2 * limit))).negate_if(&rng.bool().into())
+            }
+            (Kind::Float, _, Some(format)) if is_tame => numbers::moderate_float(rng, format),
+            _ if is_tame => numbers::noise(rng, width),
+            (_, 0..3, _) if let Some(other) = other => numbers::near(rng, &other.zext(width)),
+            (_, 3, _) if let Some(constant) = constant => numbers::near(rng, &constant.sext(width)),
+            (Kind::Float, _, Some(format)) | (_, 4, Some(format)) => numbers::float(rng, format),
+            _ => numbers::integer(rng, width),
+        }
+    }
+}
+
+fn constants(function: &Function) -> impl Iterator<Item = Bits> {
+    let constants =
+        function.insts().filter(|&inst| matches!(function.opcode(inst), op::G_CONSTANT | op::G_FCONSTANT));
+    constants.filter_map(|inst| match *function.sources(inst) {
+        [Operand::Int(value)] => Some(function.int(value).into()),
+        [Operand::Float(value)] => Some(Bits::new(value.format().bits(), value.to_bits())),
+        _ => None,
+    })
+}
+
+fn write_bits(words: &mut [u64], places: &[u32], value: &Bits) {
+    for (chunk, places) in places.chunks(64).enumerate() {
+        let digits = value.extract(64 * chunk as u32, places.len() as u32).to_u64().unwrap_or(0);
+        for (bit, &place) in places.iter().enumerate() {
+            let (word, shift) = (&mut words[place as usize / 64], place % 64);
+            *word = *word & !(1 << shift) | (digits >> bit & 1) << shift;
+        }
+    }
+}
+
+fn read_bits(words: &[u64], start: u32, width: u32) -> ApInt {
+    let words = words[start as usize / 64..(start + width).div_ceil(64) as usize].iter();
+    let whole = words.fold(Bits::zero(0), |whole, &word| whole.concat(&Bits::new(64, word)));
+    whole.extract(start % 64, width).to_int().map_or(ApInt::zero(width), std::borrow::Cow::into_owned)
+}

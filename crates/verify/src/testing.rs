@@ -1,0 +1,197 @@
+//! Runs two functions on the same inputs.
+
+use gisel_interp::{Choices, Environment, Inputs, Outcome, Program, Semantics, Settings, Stop};
+use gisel_mir::Function;
+
+use crate::compare::{self, Pair};
+use crate::inputs::Sampler;
+use crate::{Evidence, Mismatch, Verdict};
+
+/// How many steps the original may spend in loops on one input.
+const STEP_LIMIT: u64 = 50_000;
+/// However large a function is, it is tried on this many inputs.
+const LEAST_SAMPLES: u64 = 24;
+
+/// How hard to test.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The seed of the inputs.
+    pub seed: u64,
+    /// The most inputs to try, where not every value is.
+    pub samples: u64,
+    /// After this many executed instructions, no more inputs are tried than the least number.
+    pub work: u64,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { seed: 0, samples: 5_000, work: 2_000_000 }
+    }
+}
+
+/// One input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Case {
+    /// The registers, the memory, and the candidate's undefined bits.
+    pub inputs: Inputs,
+    /// The active lanes, if a wave runs.
+    pub mask: Option<u64>,
+}
+
+/// Compares a candidate with the original that it is to refine.
+pub struct Checker<'f> {
+    pub(crate) original: Program<'f>,
+    pub(crate) candidate: Program<'f>,
+    candidate_size: u64,
+}
+
+/// What one input showed.
+pub(crate) struct Trial {
+    pub finding: Finding,
+    pub work: u64,
+}
+
+pub(crate) enum Finding {
+    Agrees {
+        worst_ulps: Option<f64>,
+        lost_accuracy: bool,
+    },
+    Differs(Mismatch),
+    /// The original promises nothing on this input, for this reason.
+    Vacuous(Option<Stop>),
+    /// One of the two cannot be run.
+    Unknown(Stop),
+}
+
+impl<'f> Checker<'f> {
+    /// Prepares both functions.
+    pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
+        Checker {
+            original: Program::new(original, semantics),
+            candidate: Program::new(candidate, semantics),
+            candidate_size: candidate.insts().count() as u64,
+        }
+    }
+
+    /// Tries edge values and seeded random ones. The verdict is never [`Verdict::Proved`].
+    pub fn test(&self, options: &Options) -> Verdict {
+        let mut sampler = Sampler::new(&self.original, &self.candidate, options.seed);
+        let exhaustive = sampler.exhaustive_count();
+        let mut evidence = Evidence { exhaustive: exhaustive.is_some(), ..Evidence::default() };
+        let (mut work, mut blurred, mut stopped) = (0, 0, None);
+        // Inputs that promise nothing do not count, up to a point.
+        let is_enough = |tried: u64, useful: u64, work: u64| match exhaustive {
+            Some(count) if work < 100 * options.work => tried >= count.max(LEAST_SAMPLES),
+            _ => {
+                tried >= LEAST_SAMPLES
+                    && (useful >= options.samples || tried >= 4 * options.samples || work >= options.work)
+            }
+        };
+        let mut tried = 0;
+        while !is_enough(tried, evidence.inputs, work) {
+            let case = sampler.case(tried);
+            let trial = self.trial(&case.inputs, case.mask);
+            (tried, work) = (tried + 1, work + trial.work);
+            match trial.finding {
+                Finding::Differs(mismatch) => {
+                    return Verdict::Refuted(Box::new(self.shrink(case, mismatch, options)));
+                }
+                Finding::Unknown(stop) => return Verdict::Unchecked(stop.to_string()),
+                Finding::Vacuous(stop) => stopped = stop.or(stopped),
+                Finding::Agrees { lost_accuracy: true, .. } => blurred += 1,
+                Finding::Agrees { worst_ulps, .. } => {
+                    evidence.inputs += 1;
+                    evidence.worst_ulps =
+                        [evidence.worst_ulps, worst_ulps].into_iter().flatten().reduce(f64::max);
+                }
+            }
+        }
+        evidence.exhaustive &= Some(tried) >= exhaustive;
+        match (evidence.inputs, stopped) {
+            _ if blurred > tried / 8 => {
+                Verdict::Unchecked("an approximate result is computed with further".to_owned())
+            }
+            (0, Some(stop)) => Verdict::Unchecked(format!("on every input tried, the original meets {stop}")),
+            (0, None) => Verdict::Unchecked("the original has no defined output".to_owned()),
+            _ => Verdict::Tested(evidence),
+        }
+    }
+
+    /// What is wrong with the candidate on one input, if anything is.
+    pub fn replay(&self, case: &Case) -> Option<Mismatch> {
+        if let Finding::Differs(mismatch) = self.trial(&case.inputs, case.mask).finding {
+            Some(mismatch)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn trial(&self, environment: &dyn Environment, mask: Option<u64>) -> Trial {
+        let original = self.run_original(environment, mask);
+        match &original.stop {
+            None | Some(Stop::Trap) => {}
+            Some(stop @ Stop::Unsupported(_)) => {
+                return Trial { finding: Finding::Unknown(stop.clone()), work: 0 };
+            }
+            stop => return Trial { finding: Finding::Vacuous(stop.clone()), work: original.work },
+        }
+        let candidate = self.run_candidate(environment, mask, &original);
+        let finding = match &candidate.stop {
+            Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_))) => Finding::Unknown(stop.clone()),
+            Some(stop) if candidate.stop != original.stop => {
+                Finding::Differs(Mismatch::Stopped(stop.clone()))
+            }
+            _ => judge(&Pair {
+                original: &original,
+                candidate: &candidate,
+                environment,
+                is_wave: mask.is_some(),
+            }),
+        };
+        Trial { finding, work: original.work + candidate.work }
+    }
+
+    pub(crate) fn run_original(&self, environment: &dyn Environment, mask: Option<u64>) -> Outcome {
+        self.original.run(environment, settings(Choices::Open, mask, STEP_LIMIT))
+    }
+
+    /// The candidate may run all of itself for each step of the original, and then some.
+    pub(crate) fn run_candidate(
+        &self,
+        environment: &dyn Environment,
+        mask: Option<u64>,
+        original: &Outcome,
+    ) -> Outcome {
+        let limit = (original.work * self.candidate_size).min(100 * STEP_LIMIT) + STEP_LIMIT;
+        self.candidate.run(environment, settings(Choices::Made, mask, limit))
+    }
+}
+
+fn settings(choices: Choices, mask: Option<u64>, step_limit: u64) -> Settings {
+    let mut settings = Settings::default();
+    (settings.choices, settings.mask, settings.step_limit) = (choices, mask, step_limit);
+    settings
+}
+
+fn judge(pair: &Pair) -> Finding {
+    let (mut promises, mut worst_ulps) = (pair.original.stop.is_some(), None);
+    let visit: &mut compare::Visitor = &mut |site, ty, expected, actual| {
+        if !compare::violates(expected, actual).is_zero() {
+            return Err(Mismatch::Value { site, ty, expected: expected.clone(), actual: actual.clone() });
+        }
+        promises = promises || !expected.leeways().is_empty() || !expected.unknown().not().is_zero();
+        worst_ulps = compare::errors(expected, actual).chain(worst_ulps).reduce(f64::max);
+        Ok(())
+    };
+    let result = pair.registers(visit);
+    let result = result
+        .and_then(|()| pair.stores().try_for_each(|(space, at, size)| pair.memory(space, at, size, visit)));
+    let lost_accuracy = pair.original.lost_accuracy;
+    match result {
+        Err(mismatch) => Finding::Differs(mismatch),
+        Ok(()) if promises || lost_accuracy => Finding::Agrees { worst_ulps, lost_accuracy },
+        Ok(()) => Finding::Vacuous(None),
+    }
+}

@@ -1,0 +1,80 @@
+//! What a check found.
+
+use std::fmt;
+
+use crate::{Case, Mismatch};
+
+/// The result of checking one function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// A solver found no input on which the candidate is wrong.
+    Proved,
+    /// The candidate is right on all the inputs that were tried.
+    Tested(Evidence),
+    /// The candidate is wrong on some input.
+    Refuted(Box<Refutation>),
+    /// Nothing was learnt, for this reason.
+    Unchecked(String),
+}
+
+/// How far a function was tested.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The number of inputs for which the original promises something.
+    pub inputs: u64,
+    /// Whether every value of the input bits that the original reads was tried.
+    pub exhaustive: bool,
+    /// The largest error in a result that is allowed one, in units in the last place.
+    pub worst_ulps: Option<f64>,
+    /// Why an attempt at a proof gave no answer.
+    pub proof_unknown: Option<String>,
+}
+
+/// An input on which the candidate is wrong.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Refutation {
+    /// The input, made as small as a greedy search gets it.
+    pub case: Case,
+    /// The first thing that is wrong on it.
+    pub mismatch: Mismatch,
+}
+
+impl Verdict {
+    /// `proved`, `tested`, `refuted` or `unchecked`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Verdict::Proved => "proved",
+            Verdict::Tested(_) => "tested",
+            Verdict::Refuted(_) => "refuted",
+            Verdict::Unchecked(_) => "unchecked",
+        }
+    }
+}
+
+/// One line.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        match self {
+            Verdict::Tested(evidence) => write!(f, " {evidence}"),
+            Verdict::Unchecked(reason) => write!(f, ": {reason}"),
+            Verdict::Proved | Verdict::Refuted(_) => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "on {} input{}", self.inputs, if self.inputs == 1 { "" } else { "s" })?;
+        if self.exhaustive {
+            f.write_str(", exhaustively")?;
+        }
+        if let Some(ulps) = self.worst_ulps {
+            write!(f, ", worst error {ulps:.2} ULP")?;
+        }
+        self.proof_unknown.iter().try_for_each(|reason| write!(f, "; proof unknown: {reason}"))
+    }
+}
