@@ -25,10 +25,7 @@ impl Rewriter<'_> {
                 self.run_recipe(inst, recipe)
             }
             Ok(_) => Err(Unable::because(format!("no clause of the template {name} applies"))),
-            Err(error) => Err(Unable::because(match error.location() {
-                Some(location) => format!("{} at {location}", error.message()),
-                None => error.message().to_owned(),
-            })),
+            Err(error) => Err(Unable::in_template(error)),
         }
     }
 

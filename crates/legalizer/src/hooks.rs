@@ -4,27 +4,43 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use gisel_mir::{Dst, Inst, Operand, Symbol};
+use gisel_mir::{Diagnostic, Dst, Inst, Operand, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::{Regs, Rewriter, TargetAnalysis, actions};
+use crate::{FailureKind, Regs, Rewriter, TargetAnalysis, actions};
 
 /// The result of an action or a recipe.
 pub type Outcome<T = ()> = Result<T, Unable>;
 
 /// Why an action or a recipe cannot deal with an instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unable(Cow<'static, str>);
+pub struct Unable {
+    pub(crate) kind: FailureKind,
+    reason: Cow<'static, str>,
+    pub(crate) template_error: Option<Diagnostic>,
+}
 
 impl Unable {
     /// The action exists for the opcode, but not for these types.
-    pub const TYPES: Unable = Unable(Cow::Borrowed("the action cannot be carried out on these types"));
+    pub const TYPES: Unable =
+        Unable::of(FailureKind::Declined, Cow::Borrowed("the action cannot be carried out on these types"));
     /// The action does not exist for the opcode.
-    pub const NO_RECIPE: Unable = Unable(Cow::Borrowed("there is no recipe for this action on this opcode"));
+    pub const NO_RECIPE: Unable =
+        Unable::of(FailureKind::NoRecipe, Cow::Borrowed("there is no recipe for this action on this opcode"));
 
     /// A reason in the recipe's own words.
     pub fn because(reason: impl Into<Cow<'static, str>>) -> Unable {
-        Unable(reason.into())
+        Unable::of(FailureKind::Declined, reason.into())
+    }
+
+    pub(crate) const fn of(kind: FailureKind, reason: Cow<'static, str>) -> Unable {
+        Unable { kind, reason, template_error: None }
+    }
+
+    pub(crate) fn in_template(error: Diagnostic) -> Unable {
+        let place = error.location().map(|location| format!(" at {location}")).unwrap_or_default();
+        let reason = format!("{}{place}", error.message()).into();
+        Unable { kind: FailureKind::BadTemplate, reason, template_error: Some(error) }
     }
 
     /// Fails with [`Unable::TYPES`] unless `condition` holds.
@@ -36,7 +52,7 @@ impl Unable {
 
 impl fmt::Display for Unable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.reason)
     }
 }
 

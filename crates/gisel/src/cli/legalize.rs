@@ -129,8 +129,8 @@ fn report(outcomes: &[Outcome], args: &Args, io: &mut Io) -> Result<Status> {
     let wants_remarks =
         args.pass_remarks_missed.as_ref().is_some_and(|wanted| wanted.is_match(REMARK_SOURCE));
     for failure in failures {
-        // llc would never end on rules that run away, so that does not pass in silence.
-        if failure.kind != FailureKind::Unable {
+        // A fault in the rules themselves does not pass in silence.
+        if matches!(failure.kind, FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate) {
             writeln!(io.stderr, "warning: {failure}")?;
         } else if wants_remarks {
             writeln!(io.stderr, "remark: <unknown>:0:0: {}", failure.summary)?;

@@ -13,8 +13,8 @@ mod vector;
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-use crate::{Hooks, Outcome, Rewriter, Unable};
 pub use memory::Access;
+use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable};
 
 /// One action on one instruction. The rewriter stands before the instruction.
 #[derive(Clone, Copy)]
@@ -47,7 +47,10 @@ pub(crate) fn register(hooks: &mut Hooks) {
 pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
     if !makes_progress(step) {
         let Step { action, from, to, .. } = step;
-        return Err(Unable::because(format!("the action {action:?} cannot turn {from} into {to}")));
+        return Err(Unable::of(
+            FailureKind::NoProgress,
+            format!("the action {action:?} cannot turn {from} into {to}").into(),
+        ));
     }
     FAMILIES.iter().find_map(|family| family(rw, step)).unwrap_or(Err(Unable::NO_RECIPE))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gisel_mir::Inst;
+use gisel_mir::{Diagnostic, Inst};
 use gisel_rules::{Answer, Query, RuleId};
 
 use super::lineage::{MAX_DEPTH, MAX_DESCENDANTS};
@@ -21,6 +21,7 @@ struct Details {
     query: Query,
     answer: Answer,
     reason: String,
+    template_error: Option<Diagnostic>,
     cycle: Vec<(Query, Option<RuleId>)>,
 }
 
@@ -28,8 +29,18 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// No rule matches, the rule says unsupported, or its action cannot be carried out.
-    Unable,
+    /// No rule matches.
+    NoRule,
+    /// The rule says unsupported.
+    Unsupported,
+    /// The rule asks for a type that does not lie in its action's direction.
+    NoProgress,
+    /// The action does not exist for the opcode.
+    NoRecipe,
+    /// The action, template or recipe does not deal with this case.
+    Declined,
+    /// A template could not be evaluated.
+    BadTemplate,
     /// The rules undo or repeat one another's work for ever.
     Cycle,
     /// One instruction expands past the limit.
@@ -38,7 +49,9 @@ pub enum FailureKind {
 
 impl Failure {
     pub(super) fn unable(rw: &mut Rewriter<'_>, inst: Inst, reason: Unable) -> Failure {
-        Failure::new(rw, inst, FailureKind::Unable, reason.to_string(), Vec::new())
+        let mut failure = Failure::new(rw, inst, reason.kind, reason.to_string(), Vec::new());
+        failure.0.template_error = reason.template_error;
+        failure
     }
 
     pub(super) fn overrun(rw: &mut Rewriter<'_>, inst: Inst, kind: FailureKind) -> Failure {
@@ -73,7 +86,17 @@ impl Failure {
     ) -> Failure {
         let (query, answer) = super::ask(rw, inst);
         let (text, origin) = (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(inst));
-        Failure(Box::new(Details { kind, inst, text, origin, query, answer, reason, cycle }))
+        Failure(Box::new(Details {
+            kind,
+            inst,
+            text,
+            origin,
+            query,
+            answer,
+            reason,
+            template_error: None,
+            cycle,
+        }))
     }
 
     /// The kind of failure.
@@ -104,6 +127,11 @@ impl Failure {
     /// The cause in words. For a cycle it lists the rules, a line each.
     pub fn reason(&self) -> &str {
         &self.0.reason
+    }
+
+    /// The fault in the template, for [`FailureKind::BadTemplate`].
+    pub fn template_error(&self) -> Option<&Diagnostic> {
+        self.0.template_error.as_ref()
     }
 
     /// The queries and rules that make up a cycle, in order.

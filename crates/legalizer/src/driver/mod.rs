@@ -201,11 +201,14 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             let from = query.types.get(index).copied().unwrap_or(Type::NONE);
             actions::apply(rw, Step { inst, opcode: query.opcode, action, index, from, to })
         }
-        Action::Libcall => Err(Unable::because("library calls are not simulated")),
-        Action::NotFound => Err(Unable::because("no rule matches")),
-        _ => Err(Unable::because(match rw.intrinsic(inst) {
-            Some(name) => format!("the intrinsic {name} is not simulated"),
-            None => "the rules call it unsupported".to_owned(),
-        })),
+        Action::Libcall => Err(Unable::of(FailureKind::NoRecipe, "library calls are not simulated".into())),
+        Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches".into())),
+        _ => Err(Unable::of(
+            FailureKind::Unsupported,
+            match rw.intrinsic(inst) {
+                Some(name) => format!("the intrinsic {name} is not simulated").into(),
+                None => "the rules call it unsupported".into(),
+            },
+        )),
     }
 }
