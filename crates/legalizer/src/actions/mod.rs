@@ -5,6 +5,7 @@
 
 mod artifact;
 mod float;
+mod integer;
 mod lanewise;
 mod memory;
 mod phi;
@@ -33,13 +34,21 @@ pub(crate) struct Step {
 
 type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
 
-const FAMILIES: &[Family] =
-    &[artifact::apply, phi::apply, float::apply, memory::apply, vector::apply, lanewise::apply];
+const FAMILIES: &[Family] = &[
+    artifact::apply,
+    phi::apply,
+    integer::apply,
+    float::apply,
+    memory::apply,
+    vector::apply,
+    lanewise::apply,
+];
 
 /// Registers the target-independent recipes, steps and facts.
 pub(crate) fn register(hooks: &mut Hooks) {
     artifact::register(hooks);
     float::register(hooks);
+    integer::register(hooks);
     memory::register(hooks);
     vector::register(hooks);
 }

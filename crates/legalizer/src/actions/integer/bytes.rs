@@ -1,0 +1,57 @@
+//! Reversing the order of bytes or bits.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Dst, Inst};
+
+use super::{Step, replace_by_parts, shift_by, split_source};
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+/// The wide reversal leaves the result at the top.
+pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: Step) {
+    let spare = to.element_bits() - from.element_bits();
+    rw.edit(inst, |rw| {
+        rw.cast_source(inst, 1, to, G_ANYEXT);
+        let (result, reversed) = rw.retype_result(inst, 0, to);
+        let lowered = if opcode == G_BSWAP {
+            // llc reserves the amount's register here, so an equal constant is copied, not shared.
+            let amount = rw.new_reg(to);
+            rw.constant(amount, spare);
+            rw.op(G_LSHR, to, &[reversed, amount])
+        } else {
+            shift_by(rw, G_LSHR, reversed, to, spare)
+        };
+        rw.op(G_TRUNC, result, &[lowered]);
+    });
+}
+
+pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    let parts = split_source(rw, step)?;
+    let reversed: Regs = parts.iter().rev().map(|&part| rw.op(step.opcode, step.to, &[part])).collect();
+    replace_by_parts(rw, step.inst, &reversed)
+}
+
+/// Swaps the outermost bytes, which need no mask, and then each pair further in.
+pub(super) fn bswap_by_shifts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    Unable::unless(rw.opcode(inst) == G_BSWAP)?;
+    let (result, value) = (rw.reg(inst, 0), rw.reg(inst, 1));
+    let ty = rw.ty(value);
+    let bytes = ty.element().bytes();
+    let pairs = (bytes / 2).max(1);
+    let target = |pair: u32| if pair + 1 == pairs { Dst::Reg(result) } else { Dst::Type(ty) };
+
+    let distance = rw.constant(ty, 8 * (bytes - 1));
+    let [up, down] = [G_SHL, G_LSHR].map(|shift| rw.op(shift, ty, &[value, distance]));
+    let mut swapped = rw.op(G_OR, target(0), &[down, up]);
+    for pair in 1..pairs {
+        let mask = rw.constant_of(ty, &ApInt::new(ty.element_bits(), 0xff).shl(8 * pair));
+        let distance = rw.constant(ty, 8 * (bytes - 1 - 2 * pair));
+        let low = rw.op(G_AND, ty, &[value, mask]);
+        let up = rw.op(G_SHL, ty, &[low, distance]);
+        swapped = rw.op(G_OR, ty, &[swapped, up]);
+        let high = rw.op(G_LSHR, ty, &[value, distance]);
+        let down = rw.op(G_AND, ty, &[high, mask]);
+        swapped = rw.op(G_OR, target(pair), &[swapped, down]);
+    }
+    rw.erase(inst);
+    Ok(())
+}

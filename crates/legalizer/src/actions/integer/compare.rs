@@ -1,0 +1,48 @@
+//! Narrowing `G_ICMP`.
+
+use gisel_mir::op::*;
+use gisel_mir::{Predicate, Reg, Type};
+
+use super::{Step, split_pair};
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn narrow(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step) -> Outcome {
+    let predicate = rw.predicate(inst).ok_or(Unable::TYPES)?;
+    let (result, pairs) = (rw.reg(inst, 0), split_pair(rw, inst, 2, to));
+    if predicate.is_equality() {
+        equality(rw, predicate, result, &pairs, to);
+    } else {
+        order(rw, predicate, result, &pairs);
+    }
+    rw.erase(inst);
+    Ok(())
+}
+
+/// Gathers the bits that differ.
+fn equality(rw: &mut Rewriter<'_>, predicate: Predicate, result: Reg, pairs: &[(Reg, Reg)], part: Type) {
+    let zero = rw.constant(part, 0);
+    let difference = |&(a, b): &(Reg, Reg)| {
+        let difference = rw.op(G_XOR, rw.ty(a), &[a, b]);
+        if rw.ty(a) == part { difference } else { rw.op(G_ZEXT, part, &[difference]) }
+    };
+    let differences: Regs = pairs.iter().map(difference).collect();
+    let any = differences[1..].iter().fold(differences[0], |any, &next| rw.op(G_OR, part, &[any, next]));
+    rw.compare(predicate, result, any, zero);
+}
+
+/// Each part decides unless it is a tie. Only the top part has a sign.
+fn order(rw: &mut Rewriter<'_>, predicate: Predicate, result: Reg, pairs: &[(Reg, Reg)]) {
+    let truth = rw.ty(result);
+    let mut verdict = rw.new_reg(truth);
+    rw.compare(predicate.unsigned(), verdict, pairs[0].0, pairs[0].1);
+    for (index, &(a, b)) in pairs.iter().enumerate().skip(1) {
+        let (predicate, next) = if index + 1 == pairs.len() {
+            (predicate, result)
+        } else {
+            (predicate.unsigned(), rw.new_reg(truth))
+        };
+        let holds = rw.compare(predicate, truth, a, b);
+        let is_tie = rw.compare(Predicate::Eq, truth, a, b);
+        verdict = rw.op(G_SELECT, next, &[is_tie, verdict, holds]);
+    }
+}

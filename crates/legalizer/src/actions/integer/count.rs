@@ -1,0 +1,65 @@
+//! Counting leading zeros, trailing zeros and ones.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Predicate, Type};
+
+use super::{Step, shift_by};
+use crate::{Outcome, Rewriter, Unable};
+
+pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to, .. }: Step) {
+    if index == 0 {
+        return rw.widen_in_place(inst, to, &[], G_ANYEXT);
+    }
+    let spare = to.element_bits() - from.element_bits();
+    let extension = if matches!(opcode, G_CTTZ | G_CTTZ_ZERO_UNDEF) { G_ANYEXT } else { G_ZEXT };
+    let wide = rw.op(extension, to, &[rw.reg(inst, 1)]);
+    let count = match opcode {
+        G_CTTZ => {
+            // A one just above the value ends the count there.
+            let stop = rw.constant_of(to, &ApInt::new(to.element_bits(), 1).shl(from.element_bits()));
+            let stopped = rw.op(G_OR, to, &[wide, stop]);
+            rw.op(G_CTTZ_ZERO_UNDEF, to, &[stopped])
+        }
+        G_CTLZ_ZERO_UNDEF => {
+            let raised = shift_by(rw, G_SHL, wide, to, spare);
+            rw.op(opcode, to, &[raised])
+        }
+        G_CTLZ => {
+            let count = rw.op(opcode, to, &[wide]);
+            let spare = rw.constant(to, spare);
+            rw.op(G_SUB, to, &[count, spare])
+        }
+        _ => rw.op(opcode, to, &[wide]),
+    };
+    rw.resize(G_ZEXT, rw.reg(inst, 0), count);
+    rw.erase(inst);
+}
+
+pub(super) fn narrow(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to, .. }: Step) -> Outcome {
+    if index == 0 {
+        rw.edit(inst, |rw| rw.cast_result(inst, 0, to, G_ZEXT));
+        return Ok(());
+    }
+    Unable::unless(from.bits() == 2 * to.bits())?;
+    let result = rw.reg(inst, 0);
+    let (ty, halves) = (rw.ty(result), rw.unmerge(to, rw.reg(inst, 1)));
+    if opcode == G_CTPOP {
+        let [low, high] = [0, 1].map(|half| rw.op(G_CTPOP, ty, &[halves[half]]));
+        rw.op(G_ADD, result, &[high, low]);
+    } else {
+        // The count goes on into the far half only if the near one is all zeros.
+        let (near, far, of_nonzero) = match opcode {
+            G_CTLZ | G_CTLZ_ZERO_UNDEF => (halves[1], halves[0], G_CTLZ_ZERO_UNDEF),
+            _ => (halves[0], halves[1], G_CTTZ_ZERO_UNDEF),
+        };
+        let zero = rw.constant(to, 0);
+        let goes_on = rw.compare(Predicate::Eq, Type::S1, near, zero);
+        let in_far = rw.op(opcode, ty, &[far]);
+        let half_size = rw.constant(ty, to.bits());
+        let long = rw.op(G_ADD, ty, &[in_far, half_size]);
+        let short = rw.op(of_nonzero, ty, &[near]);
+        rw.op(G_SELECT, result, &[goes_on, long, short]);
+    }
+    rw.erase(inst);
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! Widening and narrowing of integer operations, and their lowerings that templates cannot express.
+
+mod bytes;
+mod carry;
+mod compare;
+mod count;
+mod multiply;
+mod shift;
+mod sign;
+mod word_shift;
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Reg, Type};
+use gisel_rules::Action;
+
+use super::Step;
+use crate::{Hooks, Outcome, Regs, Rewriter, Unable};
+
+pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    match step.action {
+        Action::WidenScalar if step.from.lanes() == step.to.lanes() => widen(rw, step),
+        Action::NarrowScalar if !step.from.is_vector() && step.to.is_scalar() => narrow(rw, step),
+        _ => None,
+    }
+}
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks
+        .recipe("bswap_by_shifts", bytes::bswap_by_shifts)
+        .recipe("mulo_by_mulh", multiply::mulo_by_mulh)
+        .fact("neverMultipleOf", never_multiple_of);
+}
+
+fn widen(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    let Step { inst, opcode, index, to, .. } = step;
+    match (opcode, index) {
+        (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR, _) => rw.widen_in_place(inst, to, &[1, 2], G_ANYEXT),
+        (G_SDIV | G_SREM | G_SMIN | G_SMAX | G_ABDS | G_SAVGFLOOR | G_SAVGCEIL, _) => {
+            rw.widen_in_place(inst, to, &[1, 2], G_SEXT);
+        }
+        (G_UDIV | G_UREM | G_UMIN | G_UMAX | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, _) => {
+            rw.widen_in_place(inst, to, &[1, 2], G_ZEXT);
+        }
+        (G_SDIVREM | G_UDIVREM, _) => rw.edit(inst, |rw| {
+            for source in [2, 3] {
+                rw.cast_source(inst, source, to, extension(opcode == G_SDIVREM));
+            }
+            rw.cast_result(inst, 0, to, G_TRUNC);
+            let (old, new) = (rw.reg(inst, 1), rw.new_reg(to));
+            rw.set_operand(inst, 1, new);
+            rw.op(G_TRUNC, old, &[new]);
+        }),
+        (G_SHL | G_SBFX | G_UBFX | G_SEXT_INREG, 0) => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
+        (G_ASHR | G_ABS, 0) => rw.widen_in_place(inst, to, &[1], G_SEXT),
+        (G_LSHR, 0) => rw.widen_in_place(inst, to, &[1], G_ZEXT),
+        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT, 1) => {
+            cast_sources(rw, step, &[2], G_ZEXT)
+        }
+        (G_FSHL | G_FSHR, 1) => cast_sources(rw, step, &[3], G_ZEXT),
+        (G_SBFX | G_UBFX, 1) => cast_sources(rw, step, &[2, 3], G_ZEXT),
+        (G_SELECT, 0) => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
+        (G_SELECT, 1) => cast_sources(rw, step, &[1], G_ZEXT),
+        (G_ICMP | G_SCMP | G_UCMP, 0) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
+        (G_ICMP, 1) => cast_sources(rw, step, &[2, 3], extension(rw.predicate(inst)?.is_signed())),
+        (G_SCMP | G_UCMP, 1) => cast_sources(rw, step, &[1, 2], extension(opcode == G_SCMP)),
+        (G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE, _) => {
+            carry::widen(rw, step)
+        }
+        (G_UADDSAT | G_USUBSAT | G_SADDSAT | G_SSUBSAT | G_USHLSAT | G_SSHLSAT, _) => {
+            carry::widen_saturating(rw, step)
+        }
+        (G_UMULO | G_SMULO, 0) => multiply::widen_checked(rw, step),
+        (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, step),
+        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::widen(rw, step),
+        _ => return None,
+    }
+    Some(Ok(()))
+}
+
+fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
+    Some(match (step.opcode, step.index) {
+        (G_AND | G_OR | G_XOR | G_SELECT, 0) => narrow_bitwise(rw, step),
+        (
+            G_ADD | G_SUB | G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE,
+            0,
+        ) => carry::narrow(rw, step),
+        (G_MUL | G_UMULH, _) => multiply::narrow(rw, step),
+        (G_SHL | G_LSHR | G_ASHR, _) => shift::narrow(rw, step),
+        (G_SEXT_INREG, _) => sign::narrow(rw, step),
+        (G_ICMP, 1) => compare::narrow(rw, step),
+        (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, step),
+        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::narrow(rw, step),
+        _ => return None,
+    })
+}
+
+/// Narrows an operation in which no bit of the last two operands affects another.
+fn narrow_bitwise(rw: &mut Rewriter<'_>, Step { inst, opcode, to, .. }: Step) -> Outcome {
+    let mut sources: Regs = rw.source_regs(inst).collect();
+    let first = sources.len() - 2;
+    let mut parts = Regs::new();
+    for (a, b) in split_pair(rw, inst, 1 + first, to) {
+        sources[first..].copy_from_slice(&[a, b]);
+        parts.push(rw.op(opcode, rw.ty(a), &sources));
+    }
+    replace_by_parts(rw, inst, &parts)
+}
+
+/// Whether the first argument is a constant, and no lane of it is a multiple of the second.
+/// An undefined value may be taken to be such a constant.
+fn never_multiple_of(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(value), Operand::Imm(modulus)] = arguments else { return None };
+    let modulus = u32::try_from(modulus).ok().filter(|&modulus| modulus > 0)?;
+    let lane_qualifies = |lane: Reg| {
+        rw.origin(lane).is_some_and(|(def, lane)| match Function::constant(rw, lane) {
+            Some(constant) => {
+                let constant = constant.zext(constant.width().max(32));
+                let modulus = ApInt::new(constant.width(), modulus.into());
+                constant.udivrem(&modulus).is_some_and(|(_, remainder)| !remainder.is_zero())
+            }
+            None => rw.opcode(def) == G_IMPLICIT_DEF,
+        })
+    };
+    Some(i128::from(match rw.origin(value) {
+        Some((def, _)) if rw.opcode(def) == G_BUILD_VECTOR => rw.source_regs(def).all(lane_qualifies),
+        _ => lane_qualifies(value),
+    }))
+}
+
+fn extension(signed: bool) -> Opcode {
+    if signed { G_SEXT } else { G_ZEXT }
+}
+
+/// Makes the instruction read each of `sources` as the step's new type.
+fn cast_sources(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step, sources: &[usize], cast: Opcode) {
+    rw.edit(inst, |rw| sources.iter().for_each(|&source| rw.cast_source(inst, source, to, cast)));
+}
+
+/// Splits operand `first` and the next one alike, and pairs their parts from the low end up.
+fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Vec<(Reg, Reg)> {
+    let [a, b] = [first, first + 1].map(|index| rw.split(rw.reg(inst, index), part).all());
+    a.into_iter().zip(b).collect()
+}
+
+/// Splits operand 1, which must be a whole number of the step's new type.
+fn split_source(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome<Regs> {
+    Unable::unless(from.bits().is_multiple_of(to.bits()))?;
+    Ok(rw.split_evenly(rw.reg(inst, 1), to))
+}
+
+/// Defines the first result of `inst` from `parts`, and erases it.
+fn replace_by_parts(rw: &mut Rewriter<'_>, inst: Inst, parts: &[Reg]) -> Outcome {
+    rw.join(rw.reg(inst, 0), parts);
+    rw.erase(inst);
+    Ok(())
+}
+
+/// Shifts `value` by a constant of type `amount_type`.
+fn shift_by(rw: &mut Rewriter<'_>, opcode: Opcode, value: Reg, amount_type: Type, amount: u32) -> Reg {
+    let amount = rw.constant(amount_type, amount);
+    rw.op(opcode, rw.ty(value), &[value, amount])
+}
+
+/// The sign bit of `value`, in all its bits.
+fn sign_fill(rw: &mut Rewriter<'_>, value: Reg, amount_type: Type) -> Reg {
+    shift_by(rw, G_ASHR, value, amount_type, rw.ty(value).bits() - 1)
+}

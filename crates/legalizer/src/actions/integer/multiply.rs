@@ -1,0 +1,93 @@
+//! Multiplication: long multiplication by parts, and the overflow bit.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Flags, Inst, Predicate, Reg, Type};
+
+use super::{Step, extension, replace_by_parts, shift_by, split_source};
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+/// `G_MUL` takes the lower half of the long product, and `G_UMULH` the upper.
+pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    let a = split_source(rw, step)?;
+    let b = rw.split_evenly(rw.reg(step.inst, 2), step.to);
+    let skipped = if step.opcode == G_UMULH { a.len() } else { 0 };
+    let product = long_product(rw, &a, &b, skipped + a.len());
+    replace_by_parts(rw, step.inst, &product[skipped..])
+}
+
+/// The lowest `count` digits of `a * b`.
+fn long_product(rw: &mut Rewriter<'_>, a: &[Reg], b: &[Reg], count: usize) -> Regs {
+    let digit = rw.ty(a[0]);
+    let partial_products = |rw: &mut Rewriter<'_>, opcode, column: usize| -> Regs {
+        let rows = (column + 1).saturating_sub(a.len())..b.len().min(column + 1);
+        rows.map(|row| rw.op(opcode, digit, &[a[column - row], b[row]])).collect()
+    };
+    let mut digits = partial_products(rw, G_MUL, 0);
+    let mut carries = None;
+    for column in 1..count {
+        let mut terms = partial_products(rw, G_MUL, column);
+        terms.extend(partial_products(rw, G_UMULH, column - 1));
+        terms.extend(carries.take());
+        let mut sum = terms[0];
+        for &term in &terms[1..] {
+            if column + 1 == count {
+                sum = rw.op(G_ADD, digit, &[sum, term]);
+                continue;
+            }
+            let (next, carry) = rw.op2(G_UADDO, digit, Type::S1, &[sum, term]);
+            let carry = rw.op(G_ZEXT, digit, &[carry]);
+            carries = Some(carries.map_or(carry, |carries| rw.op(G_ADD, digit, &[carries, carry])));
+            sum = next;
+        }
+        digits.push(sum);
+    }
+    digits
+}
+
+/// `G_UMULO` and `G_SMULO` overflow if the wide product does not fit back, or itself overflows.
+pub(super) fn widen_checked(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: Step) {
+    let (signed, bits) = (opcode == G_SMULO, from.element_bits());
+    let (result, overflow) = (rw.reg(inst, 0), rw.reg(inst, 1));
+    let factors = [2, 3].map(|source| rw.op(extension(signed), to, &[rw.reg(inst, source)]));
+    let (product, wide_overflow) = if to.element_bits() < 2 * bits {
+        let (product, wide_overflow) = rw.op2(opcode, to, rw.ty(overflow), &factors);
+        (product, Some(wide_overflow))
+    } else {
+        (rw.op(G_MUL, to, &factors), None)
+    };
+    rw.op(G_TRUNC, result, &[product]);
+    let restored = if signed {
+        rw.value(G_SEXT_INREG, to, &[product.into(), i64::from(bits).into()], Flags::empty())
+    } else {
+        let mask = rw.constant_of(to, &ApInt::low_ones(to.element_bits(), bits));
+        rw.op(G_AND, to, &[product, mask])
+    };
+    if let Some(wide_overflow) = wide_overflow {
+        let misfit = rw.compare(Predicate::Ne, rw.ty(overflow), product, restored);
+        rw.op(G_OR, overflow, &[wide_overflow, misfit]);
+    } else {
+        rw.compare(Predicate::Ne, overflow, product, restored);
+    }
+    rw.erase(inst);
+}
+
+/// Turns `G_UMULO` or `G_SMULO` into `G_MUL`, and checks that the upper half only extends the lower.
+pub(super) fn mulo_by_mulh(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let signed = match rw.opcode(inst) {
+        G_SMULO => true,
+        G_UMULO => false,
+        _ => return Err(Unable::NO_RECIPE),
+    };
+    let [product, overflow, a, b] = [0, 1, 2, 3].map(|index| rw.reg(inst, index));
+    let ty = rw.ty(product);
+    rw.edit(inst, |rw| {
+        rw.function_mut().set_opcode(inst, G_MUL);
+        rw.function_mut().set_operands(inst, 1, &[product.into(), a.into(), b.into()]);
+    });
+    let upper = rw.op(if signed { G_SMULH } else { G_UMULH }, ty, &[a, b]);
+    let zero = rw.constant(ty, 0);
+    rw.advance();
+    let expected = if signed { shift_by(rw, G_ASHR, product, ty, ty.element_bits() - 1) } else { zero };
+    rw.compare(Predicate::Ne, overflow, upper, expected);
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Narrowing a shift into shifts of its two halves.
+
+use gisel_mir::op::*;
+use gisel_mir::{Opcode, Predicate, Reg, Type};
+
+use super::{Step, cast_sources, replace_by_parts, shift_by, sign_fill, word_shift};
+use crate::{Outcome, Rewriter, Unable};
+
+/// From this many words on, halving again and again costs more than choosing each word directly.
+const MANY_WORDS: u32 = 8;
+
+pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    let Step { inst, opcode, index, from, to, .. } = step;
+    if index == 1 {
+        cast_sources(rw, step, &[2], G_TRUNC);
+        return Ok(());
+    }
+    Unable::unless(from.bits().is_multiple_of(2))?;
+    let (value, amount) = (rw.reg(inst, 1), rw.reg(inst, 2));
+    let constant = rw.traced_constant(amount);
+    let parts = if from.bits().is_multiple_of(to.bits()) && from.bits() / to.bits() >= MANY_WORDS {
+        let words = rw.split_evenly(value, to);
+        match constant {
+            Some(constant) => {
+                word_shift::by_constant(rw, opcode, &words, rw.ty(amount), constant.at_most(u32::MAX))
+            }
+            None => word_shift::by_variable(rw, opcode, &words, amount)?,
+        }
+    } else {
+        let shift = Shift { opcode, half: Type::scalar(from.bits() / 2), amount_type: rw.ty(amount) };
+        let halves = match constant {
+            Some(constant) => shift.by_constant(rw, value, constant.at_most(u32::MAX)),
+            None => shift.by_variable(rw, value, amount),
+        };
+        halves.into_iter().collect()
+    };
+    replace_by_parts(rw, inst, &parts)
+}
+
+#[derive(Clone, Copy)]
+struct Shift {
+    opcode: Opcode,
+    half: Type,
+    amount_type: Type,
+}
+
+impl Shift {
+    fn halves(self, rw: &mut Rewriter<'_>, value: Reg) -> [Reg; 2] {
+        let halves = rw.split_evenly(value, self.half);
+        [halves[0], halves[1]]
+    }
+
+    /// What is shifted in.
+    fn fill(self, rw: &mut Rewriter<'_>, high: Reg) -> Reg {
+        if self.opcode == G_ASHR { sign_fill(rw, high, self.amount_type) } else { rw.constant(self.half, 0) }
+    }
+
+    fn by_constant(self, rw: &mut Rewriter<'_>, value: Reg, amount: u32) -> [Reg; 2] {
+        let [low, high] = self.halves(rw, value);
+        let (opcode, bits) = (self.opcode, self.half.bits());
+        let shift = |rw: &mut Rewriter<'_>, opcode, half, amount| match amount {
+            0 => half,
+            _ => shift_by(rw, opcode, half, self.amount_type, amount),
+        };
+        match opcode {
+            _ if amount == 0 => [low, high],
+            _ if amount > 2 * bits => [self.fill(rw, high); 2],
+            G_SHL if amount >= bits => [self.fill(rw, high), shift(rw, G_SHL, low, amount - bits)],
+            _ if amount >= bits => [shift(rw, opcode, high, amount - bits), self.fill(rw, high)],
+            G_SHL => {
+                let new_low = shift(rw, G_SHL, low, amount);
+                let pieces = [shift(rw, G_SHL, high, amount), shift(rw, G_LSHR, low, bits - amount)];
+                [new_low, rw.op(G_OR, self.half, &pieces)]
+            }
+            _ => {
+                let by = rw.constant(self.amount_type, amount);
+                let pieces = [rw.op(G_LSHR, self.half, &[low, by]), shift(rw, G_SHL, high, bits - amount)];
+                [rw.op(G_OR, self.half, &pieces), rw.op(opcode, self.half, &[high, by])]
+            }
+        }
+    }
+
+    /// Computes the results for a short amount and for a long one, and selects. An amount of zero is
+    /// a third case, because the bits that cross over would be shifted by a whole half.
+    fn by_variable(self, rw: &mut Rewriter<'_>, value: Reg, amount: Reg) -> [Reg; 2] {
+        let Shift { opcode, half, amount_type } = self;
+        let bits = rw.constant(amount_type, half.bits());
+        let [low, high] = self.halves(rw, value);
+        let excess = rw.op(G_SUB, amount_type, &[amount, bits]);
+        let lack = rw.op(G_SUB, amount_type, &[bits, amount]);
+        let zero = rw.constant(amount_type, 0);
+        let is_short = rw.compare(Predicate::Ult, Type::S1, amount, bits);
+        let is_zero = rw.compare(Predicate::Eq, Type::S1, amount, zero);
+
+        // Bits flow from the giving half into the taking one.
+        let is_left = opcode == G_SHL;
+        let (giver, taker) = if is_left { (low, high) } else { (high, low) };
+        let short_giver = rw.op(opcode, half, &[giver, amount]);
+        let (down, up) = if is_left { (lack, amount) } else { (amount, lack) };
+        let pieces = [rw.op(G_LSHR, half, &[low, down]), rw.op(G_SHL, half, &[high, up])];
+        let short_taker = rw.op(G_OR, half, &pieces);
+        let long_giver = self.fill(rw, high);
+        let long_taker = rw.op(opcode, half, &[giver, excess]);
+
+        let new_giver = |rw: &mut Rewriter<'_>| rw.op(G_SELECT, half, &[is_short, short_giver, long_giver]);
+        let new_taker = |rw: &mut Rewriter<'_>| {
+            let shifted = rw.op(G_SELECT, half, &[is_short, short_taker, long_taker]);
+            rw.op(G_SELECT, half, &[is_zero, taker, shifted])
+        };
+        if is_left { [new_giver(rw), new_taker(rw)] } else { [new_taker(rw), new_giver(rw)] }
+    }
+}

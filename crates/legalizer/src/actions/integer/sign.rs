@@ -1,0 +1,32 @@
+//! Narrowing `G_SEXT_INREG`.
+
+use gisel_mir::Flags;
+use gisel_mir::op::*;
+
+use super::{Step, replace_by_parts, split_source};
+use crate::{Outcome, Rewriter, Unable};
+
+pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    let Step { inst, to, .. } = step;
+    let kept = u32::try_from(rw.imm(inst, 2)).map_err(|_| Unable::TYPES)?;
+    if kept < to.bits() {
+        rw.edit(inst, |rw| {
+            rw.cast_source(inst, 1, to, G_TRUNC);
+            rw.cast_result(inst, 0, to, G_SEXT);
+        });
+        return Ok(());
+    }
+    let mut parts = split_source(rw, step)?;
+    let top = rw.constant(to, to.bits() - 1);
+    let (signed, rest) = (((kept - 1) / to.bits()) as usize, kept % to.bits());
+    Unable::unless(signed < parts.len())?;
+    if rest > 0 {
+        parts[signed] =
+            rw.value(G_SEXT_INREG, to, &[parts[signed].into(), i64::from(rest).into()], Flags::empty());
+    }
+    if signed + 1 < parts.len() {
+        let fill = rw.op(G_ASHR, to, &[parts[signed], top]);
+        parts[signed + 1..].fill(fill);
+    }
+    replace_by_parts(rw, inst, &parts)
+}
