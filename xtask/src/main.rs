@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod check_legalizer;
 mod diff_filecheck;
 mod diff_llc;
 mod workspace;
@@ -13,6 +14,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the RUN lines of tests: `gisel check`, on testdata by default
+    CheckLegalizer(check_legalizer::Args),
     /// Compare gisel with an installed llc, on files or on random programs
     DiffLlc(diff_llc::Args),
     /// Compare our FileCheck with an installed one, on mutated checks and outputs
@@ -20,15 +23,14 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let passed = match Task::parse() {
-        Task::DiffLlc(args) => diff_llc::run(&args),
-        Task::DiffFilecheck(args) => diff_filecheck::run(&args),
+    let verdict = |passed: bool| ExitCode::from(u8::from(!passed));
+    let result = match Task::parse() {
+        Task::CheckLegalizer(args) => check_legalizer::run(&args),
+        Task::DiffLlc(args) => diff_llc::run(&args).map(verdict),
+        Task::DiffFilecheck(args) => diff_filecheck::run(&args).map(verdict),
     };
-    match passed {
-        Ok(passed) => ExitCode::from(u8::from(!passed)),
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        }
-    }
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
 }

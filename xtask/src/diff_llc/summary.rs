@@ -32,6 +32,7 @@ pub fn show_differences(tools: &Tools, comparisons: &[Comparison], count: usize)
             let name: String = name.collect::<Vec<_>>().join("-").chars().take(150).collect();
             let path = folder.join(name + ".mir");
             fs::write(&path, as_test(small))?;
+            tools.gisel.bless(&path, &tools.llc)?;
             println!("{}", path.display());
             outcome::body_lines(&small.function.text).for_each(|line| println!("    {line}"));
         }
@@ -55,15 +56,10 @@ fn title(Comparison { function, flags, .. }: &Comparison) -> String {
     format!("{} {} {}", function.groups.join(" "), function.name, flags.join(" "))
 }
 
-/// A test whose expectations are llc's output.
-fn as_test(comparison: &Comparison) -> String {
-    let flags = comparison.flags.join(" ");
-    let run = format!("# RUN: llc {flags} -run-pass=legalizer -global-isel-abort=0 %s -o - | FileCheck %s\n");
-    let checks = match &comparison.llc {
-        Outcome::Legalized(_) => "",
-        _ => "# CHECK: failedISel: true\n",
-    };
-    format!("{run}{checks}\n{}", comparison.function.text)
+/// A test that has yet to get its directives.
+fn as_test(Comparison { function, flags, .. }: &Comparison) -> String {
+    let command = format!("llc {} -run-pass=legalizer -global-isel-abort=0 %s -o -", flags.join(" "));
+    format!("# RUN: {command} | FileCheck %s --match-full-lines\n\n{}", function.text)
 }
 
 pub fn show_skipped(comparisons: &[Comparison]) {

@@ -55,6 +55,19 @@ impl Tool {
         }
     }
 
+    /// Has gisel write `reference`'s output into `test` as its directives.
+    pub fn bless(&self, test: &Path, reference: &Tool) -> Result<()> {
+        let arguments = ["check", "--bless", "--llc", &reference.command[0]];
+        let output = Command::new(&self.command[0]).args(arguments).arg(test).output()?;
+        if !output.status.success() {
+            eprintln!(
+                "cannot bless the test:\n{}",
+                String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+            );
+        }
+        Ok(())
+    }
+
     /// Legalizes a whole file, whose functions are called `names`.
     pub fn legalize_file(&self, mir: &str, names: &[&str], flags: &[String]) -> Result<Vec<Outcome>> {
         self.cached((mir, flags), || {

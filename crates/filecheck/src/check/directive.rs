@@ -61,6 +61,8 @@ pub(super) fn scan<'a>(source: Source<'a>, prefixes: &[&'a str]) -> Result<Vec<D
                 });
             } else if source.text[word.end..].starts_with("{LITERAL") {
                 return Err(source.malformed(&word, "the modifier {LITERAL} is not supported"));
+            } else if name.contains("-COUNT-") {
+                return Err(source.malformed(&word, format!("`{name}` has no colon after it")));
             }
         }
     }
@@ -122,7 +124,7 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
-/// The words of a text that stand just before a `:` or a `{`.
+/// The words of a text that stand just before a `:` or a `{`, or that hold `-COUNT-`.
 struct Words<'a> {
     text: &'a [u8],
     at: usize,
@@ -134,10 +136,14 @@ impl<'a> Words<'a> {
     }
 
     fn next(&mut self) -> Option<Range<usize>> {
-        let end = self.at + memchr::memchr2(b':', b'{', &self.text[self.at..])?;
-        let len = self.text[self.at..end].iter().rev().take_while(|&&byte| is_word_byte(byte)).count();
-        self.at = end + 1;
-        Some(end - len..end)
+        let rest = &self.text[self.at..];
+        let mut marks = memchr::memchr3_iter(b':', b'{', b'-', rest);
+        let mark = marks.find(|&at| rest[at] != b'-' || rest[at..].starts_with(b"-COUNT-"))?;
+        let start =
+            self.at + mark - rest[..mark].iter().rev().take_while(|&&byte| is_word_byte(byte)).count();
+        let end = self.at + mark + rest[mark..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        self.at = self.text.len().min(end + 1);
+        Some(start..end)
     }
 
     /// Moves to the end of the line, and returns that position.

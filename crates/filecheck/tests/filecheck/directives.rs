@@ -94,6 +94,7 @@ fn malformed_directives_are_refused_by_name() {
         ("CHECK-NEXT: a", "no earlier directive"),
         ("CHECK: a\nCHECK-EMPTY: b", "takes no pattern"),
         ("CHECK-COUNT-0: a", "positive number"),
+        ("CHECK: a\nCHECK-COUNT-2 a", "no colon"),
         ("CHECK-DAG-NOT: a", "-NOT combines"),
         ("CHECK_NEXT: a", "not `_`"),
         ("CHECK{LITERAL}: a", "{LITERAL}"),

@@ -1,5 +1,6 @@
 //! The `gisel` command line. Each command has a file.
 
+mod check;
 mod io;
 mod legalize;
 mod options;
@@ -22,12 +23,15 @@ use io::{Error, Io, Result, Status};
 enum Command {
     /// Legalize a MIR file, as `llc -run-pass=legalizer` does
     Legalize(legalize::Args),
+    /// Run the RUN lines and FileCheck directives of tests
+    Check(check::Args),
 }
 
 impl Command {
     fn run(self, io: &mut Io) -> Result<Status> {
         match self {
             Command::Legalize(args) => legalize::run(args, io),
+            Command::Check(args) => check::run(args, io),
         }
     }
 }
