@@ -89,11 +89,6 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_CTTZ => whole(|e| e.arg(0).trailing_zeros().zext(e.width())),
         G_CTLZ_ZERO_UNDEF => count_in_nonzero(Bits::leading_zeros),
         G_CTTZ_ZERO_UNDEF => count_in_nonzero(Bits::trailing_zeros),
-        G_CTLS => whole(|e| {
-            let value = e.arg(0);
-            let run = value.xor(&value.sign().fill(value.width())).leading_zeros();
-            run.sub(&run.like(1)).zext(e.width())
-        }),
 
         G_ABS => whole(|e| e.arg(0).abs()),
         G_UMIN => binary(|a, b| a.ult(b).select(a, b)),

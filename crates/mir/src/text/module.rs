@@ -143,11 +143,17 @@ impl Document {
             while let Some((start, line)) = lines.next_if(|(_, line)| continues(line)) {
                 end = start + line.len() + 1;
             }
-            Some(match line.split_once(':') {
+            let is_key = |key: &str| {
+                key.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+            };
+            Some(match line.split_once(':').filter(|(key, _)| is_key(key)) {
                 Some((key, _)) => {
                     Ok(Entry { key: key.trim(), range: start..end, value: start + key.len() + 1 })
                 }
-                None => Err(self.source.error(self.source.rest_of_line(start), "expected `key: value`")),
+                None => Err(self
+                    .source
+                    .error(self.source.rest_of_line(start), "expected `key: value`")
+                    .with_help("the lines of a body are indented under `body: |`")),
             })
         })
     }
@@ -171,7 +177,7 @@ impl Document {
 }
 
 fn indentation(line: &str) -> usize {
-    line.bytes().take_while(|&byte| byte == b' ').count()
+    line.bytes().take_while(|&byte| byte == b' ' || byte == b'\t').count()
 }
 
 /// Whether `line` is blank, a YAML comment, or a bare document marker.

@@ -56,6 +56,9 @@ impl Subject<'_> {
             .memory(self.inst)
             .iter()
             .map(|access| access.flags & (MemFlags::LOAD | MemFlags::STORE));
-        self.require(found.eq(directions.iter().copied()), what)
+        self.require(found.eq(directions.iter().copied()), what)?;
+        let mut accesses = self.function.memory(self.inst).iter().enumerate();
+        let agrees = accesses.all(|(index, access)| access.address_space == self.ty(index).address_space());
+        self.require(agrees, "memory operands in the address spaces of its pointers")
     }
 }

@@ -23,11 +23,11 @@ pub struct VerifyError {
 
 /// Checks the operands, types and memory operands of every instruction that is not a machine
 /// instruction, and that values are defined once and are not copies of themselves.
-pub fn verify(function: &Function, _dialect: &Dialect) -> Result<(), VerifyError> {
+pub fn verify(function: &Function, dialect: &Dialect) -> Result<(), VerifyError> {
     let fault = |inst, message| VerifyError { inst, text: function.display_inst(inst), message };
     let mut values = values::Values::new(function);
     for inst in function.insts() {
-        let subject = Subject::new(function, inst);
+        let subject = Subject::new(function, dialect, inst);
         let checked = values.check(inst).and_then(|()| subject.check());
         checked.map_err(|message| fault(inst, message))?;
     }
@@ -40,6 +40,7 @@ type Check = Result<(), String>;
 /// One instruction under test.
 struct Subject<'f> {
     function: &'f Function,
+    dialect: &'f Dialect,
     inst: Inst,
     opcode: Opcode,
     /// Without the implicit registers.
@@ -47,14 +48,14 @@ struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
-    fn new(function: &'f Function, inst: Inst) -> Subject<'f> {
+    fn new(function: &'f Function, dialect: &'f Dialect, inst: Inst) -> Subject<'f> {
         let mut operands = function.operands(inst);
         while let [rest @ .., _] = operands
             && function.operand_attrs(inst, rest.len()).flags.contains(crate::OperandFlags::IMPLICIT)
         {
             operands = rest;
         }
-        Subject { function, inst, opcode: function.opcode(inst), operands }
+        Subject { function, dialect, inst, opcode: function.opcode(inst), operands }
     }
 
     /// Each step relies on the ones before it.

@@ -34,6 +34,9 @@ impl Subject<'_> {
         };
         let (wanted_defs, wanted_sources) =
             (signature.num_defs(), signature.num_operands() - signature.num_defs());
+        // A call lists the registers that it preserves after its operands.
+        let takes_more =
+            signature.is_variadic() || !(self.opcode.is_builtin() || self.opcode.is(Properties::GENERIC));
         let count =
             |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
         match self.opcode {
@@ -43,7 +46,7 @@ impl Subject<'_> {
             {
                 Err(self.needs(format_args!("{}, not {defs}", count(wanted_defs, "result"))))
             }
-            _ if sources < wanted_sources || (sources > wanted_sources && !signature.is_variadic()) => {
+            _ if sources < wanted_sources || (sources > wanted_sources && !takes_more) => {
                 Err(self.needs(format_args!("{}, not {sources}", count(wanted_sources, "operand"))))
             }
             _ => Ok(()),
@@ -53,7 +56,7 @@ impl Subject<'_> {
     #[inline]
     fn check_register(&self, index: usize, type_index: Option<usize>) -> Check {
         let ty = self.ty(index);
-        if !ty.is_valid() && (self.opcode.is(Properties::GENERIC) && !self.opcode.is_intrinsic()) {
+        if ty.bits() == 0 && (self.opcode.is(Properties::GENERIC) && !self.opcode.is_intrinsic()) {
             return Err(self.needs_at(index, "a virtual register with a type"));
         }
         let first = type_index.and_then(|type_index| self.opcode.signature().first_operand(type_index));

@@ -16,13 +16,7 @@ impl Subject<'_> {
             G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT | G_FPTRUNC | G_TRUNC_SSAT_S | G_TRUNC_SSAT_U
             | G_TRUNC_USAT_U => self.check_resize(),
             G_BITCAST | G_PTRTOINT | G_INTTOPTR | G_ADDRSPACE_CAST => self.check_cast(),
-            G_PTR_ADD | G_PTRMASK => {
-                self.require(
-                    self.ty(0).has_pointers() && !self.ty(2).has_pointers(),
-                    "a pointer and an integer",
-                )?;
-                self.same_lanes(0, 2)
-            }
+            G_PTR_ADD | G_PTRMASK => self.check_address(),
             G_MERGE_VALUES | G_UNMERGE_VALUES | G_CONCAT_VECTORS | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC => {
                 self.check_pieces()
             }
@@ -37,13 +31,17 @@ impl Subject<'_> {
                 self.require(self.function.imm(self.inst, 2) >= 1, "an alignment of at least 1")
             }
             G_ICMP | G_FCMP | G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => self.same_lanes(0, 2),
+            G_SMIN | G_SMAX | G_UMIN | G_UMAX => self.no_pointers(),
+            G_LROUND | G_LLROUND => self.no_pointers().and_then(|()| self.same_lanes(0, 1)),
+            G_BSWAP => self.require(self.ty(0).element_bits().is_multiple_of(16), "a multiple of 16 bits"),
             G_SCMP | G_UCMP => {
-                self.require(!self.ty(0).has_pointers() && !self.ty(1).has_pointers(), "integers")?;
+                self.no_pointers()?;
                 self.require(self.ty(0).element_bits() >= 2, "a result of at least 2 bits")?;
                 self.same_lanes(0, 1)
             }
             G_SELECT if self.ty(1).is_vector() => self.same_lanes(0, 1),
             G_IS_FPCLASS => {
+                self.no_pointers()?;
                 let mask = self.function.imm(self.inst, 2);
                 self.require((0..1 << 10).contains(&mask), "a mask of 10 bits")?;
                 self.same_lanes(0, 1)
@@ -75,6 +73,7 @@ impl Subject<'_> {
             }
             G_DYN_STACKALLOC => self
                 .require(self.ty(0).is_pointer() && self.ty(1).is_scalar(), "a size, and a pointer result"),
+            G_PREFETCH => self.require(self.ty(0).is_pointer(), "a pointer"),
             _ => self.check_lanewise(),
         }
     }
@@ -97,7 +96,6 @@ impl Subject<'_> {
             | G_CTTZ
             | G_CTTZ_ZERO_UNDEF
             | G_CTPOP
-            | G_CTLS
             | G_FFREXP
             | G_FPTOSI
             | G_FPTOUI
@@ -105,8 +103,6 @@ impl Subject<'_> {
             | G_UITOFP
             | G_FPTOSI_SAT
             | G_FPTOUI_SAT
-            | G_LROUND
-            | G_LLROUND
             | G_INTRINSIC_LRINT
             | G_INTRINSIC_LLRINT
             | G_INTRINSIC_FPTRUNC_ROUND => self.same_lanes(0, 1),
@@ -114,6 +110,26 @@ impl Subject<'_> {
             G_FSHL | G_FSHR => self.same_lanes(0, 3),
             _ => Ok(()),
         }
+    }
+
+    fn no_pointers(&self) -> Check {
+        self.require(
+            !self.ty(0).has_pointers() && !self.ty(1).has_pointers(),
+            "operands that are not pointers",
+        )
+    }
+
+    fn check_address(&self) -> Check {
+        let (pointer, integer) = (self.ty(0), self.ty(2));
+        self.require(pointer.has_pointers() && !integer.has_pointers(), "a pointer and an integer")?;
+        // The offset of a pointer that is not integral can be narrower than the pointer.
+        if self.opcode == G_PTR_ADD && self.dialect.is_integral(pointer.address_space()) {
+            self.require(
+                integer.element_bits() == pointer.element_bits(),
+                "an offset of its pointer's size",
+            )?;
+        }
+        self.same_lanes(0, 2)
     }
 
     fn same_lanes(&self, a: usize, b: usize) -> Check {
@@ -147,7 +163,7 @@ impl Subject<'_> {
 
     fn check_resize(&self) -> Check {
         let (to, from) = (self.ty(0), self.ty(1));
-        self.require(!to.has_pointers() && !from.has_pointers(), "operands that are not pointers")?;
+        self.no_pointers()?;
         self.same_lanes(0, 1)?;
         match self.opcode {
             G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT => self.require(to.bits() > from.bits(), "a wider result"),
@@ -202,7 +218,10 @@ impl Subject<'_> {
                 return self
                     .require(holds && whole.is_vector(), "a wider scalar for each lane of its result");
             }
-            _ => (!piece.is_vector() || whole.is_vector(), "a vector, if its results are vectors"),
+            _ => (
+                !piece.is_vector() || (whole.is_vector() && (whole.has_pointers() || !piece.has_pointers())),
+                "a like vector, if its results are vectors",
+            ),
         };
         self.require(holds, what)?;
         if adds_up {
@@ -235,7 +254,10 @@ impl Subject<'_> {
     fn check_shuffle(&self) -> Check {
         let Operand::ShuffleMask(mask) = self.operands[3] else { return Ok(()) };
         let (mask, to, from) = (self.function.shuffle_mask(mask), self.ty(0), self.ty(1));
-        self.require(to.element() == from.element(), "one lane type")?;
+        self.require(
+            to.is_vector() && from.is_vector() && to.element() == from.element(),
+            "vectors of one lane type",
+        )?;
         self.require(mask.len() == to.lanes() as usize, "a mask with an entry for each lane of its result")?;
         self.require(
             mask.iter().flatten().all(|&lane| lane < 2 * from.lanes()),

@@ -69,6 +69,9 @@ pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Functio
             "stack" => parser.stack_list(entry)?,
             "fixedStack" => parser.fixed_stack_list(entry)?,
             "body" => parser.body(entry)?,
+            _ if document.source.text[entry.value..].trim_ascii_start().starts_with('|') => {
+                return Err(parser.entry_error(entry, "only `body` can hold a block of text"));
+            }
             _ => parser.function.header.sections.push(document.section(entry)?),
         }
     }

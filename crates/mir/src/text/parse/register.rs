@@ -3,7 +3,7 @@
 use super::Parser;
 use super::cursor::{Parsed, REGISTER};
 use crate::text::words::{REGISTER_FLAGS, lookup};
-use crate::{OperandAttrs, OperandFlags, Reg, Symbol};
+use crate::{OperandAttrs, OperandFlags, Reg, Symbol, Type};
 
 /// The highest number of a virtual register. It leaves room for those that a pass adds.
 pub const MAX_NUMBER: u64 = (1 << 30) - 1;
@@ -148,7 +148,8 @@ impl<'s> Parser<'s> {
 
     #[inline]
     fn register_type(&mut self, reg: Reg, start: usize) -> Parsed<()> {
-        let ty = self.cursor.ty(self.dialect)?;
+        let is_token = self.cursor.looks_at("s0)") && self.cursor.strip("s0");
+        let ty = if is_token { Type::TOKEN } else { self.cursor.ty(self.dialect)? };
         let problem = match self.function.ty(reg) {
             _ if self.function.is_physical(reg) => "a physical register has no type".to_owned(),
             earlier if earlier.is_valid() && earlier != ty => {
