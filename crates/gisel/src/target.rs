@@ -38,6 +38,8 @@ impl Target {
         for &(name, text) in gisel_amdgpu::OVERLAYS {
             target.add_overlay(name, text);
         }
+        target.add_overlay("group-ops", gisel_group_ops::RULES);
+        target.add_files(gisel_group_ops::INCLUDED_FILES);
         target
     }
 
@@ -77,6 +79,11 @@ impl Target {
     /// Offers rules under a name, for [`Simulator::builtin_rules`](crate::Simulator::builtin_rules).
     pub fn add_overlay(&mut self, name: &str, text: impl Into<Cow<'static, str>>) {
         self.overlays.push((name.to_owned(), text.into()));
+    }
+
+    /// Offers more rule files to `include`, as names and texts.
+    pub fn add_files(&mut self, files: &[(&str, &'static str)]) {
+        self.files.extend(files.iter().map(|&(name, text)| (name.to_owned(), text)));
     }
 
     /// The names of the built-in overlays.

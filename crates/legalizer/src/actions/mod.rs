@@ -14,8 +14,8 @@ mod vector;
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-pub use memory::Access;
 use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable};
+pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
 #[derive(Clone, Copy)]

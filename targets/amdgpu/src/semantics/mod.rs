@@ -7,6 +7,7 @@ mod control;
 mod division;
 mod float;
 mod integer;
+mod lanes;
 
 use gisel_interp::{Bits, FloatMode, Flushing, Operation, Semantics, Unit};
 use gisel_mir::{Function, Symbol};
@@ -23,6 +24,7 @@ impl Semantics for Amdgpu {
             division::operation,
             addresses::operation,
             control::operation,
+            lanes::operation,
         ];
         families.iter().find_map(|family| family(name))
     }
