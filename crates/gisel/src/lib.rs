@@ -20,8 +20,10 @@ mod job;
 mod simulator;
 mod subtarget;
 mod target;
+pub mod verification;
 
 pub use error::{Error, Unlegalized};
+pub use gisel_interp as interp;
 pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, Observer, Options, Rewriter};
 pub use gisel_mir::{self as mir, Builder, Diagnostic, Function, Module, Type, op};
 pub use gisel_rules::{self as rules, Action, Query};

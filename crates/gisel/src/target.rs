@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use gisel_interp::Semantics;
 use gisel_legalizer::{Combine, Hooks};
 use gisel_mir::Diagnostic;
 use gisel_rules::{Loader, NameKind, Query, unknown_name};
@@ -28,6 +29,7 @@ pub struct Target {
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
     hooks: Arc<Hooks>,
+    semantics: Vec<Arc<dyn Semantics>>,
 }
 
 impl Target {
@@ -35,6 +37,7 @@ impl Target {
     pub fn amdgpu() -> Target {
         let mut target = Target::from_files("amdgcn", gisel_amdgpu::RULE_FILES, "amdgpu.rules");
         gisel_amdgpu::register(target.hooks_mut());
+        target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
         for &(name, text) in gisel_amdgpu::OVERLAYS {
             target.add_overlay(name, text);
         }
@@ -58,6 +61,7 @@ impl Target {
             overlays: Vec::new(),
             predicates: Vec::new(),
             hooks: Arc::default(),
+            semantics: Vec::new(),
         }
     }
 
@@ -69,6 +73,16 @@ impl Target {
     /// The same, for registering more.
     pub fn hooks_mut(&mut self) -> &mut Hooks {
         Arc::make_mut(&mut self.hooks)
+    }
+
+    /// What the target's own opcodes, intrinsics and registers mean.
+    pub fn semantics(&self) -> &dyn Semantics {
+        &self.semantics
+    }
+
+    /// Gives more of them a meaning. Where two layers have one, the later counts.
+    pub fn add_semantics(&mut self, layer: Arc<dyn Semantics>) {
+        self.semantics.insert(0, layer);
     }
 
     /// Makes `name` a condition that rules can use. It must depend on nothing but the query.

@@ -152,7 +152,10 @@ impl fmt::Display for Mismatch {
             Mismatch::Stopped(stop) => return write!(f, "the legalized code meets {stop}"),
             Mismatch::Value { site, ty, expected, actual } => (site, *ty, expected, actual),
         };
-        write!(f, "{site} is wrong\n  expected {}\n  actual   {}", expected.display(ty), actual.display(ty))?;
+        let show = |value: &Value| {
+            if matches!(site, Site::Memory(..)) { value.display_bytes() } else { value.display(ty) }
+        };
+        write!(f, "{site} is wrong\n  expected {}\n  actual   {}", show(expected), show(actual))?;
         let wrong_float = expected.leeways().iter().find_map(|leeway| {
             let float = float_in(actual, leeway);
             float

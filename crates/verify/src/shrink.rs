@@ -16,8 +16,11 @@ impl Checker<'_> {
         self.trial(&recorder, case.mask);
         (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
 
-        let mut search =
-            Search { checker: self, best: Refutation { case, mismatch }, work_left: options.work };
+        let mut search = Search {
+            checker: self,
+            best: Refutation { case, mismatch },
+            work_left: options.work.min(Options::default().work),
+        };
         let _ = search.attempt(|case| case.inputs.garbage.clear())
             || search.attempt(|case| case.inputs.garbage = vec![ApInt::ones(64)]);
         search.memory();

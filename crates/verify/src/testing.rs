@@ -83,7 +83,7 @@ impl<'f> Checker<'f> {
         let (mut work, mut blurred, mut stopped) = (0, 0, None);
         // Inputs that promise nothing do not count, up to a point.
         let is_enough = |tried: u64, useful: u64, work: u64| match exhaustive {
-            Some(count) if work < 100 * options.work => tried >= count.max(LEAST_SAMPLES),
+            Some(count) if work < options.work.saturating_mul(100) => tried >= count.max(LEAST_SAMPLES),
             _ => {
                 tried >= LEAST_SAMPLES
                     && (useful >= options.samples || tried >= 4 * options.samples || work >= options.work)

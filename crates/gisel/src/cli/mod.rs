@@ -4,6 +4,8 @@ mod check;
 mod io;
 mod legalize;
 mod options;
+mod run;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, IsTerminal, Write};
@@ -25,6 +27,10 @@ enum Command {
     Legalize(legalize::Args),
     /// Run the RUN lines and FileCheck directives of tests
     Check(check::Args),
+    /// Execute a function on given registers and memory
+    Run(run::Args),
+    /// Check that legalization keeps the meaning of each function
+    Verify(verify::Args),
 }
 
 impl Command {
@@ -32,6 +38,8 @@ impl Command {
         match self {
             Command::Legalize(args) => legalize::run(args, io),
             Command::Check(args) => check::run(args, io),
+            Command::Run(args) => run::run(args, io),
+            Command::Verify(args) => verify::run(args, io),
         }
     }
 }

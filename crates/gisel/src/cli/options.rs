@@ -69,6 +69,22 @@ impl SubtargetArgs {
         Ok(names.map(|name| (name.to_owned(), simulator.clone().cpu(name))).collect())
     }
 
+    /// The words that give these options again.
+    pub fn words(&self) -> Vec<String> {
+        let single = [
+            ("mcpu", self.mcpu.clone()),
+            ("mtriple", self.mtriple.clone()),
+            ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),
+            ("allow-ginsert-as-artifact", self.allow_ginsert_as_artifact.map(|it| it.to_string())),
+            ("amdhsa-code-object-version", self.amdhsa_code_object_version.map(|it| it.to_string())),
+        ];
+        (single.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))))
+            .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
+            .chain(self.rules.iter().map(|rules| format!("--rules={}", rules.display())))
+            .chain((self.level == 0).then(|| "-O0".to_owned()))
+            .collect()
+    }
+
     fn options(&self) -> Options {
         let mut options = Options::default();
         options.optimize = self.level > 0;

@@ -191,6 +191,28 @@ impl Value {
         format!("<{}>", self.elements(ty).iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
     }
 
+    /// The value as bytes in memory, lowest first.
+    pub fn display_bytes(&self) -> String {
+        let digits = self.digits();
+        digits.chunks(2).map(|byte| byte.iter().rev().collect()).collect::<Vec<String>>().join(" ")
+    }
+
+    /// The hexadecimal digits, lowest first.
+    fn digits(&self) -> Vec<char> {
+        let digit = |offset: u32| {
+            let part = self.extract(offset, (self.width() - offset).min(4));
+            let has_leeway =
+                self.leeways().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
+            let digit = part.bits.to_u64().filter(|_| part.is_known() || has_leeway);
+            digit.and_then(|digit| char::from_digit(digit as u32, 16)).unwrap_or(if self.poison {
+                'p'
+            } else {
+                '?'
+            })
+        };
+        (0..self.width()).step_by(4).map(digit).collect()
+    }
+
     fn set_leeways(&mut self, leeways: Vec<Leeway>) {
         self.leeways = (!leeways.is_empty()).then(|| Arc::new(leeways));
     }
@@ -207,24 +229,9 @@ impl From<Bits> for Value {
 /// has leeway shows its nominal value.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self.width();
-        let has_leeway =
-            |l: &Leeway| Bits::ones(l.format.bits()).zext(width).shl(&self.bits.like(l.offset.into()));
-        let unknown =
-            self.leeways().iter().fold(self.unknown.clone(), |mask, l| mask.and(&has_leeway(l).not()));
-        if unknown == Bits::ones(width) {
+        if self.leeways.is_none() && self.unknown.not().is_zero() {
             return f.pad(if self.poison { "poison" } else { "undef" });
         }
-        let digit = |offset: u32| {
-            let size = (width - offset).min(4);
-            match self.bits.extract(offset, size).to_u64() {
-                Some(digit) if unknown.extract(offset, size).is_zero() => {
-                    b"0123456789abcdef"[digit as usize] as char
-                }
-                _ if self.poison => 'p',
-                _ => '?',
-            }
-        };
-        f.pad(&format!("0x{}", (0..width).step_by(4).rev().map(digit).collect::<String>()))
+        f.pad(&format!("0x{}", self.digits().iter().rev().collect::<String>()))
     }
 }
