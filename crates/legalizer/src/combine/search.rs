@@ -78,7 +78,7 @@ impl Search {
             if next_offset + bits > rw.ty(next).bits() {
                 break;
             }
-            if rw.ty(next).bits() == bits {
+            if rw.ty(next).bits() == bits && rw.opcode(def) != G_TRUNC {
                 self.best = Some(next);
             }
             (reg, offset, wanted) = (next, next_offset, rw.ty(next));
