@@ -173,7 +173,8 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
     };
     let low = fresh(rw, resize, ty, &[byte.into()], Flags::empty());
     if ty == Type::S8 {
-        return low;
+        // llc leaves `low` unused.
+        return byte;
     }
     let ones = fresh_constant(rw, &repeated(1));
     fresh(rw, G_MUL, ty, &[low.into(), ones.into()], Flags::empty())
