@@ -1,7 +1,6 @@
 ; Input for .ci/round-trip: llc must make the same assembly with gisel in place of its legalizer.
 
-define amdgpu_kernel void @add_pairs(ptr addrspace(1) %sums, ptr addrspace(1) %terms) {
-  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+define void @add_pairs(ptr addrspace(1) %sums, ptr addrspace(1) %terms, i32 %lane) {
   %sum.at = getelementptr <2 x i16>, ptr addrspace(1) %sums, i32 %lane
   %term.at = getelementptr <2 x i16>, ptr addrspace(1) %terms, i32 %lane
   %old = load <2 x i16>, ptr addrspace(1) %sum.at
