@@ -118,7 +118,7 @@ impl<'f> Program<'f> {
     /// Whether `inst` is a floating-point operation.
     pub fn is_float(&self, inst: Inst) -> bool {
         let operation = self.operations.get(&(self.function.opcode(inst), self.function.intrinsic(inst)));
-        matches!(operation, Some(Some(Operation { body: Body::Elements(Domain::Float { .. }, _), .. })))
+        matches!(operation, Some(Some(Operation { body: Body::Elements(Domain::Float, _), .. })))
     }
 
     fn instruction(&mut self, inst: Inst) -> Instruction {

@@ -105,7 +105,7 @@ pub(crate) enum Body {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Domain {
     Integer(Spread),
-    Float { partial: bool },
+    Float,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,12 +124,7 @@ impl Operation {
 
     /// Computes each element from arguments that are numbers. To a solver it is an unknown function.
     pub fn float(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
-        Operation::of(Body::Elements(Domain::Float { partial: false }, Arc::new(f)))
-    }
-
-    /// As [`Operation::float`], for one that may call [`Element::poison_if`].
-    pub fn partial_float(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
-        Operation::of(Body::Elements(Domain::Float { partial: true }, Arc::new(f)))
+        Operation::of(Body::Elements(Domain::Float, Arc::new(f)))
     }
 
     /// Works on whole values, memory or control flow, once for each active lane.

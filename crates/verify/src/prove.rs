@@ -43,7 +43,7 @@ impl Checker<'_> {
         let mut pending = vec![Vec::new()];
         for _ in 0..MAX_PATHS {
             let Some(forced) = pending.pop() else { break };
-            let symbols = Symbols { forced, ..Symbols::default() };
+            let symbols = Symbols { forced, implicit: self.implicit.clone(), ..Symbols::default() };
             match self.counterexample(&symbols, solver) {
                 Ok(None) => {}
                 Ok(Some(case)) => {
@@ -120,6 +120,7 @@ impl Checker<'_> {
 #[derive(Default)]
 struct Symbols {
     formula: Formula,
+    implicit: Vec<Unit>,
     /// The inputs that were read, each with the terms whose values a model must give.
     asked: RefCell<Vec<(Input, Vec<Bits>)>>,
     /// The first decisions to take. After those, branches are not taken.
@@ -144,6 +145,9 @@ impl Symbols {
 
 impl Environment for Symbols {
     fn register(&self, unit: Unit, _: usize) -> Bits {
+        if self.implicit.contains(&unit) {
+ return Bits::zero(unit.width);
+ }
         self.input(Input::Register(unit.name), &format!("${}", unit.name), &[], unit.width)
     }
 

@@ -1,6 +1,6 @@
 //! Runs two functions on the same inputs.
 
-use gisel_interp::{Choices, Environment, Inputs, Outcome, Program, Semantics, Settings, Stop};
+use gisel_interp::{Choices, Environment, Inputs, Outcome, Program, Semantics, Settings, Stop, Unit};
 use gisel_mir::Function;
 
 use crate::compare::{self, Pair};
@@ -45,6 +45,9 @@ pub struct Checker<'f> {
     pub(crate) original: Program<'f>,
     pub(crate) candidate: Program<'f>,
     candidate_size: u64,
+    /// The units that only the candidate declares as live on entry. They hold what the calling
+    /// convention passes unasked, such as the address of a table, and are taken to be zero.
+    pub(crate) implicit: Vec<Unit>,
 }
 
 /// What one input showed.
@@ -68,19 +71,19 @@ pub(crate) enum Finding {
 impl<'f> Checker<'f> {
     /// Prepares both functions.
     pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
-        Checker {
-            original: Program::new(original, semantics),
-            candidate: Program::new(candidate, semantics),
-            candidate_size: candidate.insts().count() as u64,
-        }
+        let (candidate_size, live_ins) = (candidate.insts().count() as u64, &candidate.live_ins);
+        let (original, candidate) = (Program::new(original, semantics), Program::new(candidate, semantics));
+        let declared = live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
+        let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
+        Checker { original, candidate, candidate_size, implicit }
     }
 
     /// Tries edge values and seeded random ones. The verdict is never [`Verdict::Proved`].
     pub fn test(&self, options: &Options) -> Verdict {
-        let mut sampler = Sampler::new(&self.original, &self.candidate, options.seed);
+        let mut sampler = Sampler::new(self, options.seed);
         let exhaustive = sampler.exhaustive_count();
         let mut evidence = Evidence { exhaustive: exhaustive.is_some(), ..Evidence::default() };
-        let (mut work, mut blurred, mut stopped) = (0, 0, None);
+        let (mut work, mut blurred, mut blank, mut stopped) = (0, 0, 0, None);
         // Inputs that promise nothing do not count, up to a point.
         let is_enough = |tried: u64, useful: u64, work: u64| match exhaustive {
             Some(count) if work < options.work.saturating_mul(100) => tried >= count.max(LEAST_SAMPLES),
@@ -99,7 +102,8 @@ impl<'f> Checker<'f> {
                     return Verdict::Refuted(Box::new(self.shrink(case, mismatch, options)));
                 }
                 Finding::Unknown(stop) => return Verdict::Unchecked(stop.to_string()),
-                Finding::Vacuous(stop) => stopped = stop.or(stopped),
+                Finding::Vacuous(None) => blank += 1,
+ Finding::Vacuous(stop) => stopped = stop,
                 Finding::Agrees { lost_accuracy: true, .. } => blurred += 1,
                 Finding::Agrees { worst_ulps, .. } => {
                     evidence.inputs += 1;
@@ -109,12 +113,16 @@ impl<'f> Checker<'f> {
             }
         }
         evidence.exhaustive &= Some(tried) >= exhaustive;
+        // Floats are taken to be free in more cases than they are, so there a blank proves nothing.
+        let has_floats = || self.original.function().insts().any(|inst| self.original.is_float(inst));
         match (evidence.inputs, stopped) {
             _ if blurred > tried / 8 => {
                 Verdict::Unchecked("an approximate result is computed with further".to_owned())
             }
+            (0, _) if blank > 0 && has_floats() => Verdict::Unchecked("no output is defined, as far as floats are modelled".to_owned()),
+ (0, _) if blank > 0 => Verdict::Tested(Evidence { inputs: blank, is_vacuous: true, ..evidence }),
             (0, Some(stop)) => Verdict::Unchecked(format!("on every input tried, the original meets {stop}")),
-            (0, None) => Verdict::Unchecked("the original has no defined output".to_owned()),
+            
             _ => Verdict::Tested(evidence),
         }
     }

@@ -22,10 +22,12 @@ pub enum Verdict {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Evidence {
-    /// The number of inputs for which the original promises something.
+    /// The number of inputs on which the two were compared.
     pub inputs: u64,
     /// Whether every value of the input bits that the original reads was tried.
     pub exhaustive: bool,
+    /// Whether the original defines no output bit, so that the candidate only had to run to its end.
+    pub is_vacuous: bool,
     /// The largest error in a result that is allowed one, in units in the last place.
     pub worst_ulps: Option<f64>,
     /// Why an attempt at a proof gave no answer.
@@ -72,6 +74,9 @@ impl fmt::Display for Evidence {
         if self.exhaustive {
             f.write_str(", exhaustively")?;
         }
+        if self.is_vacuous {
+ f.write_str(", though no output is defined")?;
+ }
         if let Some(ulps) = self.worst_ulps {
             write!(f, ", worst error {ulps:.2} ULP")?;
         }

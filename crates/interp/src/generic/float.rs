@@ -7,7 +7,10 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
 
 use super::accuracy;
-use crate::{Bits, Element, Encoding, Operation, Spread};
+use crate::{Bits, Encoding, Operation, Spread};
+
+/// Spoils a conversion that is out of range, so that no expansion can count on its saturating.
+const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -158,11 +161,11 @@ fn class_of(format: FloatFormat, bits: u64) -> u32 {
 }
 
 fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
-    Operation::partial_float(move |e: &mut Element| {
+    Operation::float(move |e| {
         let [x] = e.floats();
         let (value, fits) = saturated(round(x), signed, e.width());
-        e.poison_if((!fits).into());
-        value
+        e.unspecified_if(!fits);
+ if fits { value } else { value.xor(&value.like(OUT_OF_RANGE_NOISE)) }
     })
 }
 

@@ -108,8 +108,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             e.promise(Flags::NUW, || base.add(&offset).ult(&base));
             base.add(&offset)
         }),
-        // A mask that is narrower than the pointer leaves the bits above it alone.
-        G_PTRMASK => whole(|e| e.arg(0).and(&e.arg(1).not().zext(e.width()).not())),
+        // The mask of a fat pointer covers only its offset. Any other is zero-extended.
+        G_PTRMASK => whole(|e| {
+            let [pointer, mask] = e.args();
+            pointer.and(&if e.width() > 64 { mask.not().zext(e.width()).not() } else { mask.zext(e.width()) })
+        }),
         G_ASSERT_ZEXT => assertion(|e| low_bits(e).zext(e.width())),
         G_ASSERT_SEXT => assertion(|e| low_bits(e).sext(e.width())),
         G_ASSERT_ALIGN => assertion(|e| e.arg(0).and(&e.arg(1).neg().sext(e.width()))),

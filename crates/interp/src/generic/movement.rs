@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode, Operand};
 
-use crate::{Bits, Operation, Step, Stop, Value};
+use crate::{Bits, Choices, Operation, Step, Stop, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -25,7 +25,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_ANYEXT => cast(|step, value, width| step.resize(value, width)),
         G_SEXT => cast(|_, value, width| value.sext(width)),
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
-        G_ZEXT => cast(|step, value, width| promise(step, Flags::NNEG, value, Bits::sign, value.zext(width))),
+        G_ZEXT => cast(|step, value, width| {
+            let is_spoilt = step.choices() == Choices::Open && value.is_poison();
+            let wide = value.zext(width).poison_if(&if is_spoilt { value.unknown().any() } else { false.into() });
+            promise(step, Flags::NNEG, value, Bits::sign, wide)
+        }),
         G_TRUNC => cast(|step, value, width| {
             let changes =
                 |extend: fn(&Bits, u32) -> Bits| move |b: &Bits| extend(&b.zext(width), b.width()).differs(b);

@@ -171,9 +171,7 @@ impl Element<'_> {
     }
 
     fn checked(&mut self, value: f64) -> f64 {
-        if value.is_nan() && self.has(Flags::NNAN) || value.is_infinite() && self.has(Flags::NINF) {
-            self.poison = true.into();
-        }
+        self.unspecified_if(value.is_nan() && self.has(Flags::NNAN) || value.is_infinite() && self.has(Flags::NINF));
         value
     }
 }
@@ -202,13 +200,9 @@ impl Context {
     fn evaluate(&self, domain: Domain, f: &ElementFn, args: &[&Value]) -> Option<(Value, Option<Value>)> {
         let bits: SmallVec<[&Bits; 4]> = args.iter().map(|arg| arg.bits()).collect();
         let (mut first, mut second) = match (domain, bits.iter().find_map(|bits| bits.formula())) {
-            (Domain::Float { partial }, Some(formula)) => {
+            (Domain::Float, Some(formula)) => {
                 let name = format!("{} {:?} {:?}", self.name, self.predicate, self.mode);
-                let promises = self.flags & (Flags::NNAN | Flags::NINF | Flags::NNEG);
-                let poison = match partial || !promises.is_empty() {
-                    true => formula.unknown(&format!("{name} {promises:?} {:?}", self.widths), &bits, 1),
-                    false => false.into(),
-                };
+                let poison = if self.flags.contains(Flags::NNEG) { bits[0].sign() } else { false.into() };
                 let result = |index: usize| {
                     Value::from(formula.unknown(&format!("{name} {index}"), &bits, self.widths[index]))
                         .poison_if(&poison)
@@ -234,13 +228,16 @@ impl Context {
         let is_nan =
             |arg: &Value| matches!(arg.leeways(), [l] if l.exact.is_nan() && l.format.bits() == arg.width());
         let matters =
-            |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float { .. }) && is_nan(arg));
+            |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float) && is_nan(arg));
         if args.iter().any(|arg| matters(&arg)) {
             let is_poison = args.iter().any(|arg| arg.is_poison()) || first.is_poison();
             let any =
                 args.iter().filter(matters).fold(Bits::from(false), |any, arg| any.or(&arg.unknown().any()));
+            // A function promises nothing of an element that poison reaches. But legalization packs
+            // elements with shifts and masks, so in its code poison is followed bit by bit.
+            let is_total = self.flags.intersects(PROMISES) || is_poison && self.choices == Choices::Open;
             let spread = match domain {
-                Domain::Integer(spread) if !self.flags.intersects(PROMISES) => self.spread(spread, f, args),
+                Domain::Integer(spread) if !is_total => self.spread(spread, f, args),
                 _ => None,
             };
             let unknown = spread.unwrap_or_else(|| any.fill(first.width())).or(first.unknown());
@@ -293,7 +290,7 @@ impl Step<'_, '_> {
     #[inline]
     pub(super) fn run_elements(&mut self, domain: Domain, f: &ElementFn) -> Result<(), Stop> {
         let (machine, ty) = (&*self.machine, self.result_type(0));
-        let name = if matches!(domain, Domain::Float { .. }) { machine.name(self.instruction) } else { "" };
+        let name = if matches!(domain, Domain::Float) { machine.name(self.instruction) } else { "" };
         let context = self.context(name, [ty.element_bits(), self.result_type(1).element_bits()]);
         let args: SmallVec<[&Value; 4]> =
             self.instruction.args.iter().map(|&slot| &machine.slots[machine.at(slot, self.lane)]).collect();

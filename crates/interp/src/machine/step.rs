@@ -123,6 +123,10 @@ impl<'a> Step<'_, 'a> {
 
 /// Choices.
 impl Step<'_, '_> {
+    /// Whether this run makes its choices, or leaves them open.
+    pub fn choices(&self) -> Choices {
+ self.machine.settings.choices }
+
     /// A new undefined value.
     pub fn undefined(&mut self, width: u32) -> Value {
         self.machine.undefined(width)
@@ -145,7 +149,7 @@ impl Step<'_, '_> {
 
     /// A float that is free within `leeway`, or with `None` altogether.
     pub fn approximately(&self, nominal: Value, leeway: Option<Leeway>) -> Value {
-        match (self.machine.settings.choices, leeway) {
+        match (self.choices(), leeway) {
             (Choices::Made, _) => nominal,
             (Choices::Open, Some(leeway)) => Value::with_leeway(nominal.bits().clone(), leeway),
             (Choices::Open, None) => nominal.unknown_if(&true.into(), false),

@@ -5,10 +5,10 @@ mod numbers;
 
 use fastrand::Rng;
 use fields::{Field, Kind};
-use gisel_interp::{Bits, Inputs, Program, Unit, WAVE_LANES};
+use gisel_interp::{Bits, Inputs, Unit, WAVE_LANES};
 use gisel_mir::{ApInt, FloatFormat, Function, Operand, op};
 
-use crate::Case;
+use crate::{Case, Checker};
 
 /// Up to this many input bits, every value is tried.
 const EXHAUSTIVE_BITS: usize = 16;
@@ -27,9 +27,9 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(original: &Program, candidate: &Program, seed: u64) -> Sampler {
+    pub fn new(Checker { original, candidate, implicit, .. }: &Checker, seed: u64) -> Sampler {
         let mut units: Vec<Unit> = original.units().collect();
-        units.extend(candidate.units().filter(|unit| original.units().all(|known| known.name != unit.name)));
+        units.extend(candidate.units().filter(|unit| !implicit.contains(unit) && original.units().all(|known| known.name != unit.name)));
         let fields = fields::fields(original, &units);
         let mut read: Vec<u32> = fields.iter().flat_map(|field| field.bits.iter().copied()).collect();
         read.sort_unstable();

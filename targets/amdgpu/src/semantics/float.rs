@@ -86,6 +86,8 @@ fn estimate(e: &mut Element, f: fn(f64) -> f64) -> f64 {
     let ([x], format) = (e.floats(), e.format());
     match format {
         FloatFormat::Single => format.flush(format.round(f(format.flush(x)))),
+        // Newton's iteration cannot find the last bit of this one reciprocal, unless it starts there.
+        FloatFormat::Double if x.to_bits().trailing_ones() >= 52 => f(x),
         FloatFormat::Double => f64::from_bits(f(x).to_bits() & u64::MAX << (52 - DOUBLE_ESTIMATE_BITS)),
         _ => f(x),
     }
