@@ -63,7 +63,10 @@ impl Analysis<'_> {
             G_UMIN => source(1).umin(&source(2)),
             G_SMAX => source(1).flip_sign().umax(&source(2).flip_sign()).flip_sign(),
             G_SMIN => source(1).flip_sign().umin(&source(2).flip_sign()).flip_sign(),
-            G_ABS => source(1).abs(),
+            G_ABS => {
+                let magnitude_bits = width + 1 - self.sign_bits_in(f.reg(def, 1), lanes);
+                source(1).abs().both(&KnownBits::fitting(width, magnitude_bits))
+            }
             G_SHL => source(1).shift(&source(2), KnownBits::shl),
             G_LSHR => source(1).shift(&source(2), KnownBits::lshr),
             G_ASHR => source(1).shift(&source(2), KnownBits::ashr),

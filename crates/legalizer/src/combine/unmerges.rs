@@ -129,7 +129,7 @@ impl Attempt<'_, '_> {
             (self.rw.ty(results[0]), self.rw.operand_type(trunc, 0), self.rw.ty(wide));
         if narrow_ty.is_vector() {
             let wide_part = wide_ty.with_lanes(part.lanes());
-            require(narrow_ty.element() == part.element())?;
+            require(narrow_ty.element() == part.element() && narrow_ty.lanes() == wide_ty.lanes())?;
             require(self.rw.is_supported(G_UNMERGE_VALUES, &[wide_part, wide_ty]))?;
             require(self.rw.action(G_TRUNC, &[part, wide_part]) != Action::MoreElements)?;
             self.rw.stand_before(self.inst);

@@ -6,8 +6,9 @@ use gisel_rules::{Query, RuleId};
 
 use super::FailureKind;
 
-/// The longest chain of steps in which each works on what the one before made.
-pub(super) const MAX_DEPTH: u32 = 1000;
+/// The longest chain of rules in which each works on what the one before made. Combines do not
+/// count, because one can climb a chain of casts of any length.
+pub(super) const MAX_DEPTH: u32 = 200;
 /// The most instructions that can descend from one input instruction.
 pub(super) const MAX_DESCENDANTS: u32 = 500_000;
 
@@ -53,8 +54,8 @@ impl Lineage {
             self.steps.pop();
         }
         let parent = self.maker[inst];
-        let (origin, depth) =
-            self.record(parent).map_or((inst, 1), |record| (record.origin, record.depth + 1));
+        let (origin, depth) = self.record(parent).map_or((inst, 0), |record| (record.origin, record.depth));
+        let depth = depth + u32::from(cause != Cause::Combine);
         self.steps.push(Record { cause, parent, origin, depth });
     }
 

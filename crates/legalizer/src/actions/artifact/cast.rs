@@ -42,7 +42,11 @@ pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         (false, true) => rw.unmerge(from.element(), source),
         (true, true) => {
             let count = to.lanes().min(from.lanes());
-            Unable::unless(to.lanes().max(from.lanes()).is_multiple_of(count))?;
+            if !to.lanes().max(from.lanes()).is_multiple_of(count) {
+                return Err(Unable::because(
+                    "the lane counts do not divide, for which llc builds ill-typed code",
+                ));
+            }
             let parts = rw.unmerge(from.with_lanes(from.lanes() / count), source);
             parts.iter().map(|&part| rw.op(G_BITCAST, to.with_lanes(to.lanes() / count), &[part])).collect()
         }
