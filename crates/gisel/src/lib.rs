@@ -21,6 +21,7 @@ mod simulator;
 mod subtarget;
 mod target;
 pub mod verification;
+pub mod workbench;
 
 pub use error::{Error, Unlegalized};
 pub use gisel_interp as interp;

@@ -187,8 +187,12 @@ impl Simulator {
         }
         let table =
             self.overlays.iter().fold(loader, |loader, it| loader.overlay(&it.name, &it.text)).load()?;
-        let subtarget =
-            Arc::new(Subtarget { table, hooks: self.target.shared_hooks(), options: self.options.clone() });
+        let subtarget = Arc::new(Subtarget {
+            table,
+            hooks: self.target.shared_hooks(),
+            options: self.options.clone(),
+            convention: self.target.convention,
+        });
         loaded.push((choice.clone(), subtarget.clone()));
         Ok(subtarget)
     }

@@ -6,11 +6,14 @@ use gisel_legalizer::{Failure, Hooks, Legalizer, Observer, Options};
 use gisel_mir::{Dialect, Function};
 use gisel_rules::Table;
 
+use crate::workbench::Convention;
+
 /// The flattened rules of one processor, with its hooks and options.
 pub struct Subtarget {
     pub(crate) table: Table,
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) options: Options,
+    pub(crate) convention: Convention,
 }
 
 impl Subtarget {

@@ -8,6 +8,8 @@ use gisel_legalizer::{Combine, Hooks};
 use gisel_mir::Diagnostic;
 use gisel_rules::{Loader, NameKind, Query, unknown_name};
 
+use crate::workbench::Convention;
+
 type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 
 /// A family of processors.
@@ -30,6 +32,7 @@ pub struct Target {
     predicates: Vec<(String, Predicate)>,
     hooks: Arc<Hooks>,
     semantics: Vec<Arc<dyn Semantics>>,
+    pub(crate) convention: Convention,
 }
 
 impl Target {
@@ -38,6 +41,7 @@ impl Target {
         let mut target = Target::from_files("amdgcn", gisel_amdgpu::RULE_FILES, "amdgpu.rules");
         gisel_amdgpu::register(target.hooks_mut());
         target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
+        target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN"));
         for &(name, text) in gisel_amdgpu::OVERLAYS {
             target.add_overlay(name, text);
         }
@@ -62,6 +66,7 @@ impl Target {
             predicates: Vec::new(),
             hooks: Arc::default(),
             semantics: Vec::new(),
+            convention: Convention::default(),
         }
     }
 
@@ -88,6 +93,11 @@ impl Target {
     /// Makes `name` a condition that rules can use. It must depend on nothing but the query.
     pub fn add_predicate(&mut self, name: &str, holds: impl Fn(&Query) -> bool + Send + Sync + 'static) {
         self.predicates.push((name.to_owned(), Arc::new(holds)));
+    }
+
+    /// Says how the workbench's probes get their inputs and keep their results.
+    pub fn set_convention(&mut self, convention: Convention) {
+        self.convention = convention;
     }
 
     /// Offers rules under a name, for [`Simulator::builtin_rules`](crate::Simulator::builtin_rules).

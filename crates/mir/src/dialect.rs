@@ -45,6 +45,11 @@ impl Dialect {
         Type::pointer(space, self.space(space).pointer_bits)
     }
 
+    /// The address spaces that have a description of their own, in no order.
+    pub fn address_spaces(&self) -> impl Iterator<Item = u32> {
+        self.spaces.keys().copied()
+    }
+
     /// Whether pointers into `space` may be treated as integers.
     pub fn is_integral(&self, space: u32) -> bool {
         self.space(space).integral

@@ -23,4 +23,4 @@ pub use opcode::{Opcode, OpcodeInfo, Properties, Signature, op};
 pub use symbol::Symbol;
 pub use text::{Document, Module, Style, parse_functions, parse_type};
 pub use value::{ApInt, Float, FloatFormat, Predicate, Type};
-pub use verify::{VerifyError, verify};
+pub use verify::{VerifyError, verify, verify_inst};

@@ -17,6 +17,7 @@
 
 mod eval;
 mod expand;
+mod inspect;
 pub mod limits;
 mod load;
 mod query;

@@ -18,6 +18,7 @@ pub struct Rule {
     pub(crate) source: Arc<Source>,
     pub(crate) span: Span,
     pub(crate) line: u32,
+    pub(crate) layer: u32,
     pub(crate) shorthand: &'static Shorthand,
     pub(crate) arguments: List,
     pub(crate) with: Option<Name>,
@@ -92,6 +93,11 @@ impl Rule {
     /// The line on which it starts, counted from 1.
     pub fn line(&self) -> usize {
         self.line as usize
+    }
+
+    /// The place of its `rules` block among all blocks. A higher layer was laid over a lower one.
+    pub fn layer(&self) -> usize {
+        self.layer as usize
     }
 
     /// The template or recipe that it names after `with`.

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::eval::{Arguments, Evaluator, Kind, Subject, Value, Values};
-use crate::rule::one_line;
-use crate::syntax::{Binary, Expr, NodeId, Program, Target};
+use crate::eval::{Arguments, Evaluator, Kind, Subject, Values};
+use crate::syntax::{NodeId, Program};
 use crate::{Action, Answer, Expanded, Feature, Host, Processor, Query, Result, Rule, RuleId, Template};
 
 pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
@@ -101,6 +100,11 @@ impl Table {
         self.lists.get(opcode.index()).map_or(&[], Vec::as_slice)
     }
 
+    /// The opcodes that have rules, in the order of [`Dialect::opcodes`].
+    pub fn opcodes(&self) -> Vec<Opcode> {
+        self.dialect.opcodes().into_iter().filter(|&opcode| !self.rules(opcode).is_empty()).collect()
+    }
+
     /// A rule of this table.
     pub fn rule(&self, id: RuleId) -> &Rule {
         &self.program.rules[id.0 as usize]
@@ -110,15 +114,6 @@ impl Table {
     pub fn try_rule(&self, id: RuleId, query: &Query) -> Trial {
         let mut evaluator = Evaluator::new(self, Subject::Query(query));
         Trial { outcome: evaluator.rule(id), indices: evaluator.indices }
-    }
-
-    /// Why a rule does not match `query`, in one line. `None` if it matches.
-    pub fn why_not(&self, id: RuleId, query: &Query) -> Option<String> {
-        match self.try_rule(id, query).outcome {
-            Ok(Some(_)) => None,
-            Ok(None) => Evaluator::new(self, Subject::Query(query)).why_not(self.rule(id)).ok(),
-            Err(error) => Some(format!("cannot be evaluated: {}", error.message())),
-        }
     }
 
     /// The number, or the truth as 1 or 0, that `let NAME = ...` gives for `query`. This is how a
@@ -175,7 +170,7 @@ impl Evaluator<'_> {
     }
 
     /// The arguments other than conditions, or the condition that is false.
-    fn rule_arguments(&mut self, rule: &Rule) -> Result<std::result::Result<Values, NodeId>> {
+    pub(crate) fn rule_arguments(&mut self, rule: &Rule) -> Result<std::result::Result<Values, NodeId>> {
         let mut values = Values::new();
         for (index, &id) in self.table.program[rule.arguments].iter().enumerate() {
             match rule.shorthand.parameters.kind(index) {
@@ -185,53 +180,5 @@ impl Evaluator<'_> {
             }
         }
         Ok(Ok(values))
-    }
-
-    fn why_not(&mut self, rule: &Rule) -> Result<String> {
-        let arguments = match self.rule_arguments(rule)? {
-            Ok(arguments) => arguments,
-            Err(condition) => return self.why_false(condition, &[]),
-        };
-        let shown = |value: &Value| match value {
-            Value::Mutation(_, ty) => ty.to_string(),
-            other => other.to_string(),
-        };
-        let listed = arguments.iter().filter(|value| value.kind() != Kind::Mutation);
-        let listed: Vec<String> = listed.map(|value| value.to_string()).collect();
-        let mut wanted = rule.shorthand.matches.replace("$*", &listed.join(", "));
-        for (index, value) in arguments.iter().enumerate().take(3) {
-            wanted = wanted.replace(&format!("${index}"), &shown(value));
-        }
-        Ok(match arguments.first() {
-            Some(Value::Mutation(index, ty)) => format!("type {index} is {ty}, not {wanted}"),
-            _ => format!("matches only {wanted}"),
-        })
-    }
-
-    /// Follows a false condition through `&&`, `all` and definitions to the part that decided it.
-    fn why_false(&mut self, id: NodeId, frame: &[Value]) -> Result<String> {
-        let program = &self.table.program;
-        let text = one_line(program.source(program[id].span).text(program[id].span));
-        let parts = match program[id].expr {
-            Expr::Binary(Binary::And, left, right) => vec![left, right],
-            Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.stops_at == Some(false) => {
-                program[parts].to_vec()
-            }
-            Expr::Call(_, arguments, Target::Let(definition)) => {
-                let frame = self.eval_all(arguments, frame)?;
-                let cause = self.why_false(program.lets[definition as usize].body, &frame)?;
-                return Ok(format!("in `{text}`, {cause}"));
-            }
-            Expr::Binary(operator, left, _) if operator != Binary::Or => {
-                return Ok(format!("`{text}` is false: the left side is {}", self.eval(left, frame)?));
-            }
-            _ => Vec::new(),
-        };
-        for part in parts {
-            if !self.condition(part, frame)? {
-                return self.why_false(part, frame);
-            }
-        }
-        Ok(format!("`{text}` is false"))
     }
 }

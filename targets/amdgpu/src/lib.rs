@@ -19,3 +19,17 @@ pub fn register(hooks: &mut Hooks) {
     recipes::register(hooks);
     hooks.analysis(known_bits::AmdgpuAnalysis);
 }
+
+/// The name of the tuple of vector registers that holds a whole `ty` from word `first` on, if there
+/// is one. Lanes of other sizes than 16 bits or whole words are not passed packed.
+pub fn vector_registers(first: u32, ty: gisel_mir::Type) -> Option<String> {
+    const REGISTERS: u32 = 256;
+    let (words, lane) = (ty.bits() / 32, ty.element_bits());
+    let fits = ty.bits().is_multiple_of(32)
+        && matches!(words, 1..=12 | 16 | 32)
+        && (lane == 16 || lane.is_multiple_of(32));
+    fits.then(|| {
+        let first = if first % REGISTERS + words > REGISTERS { 0 } else { first % REGISTERS };
+        (first..first + words).map(|index| format!("vgpr{index}")).collect::<Vec<_>>().join("_")
+    })
+}

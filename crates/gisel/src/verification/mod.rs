@@ -77,14 +77,16 @@ impl<'a> Verifier<'a> {
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
         let checker = Checker::new(original, candidate, self.semantics);
         match (checker.test(&self.options), self.solver) {
-            (Verdict::Tested(mut evidence), Some(solver)) if !evidence.is_vacuous => match checker.prove(solver, &self.options) {
-                Proof::Holds => Verdict::Proved,
-                Proof::Fails(refutation) => Verdict::Refuted(refutation),
-                Proof::Unknown(reason) => {
-                    evidence.proof_unknown = Some(reason);
-                    Verdict::Tested(evidence)
+            (Verdict::Tested(mut evidence), Some(solver)) if !evidence.is_vacuous => {
+                match checker.prove(solver, &self.options) {
+                    Proof::Holds => Verdict::Proved,
+                    Proof::Fails(refutation) => Verdict::Refuted(refutation),
+                    Proof::Unknown(reason) => {
+                        evidence.proof_unknown = Some(reason);
+                        Verdict::Tested(evidence)
+                    }
                 }
-            },
+            }
             (verdict, _) => verdict,
         }
     }

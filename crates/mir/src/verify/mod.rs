@@ -34,6 +34,12 @@ pub fn verify(function: &Function, dialect: &Dialect) -> Result<(), VerifyError>
     values.find_cycle().map_or(Ok(()), |inst| Err(fault(inst, "this value is made of itself".to_owned())))
 }
 
+/// The part of [`verify`] that looks at one instruction alone.
+pub fn verify_inst(function: &Function, dialect: &Dialect, inst: Inst) -> Result<(), VerifyError> {
+    let checked = Subject::new(function, dialect, inst).check();
+    checked.map_err(|message| VerifyError { inst, text: function.display_inst(inst), message })
+}
+
 /// What is wrong, if anything.
 type Check = Result<(), String>;
 

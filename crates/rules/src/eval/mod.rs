@@ -50,7 +50,7 @@ impl<'a> Evaluator<'a> {
         let node = &self.table.program[id];
         match &node.expr {
             Expr::Constant(value) => Ok(value.clone()),
-            &Expr::Local(slot) => Ok(frame[slot as usize].clone()),
+            &Expr::Local(slot) => Ok(frame.get(slot as usize).cloned().unwrap_or(Value::Nothing)),
             expr => self.nested(1, |this| this.compound(expr, frame)).map_err(|error| self.locate(id, error)),
         }
     }
@@ -112,8 +112,7 @@ impl<'a> Evaluator<'a> {
 
     fn compound(&mut self, expr: &Expr, frame: &[Value]) -> Result<Value> {
         match *expr {
-            Expr::Constant(ref value) => Ok(value.clone()),
-            Expr::Local(slot) => Ok(frame[slot as usize].clone()),
+            Expr::Constant(_) | Expr::Local(_) => unreachable!("`eval` deals with leaves"),
             Expr::Pointer(space) => Ok(self.table.dialect().pointer(space).into()),
             Expr::Vector(lanes, element) => {
                 let lanes = self.eval(lanes, frame)?.int()?;

@@ -13,6 +13,8 @@ struct Flattener<'a> {
     /// These wait for the end, because their names are bound late.
     blocks: Vec<(Vec<Name>, Vec<Entry>)>,
     lowerings: Vec<(Vec<Name>, Name)>,
+    /// How many blocks have been started.
+    layer: u32,
 }
 
 pub(super) fn flatten<'a>(
@@ -20,8 +22,12 @@ pub(super) fn flatten<'a>(
     table: &'a mut Table,
     items: impl Iterator<Item = Item>,
 ) -> Result<()> {
-    let mut flattener =
-        Flattener { checker: Checker::new(loader, table), blocks: Vec::new(), lowerings: Vec::new() };
+    let mut flattener = Flattener {
+        checker: Checker::new(loader, table),
+        blocks: Vec::new(),
+        lowerings: Vec::new(),
+        layer: 0,
+    };
     for item in items {
         flattener.apply(item)?;
     }
@@ -85,6 +91,7 @@ impl Flattener<'_> {
     fn finish(mut self) -> Result<()> {
         self.checker.definitions()?;
         for (names, entries) in std::mem::take(&mut self.blocks) {
+            self.layer += 1;
             for (name, opcode) in self.opcodes(&names)? {
                 let mut list = Vec::with_capacity(entries.len());
                 self.entries(name, opcode, &entries, &mut list)?;
@@ -156,6 +163,7 @@ impl Flattener<'_> {
             match entry {
                 &Entry::Rule(id) => {
                     self.checker.rule(id, Some(opcode))?;
+                    self.checker.table.program.rules[id.0 as usize].layer = self.layer;
                     list.push(id);
                 }
                 Entry::Inherited => list.extend(self.checker.table.rules(opcode)),

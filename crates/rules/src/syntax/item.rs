@@ -215,6 +215,7 @@ impl Parser<'_> {
             source: self.source.clone(),
             span,
             line,
+            layer: 0,
             shorthand,
             arguments,
             with,

@@ -1,0 +1,105 @@
+//! What tools ask about rules, beyond their answers.
+
+use gisel_mir::Type;
+use rustc_hash::FxHashSet;
+
+use crate::eval::{Evaluator, Kind, Subject, Value};
+use crate::rule::one_line;
+use crate::syntax::{Binary, Expr, NodeId, Target};
+use crate::{Query, Result, Rule, RuleId, Table};
+
+impl Table {
+    /// Why a rule does not match `query`, in one line. `None` if it matches.
+    pub fn why_not(&self, id: RuleId, query: &Query) -> Option<String> {
+        match self.try_rule(id, query).outcome {
+            Ok(Some(_)) => None,
+            Ok(None) => Evaluator::new(self, Subject::Query(query)).why_not(self.rule(id)).ok(),
+            Err(error) => Some(format!("cannot be evaluated: {}", error.message())),
+        }
+    }
+
+    /// The types that `rules` spell out, themselves or through the names that they use, in order.
+    pub fn types_named(&self, rules: impl IntoIterator<Item = RuleId>) -> Vec<Type> {
+        let (program, mut seen, mut types) = (&self.program, FxHashSet::default(), Vec::new());
+        let mut pending: Vec<NodeId> =
+            rules.into_iter().flat_map(|id| &program[self.rule(id).arguments]).copied().collect();
+        while let Some(id) = pending.pop() {
+            let mut follow = |definition: Option<u32>| {
+                definition.filter(|&it| seen.insert(it)).map(|it| program.lets[it as usize].body)
+            };
+            match program[id].expr {
+                Expr::Constant(_) | Expr::Pointer(_) | Expr::Vector(..) => {
+                    if let Ok(Value::Type(ty)) = Evaluator::new(self, Subject::Subtarget).eval(id, &[]) {
+                        types.push(ty);
+                    }
+                }
+                Expr::Call(_, arguments, Target::Let(definition)) => {
+                    pending.extend(program[arguments].iter().copied().chain(follow(Some(definition))));
+                }
+                Expr::Inherited(definition, _) => {
+                    pending.extend(follow(program.lets[definition as usize].previous))
+                }
+                Expr::Call(_, list, _) | Expr::Tuple(list) | Expr::Set(list) => {
+                    pending.extend(&program[list])
+                }
+                Expr::Unary(_, operand) => pending.push(operand),
+                Expr::Binary(_, left, right) => pending.extend([left, right]),
+                Expr::If(condition, then, otherwise) => pending.extend([condition, then, otherwise]),
+                Expr::Local(_) | Expr::Physical(_) | Expr::Has(_) | Expr::Flag(_) => {}
+            }
+        }
+        types.sort_unstable();
+        types.dedup();
+        types
+    }
+}
+
+impl Evaluator<'_> {
+    fn why_not(&mut self, rule: &Rule) -> Result<String> {
+        let arguments = match self.rule_arguments(rule)? {
+            Ok(arguments) => arguments,
+            Err(condition) => return self.why_false(condition, &[]),
+        };
+        let shown = |value: &Value| match value {
+            Value::Mutation(_, ty) => ty.to_string(),
+            other => other.to_string(),
+        };
+        let listed = arguments.iter().filter(|value| value.kind() != Kind::Mutation);
+        let listed: Vec<String> = listed.map(|value| value.to_string()).collect();
+        let mut wanted = rule.shorthand.matches.replace("$*", &listed.join(", "));
+        for (index, value) in arguments.iter().enumerate().take(3) {
+            wanted = wanted.replace(&format!("${index}"), &shown(value));
+        }
+        Ok(match arguments.first() {
+            Some(Value::Mutation(index, ty)) => format!("type {index} is {ty}, not {wanted}"),
+            _ => format!("matches only {wanted}"),
+        })
+    }
+
+    /// Follows a false condition through `&&`, `all` and definitions to the part that decided it.
+    fn why_false(&mut self, id: NodeId, frame: &[Value]) -> Result<String> {
+        let program = &self.table.program;
+        let text = one_line(program.source(program[id].span).text(program[id].span));
+        let parts = match program[id].expr {
+            Expr::Binary(Binary::And, left, right) => vec![left, right],
+            Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.stops_at == Some(false) => {
+                program[parts].to_vec()
+            }
+            Expr::Call(_, arguments, Target::Let(definition)) => {
+                let frame = self.eval_all(arguments, frame)?;
+                let cause = self.why_false(program.lets[definition as usize].body, &frame)?;
+                return Ok(format!("in `{text}`, {cause}"));
+            }
+            Expr::Binary(operator, left, _) if operator != Binary::Or => {
+                return Ok(format!("`{text}` is false: the left side is {}", self.eval(left, frame)?));
+            }
+            _ => Vec::new(),
+        };
+        for part in parts {
+            if !self.condition(part, frame)? {
+                return self.why_false(part, frame);
+            }
+        }
+        Ok(format!("`{text}` is false"))
+    }
+}
