@@ -122,7 +122,8 @@ impl<'r, 'a> Tests<'r, 'a> {
     /// Runs of several classes come first, because one test covers them.
     fn build(mut self) -> Reg {
         self.test_class(FINITE, Self::is_finite);
-        if self.take(TINY.both()) {
+        if self.mask & TINY.both() == TINY.both() {
+            self.mask &= !TINY.both();
             let exponent = self.rw.op(G_AND, self.int, &[self.bits, self.infinity]);
             let is_tiny = self.compare(Predicate::Eq, exponent, self.zero);
             self.include(is_tiny);
@@ -139,24 +140,15 @@ impl<'r, 'a> Tests<'r, 'a> {
     }
 
     fn test_class(&mut self, class: Class, test: fn(&mut Self, Sign) -> Reg) {
-        let choices = [
-            (class.both(), Sign::Either),
-            (class.positive, Sign::Positive),
-            (class.negative, Sign::Negative),
-        ];
-        if let Some((_, sign)) = choices.into_iter().find(|&(classes, _)| self.take(classes)) {
-            let holds = test(self, sign);
-            self.include(holds);
-        }
-    }
-
-    /// Strikes `classes` off the mask, if all of them are on it.
-    fn take(&mut self, classes: i64) -> bool {
-        let wanted = self.mask & classes == classes;
-        if wanted {
-            self.mask &= !classes;
-        }
-        wanted
+        let sign = match self.mask & class.both() {
+            wanted if wanted == class.both() => Sign::Either,
+            wanted if wanted == class.positive => Sign::Positive,
+            wanted if wanted == class.negative => Sign::Negative,
+            _ => return,
+        };
+        self.mask &= !class.both();
+        let holds = test(self, sign);
+        self.include(holds);
     }
 
     fn is_finite(&mut self, sign: Sign) -> Reg {
