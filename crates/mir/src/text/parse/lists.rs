@@ -104,6 +104,23 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Up to LLVM 21 the two shrink-wrapping points were strings, and llc 22 wants lists. All versions
+    /// accept their absence.
+    pub(super) fn frame_info(&mut self, entry: &Entry) -> Parsed<()> {
+        let is_outdated = |(key, value): &(String, Node)| {
+            matches!(&**key, "savePoint" | "restorePoint") && value.as_str() == Some("")
+        };
+        let mut section = self.document.section(entry)?;
+        if let Node::Map(keys) = &section.value
+            && keys.iter().any(is_outdated)
+        {
+            let current = keys.iter().filter(|key| !is_outdated(key)).cloned().collect();
+            *Arc::make_mut(&mut section).edit() = Node::Map(current);
+        }
+        self.function.header.sections.push(section);
+        Ok(())
+    }
+
     /// Keeps jump tables in step with the body.
     pub(super) fn renumber_blocks_in_header(&mut self) {
         for section in self.function.header.sections.iter_mut().filter(|section| section.key == "jumpTable") {

@@ -68,6 +68,7 @@ pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Functio
             "liveins" => parser.live_in_list(entry)?,
             "stack" => parser.stack_list(entry)?,
             "fixedStack" => parser.fixed_stack_list(entry)?,
+            "frameInfo" => parser.frame_info(entry)?,
             "body" => parser.body(entry)?,
             _ if document.source.text[entry.value..].trim_ascii_start().starts_with('|') => {
                 return Err(parser.entry_error(entry, "only `body` can hold a block of text"));
