@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod bench_llc;
 mod check_legalizer;
 mod diff_filecheck;
 mod diff_llc;
@@ -18,6 +19,8 @@ enum Task {
     CheckLegalizer(check_legalizer::Args),
     /// Compare gisel with an installed llc, on files or on random programs
     DiffLlc(diff_llc::Args),
+    /// Time gisel against an installed llc, and show how its cost grows
+    BenchLlc(bench_llc::Args),
     /// Compare our FileCheck with an installed one, on mutated checks and outputs
     DiffFilecheck(diff_filecheck::Args),
 }
@@ -27,6 +30,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::CheckLegalizer(args) => check_legalizer::run(&args),
         Task::DiffLlc(args) => diff_llc::run(&args).map(verdict),
+        Task::BenchLlc(args) => bench_llc::run(&args).map(|()| ExitCode::SUCCESS),
         Task::DiffFilecheck(args) => diff_filecheck::run(&args).map(verdict),
     };
     result.unwrap_or_else(|error| {

@@ -15,6 +15,24 @@ pub fn output_folder(task: &str) -> PathBuf {
     root().join("target").join(task)
 }
 
+/// The given files, and the `.mir` files under the given folders in the order of their names.
+pub fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let mut entries: Vec<PathBuf> =
+            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+        entries
+            .retain(|entry| entry.is_dir() || entry.extension().is_some_and(|extension| extension == "mir"));
+        entries.sort();
+        files.extend(mir_files(&entries)?);
+    }
+    Ok(files)
+}
+
 /// Which gisel a task runs.
 #[derive(clap::Args)]
 pub struct Gisel {

@@ -12,6 +12,7 @@
 //! ```
 
 mod builder;
+mod chain;
 mod operations;
 mod shapes;
 mod types;
@@ -19,6 +20,7 @@ mod types;
 use fastrand::Rng;
 
 use crate::builder::Builder;
+pub use crate::chain::chain;
 use crate::operations::Operation;
 pub use crate::types::{pointer, register_tuple};
 

@@ -7,31 +7,16 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::{Comparison, Function, Tools, outcome};
-use crate::Result;
+use crate::{Result, workspace};
 
 /// The options of a RUN line that bear on legalization.
 const KEPT_FLAGS: [&str; 6] =
     ["mtriple", "mcpu", "mattr", "O", "amdhsa-code-object-version", "allow-ginsert"];
 
 pub fn compare(tools: &Tools, paths: &[PathBuf], cpus: &[String]) -> Result<Vec<Comparison>> {
-    let mut files = Vec::new();
-    for path in paths {
-        collect(path, &mut files)?;
-    }
+    let files = workspace::mir_files(paths)?;
     let results = files.par_iter().map(|path| compare_file(tools, path, cpus));
     Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-}
-
-fn collect(path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    if !path.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    }
-    let entries: BTreeSet<PathBuf> =
-        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    let wanted =
-        |entry: &&PathBuf| entry.is_dir() || entry.extension().is_some_and(|extension| extension == "mir");
-    entries.iter().filter(wanted).try_for_each(|entry| collect(entry, files))
 }
 
 fn compare_file(tools: &Tools, path: &Path, cpus: &[String]) -> Result<Vec<Comparison>> {

@@ -127,6 +127,21 @@ pub fn run(args: &Args) -> Result<bool> {
     Ok(summary::show_totals(&comparisons).is_some_and(|share| share >= args.at_least))
 }
 
+/// The first `count` random programs, less those that `llc` cannot legalize with `flags`, as one file.
+pub fn legalizable_programs(llc: &str, count: u64, flags: &[String]) -> Result<String> {
+    let (llc, generator) = (Tool::llc(llc)?, Generator::new(1));
+    let programs = (0..count).map(|index| generator.program(index));
+    let functions: Vec<Function> =
+        programs.map(|it| Function { name: it.name, text: it.text, groups: Vec::new() }).collect();
+    let mut file = String::new();
+    for batch in functions.chunks(BATCH as usize) {
+        let outcomes = llc.legalize_each(&batch.iter().collect::<Vec<_>>(), flags)?;
+        let legalized = batch.iter().zip(outcomes).filter(|(_, llc)| matches!(llc, Outcome::Legalized(_)));
+        file.extend(legalized.map(|(function, _)| function.text.as_str()));
+    }
+    Ok(file)
+}
+
 fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<Vec<Comparison>> {
     let cpus = if args.cpus.is_empty() { DEFAULT_CPUS.map(String::from).to_vec() } else { args.cpus.clone() };
     for cpu in &cpus {

@@ -1,0 +1,93 @@
+//! `gisel legalize`, as a user meets it.
+
+mod output;
+mod subtargets;
+
+use std::fmt::Write;
+
+/// The exit status, standard output and standard error.
+fn legalize(flags: &str, stdin: &str) -> (u8, String, String) {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let args = ["legalize"].into_iter().chain(flags.split_whitespace());
+    let status = gisel::cli::run(args, stdin.as_bytes(), &mut stdout, &mut stderr);
+    (status, String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
+/// A function that applies `opcode` to `sources` copies of an `s16`.
+fn function(name: &str, opcode: &str, sources: usize) -> String {
+    let sources = vec!["%1"; sources].join(", ");
+    format!(
+        "---\nname: {name}\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $vgpr0\n    %1:_(s16) = G_TRUNC %0\n    \
+         %2:_(s16) = {opcode} {sources}\n    S_NOP 0, implicit %2\n...\n"
+    )
+}
+
+#[test]
+fn a_function_that_cannot_be_legalized_ends_the_run_as_in_llc() {
+    let (status, stdout, stderr) =
+        legalize("-mcpu=fiji", &(function("f", "G_ADD", 2) + &function("g", "G_FTAN", 1)));
+    assert_eq!((status, &*stdout), (1, ""));
+    let expected = "LLVM ERROR: unable to legalize instruction: %2:_(s16) = G_FTAN %1:_ (in function: g)";
+    assert_eq!(stderr.lines().next(), Some(expected));
+}
+
+#[test]
+fn without_abort_it_is_marked_and_left_alone_from_then_on() {
+    let mir = function("f", "G_FTAN", 1);
+    let (status, stdout, stderr) = legalize("-mcpu=fiji -global-isel-abort=0", &mir);
+    assert_eq!((status, &*stderr), (0, ""));
+    assert!(stdout.contains("legalized:       true\nfailedISel:      true\n"), "{stdout}");
+    assert_eq!(legalize("-mcpu=fiji", &stdout), (0, stdout, String::new()));
+
+    let remarks = |pattern| legalize(&format!("-global-isel-abort=2 -pass-remarks-missed={pattern}"), &mir).2;
+    assert!(remarks("gisel.*").starts_with("remark: <unknown>:0:0: unable to legalize instruction: %2"));
+    assert_eq!(remarks("inline"), "");
+}
+
+#[test]
+fn llc_spellings_mean_the_same_as_ours() {
+    let mir = function("f", "G_ADD", 2);
+    let llc = "-mtriple=amdgcn-- -mcpu=gfx1100 -mattr -real-true16 -O0 -global-isel -run-pass=legalizer \
+               -verify-machineinstrs -x mir -enable-cse-in-legalizer=0 -allow-ginsert-as-artifact -o - -";
+    let ours = legalize("--mcpu gfx11 --mattr=-real-true16 -O 0", &mir);
+    assert_eq!((ours.0, &ours), (0, &legalize(llc, &mir)));
+}
+
+#[test]
+fn bad_usage_and_bad_input_end_with_status_2() {
+    let cases = [
+        ("-run-pass=regbankselect", "", "legalizer"),
+        ("-stop-after=legalizer", "", "--stop-after"),
+        ("--jobs 0", "", "--jobs"),
+        ("no-such-file.mir", "", "cannot read no-such-file.mir"),
+        ("--rules native-sqr", "", "native-sqrt"),
+        ("-mcpu=gfx9000", "", "gfx900"),
+        ("-mtriple=x86_64-linux", "name: f", "must start with `amdgcn`"),
+        ("", "define void @f() {", "-stop-before=legalizer"),
+        ("", "name: f\nbody: |\n  bb.0:\n    G_NOTHING", "<stdin>:4:5"),
+    ];
+    for (flags, stdin, cause) in cases {
+        let (status, stdout, stderr) = legalize(flags, stdin);
+        assert!(status == 2 && stdout.is_empty() && stderr.contains(cause), "{flags}: {stderr}");
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_neither_output_nor_errors() {
+    let generator = gisel_random::Generator::new(3);
+    let mut mir: String = (0..200).map(|index| generator.program(index).text).collect();
+    for status in [0, 2] {
+        let flags = "-mcpu=gfx900 -global-isel-abort=0 -pass-remarks-missed=gisel --jobs";
+        let [one, five] = [1, 5].map(|jobs| legalize(&format!("{flags} {jobs}"), &mir));
+        assert!(one.0 == status && one == five, "{}", one.2);
+        (0..50).for_each(|index| write!(mir, "{}", function(&format!("bad{index}"), "G_ADD", 1)).unwrap());
+    }
+}
+
+#[test]
+fn time_passes_names_three_stages() {
+    let (_, _, stderr) = legalize("--time-passes", &function("f", "G_ADD", 2));
+    let lines = stderr.lines().map(|line| line.split_once(' ').unwrap());
+    let stages: Vec<_> = lines.map(|(stage, seconds)| (stage, seconds.parse::<f64>().is_ok())).collect();
+    assert_eq!(stages, [("parse", true), ("legalize", true), ("print", true)]);
+}

@@ -1,0 +1,44 @@
+use std::fs;
+
+use crate::{function, legalize};
+
+/// The type in which each function adds: SI has no 16-bit addition, and VI has.
+fn sums(flags: &str, mir: &str) -> Vec<String> {
+    let (status, stdout, stderr) = legalize(flags, mir);
+    assert_eq!(status, 0, "{stderr}");
+    let sums = stdout.lines().filter_map(|line| line.split_once(") = G_ADD")?.0.split_once('('));
+    sums.map(|(_, ty)| ty.to_owned()).collect()
+}
+
+fn module(triple: &str, attributes: &str) -> String {
+    let ir = format!(
+        "--- |\n  target triple = \"{triple}\"\n  define void @own() #0 {{ ret void }}\n  \
+         define void @plain() {{ ret void }}\n  attributes #0 = {{ {attributes} }}\n"
+    );
+    ir + &function("own", "G_ADD", 2) + &function("plain", "G_ADD", 2)
+}
+
+#[test]
+fn a_functions_own_processor_beats_the_option() {
+    let mir = module("amdgcn", r#""target-cpu"="fiji""#);
+    assert_eq!(sums("-mcpu=tahiti", &mir), ["s16", "s32"]);
+    assert_eq!(sums("-mcpu=gfx900", &mir), ["s16", "s16"]);
+    assert!(legalize("-mcpu=gfx9000", &mir).2.contains("unknown processor"));
+}
+
+#[test]
+fn features_and_triples_come_from_the_module_unless_options_say_otherwise() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = folder.path().join("probe.rules");
+    fs::write(&rules, "feature wide \"\"\ninclude \"beside.rules\"").unwrap();
+    let probe = "if has(wide) || has(os-amdpal) {\n rules G_ADD {\n minScalar(0, s32)\n inherited\n }\n}";
+    fs::write(folder.path().join("beside.rules"), probe).unwrap();
+    let sums = |flags, mir: &str| sums(&format!("-mcpu=fiji --rules {} {flags}", rules.display()), mir);
+
+    let with_feature = module("amdgcn", r#""target-features"="+wide""#);
+    assert_eq!(sums("", &with_feature), ["s32", "s16"]);
+    assert_eq!(sums("-mattr=-wide", &with_feature), ["s16", "s16"]);
+    let with_system = module("amdgcn-amd-amdpal", "nounwind");
+    assert_eq!(sums("", &with_system), ["s32", "s32"]);
+    assert_eq!(sums("-mtriple=amdgcn--amdhsa", &with_system), ["s16", "s16"]);
+}
