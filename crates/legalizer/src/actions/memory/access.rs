@@ -66,7 +66,7 @@ fn narrow_register(
 
 fn narrow_extending_load(rw: &mut Rewriter<'_>, inst: Inst, access: Access, to: Type) -> Outcome {
     let opcode = rw.opcode(inst);
-    let load = match (access.memory.ty.bytes() * 8).cmp(&to.bits()) {
+    let load = match access.memory.ty.bits().cmp(&to.bits()) {
         Ordering::Less => opcode,
         Ordering::Equal => G_LOAD,
         Ordering::Greater => return Err(Unable::TYPES),

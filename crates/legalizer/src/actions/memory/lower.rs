@@ -23,11 +23,10 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    if memory.ty.is_vector() && !memory.ty.element_bits().is_multiple_of(8) {
-        store_packed_lanes(rw, access)?;
-    } else if memory.ty.is_vector() {
-        Unable::unless(memory.ty == ty)?;
+    if memory.ty.is_vector() && memory.ty == ty {
         return access::split(rw, inst, access, ty.element());
+    } else if memory.ty.is_vector() {
+        store_packed_lanes(rw, access)?;
     } else if memory.ty.bits().is_multiple_of(8) {
         store_halves(rw, access)?;
     } else {
@@ -121,7 +120,7 @@ fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }
 
 /// Lanes that are not whole bytes lie in memory with no gaps, so they are stored as one integer.
 fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }: Access) -> Outcome {
-    Unable::unless(ty.lanes() >= memory.ty.lanes())?;
+    Unable::unless(ty.lanes() >= memory.ty.lanes() && !memory.ty.element_bits().is_multiple_of(8))?;
     let (integer, field, index_type) = (memory.ty.as_scalar(), memory.ty.element(), rw.lane_index_type()?);
     let mut packed = rw.constant(integer, 0);
     for index in 0..memory.ty.lanes() {
