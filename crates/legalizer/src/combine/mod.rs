@@ -13,6 +13,12 @@ use gisel_rules::Table;
 
 use crate::{Regs, Rewriter};
 
+/// When a register gains users, llc also wakes those it already had, although nothing changed for
+/// them. That takes quadratic time, so we do it only until a function has had this many visits,
+/// and [`VISITS_PER_INST`] more for each instruction. Only huge blocks get there.
+const FREE_VISITS: usize = 200_000;
+const VISITS_PER_INST: usize = 2;
+
 macro_rules! combines {
     ($($variant:ident $name:literal $effect:literal,)+) => {
         /// An artifact combine. A rule file can switch each off by its [name](Combine::name).
@@ -110,15 +116,13 @@ pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Op
 fn wake_users(rw: &mut Rewriter<'_>, mut updated: Regs) {
     while let Some(reg) = updated.pop() {
         let users: smallvec::SmallVec<[Inst; 8]> = rw.users(reg).collect();
+        rw.state.visits += users.len();
         for user in users {
             match rw.opcode(user) {
                 G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
                     rw.requeue(user);
                 }
-                COPY | G_ASSERT_SEXT | G_ASSERT_ZEXT | G_ASSERT_ALIGN => {
-                    updated.extend(rw.defs(user).filter(|&copy| rw.ty(copy).is_valid()));
-                }
-                _ => {}
+                _ => updated.extend(rw.passed_on_by(user)),
             }
         }
     }
@@ -145,13 +149,16 @@ impl Attempt<'_, '_> {
     fn replace(&mut self, old: Reg, new: Reg) {
         let rw = &mut *self.rw;
         let class_fits = rw.reg_class(old).is_none() || rw.reg_class(old) == rw.reg_class(new);
-        if class_fits && rw.ty(old) == rw.ty(new) {
-            rw.replace_uses(old, new);
+        if !class_fits || rw.ty(old) != rw.ty(new) {
+            rw.copy(old, new);
+            return self.updated.push(old);
+        }
+        if rw.state.visits + rw.num_uses(new) <= FREE_VISITS + VISITS_PER_INST * rw.num_inst_indices() {
             self.updated.push(new);
         } else {
-            rw.copy(old, new);
-            self.updated.push(old);
+            self.updated.extend(rw.users(old).filter_map(|user| rw.passed_on_by(user)));
         }
+        rw.replace_uses(old, new);
     }
 
     fn supports_constant(&mut self, ty: Type) -> bool {

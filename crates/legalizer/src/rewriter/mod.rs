@@ -55,6 +55,8 @@ pub(crate) struct State {
     pub lineage: Lineage,
     /// Counts insertions, edits and removals.
     pub changes: u64,
+    /// Counts the users that combines have looked at in order to wake them.
+    pub visits: usize,
     shared: SharedInsts,
     answers: FxHashMap<Query, Answer>,
     scratch: Vec<Box<dyn Any + Send>>,
@@ -79,6 +81,7 @@ impl<'a> Rewriter<'a> {
     ) -> Rewriter<'a> {
         state.ordinary.clear();
         state.artifacts.clear();
+        state.visits = 0;
         state.scratch.clear();
         state.lineage.reset(function);
         state.shared.reset(function, options);
@@ -258,15 +261,21 @@ impl<'a> Rewriter<'a> {
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
-            let passes_through = matches!(
-                self.opcode(def),
-                op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
-            );
-            match self.sources(def).first() {
-                Some(&Operand::Reg(source)) if passes_through && self.ty(source).is_valid() => reg = source,
+            match (self.passed_on_by(def), self.sources(def).first()) {
+                (Some(_), Some(&Operand::Reg(source))) if self.ty(source).is_valid() => reg = source,
                 _ => return Some((def, reg)),
             }
         }
+    }
+
+    /// The typed result of `inst`, if `inst` is a copy or a hint.
+    #[inline]
+    pub(crate) fn passed_on_by(&self, inst: Inst) -> Option<Reg> {
+        let is_copy = matches!(
+            self.opcode(inst),
+            op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
+        );
+        is_copy.then(|| self.defs(inst).find(|&reg| self.ty(reg).is_valid()))?
     }
 
     /// Replaces the flags of an instruction that was just built or is being edited.

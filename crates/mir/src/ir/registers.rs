@@ -45,6 +45,7 @@ struct RegData {
 struct List {
     first: PackedOption<Slot>,
     last: PackedOption<Slot>,
+    len: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -83,6 +84,7 @@ impl Registers {
     fn attach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
         let data = &mut self.data[reg];
         let list = if is_def { &mut data.defs } else { &mut data.uses };
+        list.len += 1;
         let prev = std::mem::replace(&mut list.last, slot.into());
         match prev.expand() {
             Some(prev) => self.links[prev].next = slot.into(),
@@ -96,6 +98,7 @@ impl Registers {
     fn detach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
         let data = &mut self.data[reg];
         let list = if is_def { &mut data.defs } else { &mut data.uses };
+        list.len -= 1;
         let Link { prev, next, .. } = self.links[slot];
         match prev.expand() {
             Some(prev) => self.links[prev].next = next,
@@ -216,8 +219,13 @@ impl Function {
 
     /// Whether more than one operand defines `reg`.
     pub fn has_many_defs(&self, reg: Reg) -> bool {
-        let defs = self.registers.data[reg].defs;
-        defs.first != defs.last
+        self.registers.data[reg].defs.len > 1
+    }
+
+    /// How many operands read `reg`, debug instructions included.
+    #[inline]
+    pub fn num_uses(&self, reg: Reg) -> usize {
+        self.registers.data[reg].uses.len as usize
     }
 
     /// The operands that read `reg`, oldest first, debug instructions included.
