@@ -87,7 +87,8 @@ impl Product<'_, '_> {
         while sum.len() == 1 && row <= column && !(self.mad_for_top_word && carries_in.is_empty()) {
             if let (Some(a), Some(b)) = (self.a[row], self.b[column - row]) {
                 let term = self.rw.op(G_MUL, WORD, &[a, b]);
-                sum[0] = Some(sum[0].map_or(term, |sum| match carries_in.pop() {
+                let so_far = sum[0].filter(|&word| !self.rw.analysis().known_bits(word).is_zero());
+                sum[0] = Some(so_far.map_or(term, |sum| match carries_in.pop() {
                     Some(carry) => self.add_with_carry(sum, term, carry).0,
                     None => self.rw.op(G_ADD, WORD, &[sum, term]),
                 }));
