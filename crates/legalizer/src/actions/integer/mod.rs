@@ -20,6 +20,7 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
     match step.action {
         Action::WidenScalar if step.from.lanes() == step.to.lanes() => widen(rw, step),
         Action::NarrowScalar if !step.from.is_vector() && step.to.is_scalar() => narrow(rw, step),
+        Action::MoreElements if matches!(step.opcode, G_FSHL | G_FSHR) => Some(shift::pad_funnel(rw, step)),
         _ => None,
     }
 }

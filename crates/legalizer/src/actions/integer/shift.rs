@@ -1,4 +1,4 @@
-//! Narrowing a shift into shifts of its two halves.
+//! Narrowing a shift into shifts of its two halves, and padding a funnel shift.
 
 use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
@@ -35,6 +35,19 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
         halves.into_iter().collect()
     };
     replace_by_parts(rw, inst, &parts)
+}
+
+/// Like llc, this pads the amount to the type of the values, even if its lanes have another size.
+/// The `G_BUILD_VECTOR` that does so is then ill-typed.
+pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step) -> Outcome {
+    let ty = rw.operand_type(inst, 0);
+    Unable::unless(ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes())?;
+    let padded = ty.with_lanes(to.lanes());
+    rw.edit(inst, |rw| {
+        (1..=3).for_each(|source| rw.pad_source(inst, source, padded));
+        rw.pad_result(inst, 0, padded);
+    });
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
