@@ -51,6 +51,8 @@ enum Verdict {
     BothFail,
     /// The case uses something that we refuse by name, and the reference passes it.
     Unsupported,
+    /// The reference crashed or hung.
+    NoReference,
     Differ,
 }
 
@@ -61,13 +63,11 @@ pub fn run(args: &Args) -> Result<bool> {
         Case::new(&mut rng, &generator.program(index).text).judge(&args.filecheck, index)
     });
     let verdicts = verdicts.collect::<Result<Vec<_>>>()?;
-    let [pass, fail, unsupported, differ] =
-        [Verdict::BothPass, Verdict::BothFail, Verdict::Unsupported, Verdict::Differ]
-            .map(|verdict| verdicts.iter().filter(|&&other| other == verdict).count());
-    println!(
-        "{} cases: {pass} pass in both, {fail} fail in both, {unsupported} are refused as unsupported, {differ} differ",
-        args.count
-    );
+    let count = |verdict| verdicts.iter().filter(|&&other| other == verdict).count();
+    let [pass, fail, differ] = [Verdict::BothPass, Verdict::BothFail, Verdict::Differ].map(count);
+    let [unsupported, lost] = [Verdict::Unsupported, Verdict::NoReference].map(count);
+    println!("{} cases: {pass} pass in both, {fail} fail in both, {differ} differ", args.count);
+    println!("we refuse {unsupported} as unsupported, and the reference breaks down on {lost}");
     Ok(differ == 0 && pass > 0 && fail > 0)
 }
 
@@ -89,17 +89,21 @@ impl Case {
         let mut folder = tempfile::Builder::new().prefix(&format!("{index}-")).tempdir_in(folder()?)?;
         fs::write(folder.path().join("checks"), &self.checks)?;
         fs::write(folder.path().join("output"), &self.output)?;
-        let theirs = Command::new(reference)
+        let theirs = Command::new("sh")
+            .args(["-c", "ulimit -c 0; ulimit -t 2; exec \"$@\"", "sh", reference])
             .args(["checks", "--input-file=output", "--dump-input=never"])
             .args(&self.flags)
             .current_dir(&folder)
             .stderr(Stdio::null())
-            .status()
-            .map_err(|error| format!("cannot run {reference}: {error}"))?;
+            .status()?;
+        if theirs.code() == Some(127) {
+            return Err(format!("cannot run {reference}").into());
+        }
         let (options, _) = Options::from_args(&self.flags)?;
         let ours =
             Checks::parse(Source::new("checks", &self.checks), &options).and_then(|c| c.verify(&self.output));
         Ok(match (ours, theirs.success()) {
+            _ if theirs.code().is_none() => Verdict::NoReference,
             (Ok(()), true) => Verdict::BothPass,
             (Err(_), false) => Verdict::BothFail,
             (Err(error), true) if error.message().contains("not supported") => Verdict::Unsupported,
