@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask --help`.
 
 mod bench_llc;
+mod browser;
 mod check_legalizer;
+mod check_report;
 mod diff_filecheck;
 mod diff_llc;
 mod workspace;
@@ -17,6 +19,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Task {
     /// Run the RUN lines of tests: `gisel check`, on testdata by default
     CheckLegalizer(check_legalizer::Args),
+    /// Use the HTML report in headless Chromium
+    CheckReport(check_report::Args),
     /// Compare gisel with an installed llc, on files or on random programs
     DiffLlc(diff_llc::Args),
     /// Time gisel against an installed llc, and show how its cost grows
@@ -29,6 +33,7 @@ fn main() -> ExitCode {
     let verdict = |passed: bool| ExitCode::from(u8::from(!passed));
     let result = match Task::parse() {
         Task::CheckLegalizer(args) => check_legalizer::run(&args),
+        Task::CheckReport(args) => check_report::run(&args).map(|()| ExitCode::SUCCESS),
         Task::DiffLlc(args) => diff_llc::run(&args).map(verdict),
         Task::BenchLlc(args) => bench_llc::run(&args).map(|()| ExitCode::SUCCESS),
         Task::DiffFilecheck(args) => diff_filecheck::run(&args).map(verdict),

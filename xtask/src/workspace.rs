@@ -48,7 +48,7 @@ impl Gisel {
     /// Brings the binary up to date, and returns its path.
     pub fn build(&self) -> Result<PathBuf> {
         if let Some(path) = &self.gisel {
-            return Ok(path.clone());
+            return Ok(path.canonicalize().map_err(|error| format!("{}: {error}", path.display()))?);
         }
         let output = Command::new(env!("CARGO"))
             .args([

@@ -4,6 +4,7 @@ mod check;
 mod io;
 mod legalize;
 mod options;
+mod report;
 mod run;
 mod verify;
 
@@ -27,6 +28,8 @@ enum Command {
     Legalize(legalize::Args),
     /// Run the RUN lines and FileCheck directives of tests
     Check(check::Args),
+    /// Write an HTML page that shows what becomes of each opcode at each type
+    Report(report::Args),
     /// Execute a function on given registers and memory
     Run(run::Args),
     /// Check that legalization keeps the meaning of each function
@@ -38,6 +41,7 @@ impl Command {
         match self {
             Command::Legalize(args) => legalize::run(args, io),
             Command::Check(args) => check::run(args, io),
+            Command::Report(args) => report::run(args, io),
             Command::Run(args) => run::run(args, io),
             Command::Verify(args) => verify::run(args, io),
         }

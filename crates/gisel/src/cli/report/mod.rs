@@ -1,0 +1,103 @@
+//! `gisel report`.
+
+mod sheet;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gisel_mir::{Diagnostic, Opcode, Type};
+use indexmap::IndexSet;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use self::sheet::Sheet;
+use super::io::{Io, Result, Status};
+use super::options::{Jobs, SubtargetArgs};
+use crate::Subtarget;
+use crate::workbench::Universe;
+
+const DEFAULT_CPUS: &str = "si,vi,gfx9";
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "--mcpu takes a list, by default si,vi,gfx9. With --rules, each is shown without and with them."
+)]
+pub struct Args {
+    /// Cover only these opcodes
+    opcodes: Vec<String>,
+    /// Where to write the page, or - for standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+}
+
+pub fn run(args: Args, io: &mut Io) -> Result<Status> {
+    let (names, subtargets): (Vec<String>, Vec<Arc<Subtarget>>) =
+        subtargets(&args.subtarget)?.into_iter().unzip();
+    let universes: Vec<Universe> = subtargets.iter().map(|subtarget| Universe::new(subtarget)).collect();
+    let mut opcodes: IndexSet<Opcode> = universes.iter().flat_map(Universe::opcodes).collect();
+    opcodes.sort_by_key(|opcode| opcode.index());
+    if !args.opcodes.is_empty() {
+        let find = |name: &String| {
+            let unknown =
+                || gisel_rules::unknown_name("opcode", name, opcodes.iter().map(|opcode| opcode.name()));
+            opcodes.iter().copied().find(|opcode| opcode.name() == name).ok_or_else(unknown)
+        };
+        opcodes = args.opcodes.iter().map(find).collect::<std::result::Result<_, _>>()?;
+    }
+    let progress =
+        if io.stderr_is_terminal { ProgressBar::new(opcodes.len() as u64) } else { ProgressBar::hidden() };
+    let sheets: Vec<Sheet> = args.jobs.install(|| {
+        let sheets =
+            Vec::from_iter(opcodes).into_par_iter().map(|opcode| Sheet::new(opcode, &subtargets, &universes));
+        sheets.inspect(|_| progress.inc(1)).filter(|sheet| !sheet.types.is_empty()).collect()
+    })?;
+    progress.finish_and_clear();
+
+    let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();
+    types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
+    let data = json!({
+        "subtargets": names,
+        "types": Value::from_iter(types.into_iter().map(sheet::column_name)),
+        "opcodes": Value::from_iter(sheets.into_iter().map(|sheet| sheet.json)),
+    });
+    io.write(&args.output, |out| out.write_all(page(&data).as_bytes()))?;
+    Ok(Status::Fine)
+}
+
+/// Each processor with its built-in rules and, if there are overlays, once more with those.
+fn subtargets(args: &SubtargetArgs) -> std::result::Result<Vec<(String, Arc<Subtarget>)>, Diagnostic> {
+    let plain = SubtargetArgs { rules: Vec::new(), ..args.clone() }.simulators(DEFAULT_CPUS)?;
+    let overlays: String = args.rules.iter().map(|rules| format!(" + {}", rules.display())).collect();
+    let mut subtargets = Vec::new();
+    for ((name, plain), (_, overlaid)) in plain.into_iter().zip(args.simulators(DEFAULT_CPUS)?) {
+        subtargets.push((name.clone(), plain.subtarget()?));
+        if !overlays.is_empty() {
+            subtargets.push((name + &overlays, overlaid.subtarget()?));
+        }
+    }
+    Ok(subtargets)
+}
+
+/// Scalars, vectors by element, then pointers.
+fn column_order(ty: Type) -> impl Ord {
+    (
+        ty.has_pointers(),
+        ty.is_vector(),
+        ty.has_pointers().then(|| ty.address_space()),
+        ty.element_bits(),
+        ty.lanes(),
+    )
+}
+
+fn page(data: &Value) -> String {
+    include_str!("page.html")
+        .replace("/* page.css */", include_str!("page.css"))
+        .replace("/* page.js */", include_str!("page.js"))
+        // With no `<` in it, no text of the user's can end the script element.
+        .replace("/* data */", &data.to_string().replace('<', "\\u003c"))
+}

@@ -1,0 +1,171 @@
+//! `cargo xtask check-report`: uses the HTML report in a browser, as a person would.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, thread};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use crate::browser::Browser;
+use crate::{Result, workspace};
+
+const MAX_BYTES: u64 = 5_000_000;
+/// An overlay's name and its rule's text reach the page, where they must stay text.
+const MARKUP: &str = "<img src=x onerror=alert(1)><!--";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to put a screenshot [default: target/check-report/report.png]
+    #[arg(long)]
+    screenshot: Option<PathBuf>,
+    /// The browser
+    #[arg(long, default_value = "chromium")]
+    chromium: String,
+    #[command(flatten)]
+    gisel: workspace::Gisel,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (gisel, folder) = (args.gisel.build()?, workspace::output_folder("check-report"));
+    fs::create_dir_all(&folder)?;
+    let report = |name: &str, options: &[&str]| -> Result<PathBuf> {
+        let status =
+            Command::new(&gisel).args(["report", "-o", name]).args(options).current_dir(&folder).status()?;
+        status.success().then(|| folder.join(name)).ok_or_else(|| format!("gisel report: {status}").into())
+    };
+    let whole = report("report.html", &[])?;
+    let bytes = fs::metadata(&whole)?.len();
+    if bytes >= MAX_BYTES {
+        return Err(format!("the report has {bytes} bytes; the limit is {MAX_BYTES}").into());
+    }
+    let overlay = format!("{MARKUP}.rules");
+    fs::write(
+        folder.join(&overlay),
+        format!("rules G_FSQRT {{\n  alwaysLegal() allow(cycle, \"</script>{MARKUP}\")\n}}\n"),
+    )?;
+    let with_markup = report("markup.html", &["G_FSQRT", "--mcpu=gfx9", "--rules", &overlay])?;
+
+    let mut page = Page(Browser::start(&args.chromium)?);
+    for domain in ["Runtime", "Network", "Log"] {
+        page.0.call(&format!("{domain}.enable"), json!({}))?;
+    }
+    let screen = json!({ "width": 1440, "height": 900, "deviceScaleFactor": 1, "mobile": false });
+    page.0.call("Emulation.setDeviceMetricsOverride", screen)?;
+    page.by_keyboard(&whole)?;
+    page.comparing(&whole)?;
+    page.with_markup(&with_markup)?;
+    page.screenshot(&whole, &args.screenshot.clone().unwrap_or(folder.join("report.png")))?;
+    page.was_quiet()?;
+    println!("the report works, and has {bytes} bytes");
+    Ok(())
+}
+
+struct Page(Browser);
+
+impl Page {
+    fn by_keyboard(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        self.expect("#matrix", "G_LOAD")?;
+        // Past the subtarget, the baseline, the measure and the types.
+        self.press(&["Tab"; 5])?;
+        self.0.call("Input.insertText", json!({ "text": "g_xor g_smin" }))?;
+        self.expect("#status", "2 of")?;
+        self.press(&["Tab", "ArrowDown", "ArrowRight", "Enter"])?;
+        self.expect("#heading", "G_SMIN s32")?;
+        self.expect("#results", "si: 1 instruction")?;
+        self.press(&["Home", "Enter"])?;
+        self.expect("#heading", "G_SMIN s16")?;
+        self.expect("article:first-child .chain", "widenScalar")?;
+        self.expect("article:first-child .rule", ".rules:")?;
+        self.expect("article:first-child pre", "_(s32) = G_SMIN %")
+    }
+
+    fn comparing(&mut self, report: &Path) -> Result<()> {
+        let (packed, word) = (cell("G_ADD <2 x s16>"), cell("G_ADD s32"));
+        self.open(report)?;
+        self.expect(&packed, "F")?;
+        self.select("subtarget", "gfx9")?;
+        self.expect(&packed, "L")?;
+        self.select("measure", "instruction count")?;
+        self.expect(&packed, "1")?;
+        self.select("baseline", "vi")?;
+        self.expect(&packed, "→1")?;
+        self.expect(&word, "=")?;
+        self.0.click(&cell("G_ADD <4 x s16>"))?;
+        self.expect("article:last-child .chain", "2 × G_ADD <2 x s16> legal")?;
+        self.expect("article:last-child pre", "%7:_(<2 x s16>) = G_ADD %1, %4")?;
+        self.select("baseline", "gfx9")?;
+        self.expect("#status", "0 of")
+    }
+
+    fn with_markup(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        self.0.click(&cell("G_FSQRT s32"))?;
+        self.expect("article:last-child h3", MARKUP)?;
+        self.expect("article:last-child .rule", MARKUP)
+    }
+
+    fn screenshot(&mut self, report: &Path, path: &Path) -> Result<()> {
+        self.open(report)?;
+        self.select("subtarget", "gfx9")?;
+        self.0.click(&cell("G_ADD <4 x s16>"))?;
+        self.expect("#heading", "G_ADD <4 x s16>")?;
+        let image = self.0.call("Page.captureScreenshot", json!({}))?;
+        Ok(fs::write(path, BASE64_STANDARD.decode(image["data"].as_str().ok_or("no screenshot")?)?)?)
+    }
+
+    /// No script failed, and nothing was fetched but the pages themselves.
+    fn was_quiet(&self) -> Result<()> {
+        let noise = self.0.events.iter().find(|event| match event["method"].as_str() {
+            Some("Network.requestWillBeSent") => event["params"]["type"] != "Document",
+            method => matches!(method, Some("Runtime.exceptionThrown" | "Log.entryAdded")),
+        });
+        noise.map_or(Ok(()), |event| Err(format!("the browser reports {event:#}").into()))
+    }
+
+    fn open(&mut self, report: &Path) -> Result<()> {
+        self.0.evaluate("document.body.replaceChildren()")?;
+        self.0.call("Page.navigate", json!({ "url": format!("file://{}", report.display()) }))?;
+        self.expect("#status", "opcodes shown")
+    }
+
+    fn press(&mut self, keys: &[&str]) -> Result<()> {
+        keys.iter().try_for_each(|key| self.0.press(key))
+    }
+
+    /// Chooses an option of a menu with the keyboard.
+    fn select(&mut self, menu: &str, option: &str) -> Result<()> {
+        let script = format!(
+            "{menu}.focus(); [...{menu}.options].findIndex(option => option.text === {})",
+            json!(option)
+        );
+        let index =
+            self.0.evaluate(&script)?.as_u64().ok_or_else(|| format!("{menu} has no option {option}"))?;
+        self.0.press("Home")?;
+        self.press(&vec!["ArrowDown"; index as usize])
+    }
+
+    /// Waits until the element that `selector` finds has `text` in it.
+    fn expect(&mut self, selector: &str, text: &str) -> Result<()> {
+        let mut found = String::new();
+        for _ in 0..300 {
+            let value =
+                self.0.evaluate(&format!("document.querySelector({})?.innerText", json!(selector)))?;
+            found = value.as_str().unwrap_or_default().to_owned();
+            let inside_number =
+                |at: usize| text.starts_with(char::is_numeric) && found[..at].ends_with(char::is_numeric);
+            if found.match_indices(text).any(|(at, _)| !inside_number(at)) {
+                return Ok(());
+            }
+            thread::sleep(Duration::from_millis(100));
+        }
+        self.was_quiet()?;
+        Err(format!("{selector} should show `{text}`, but shows `{found}`").into())
+    }
+}
+
+fn cell(name: &str) -> String {
+    format!("td[title^='{name}:']")
+}
