@@ -86,7 +86,9 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
         let query = Query::new(G_STORE, &[ty, pointer]).with_memory(MemDesc::from(&access));
         rw.parameter(name, &query).map(|truth| truth != 0)
     };
-    let is_volatile = rw.memory(inst).iter().any(|memory| memory.flags.contains(MemFlags::VOLATILE));
+    // llc looks at one side only.
+    let deciding = if rw.opcode(inst) == G_MEMCPY { Side::of(rw, inst, 1)? } else { to };
+    let is_volatile = deciding.memory.flags.contains(MemFlags::VOLATILE);
     let may_overlap = !is_volatile && rw.opcode(inst) != G_MEMMOVE;
 
     let is_wide = slot.is_some() || align >= 8 || holds(rw, "isAllowedAccess", Type::S64)?;

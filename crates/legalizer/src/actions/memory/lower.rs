@@ -11,7 +11,12 @@ use crate::{Outcome, Rewriter, Unable};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
+    refuse_natural(memory)?;
+    let is_overaligned = memory.align() > memory.ty.bytes().into();
     match (memory.ty.is_vector(), memory.ty.bits().is_multiple_of(8)) {
+        (true, true) if memory.ty == ty && is_overaligned && ty.element_bits().is_power_of_two() => {
+            load_more_lanes(rw, access);
+        }
         (true, true) if memory.ty == ty => return access::split(rw, inst, access, ty.element()),
         (true, _) => return Err(Unable::TYPES),
         (false, true) => load_halves(rw, inst, access)?,
@@ -23,6 +28,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
+    refuse_natural(memory)?;
     if memory.ty.is_vector() && memory.ty == ty {
         return access::split(rw, inst, access, ty.element());
     } else if memory.ty.is_vector() {
@@ -34,6 +40,15 @@ pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         store_whole_bytes(rw, access);
     }
     rw.erase(inst);
+    Ok(())
+}
+
+/// As in llc, an access that has neither fault is not lowered.
+fn refuse_natural(memory: MemOperand) -> Outcome {
+    let bits = memory.ty.bits();
+    if bits >= 8 && bits.is_power_of_two() && memory.align() >= memory.ty.bytes().into() {
+        return Err(Unable::because("the access is a whole power of two, and aligned"));
+    }
     Ok(())
 }
 
@@ -72,6 +87,12 @@ fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, addre
     if result != value {
         rw.op(G_TRUNC, value, &[result]);
     }
+}
+
+fn load_more_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }: Access) {
+    let longer = ty.with_lanes(ty.lanes().next_power_of_two());
+    let loaded = rw.load(G_LOAD, longer, address, memory.part(0, longer));
+    rw.drop_lanes(value, loaded);
 }
 
 fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) -> Outcome {
