@@ -48,6 +48,15 @@ impl Unable {
     pub fn unless(condition: bool) -> Outcome {
         if condition { Ok(()) } else { Err(Unable::TYPES) }
     }
+
+    /// Refuses too many `words` for an expansion that pairs each word with every other.
+    pub fn unless_few_words(words: u32) -> Outcome {
+        const LIMIT: u32 = 128;
+        if words > LIMIT {
+            return Err(Unable::because(format!("a value of {words} words is past the limit of {LIMIT}")));
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Display for Unable {

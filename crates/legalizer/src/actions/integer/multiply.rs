@@ -8,6 +8,7 @@ use crate::{Outcome, Regs, Rewriter, Unable};
 
 /// `G_MUL` takes the lower half of the long product, and `G_UMULH` the upper.
 pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
+    Unable::unless_few_words(step.from.bits() / step.to.bits())?;
     let a = split_source(rw, step)?;
     let b = rw.split_evenly(rw.reg(step.inst, 2), step.to);
     let skipped = if step.opcode == G_UMULH { a.len() } else { 0 };

@@ -81,6 +81,7 @@ pub(super) fn by_variable(
 ) -> Outcome<Regs> {
     let (amount_type, bits) = (rw.ty(amount), rw.ty(words[0]).bits());
     Unable::unless(bits.is_power_of_two())?;
+    Unable::unless_few_words(words.len() as u32)?;
     let equals = |rw: &mut Rewriter<'_>, value, constant: usize| {
         let constant = rw.constant(amount_type, constant as u64);
         rw.compare(Predicate::Eq, Type::S1, value, constant)
