@@ -1,7 +1,7 @@
 //! Extensions, truncations and `G_BITCAST`.
 
-use gisel_mir::Inst;
 use gisel_mir::op::*;
+use gisel_mir::{Inst, Reg};
 use gisel_rules::Action::*;
 
 use super::{Step, replacing};
@@ -42,16 +42,33 @@ pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         (false, true) => rw.unmerge(from.element(), source),
         (true, true) => {
             let count = to.lanes().min(from.lanes());
-            if !to.lanes().max(from.lanes()).is_multiple_of(count) {
-                return Err(Unable::because(
-                    "the lane counts do not divide, for which llc builds ill-typed code",
-                ));
+            if to.lanes().max(from.lanes()).is_multiple_of(count) {
+                let parts = rw.unmerge(from.with_lanes(from.lanes() / count), source);
+                let part_type = to.with_lanes(to.lanes() / count);
+                parts.iter().map(|&part| rw.op(G_BITCAST, part_type, &[part])).collect()
+            } else {
+                miscounted_lanes(rw, result, source)?
             }
-            let parts = rw.unmerge(from.with_lanes(from.lanes() / count), source);
-            parts.iter().map(|&part| rw.op(G_BITCAST, to.with_lanes(to.lanes() / count), &[part])).collect()
         }
     };
     rw.merge(result, &parts);
     rw.erase(inst);
     Ok(())
+}
+
+/// llc's wrong lanes for a bitcast between vectors whose lane counts do not divide. It drops the top
+/// of each source lane, and repeats the end to fill the gap. Its code is ill-typed unless the source
+/// has the fewer lanes and the result is only taken apart.
+fn miscounted_lanes(rw: &mut Rewriter<'_>, result: Reg, source: Reg) -> Outcome<Regs> {
+    let (to, from) = (rw.ty(result), rw.ty(source));
+    if to.lanes() < from.lanes() || !rw.users(result).all(|user| rw.is_artifact(user)) {
+        return Err(Unable::because("the lane counts do not divide, for which llc builds ill-typed code"));
+    }
+    let wide_lanes = rw.unmerge(from.element(), source);
+    let mut lanes: Regs = wide_lanes.iter().flat_map(|&wide| rw.unmerge(to.element(), wide)).collect();
+    let per_source_lane = (to.lanes() / from.lanes()) as usize;
+    while lanes.len() < to.lanes() as usize {
+        lanes.push(lanes[lanes.len() - per_source_lane]);
+    }
+    Ok(lanes)
 }
