@@ -31,10 +31,23 @@ pub struct Unlegalized {
 }
 
 impl Unlegalized {
-    /// Describes a `failure` that `table` led to. `function` is as the legalizer left it.
-    pub fn new(failure: &Failure, function: &Function, _table: &Table) -> Unlegalized {
+    /// Describes a `failure` that `table` led to. `function` is best as it was before legalization,
+    /// which may have edited the input instruction.
+    pub fn new(failure: &Failure, function: &Function, table: &Table) -> Unlegalized {
+        let (query, rule) = (failure.query(), failure.answer().rule);
+        let mut notes: Vec<String> =
+            format!("cause: {}", failure.reason()).lines().map(str::to_owned).collect();
+        if let Some(error) = rule.and_then(|rule| table.try_rule(rule, &query).outcome.err()) {
+            notes[0] = format!("cause: the rule cannot be evaluated: {}", error.message());
+        }
+        notes.push(format!("input: {}", function.display_inst(failure.origin())));
+        notes.push(format!("query: {query}"));
+        notes.extend(table.passed_over(&query).iter().map(|(rule, why)| format!("tried: {rule:?}: {why}")));
+        notes.extend(match rule {
+            Some(rule) => Some(format!("match: {:?}", table.rule(rule))),
+            None => table.rules(query.opcode).is_empty().then(|| format!("{} has no rules", query.opcode)),
+        });
         let summary = format!("{failure} (in function: {})", function.name);
-        let notes = failure.reason().lines().map(str::to_owned).collect();
         Unlegalized { kind: failure.kind(), summary, notes }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gisel_mir::Diagnostic;
 
@@ -15,6 +15,29 @@ pub fn read_file(path: &Path, limit: usize) -> Result<String, Diagnostic> {
     let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
     let (size, file) = opened.map_err(|cause| unreadable(&name, &cause))?;
     read_stream(&name, file, size, limit)
+}
+
+/// The given paths, with each folder replaced by the `.mir` files in it and below it, in order.
+pub fn mir_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+            continue;
+        }
+        let mut inside = Vec::new();
+        for entry in fs::read_dir(path)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir()
+                || entry.path().extension().is_some_and(|extension| extension == "mir")
+            {
+                inside.push(entry.path());
+            }
+        }
+        inside.sort();
+        found.extend(mir_files(&inside)?);
+    }
+    Ok(found)
 }
 
 /// The text of a stream of at most `limit` bytes, of which `known_size` are sure to come.

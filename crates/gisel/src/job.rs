@@ -43,7 +43,8 @@ impl Job<'_, '_> {
 
     /// Puts a failure of this job into words.
     pub fn describe(&self, failure: &Failure) -> Unlegalized {
-        Unlegalized::new(failure, &self.function, self.subtarget.table())
+        let input = self.document.parse(self.subtarget.dialect());
+        Unlegalized::new(failure, input.as_ref().unwrap_or(&self.function), self.subtarget.table())
     }
 }
 

@@ -27,7 +27,7 @@ pub use error::{Error, Unlegalized};
 pub use gisel_interp as interp;
 pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, Observer, Options, Rewriter};
 pub use gisel_mir::{self as mir, Builder, Diagnostic, Function, Module, Type, op};
-pub use gisel_rules::{self as rules, Action, Query};
+pub use gisel_rules::{self as rules, Action, Condition, Mutation, Query, Rules};
 pub use job::Job;
 pub use simulator::Simulator;
 pub use subtarget::Subtarget;

@@ -17,6 +17,7 @@ struct Parts {
     message: String,
     excerpt: Option<Excerpt>,
     help: Vec<String>,
+    is_warning: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +42,12 @@ pub struct Location {
 impl Diagnostic {
     /// An error that belongs to no place in a file, such as an unknown processor.
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Parts { message: message.into(), excerpt: None, help: Vec::new() }))
+        Diagnostic(Box::new(Parts {
+            message: message.into(),
+            excerpt: None,
+            help: Vec::new(),
+            is_warning: false,
+        }))
     }
 
     /// An error at the byte range `span` of `source`, the whole text of `file`.
@@ -64,6 +70,13 @@ impl Diagnostic {
             span: start - shown_start..end - shown_start,
         });
         diagnostic
+    }
+
+    /// Makes this a warning, which changes only how it is rendered.
+    #[must_use]
+    pub fn into_warning(mut self) -> Diagnostic {
+        self.0.is_warning = true;
+        self
     }
 
     /// Adds a line of advice.
@@ -100,7 +113,8 @@ impl Diagnostic {
 
     /// The full report, with ANSI colours if `colour` is set.
     pub fn render(&self, colour: bool) -> String {
-        let mut report = Group::with_title(Level::ERROR.primary_title(self.message()));
+        let level = if self.0.is_warning { Level::WARNING } else { Level::ERROR };
+        let mut report = Group::with_title(level.primary_title(self.message()));
         if let Some(Excerpt { location, text, span }) = &self.0.excerpt {
             let snippet = Snippet::source(text).path(&location.file).line_start(location.line);
             report = report.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));

@@ -1,6 +1,6 @@
 //! What tools ask about rules, beyond their answers.
 
-use gisel_mir::Type;
+use gisel_mir::{Location, Symbol, Type};
 use rustc_hash::FxHashSet;
 
 use crate::eval::{Evaluator, Kind, Subject, Value};
@@ -16,6 +16,21 @@ impl Table {
             Ok(None) => Evaluator::new(self, Subject::Query(query)).why_not(self.rule(id)).ok(),
             Err(error) => Some(format!("cannot be evaluated: {}", error.message())),
         }
+    }
+
+    /// The rules that are tried on `query` and do not match, each with the reason.
+    pub fn passed_over(&self, query: &Query) -> Vec<(&Rule, String)> {
+        let winner = self.answer(query).rule;
+        let earlier = self.rules(query.opcode).iter().copied().take_while(|&id| Some(id) != winner);
+        earlier.filter_map(|id| Some((self.rule(id), self.why_not(id, query)?))).collect()
+    }
+
+    /// The name of each template, and where its first clause stands, in no order.
+    pub fn templates(&self) -> impl Iterator<Item = (Symbol, Location)> {
+        self.templates.values().filter_map(|template| {
+            let name = template.clauses[0].name;
+            Some((name.symbol, self.program.error(name.span, "").location()?.clone()))
+        })
     }
 
     /// The types that `rules` spell out, themselves or through the names that they use, in order.

@@ -15,6 +15,7 @@
 //! # Ok::<(), gisel_mir::Diagnostic>(())
 //! ```
 
+mod builder;
 mod eval;
 mod expand;
 mod inspect;
@@ -27,6 +28,7 @@ mod source;
 mod syntax;
 mod table;
 
+pub use builder::{Condition, Mutation, Rules, Types};
 pub use expand::{ExpandError, Expanded, Host, Template};
 pub use load::{Feature, Loader, NameKind, Processor};
 pub use query::{Action, Answer, MemDesc, Query};

@@ -64,6 +64,11 @@ impl Lint {
         &[Hidden, Cycle, NoProgress, NoRecipe, IllTyped, Invalid, Unsupported, Unchecked]
     };
 
+    /// Whether this is an error, not a warning.
+    pub fn is_error(self) -> bool {
+        !matches!(self, Lint::Unsupported | Lint::Unchecked)
+    }
+
     /// The name in `allow(...)`.
     pub fn name(self) -> &'static str {
         match self {
@@ -93,6 +98,11 @@ impl Rule {
     /// The line on which it starts, counted from 1.
     pub fn line(&self) -> usize {
         self.line as usize
+    }
+
+    /// Whether its file is one of the target's own tables, not an overlay.
+    pub fn is_built_in(&self) -> bool {
+        self.source.is_embedded()
     }
 
     /// The place of its `rules` block among all blocks. A higher layer was laid over a lower one.

@@ -29,6 +29,10 @@ impl Span {
 }
 
 impl Source {
+    pub fn is_embedded(&self) -> bool {
+        matches!(self.text, Cow::Borrowed(_))
+    }
+
     pub fn text(&self, span: Span) -> &str {
         &self.text[span.range()]
     }

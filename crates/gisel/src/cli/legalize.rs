@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::io::{Io, Result, Status};
 use super::options::{Jobs, SubtargetArgs};
+use super::stats::{self, Stats};
 use crate::{Job, Unlegalized};
 
 /// The name under which llc's legalizer makes its remarks.
@@ -36,6 +37,9 @@ pub struct Args {
     /// Print the seconds spent parsing, legalizing and printing, summed over all threads
     #[arg(long)]
     time_passes: bool,
+    /// Count the steps of each rule and combine, and show the rules that were never used
+    #[arg(long)]
+    stats: bool,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -78,6 +82,7 @@ struct Outcome {
     fault: Option<String>,
     /// Parsing, legalizing and printing.
     times: [Duration; 3],
+    stats: Stats,
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
@@ -93,6 +98,12 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         let mut parts = [module.ir().text()].into_iter().chain(outcomes.iter().map(|outcome| &*outcome.text));
         io.write(&args.output, |out| parts.try_for_each(|part| out.write_all(part.as_bytes())))?;
     }
+    if args.stats {
+        let subtargets =
+            module.documents().iter().map(|document| Ok(simulator.subtarget_for(&module, document)?));
+        let subtargets = subtargets.collect::<Result<Vec<_>>>()?;
+        stats::print(outcomes.iter().zip(&subtargets).map(|(outcome, it)| (&outcome.stats, it.table())), io)?;
+    }
     if args.time_passes {
         let stages = [("parse", split_time), ("legalize", Duration::ZERO), ("print", Duration::ZERO)];
         for (stage, (name, before)) in stages.into_iter().enumerate() {
@@ -104,8 +115,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
 }
 
 fn process(mut job: Job, args: &Args) -> Outcome {
-    let start = Instant::now();
-    let result = job.legalize();
+    let (start, mut stats) = (Instant::now(), Stats::default());
+    let result = if args.stats { job.observe(&mut stats) } else { job.legalize() };
     let legalize_time = start.elapsed();
     let failure = result.err().map(|failure| job.describe(&failure));
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
@@ -114,7 +125,7 @@ fn process(mut job: Job, args: &Args) -> Outcome {
 
     let (start, mut text) = (Instant::now(), String::new());
     job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full }, &mut text);
-    Outcome { text, failure, fault, times: [job.parse_time, legalize_time, start.elapsed()] }
+    Outcome { text, failure, fault, times: [job.parse_time, legalize_time, start.elapsed()], stats }
 }
 
 /// The first line of each report is llc's, so that llc's tests run unchanged.

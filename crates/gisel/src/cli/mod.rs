@@ -1,11 +1,19 @@
 //! The `gisel` command line. Each command has a file.
 
 mod check;
+mod completions;
+mod diff;
+mod explain;
 mod io;
 mod legalize;
+mod lint;
 mod options;
+mod query;
 mod report;
+mod rules;
 mod run;
+mod show;
+mod stats;
 mod verify;
 
 use std::ffi::OsString;
@@ -30,10 +38,22 @@ enum Command {
     Check(check::Args),
     /// Write an HTML page that shows what becomes of each opcode at each type
     Report(report::Args),
+    /// Show each step of legalization, with the rule that caused it
+    Explain(explain::Args),
+    /// Show what becomes of one instruction on several processors
+    Query(query::Args),
+    /// Print the flattened rules of a processor
+    Rules(rules::Args),
+    /// Find the faults of a rule set
+    Lint(lint::Args),
+    /// Compare two processors, or one without and with an overlay
+    Diff(diff::Args),
     /// Execute a function on given registers and memory
     Run(run::Args),
     /// Check that legalization keeps the meaning of each function
     Verify(verify::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -42,6 +62,12 @@ impl Command {
             Command::Legalize(args) => legalize::run(args, io),
             Command::Check(args) => check::run(args, io),
             Command::Report(args) => report::run(args, io),
+            Command::Explain(args) => explain::run(args, io),
+            Command::Query(args) => query::run(args, io),
+            Command::Rules(args) => rules::run(args, io),
+            Command::Lint(args) => lint::run(args, io),
+            Command::Diff(args) => diff::run(args, io),
+            Command::Completions(args) => completions::run(args, io),
             Command::Run(args) => run::run(args, io),
             Command::Verify(args) => verify::run(args, io),
         }

@@ -48,6 +48,13 @@ impl Probe {
         Ok(Probe { function, inst })
     }
 
+    /// The function as a short `.mir` file.
+    pub fn mir(&self) -> String {
+        let mut text = String::new();
+        self.function.print(gisel_mir::Style::Brief, &mut text);
+        text
+    }
+
     /// Legalizes the function, and records how.
     pub fn run(self, legalizer: &mut Legalizer) -> Verdict {
         self.observe(legalizer, &mut |_: &Function, _| {})

@@ -121,6 +121,16 @@ impl<'s> Universe<'s> {
         queries.into_iter().flat_map(with_accesses).collect()
     }
 
+    /// Whether each type that stands for floats has a floating-point format.
+    pub(super) fn is_meaningful(&self, query: &Query) -> bool {
+        let is_float =
+            |role| matches!(role, Role::Float | Role::LanesOf(Role::Float) | Role::VectorOf(Role::Float));
+        roles(query.opcode)
+            .into_iter()
+            .zip(query.types)
+            .all(|(role, ty)| !is_float(role) || self.is_of(Role::Float, ty))
+    }
+
     /// `first` is the type of index 0, or none while that is being chosen.
     fn types_for(&self, role: Role, first: Type, pool: &IndexSet<Type>) -> IndexSet<Type> {
         let those = |keep: &dyn Fn(Type) -> bool| pool.iter().copied().filter(|&ty| keep(ty)).collect();

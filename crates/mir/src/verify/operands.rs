@@ -60,7 +60,8 @@ impl Subject<'_> {
             return Err(self.needs_at(index, "a virtual register with a type"));
         }
         // As in llc, the type indices of a target's pseudo-instructions only steer the printer.
-        let type_index = type_index.filter(|_| self.opcode.is(Properties::GENERIC) || self.opcode.is_builtin());
+        let type_index =
+            type_index.filter(|_| self.opcode.is(Properties::GENERIC) || self.opcode.is_builtin());
         let first = type_index.and_then(|type_index| self.opcode.signature().first_operand(type_index));
         let first = first.and_then(|first| self.operands[first].as_reg());
         match first.map(|first| self.function.ty(first)) {

@@ -1,7 +1,5 @@
 //! Reads files, and puts included ones in the place of their `include`.
 
-use std::borrow::Cow;
-
 use gisel_mir::Diagnostic;
 
 use super::Loader;
@@ -48,7 +46,7 @@ impl<'a> Reader<'a> {
 
     fn find(&self, file: Name) -> Result<Source> {
         let (from, name) = (self.program.source(file.span), file.symbol.as_str());
-        if let (Cow::Owned(_), Some(resolve)) = (&from.text, self.loader.resolver)
+        if let Some(resolve) = self.loader.resolver.filter(|_| !from.is_embedded())
             && let Some((name, text)) =
                 resolve(&from.name, name).map_err(|cause| from.error(file.span, cause))?
         {

@@ -6,7 +6,6 @@ mod host;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use gisel_filecheck::{ErrorKind, RunLine, Script, Source};
 use gisel_mir::{Diagnostic, Module};
@@ -56,8 +55,7 @@ enum Problem {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let mut tests = Vec::new();
-    args.paths.iter().try_for_each(|path| find_tests(path, &mut tests))?;
+    let tests = files::mir_files(&args.paths)?;
     let scratch = tempfile::tempdir()?;
     let outcomes: Vec<Outcome> = args.jobs.install(|| {
         let outcomes = tests.par_iter().enumerate().map(|(index, path)| {
@@ -68,22 +66,6 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         outcomes.collect()
     })?;
     report(&args, &tests, &outcomes, io)
-}
-
-fn find_tests(path: &Path, tests: &mut Vec<PathBuf>) -> io::Result<()> {
-    if !path.is_dir() {
-        tests.push(path.to_owned());
-        return Ok(());
-    }
-    let mut entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by_key(fs::DirEntry::path);
-    for entry in entries {
-        if entry.file_type()?.is_dir() || entry.path().extension().is_some_and(|extension| extension == "mir")
-        {
-            find_tests(&entry.path(), tests)?;
-        }
-    }
-    Ok(())
 }
 
 struct Test<'a> {

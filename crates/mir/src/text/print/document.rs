@@ -22,7 +22,9 @@ impl Printer<'_> {
         }
         let (scalars, others) = header.sections.split_at(header.leading_scalars());
         scalars.iter().for_each(|section| section.print(self.out));
-        self.register_list();
+        if style != Style::Brief {
+            self.register_list();
+        }
         self.live_in_list();
         self.stack_list();
         others.iter().for_each(|section| section.print(self.out));

@@ -28,7 +28,8 @@ impl Printer<'_> {
             // With a fixed operand list, only the first operand of each type index shows its type.
             let type_index = signature.type_index(index).filter(|_| !signature.is_variadic());
             let bit = type_index.map_or(0, |type_index| 1 << type_index);
-            if shown_indices & bit == 0 && function.ty(reg).is_valid() {
+            let is_shown = shown_indices & bit == 0 || self.types_each_result && index < num_defs;
+            if is_shown && function.ty(reg).is_valid() {
                 shown_indices |= bit;
                 self.ty(function.ty(reg));
             }

@@ -19,6 +19,8 @@ pub enum Style {
     Full,
     /// As with llc's `-simplify-mir`: no successors or probabilities that can be inferred.
     Simplified,
+    /// As a person would write it: simplified, and without the list of registers.
+    Brief,
 }
 
 struct Printer<'a> {
@@ -26,13 +28,16 @@ struct Printer<'a> {
     out: &'a mut String,
     /// Whether each register shows its class, as in llc's messages.
     verbose: bool,
+    /// Whether each result shows its type. llc leaves some out, and then cannot read its own text.
+    types_each_result: bool,
 }
 
 impl Function {
     /// Appends the function as a whole document, from `---` to `...`, that llc can load.
     /// [`Display`](fmt::Display) gives the same in the full style.
     pub fn print(&self, style: Style, out: &mut String) {
-        Printer { function: self, out, verbose: false }.document(style);
+        Printer { function: self, out, verbose: false, types_each_result: style == Style::Brief }
+            .document(style);
     }
 
     /// The lines under `body:`.
@@ -57,7 +62,7 @@ impl Function {
 
     fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
         let mut out = String::new();
-        print(&mut Printer { function: self, out: &mut out, verbose });
+        print(&mut Printer { function: self, out: &mut out, verbose, types_each_result: false });
         out
     }
 }
