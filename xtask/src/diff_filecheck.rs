@@ -135,7 +135,10 @@ fn directives(rng: &mut Rng, lines: &[&str]) -> String {
     for line in lines {
         let words: Vec<&str> = line.split_whitespace().collect();
         let mut add = |suffix: &str, pattern: String| {
-            found.push(format!("; {}{suffix}: {pattern}", if found.len() % 2 == 0 { "A" } else { "A-B" }));
+            found.push(format!(
+                "; {}{suffix}: {pattern}",
+                if found.len().is_multiple_of(2) { "A" } else { "A-B" }
+            ));
         };
         let (kind, next) = (rng.u32(..12), if follows { "-NEXT" } else { "" });
         follows = !words.is_empty() && kind > 2;

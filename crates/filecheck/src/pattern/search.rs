@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Pattern, Step, Variables};
 
-/// A search may take this many forks. Only a pattern that repeats its own captures, or that ranges
-/// over megabytes without matching, comes near it.
+/// A search may remember this many forks and slots. Only a pattern that repeats its own captures,
+/// or one attempt that ranges over megabytes, comes near it.
 const MAX_FORKS: usize = 2_000_000;
 
 /// Why a search has no answer.
@@ -49,6 +49,8 @@ struct Search<'a> {
     /// pattern repeats a capture, what follows also depends on the slots, so they join the key.
     taken: FxHashSet<(usize, usize, Slots)>,
     repeats_captures: bool,
+    /// The greatest position in `taken`.
+    furthest: usize,
 }
 
 enum Pending {
@@ -65,6 +67,7 @@ impl<'a> Search<'a> {
             slots: vec![0; 2 * pattern.captures.len()],
             pending: Vec::new(),
             taken: FxHashSet::default(),
+            furthest: 0,
             repeats_captures: pattern.steps.iter().any(|step| matches!(step, Step::Captured(_))),
         }
     }
@@ -87,6 +90,10 @@ impl<'a> Search<'a> {
     }
 
     fn longest_from(&mut self, start: usize) -> Result<Option<(usize, Slots)>, Trouble> {
+        if start > self.furthest && !self.taken.is_empty() {
+            self.taken = FxHashSet::default();
+        }
+        let key_size = if self.repeats_captures { 1 + self.slots.len() } else { 1 };
         let mut best: Option<(usize, Slots)> = None;
         self.pending.push(Pending::Resume { step: 0, at: start });
         while let Some(pending) = self.pending.pop() {
@@ -100,7 +107,7 @@ impl<'a> Search<'a> {
                     }
                 }
             }
-            if self.taken.len() > MAX_FORKS {
+            if self.taken.len() * key_size > MAX_FORKS {
                 return Err(Trouble::OverLimit(MAX_FORKS));
             }
         }
@@ -131,6 +138,7 @@ impl<'a> Search<'a> {
                     if !self.taken.insert((index, at, slots)) {
                         return None;
                     }
+                    self.furthest = self.furthest.max(at);
                     self.pending.push(Pending::Resume { step: index.wrapping_add_signed(second), at });
                     advance = first;
                 }

@@ -92,6 +92,8 @@ impl RunLine<'_> {
     }
 
     fn cannot(&self, verb: &str, object: &str) -> impl FnOnce(io::Error) -> Error {
-        move |cause| self.source.malformed(&self.span, format!("cannot {verb} {object}: {cause}"))
+        move |cause| {
+            self.source.malformed(&self.span, format!("cannot {verb} {object}")).with_note(cause.to_string())
+        }
     }
 }

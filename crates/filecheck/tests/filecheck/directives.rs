@@ -75,6 +75,14 @@ fn regexes_are_posix() {
 }
 
 #[test]
+fn the_search_limit_is_for_one_attempt_and_not_for_the_whole_output() {
+    let directives = "CHECK-NOT: [[A:.*]][[B:.*]]=[[A]]";
+    assert_eq!(check("", directives, &"abcdefghij\n".repeat(1000)), Ok(()));
+    let error = check("", directives, &"a".repeat(300)).unwrap_err();
+    assert!(error.message().contains("limit of 2000000"), "{error}");
+}
+
+#[test]
 fn spacing_and_line_ends_do_not_matter() {
     case("\u{feff}CHECK:  a \t b  \r\nCHECK-NEXT: {{  $}}\r\n", "a\tb\r\n  \r\n", &["ab\n \n"]);
 }

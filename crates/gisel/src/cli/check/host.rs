@@ -7,6 +7,9 @@ use std::process::Command;
 use std::{fs, panic};
 
 use gisel_filecheck::Output;
+use gisel_mir::Module;
+
+use crate::files;
 
 pub(super) struct Host<'a> {
     /// The real llc, if it is under test.
@@ -25,7 +28,8 @@ impl gisel_filecheck::Host for Host<'_> {
     }
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        fs::read(path)
+        let text = files::read_file(Path::new(path), Module::MAX_BYTES);
+        text.map(String::into_bytes).map_err(|error| io::Error::other(error.message().to_owned()))
     }
 
     fn write(&self, path: &str, contents: &[u8]) -> io::Result<()> {
