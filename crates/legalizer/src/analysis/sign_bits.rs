@@ -3,8 +3,8 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Inst, Reg};
 
-use super::Analysis;
 use super::known_bits::lane_sources;
+use super::{Analysis, KnownBits};
 
 /// A count, and whether known bits may improve on it.
 enum Estimate {
@@ -38,7 +38,9 @@ impl Analysis<'_> {
             demands.iter().map(|(reg, lanes)| self.sign_bits_in(*reg, lanes)).min().unwrap_or(1)
         };
         let shift_amounts = || {
-            let amount = self.known_in(f.reg(def, 2), lanes);
+            // A constant amount is seen at any depth.
+            let amount = f.reg(def, 2);
+            let amount = f.constant(amount).map_or_else(|| self.known_in(amount, lanes), KnownBits::constant);
             Some((amount.ones.at_most(width), amount.max().at_most(width))).filter(|&(_, most)| most < width)
         };
         match opcode {
