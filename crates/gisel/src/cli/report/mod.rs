@@ -4,20 +4,19 @@ mod sheet;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gisel_mir::{Diagnostic, Opcode, Type};
 use indexmap::IndexSet;
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use self::sheet::Sheet;
 use super::io::{Io, Result, Status};
 use super::options::{Jobs, SubtargetArgs};
+use super::show;
 use crate::Subtarget;
 use crate::workbench::Universe;
-
-const DEFAULT_CPUS: &str = "si,vi,gfx9";
 
 #[derive(clap::Args)]
 #[command(
@@ -42,21 +41,18 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let mut opcodes: IndexSet<Opcode> = universes.iter().flat_map(Universe::opcodes).collect();
     opcodes.sort_by_key(|opcode| opcode.index());
     if !args.opcodes.is_empty() {
-        let find = |name: &String| {
-            let unknown =
-                || gisel_rules::unknown_name("opcode", name, opcodes.iter().map(|opcode| opcode.name()));
-            opcodes.iter().copied().find(|opcode| opcode.name() == name).ok_or_else(unknown)
-        };
-        opcodes = args.opcodes.iter().map(find).collect::<std::result::Result<_, _>>()?;
+        // The last subtarget has the overlays, and with them the opcodes that they declare.
+        let dialect = subtargets[subtargets.len() - 1].dialect();
+        opcodes = IndexSet::from_iter(show::opcodes(dialect, &args.opcodes)?);
     }
-    let progress =
-        if io.stderr_is_terminal { ProgressBar::new(opcodes.len() as u64) } else { ProgressBar::hidden() };
+    let (progress, done, total) = (show::progress_bar(io), AtomicUsize::new(0), opcodes.len());
     let sheets: Vec<Sheet> = args.jobs.install(|| {
         let sheets =
             Vec::from_iter(opcodes).into_par_iter().map(|opcode| Sheet::new(opcode, &subtargets, &universes));
-        sheets.inspect(|_| progress.inc(1)).filter(|sheet| !sheet.types.is_empty()).collect()
+        let sheets = sheets.inspect(|_| progress(done.fetch_add(1, Ordering::Relaxed) + 1, total));
+        sheets.filter(|sheet| !sheet.types.is_empty()).collect()
     })?;
-    progress.finish_and_clear();
+    drop(progress);
 
     let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();
     types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
@@ -71,10 +67,10 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
 
 /// Each processor with its built-in rules and, if there are overlays, once more with those.
 fn subtargets(args: &SubtargetArgs) -> std::result::Result<Vec<(String, Arc<Subtarget>)>, Diagnostic> {
-    let plain = SubtargetArgs { rules: Vec::new(), ..args.clone() }.simulators(DEFAULT_CPUS)?;
+    let plain = SubtargetArgs { rules: Vec::new(), ..args.clone() }.simulators(show::GENERATIONS)?;
     let overlays: String = args.rules.iter().map(|rules| format!(" + {}", rules.display())).collect();
     let mut subtargets = Vec::new();
-    for ((name, plain), (_, overlaid)) in plain.into_iter().zip(args.simulators(DEFAULT_CPUS)?) {
+    for ((name, plain), (_, overlaid)) in plain.into_iter().zip(args.simulators(show::GENERATIONS)?) {
         subtargets.push((name.clone(), plain.subtarget()?));
         if !overlays.is_empty() {
             subtargets.push((name + &overlays, overlaid.subtarget()?));
