@@ -203,3 +203,31 @@ fn digest(key: &impl Hash) -> String {
     key.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Prints its input, unless one of three words in it makes it break down.
+    const FRAGILE: &str = r#"input=$(cat); case $input in
+        *named*) echo "crash in function '@f1'" >&2; kill -SEGV $$;;
+        *silent*) exit 1;;
+        *endless*) while :; do :; done;;
+        esac; echo "$input""#;
+
+    #[test]
+    fn a_breakdown_costs_only_the_function_that_caused_it() {
+        let tool =
+            Tool { command: ["sh", "-c", FRAGILE].map(String::from).to_vec(), seconds: 1, cache: None };
+        let bodies = ["a", "named", "b", "c", "silent", "endless"];
+        let functions = bodies.iter().enumerate().map(|(index, body)| Function {
+            name: format!("f{index}"),
+            text: format!("---\nname: f{index}\nbody: |\n  {body}\n...\n"),
+            groups: Vec::new(),
+        });
+        let functions: Vec<Function> = functions.collect();
+        let outcomes = tool.legalize_each(&Vec::from_iter(&functions), &[]).unwrap();
+        let printed: String = outcomes.iter().map(Outcome::to_string).collect();
+        assert_eq!(printed, "a\n<crash: crash in function '@f1'>\nb\nc\n<crash: >\n<out of time>\n");
+    }
+}
