@@ -112,7 +112,7 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     match known {
         // llc takes the first index past the end, and the negative ones, for lanes too.
         Some(index) if index <= lanes.into() => {
-            drop(through_lanes(rw, access, u32::try_from(index).unwrap_or(lanes)))
+            through_lanes(rw, access, u32::try_from(index).unwrap_or(lanes));
         }
         _ => through_stack(rw, access, known)?,
     }
