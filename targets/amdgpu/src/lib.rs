@@ -11,8 +11,10 @@ use gisel_legalizer::Hooks;
 pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
 
 /// The built-in overlays, as the name that `--rules` takes and the text.
-pub static OVERLAYS: &[(&str, &str)] =
-    &[("native-sqrt", include_str!("../rules/overlays/native-sqrt.rules"))];
+pub static OVERLAYS: &[(&str, &str)] = &[
+    ("native-sqrt", include_str!("../rules/overlays/native-sqrt.rules")),
+    ("sound", include_str!("../rules/overlays/sound.rules")),
+];
 
 /// Adds the recipes, steps and facts that the rule files name, and the target's known bits.
 pub fn register(hooks: &mut Hooks) {

@@ -4,7 +4,7 @@ mod failure;
 mod lineage;
 
 use gisel_mir::op::*;
-use gisel_mir::{Function, Inst, Symbol, Type};
+use gisel_mir::{Flags, Function, Inst, Symbol, Type};
 use gisel_rules::{Action, Answer, MemDesc, Query, Table};
 
 use crate::actions::{self, Step};
@@ -188,6 +188,12 @@ fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
 
 fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
     let Answer { action, type_index: index, new_type: to, .. } = answer;
+    // llc keeps these promises on pieces and padding for which they were never made.
+    let promises = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
+    let flags = rw.flags(inst);
+    if flags.intersects(promises) && rw.is_switched_on("DropsPoisonFlags", inst) {
+        rw.edit(inst, |function| function.set_flags(inst, flags - promises));
+    }
     match action {
         Action::Lower | Action::Custom => {
             let name: Option<Symbol> = answer.with.or_else(|| rw.table().lowering(query.opcode));

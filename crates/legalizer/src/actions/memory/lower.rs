@@ -79,7 +79,14 @@ fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, addre
         opcode => (opcode == G_ZEXTLOAD || rw.ty(result) == bytes).then_some(G_ASSERT_ZEXT),
     };
     if let Some(extension) = extension {
-        let loaded = rw.load(G_LOAD, rw.ty(result), address, retyped(memory, bytes));
+        // llc asserts that even the bits above the bytes are zero, which G_LOAD leaves undefined.
+        let extends = rw.ty(result) != bytes && rw.is_switched_on("ExtendsPaddedLoads", inst);
+        let loaded = rw.load(
+            if extends { G_ZEXTLOAD } else { G_LOAD },
+            rw.ty(result),
+            address,
+            retyped(memory, bytes),
+        );
         rw.value(extension, result, &[loaded.into(), i64::from(memory.ty.bits()).into()], Flags::empty());
     } else {
         rw.load(G_LOAD, result, address, retyped(memory, bytes));

@@ -102,6 +102,11 @@ impl Rewriter<'_> {
         self.op_with(G_PTR_ADD, result, &[address, offset], IN_OBJECT)
     }
 
+    /// Whether the rules say `let NAME = true`. Such switches correct faults that are llc's.
+    pub(crate) fn is_switched_on(&self, name: &str, inst: Inst) -> bool {
+        self.table().evaluate(name, &crate::Legalizer::query(self, inst)) == Some(1)
+    }
+
     /// A number or truth value that the rules define as `let NAME = ...`, evaluated on `query`.
     pub(crate) fn parameter(&self, name: &str, query: &Query) -> Outcome<u32> {
         let value = self.table().evaluate(name, query).and_then(|value| u32::try_from(value).ok());
