@@ -146,8 +146,8 @@ impl Symbols {
 impl Environment for Symbols {
     fn register(&self, unit: Unit, _: usize) -> Bits {
         if self.implicit.contains(&unit) {
- return Bits::zero(unit.width);
- }
+            return Bits::zero(unit.width);
+        }
         self.input(Input::Register(unit.name), &format!("${}", unit.name), &[], unit.width)
     }
 

@@ -73,7 +73,8 @@ impl<'f> Checker<'f> {
     pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
         let (candidate_size, live_ins) = (candidate.insts().count() as u64, &candidate.live_ins);
         let (original, candidate) = (Program::new(original, semantics), Program::new(candidate, semantics));
-        let declared = live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
+        let declared =
+            live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
         Checker { original, candidate, candidate_size, implicit }
     }
@@ -103,7 +104,7 @@ impl<'f> Checker<'f> {
                 }
                 Finding::Unknown(stop) => return Verdict::Unchecked(stop.to_string()),
                 Finding::Vacuous(None) => blank += 1,
- Finding::Vacuous(stop) => stopped = stop,
+                Finding::Vacuous(stop) => stopped = stop,
                 Finding::Agrees { lost_accuracy: true, .. } => blurred += 1,
                 Finding::Agrees { worst_ulps, .. } => {
                     evidence.inputs += 1;
@@ -119,10 +120,12 @@ impl<'f> Checker<'f> {
             _ if blurred > tried / 8 => {
                 Verdict::Unchecked("an approximate result is computed with further".to_owned())
             }
-            (0, _) if blank > 0 && has_floats() => Verdict::Unchecked("no output is defined, as far as floats are modelled".to_owned()),
- (0, _) if blank > 0 => Verdict::Tested(Evidence { inputs: blank, is_vacuous: true, ..evidence }),
+            (0, _) if blank > 0 && has_floats() => {
+                Verdict::Unchecked("no output is defined, as far as floats are modelled".to_owned())
+            }
+            (0, _) if blank > 0 => Verdict::Tested(Evidence { inputs: blank, is_vacuous: true, ..evidence }),
             (0, Some(stop)) => Verdict::Unchecked(format!("on every input tried, the original meets {stop}")),
-            
+
             _ => Verdict::Tested(evidence),
         }
     }
@@ -134,6 +137,11 @@ impl<'f> Checker<'f> {
         } else {
             None
         }
+    }
+
+    /// Whether the candidate is wrong on one input, or has an instruction there that means nothing.
+    pub fn fails(&self, case: &Case) -> bool {
+        matches!(self.trial(&case.inputs, case.mask).finding, Finding::Differs(_) | Finding::Unknown(_))
     }
 
     pub(crate) fn trial(&self, environment: &dyn Environment, mask: Option<u64>) -> Trial {

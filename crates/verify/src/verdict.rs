@@ -75,8 +75,8 @@ impl fmt::Display for Evidence {
             f.write_str(", exhaustively")?;
         }
         if self.is_vacuous {
- f.write_str(", though no output is defined")?;
- }
+            f.write_str(", though no output is defined")?;
+        }
         if let Some(ulps) = self.worst_ulps {
             write!(f, ", worst error {ulps:.2} ULP")?;
         }

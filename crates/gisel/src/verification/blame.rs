@@ -44,7 +44,7 @@ pub(super) fn find(
     }
     let is_wrong = |now: &Function| {
         let checker = Checker::new(original, now, semantics);
-        cases.iter().any(|case| checker.replay(case).is_some())
+        cases.iter().any(|case| checker.fails(case))
     };
     let (count, _) = first_wrong(original, subtarget, &|_| false, &is_wrong);
     let mut suspects: Range<usize> = 1..count + 1;

@@ -29,7 +29,9 @@ pub(crate) struct Sampler {
 impl Sampler {
     pub fn new(Checker { original, candidate, implicit, .. }: &Checker, seed: u64) -> Sampler {
         let mut units: Vec<Unit> = original.units().collect();
-        units.extend(candidate.units().filter(|unit| !implicit.contains(unit) && original.units().all(|known| known.name != unit.name)));
+        units.extend(candidate.units().filter(|unit| {
+            !implicit.contains(unit) && original.units().all(|known| known.name != unit.name)
+        }));
         let fields = fields::fields(original, &units);
         let mut read: Vec<u32> = fields.iter().flat_map(|field| field.bits.iter().copied()).collect();
         read.sort_unstable();

@@ -1,6 +1,7 @@
 //! `gisel verify`.
 
 mod output;
+mod sweep;
 
 use std::path::PathBuf;
 
@@ -19,13 +20,18 @@ use crate::{Simulator, Unlegalized};
 )]
 pub struct Args {
     /// The MIR file, or - for standard input
-    file: PathBuf,
+    #[arg(required_unless_present = "sweep")]
+    file: Option<PathBuf>,
     /// Check only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     /// Check another tool's output, in place of legalizing
     #[arg(long, value_name = "AFTER.mir")]
     against: Option<PathBuf>,
+    /// Check these opcodes, or all, on every type of the universe, in place of a file
+    #[arg(long, value_name = "OPCODE", num_args = 0.., value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["file", "function", "against"])]
+    sweep: Option<Vec<String>>,
     /// Fail on an unchecked function too
     #[arg(long)]
     strict: bool,
@@ -61,13 +67,26 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
     let mut verifier = Verifier::new(simulator.target());
     verifier.solver = solver.as_ref().map(|solver| solver as _);
-    verifier.options = args.options(Options::default());
-    let tally = verify_file(&args.file, &args, &simulator, &verifier, io)?;
+    verifier.options = args.options();
+    let tally = match &args.file {
+        Some(file) => verify_file(file, &args, &simulator, &verifier, io)?,
+        None => sweep::run(
+            args.sweep.as_deref().unwrap_or_default(),
+            &args,
+            &*simulator.subtarget()?,
+            &verifier,
+            io,
+        )?,
+    };
     Ok(if tally.passes(args.strict) { Status::Fine } else { Status::Found })
 }
 
 impl Args {
-    fn options(&self, mut options: Options) -> Options {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        if self.sweep.is_some() {
+            (options.samples, options.work) = (sweep::SAMPLES, sweep::WORK);
+        }
         options.seed = self.seed;
         if let Some(samples) = self.samples {
             (options.samples, options.work) = (samples as u64, u64::MAX);
