@@ -47,6 +47,7 @@ impl Target {
         }
         target.add_overlay("group-ops", gisel_group_ops::RULES);
         target.add_files(gisel_group_ops::INCLUDED_FILES);
+        target.add_semantics(Arc::new(gisel_group_ops::GroupSemantics));
         target
     }
 

@@ -165,7 +165,7 @@ fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
         let [x] = e.floats();
         let (value, fits) = saturated(round(x), signed, e.width());
         e.unspecified_if(!fits);
- if fits { value } else { value.xor(&value.like(OUT_OF_RANGE_NOISE)) }
+        if fits { value } else { value.xor(&value.like(OUT_OF_RANGE_NOISE)) }
     })
 }
 

@@ -27,7 +27,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
         G_ZEXT => cast(|step, value, width| {
             let is_spoilt = step.choices() == Choices::Open && value.is_poison();
-            let wide = value.zext(width).poison_if(&if is_spoilt { value.unknown().any() } else { false.into() });
+            let wide =
+                value.zext(width).poison_if(&if is_spoilt { value.unknown().any() } else { false.into() });
             promise(step, Flags::NNEG, value, Bits::sign, wide)
         }),
         G_TRUNC => cast(|step, value, width| {

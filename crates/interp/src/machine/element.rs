@@ -171,7 +171,9 @@ impl Element<'_> {
     }
 
     fn checked(&mut self, value: f64) -> f64 {
-        self.unspecified_if(value.is_nan() && self.has(Flags::NNAN) || value.is_infinite() && self.has(Flags::NINF));
+        self.unspecified_if(
+            value.is_nan() && self.has(Flags::NNAN) || value.is_infinite() && self.has(Flags::NINF),
+        );
         value
     }
 }
@@ -227,8 +229,7 @@ impl Context {
         // Which NaN an argument is does not matter to a floating-point operation.
         let is_nan =
             |arg: &Value| matches!(arg.leeways(), [l] if l.exact.is_nan() && l.format.bits() == arg.width());
-        let matters =
-            |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float) && is_nan(arg));
+        let matters = |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float) && is_nan(arg));
         if args.iter().any(|arg| matters(&arg)) {
             let is_poison = args.iter().any(|arg| arg.is_poison()) || first.is_poison();
             let any =

@@ -125,7 +125,8 @@ impl<'a> Step<'_, 'a> {
 impl Step<'_, '_> {
     /// Whether this run makes its choices, or leaves them open.
     pub fn choices(&self) -> Choices {
- self.machine.settings.choices }
+        self.machine.settings.choices
+    }
 
     /// A new undefined value.
     pub fn undefined(&mut self, width: u32) -> Value {

@@ -1,6 +1,6 @@
 //! Applies declarations in order, and turns `rules` blocks into one list for each opcode.
 
-use gisel_mir::{Opcode, OpcodeInfo, Properties};
+use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 
 use super::check::Checker;
 use super::{Loader, NameKind};
@@ -10,6 +10,8 @@ use crate::{Result, RuleId, Table, Template, limits};
 
 struct Flattener<'a> {
     checker: Checker<'a>,
+    /// What `-mattr` changed.
+    changes: Vec<(Symbol, bool)>,
     /// These wait for the end, because their names are bound late.
     blocks: Vec<(Vec<Name>, Vec<Entry>)>,
     lowerings: Vec<(Vec<Name>, Name)>,
@@ -20,10 +22,12 @@ struct Flattener<'a> {
 pub(super) fn flatten<'a>(
     loader: &'a Loader,
     table: &'a mut Table,
+    changes: Vec<(Symbol, bool)>,
     items: impl Iterator<Item = Item>,
 ) -> Result<()> {
     let mut flattener = Flattener {
         checker: Checker::new(loader, table),
+        changes,
         blocks: Vec::new(),
         lowerings: Vec::new(),
         layer: 0,
@@ -39,7 +43,9 @@ impl Flattener<'_> {
         let (loader, table) = (self.checker.loader, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
-            Item::Ignore(_) | Item::Fix(_) | Item::Refuse(..) => {}
+            Item::Ignore(_) | Item::Refuse(..) => {}
+            Item::Fix(names) => self.refuse_changes(&names, &[false, true])?,
+            Item::Keep(names) => self.refuse_changes(&names, &[false])?,
             Item::AddressSpace { spaces, bits, integral } => {
                 spaces.into_iter().for_each(|space| table.dialect.set_address_space(space, bits, integral));
             }
@@ -80,6 +86,16 @@ impl Flattener<'_> {
             Item::Expand(clause) => add_clause(table, clause)?,
         }
         Ok(())
+    }
+
+    /// Fails if `-mattr` changed one of the features `names` to one of `states`.
+    fn refuse_changes(&self, names: &[Name], states: &[bool]) -> Result<()> {
+        let is_refused = |(feature, on): &&(Symbol, bool)| {
+            states.contains(on) && names.iter().any(|name| name.symbol == *feature)
+        };
+        let Some(&(feature, on)) = self.changes.iter().find(is_refused) else { return Ok(()) };
+        let sign = if on { '+' } else { '-' };
+        Err(Diagnostic::new(format!("`{sign}{feature}` is not simulated: the processor fixes this feature")))
     }
 
     fn holds(&mut self, condition: NodeId, opcode: Option<Opcode>) -> Result<bool> {

@@ -121,7 +121,7 @@ impl<'a> Loader<'a> {
         subtarget::refuse_declarations(&table.program, &own)?;
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
-        flatten::flatten(self, &mut table, root.into_iter().chain(own).chain(overlays))?;
+        flatten::flatten(self, &mut table, subtarget.changes, root.into_iter().chain(own).chain(overlays))?;
         Ok(table)
     }
 

@@ -31,6 +31,8 @@ pub(super) struct Subtarget {
     pub name: Option<Symbol>,
     pub file: Option<Name>,
     pub enabled: FxHashSet<Symbol>,
+    /// What `-mattr` changed, and to which state. An ignored feature counts as having been on.
+    pub changes: Vec<(Symbol, bool)>,
     pub features: Vec<Feature>,
     pub processors: Vec<Processor>,
 }
@@ -43,7 +45,6 @@ struct Declarations<'a> {
     places: IndexMap<Symbol, usize, FxBuildHasher>,
     os_features: Vec<(Name, bool)>,
     ignored: FxHashSet<Symbol>,
-    fixed: FxHashSet<Symbol>,
     refused: FxHashMap<Symbol, &'a str>,
 }
 
@@ -67,7 +68,7 @@ pub(super) fn choose<'a>(
     switches.extend(declared.os_features.iter().map(|&(name, on)| (name.symbol, on)));
     let mut states: FxHashMap<Symbol, bool> = switches.into_iter().collect();
     for switch in &loader.features {
-        declared.switch(switch, &mut states)?;
+        subtarget.changes.extend(declared.switch(switch, &mut states)?);
     }
     subtarget.enabled = states.into_iter().filter_map(|(name, on)| on.then_some(name)).collect();
     let features = declared.features.iter();
@@ -92,12 +93,11 @@ impl<'a> Declarations<'a> {
         for item in items {
             match item {
                 Item::Feature(name, meaning) => _ = declared.features.insert(name.symbol, meaning),
-                Item::Ignore(names) => declared.ignored.extend(names.iter().map(|name| name.symbol)),
+                Item::Ignore(names) | Item::Keep(names) => {
+                    declared.ignored.extend(names.iter().map(|name| name.symbol))
+                }
                 Item::Fix(names) => {
-                    for name in names {
-                        declared.features.entry(name.symbol).or_default();
-                        declared.fixed.insert(name.symbol);
-                    }
+                    names.iter().for_each(|name| _ = declared.features.entry(name.symbol).or_default());
                 }
                 Item::Refuse(names, reason) => {
                     declared.refused.extend(names.iter().map(|name| (name.symbol, reason.as_str())));
@@ -129,20 +129,19 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    /// Applies one `+name` or `-name` of `-mattr`.
-    fn switch(&self, switch: &str, states: &mut FxHashMap<Symbol, bool>) -> Result<()> {
+    /// Applies one `+name` or `-name` of `-mattr`, and returns it if it changes anything.
+    fn switch(&self, switch: &str, states: &mut FxHashMap<Symbol, bool>) -> Result<Option<(Symbol, bool)>> {
         let name = Symbol::new(switch.strip_prefix(['+', '-']).unwrap_or(switch));
         let on = !switch.starts_with('-');
         if !self.features.contains_key(&name) {
             let unknown = || unknown_name("feature", name.as_str(), self.feature_names());
-            return if self.ignored.contains(&name) { Ok(()) } else { Err(unknown()) };
+            return if self.ignored.contains(&name) {
+                Ok((!on).then_some((name, on)))
+            } else {
+                Err(unknown())
+            };
         }
-        if states.insert(name, on).unwrap_or(false) != on && self.fixed.contains(&name) {
-            return Err(Diagnostic::new(format!(
-                "`{switch}` is not simulated: the processor fixes this feature"
-            )));
-        }
-        Ok(())
+        Ok((states.insert(name, on).unwrap_or(false) != on).then_some((name, on)))
     }
 
     fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
@@ -180,7 +179,7 @@ pub(super) fn refuse_declarations(program: &Program, items: &[Item]) -> Result<(
         let name = match item {
             Item::Feature(name, _) => name,
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
-            Item::Ignore(names) | Item::Fix(names) | Item::Refuse(names, _) => &names[0],
+            Item::Ignore(names) | Item::Refuse(names, _) => &names[0],
             Item::If(_, then, otherwise) => {
                 return refuse_declarations(program, then).and(refuse_declarations(program, otherwise));
             }

@@ -25,6 +25,7 @@ const KEYWORDS: &[&str] = &[
     "ignore",
     "include",
     "intrinsic",
+    "keep",
     "let",
     "lower",
     "opcode",
@@ -99,6 +100,7 @@ impl Parser<'_> {
             word @ ("enable" | "disable") => Item::Combine(self.names_of("combine")?, word == "enable"),
             "ignore" => Item::Ignore(self.names_of("feature")?),
             "fix" => Item::Fix(self.names_of("feature")?),
+            "keep" => Item::Keep(self.names_of("feature")?),
             "refuse" => Item::Refuse(self.names_of("processor")?, self.string("the reason")?.to_owned()),
             _ => {
                 return Err(self.source.unknown(

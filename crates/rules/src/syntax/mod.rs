@@ -132,6 +132,7 @@ pub(crate) enum Item {
     Ignore(Vec<Name>),
     /// Features that `-mattr` may name, but not change.
     Fix(Vec<Name>),
+    Keep(Vec<Name>),
     /// Processors that exist but are not modelled, and why.
     Refuse(Vec<Name>, String),
     Processor(ProcessorItem),

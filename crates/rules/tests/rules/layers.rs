@@ -13,6 +13,9 @@ const FILES: &[(&str, &str)] = &[
            fix feature wide
            ignore feature (cosmetic,
                            other)
+           if has(wide) {
+             keep feature other, traps
+           }
            processor old, elder: "old" +wide
            processor new: old "new" (+half
                                      -wide)
@@ -61,6 +64,26 @@ fn unknown_subtargets_are_refused_by_name() {
     assert!(error(loader().processor("future")).contains("`future` is not simulated: it has no table"));
     assert!(error(loader().features("+nothing")).contains("known: half, traps, wide"));
     assert!(error(loader().features("-wide")).contains("`-wide` is not simulated"));
+}
+
+#[test]
+fn a_kept_feature_cannot_be_switched_off() {
+    let error = |loader: Loader| loader.load().unwrap_err().to_string();
+    assert!(error(loader().features("-other")).contains("`-other` is not simulated"));
+    assert!(
+        error(loader().processor("old").os("hosted").features("-traps"))
+            .contains("`-traps` is not simulated")
+    );
+    assert!(loader().features("+other,+traps").load().unwrap().has_feature("traps"));
+    assert!(
+        !loader()
+            .processor("new")
+            .os("hosted")
+            .features("-other,-traps")
+            .load()
+            .unwrap()
+            .has_feature("traps")
+    );
 }
 
 #[test]
