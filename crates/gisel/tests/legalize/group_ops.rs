@@ -1,14 +1,12 @@
 //! The overlay `group-ops`, against its plain definition.
 
-use gisel::mir::{Function, parse_functions};
+use std::sync::Arc;
+
+use gisel::interp::{Operation, Semantics, Stop, Wave};
+use gisel::mir::{Function, op, parse_functions};
 use gisel::verification::{Verdict, Verifier};
-use gisel::Simulator;
+use gisel::{Simulator, Target};
 use rayon::prelude::*;
-
-const PROCESSORS: [&str; 3] = ["tahiti", "fiji", "gfx900"];
-
-/// The verifier takes its masks in turn: all lanes, one, alternate ones, and three random kinds.
-const ONE_OF_EACH_MASK: u64 = 6;
 
 fn simulator(processor: &str) -> Simulator {
     Simulator::amdgpu(processor).builtin_rules("group-ops").unwrap()
@@ -38,30 +36,23 @@ fn parse(simulator: &Simulator, text: &str) -> Function {
 
 fn verdict(simulator: &Simulator, text: &str, samples: u64) -> Verdict {
     let mut verifier = Verifier::new(simulator.target());
-    verifier.options.samples = Some(samples);
+    verifier.options.samples = samples;
     verifier.verify(&parse(simulator, text), &simulator.subtarget().unwrap()).unwrap().verdict
 }
 
-fn opcodes() -> Vec<&'static str> {
-    let all = simulator("tahiti").subtarget().unwrap().dialect().opcodes();
-    all.iter().map(|opcode| opcode.name()).filter(|name| name.starts_with("G_GROUP_")).collect()
-}
-
+/// `.ci/group-ops` tries every pair of a processor and a type. Here they take turns.
 #[test]
-fn every_operation_kind_and_type_keeps_its_meaning() {
-    let opcodes = opcodes();
+fn every_opcode_keeps_its_meaning() {
+    let simulators = ["tahiti", "fiji", "gfx900"].map(simulator);
+    let mut opcodes = simulators[0].subtarget().unwrap().dialect().opcodes();
+    opcodes.retain(|opcode| opcode.name().starts_with("G_GROUP_"));
     assert_eq!(opcodes.len(), 8 * 3 * 2);
-    for processor in PROCESSORS {
-        let simulator = simulator(processor);
-        opcodes.par_iter().for_each(|opcode| {
-            for (bits, lanes) in [16, 32, 64].into_iter().flat_map(|bits| (1..=4).map(move |lanes| (bits, lanes))) {
-                let text = source(opcode, bits, lanes);
-                let verdict = verdict(&simulator, &text, ONE_OF_EACH_MASK);
-                let is_tested = matches!(&verdict, Verdict::Tested(evidence) if !evidence.is_vacuous);
-                assert!(is_tested, "{processor}: {verdict:?}\n{text}");
-            }
-        });
-    }
+    opcodes.par_iter().enumerate().for_each(|(turn, opcode)| {
+        let (bits, lanes) = [(16, 1), (32, 1), (64, 1), (16, 2), (16, 3)][turn % 5];
+        let text = source(opcode.name(), bits, lanes);
+        let verdict = verdict(&simulators[turn % 3], &text, 24);
+        assert!(matches!(&verdict, Verdict::Tested(evidence) if !evidence.is_vacuous), "{verdict:?}\n{text}");
+    });
 }
 
 #[test]
@@ -81,6 +72,7 @@ fn planted_faults_are_refuted() {
         ("fiji", "G_GROUP_INCLUSIVE_IADD", "let OddRows = 0xf"),
         ("gfx900", "G_GROUP_EXCLUSIVE_SMAX", "let WaveShift = 0x111"),
         ("gfx900", "G_GROUP_INCLUSIVE_FADD", other_order),
+        ("gfx900", "G_GROUP_REDUCE_FADD", "let RowMirror = 0x141"),
         ("tahiti", "G_GROUP_EXCLUSIVE_IADD", wrong_identity),
         ("fiji", "G_GROUP_REDUCE_SMIN_NON_UNIFORM", wrong_identity),
         ("gfx900", "G_GROUP_EXCLUSIVE_UMAX_NON_UNIFORM", wrong_identity),
@@ -90,7 +82,39 @@ fn planted_faults_are_refuted() {
         ("fiji", "G_GROUP_INCLUSIVE_IADD_NON_UNIFORM", no_whole_wave),
     ] {
         let simulator = simulator(processor).rules("fault.rules", fault);
-        let verdict = verdict(&simulator, &source(opcode, 32, 1), 20 * ONE_OF_EACH_MASK);
+        let verdict = verdict(&simulator, &source(opcode, 32, 1), 200);
         assert!(matches!(verdict, Verdict::Refuted(_)), "{processor} {opcode}: {fault}\n{verdict:?}");
     }
+}
+
+struct Xor;
+
+impl Semantics for Xor {
+    fn operation(&self, name: &str) -> Option<Operation> {
+        (name == "G_GROUP_REDUCE_XOR").then(|| Operation::wave(reduce_xor))
+    }
+}
+
+fn reduce_xor(wave: &mut Wave) -> Result<(), Stop> {
+    let is_uniform = (0..wave.lanes()).all(|lane| wave.is_active(lane));
+    let mut total = wave.lane(0).arg(0)?.clone();
+    for lane in 1..wave.lanes() {
+        let step = wave.lane(lane);
+        total = step.apply(op::G_XOR, step.arg_type(0), &[&total, step.arg(0)?])?;
+    }
+    let result = total.poison_if(&(!is_uniform).into());
+    (0..wave.lanes()).try_for_each(|lane| wave.lane(lane).set(0, result.clone()))
+}
+
+#[test]
+fn a_new_operation_needs_only_rules_and_a_meaning() {
+    let page = std::fs::read_to_string("../../docs/group-operations.md").unwrap();
+    let (_, tutorial) = page.split_once("## Add your own operation").unwrap();
+    let rules: String = tutorial.split("```").skip(1).step_by(2).take(3).collect();
+    let mut target = Target::amdgpu();
+    target.add_semantics(Arc::new(Xor));
+    let simulator =
+        Simulator::new(target).cpu("fiji").builtin_rules("group-ops").unwrap().rules("xor.rules", rules);
+    let verdict = verdict(&simulator, &source("G_GROUP_REDUCE_XOR", 32, 2), 24);
+    assert!(matches!(&verdict, Verdict::Tested(evidence) if !evidence.is_vacuous), "{verdict:?}");
 }
