@@ -4,6 +4,7 @@ use gisel_legalizer::{Event, Task};
 use gisel_mir::{Diagnostic, Function, Module, Opcode};
 use gisel_rules::{Action, Answer, Query, Table};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
 
 use super::sweep::sweep;
 use super::{Probe, Progress, Universe, instruction_count};
@@ -29,7 +30,7 @@ pub struct FunctionChange {
     pub name: String,
     /// The instruction counts; `None` where legalization fails.
     pub counts: [Option<usize>; 2],
-    /// The queries that came up and are answered differently, with how often on the side that asked most.
+    /// The queries that came up and are answered differently, with for how many instructions, on the side that has more.
     pub actions: Vec<(Query, [Answer; 2], usize)>,
 }
 
@@ -81,9 +82,11 @@ pub fn diff_universe(
 pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<FunctionChange>, Diagnostic> {
     let [before, after] = sides.map(|side| {
         side.map_functions(module, |mut job| {
-            let mut asked = IndexMap::<Query, usize>::new();
+            let (mut asked, mut seen) = (IndexMap::<Query, usize>::new(), FxHashSet::default());
             let outcome = job.observe(&mut |_: &Function, event| {
-                if let Event::Start(_, Task::Legalize(query, _)) = event {
+                if let Event::Start(inst, Task::Legalize(query, _)) = event
+                    && seen.insert((inst, query))
+                {
                     *asked.entry(query).or_default() += 1;
                 }
             });

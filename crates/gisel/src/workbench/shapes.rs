@@ -23,10 +23,12 @@ pub(super) enum Role {
     Lanes(&'static [u32]),
     /// As many lanes as index 0 has, of any element of the class.
     LanesOf(&'static Role),
+    /// One `s1`, or one for each lane of index 0.
+    Condition,
     /// The element of index 0.
     Element,
-    /// Vectors of the class, of any length, whose element is that of index 0.
-    VectorOf(&'static Role),
+    /// Types of the class, of any number of lanes, whose element is that of index 0.
+    Alike(&'static Role),
     /// Values of the same size as index 0.
     SameSize,
     /// Values of which a few make up index 0, or the other way round.
@@ -52,7 +54,7 @@ pub(super) fn roles(opcode: Opcode) -> [Role; 3] {
         G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP => {
             two(Integer, Lanes(&[0, 32, 64]))
         }
-        G_SELECT => two(Value, Lanes(&[1])),
+        G_SELECT => two(Value, Condition),
         G_BRCOND => two(Scalar(&[1, 32]), INDEX),
         G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC_SSAT_S | G_TRUNC_SSAT_U | G_TRUNC_USAT_U => {
             two(Integer, LanesOf(&Integer))
@@ -62,12 +64,12 @@ pub(super) fn roles(opcode: Opcode) -> [Role; 3] {
         G_BUILD_VECTOR | G_SPLAT_VECTOR => two(Value, Element),
         G_BUILD_VECTOR_TRUNC => two(Integer, INDEX),
         G_INSERT_VECTOR_ELT => [Value, Element, Scalar(&[32])],
-        G_EXTRACT_VECTOR_ELT => [Value, VectorOf(&Value), Scalar(&[32])],
-        G_SHUFFLE_VECTOR | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => two(Value, VectorOf(&Value)),
+        G_EXTRACT_VECTOR_ELT => [Value, Alike(&Value), Scalar(&[32])],
+        G_SHUFFLE_VECTOR | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => two(Value, Alike(&Value)),
         G_VECTOR_COMPRESS => two(Value, Lanes(&[1])),
-        G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL => [Float, Element, VectorOf(&Float)],
-        _ if opcode.name().starts_with("G_VECREDUCE_F") => two(Float, VectorOf(&Float)),
-        _ if opcode.name().starts_with("G_VECREDUCE_") => two(Integer, VectorOf(&Integer)),
+        G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL => [Float, Element, Alike(&Float)],
+        _ if opcode.name().starts_with("G_VECREDUCE_F") => two(Float, Alike(&Float)),
+        _ if opcode.name().starts_with("G_VECREDUCE_") => two(Integer, Alike(&Integer)),
 
         G_PTRTOINT => two(Lanes(&[16, 32, 64, 128]), LanesOf(&Pointers)),
         G_INTTOPTR | G_PTRMASK => two(Pointers, Lanes(&[0, 16, 32, 64])),

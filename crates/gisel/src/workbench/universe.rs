@@ -2,7 +2,7 @@
 
 use gisel_mir::op::*;
 use gisel_mir::{AtomicOrdering, Opcode, Properties, Type};
-use gisel_rules::{MemDesc, Query};
+use gisel_rules::{Action, MemDesc, Query, Table};
 use indexmap::IndexSet;
 
 use super::Probe;
@@ -50,11 +50,13 @@ impl<'s> Universe<'s> {
         for &(bits, counts) in VECTORS {
             types.extend(counts.iter().map(|&lanes| Type::vector(lanes, Type::scalar(bits))));
         }
-        // One vector for each size of pointer.
+        // One vector for each size of pointer, up to 64 bits.
         let is_first =
             |pointer: &&Type| pointers.iter().find(|other| other.bits() == pointer.bits()) == Some(pointer);
         types.extend(
-            pointers.iter().copied().chain(pointers.iter().filter(is_first).map(|it| it.with_lanes(2))),
+            pointers.iter().copied().chain(
+                pointers.iter().filter(is_first).filter(|it| it.bits() <= 64).map(|it| it.with_lanes(2)),
+            ),
         );
         Universe { subtarget, types, is_wide: false }
     }
@@ -98,33 +100,32 @@ impl<'s> Universe<'s> {
         let table = self.subtarget.table();
         let named = table.types_named(table.rules(opcode).iter().copied());
         let pool: IndexSet<Type> = self.types.iter().chain(&named).copied().collect();
-        let mut queries = vec![Query::new(opcode, &[])];
+        // Each with the type that it has only because a rule spells it out, if any.
+        let mut queries = vec![(Query::new(opcode, &[]), None)];
+        let unusual = if self.is_wide { Vec::from_iter(pool.iter().copied()) } else { named };
         for (index, role) in roles(opcode).into_iter().enumerate().take(opcode.signature().num_types()) {
-            let extend = |query: Query| {
-                let mut types = self.types_for(role, query.types[0], &pool);
-                if matches!(role, Role::Scalar(_) | Role::Lanes(_)) {
-                    let like: IndexSet<u32> = types.iter().map(|ty| ty.lanes()).collect();
-                    let others =
-                        if self.is_wide { Vec::from_iter(pool.iter().copied()) } else { named.clone() };
-                    let is_listed = |ty: &Type| self.is_wide || is_listed(self.subtarget, query, index, *ty);
-                    types.extend(
-                        others
-                            .into_iter()
-                            .filter(|ty| like.contains(&ty.lanes()) && !ty.has_pointers())
-                            .filter(is_listed),
-                    );
-                }
-                types.into_iter().map(move |ty| with_type(query, index, ty))
+            let extend = |(query, guest): (Query, Option<Type>)| {
+                let usual = self.types_for(role, query.types[0], &pool);
+                let is_open = matches!(role, Role::Scalar(_) | Role::Lanes(_) | Role::Condition);
+                let suits = |ty: &&Type| {
+                    !ty.has_pointers()
+                        && !usual.contains(*ty)
+                        && usual.iter().any(|it| it.lanes() == ty.lanes())
+                };
+                let guests = unusual.iter().filter(|ty| is_open && suits(ty)).map(|&ty| (ty, Some(ty)));
+                let types: Vec<_> = usual.iter().map(|&ty| (ty, guest)).chain(guests).collect();
+                types.into_iter().map(move |(ty, guest)| (with_type(query, index, ty), guest))
             };
             queries = queries.into_iter().flat_map(extend).collect();
         }
-        queries.into_iter().flat_map(with_accesses).collect()
+        queries.retain(|(query, guest)| self.is_wide || guest.is_none_or(|ty| is_invited(table, query, ty)));
+        queries.into_iter().flat_map(|(query, _)| with_accesses(query)).collect()
     }
 
     /// Whether each type that stands for floats has a floating-point format.
     pub(super) fn is_meaningful(&self, query: &Query) -> bool {
         let is_float =
-            |role| matches!(role, Role::Float | Role::LanesOf(Role::Float) | Role::VectorOf(Role::Float));
+            |role| matches!(role, Role::Float | Role::LanesOf(Role::Float) | Role::Alike(Role::Float));
         roles(query.opcode)
             .into_iter()
             .zip(query.types)
@@ -135,10 +136,12 @@ impl<'s> Universe<'s> {
     fn types_for(&self, role: Role, first: Type, pool: &IndexSet<Type>) -> IndexSet<Type> {
         let those = |keep: &dyn Fn(Type) -> bool| pool.iter().copied().filter(|&ty| keep(ty)).collect();
         let is_multiple = |whole: Type, part: Type| {
-            let is_alike = !part.is_vector() || whole.element() == part.element();
+            let is_plain =
+                !part.is_vector() && !(whole.is_vector() && (whole.has_pointers() || part.has_pointers()));
+            let is_alike = is_plain || whole.element() == part.element();
             is_alike
                 && whole.bits().is_multiple_of(part.bits())
-                && (2..=32).contains(&(whole.bits() / part.bits()))
+                && (2..=if self.is_wide { 64 } else { 32 }).contains(&(whole.bits() / part.bits()))
         };
         match role {
             Role::Integer | Role::Float | Role::Value | Role::Pointer | Role::Pointers => {
@@ -154,10 +157,9 @@ impl<'s> Universe<'s> {
                     .collect()
             }
             Role::LanesOf(&class) => those(&|ty| self.is_of(class, ty) && ty.lanes() == first.lanes()),
+            Role::Condition => IndexSet::from([Type::S1, first.with_element(Type::S1)]),
             Role::Element => IndexSet::from([first.element()]),
-            Role::VectorOf(&class) => {
-                those(&|ty| self.is_of(class, ty) && ty.is_vector() && ty.element() == first.element())
-            }
+            Role::Alike(&class) => those(&|ty| self.is_of(class, ty) && ty.element() == first.element()),
             Role::SameSize => those(&|ty| ty.bits() == first.bits()),
             Role::Multiple => those(&|ty| is_multiple(first, ty) || is_multiple(ty, first)),
         }
@@ -179,12 +181,11 @@ fn with_type(mut query: Query, index: usize, ty: Type) -> Query {
     query
 }
 
-/// Whether `ty` deserves a place at `index`: it stands first, or completes a query that is legal.
-fn is_listed(subtarget: &Subtarget, query: Query, index: usize, ty: Type) -> bool {
-    let is_last = index + 1 == query.opcode.signature().num_types();
-    index == 0
-        || is_last
-            && subtarget.table().answer(&with_type(query, index, ty)).action == gisel_rules::Action::Legal
+/// Whether a rule that spells out `ty` takes the query as it is.
+fn is_invited(table: &Table, query: &Query, ty: Type) -> bool {
+    let answer = table.answer(query);
+    matches!(answer.action, Action::Legal | Action::Lower | Action::Custom)
+        && table.types_named(answer.rule).contains(&ty)
 }
 
 /// The query with each size and alignment of memory that suits its opcode.
@@ -200,7 +201,10 @@ fn with_accesses(query: Query) -> Vec<Query> {
                 .map(Type::scalar)
                 .into_iter()
                 .filter(|ty| extends && ty.bits() < value.bits());
-            narrow.chain([value]).collect::<Vec<_>>()
+            let halved = (matches!(value.lanes(), 2 | 4)
+                && [Type::S16, Type::S32].contains(&value.element()))
+            .then(|| value.with_element_bits(value.element_bits() / 2));
+            narrow.chain(halved).chain([value]).collect::<Vec<_>>()
         }
         G_MEMCPY | G_MEMMOVE | G_MEMCPY_INLINE | G_MEMSET | G_BZERO => {
             return vec![access(Type::S8, 4, AtomicOrdering::NotAtomic)];
