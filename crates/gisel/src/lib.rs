@@ -32,3 +32,8 @@ pub use job::Job;
 pub use simulator::Simulator;
 pub use subtarget::Subtarget;
 pub use target::Target;
+
+/// The programs of the library's guide are doc tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Guide;

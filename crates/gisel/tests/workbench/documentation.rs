@@ -1,0 +1,106 @@
+//! Runs the `console` blocks of the README and the docs from the repository's root, and compares
+//! what they print. With `GISEL_BLESS=1` it rewrites the output that differs instead.
+//!
+//! A command follows `$ `. It is `cat FILE`, or `gisel` commands with `|` between; one that needs any
+//! other program is not run. In its output, a line of `...` stands for any lines. The width of blanks
+//! and of rules, and the line numbers in built-in tables, may differ.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use regex::Regex;
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+#[test]
+fn commands_print_what_the_pages_show() {
+    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain(fs::read_dir(root()).unwrap().map(|entry| entry.unwrap().path()));
+    let (mut compared, mut faults) = (0, Vec::new());
+    for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let mut blessed = text.clone();
+        for (shown, command, expected) in sessions(&text) {
+            let Some(actual) = run(&command) else { continue };
+            compared += 1;
+            if !agrees(&lines(expected), &lines(&actual)) {
+                blessed = blessed.replace(&format!("{shown}{expected}"), &format!("{shown}{actual}"));
+                faults.push(format!("{}: {command}\nshows:\n{expected}prints:\n{actual}", page.display()));
+            }
+        }
+        if env::var_os("GISEL_BLESS").is_some() && blessed != text {
+            fs::write(&page, blessed).unwrap();
+        }
+    }
+    assert!(faults.is_empty(), "{}\nGISEL_BLESS=1 rewrites the pages", faults.join("\n"));
+    assert!(compared >= 10);
+}
+
+#[test]
+fn the_comparison_notices_a_difference() {
+    let same = |shown, printed| agrees(&lines(shown), &lines(printed));
+    assert!(same("a  b\n...\nbase/x.rules:1\n", "a b\nc\nd\nbase/x.rules:20\n"));
+    assert!(
+        !same("a\n...\nb\n", "a\nc\n") && !same("a\n", "a\nb\n") && !same("docs/x.rules:1", "docs/x.rules:2")
+    );
+}
+
+/// Each command as it is shown, the same on one line, and its output.
+fn sessions(page: &str) -> Vec<(&str, String, &str)> {
+    let prompt = Regex::new(r"(?m)^\$ ((?:.*\\\n)*.*)\n").unwrap();
+    let mut sessions = Vec::new();
+    for block in page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
+        for (command, output) in prompt.captures_iter(block).zip(prompt.split(block).skip(1)) {
+            sessions.push((command.get(0).unwrap().as_str(), command[1].replace("\\\n", " "), output));
+        }
+    }
+    sessions
+}
+
+/// The output of a pipeline, then its errors.
+fn run(pipeline: &str) -> Option<String> {
+    let words = shlex::split(pipeline).unwrap();
+    let commands: Vec<&[String]> = words.split(|word| word == "|").collect();
+    if commands.iter().any(|command| !["cat", "gisel"].contains(&&*command[0])) {
+        return None;
+    }
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    for command in commands {
+        if command[0] == "cat" {
+            output = fs::read(root().join(&command[1])).unwrap();
+            continue;
+        }
+        let mut gisel = Command::new(env!("CARGO_BIN_EXE_gisel"));
+        gisel.args(&command[1..]).current_dir(root());
+        let mut child =
+            gisel.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(&output).unwrap();
+        let ended = child.wait_with_output().unwrap();
+        output = ended.stdout;
+        errors.extend(ended.stderr);
+    }
+    Some(String::from_utf8([output, errors].concat()).unwrap())
+}
+
+fn lines(text: &str) -> Vec<String> {
+    let place = Regex::new(r"(\S+\.rules):\d+").unwrap();
+    let is_own_file = |name: &str| name.starts_with("docs/");
+    let text = place
+        .replace_all(text, |found: &regex::Captures| found[usize::from(!is_own_file(&found[1]))].to_owned());
+    let words = |line: &str| line.replace('─', " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    text.lines().map(words).filter(|line| !line.is_empty()).collect()
+}
+
+fn agrees(shown: &[String], printed: &[String]) -> bool {
+    match shown.split_first() {
+        None => printed.is_empty(),
+        Some((gap, rest)) if gap == "..." => {
+            (0..=printed.len()).any(|skipped| agrees(rest, &printed[skipped..]))
+        }
+        Some((line, rest)) => printed.first() == Some(line) && agrees(rest, &printed[1..]),
+    }
+}
