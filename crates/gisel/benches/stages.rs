@@ -1,5 +1,4 @@
 //! Each stage on its own: `cargo bench -p gisel`.
-#![expect(missing_docs, reason = "criterion's macros make undocumented public functions")]
 
 use std::hint::black_box;
 
@@ -34,11 +33,7 @@ fn text(criterion: &mut Criterion) {
     group.throughput(Throughput::Bytes(mir.len() as u64));
     group.bench_function("parse", |bencher| bencher.iter(|| parse(&subtarget, &mir)));
     group.bench_function("print", |bencher| {
-        bencher.iter(|| {
-            let mut out = String::new();
-            functions.iter().for_each(|function| function.print(Style::Full, &mut out));
-            out
-        });
+        bencher.iter(|| functions.iter().map(|function| function.print(Style::Full).len()).sum::<usize>());
     });
 }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A string interned for the life of the process, so that it copies and compares as one word.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -13,11 +13,15 @@ pub struct Symbol(std::num::NonZeroU32);
 type Index = FxHashMap<&'static str, Symbol>;
 
 static TEXTS: boxcar::Vec<&'static str> = boxcar::Vec::new();
-static INDEX: LazyLock<Mutex<Index>> = LazyLock::new(Mutex::default);
+static INDEX: LazyLock<Mutex<Index>> = LazyLock::new(|| Mutex::new(new_index()));
 
 thread_local! {
-    /// Spares parallel parsers the lock for names that they have met before.
-    static SEEN: RefCell<Index> = RefCell::default();
+/// Spares parallel parsers the lock for names that they have met before.
+static SEEN: RefCell<Index> = RefCell::new(new_index()); }
+
+/// With room for the names in a target's rule files.
+fn new_index() -> Index {
+    Index::with_capacity_and_hasher(1500, FxBuildHasher)
 }
 
 impl Symbol {
@@ -33,6 +37,7 @@ impl Symbol {
     }
 
     /// The text of this symbol.
+    #[inline]
     pub fn as_str(self) -> &'static str {
         TEXTS[self.0.get() as usize - 1]
     }

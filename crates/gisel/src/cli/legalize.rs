@@ -123,8 +123,9 @@ fn process(mut job: Job, args: &Args) -> Outcome {
     let fault = verifies.then(|| gisel_mir::verify(&job.function, job.subtarget.dialect()).err()).flatten();
     let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));
 
-    let (start, mut text) = (Instant::now(), String::new());
-    job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full }, &mut text);
+    let start = Instant::now();
+    let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });
+    text.shrink_to_fit();
     Outcome { text, failure, fault, times: [job.parse_time, legalize_time, start.elapsed()], stats }
 }
 

@@ -50,9 +50,7 @@ impl Probe {
 
     /// The function as a short `.mir` file.
     pub fn mir(&self) -> String {
-        let mut text = String::new();
-        self.function.print(gisel_mir::Style::Brief, &mut text);
-        text
+        self.function.print(gisel_mir::Style::Brief)
     }
 
     /// Legalizes the function, and records how.

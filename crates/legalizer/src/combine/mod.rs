@@ -114,17 +114,20 @@ pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Op
 }
 
 fn wake_users(rw: &mut Rewriter<'_>, mut updated: Regs) {
+    // Waking the same users twice in a row changes nothing.
+    updated.dedup();
     while let Some(reg) = updated.pop() {
-        let users: smallvec::SmallVec<[Inst; 8]> = rw.users(reg).collect();
-        rw.state.visits += users.len();
-        for user in users {
-            match rw.opcode(user) {
-                G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
-                    rw.requeue(user);
-                }
-                _ => updated.extend(rw.passed_on_by(user)),
+        rw.state.visits += rw.num_uses(reg);
+        rw.for_each_user(reg, |rw, user| match rw.opcode(user) {
+            G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
+                rw.requeue(user)
             }
-        }
+            _ => {
+                if let Some(copy) = rw.passed_on_by(user) {
+                    updated.push(copy);
+                }
+            }
+        });
     }
 }
 

@@ -1,10 +1,11 @@
 //! Which step made each instruction. This finds rules that loop, and the input behind a failure.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use gisel_mir::{Function, Inst};
 use gisel_rules::{Query, RuleId};
 
 use super::FailureKind;
+use crate::rewriter::Marks;
 
 /// The longest chain of rules in which each works on what the one before made. Combines do not
 /// count, because one can climb a chain of casts of any length.
@@ -23,7 +24,7 @@ pub(super) enum Cause {
 pub(crate) struct Lineage {
     steps: Vec<Record>,
     /// One more than the place in `steps` of the step that made or last edited each instruction.
-    maker: SecondaryMap<Inst, u32>,
+    maker: Marks,
     /// Indexed by input instruction.
     descendants: Vec<u32>,
     /// Whether the last record has made anything. If not, the next step overwrites it.
@@ -53,7 +54,7 @@ impl Lineage {
         if !std::mem::take(&mut self.last_is_needed) {
             self.steps.pop();
         }
-        let parent = self.maker[inst];
+        let parent = self.maker.get(inst);
         let (origin, depth) = self.record(parent).map_or((inst, 0), |record| (record.origin, record.depth));
         let depth = depth + u32::from(cause != Cause::Combine);
         self.steps.push(Record { cause, parent, origin, depth });
@@ -63,7 +64,7 @@ impl Lineage {
     #[inline]
     pub fn adopt(&mut self, inst: Inst) {
         let Some(step) = self.steps.last() else { return };
-        self.maker[inst] = self.steps.len() as u32;
+        self.maker.set(inst, self.steps.len() as u32);
         self.last_is_needed = true;
         let descendants = &mut self.descendants[step.origin.index()];
         *descendants += 1;
@@ -82,7 +83,7 @@ impl Lineage {
 
     /// The input instruction from which `inst` descends.
     pub(super) fn origin(&self, inst: Inst) -> Inst {
-        self.record(self.maker[inst]).map_or(inst, |record| record.origin)
+        self.record(self.maker.get(inst)).map_or(inst, |record| record.origin)
     }
 
     /// The shortest run of rules that the current step's ancestors keep repeating, in order.

@@ -39,16 +39,13 @@ impl<'a> Legalizer<'a> {
     }
 
     /// The question that the table is asked about the generic instruction `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn query(function: &Function, inst: Inst) -> Query {
         let (opcode, operands) = (function.opcode(inst), function.operands(inst));
         let signature = opcode.signature();
-        let mut query = Query::new(opcode, &[]);
-        for (index, operand) in operands.iter().enumerate().take(signature.num_operands()).rev() {
-            if let Some(ty) = signature.type_index(index).and_then(|index| query.types.get_mut(index)) {
-                *ty = operand.as_reg().map_or(Type::NONE, |reg| function.ty(reg));
-            }
-        }
+        let register = |index| operands.get(signature.first_operand(index)?)?.as_reg();
+        let types = [0, 1, 2].map(|index| register(index).map_or(Type::NONE, |reg| function.ty(reg)));
+        let mut query = Query { opcode, types, memory: None };
         if opcode == G_UNMERGE_VALUES {
             query.types[1] = function.operand_type(inst, operands.len() - 1);
         }
@@ -133,7 +130,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn erase_if_dead(&mut self, inst: Inst) -> bool {
         let is_dead = self.rw.is_dead(inst);
         if is_dead {
@@ -178,14 +175,20 @@ impl Run<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
     let query = Legalizer::query(rw, inst);
     let intrinsic = if query.opcode.is_intrinsic() { rw.intrinsic(inst) } else { None };
-    let table = rw.table();
-    (query, intrinsic.map_or_else(|| rw.answer(&query), |name| table.intrinsic(name)))
+    (
+        query,
+        match intrinsic {
+            Some(name) => rw.intrinsic_answer(name),
+            None => rw.answer(&query),
+        },
+    )
 }
 
+#[inline(never)]
 fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
     let Answer { action, type_index: index, new_type: to, .. } = answer;
     // llc keeps these promises on pieces and padding for which they were never made.

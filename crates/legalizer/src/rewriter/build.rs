@@ -70,9 +70,7 @@ impl Rewriter<'_> {
 
     #[inline]
     fn emit_unlisted(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
-        let defs: Regs = results.iter().map(|dst| dst.into_reg(self.function)).collect();
-        let operands = defs.iter().map(|&reg| reg.into()).chain(sources.iter().copied());
-        let inst = self.function.create_inst(opcode, results.len(), operands);
+        let inst = self.function.create_inst_for(opcode, results, sources);
         self.function.set_flags(inst, flags);
         if !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
             self.function.set_trailer(inst, self.location);
@@ -120,7 +118,11 @@ impl Rewriter<'_> {
     /// One value from registers, with flags.
     #[inline]
     pub fn op_with(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg], flags: Flags) -> Reg {
-        self.value(opcode, result, &operands(sources), flags)
+        match *sources {
+            [only] => self.value(opcode, result, &[only.into()], flags),
+            [left, right] => self.value(opcode, result, &[left.into(), right.into()], flags),
+            _ => self.value(opcode, result, &operands(sources), flags),
+        }
     }
 
     /// Two values from registers, such as a sum and its carry.

@@ -2,12 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::SecondaryMap;
 use gisel_mir::op::*;
 use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type};
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
+use super::Marks;
 use super::worklist::Worklist;
 use crate::Options;
 
@@ -18,7 +18,7 @@ pub(super) struct SharedInsts {
     scope: Scope,
     table: HashTable<(u32, Inst)>,
     /// The hash under which each instruction is listed; zero if it is not.
-    hashes: SecondaryMap<Inst, u32>,
+    hashes: Marks,
     /// New and edited instructions, which join the table at the next lookup, latest first.
     waiting: Worklist,
 }
@@ -74,7 +74,12 @@ impl<R: Results> Key<'_, R> {
         let mut hasher = FxHasher::default();
         (self.block, self.opcode, self.flags, self.results.clone().next().map(|(ty, _)| ty))
             .hash(&mut hasher);
-        Operand::hash_slice(self.sources, &mut hasher);
+        for source in self.sources {
+            match source {
+                Operand::Reg(reg) => reg.hash(&mut hasher),
+                other => other.hash(&mut hasher),
+            }
+        }
         (hasher.finish() as u32).max(1)
     }
 
@@ -102,6 +107,7 @@ impl SharedInsts {
         };
         self.table.clear();
         self.table.shrink_to(4 * function.num_inst_indices(), |&(hash, _)| widen(hash));
+        self.table.reserve(function.num_inst_indices(), |&(hash, _)| widen(hash));
         self.hashes.clear();
         self.waiting.clear();
         for inst in function.insts() {
@@ -136,8 +142,8 @@ impl SharedInsts {
     #[inline]
     pub fn forget(&mut self, inst: Inst) {
         self.waiting.remove(inst);
-        if let Some(&hash @ 1..) = self.hashes.get(inst) {
-            self.hashes[inst] = 0;
+        if let hash @ 1.. = self.hashes.get(inst) {
+            self.hashes.set(inst, 0);
             if let Ok(entry) = self.table.find_entry(widen(hash), |&(_, listed)| listed == inst) {
                 entry.remove();
             }
@@ -156,7 +162,7 @@ impl SharedInsts {
     /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
     #[inline]
     pub fn list(&mut self, inst: Inst, hash: u32) {
-        self.hashes[inst] = hash;
+        self.hashes.set(inst, hash);
         self.table.insert_unique(widen(hash), (hash, inst), |&(hash, _)| widen(hash));
     }
 

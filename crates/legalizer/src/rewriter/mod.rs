@@ -6,6 +6,7 @@ mod constants;
 mod cse;
 mod debug;
 mod fold;
+mod marks;
 mod operands;
 pub(crate) mod shapes;
 mod split;
@@ -24,6 +25,7 @@ use smallvec::SmallVec;
 use crate::driver::Lineage;
 use crate::{Analysis, Event, Hooks, Observer, Options};
 use cse::SharedInsts;
+pub(crate) use marks::Marks;
 pub use split::Split;
 use worklist::Worklist;
 
@@ -59,7 +61,10 @@ pub(crate) struct State {
     pub visits: usize,
     shared: SharedInsts,
     answers: FxHashMap<Query, Answer>,
+    intrinsics: FxHashMap<Symbol, Answer>,
     scratch: Vec<Box<dyn Any + Send>>,
+    /// Empty between uses.
+    users: Vec<Inst>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -123,7 +128,17 @@ impl<'a> Rewriter<'a> {
     /// What the table says about `query`.
     #[inline]
     pub fn answer(&mut self, query: &Query) -> Answer {
-        *self.state.answers.entry(*query).or_insert_with(|| self.table.answer(query))
+        self.state.answers.get(query).copied().unwrap_or_else(|| self.first_answer(query))
+    }
+
+    #[cold]
+    fn first_answer(&mut self, query: &Query) -> Answer {
+        *self.state.answers.entry(*query).or_insert(self.table.answer(query))
+    }
+
+    /// What the table says about the intrinsic `name`.
+    pub(crate) fn intrinsic_answer(&mut self, name: Symbol) -> Answer {
+        *self.state.intrinsics.entry(name).or_insert_with(|| self.table.intrinsic(name))
     }
 
     /// The action for `opcode` on `types`.
@@ -221,9 +236,14 @@ impl<'a> Rewriter<'a> {
         let mut next = Some(inst);
         while let Some(inst) = next {
             self.erase(inst);
-            let virtual_sources = self.source_regs(inst).filter(|&reg| !self.is_physical(reg));
-            candidates
-                .extend(virtual_sources.filter(|&reg| !self.is_used(reg)).filter_map(|reg| self.def(reg)));
+            for reg in self.source_regs(inst) {
+                if !self.is_used(reg)
+                    && !self.is_physical(reg)
+                    && let Some(def) = self.def(reg)
+                {
+                    candidates.push(def);
+                }
+            }
             next = std::iter::from_fn(|| candidates.pop())
                 .find(|&candidate| self.block_of(candidate).is_some() && self.is_dead(candidate));
         }
@@ -231,17 +251,30 @@ impl<'a> Rewriter<'a> {
 
     /// Makes every user of `old` read `new`.
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        let uses: SmallVec<[_; 8]> = self.uses(old).collect();
-        for site in &uses {
-            self.function.set_operand(site.inst, site.index, new);
+        let mut users = std::mem::take(&mut self.state.users);
+        for _ in 0..self.num_uses(old) {
+            users.extend(self.function.move_first_use(old, new));
         }
-        for user in uses.chunk_by(|a, b| a.inst == b.inst) {
-            self.changed(user[0].inst);
+        users.dedup();
+        users.drain(..).for_each(|user| self.changed(user));
+        self.state.users = users;
+    }
+
+    /// Calls `visit` on the users that `reg` has now, once for each run of uses by one instruction.
+    #[inline]
+    pub(crate) fn for_each_user(&mut self, reg: Reg, mut visit: impl FnMut(&mut Self, Inst)) {
+        let mut users = std::mem::take(&mut self.state.users);
+        for user in self.users(reg) {
+            if users.last() != Some(&user) {
+                users.push(user);
+            }
         }
+        users.drain(..).for_each(|user| visit(self, user));
+        self.state.users = users;
     }
 
     /// Whether nothing needs `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn is_dead(&self, inst: Inst) -> bool {
         if self.defs(inst).any(|reg| self.is_physical(reg) || self.is_used(reg)) {
             return false;
@@ -257,7 +290,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The instruction and register that `reg` comes from, looking through copies and hints.
-    #[inline]
+    #[inline(always)]
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
@@ -283,13 +316,14 @@ impl<'a> Rewriter<'a> {
         self.function.set_flags(inst, flags);
     }
 
+    #[inline]
     pub(crate) fn is_artifact(&self, inst: Inst) -> bool {
         let opcode = self.opcode(inst);
         opcode.is(Properties::ARTIFACT) && (self.options.insert_is_artifact || opcode != op::G_INSERT)
     }
 
     /// Puts `inst` on the worklist for its opcode.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enqueue(&mut self, inst: Inst) {
         if self.is_artifact(inst) {
             self.state.artifacts.push(inst);
@@ -306,7 +340,7 @@ impl<'a> Rewriter<'a> {
         self.state.shared.note(self.function, inst);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn report(&mut self, event: Event) {
         if let Some(observer) = &mut self.observer {
             observer.event(self.function, event);

@@ -1,7 +1,8 @@
 //! A stack of instructions without duplicates.
 
-use cranelift_entity::SecondaryMap;
 use gisel_mir::Inst;
+
+use super::Marks;
 
 /// Pushing a member leaves it where it is. All operations take constant time.
 #[derive(Default)]
@@ -9,7 +10,7 @@ pub(crate) struct Worklist {
     /// May hold stale entries; one counts only while `heights` points at it.
     stack: Vec<Inst>,
     /// The length of the stack just after each member was pushed; zero for others.
-    heights: SecondaryMap<Inst, u32>,
+    heights: Marks,
     members: usize,
 }
 
@@ -24,34 +25,34 @@ impl Worklist {
         self.members == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, inst: Inst) -> bool {
-        self.heights[inst] != 0
+        self.heights.get(inst) != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) {
         if !self.contains(inst) {
             self.stack.push(inst);
-            self.heights[inst] = self.stack.len() as u32;
+            self.heights.set(inst, self.stack.len() as u32);
             self.members += 1;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, inst: Inst) {
         if self.contains(inst) {
-            self.heights[inst] = 0;
+            self.heights.set(inst, 0);
             self.members -= 1;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Inst> {
         loop {
             let height = self.stack.len() as u32;
             let inst = self.stack.pop()?;
-            if self.heights.get(inst) == Some(&height) {
+            if self.heights.get(inst) == height {
                 self.remove(inst);
                 return Some(inst);
             }

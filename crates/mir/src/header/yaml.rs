@@ -1,5 +1,6 @@
 //! The YAML of a header, one top-level key at a time.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -58,11 +59,15 @@ impl Section {
         &mut self.value
     }
 
-    pub fn print(&self, out: &mut String) {
-        match &self.text {
-            Some(text) => out.push_str(text),
-            None => self.value.print_entry(&self.key, 0, out),
-        }
+    pub fn text(&self) -> Cow<'_, str> {
+        self.text.as_deref().map_or_else(
+            || {
+                let mut text = String::new();
+                self.value.print_entry(&self.key, 0, &mut text);
+                text.into()
+            },
+            Cow::from,
+        )
     }
 
     fn parse(source: &Source, range: Range<usize>) -> Result<Section, Diagnostic> {

@@ -64,9 +64,7 @@ impl<'f> Builder<'f> {
 
     /// Inserts an instruction with any number of results.
     pub fn inst(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand]) -> Inst {
-        let defs: SmallVec<[Operand; 4]> =
-            results.iter().map(|dst| dst.into_reg(self.function).into()).collect();
-        let inst = self.function.create_inst(opcode, results.len(), defs.iter().chain(sources).copied());
+        let inst = self.function.create_inst_for(opcode, results, sources);
         self.function.insert(inst, self.position);
         inst
     }

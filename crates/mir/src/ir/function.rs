@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::layout::Layout;
 use super::registers::Registers;
 use crate::{
-    ApInt, Block, Flags, Float, Header, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs,
+    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs,
     OperandFlags, Predicate, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
 };
 
@@ -128,6 +128,23 @@ impl Function {
     ) -> Inst {
         let first_operand = self.operands.len();
         self.operands.extend(operands);
+        self.finish_inst(opcode, num_defs, first_operand)
+    }
+
+    /// The same, making a register for each result that is only a type.
+    #[inline]
+    pub fn create_inst_for(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand]) -> Inst {
+        let first_operand = self.operands.len();
+        for result in results {
+            let reg = result.into_reg(self);
+            self.operands.push(reg.into());
+        }
+        sources.iter().for_each(|&source| self.operands.push(source));
+        self.finish_inst(opcode, results.len(), first_operand)
+    }
+
+    #[inline(always)]
+    fn finish_inst(&mut self, opcode: Opcode, num_defs: usize, first_operand: usize) -> Inst {
         let inst = self.insts.push(InstData {
             opcode,
             flags: Flags::empty(),
@@ -144,6 +161,7 @@ impl Function {
     }
 
     /// How many instructions were ever created: the size of a side table.
+    #[inline]
     pub fn num_inst_indices(&self) -> usize {
         self.insts.len()
     }
@@ -239,6 +257,7 @@ impl Function {
     }
 
     /// The name of the intrinsic that `inst` calls.
+    #[inline]
     pub fn intrinsic(&self, inst: Inst) -> Option<Symbol> {
         if let [Operand::Intrinsic(name), ..] = *self.sources(inst) { Some(name) } else { None }
     }
@@ -247,6 +266,16 @@ impl Function {
     #[inline]
     pub fn operand_attrs(&self, inst: Inst, index: usize) -> OperandAttrs {
         self.registers.attrs(self.slot(inst, index))
+    }
+
+    /// All operands of `inst`, each with its decorations.
+    #[inline]
+    pub(crate) fn decorated_operands(
+        &self,
+        inst: Inst,
+    ) -> impl DoubleEndedIterator<Item = (Operand, OperandAttrs)> + ExactSizeIterator {
+        let slots = self.insts[inst].slots();
+        self.operands[slots.clone()].iter().copied().zip(self.registers.attrs_of(slots))
     }
 
     /// Whether operand `index` is written to.
@@ -289,6 +318,7 @@ impl Function {
     }
 
     /// The value of `reg`, if a `G_CONSTANT` defines it directly.
+    #[inline]
     pub fn constant(&self, reg: Reg) -> Option<ApInt> {
         let constant = self.def_with(reg, op::G_CONSTANT)?;
         if let [Operand::Int(value)] = *self.sources(constant) { Some(self.int(value)) } else { None }

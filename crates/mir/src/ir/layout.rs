@@ -51,6 +51,7 @@ impl Layout {
         self.nodes.push(Node::default());
     }
 
+    #[inline]
     fn link(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
         let prev = match next {
             Some(next) => std::mem::replace(&mut self.nodes[next].prev, inst.into()),
@@ -71,6 +72,7 @@ impl Layout {
     }
 
     /// Ranks `first` and the shortest run after it that is sparse enough, evenly above `floor`.
+    #[cold]
     fn spread(&mut self, first: Inst, floor: u64) {
         let (mut count, mut end) = (1, self.nodes[first].next.expand());
         while let Some(inst) = end.filter(|&inst| self.nodes[inst].rank - floor <= 64 * count * count) {
@@ -84,6 +86,7 @@ impl Layout {
         }
     }
 
+    #[inline]
     fn unlink(&mut self, inst: Inst) {
         let Node { block, prev, next, .. } = std::mem::take(&mut self.nodes[inst]);
         let Some(block) = block.expand() else { return };
@@ -227,6 +230,7 @@ impl Function {
     }
 
     /// Takes `inst` out of its block, if it is in one.
+    #[inline]
     pub fn remove(&mut self, inst: Inst) {
         if self.block_of(inst).is_some() {
             self.detach_operands(inst);

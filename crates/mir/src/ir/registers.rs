@@ -1,6 +1,6 @@
 //! Registers, and the lists of operands that define and use each.
 
-use std::iter::successors;
+use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::PrimaryMap;
@@ -8,7 +8,7 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::entities::Slot;
-use crate::{Function, Inst, Opcode, Operand, OperandAttrs, Properties, Reg, Symbol, Type};
+use crate::{Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Properties, Reg, Symbol, Type};
 
 /// An operand that reads a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub(super) struct Registers {
     /// Runs parallel to the operand pool.
     links: PrimaryMap<Slot, Link>,
     next_number: u32,
+    /// Whether a debug instruction was ever inserted. If not, every use counts.
+    has_debug_uses: bool,
 }
 
 #[derive(Clone, Default)]
@@ -65,13 +67,9 @@ impl Registers {
     /// Gives `inst` all new slots up to `len`.
     #[inline]
     pub fn grow(&mut self, len: usize, inst: Inst) {
+        let link = Link { inst, prev: None.into(), next: None.into(), attrs: OperandAttrs::default() };
         while self.links.len() < len {
-            self.links.push(Link {
-                inst,
-                prev: None.into(),
-                next: None.into(),
-                attrs: OperandAttrs::default(),
-            });
+            self.links.push(link);
         }
     }
 
@@ -81,25 +79,31 @@ impl Registers {
     }
 
     #[inline]
-    fn attach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
-        let data = &mut self.data[reg];
-        let list = if is_def { &mut data.defs } else { &mut data.uses };
+    pub fn attrs_of(
+        &self,
+        slots: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = OperandAttrs> + ExactSizeIterator {
+        self.links.values().as_slice()[slots].iter().map(|link| link.attrs)
+    }
+
+    #[inline(always)]
+    fn attach(&mut self, slot: Slot, reg: Reg, is_result: bool) {
+        let link = &mut self.links[slot];
+        let list = self.data[reg].list(link, is_result);
         list.len += 1;
         let prev = std::mem::replace(&mut list.last, slot.into());
+        (link.prev, link.next) = (prev, None.into());
         match prev.expand() {
             Some(prev) => self.links[prev].next = slot.into(),
             None => list.first = slot.into(),
         }
-        let link = &mut self.links[slot];
-        (link.prev, link.next) = (prev, None.into());
     }
 
-    #[inline]
-    fn detach(&mut self, slot: Slot, reg: Reg, is_def: bool) {
-        let data = &mut self.data[reg];
-        let list = if is_def { &mut data.defs } else { &mut data.uses };
+    #[inline(always)]
+    fn detach(&mut self, slot: Slot, reg: Reg, is_result: bool) {
+        let link @ Link { prev, next, .. } = self.links[slot];
+        let list = self.data[reg].list(&link, is_result);
         list.len -= 1;
-        let Link { prev, next, .. } = self.links[slot];
         match prev.expand() {
             Some(prev) => self.links[prev].next = next,
             None => list.first = next,
@@ -107,6 +111,39 @@ impl Registers {
         match next.expand() {
             Some(next) => self.links[next].prev = prev,
             None => list.last = prev,
+        }
+    }
+}
+
+impl RegData {
+    #[inline(always)]
+    fn list(&mut self, link: &Link, is_result: bool) -> &mut List {
+        if is_result || link.attrs.flags.contains(OperandFlags::DEF) {
+            &mut self.defs
+        } else {
+            &mut self.uses
+        }
+    }
+}
+
+/// Written out, because walking users is the legalizer's innermost loop.
+struct Users<'f> {
+    function: &'f Function,
+    next: PackedOption<Slot>,
+}
+
+impl Iterator for Users<'_> {
+    type Item = Inst;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Inst> {
+        let registers = &self.function.registers;
+        loop {
+            let Link { inst, next, .. } = registers.links[self.next.expand()?];
+            self.next = next;
+            if !(registers.has_debug_uses && self.function.opcode(inst).is(Properties::DEBUG)) {
+                return Some(inst);
+            }
         }
     }
 }
@@ -196,7 +233,7 @@ impl Function {
     /// The instruction that defines `reg`. In the middle of a rewrite there can be two; this is the newer.
     #[inline]
     pub fn def(&self, reg: Reg) -> Option<Inst> {
-        self.registers.data[reg].defs.last.map(|slot| self.registers.links[slot].inst)
+        Some(self.registers.links[self.registers.data[reg].defs.last.expand()?].inst)
     }
 
     /// Whether an inserted instruction defines `reg`.
@@ -208,7 +245,7 @@ impl Function {
     /// The definition of `reg` and the place of `reg` among its operands.
     #[inline]
     pub fn def_site(&self, reg: Reg) -> Option<(Inst, usize)> {
-        self.registers.data[reg].defs.last.map(|slot| self.locate(slot))
+        Some(self.locate(self.registers.data[reg].defs.last.expand()?))
     }
 
     /// The definition of `reg`, if it has this opcode.
@@ -231,26 +268,23 @@ impl Function {
     /// The operands that read `reg`, oldest first, debug instructions included.
     #[inline]
     pub fn uses(&self, reg: Reg) -> impl Iterator<Item = Use> {
-        successors(self.registers.data[reg].uses.first.expand(), |&slot| {
-            self.registers.links[slot].next.expand()
-        })
-        .map(|slot| self.locate(slot))
-        .map(|(inst, index)| Use { inst, index })
+        self.use_slots(reg).map(|slot| self.locate(slot)).map(|(inst, index)| Use { inst, index })
     }
 
     /// The instruction of each use of `reg`, except debug instructions.
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
-        self.uses(reg).map(|site| site.inst).filter(|&inst| !self.opcode(inst).is(Properties::DEBUG))
+        Users { function: self, next: self.registers.data[reg].uses.first }
     }
 
     /// Whether anything but a debug instruction reads `reg`.
     #[inline]
     pub fn is_used(&self, reg: Reg) -> bool {
-        self.users(reg).next().is_some()
+        self.num_uses(reg) > 0 && (!self.registers.has_debug_uses || self.users(reg).next().is_some())
     }
 
     /// Replaces operand `index` of `inst`. A new register counts as the latest of its uses.
+    #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: impl Into<Operand>) {
         let (operand, slot) = (operand.into(), self.slot(inst, index));
         if self.operands[slot.index()] != operand {
@@ -280,36 +314,59 @@ impl Function {
         }
     }
 
+    /// Makes the oldest use of `old` the latest use of `new`, and gives its instruction.
+    #[inline]
+    pub fn move_first_use(&mut self, old: Reg, new: Reg) -> Option<Inst> {
+        let slot = self.registers.data[old].uses.first.expand()?;
+        self.registers.detach(slot, old, false);
+        self.operands[slot.index()] = new.into();
+        self.registers.attach(slot, new, false);
+        Some(self.registers.links[slot].inst)
+    }
+
     #[inline]
     pub(super) fn attach_operands(&mut self, inst: Inst) {
-        for index in 0..self.operands(inst).len() {
-            self.with_list_entry(inst, index, Registers::attach);
-        }
+        self.registers.has_debug_uses |= self.opcode(inst).is(Properties::DEBUG);
+        self.for_each_register(inst, 0..usize::MAX, Registers::attach);
     }
 
     #[inline]
     pub(super) fn detach_operands(&mut self, inst: Inst) {
-        for index in 0..self.operands(inst).len() {
-            self.with_list_entry(inst, index, Registers::detach);
-        }
+        self.for_each_register(inst, 0..usize::MAX, Registers::detach);
     }
 
+    #[inline]
     fn reattaching(&mut self, inst: Inst, index: usize, change: impl FnOnce(&mut Function)) {
         if self.block_of(inst).is_none() {
             return change(self);
         }
-        self.with_list_entry(inst, index, Registers::detach);
+        self.for_each_register(inst, index..index + 1, Registers::detach);
         change(self);
-        self.with_list_entry(inst, index, Registers::attach);
+        self.for_each_register(inst, index..index + 1, Registers::attach);
+    }
+
+    /// Calls `edit` on each register among the operands at `indices`, telling it whether that is a result.
+    #[inline(always)]
+    fn for_each_register(
+        &mut self,
+        inst: Inst,
+        indices: Range<usize>,
+        edit: impl Fn(&mut Registers, Slot, Reg, bool),
+    ) {
+        let data = &self.insts[inst];
+        let operands = &self.operands[data.slots()];
+        for index in indices.start..indices.end.min(operands.len()) {
+            if let Operand::Reg(reg) = operands[index] {
+                let slot = Slot::new(data.first_operand as usize + index);
+                edit(&mut self.registers, slot, reg, index < data.num_defs as usize);
+            }
+        }
     }
 
     #[inline]
-    fn with_list_entry(&mut self, inst: Inst, index: usize, edit: impl Fn(&mut Registers, Slot, Reg, bool)) {
-        let slot = self.slot(inst, index);
-        if let Operand::Reg(reg) = self.operands[slot.index()] {
-            let is_def = self.is_def(inst, index);
-            edit(&mut self.registers, slot, reg, is_def);
-        }
+    fn use_slots(&self, reg: Reg) -> impl Iterator<Item = Slot> {
+        let first = self.registers.data[reg].uses.first.expand();
+        std::iter::successors(first, |&slot| self.registers.links[slot].next.expand())
     }
 
     #[inline]

@@ -1,9 +1,9 @@
 //! The edges between blocks, and their probabilities.
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-use crate::{Block, BlockData, Function, Properties, op};
+use crate::{Block, BlockData, Function, Operand, Properties, op};
 
 /// The probability of an edge that is always taken.
 const CERTAIN: u64 = 1 << 31;
@@ -23,19 +23,29 @@ impl Function {
     }
 
     /// What a reader infers for the block at `place` in the text.
-    pub(crate) fn implied_successors(&self, place: usize) -> IndexSet<Block, FxBuildHasher> {
-        let mut successors = IndexSet::default();
-        let mut falls_through = true;
+    pub(crate) fn implied_successors(&self, place: usize) -> SmallVec<[Block; 4]> {
+        let mut successors = SmallVec::<[Block; 4]>::new();
+
         for inst in self.block_insts(self.blocks()[place]) {
             let opcode = self.opcode(inst);
             if !matches!(opcode, op::G_PHI | op::PHI) {
-                successors.extend(self.sources(inst).iter().filter_map(|operand| operand.as_block()));
-            }
-            if !opcode.is(Properties::DEBUG) {
-                falls_through = !opcode.is(Properties::BARRIER);
+                for operand in self.sources(inst) {
+                    if let &Operand::Block(target) = operand {
+                        successors.push(target);
+                    }
+                }
             }
         }
-        successors.extend(self.blocks().get(place + 1).filter(|_| falls_through));
+        let backwards =
+            std::iter::successors(self.last_inst(self.blocks()[place]), |&inst| self.prev_inst(inst));
+        let last = backwards.map(|inst| self.opcode(inst)).find(|opcode| !opcode.is(Properties::DEBUG));
+        let falls_through = !last.is_some_and(|opcode| opcode.is(Properties::BARRIER));
+        successors.extend(self.blocks().get(place + 1).copied().filter(|_| falls_through));
+        if successors.len() > 2 {
+            let mut seen = FxHashSet::default();
+            successors.retain(|block| seen.insert(*block));
+        }
+        successors.dedup();
         successors
     }
 }

@@ -126,11 +126,23 @@ impl IrModule {
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
             let mut index = Index::default();
-            for (start, line) in self.source.lines(self.range.clone()) {
+            let mut next = self.range.start;
+            while let Some((start, line)) = self.source.lines(next..self.range.end).next() {
                 index.add(line.trim_ascii_start(), start);
+                next = start + line.len() + 1;
+                if line.ends_with('{') && line.trim_ascii_start().starts_with("define") {
+                    next = self.past_instructions(next);
+                }
             }
             index
         })
+    }
+
+    /// Skips to a `}` that is the last token on its line. A body that starts at `start` ends there or later.
+    fn past_instructions(&self, start: usize) -> usize {
+        let mut braces = memchr::memchr_iter(b'}', &self.source.text.as_bytes()[start..self.range.end])
+            .map(|at| start + at);
+        braces.find(|&at| self.tokens(at + 1).at_line_end()).unwrap_or(self.range.end)
     }
 }
 

@@ -78,8 +78,10 @@ impl<'a> Iterator for Tokens<'a> {
             self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest.trim_ascii_start());
         }
         let bytes = self.rest.as_bytes();
-        let in_word =
-            |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-$%@!#".contains(byte) || !byte.is_ascii();
+        let in_word = |byte: &&u8| {
+            byte.is_ascii_alphanumeric()
+                || matches!(byte, b'_' | b'.' | b'-' | b'$' | b'%' | b'@' | b'!' | b'#' | 0x80..)
+        };
         let mut length = bytes.iter().take_while(in_word).count();
         if length <= 1 && bytes.get(length) == Some(&b'"') {
             let quoted = &bytes[length + 1..];

@@ -98,7 +98,15 @@ impl Opcode {
     /// The full description.
     #[inline]
     pub fn info(self) -> &'static OpcodeInfo {
-        op::TABLE.get(self.index()).unwrap_or_else(|| &INTERNED[self.index() - op::TABLE.len()])
+        match op::TABLE.get(self.index()) {
+            Some(info) => info,
+            None => self.interned_info(),
+        }
+    }
+
+    #[inline(never)]
+    fn interned_info(self) -> &'static OpcodeInfo {
+        &INTERNED[self.index() - op::TABLE.len()]
     }
 
     /// The name in MIR text.
@@ -120,6 +128,7 @@ impl Opcode {
     }
 
     /// Whether this is one of the four `G_INTRINSIC` opcodes that call an intrinsic by name.
+    #[inline]
     pub fn is_intrinsic(self) -> bool {
         use op::*;
         matches!(

@@ -12,6 +12,8 @@ const NO_TYPE: u8 = u8::MAX;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Signature {
     indices: [u8; MAX_OPERANDS],
+    /// The first operand of each type index.
+    firsts: [u8; 10],
     len: u8,
     defs: u8,
     variadic: bool,
@@ -19,8 +21,13 @@ pub struct Signature {
 
 impl Signature {
     /// Any operands at all.
-    pub const UNTYPED: Signature =
-        Signature { indices: [NO_TYPE; MAX_OPERANDS], len: 0, defs: 0, variadic: true };
+    pub const UNTYPED: Signature = Signature {
+        indices: [NO_TYPE; MAX_OPERANDS],
+        firsts: [NO_TYPE; 10],
+        len: 0,
+        defs: 0,
+        variadic: true,
+    };
 
     /// Reads the notation above. `None` if it is malformed or has more than 14 operands.
     pub const fn parse(text: &str) -> Option<Signature> {
@@ -34,8 +41,13 @@ impl Signature {
                 b'*' => signature.variadic = true,
                 b'=' if !seen_equals => (signature.defs, seen_equals) = (signature.len, true),
                 b'0'..=b'9' | b'_' if (signature.len as usize) < MAX_OPERANDS => {
-                    signature.indices[signature.len as usize] =
-                        if *byte == b'_' { NO_TYPE } else { *byte - b'0' };
+                    if *byte != b'_' {
+                        let index = *byte - b'0';
+                        signature.indices[signature.len as usize] = index;
+                        if signature.firsts[index as usize] == NO_TYPE {
+                            signature.firsts[index as usize] = signature.len;
+                        }
+                    }
                     signature.len += 1;
                 }
                 _ => return None,
@@ -72,7 +84,7 @@ impl Signature {
     /// The first operand that has the type index `index`.
     #[inline]
     pub fn first_operand(&self, index: usize) -> Option<usize> {
-        self.indices[..self.num_operands()].iter().position(|&listed| listed as usize == index)
+        self.firsts.get(index).filter(|&&first| first != NO_TYPE).map(|&first| first as usize)
     }
 
     /// How many types a legality query for this opcode holds.

@@ -132,17 +132,12 @@ impl Document {
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = Result<Entry<'_>, Diagnostic>> {
-        let lines = self.source.lines(self.range.clone());
-        let mut lines = lines.filter(|&(_, line)| !is_filler(line)).peekable();
+        let mut start = self.range.start;
         std::iter::from_fn(move || {
-            let (start, line) = lines.next()?;
-            let depth = indentation(line);
-            let mut end = start + line.len() + 1;
-            // A list may stand at the depth of its key.
-            let continues = |line: &str| indentation(line) > depth || line.trim_start().starts_with("- ");
-            while let Some((start, line)) = lines.next_if(|(_, line)| continues(line)) {
-                end = start + line.len() + 1;
-            }
+            let (line_start, line) =
+                self.source.lines(start..self.range.end).find(|(_, line)| !is_filler(line))?;
+            start = self.end_of_entry(line_start + line.len(), indentation(line));
+            let Range { start, end } = content(&self.source, line_start..start)?;
             let is_key = |key: &str| {
                 key.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
             };
@@ -156,6 +151,23 @@ impl Document {
                     .with_help("the lines of a body are indented under `body: |`")),
             })
         })
+    }
+
+    /// Where the next key starts, from the line end `at` of a key that is indented by `depth`.
+    fn end_of_entry(&self, mut at: usize, depth: usize) -> usize {
+        loop {
+            at = if depth == 0 {
+                next_unindented(&self.source.text.as_bytes()[..self.range.end], at)
+            } else {
+                at + 1
+            };
+            let Some((_, line)) = self.source.lines(at..self.range.end).next() else { return self.range.end };
+            // A list may stand at the depth of its key.
+            if !(is_filler(line) || indentation(line) > depth || line.trim_start().starts_with("- ")) {
+                return at;
+            }
+            at += line.len();
+        }
     }
 
     fn read_name(&self) -> Result<String, Diagnostic> {
@@ -178,6 +190,19 @@ impl Document {
 
 fn indentation(line: &str) -> usize {
     line.bytes().take_while(|&byte| byte == b' ' || byte == b'\t').count()
+}
+
+/// The start of the first line after `from` that does not start with a space, or the end of `text`.
+fn next_unindented(text: &[u8], mut from: usize) -> usize {
+    const STRIDE: usize = 64;
+    let is_start = |before: u8, byte: u8| (before == b'\n') & (byte != b' ');
+    // With no early exit, the test of one stride compiles to a few vector instructions.
+    while let Some(stride) = text[from..].first_chunk::<{ STRIDE + 1 }>()
+        && !(0..STRIDE).fold(false, |found, at| found | is_start(stride[at], stride[at + 1]))
+    {
+        from += STRIDE;
+    }
+    text[from..].windows(2).position(|pair| is_start(pair[0], pair[1])).map_or(text.len(), |at| from + at + 1)
 }
 
 /// Whether `line` is blank, a YAML comment, or a bare document marker.

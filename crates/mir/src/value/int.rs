@@ -31,14 +31,23 @@ impl ApInt {
         match width {
             0..128 => ApInt { width, digits: Digits::Narrow(value & ((1 << width) - 1)) },
             128 => ApInt { width, digits: Digits::Narrow(value) },
-            _ => ApInt::from_big(width, value.into()),
+            _ => ApInt::wide(width, value),
         }
+    }
+
+    #[cold]
+    fn wide(width: u32, value: u128) -> ApInt {
+        ApInt::from_big(width, value.into())
     }
 
     /// `value`, sign-extended or truncated to `width` bits.
     #[inline]
     pub fn from_signed(width: u32, value: i128) -> ApInt {
-        ApInt::new(width.min(128), value as u128).sext(width)
+        if width <= 128 {
+            ApInt::new(width, value as u128)
+        } else {
+            ApInt::new(128, value as u128).sext(width)
+        }
     }
 
     /// Reads an optional `-` and digits in `radix`, wrapping to `width` bits.

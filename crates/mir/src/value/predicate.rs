@@ -38,7 +38,7 @@ predicates! {
 impl Predicate {
     /// The predicate written `kind(name)`, where `kind` is `intpred` or `floatpred`.
     pub fn from_name(kind: &str, name: &str) -> Option<Predicate> {
-        Predicate::ALL.iter().copied().find(|predicate| (predicate.kind(), predicate.name()) == (kind, name))
+        Predicate::ALL.iter().copied().find(|predicate| predicate.name() == name && predicate.kind() == kind)
     }
 
     /// `intpred` or `floatpred`.

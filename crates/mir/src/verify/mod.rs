@@ -7,7 +7,7 @@ mod values;
 
 use std::fmt;
 
-use crate::{Dialect, Function, Inst, Opcode, Operand, Type};
+use crate::{Dialect, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Type};
 
 /// The first thing that is wrong with a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,13 +54,11 @@ struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
+    #[inline]
     fn new(function: &'f Function, dialect: &'f Dialect, inst: Inst) -> Subject<'f> {
-        let mut operands = function.operands(inst);
-        while let [rest @ .., _] = operands
-            && function.operand_attrs(inst, rest.len()).flags.contains(crate::OperandFlags::IMPLICIT)
-        {
-            operands = rest;
-        }
+        let is_explicit = |(_, attrs): (Operand, OperandAttrs)| !attrs.flags.contains(OperandFlags::IMPLICIT);
+        let operands = &function.operands(inst)
+            [..function.decorated_operands(inst).rposition(is_explicit).map_or(0, |last| last + 1)];
         Subject { function, dialect, inst, opcode: function.opcode(inst), operands }
     }
 
@@ -71,8 +69,10 @@ impl<'f> Subject<'f> {
         self.check_memory()
     }
 
+    /// [`Type::NONE`] unless the operand is a register.
+    #[inline]
     fn ty(&self, index: usize) -> Type {
-        self.function.operand_type(self.inst, index)
+        self.operands[index].as_reg().map_or(Type::NONE, |reg| self.function.ty(reg))
     }
 
     #[inline]

@@ -11,17 +11,37 @@ impl Subject<'_> {
         if signature.is_variadic() && signature.num_operands() == 0 && !is_generic {
             return Ok(());
         }
-        self.check_counts()?;
+        if (self.function.num_defs(self.inst), self.operands.len())
+            != (signature.num_defs(), signature.num_operands())
+            || signature.is_variadic()
+        {
+            self.check_counts()?;
+        }
+        let needs_types = is_generic && !self.opcode.is_intrinsic();
+        let mut are_typed_registers = !signature.is_variadic();
         for (index, &operand) in self.operands.iter().enumerate() {
             let type_index = signature.type_index(index).filter(|_| self.opcode != G_UNMERGE_VALUES);
-            match operand {
-                Operand::Reg(_) if is_generic || type_index.is_some() => {
-                    self.check_register(index, type_index)?
+            are_typed_registers &= type_index.is_some();
+            let Operand::Reg(reg) = operand else {
+                match type_index {
+                    Some(_) => return Err(self.needs_at(index, "a register")),
+                    None => continue,
                 }
-                Operand::Reg(_) => {}
-                _ if type_index.is_some() && is_generic => return Err(self.needs_at(index, "a register")),
-                _ => {}
+            };
+            let ty = self.function.ty(reg);
+            if ty.element_bits() == 0 && needs_types {
+                return Err(self.needs_at(index, "a virtual register with a type"));
             }
+            let first = type_index
+                .and_then(|shared| signature.first_operand(shared))
+                .map_or(ty, |first| self.ty(first));
+            // As in llc, the type indices of a target's pseudo-instructions only steer the printer.
+            if first != ty && first.is_valid() && ty.is_valid() && (is_generic || self.opcode.is_builtin()) {
+                return Err(self.needs_at(index, &format!("the type {first}, not {ty},")));
+            }
+        }
+        if are_typed_registers {
+            return Ok(());
         }
         self.check_kinds()
     }
@@ -48,25 +68,6 @@ impl Subject<'_> {
             }
             _ if sources < wanted_sources || (sources > wanted_sources && !takes_more) => {
                 Err(self.needs(format_args!("{}, not {sources}", count(wanted_sources, "operand"))))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    #[inline]
-    fn check_register(&self, index: usize, type_index: Option<usize>) -> Check {
-        let ty = self.ty(index);
-        if ty.bits() == 0 && (self.opcode.is(Properties::GENERIC) && !self.opcode.is_intrinsic()) {
-            return Err(self.needs_at(index, "a virtual register with a type"));
-        }
-        // As in llc, the type indices of a target's pseudo-instructions only steer the printer.
-        let type_index =
-            type_index.filter(|_| self.opcode.is(Properties::GENERIC) || self.opcode.is_builtin());
-        let first = type_index.and_then(|type_index| self.opcode.signature().first_operand(type_index));
-        let first = first.and_then(|first| self.operands[first].as_reg());
-        match first.map(|first| self.function.ty(first)) {
-            Some(first) if first != ty && first.is_valid() && ty.is_valid() => {
-                Err(self.needs_at(index, &format!("the type {first}, not {ty},")))
             }
             _ => Ok(()),
         }
@@ -108,17 +109,12 @@ impl Subject<'_> {
                 (matches!(sources, [Intrinsic(_), ..]), "an `intrinsic(@name)` first")
             }
             opcode if opcode.is_builtin() => {
-                let is_fit = |(index, operand): (usize, &Operand)| {
-                    opcode.signature().type_index(index).is_some() == matches!(operand, Reg(_))
-                        && matches!(operand, Reg(_) | Imm(_))
+                let is_misfit = |&index: &usize| {
+                    opcode.signature().type_index(index).is_none() && !matches!(self.operands[index], Imm(_))
                 };
-                return match self.operands.iter().enumerate().position(|operand| !is_fit(operand)) {
-                    Some(index) if opcode.signature().type_index(index).is_some() => {
-                        Err(self.needs_at(index, "a register"))
-                    }
-                    Some(index) => Err(self.needs_at(index, "a plain number")),
-                    None => Ok(()),
-                };
+                return (0..self.operands.len())
+                    .find(is_misfit)
+                    .map_or(Ok(()), |index| Err(self.needs_at(index, "a plain number")));
             }
             _ => return Ok(()),
         };

@@ -29,9 +29,10 @@ impl<'f> Values<'f> {
     pub fn check(&mut self, inst: Inst) -> Check {
         let function = self.function;
         // Sources come first, so that an instruction cannot read its own result unnoticed.
-        for (index, operand) in function.operands(inst).iter().enumerate().rev() {
-            let &Operand::Reg(reg) = operand else { continue };
-            let is_def = function.is_def(inst, index);
+        let num_defs = function.num_defs(inst);
+        for (index, (operand, attrs)) in function.decorated_operands(inst).enumerate().rev() {
+            let Operand::Reg(reg) = operand else { continue };
+            let is_def = index < num_defs || attrs.flags.contains(OperandFlags::DEF);
             if (!is_def && self.defined[reg.index()]) || function.is_physical(reg) {
                 continue;
             }
@@ -52,7 +53,7 @@ impl<'f> Values<'f> {
                 continue;
             } else if self.tracks_liveness
                 && !opcode.is(Properties::DEBUG)
-                && !function.operand_attrs(inst, index).flags.contains(OperandFlags::UNDEF)
+                && !attrs.flags.contains(OperandFlags::UNDEF)
             {
                 "is never defined"
             } else {

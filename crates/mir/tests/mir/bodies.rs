@@ -20,6 +20,7 @@ fn a_type_shows_once_for_each_index_unless_the_opcode_is_variadic() {
          %9:_(s1) = G_ICMP intpred(eq), %0, %0 => %9:_(s1) = G_ICMP intpred(eq), %0(s32), %0
          %9:_(s64) = G_MERGE_VALUES %0, %0 => %9:_(s64) = G_MERGE_VALUES %0(s32), %0(s32)
          %9:_(<2 x s16>) = G_SHUFFLE_VECTOR %5, %5, shufflemask(3,-1) => %9:_(<2 x s16>) = G_SHUFFLE_VECTOR %5(<2 x s16>), %5, shufflemask(3, undef)
+         %9:_(s32), %10:_ = G_SDIVREM %0, %0
          $r = COPY %4, => $r = COPY %4(p3)
          NOP implicit %20:_(s8) => NOP implicit %20:_(s8)",
     );
@@ -131,8 +132,7 @@ fn blocks_are_renumbered_and_get_successors() {
 
 #[test]
 fn the_simplified_style_keeps_only_successors_that_cannot_be_inferred() {
-    let mut text = String::new();
-    parse(BRANCHES).print(Style::Simplified, &mut text);
+    let text = parse(BRANCHES).print(Style::Simplified);
     let lists: Vec<&str> = trimmed_lines(&text).into_iter().filter(|line| line.starts_with("succ")).collect();
     assert_eq!(lists, ["successors: %bb.1(0x36db6db7), %bb.2(0x49249249)", "successors:"]);
 }

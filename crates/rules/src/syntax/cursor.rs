@@ -28,8 +28,17 @@ pub(super) struct Parser<'a> {
     counted: (usize, u32),
 }
 
+#[inline(always)]
 pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static WORD_BYTES: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
+            byte += 1;
+        }
+        table
+    };
+    WORD_BYTES[usize::from(byte)]
 }
 
 impl<'a> Parser<'a> {
@@ -70,6 +79,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Consumes a token of `len` bytes.
+    #[inline]
     pub fn advance(&mut self, len: usize) -> &'a str {
         let token = &self.text[self.at..self.at + len];
         self.end = self.at + len;
@@ -77,12 +87,22 @@ impl<'a> Parser<'a> {
         token
     }
 
+    #[inline(always)]
     pub fn after_blanks(&self, mut at: usize, across_lines: bool) -> usize {
+        // Most tokens are followed by one space or none.
+        at += usize::from(self.byte(at) == b' ');
+        if self.byte(at) > b'#' { at } else { self.after_more_blanks(at, across_lines) }
+    }
+
+    fn after_more_blanks(&self, mut at: usize, across_lines: bool) -> usize {
         loop {
             match self.byte(at) {
                 b' ' | b'\t' | b'\r' => at += 1,
                 b'\n' if across_lines => at += 1,
-                b'#' => at = self.text[at..].find('\n').map_or(self.text.len(), |len| at + len),
+                b'#' => {
+                    at = memchr::memchr(b'\n', &self.text.as_bytes()[at..])
+                        .map_or(self.text.len(), |len| at + len)
+                }
                 _ => return at,
             }
         }
@@ -99,6 +119,7 @@ impl<'a> Parser<'a> {
         &self.text[from..from + len]
     }
 
+    #[inline]
     pub fn peek_word(&self) -> &'a str {
         self.run(self.at, is_word_byte)
     }
@@ -113,7 +134,7 @@ impl<'a> Parser<'a> {
         self.peek() == punctuation && !self.advance(1).is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.text.as_bytes()[self.at..].starts_with(word.as_bytes());
         found && !is_word_byte(self.byte(self.at + word.len())) && !self.advance(word.len()).is_empty()
@@ -130,6 +151,7 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[inline]
     pub fn expect(&mut self, punctuation: u8) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected(&format!("`{}`", punctuation as char))) }
     }
@@ -239,6 +261,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts one more level until the enclosing [`Parser::nested`] ends.
+    #[inline]
     pub fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
         if self.depth > limits::EXPRESSION_DEPTH {
@@ -258,7 +281,10 @@ impl<'a> Parser<'a> {
     }
 
     pub fn local(&self, name: &str) -> Option<u32> {
-        self.locals.iter().rposition(|&local| local == name).map(|slot| slot as u32)
+        self.locals
+            .iter()
+            .rposition(|&local| local.as_bytes().last() == name.as_bytes().last() && local == name)
+            .map(|slot| slot as u32)
     }
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
@@ -284,7 +310,7 @@ impl<'a> Parser<'a> {
     /// The line of a position. Asking in rising order reads the file only once.
     pub fn line(&mut self, at: usize) -> u32 {
         let (from, line) = if at < self.counted.0 { (0, 1) } else { self.counted };
-        let breaks = self.text.as_bytes()[from..at].iter().filter(|&&byte| byte == b'\n').count();
+        let breaks = memchr::memchr_iter(b'\n', &self.text.as_bytes()[from..at]).count();
         self.counted = (at, line + breaks as u32);
         self.counted.1
     }
@@ -293,10 +319,12 @@ impl<'a> Parser<'a> {
         self.source.error(self.span_from(start), message)
     }
 
+    #[cold]
     pub fn error_here(&self, message: impl Into<String>) -> Diagnostic {
         self.source.error(self.span(self.at, self.at + self.peek_word().len().max(1)), message)
     }
 
+    #[cold]
     pub fn expected(&self, what: &str) -> Diagnostic {
         let found = match (self.text[self.at..].chars().next(), self.peek_word()) {
             (None, _) => "the end of the file".to_owned(),

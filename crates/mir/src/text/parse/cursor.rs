@@ -31,6 +31,20 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
+/// The number that `bytes` starts with, and what follows it. One of more than 19 digits reads as `u64::MAX`.
+#[inline(always)]
+pub fn split_digits(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (mut value, mut rest) = (0u64, bytes);
+    while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+        (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), tail);
+    }
+    match bytes.len() - rest.len() {
+        0 => None,
+        1..=19 => Some((value, rest)),
+        _ => Some((u64::MAX, rest)),
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Cursor<'s> {
     source: &'s Source,
@@ -72,10 +86,12 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub fn skip_spaces(&mut self) {
-        while matches!(self.peek(), b' ' | b'\t') {
-            self.at += 1;
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        while matches!(bytes.get(at), Some(b' ' | b'\t')) {
+            at += 1;
         }
-        if self.peek() == b'/' {
+        self.at = at;
+        if bytes.get(at) == Some(&b'/') {
             self.skip_comments();
         }
     }
@@ -127,9 +143,7 @@ impl<'s> Cursor<'s> {
     #[inline(always)]
     pub fn take(&mut self, class: u8) -> &'s str {
         let start = self.at;
-        while CLASSES[usize::from(self.peek())] & class != 0 {
-            self.at += 1;
-        }
+        self.at += self.rest().iter().take_while(|&&byte| CLASSES[usize::from(byte)] & class != 0).count();
         self.since(start)
     }
 
@@ -157,15 +171,12 @@ impl<'s> Cursor<'s> {
         self.looks_at(word) && self.keyword(|found| (found == word).then_some(())).is_some()
     }
 
-    /// Takes decimal digits, but no spaces. A number that is too large reads as `u64::MAX`.
+    /// Takes decimal digits, but no spaces.
     #[inline(always)]
     pub fn digits(&mut self) -> Option<u64> {
-        let (start, mut value) = (self.at, 0u64);
-        while let digit @ b'0'..=b'9' = self.peek() {
-            value = value.saturating_mul(10).saturating_add(u64::from(digit - b'0'));
-            self.at += 1;
-        }
-        (self.at > start).then_some(value)
+        let (value, rest) = split_digits(self.rest())?;
+        self.skip_to(rest);
+        Some(value)
     }
 
     /// An unsigned number, in decimal or hexadecimal, that fits `T`.
@@ -248,8 +259,14 @@ impl<'s> Cursor<'s> {
         &self.text[start..self.at]
     }
 
+    /// Goes on at `rest`, which is an end of [`rest`](Self::rest).
     #[inline(always)]
-    fn rest(&self) -> &'s [u8] {
+    pub fn skip_to(&mut self, rest: &[u8]) {
+        self.at = self.text.len() - rest.len();
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'s [u8] {
         &self.text.as_bytes()[self.at..]
     }
 

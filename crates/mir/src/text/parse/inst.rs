@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::Parsed;
-use crate::{Block, Flags, MemOperand, Opcode, Position, Symbol};
+use crate::{Block, Flags, MemOperand, Opcode, Operand, Position, Symbol};
 
 /// The words that start what follows the operands.
 const TRAILERS: [&str; 9] = [
@@ -24,10 +24,11 @@ impl Parser<'_> {
     pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
         self.offsets.push(self.cursor.at as u32);
         self.operands.clear();
-        if self.at_register() {
-            self.register_operand()?;
+        if self.eat_register_operand()? {
             while self.cursor.eat(",") {
-                self.register_operand()?;
+                if !self.eat_register_operand()? {
+                    return Err(self.cursor.expected("a register"));
+                }
             }
             self.cursor.expect("=")?;
         }
@@ -40,11 +41,14 @@ impl Parser<'_> {
         }
         let opcode = self.opcode()?;
         let trailer = self.sources(opcode)?;
+        if num_defs > 1 {
+            self.share_result_types(opcode, num_defs);
+        }
 
         let inst = self.function.create_inst(opcode, num_defs, self.operands.iter().copied());
         self.function.set_flags(inst, flags);
         self.function.set_trailer(inst, trailer);
-        for (index, attrs) in self.attrs.drain(..) {
+        while let Some((index, attrs)) = self.attrs.pop() {
             self.function.set_operand_attrs(inst, index, attrs);
         }
         if self.cursor.eat("::") {
@@ -62,17 +66,34 @@ impl Parser<'_> {
         }
     }
 
+    /// llc prints `%1:_(s32), %2:_ = G_SDIVREM`, although it cannot read that itself.
+    fn share_result_types(&mut self, opcode: Opcode, num_defs: usize) {
+        let (signature, results) = (opcode.signature(), &self.operands[..num_defs]);
+        for (index, result) in results.iter().enumerate() {
+            let first =
+                signature.type_index(index).and_then(|shared| results.get(signature.first_operand(shared)?));
+            if let (Some(&Operand::Reg(first)), &Operand::Reg(reg)) = (first, result)
+                && !self.function.ty(reg).is_valid()
+                && !self.function.is_physical(reg)
+                && !signature.is_variadic()
+            {
+                self.function.set_type(reg, self.function.ty(first));
+            }
+        }
+    }
+
     /// Adds the operands after the opcode, and gives the trailer.
     #[inline]
     fn sources(&mut self, opcode: Opcode) -> Parsed<Option<Symbol>> {
-        let is_machine = opcode.signature().num_operands() == 0 && !opcode.is_intrinsic();
         while !matches!(self.cursor.peek(), b'\n' | b';' | b':' | b'{') {
             if matches!(self.cursor.peek(), b'c' | b'd' | b'h' | b'm' | b'p')
                 && TRAILERS.contains(&self.cursor.peek_word())
             {
                 return Ok(Some(Symbol::new(self.cursor.verbatim(b"{")?)));
             }
-            self.operand(is_machine)?;
+            if !self.eat_register_operand()? {
+                self.other_operand(opcode)?;
+            }
             if !self.cursor.eat(",") {
                 break;
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 
 use super::Parser;
-use super::cursor::{Cursor, Parsed};
+use super::cursor::{Parsed, split_digits};
 use super::register::MAX_NUMBER;
 use crate::header::Node;
 use crate::text::module::Entry;
@@ -29,18 +29,24 @@ impl Parser<'_> {
 
     /// This list is a quarter of llc's output, and too slow to read as general YAML.
     fn register_list_as_llc_prints_it(&mut self, entry: &Entry) -> Option<()> {
-        let mut cursor = Cursor::new(&self.document.source, entry.value..entry.range.end);
-        while cursor.strip("\n  - { id: ") {
-            let id = cursor.digits()?;
-            let class = cursor.strip(", class: ").then(|| cursor.take(super::cursor::NAME))?;
-            cursor.strip(", preferred-register: ''");
-            cursor.strip(", flags: [  ]");
-            cursor.strip(" }").then(|| self.listed_register(id, class))??;
+        let text = &self.document.source.text[entry.value..entry.range.end];
+        let mut rest = text.as_bytes();
+        while let Some(item) = rest.strip_prefix(b"\n  - { id: ") {
+            let (id, after_id) = split_digits(item)?;
+            let class = after_id.strip_prefix(b", class: ")?;
+            let length = class.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))?;
+            rest = &class[length..];
+            rest = rest.strip_prefix(b", preferred-register: ''").unwrap_or(rest);
+            rest = rest.strip_prefix(b", flags: [  ]").unwrap_or(rest).strip_prefix(b" }")?;
+            self.listed_register(
+                id,
+                if class[..length] == *b"_" { "_" } else { str::from_utf8(&class[..length]).ok()? },
+            )?;
         }
-        (cursor.strip("\n") && cursor.is_done()).then_some(())
+        (rest == b"\n").then_some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn listed_register(&mut self, id: u64, class: &str) -> Option<Reg> {
         let reg = (id <= MAX_NUMBER && !class.is_empty()).then(|| self.numbered_register(id as u32))?;
         if class != "_" {

@@ -11,7 +11,7 @@ mod types;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::module::{Document, Entry};
 use crate::{Block, Diagnostic, Dialect, Function, Operand, OperandAttrs, Reg, StackSlot, verify};
@@ -30,7 +30,7 @@ struct Parser<'s> {
     numbered: Vec<PackedOption<Reg>>,
     sparse: FxHashMap<u32, Reg>,
     named: FxHashMap<&'s str, Reg>,
-    physical: FxHashMap<&'s str, Reg>,
+
     /// Blocks and stack objects by their numbers in the text. llc renumbers both.
     blocks: FxHashMap<u64, Block>,
     stack: FxHashMap<u64, StackSlot>,
@@ -45,7 +45,7 @@ struct Parser<'s> {
 pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Function, Diagnostic> {
     let mut parser = Parser::new(document, dialect);
     let mut entries: Vec<Entry> = Vec::with_capacity(16);
-    let mut keys = rustc_hash::FxHashSet::default();
+    let mut keys = FxHashSet::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
     for entry in document.entries() {
         let entry = entry?;
         if !keys.insert(entry.key) {
@@ -84,7 +84,8 @@ impl<'s> Parser<'s> {
     fn new(document: &'s Document, dialect: &'s Dialect) -> Parser<'s> {
         let insts = document.size() / BYTES_PER_INST;
         let mut function = Function::with_header(document.name(), document.empty_header());
-        function.reserve(insts);
+        // Legalization adds about as many again. Room that stays unused costs no memory.
+        function.reserve(2 * insts);
         Parser {
             cursor: Cursor::new(&document.source, 0..0),
             document,
@@ -93,7 +94,7 @@ impl<'s> Parser<'s> {
             numbered: vec![None.into(); 4 * insts],
             sparse: FxHashMap::default(),
             named: FxHashMap::default(),
-            physical: FxHashMap::default(),
+
             blocks: FxHashMap::default(),
             stack: FxHashMap::default(),
             fixed_stack: FxHashMap::default(),

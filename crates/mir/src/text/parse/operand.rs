@@ -5,16 +5,13 @@ use super::cursor::{LITERAL, NAME, Parsed};
 use super::types::too_wide;
 use crate::text::float;
 use crate::{
-    ApInt, Block, FloatFormat, Operand, OperandAttrs, OperandFlags, Predicate, StackSlot, Symbol, Type,
+    ApInt, Block, FloatFormat, Opcode, Operand, OperandAttrs, OperandFlags, Predicate, StackSlot, Symbol,
+    Type,
 };
 
 impl Parser<'_> {
-    /// Adds one operand. Only a machine instruction keeps the comment after a number.
-    #[inline]
-    pub(super) fn operand(&mut self, keep_comments: bool) -> Parsed<()> {
-        if self.at_register() {
-            return self.register_operand();
-        }
+    /// Adds an operand that is not a register.
+    pub(super) fn other_operand(&mut self, opcode: Opcode) -> Parsed<()> {
         if self.cursor.eat_word("target-flags") {
             self.cursor.expect("(")?;
             let flags = Symbol::new(self.cursor.verbatim(b"")?);
@@ -22,7 +19,7 @@ impl Parser<'_> {
             self.attrs.push((self.operands.len(), OperandAttrs::new(OperandFlags::empty(), Some(flags))));
         }
         let operand = match self.cursor.peek() {
-            b'0'..=b'9' | b'-' => self.immediate(keep_comments)?,
+            b'0'..=b'9' | b'-' => self.immediate(!opcode.name().starts_with("G_"))?,
             b'%' if self.cursor.looks_at("%bb.") => self.block_reference()?.into(),
             b'%' if self.cursor.looks_at("%stack.") => self.stack_reference()?.into(),
             b'%' if self.cursor.looks_at("%fixed-stack.") => Operand::Verbatim(self.fixed_stack_reference()?),
@@ -37,10 +34,11 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Only a machine instruction keeps the comment after a number.
     fn immediate(&mut self, keep_comment: bool) -> Parsed<Operand> {
         let start = self.cursor.at;
         let digits = self.cursor.word();
-        if keep_comment && self.cursor.since(start).contains('/') {
+        if keep_comment && self.cursor.since(start).trim_end().ends_with('/') {
             return Ok(Operand::Verbatim(Symbol::new(self.cursor.since(start).trim_end())));
         }
         let value = digits.parse().or_else(|_| digits.parse().map(u64::cast_signed));

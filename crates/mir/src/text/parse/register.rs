@@ -1,7 +1,7 @@
 //! Register operands.
 
 use super::Parser;
-use super::cursor::{Parsed, REGISTER};
+use super::cursor::{Parsed, REGISTER, split_digits};
 use crate::text::words::{REGISTER_FLAGS, lookup};
 use crate::{OperandAttrs, OperandFlags, Reg, Symbol, Type};
 
@@ -21,7 +21,7 @@ fn flag(word: &str) -> Option<OperandFlags> {
 impl<'s> Parser<'s> {
     /// Whether a register, or a keyword that goes before one, comes next.
     #[inline]
-    pub(super) fn at_register(&self) -> bool {
+    fn at_register(&self) -> bool {
         const OTHERS: [&str; 8] =
             ["%bb.", "%stack.", "%fixed-stack.", "%const.", "%jump-table.", "%subreg.", "%ir.", "%ir-block."];
         match self.cursor.peek() {
@@ -30,14 +30,47 @@ impl<'s> Parser<'s> {
             }
             b'$' => true,
             b'_' => self.cursor.peek_word() == "_",
+            b'i' => self.cursor.looks_at("implicit") || self.cursor.looks_at("internal"),
             b'a'..=b'z' => flag(self.cursor.peek_word()).is_some(),
             _ => false,
         }
     }
 
-    /// Adds a register to the operands, with all that is written around it.
+    /// Adds a register to the operands, if one comes next.
+    #[inline(always)]
+    pub(super) fn eat_register_operand(&mut self) -> Parsed<bool> {
+        Ok(self.plain_register().is_some()
+            || (self.at_register() && self.register_operand().map(|()| true)?))
+    }
+
+    /// The shortcut for most operands: `%7`, `%7(s32)` or `%7:_(s32)`, spaced as llc spaces them.
     #[inline]
-    pub(super) fn register_operand(&mut self) -> Parsed<()> {
+    fn plain_register(&mut self) -> Option<()> {
+        let (number @ ..=MAX_NUMBER, rest) = split_digits(self.cursor.rest().strip_prefix(b"%")?)? else {
+            return None;
+        };
+        let (says_no_class, rest) = rest.strip_prefix(b":_").map_or((false, rest), |rest| (true, rest));
+        let (ty, rest) = match rest.strip_prefix(b"(s").and_then(split_digits) {
+            Some((bits @ 1..=128, [b')', rest @ ..])) => (Some(Type::scalar(bits as u32)), rest),
+            _ => (None, rest),
+        };
+        let (rest @ [b',' | b'\n', ..] | [b' ', rest @ ..]) = rest else { return None };
+        let [b',' | b'\n' | b'=', ..] = rest else { return None };
+        let reg = self.numbered_register(number as u32);
+        let known = self.function.ty(reg);
+        if ty.is_some_and(|ty| known.is_valid() && known != ty)
+            || (says_no_class && self.function.reg_class(reg).is_some())
+        {
+            return None;
+        }
+        self.function.set_type(reg, ty.unwrap_or(known));
+        self.operands.push(reg.into());
+        self.cursor.skip_to(rest);
+        Some(())
+    }
+
+    /// Adds a register to the operands, with all that is written around it.
+    fn register_operand(&mut self) -> Parsed<()> {
         let mut attrs = OperandAttrs::default();
         while self.cursor.peek().is_ascii_lowercase()
             && let Some(flag) = self.cursor.keyword(flag)
@@ -91,19 +124,24 @@ impl<'s> Parser<'s> {
                 return Err(self.cursor.expected("a register"));
             }
         };
-        Ok(*self.physical.entry(name).or_insert_with(|| self.function.physical_reg(name)))
+        Ok(self.function.physical_reg(name))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn numbered_register(&mut self, number: u32) -> Reg {
         let Some(known) = self.numbered.get_mut(number as usize) else {
-            return *self.sparse.entry(number).or_insert_with(|| self.function.new_numbered_reg(number));
+            return self.sparse_register(number);
         };
         known.expand().unwrap_or_else(|| {
             let reg = self.function.new_numbered_reg(number);
             *known = reg.into();
             reg
         })
+    }
+
+    #[cold]
+    fn sparse_register(&mut self, number: u32) -> Reg {
+        *self.sparse.entry(number).or_insert_with(|| self.function.new_numbered_reg(number))
     }
 
     fn named_register(&mut self) -> Parsed<Reg> {

@@ -13,21 +13,22 @@ impl Printer<'_> {
     pub(super) fn document(&mut self, style: Style) {
         let (function, header) = (self.function, &self.function.header);
         self.out.reserve(BYTES_PER_INST * function.num_inst_indices() + 1024);
+        self.types_each_result = style == Style::Brief;
         self.text("---\n");
-        Node::scalar(&function.name).print_entry("name", 0, self.out);
+        self.yaml(|out| Node::scalar(&function.name).print_entry("name", 0, out));
         // llc accepts a PHI only if liveness is tracked.
         if !header.contains("tracksRegLiveness") && function.insts().any(|i| function.opcode(i) == op::G_PHI)
         {
             self.text("tracksRegLiveness: true\n");
         }
         let (scalars, others) = header.sections.split_at(header.leading_scalars());
-        scalars.iter().for_each(|section| section.print(self.out));
+        scalars.iter().for_each(|section| self.text(&section.text()));
         if style != Style::Brief {
             self.register_list();
         }
         self.live_in_list();
         self.stack_list();
-        others.iter().for_each(|section| section.print(self.out));
+        others.iter().for_each(|section| self.text(&section.text()));
         self.text("body:             |\n");
         self.body(style);
         self.text("...\n");
@@ -42,7 +43,7 @@ impl Printer<'_> {
         let mut heading = "registers:\n";
         for reg in function.regs().filter(|&reg| function.reg_name(reg).is_none()) {
             let details = details.next_if(|(detailed, _)| *detailed == reg);
-            let is_mentioned = function.is_defined(reg) || function.uses(reg).next().is_some();
+            let is_mentioned = function.is_defined(reg) || function.num_uses(reg) > 0;
             if !is_mentioned && details.is_none() && copies.binary_search(&reg).is_err() {
                 continue;
             }
@@ -51,11 +52,15 @@ impl Printer<'_> {
             }
             self.text("  - { id: ");
             self.unsigned(function.reg_number(reg).into());
+            if function.reg_class(reg).is_none() && details.is_none() {
+                self.text(", class: _ }\n");
+                continue;
+            }
             self.text(", class: ");
             self.class(reg);
             for (key, value) in details.into_iter().flat_map(|(_, details)| details) {
-                self.out.extend([", ", key, ": "]);
-                value.print_flow(self.out);
+                self.texts([", ", key, ": "]);
+                self.yaml(|out| value.print_flow(out));
             }
             self.text(" }\n");
         }
@@ -91,7 +96,7 @@ impl Printer<'_> {
 
     fn list(&mut self, key: &str, items: Vec<Node>) {
         if !items.is_empty() {
-            Node::List(items).print_entry(key, 0, self.out);
+            self.yaml(|out| Node::List(items).print_entry(key, 0, out));
         }
     }
 

@@ -12,14 +12,14 @@ impl Printer<'_> {
         let (operands, num_defs) = (function.operands(inst), function.num_defs(inst));
         let signature = function.opcode(inst).signature();
         let mut shown_indices = 0u16;
-        for (index, &operand) in operands.iter().enumerate() {
+        for (index, (operand, attrs)) in function.decorated_operands(inst).enumerate() {
             if index == num_defs {
                 self.opcode(inst);
                 self.text(" ");
             } else if index > 0 {
                 self.text(", ");
             }
-            let attrs = function.operand_attrs(inst, index);
+
             let Operand::Reg(reg) = operand else {
                 self.other_operand(operand, attrs);
                 continue;
@@ -47,19 +47,19 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn opcode(&mut self, inst: Inst) {
         if self.function.num_defs(inst) > 0 {
             self.text(" = ");
         }
         let flags = self.function.flags(inst);
         if !flags.is_empty() {
-            flags.keywords().for_each(|keyword| self.out.extend([keyword, " "]));
+            flags.keywords().for_each(|keyword| self.texts([keyword, " "]));
         }
         self.text(self.function.opcode(inst).name());
     }
 
-    #[inline]
+    #[inline(always)]
     fn register_operand(&mut self, reg: Reg, attrs: OperandAttrs, is_result: bool) {
         if !attrs.flags.is_empty() {
             self.register_flags(attrs.flags, is_result);
@@ -82,6 +82,7 @@ impl Printer<'_> {
         }
     }
 
+    #[inline(never)]
     fn register_flags(&mut self, flags: OperandFlags, is_result: bool) {
         self.text(match (flags.contains(OperandFlags::IMPLICIT), flags.contains(OperandFlags::DEF)) {
             (true, true) => "implicit-def ",
@@ -90,13 +91,14 @@ impl Printer<'_> {
             (false, _) => "",
         });
         for (keyword, _) in REGISTER_FLAGS.iter().filter(|(_, flag)| flags.contains(*flag)) {
-            self.out.extend([keyword, " "]);
+            self.texts([keyword, " "]);
         }
     }
 
+    #[inline(never)]
     fn other_operand(&mut self, operand: Operand, attrs: OperandAttrs) {
         if let Some(flags) = attrs.text {
-            self.out.extend(["target-flags(", flags.as_str(), ") "]);
+            self.texts(["target-flags(", flags.as_str(), ") "]);
         }
         match operand {
             Operand::Reg(reg) => self.reg(reg),
@@ -104,8 +106,8 @@ impl Printer<'_> {
             Operand::Int(constant) => self.integer(constant),
             Operand::Float(constant) => self.formatted(constant),
             Operand::Block(block) => self.block_name(block),
-            Operand::Predicate(predicate) => self.out.extend([predicate.kind(), "(", predicate.name(), ")"]),
-            Operand::Intrinsic(name) => self.out.extend(["intrinsic(@", name.as_str(), ")"]),
+            Operand::Predicate(predicate) => self.texts([predicate.kind(), "(", predicate.name(), ")"]),
+            Operand::Intrinsic(name) => self.texts(["intrinsic(@", name.as_str(), ")"]),
             Operand::ShuffleMask(mask) => {
                 self.text("shufflemask(");
                 for (index, lane) in self.function.shuffle_mask(mask).iter().enumerate() {
@@ -118,7 +120,7 @@ impl Printer<'_> {
                 self.text(")");
             }
             Operand::Global(name, offset) => {
-                self.out.extend(["@", name.as_str()]);
+                self.texts(["@", name.as_str()]);
                 self.offset(offset);
             }
             Operand::Stack(slot) => self.stack_slot(slot),
@@ -142,7 +144,7 @@ impl Printer<'_> {
         self.text("%stack.");
         self.unsigned(slot.index() as u64);
         if let Some(name) = self.function.stack.get(slot).and_then(|object| object.name) {
-            self.out.extend([".", name.as_str()]);
+            self.texts([".", name.as_str()]);
         }
     }
 }

@@ -9,15 +9,15 @@ impl Printer<'_> {
         self.text("(");
         self.memory_flags(&MEMORY_QUALIFIERS, access.flags);
         if let Some(flags) = access.target_flags {
-            self.out.extend([flags.as_str(), " "]);
+            self.texts([flags.as_str(), " "]);
         }
         self.memory_flags(&MEMORY_DIRECTIONS, access.flags);
         if let Some(scope) = access.sync_scope {
-            self.out.extend(["syncscope(", scope.as_str(), ") "]);
+            self.texts(["syncscope(", scope.as_str(), ") "]);
         }
         for ordering in [access.ordering, access.failure_ordering] {
             if let Some((keyword, _)) = ORDERINGS.iter().find(|&&(_, listed)| listed == ordering) {
-                self.out.extend([keyword, " "]);
+                self.texts([keyword, " "]);
             }
         }
         if access.ty.is_valid() {
@@ -35,10 +35,10 @@ impl Printer<'_> {
             self.detail(", basealign ", access.base_align);
         }
         if let Some(metadata) = access.alias_metadata {
-            self.out.extend([", ", metadata.as_str()]);
+            self.texts([", ", metadata.as_str()]);
         }
         if let Some(range) = access.range {
-            self.out.extend([", !range ", range.as_str()]);
+            self.texts([", !range ", range.as_str()]);
         }
         if access.address_space != 0 {
             self.detail(", addrspace ", access.address_space.into());
@@ -48,7 +48,7 @@ impl Printer<'_> {
 
     fn memory_flags(&mut self, keywords: &[(&str, MemFlags)], flags: MemFlags) {
         for (keyword, _) in keywords.iter().filter(|(_, flag)| flags.contains(*flag)) {
-            self.out.extend([keyword, " "]);
+            self.texts([keyword, " "]);
         }
     }
 
@@ -56,7 +56,7 @@ impl Printer<'_> {
         if access.base == MemBase::Unknown && access.offset == 0 {
             return;
         }
-        self.out.extend([" ", preposition(access.flags), " "]);
+        self.texts([" ", preposition(access.flags), " "]);
         match access.base {
             MemBase::Unknown => self.text("unknown-address"),
             MemBase::Stack(slot) => self.stack_slot(slot),

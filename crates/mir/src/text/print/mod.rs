@@ -1,10 +1,11 @@
-//! Prints functions as llc does. The common cases append to a string with no formatting machinery.
+//! Prints functions as llc does. The common cases append bytes with no formatting machinery.
 
 mod document;
 mod inst;
 mod memory;
 
-use std::fmt::{self, Write};
+use std::fmt;
+use std::io::Write;
 
 use cranelift_entity::EntityRef;
 
@@ -25,7 +26,7 @@ pub enum Style {
 
 struct Printer<'a> {
     function: &'a Function,
-    out: &'a mut String,
+    out: Vec<u8>,
     /// Whether each register shows its class, as in llc's messages.
     verbose: bool,
     /// Whether each result shows its type. llc leaves some out, and then cannot read its own text.
@@ -33,11 +34,10 @@ struct Printer<'a> {
 }
 
 impl Function {
-    /// Appends the function as a whole document, from `---` to `...`, that llc can load.
+    /// The function as a whole document, from `---` to `...`, that llc can load.
     /// [`Display`](fmt::Display) gives the same in the full style.
-    pub fn print(&self, style: Style, out: &mut String) {
-        Printer { function: self, out, verbose: false, types_each_result: style == Style::Brief }
-            .document(style);
+    pub fn print(&self, style: Style) -> String {
+        self.printed(false, |printer| printer.document(style))
     }
 
     /// The lines under `body:`.
@@ -61,15 +61,15 @@ impl Function {
     }
 
     fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
-        let mut out = String::new();
-        print(&mut Printer { function: self, out: &mut out, verbose, types_each_result: false });
-        out
+        let mut printer = Printer { function: self, out: Vec::new(), verbose, types_each_result: false };
+        print(&mut printer);
+        String::from_utf8(printer.out).expect("only text is printed")
     }
 }
 
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.printed(false, |printer| printer.document(Style::Full)))
+        f.write_str(&self.print(Style::Full))
     }
 }
 
@@ -82,32 +82,42 @@ impl fmt::Debug for Function {
 impl Printer<'_> {
     #[inline(always)]
     fn text(&mut self, text: &str) {
-        self.out.push_str(text);
-    }
-
-    /// For what is too rare to need a fast path.
-    fn formatted(&mut self, value: impl fmt::Display) {
-        write!(self.out, "{value}").expect("a string takes any text");
+        self.out.extend_from_slice(text.as_bytes());
     }
 
     #[inline(always)]
-    fn digit(&mut self, value: u64) {
-        self.out.push(char::from(b'0' | (value & 15) as u8));
+    fn texts<const N: usize>(&mut self, texts: [&str; N]) {
+        texts.into_iter().for_each(|text| self.text(text));
     }
 
-    #[inline]
+    /// Lets the YAML of the header print itself.
+    fn yaml(&mut self, print: impl FnOnce(&mut String)) {
+        let mut text = String::new();
+        print(&mut text);
+        self.text(&text);
+    }
+
+    /// For what is too rare to need a fast path.
+    #[inline(never)]
+    fn formatted(&mut self, value: impl fmt::Display) {
+        write!(self.out, "{value}").expect("memory takes any text");
+    }
+
+    /// The digits are gathered in one word, because a copy of a fixed length is a single store.
+    #[inline(always)]
     fn unsigned(&mut self, value: u64) {
-        if value >= 100 {
-            self.leading_digits(value / 100);
+        if value >= 100_000_000 {
+            return self.formatted(value);
         }
-        if value >= 10 {
-            self.digit(value / 10 % 10);
+        let (mut rest, mut digits, mut end) = (value as u32, 0u64, self.out.len());
+        loop {
+            (rest, digits, end) = (rest / 10, digits << 8 | u64::from(b'0' + (rest % 10) as u8), end + 1);
+            if rest == 0 {
+                break;
+            }
         }
-        self.digit(value % 10);
-    }
-
-    fn leading_digits(&mut self, value: u64) {
-        self.unsigned(value);
+        self.out.extend_from_slice(&digits.to_le_bytes());
+        self.out.truncate(end);
     }
 
     fn signed(&mut self, value: i64) {
@@ -119,7 +129,7 @@ impl Printer<'_> {
 
     fn hex(&mut self, value: u64, digits: u32) {
         self.text("0x");
-        let digit = |place: u32| char::from(b"0123456789abcdef"[(value >> (4 * place)) as usize % 16] & 0x7f);
+        let digit = |place: u32| b"0123456789abcdef"[(value >> (4 * place)) as usize % 16];
         self.out.extend((0..digits).rev().map(digit));
     }
 
@@ -130,7 +140,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reg(&mut self, reg: Reg) {
         match self.function.reg_name(reg) {
             None => {
@@ -144,7 +154,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn class(&mut self, reg: Reg) {
         match self.function.reg_class(reg) {
             None => self.text("_"),
@@ -158,7 +168,7 @@ impl Printer<'_> {
     }
 
     /// A type in parentheses.
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self, ty: Type) {
         match ty {
             Type::S32 => self.text("(s32)"),
@@ -176,7 +186,7 @@ impl Printer<'_> {
             self.text(" x ");
         }
         let (kind, number) =
-            if ty.has_pointers() { ('p', ty.address_space()) } else { ('s', ty.element_bits()) };
+            if ty.has_pointers() { (b'p', ty.address_space()) } else { (b's', ty.element_bits()) };
         self.out.push(kind);
         self.unsigned(number.into());
         self.text(if ty.is_vector() { ">)" } else { ")" });
