@@ -52,6 +52,10 @@ impl Host for Replacing<'_, '_> {
         self.rw.opcode(self.inst)
     }
 
+    fn num_results(&self) -> usize {
+        self.rw.num_defs(self.inst)
+    }
+
     fn flags(&self) -> Flags {
         self.rw.flags(self.inst)
     }

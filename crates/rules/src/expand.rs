@@ -5,6 +5,7 @@ use gisel_mir::{
 };
 use smallvec::{SmallVec, smallvec};
 
+use crate::audit::rehearse;
 use crate::eval::{Evaluator, Pattern, Value, float};
 use crate::source::counted;
 use crate::syntax::{Body, Clause, List, Operation, Statement};
@@ -45,6 +46,8 @@ pub trait Host {
     fn function(&mut self) -> &mut Function;
     /// The opcode of the instruction that is being replaced.
     fn opcode(&self) -> Opcode;
+    /// How many results it has.
+    fn num_results(&self) -> usize;
     /// Its flags.
     fn flags(&self) -> Flags;
     /// Its memory operand.
@@ -89,7 +92,15 @@ impl Clause {
 impl Evaluator<'_> {
     pub(crate) fn expand(&mut self, template: &Template, arguments: &[Operand]) -> Result<Expanded> {
         let results = self.opcode()?.signature().num_defs();
-        self.run(template, &mut arguments.iter().map(|&operand| operand.into()).collect(), results)
+        let defined = self.host()?.num_results();
+        self.audit.open.extend(arguments.iter().take(defined).filter_map(|result| result.as_reg()));
+        let outcome =
+            self.run(template, &mut arguments.iter().map(|&operand| operand.into()).collect(), results)?;
+        if outcome == Expanded::Replaced && self.audit.was_on && !self.audit.open.is_empty() {
+            let message = "this leaves a result or a reserved register without a definition";
+            return Err(self.table.program.error(template.clauses[0].name.span, message));
+        }
+        Ok(outcome)
     }
 
     /// `frame` holds the arguments, of which the first `results` are destinations. Afterwards those
@@ -106,7 +117,10 @@ impl Evaluator<'_> {
                     return Err(program.error(name.span, format!("this clause never defines result {index}")));
                 }
                 frame.resize(clause.slots, Value::Nothing);
+                let is_overlay = !program.source(name.span).is_embedded();
+                self.audit.was_on |= is_overlay;
                 for statement in statements {
+                    self.audit.is_on = is_overlay;
                     self.statement(statement, frame)
                         .map_err(|error| program.locate(statement.span, error))?;
                 }
@@ -144,7 +158,9 @@ impl Evaluator<'_> {
             Operation::Reserve => {
                 let results = self.destinations(statement, frame)?;
                 let function = self.host()?.function();
-                results.iter().map(|result| result.into_reg(function)).collect()
+                let regs: Regs = results.iter().map(|result| result.into_reg(function)).collect();
+                self.audit.open.extend_from_slice(&regs);
+                regs
             }
             Operation::Call(name, arguments) => {
                 let results = self.destinations(statement, frame)?;
@@ -161,7 +177,10 @@ impl Evaluator<'_> {
                 Value::Reg(reg) if operands.len == 0 && statement.results.len() == 1 => {
                     match frame[statement.results[0].slot as usize] {
                         Value::Reg(given) => {
-                            self.host()?.emit(op::COPY, &[given.into()], &[reg.into()], flags, None)
+                            self.build(op::COPY, &[given.into()], &[reg.into()], flags, None)?
+                        }
+                        Value::Type(ty) if self.audit.is_on && ty != self.host()?.function().ty(reg) => {
+                            return Err(Diagnostic::new(format!("the result must have the type {ty}")));
                         }
                         _ => smallvec![reg],
                     }
@@ -210,6 +229,7 @@ impl Evaluator<'_> {
     ) -> Result<Regs> {
         check_counts(opcode, results.len(), operands.len as usize)?;
         if matches!(opcode, op::G_CONSTANT | op::G_FCONSTANT) {
+            self.audit.define(results, &[])?;
             let value = self.table.program[operands][0];
             let reg =
                 self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], &value))?;
@@ -223,7 +243,24 @@ impl Evaluator<'_> {
         if let Some(index) = (0..sources.len()).find(is_misfit) {
             return Err(Diagnostic::new(format!("source {index} of {opcode} must be a register")));
         }
-        Ok(self.host()?.emit(opcode, results, &sources, flags, memory))
+        self.build(opcode, results, &sources, flags, memory)
+    }
+
+    #[inline]
+    fn build(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        flags: Flags,
+        memory: Option<MemOperand>,
+    ) -> Result<Regs> {
+        self.audit.define(results, sources)?;
+        if self.audit.is_on {
+            let dialect = self.table.dialect();
+            rehearse((self.host()?.function(), dialect), opcode, results, sources, memory)?;
+        }
+        Ok(self.host()?.emit(opcode, results, sources, flags, memory))
     }
 
     fn call_template(
@@ -253,6 +290,7 @@ impl Evaluator<'_> {
             Expanded::Recipe(step) => {
                 let operands: SmallVec<[Operand; 4]> =
                     arguments.iter().map(Value::operand).collect::<Result<_>>()?;
+                self.audit.define(results, &operands)?;
                 self.host()?.call(step, results, &operands)
             }
             Expanded::Unchanged => {

@@ -15,6 +15,7 @@
 //! # Ok::<(), gisel_mir::Diagnostic>(())
 //! ```
 
+mod audit;
 mod builder;
 mod eval;
 mod expand;

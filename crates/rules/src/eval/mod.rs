@@ -13,6 +13,7 @@ pub(crate) use operators::float;
 pub(crate) use pattern::Pattern;
 pub(crate) use value::{Kind, Parameters, Value};
 
+use crate::audit::Audit;
 use crate::syntax::{Binary, Expr, List, NodeId, Target};
 use crate::{Host, MemDesc, Query, Result, Table, limits};
 
@@ -33,6 +34,7 @@ pub(crate) struct Evaluator<'a> {
     pub table: &'a Table,
     /// The type indices that were looked at, as a bit each.
     pub indices: u8,
+    pub audit: Audit,
     subject: Subject<'a>,
     /// Whether the subject was looked at. A `let` that does not look is a constant.
     looked: bool,
@@ -42,7 +44,7 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(table: &'a Table, subject: Subject<'a>) -> Evaluator<'a> {
-        Evaluator { table, indices: 0, subject, looked: false, steps: 0, depth: 0 }
+        Evaluator { table, indices: 0, audit: Audit::default(), subject, looked: false, steps: 0, depth: 0 }
     }
 
     #[inline]

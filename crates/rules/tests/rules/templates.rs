@@ -22,6 +22,10 @@ impl Host for Recorder<'_> {
         op::G_FNEG
     }
 
+    fn num_results(&self) -> usize {
+        1
+    }
+
     fn flags(&self) -> Flags {
         Flags::NNAN | Flags::AFN
     }
@@ -157,6 +161,11 @@ fn faults_point_into_the_template() {
         ("", "1:8: this clause never defines result 0"),
         ("%d = G_FCONSTANT 1.0", "1:37: no float has 8 bits"),
         ("%d = G_ADD %x, 1", "1:20: source 1 of G_ADD must be a register"),
+        ("%d = G_ZEXT %x", "1:20: G_ZEXT needs a wider result"),
+        ("%d = G_ICMP 3, %x, %x", "1:20: G_ICMP needs an `intpred(...)`"),
+        ("%d = G_FABS %d", "1:20: this uses a register before it is defined"),
+        ("%x = G_CONSTANT 1\n%d = %x", "1:20: this defines a register that is a source"),
+        ("%r:s8 = reserve\n%d = %x", "1:8: this leaves a result or a reserved register without a definition"),
         ("%d = call f(%x)", "1:20: calls nest deeper than the limit of 200 levels"),
     ] {
         assert_eq!(

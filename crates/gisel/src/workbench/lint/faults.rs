@@ -65,7 +65,7 @@ fn lint_of(kind: FailureKind) -> Lint {
     match kind {
         FailureKind::NoProgress => Lint::NoProgress,
         FailureKind::NoRecipe => Lint::NoRecipe,
-        FailureKind::BadTemplate => Lint::Invalid,
+        FailureKind::BadTemplate => Lint::IllTyped,
         _ => Lint::Unsupported,
     }
 }
