@@ -6,7 +6,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, MemOperand, Type};
 
-use super::{Access, access};
+use super::{Access, IN_OBJECT, access};
 use crate::{Outcome, Rewriter, Unable};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -106,8 +106,9 @@ fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, m
     let (lower, upper) = halves(memory)?;
     let wide = Type::scalar(ty.bits().next_power_of_two());
     let low = rw.load(G_ZEXTLOAD, wide, address, lower);
+    let offset = rw.constant(rw.ty(address).as_scalar(), lower.ty.bytes());
     let upper_address = rw.new_reg(rw.ty(address));
-    rw.offset_address(upper_address, address, lower.ty.bytes());
+    rw.op_with(G_PTR_ADD, upper_address, &[address, offset], IN_OBJECT);
     let high = rw.load(rw.opcode(inst), wide, upper_address, upper);
     let distance = rw.constant(wide, lower.ty.bits());
     let high = rw.op(G_SHL, wide, &[high, distance]);
