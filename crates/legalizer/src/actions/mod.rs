@@ -46,6 +46,7 @@ const FAMILIES: &[Family] = &[
 
 /// Registers the target-independent recipes, steps and facts.
 pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
     artifact::register(hooks);
     float::register(hooks);
     integer::register(hooks);

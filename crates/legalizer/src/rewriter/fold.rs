@@ -3,8 +3,8 @@
 use std::cmp::{max_by, min_by};
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Dst, Flags, Float, FloatFormat, Function, Inst, Opcode, Operand, Reg};
-use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use gisel_mir::{ApInt, Dst, Flags, Float, FloatFormat, Function, Inst, Opcode, Operand, Reg, Type};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
@@ -22,8 +22,8 @@ impl Rewriter<'_> {
 
     fn fold_constants(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
         let ty = result.ty(self);
-        if let Some(value) = fold_float(self, opcode, ty.bits(), sources) {
-            return Some(self.splat_of(G_FCONSTANT, result, value.into()));
+        if let Some(value) = fold_float(self, opcode, ty, sources) {
+            return Some(self.splat_of(G_FCONSTANT, result, value));
         }
         if opcode == G_PTR_ADD && !self.table.dialect().is_integral(ty.address_space()) {
             return None;
@@ -109,10 +109,16 @@ enum FloatSources {
     Integer(ApInt),
 }
 
-fn fold_float(function: &Function, opcode: Opcode, bits: u32, sources: &[Operand]) -> Option<Float> {
+fn fold_float(function: &Function, opcode: Opcode, ty: Type, sources: &[Operand]) -> Option<Operand> {
     let (format, sources) = match (opcode, sources) {
+        // Like llc, this picks the format by the whole size, which is wrong for a vector.
         (G_SITOFP | G_UITOFP, &[Operand::Reg(source)]) => {
-            (FloatFormat::of_size(bits)?, FloatSources::Integer(function.constant(source)?))
+            let integer = FloatSources::Integer(function.constant(source)?);
+            if ty.bits() == 128 {
+                let text = format!("fp128 0xL{:032X}", compute::<Quad>(opcode, integer)?.rotate_left(64));
+                return Some(Operand::Verbatim(text.as_str().into()));
+            }
+            (FloatFormat::of_size(ty.bits()).or(FloatFormat::of_size(ty.element_bits()))?, integer)
         }
         (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
             let (left, right) = (function.float_constant(left)?, function.float_constant(right)?);
@@ -126,7 +132,7 @@ fn fold_float(function: &Function, opcode: Opcode, bits: u32, sources: &[Operand
         FloatFormat::Single => compute::<Single>(opcode, sources),
         _ => compute::<Double>(opcode, sources),
     };
-    Some(Float::from_bits(format, bits? as u64))
+    Some(Float::from_bits(format, bits? as u64).into())
 }
 
 fn compute<F: rustc_apfloat::Float>(opcode: Opcode, sources: FloatSources) -> Option<u128> {

@@ -27,13 +27,33 @@ pub(super) fn never_signalling(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> 
     Some(is_quiet(rw, reg).into())
 }
 
+/// `neverNaN(%x)`: whether no lane of `%x` can be a NaN.
+pub(super) fn never_nan(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(reg)] = arguments else { return None };
+    Some(is_number(rw, reg).into())
+}
+
+/// `isConstant(%x)`: whether a `G_CONSTANT` defines `%x` directly.
+pub(super) fn is_constant(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(reg)] = arguments else { return None };
+    Some(rw.def_with(reg, G_CONSTANT).is_some().into())
+}
+
 fn is_quiet(function: &Function, reg: Reg) -> bool {
-    // A minimum or maximum returns a NaN only if both operands are NaNs, so one quiet leaf is enough.
+    some_leaf(function, reg, gives_quiet_values)
+}
+
+fn is_number(function: &Function, reg: Reg) -> bool {
+    some_leaf(function, reg, gives_numbers)
+}
+
+/// A minimum or maximum returns a NaN only if both operands are NaNs, so one good leaf is enough.
+fn some_leaf(function: &Function, reg: Reg, is_good: fn(&Function, Inst) -> bool) -> bool {
     let mut candidates = IndexSet::<Reg, FxBuildHasher>::default();
     let mut candidate = reg;
     for next in 0..SEARCH_LIMIT {
         match function.def(candidate) {
-            Some(def) if gives_quiet_values(function, def) => return true,
+            Some(def) if function.flags(def).contains(Flags::NNAN) || is_good(function, def) => return true,
             Some(def) if matches!(function.opcode(def), G_FMINNUM | G_FMAXNUM) => {
                 candidates.extend(function.source_regs(def));
             }
@@ -45,17 +65,29 @@ fn is_quiet(function: &Function, reg: Reg) -> bool {
     false
 }
 
-fn gives_quiet_values(function: &Function, def: Inst) -> bool {
-    function.flags(def).contains(Flags::NNAN)
-        || match function.opcode(def) {
-            G_FCONSTANT => matches!(function.sources(def), &[Operand::Float(value)] if !is_signalling(value)),
-            G_BUILD_VECTOR => function.source_regs(def).all(|lane| is_quiet(function, lane)),
-            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD => true,
-            G_FSIN | G_FCOS | G_FTAN | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH
-            | G_FTANH => true,
-            G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => true,
-            _ => false,
+fn gives_numbers(function: &Function, def: Inst) -> bool {
+    let is_constant_number = |reg| function.float_constant(reg).is_some_and(|value| !value.to_f64().is_nan());
+    match (function.opcode(def), function.sources(def)) {
+        (G_FCONSTANT, _) => function.defs(def).all(is_constant_number),
+        (G_BUILD_VECTOR, _) => function.source_regs(def).all(|lane| is_number(function, lane)),
+        (G_FMINNUM_IEEE | G_FMAXNUM_IEEE, &[Operand::Reg(a), Operand::Reg(b)]) => {
+            is_constant_number(a) && is_quiet(function, b) || is_constant_number(b) && is_quiet(function, a)
         }
+        _ => false,
+    }
+}
+
+fn gives_quiet_values(function: &Function, def: Inst) -> bool {
+    match function.opcode(def) {
+        G_FCONSTANT => matches!(function.sources(def), &[Operand::Float(value)] if !is_signalling(value)),
+        G_BUILD_VECTOR => function.source_regs(def).all(|lane| is_quiet(function, lane)),
+        G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD => true,
+        G_FSIN | G_FCOS | G_FTAN | G_FASIN | G_FACOS | G_FATAN | G_FATAN2 | G_FSINH | G_FCOSH | G_FTANH => {
+            true
+        }
+        G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => true,
+        _ => false,
+    }
 }
 
 fn is_signalling(value: Float) -> bool {

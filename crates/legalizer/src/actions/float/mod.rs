@@ -23,6 +23,8 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("class_from_bits", class::class_from_bits)
         .recipe("fmad_unshared", fmad_unshared)
         .fact("isFloatConstant", facts::is_float_constant)
+        .fact("isConstant", facts::is_constant)
+        .fact("neverNaN", facts::never_nan)
         .fact("neverSignalling", facts::never_signalling);
 }
 
