@@ -59,7 +59,7 @@ pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
         let Step { action, from, to, .. } = step;
         return Err(Unable::of(
             FailureKind::NoProgress,
-            format!("the action {action:?} cannot turn {from} into {to}").into(),
+            format!("{action} cannot turn {from} into {to}").into(),
         ));
     }
     FAMILIES.iter().find_map(|family| family(rw, step)).unwrap_or(Err(Unable::NO_RECIPE))
