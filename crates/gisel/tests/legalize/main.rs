@@ -1,5 +1,6 @@
 //! `gisel legalize`, as a user meets it.
 
+mod combines;
 mod group_ops;
 mod output;
 mod subtargets;

@@ -4,6 +4,8 @@ mod bodies;
 mod documents;
 mod errors;
 mod ir_module;
+mod layout;
+mod values;
 mod verifier;
 
 use gisel_mir::{Diagnostic, Dialect, Function, OpcodeInfo, Properties, Signature, parse_functions};

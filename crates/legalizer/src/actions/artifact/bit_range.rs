@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Inst, Type};
+use gisel_mir::{ApInt, Inst, Reg, Type};
 use gisel_rules::Action::*;
 
 use super::{Step, as_scalar, replacing, require_integral, shift_in, shift_out};
-use crate::{Outcome, Rewriter, Unable};
+use crate::rewriter::shapes::common_piece;
+use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -17,6 +18,12 @@ pub(super) fn apply(
         (G_EXTRACT, WidenScalar, 0) => return Some(replacing(rw, inst, |rw| extract_by_shift(rw, inst, to))),
         (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => {
             rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT))
+        }
+        (G_EXTRACT, NarrowScalar, 1) => {
+            return Some(replacing(rw, inst, |rw| extract_from_parts(rw, inst, to)));
+        }
+        (G_INSERT, NarrowScalar, 0) => {
+            return Some(replacing(rw, inst, |rw| insert_into_parts(rw, inst, to)));
         }
         (G_EXTRACT, MoreElements, 1) => rw.edit(inst, |rw| rw.pad_source(inst, 1, to)),
         (G_INSERT, WidenScalar, 0) if !to.is_vector() => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
@@ -38,6 +45,61 @@ fn extract_by_shift(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
         bits = rw.resize(G_ANYEXT, wide, bits);
     }
     shift_out(rw, result, bits, offset);
+    Ok(())
+}
+
+/// The scalar `whole` as `part`s, each with the bits of it that `range` covers, counted in `whole`.
+fn covered_parts(
+    rw: &mut Rewriter<'_>,
+    whole: Reg,
+    part: Type,
+    range: &Range<u32>,
+) -> Outcome<Vec<(Reg, Range<u32>)>> {
+    Unable::unless(
+        rw.ty(whole).is_scalar() && part.is_scalar() && rw.ty(whole).bits().is_multiple_of(part.bits()),
+    )?;
+    let covered = |start: u32| start.max(range.start)..(start + part.bits()).min(range.end);
+    Ok(rw
+        .split_evenly(whole, part)
+        .into_iter()
+        .zip((0..).step_by(part.bits() as usize).map(covered))
+        .collect())
+}
+
+/// `bits` bits of `source` from `offset` up, which may be all of it.
+fn segment(rw: &mut Rewriter<'_>, source: Reg, offset: u32, bits: u32) -> Reg {
+    if rw.ty(source) == Type::scalar(bits) { source } else { rw.extract(Type::scalar(bits), source, offset) }
+}
+
+fn extract_from_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
+    let (result, offset) = (rw.reg(inst, 0), rw.imm(inst, 2) as u32);
+    let field = rw.ty(result).as_scalar();
+    let mut segments = Regs::new();
+    for (part_reg, covered) in covered_parts(rw, rw.reg(inst, 1), part, &(offset..offset + field.bits()))? {
+        if !covered.is_empty() {
+            segments.push(segment(rw, part_reg, covered.start % part.bits(), covered.len() as u32));
+        }
+    }
+    // A merge takes only equal pieces.
+    let piece = segments.iter().fold(field, |piece, &segment| common_piece(piece, rw.ty(segment)));
+    let pieces: Regs = segments.iter().flat_map(|&segment| rw.pieces(segment, piece)).collect();
+    let bits = if let [only] = pieces[..] { only } else { rw.merge(field, &pieces) };
+    rw.cast(result, bits);
+    Ok(())
+}
+
+fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
+    let (value, offset) = (rw.reg(inst, 2), rw.imm(inst, 3) as u32);
+    let mut parts = Regs::new();
+    for (old, covered) in covered_parts(rw, rw.reg(inst, 1), part, &(offset..offset + rw.ty(value).bits()))? {
+        parts.push(if covered.is_empty() {
+            old
+        } else {
+            let segment = segment(rw, value, covered.start - offset, covered.len() as u32);
+            rw.insert_bits(part, old, segment, covered.start % part.bits())
+        });
+    }
+    rw.merge(rw.reg(inst, 0), &parts);
     Ok(())
 }
 
