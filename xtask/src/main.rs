@@ -6,6 +6,8 @@ mod check_legalizer;
 mod check_report;
 mod diff_filecheck;
 mod diff_llc;
+mod diff_lli;
+mod mutate;
 mod workspace;
 
 use std::process::ExitCode;
@@ -27,6 +29,10 @@ enum Task {
     BenchLlc(bench_llc::Args),
     /// Compare our FileCheck with an installed one, on mutated checks and outputs
     DiffFilecheck(diff_filecheck::Args),
+    /// Compare the interpreter with an installed lli, on equivalent IR
+    DiffLli(diff_lli::Args),
+    /// Plant faults in legalized code, and count those that testing finds (needs z3)
+    Mutate(mutate::Args),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +42,8 @@ fn main() -> ExitCode {
         Task::CheckReport(args) => check_report::run(&args).map(|()| ExitCode::SUCCESS),
         Task::DiffLlc(args) => diff_llc::run(&args).map(verdict),
         Task::BenchLlc(args) => bench_llc::run(&args).map(|()| ExitCode::SUCCESS),
+        Task::DiffLli(args) => diff_lli::run(&args).map(verdict),
+        Task::Mutate(args) => mutate::run(&args).map(verdict),
         Task::DiffFilecheck(args) => diff_filecheck::run(&args).map(verdict),
     };
     result.unwrap_or_else(|error| {

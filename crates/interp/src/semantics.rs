@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Function, Symbol};
+use gisel_mir::{Function, Opcode, Symbol};
 
 use crate::{Bits, Element, FloatMode, Step, Stop, Wave};
 
@@ -135,6 +135,11 @@ impl Operation {
     /// Works across the lanes of a wave, once for all of them.
     pub fn wave(f: impl Fn(&mut Wave) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
         Operation::of(Body::Wave(Arc::new(f)))
+    }
+
+    /// What a target-independent opcode does, for a target's instruction that does the same.
+    pub fn generic(opcode: Opcode) -> Option<Operation> {
+        crate::generic::operation(opcode)
     }
 
     /// Makes the instructions that compute this one's arguments run with every lane active, back to

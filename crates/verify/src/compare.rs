@@ -107,8 +107,7 @@ impl Pair<'_> {
 
 /// The condition under which `actual` is not among the values that `expected` allows.
 pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
-    let wrong_bits = expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not());
-    expected.leeways().iter().fold(wrong_bits.any(), |wrong, leeway| {
+    expected.leeways().iter().fold(wrong_bits(expected, actual).any(), |wrong, leeway| {
         let (nominal, float) = (float_in(expected, leeway), float_in(actual, leeway));
         let is_outside = match float.bits().to_u64() {
             Some(bits) => (!leeway.allows(bits)).into(),
@@ -126,6 +125,10 @@ pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f
         // Near a zero, a result that is within an absolute bound is any number of units off.
         Some(leeway.error(bits)).filter(|error| error.is_finite() && !is_flushed && leeway.absolute == 0.0)
     })
+}
+
+fn wrong_bits(expected: &Value, actual: &Value) -> Bits {
+    expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not())
 }
 
 fn float_in(value: &Value, leeway: &Leeway) -> Value {
@@ -164,7 +167,17 @@ impl fmt::Display for Mismatch {
                 .filter(|&bits| float.is_known() && !leeway.allows(bits))
                 .map(|bits| (leeway, bits))
         });
-        let Some((leeway, bits)) = wrong_float else { return Ok(()) };
+        let Some((leeway, bits)) = wrong_float else {
+            // A digit that is fixed only in part shows nothing.
+            let first = wrong_bits(expected, actual).trailing_zeros().to_u64().unwrap_or(0) as u32;
+            let is_hidden = first < expected.width() && !expected.is_known();
+            let bit = |value: &Value| value.extract(first, 1).to_string().replace("0x", "");
+            return if is_hidden {
+                write!(f, "\n  bit {first} is {}, not {}", bit(actual), bit(expected))
+            } else {
+                Ok(())
+            };
+        };
         let (value, error) = (leeway.format.decode(bits), leeway.error(bits));
         write!(f, "\n  as {}: {value:.9e} for {:.9e}", leeway.format.name(), leeway.exact)?;
         match () {

@@ -138,7 +138,10 @@ impl Symbols {
     fn input(&self, input: Input, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         let value = self.formula.unknown(name, arguments, width);
         let terms = [&value].into_iter().chain(arguments.iter().copied()).cloned().collect();
-        self.asked.borrow_mut().push((input, terms));
+        let mut asked = self.asked.borrow_mut();
+        if asked.iter().all(|(_, known)| known[0] != value) {
+            asked.push((input, terms));
+        }
         value
     }
 }

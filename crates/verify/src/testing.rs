@@ -22,11 +22,13 @@ pub struct Options {
     pub samples: u64,
     /// After this many executed instructions, no more inputs are tried than the least number.
     pub work: u64,
+    /// Every value of up to 16 input bits is tried, if that executes no more instructions than this.
+    pub exhaustive_work: u64,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { seed: 0, samples: 5_000, work: 2_000_000 }
+        Options { seed: 0, samples: 5_000, work: 2_000_000, exhaustive_work: 500_000_000 }
     }
 }
 
@@ -81,13 +83,14 @@ impl<'f> Checker<'f> {
 
     /// Tries edge values and seeded random ones. The verdict is never [`Verdict::Proved`].
     pub fn test(&self, options: &Options) -> Verdict {
-        let mut sampler = Sampler::new(self, options.seed);
+        let mut sampler =
+            Sampler::new(self, options.seed, options.exhaustive_work / (self.candidate_size + 1));
         let exhaustive = sampler.exhaustive_count();
         let mut evidence = Evidence { exhaustive: exhaustive.is_some(), ..Evidence::default() };
         let (mut work, mut blurred, mut blank, mut stopped) = (0, 0, 0, None);
         // Inputs that promise nothing do not count, up to a point.
         let is_enough = |tried: u64, useful: u64, work: u64| match exhaustive {
-            Some(count) if work < options.work.saturating_mul(100) => tried >= count.max(LEAST_SAMPLES),
+            Some(count) if work / 4 < options.exhaustive_work => tried >= count.max(LEAST_SAMPLES),
             _ => {
                 tried >= LEAST_SAMPLES
                     && (useful >= options.samples || tried >= 4 * options.samples || work >= options.work)

@@ -11,7 +11,9 @@ use gisel_verify::{Case, Checker};
 use crate::Subtarget;
 
 /// How many steps of a range are examined in one legalization.
-const PROBES: usize = 32;
+const PROBES: usize = 8;
+/// With how many choices of the undefined bits each of them is run.
+const GARBAGE_VARIANTS: usize = 24;
 
 /// A step of the legalizer.
 #[derive(Clone, Debug)]
@@ -38,9 +40,13 @@ pub(super) fn find(
     case: &Case,
 ) -> Option<Blame> {
     // Each step renumbers the undefined values, so the case's own garbage may land elsewhere.
-    let mut cases = vec![case.clone(); 5];
-    for (case, garbage) in cases[1..].iter_mut().zip([[0, 0], [1, 1], [0, 1], [1, 0]]) {
-        case.inputs.garbage = garbage.map(|bit| ApInt::new(1, bit)).into();
+    let mut cases = vec![case.clone(); GARBAGE_VARIANTS];
+    for (number, case) in (0u64..).zip(&mut cases[1..]) {
+        let noise = |index: u64| {
+            ApInt::new(64, (3 * number + index).wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes().into())
+        };
+        case.inputs.garbage =
+            if number < 2 { vec![ApInt::new(1, number.into())] } else { (0..3).map(noise).collect() };
     }
     let is_wrong = |now: &Function| {
         let checker = Checker::new(original, now, semantics);

@@ -7,7 +7,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
 
 use super::accuracy;
-use crate::{Bits, Encoding, Operation, Spread};
+use crate::{Bits, Element, Encoding, Operation, Spread};
 
 /// Spoils a conversion that is out of range, so that no expansion can count on its saturating.
 const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
@@ -40,6 +40,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }
 
         G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => unary(|x| x),
+        G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
         G_FCEIL => unary(f64::ceil),
         G_FFLOOR => unary(f64::floor),
         G_INTRINSIC_TRUNC => unary(f64::trunc),
@@ -114,6 +115,24 @@ fn binary(f: fn(f64, f64) -> f64) -> Operation {
     Operation::float(move |e| {
         let [a, b] = e.floats();
         e.round(f(a, b))
+    })
+}
+
+/// The second argument is the direction, numbered as by C's `FLT_ROUNDS`.
+fn round_as_told(e: &mut Element) -> Bits {
+    let ([x], format) = (e.floats(), e.format());
+    let (unit, largest) = (format.ulp(x), format.decode(format.encode(f64::INFINITY) - 1));
+    let (whole, may_overflow) = match e.number(1) {
+        0 => ((x / unit).trunc(), false),
+        2 => ((x / unit).ceil(), x > 0.0),
+        3 => ((x / unit).floor(), x < 0.0),
+        4 => ((x / unit).round(), true),
+        _ => return e.round(x),
+    };
+    e.round(if may_overflow || x.is_infinite() {
+        whole * unit
+    } else {
+        (whole * unit).clamp(-largest, largest)
     })
 }
 

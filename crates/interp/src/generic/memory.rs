@@ -1,7 +1,7 @@
 //! Addresses, loads, stores and atomics.
 
 use gisel_mir::op::*;
-use gisel_mir::{MemBase, Opcode, Type};
+use gisel_mir::{ApInt, MemBase, Opcode, Type};
 
 use super::movement::result;
 use crate::{Bits, Operation, Step, Stop, Value};
@@ -76,9 +76,23 @@ fn load(extend: Extend) -> Operation {
         let bytes = step.load(0, stored.bytes(), access.align())?;
         // A store pads with zeros to whole bytes, and a load may rely on that.
         let padding = bytes.extract(stored.bits(), bytes.width() - stored.bits());
+        let ranges = access.range.and_then(|node| step.source().0.header.module().range(node));
+        let outside =
+            ranges.map_or(false.into(), |ranges| is_outside(&bytes.zext(stored.bits()), stored, &ranges));
         let value = convert(step, &bytes.zext(stored.bits()), stored, ty, extend);
-        Ok(value.poison_if(&padding.bits().or(padding.unknown()).any()))
+        Ok(value.poison_if(&padding.bits().or(padding.unknown()).any().or(&outside)))
     })
+}
+
+/// Whether any element lies in none of the intervals of a `!range`, which are half open and may wrap.
+fn is_outside(value: &Value, ty: Type, ranges: &[(ApInt, ApInt)]) -> Bits {
+    let misses = |element: &Value, (start, end): &(ApInt, ApInt)| {
+        let [start, end] = [start, end].map(|bound| Bits::from(bound.zext(element.width())));
+        element.bits().sub(&start).ult(&end.sub(&start)).not()
+    };
+    let misses_all =
+        |element: &Value| ranges.iter().fold(Bits::from(true), |all, range| all.and(&misses(element, range)));
+    value.elements(ty).iter().fold(value.unknown().any(), |any, element| any.or(&misses_all(element)))
 }
 
 /// Between a register and memory, vectors of one length change size element by element.

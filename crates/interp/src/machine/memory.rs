@@ -45,13 +45,14 @@ impl Memory {
 
     /// Whether `address` lies in the range that is set aside for stack objects.
     pub fn is_stack(address: &Bits) -> Bits {
-        let width = address.width();
-        address.xor(&Memory::stack_base(width)).extract(width.saturating_sub(8), width.min(8)).any().not()
+        let base = Memory::stack_base(address.width());
+        address.sub(&base).ult(&base)
     }
 
-    /// The addresses whose top byte is 0x5a are the stack, in every address space.
+    /// The stack starts here in every address space, and is as large. It lies low, because targets
+    /// know that the high bits of a stack address are zero.
     pub(crate) fn stack_base(width: u32) -> Bits {
-        Bits::zero(width.saturating_sub(8)).concat(&Bits::new(width.min(8), 0x5a))
+        Bits::new(width, 1 << width.saturating_sub(2).min(16))
     }
 
     pub(crate) fn write(&mut self, space: u32, address: Bits, value: Value) {

@@ -219,7 +219,7 @@ impl Step<'_, '_> {
     /// The address that a global, a stack object or another symbolic operand stands for.
     /// Symbols are scattered by their names.
     pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
-        let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3fff + 1) << 16);
+        let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3ffe + 2) << 16);
         match operand {
             Operand::Stack(slot) => {
                 Ok(Memory::stack_base(width).add(&Bits::new(width, self.stack_offset(Some(slot)))))

@@ -22,6 +22,11 @@ pub(super) enum Kind {
     Pointer,
     /// An amount or an index, which means most when it is below this.
     Below(u32),
+    /// The function asserts that it is the extension of so many bits.
+    Extended {
+        bits: u32,
+        signed: bool,
+    },
 }
 
 /// For each bit of a register, the input bit that it is a copy of.
@@ -96,6 +101,9 @@ fn kind(program: &Program, inst: Inst, index: usize, reg: Reg) -> Kind {
         | (G_FSHL | G_FSHR, 2) => Kind::Below(first.element_bits()),
         (G_EXTRACT_VECTOR_ELT, 1) | (G_INSERT_VECTOR_ELT, 2) => Kind::Below(first.lanes()),
         (G_FLDEXP | G_STRICT_FLDEXP | G_FPOWI, 1) => Kind::Below(64),
+        (opcode @ (G_ASSERT_ZEXT | G_ASSERT_SEXT), _) => {
+            Kind::Extended { bits: function.imm(inst, 2).max(1) as u32, signed: opcode == G_ASSERT_SEXT }
+        }
         (G_SITOFP | G_UITOFP, _) => Kind::Integer,
         _ if program.is_float(inst) => Kind::Float,
         _ => Kind::Integer,

@@ -27,7 +27,12 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(Checker { original, candidate, implicit, .. }: &Checker, seed: u64) -> Sampler {
+    /// Every value is tried only if there are no more than `most_values`.
+    pub fn new(
+        Checker { original, candidate, implicit, .. }: &Checker,
+        seed: u64,
+        most_values: u64,
+    ) -> Sampler {
         let mut units: Vec<Unit> = original.units().collect();
         units.extend(candidate.units().filter(|unit| {
             !implicit.contains(unit) && original.units().all(|known| known.name != unit.name)
@@ -39,7 +44,10 @@ impl Sampler {
         let function = original.function();
         let accesses = || function.insts().flat_map(|inst| function.memory(inst));
         let is_wave = original.is_cross_lane() || candidate.is_cross_lane();
-        let is_small = read.len() <= EXHAUSTIVE_BITS && !is_wave && accesses().next().is_none();
+        let is_small = read.len() <= EXHAUSTIVE_BITS
+            && 1 << read.len() <= most_values
+            && !is_wave
+            && accesses().next().is_none();
         Sampler {
             rng: Rng::with_seed(seed),
             units,
@@ -126,6 +134,10 @@ impl Sampler {
                     .filter(|_| rng.u32(..4) == 0)
                     .map_or_else(|| numbers::noise(rng, width), |p| p.zext(width));
                 base.add(&alignment.mul(&base.like(rng.u64(..4)))).and(&alignment.neg())
+            }
+            (Kind::Extended { bits, signed }, ..) => {
+                let value = self.draw(Kind::Integer, bits.min(width), earlier, is_tame);
+                if signed { value.sext(width) } else { value.zext(width) }
             }
             (Kind::Below(limit), 4.., _) => Bits::new(width, rng.u64(..u64::from(limit.max(1)))),
             (Kind::Below(limit), 0..2, _) => {

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use gisel_interp::{Bits, Element, Encoding, Operation};
-use gisel_mir::FloatFormat;
+use gisel_mir::{FloatFormat, op};
 
 /// The 64-bit approximations are good to about this many bits. With all 53, an expansion that
 /// lacks a refinement step would pass.
@@ -42,6 +42,8 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
             let [x] = e.floats();
             Bits::new(e.width(), if x.is_finite() { libm::frexp(x).1 as u64 } else { 0 })
         }),
+        "llvm.amdgcn.ldexp" => Operation::generic(op::G_FLDEXP)?,
+        "llvm.amdgcn.class" => Operation::generic(op::G_IS_FPCLASS)?,
         "llvm.amdgcn.fmul.legacy" => binary(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
         "G_AMDGPU_FMIN_LEGACY" => binary(|a, b| if a < b { a } else { b }),
         "G_AMDGPU_FMAX_LEGACY" => binary(|a, b| if a >= b { a } else { b }),

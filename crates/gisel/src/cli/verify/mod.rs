@@ -86,6 +86,7 @@ impl Args {
         let mut options = Options::default();
         if self.sweep.is_some() {
             (options.samples, options.work) = (sweep::SAMPLES, sweep::WORK);
+            options.exhaustive_work = sweep::WORK;
         }
         options.seed = self.seed;
         if let Some(samples) = self.samples {

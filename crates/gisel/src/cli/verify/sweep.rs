@@ -25,6 +25,7 @@ const LISTED: usize = 4;
 
 /// One instruction of the sweep, and what came of it.
 struct Finding {
+    opcode: Opcode,
     title: String,
     outcome: Outcome,
     /// The probe's text, if it is refuted.
@@ -63,11 +64,11 @@ pub fn run(
         findings.iter().partition(|finding| finding.outcome.is_ok());
     for finding in findings {
         tally.count(&finding.outcome);
-        cause(&finding.outcome).into_iter().for_each(|cause| groups.entry(cause).or_default().push(finding));
+        cause(finding).into_iter().for_each(|cause| groups.entry(cause).or_default().push(finding));
     }
     let reproducer = Reproducer::new("-".as_ref(), true, &args.subtarget);
     for group in groups.values() {
-        let Finding { title, outcome, source } = group[0];
+        let Finding { title, outcome, source, .. } = group[0];
         write!(io.stdout, "{title}: {}", reproducer.describe("probe", outcome))?;
         source.iter().try_for_each(|source| write!(io.stdout, " <<'EOF'\n{source}EOF"))?;
         let listed: Vec<&str> =
@@ -87,7 +88,7 @@ fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier
     let check = |function: &Function, title: String| {
         let outcome = verifier.verify(function, subtarget).map_err(|failure| failure.summary);
         let is_refuted = matches!(outcome, Ok(Report { verdict: Verdict::Refuted(_), .. }));
-        Finding { title, outcome, source: is_refuted.then(|| function.to_string()) }
+        Finding { opcode: query.opcode, title, outcome, source: is_refuted.then(|| function.to_string()) }
     };
     let plain = check(&probe.function, query.to_string());
     if !matches!(plain.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })) {
@@ -128,11 +129,11 @@ fn flags(opcode: Opcode) -> &'static [Flags] {
 }
 
 /// What a finding has in common with others of its kind; `None` if it passes.
-fn cause(outcome: &Outcome) -> Option<String> {
-    let Report { verdict, blame } = outcome.as_ref().ok()?;
+fn cause(finding: &Finding) -> Option<String> {
+    let Report { verdict, blame } = finding.outcome.as_ref().ok()?;
     match (verdict, blame) {
         (Verdict::Proved | Verdict::Tested(_), _) => None,
         (_, Some(blame)) => Some(format!("{} {:?} {:?}", blame.opcode, blame.rule, blame.expansion)),
-        (verdict, None) => Some(verdict.to_string()),
+        (verdict, None) => Some(format!("{} {}", finding.opcode, verdict.name())),
     }
 }

@@ -1,0 +1,117 @@
+//! `gisel run` and `gisel verify`, from their command lines. The pages in `docs` hold more examples.
+
+const SAMPLE: &str = include_str!("../../../../docs/verify/sample.mir");
+
+/// The exit status, and the output followed by the errors.
+fn gisel(command: &str, stdin: &str) -> (u8, String) {
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    let status = gisel::cli::run(shlex::split(command).unwrap(), stdin.as_bytes(), &mut output, &mut errors);
+    (status, String::from_utf8([output, errors].concat()).unwrap())
+}
+
+fn function(body: &str) -> String {
+    format!("name: f\nbody: |\n  bb.0:\n    {}", body.replace("; ", "\n    "))
+}
+
+#[test]
+fn a_reproducer_prints_the_wrong_result() {
+    for source in [
+        include_str!("../../../../testdata/faults/poison.mir"),
+        include_str!("../../../../testdata/faults/float.mir"),
+    ] {
+        let (status, report) = gisel("verify - --mcpu gfx900", source);
+        let after = |prefix| report.lines().filter_map(move |line| line.trim().strip_prefix(prefix));
+        assert!(status == 1 && after("reproduce: gisel ").count() >= 3, "{report}");
+        for (command, actual) in after("reproduce: gisel ").zip(after("actual   ")) {
+            let (_, printed) = gisel(command, source);
+            assert!(printed.trim_end().ends_with(&format!(" = {actual}")), "{command}: {printed}");
+        }
+    }
+}
+
+#[test]
+fn a_wrong_rule_of_the_users_is_blamed() {
+    let rules = tempfile::Builder::new().suffix(".rules").tempfile().unwrap();
+    let text = "rules G_UADDE {\n  customFor((s32, s1)) with lossy\n  inherited\n}\n\
+                expand lossy(%sum, %out, %x, %y, %in) {\n  %one:s32 = G_ZEXT %in\n  %part:s32 = G_ADD %x, %y\n  \
+                %sum = G_ADD %part, %one\n  %out = G_ICMP intpred(ult), %sum, %x\n}\n";
+    std::fs::write(&rules, text).unwrap();
+    let wide = "%x:_(s96) = COPY $vgpr0_vgpr1_vgpr2; %y:_(s96) = COPY $vgpr3_vgpr4_vgpr5; %r:_(s96) = G_ADD %x, %y; S_NOP 0, implicit %r";
+    let path = rules.path().display();
+    let (status, report) = gisel(&format!("verify - --mcpu vi --rules {path}"), &function(wide));
+    assert!(
+        status == 1 && report.contains(&format!("by {path}:2: customFor((s32, s1)) with lossy")),
+        "{report}"
+    );
+}
+
+#[test]
+fn only_strict_fails_on_an_unchecked_function() {
+    for body in [
+        "%t:_(s64) = G_READCYCLECOUNTER; S_NOP 0, implicit %t",
+        "%x:_(s32) = COPY $vgpr0; %t:_(s32) = G_FTAN %x; S_NOP 0, implicit %t",
+    ] {
+        let [lax, strict] = ["verify -", "verify - --strict"].map(|command| gisel(command, &function(body)));
+        assert!(lax.1.starts_with("f: unchecked: ") && (lax.0, strict.0) == (0, 1), "{}", lax.1);
+    }
+}
+
+#[test]
+fn a_sweep_finds_a_fault_that_sound_lacks() {
+    let (status, report) = gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --jobs 1", "");
+    assert!(status == 1 && report.contains("G_BITCAST <3 x s16>, <2 x s24>: refuted"), "{report}");
+    let (command, probe) =
+        report.split_once("reproduce: gisel ").unwrap().1.split_once(" <<'EOF'\n").unwrap();
+    assert_eq!(gisel(command, probe.split_once("EOF\n").unwrap().0).0, 0);
+    assert_eq!(gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --rules sound --strict", "").0, 0);
+}
+
+#[test]
+fn the_expansions_of_exact_operations_are_exact() {
+    for (cpu, opcode) in ["tahiti", "gfx900"]
+        .into_iter()
+        .flat_map(|cpu| ["G_FDIV %x, %y", "G_FSQRT %x", "G_SDIV %x, %y"].map(|it| (cpu, it)))
+    {
+        for (ty, x, y) in [("s32", "$vgpr0", "$vgpr1"), ("s64", "$vgpr0_vgpr1", "$vgpr2_vgpr3")] {
+            let body =
+                format!("%x:_({ty}) = COPY {x}; %y:_({ty}) = COPY {y}; %r:_({ty}) = {opcode}; {x} = COPY %r");
+            let (status, report) =
+                gisel(&format!("verify - --strict --samples 400 --mcpu {cpu}"), &function(&body));
+            assert_eq!(status, 0, "{report}");
+        }
+    }
+}
+
+#[test]
+fn registers_overlap_and_take_every_notation() {
+    let add = |inputs: &str| gisel(&format!("run - --function add {inputs}"), SAMPLE).1;
+    assert_eq!(add("--reg vgpr0=-1 --reg '$vgpr2_vgpr3=1'"), "$vgpr0_vgpr1 = 0x0000000100000000\n");
+    assert_eq!(add("--reg vgpr0_vgpr1=-2.5 --as float"), "$vgpr0_vgpr1 = -2.5\n");
+    assert_eq!(add("--reg vgpr0=1.0h --reg vgpr1=1e0"), "$vgpr0_vgpr1 = 0x3f80000000003c00\n");
+    assert!(
+        add("--reg vgpr0=lane --reg vgpr2=10,20 --mask 6 --as unsigned")
+            .starts_with("$vgpr0_vgpr1 =\n  lane  0:  - 21 12  -")
+    );
+}
+
+#[test]
+fn bad_requests_are_refused_with_their_cause() {
+    for (command, cause) in [
+        ("run -", "the file has 4 functions"),
+        ("run - --function ad", "add"),
+        ("run - --function add --reg r7=1", "the function has: vgpr0"),
+        ("run - --function add --reg vgpr0=0x100000000", "does not fit in 32 bits"),
+        ("run - --function add --reg vgpr0=five", "is not a number"),
+        ("run - --function add --reg vgpr0=", "is not a number"),
+        ("run - --function add --reg sgpr0=1,2", "cannot hold 2 values"),
+        ("run - --function add --memory 1:0=abc", "two hexadecimal digits"),
+        ("run - --function add --memory 3:0xffffffff=0102", "only 32 bits"),
+        ("run - --function add --mask 0", "no lane"),
+        ("verify - --prove --z3 ./no-such-program", "apt-get install z3"),
+        ("verify --sweep G_ADDD", "G_ADD"),
+        ("verify", "FILE"),
+    ] {
+        let (status, message) = gisel(command, SAMPLE);
+        assert!(status == 2 && message.contains(cause), "{command}: {message}");
+    }
+}

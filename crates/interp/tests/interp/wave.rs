@@ -1,0 +1,53 @@
+//! Lanes in lock step, with operations that come from outside the crate.
+
+use gisel_interp::{Operation, Semantics, Settings};
+use gisel_mir::ApInt;
+
+use crate::{inputs, run_with};
+
+struct Lanes;
+
+impl Semantics for Lanes {
+    fn operation(&self, name: &str) -> Option<Operation> {
+        let from_next_lane = Operation::wave(|wave| {
+            (0..wave.lanes()).try_for_each(|lane| {
+                let value = wave.lane(lane + 1).arg(0)?.clone();
+                wave.lane(lane).set(0, value)
+            })
+        });
+        let pass_on = Operation::lane(|step| step.set(0, step.arg(0)?.clone()));
+        match name {
+            "next" => Some(from_next_lane),
+            "whole" => Some(pass_on.ends_whole_wave()),
+            _ => None,
+        }
+    }
+}
+
+fn run(body: &str, mask: u64) -> String {
+    let (mut inputs, mut settings) = (inputs(&[]), Settings::default());
+    inputs.registers.insert("a".into(), (0..64).map(|lane| ApInt::new(8, lane)).collect());
+    settings.mask = Some(mask);
+    run_with(&format!("%a:_(s8) = COPY $a; {body}"), &inputs, &Lanes, settings)
+}
+
+const NEXT: &str = "%n:_(s8) = G_INTRINSIC intrinsic(@next), %a";
+
+#[test]
+fn an_inactive_lane_holds_nothing() {
+    assert_eq!(run(&format!("{NEXT}; RET implicit %n"), 1 << 63 | 0b11), "0x01 undef 0x00");
+}
+
+#[test]
+fn a_whole_wave_region_runs_in_every_lane() {
+    let body = format!("{NEXT}; %w:_(s8) = G_INTRINSIC intrinsic(@whole), %n; RET implicit %w");
+    assert_eq!(run(&body, 1 << 63 | 0b11), "0x01 0x02 0x00");
+}
+
+#[test]
+fn lanes_must_agree_on_a_branch() {
+    let body =
+        "%odd:_(s1) = G_TRUNC %a; G_BRCOND %odd, %bb.2; bb.1:; RET implicit %a; bb.2:; RET implicit %odd";
+    assert_eq!(run(body, 0b1010), "0x1 0x1");
+    assert_eq!(run(body, 0b0110), "no model of a branch on which the lanes of a wave disagree");
+}
