@@ -1,5 +1,6 @@
 //! Works through the functions of a file in parallel.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -60,20 +61,28 @@ impl Simulator {
         let documents = module.documents();
         let subtargets = documents.iter().map(|document| self.subtarget_for(module, document));
         let subtargets: Vec<Arc<Subtarget>> = subtargets.collect::<Result<_, _>>()?;
-        let next = AtomicUsize::new(0);
+        let threads = self.threads_for(documents);
+        // The largest go first, so that no thread is left alone with one at the end.
+        let mut order: Vec<usize> = (0..documents.len()).collect();
+        if threads > 1 {
+            order.sort_by_key(|&place| Reverse(documents[place].size().max(BYTES_PER_THREAD)));
+        }
+        let (next, first_error) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
         let worker = || {
             let (mut results, mut legalizers) = (Vec::new(), Vec::new());
-            loop {
-                let place = next.fetch_add(1, Ordering::Relaxed);
-                let Some(document) = documents.get(place) else { return results };
-                let result = Job::parse(document, &subtargets[place], &mut legalizers).map(&work);
+            while let Some(&place) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+                if place > first_error.load(Ordering::Relaxed) {
+                    continue;
+                }
+                let result = Job::parse(&documents[place], &subtargets[place], &mut legalizers).map(&work);
                 if result.is_err() {
-                    next.store(documents.len(), Ordering::Relaxed);
+                    first_error.fetch_min(place, Ordering::Relaxed);
                 }
                 results.push((place, result));
             }
+            results
         };
-        let mut results = on_threads(self.threads_for(documents), worker);
+        let mut results = on_threads(threads, worker);
         results.sort_unstable_by_key(|&(place, _)| place);
         results.into_iter().map(|(_, result)| result).collect()
     }

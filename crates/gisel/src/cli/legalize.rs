@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::FailureKind;
 use gisel_mir::{Module, Style};
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::io::{Io, Result, Status};
 use super::options::{Jobs, SubtargetArgs};
@@ -93,6 +93,9 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let split_time = start.elapsed();
     let outcomes = simulator.map_functions(&module, |job| process(job, &args))?;
 
+    if outcomes.is_empty() {
+        writeln!(io.stderr, "warning: {name} holds no function")?;
+    }
     let status = report(&outcomes, &args, io)?;
     if status == Status::Fine {
         let mut parts = [module.ir().text()].into_iter().chain(outcomes.iter().map(|outcome| &*outcome.text));

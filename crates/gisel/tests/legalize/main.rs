@@ -87,6 +87,11 @@ fn the_number_of_threads_changes_neither_output_nor_errors() {
 }
 
 #[test]
+fn an_empty_input_gets_a_warning() {
+    assert_eq!(legalize("", ""), (0, String::new(), "warning: <stdin> holds no function\n".to_owned()));
+}
+
+#[test]
 fn time_passes_names_three_stages() {
     let (_, _, stderr) = legalize("--time-passes", &function("f", "G_ADD", 2));
     let lines = stderr.lines().map(|line| line.split_once(' ').unwrap());

@@ -42,3 +42,13 @@ fn features_and_triples_come_from_the_module_unless_options_say_otherwise() {
     assert_eq!(sums("", &with_system), ["s32", "s32"]);
     assert_eq!(sums("-mtriple=amdgcn--amdhsa", &with_system), ["s16", "s16"]);
 }
+
+#[test]
+fn the_way_rules_were_saved_changes_nothing() {
+    let rules = "# Wider, naïvely\nrules G_ADD {\n  minScalar(0, s32) \n  inherited\n}";
+    for text in [rules.replace('\n', "\r\n"), rules.replace('\n', "\r"), format!("\u{feff}{rules}\n")] {
+        let legal =
+            gisel::Simulator::amdgpu("fiji").rules("saved.rules", text).legalize(&function("f", "G_ADD", 2));
+        assert!(legal.unwrap().contains("(s32) = G_ADD"));
+    }
+}

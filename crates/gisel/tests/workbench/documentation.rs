@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use regex::Regex;
+use regex_lite::Regex;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -89,8 +89,9 @@ fn run(pipeline: &str) -> Option<String> {
 fn lines(text: &str) -> Vec<String> {
     let place = Regex::new(r"(\S+\.rules):\d+").unwrap();
     let is_own_file = |name: &str| name.starts_with("docs/");
-    let text = place
-        .replace_all(text, |found: &regex::Captures| found[usize::from(!is_own_file(&found[1]))].to_owned());
+    let text = place.replace_all(text, |found: &regex_lite::Captures| {
+        found[usize::from(!is_own_file(&found[1]))].to_owned()
+    });
     let words = |line: &str| line.replace('─', " ").split_whitespace().collect::<Vec<_>>().join(" ");
     text.lines().map(words).filter(|line| !line.is_empty()).collect()
 }

@@ -44,8 +44,8 @@ impl<'a> Legalizer<'a> {
         let (opcode, operands) = (function.opcode(inst), function.operands(inst));
         let signature = opcode.signature();
         let register = |index| operands.get(signature.first_operand(index)?)?.as_reg();
-        let types = [0, 1, 2].map(|index| register(index).map_or(Type::NONE, |reg| function.ty(reg)));
-        let mut query = Query { opcode, types, memory: None };
+        let ty = |index| register(index).map_or(Type::NONE, |reg| function.ty(reg));
+        let mut query = Query { opcode, types: [ty(0), ty(1), ty(2)], memory: None };
         if opcode == G_UNMERGE_VALUES {
             query.types[1] = function.operand_type(inst, operands.len() - 1);
         }

@@ -276,8 +276,12 @@ impl<'a> Rewriter<'a> {
     /// Whether nothing needs `inst`.
     #[inline(always)]
     pub fn is_dead(&self, inst: Inst) -> bool {
-        if self.defs(inst).any(|reg| self.is_physical(reg) || self.is_used(reg)) {
-            return false;
+        for result in &self.operands(inst)[..self.num_defs(inst)] {
+            if let &Operand::Reg(reg) = result
+                && (self.is_used(reg) || self.is_physical(reg))
+            {
+                return false;
+            }
         }
         let opcode = self.opcode(inst);
         let is_plain = |access: &gisel_mir::MemOperand| {

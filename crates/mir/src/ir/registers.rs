@@ -68,7 +68,7 @@ impl Registers {
     #[inline]
     pub fn grow(&mut self, len: usize, inst: Inst) {
         let link = Link { inst, prev: None.into(), next: None.into(), attrs: OperandAttrs::default() };
-        while self.links.len() < len {
+        for _ in self.links.len()..len {
             self.links.push(link);
         }
     }

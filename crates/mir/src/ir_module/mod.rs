@@ -33,6 +33,8 @@ pub struct IrModule {
 #[derive(Default)]
 struct Index {
     triple: Option<usize>,
+    /// Of all globals, in order. One that lacks a closing bracket must not run on into the next.
+    starts: Vec<usize>,
     globals: FxHashMap<Box<str>, Declaration>,
     types: FxHashMap<Box<str>, usize>,
     metadata: FxHashMap<Box<str>, usize>,
@@ -106,7 +108,9 @@ impl IrModule {
     }
 
     fn tokens(&self, start: usize) -> Tokens<'_> {
-        Tokens::new(&self.source.text[start..self.range.end])
+        let starts = &self.index().starts;
+        let next = starts.get(starts.partition_point(|&other| other <= start));
+        Tokens::new(&self.source.text[start..*next.unwrap_or(&self.range.end)])
     }
 
     /// The items of the node `!{...}` that `node` is or names.
@@ -142,7 +146,7 @@ impl IrModule {
     fn past_instructions(&self, start: usize) -> usize {
         let mut braces = memchr::memchr_iter(b'}', &self.source.text.as_bytes()[start..self.range.end])
             .map(|at| start + at);
-        braces.find(|&at| self.tokens(at + 1).at_line_end()).unwrap_or(self.range.end)
+        braces.find(|&at| Tokens::new(&self.source.text[at + 1..]).at_line_end()).unwrap_or(self.range.end)
     }
 }
 
@@ -155,6 +159,7 @@ impl Index {
                 if let Some(name) = line.find('@').and_then(|at| Tokens::new(&line[at..]).next()) {
                     let declaration =
                         Declaration { start, global: OnceLock::new(), function: OnceLock::new() };
+                    self.starts.push(start);
                     self.globals.insert(unquote(&name[1..]).into(), declaration);
                 }
             }

@@ -198,7 +198,7 @@ fn next_unindented(text: &[u8], mut from: usize) -> usize {
     let is_start = |before: u8, byte: u8| (before == b'\n') & (byte != b' ');
     // With no early exit, the test of one stride compiles to a few vector instructions.
     while let Some(stride) = text[from..].first_chunk::<{ STRIDE + 1 }>()
-        && !(0..STRIDE).fold(false, |found, at| found | is_start(stride[at], stride[at + 1]))
+        && stride.iter().zip(&stride[1..]).fold(0, |found, (&a, &b)| found | u8::from(is_start(a, b))) == 0
     {
         from += STRIDE;
     }

@@ -21,7 +21,7 @@ impl Type {
     /// The largest size, in bits, of a type in the user's input.
     pub const MAX_BITS: u32 = 1 << 16;
     /// The most lanes of a vector in the user's input.
-    pub const MAX_LANES: u32 = 1 << 12;
+    pub const MAX_LANES: u32 = 1 << 10;
     /// The highest address space.
     pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
 

@@ -68,7 +68,10 @@ impl<'a> Reader<'a> {
         self.loader.files.iter().map(|file| file.0)
     }
 
-    fn read(&mut self, source: Source, depth: usize) -> Result<Vec<Item>> {
+    fn read(&mut self, mut source: Source, depth: usize) -> Result<Vec<Item>> {
+        if source.text.contains('\r') {
+            source.text = source.text.replace("\r\n", "\n").replace('\r', "\n").into();
+        }
         self.bytes += source.text.len();
         if self.bytes > limits::TOTAL_BYTES || self.program.sources.len() == limits::FILES {
             let (name, bytes, files) = (source.name, limits::TOTAL_BYTES, limits::FILES);

@@ -84,8 +84,8 @@ impl<'s> Parser<'s> {
     fn new(document: &'s Document, dialect: &'s Dialect) -> Parser<'s> {
         let insts = document.size() / BYTES_PER_INST;
         let mut function = Function::with_header(document.name(), document.empty_header());
-        // Legalization adds about as many again. Room that stays unused costs no memory.
-        function.reserve(2 * insts);
+        // Legalization adds several times as many. Room that stays unused costs no memory.
+        function.reserve(insts + (3 * insts).clamp(256, 1 << 16));
         Parser {
             cursor: Cursor::new(&document.source, 0..0),
             document,
