@@ -18,6 +18,7 @@ struct Store {
     space: u32,
     address: Bits,
     value: Value,
+    lane: usize,
 }
 
 impl Memory {
@@ -55,7 +56,17 @@ impl Memory {
         Bits::new(width, 1 << width.saturating_sub(2).min(16))
     }
 
-    pub(crate) fn write(&mut self, space: u32, address: Bits, value: Value) {
+    /// Whether another lane has made a different store to any of the bytes that this one would cover.
+    pub(crate) fn is_race(&self, space: u32, address: &Bits, value: &Value, lane: usize) -> bool {
+        let Some(start) = address.zext(64).to_u64() else { return false };
+        let earlier =
+            (0..value.width() / 8).filter_map(|at| self.latest.get(&(space, start.wrapping_add(at.into()))));
+        earlier
+            .map(|&(store, _)| &self.stores[store])
+            .any(|it| it.lane != lane && (&it.address, &it.value) != (address, value))
+    }
+
+    pub(crate) fn write(&mut self, space: u32, address: Bits, value: Value, lane: usize) {
         match address.zext(64).to_u64() {
             Some(start) => self.latest.extend(
                 (0..value.width() / 8)
@@ -63,7 +74,7 @@ impl Memory {
             ),
             None => self.has_terms = true,
         }
-        self.stores.push(Store { space, address, value });
+        self.stores.push(Store { space, address, value, lane });
     }
 
     /// The bytes from `start` on that one store left. Taking them together keeps a float's leeway.

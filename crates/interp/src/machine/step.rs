@@ -212,7 +212,12 @@ impl Step<'_, '_> {
     /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
     pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
         let (space, address) = self.locate(pointer, value.width() / 8, align)?;
-        self.machine.outcome.memory.write(space, address, value);
+        // Splitting a store changes which lane comes last, so the original must not depend on that.
+        if self.machine.lanes > 1 && self.choices() == Choices::Open && !self.access(0)?.is_atomic() {
+            let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
+            self.undefined_if(&is_race.into(), "two lanes store different things to one place")?;
+        }
+        self.machine.outcome.memory.write(space, address, value, self.lane);
         Ok(())
     }
 

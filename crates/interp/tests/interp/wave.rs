@@ -45,6 +45,17 @@ fn a_whole_wave_region_runs_in_every_lane() {
 }
 
 #[test]
+fn lanes_must_not_race_for_a_byte() {
+    let store = |value| {
+        format!(
+            "%p:_(p0) = G_CONSTANT i64 0; %k:_(s8) = G_CONSTANT i8 7; G_STORE {value}, %p :: (store (s8))"
+        )
+    };
+    assert_eq!(run(&store("%k"), 0b11), "");
+    assert_eq!(run(&store("%a"), 0b11), "undefined behaviour: two lanes store different things to one place");
+}
+
+#[test]
 fn lanes_must_agree_on_a_branch() {
     let body =
         "%odd:_(s1) = G_TRUNC %a; G_BRCOND %odd, %bb.2; bb.1:; RET implicit %a; bb.2:; RET implicit %odd";

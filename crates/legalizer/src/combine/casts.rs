@@ -65,7 +65,8 @@ impl Attempt<'_, '_> {
         require(self.rw.is_supported(G_AND, &[ty]) && self.supports_constant(ty))?;
         let mask = ApInt::low_ones(ty.element_bits(), self.rw.operand_type(inner, 0).element_bits());
         let value = self.resized_source(inner, extension);
-        if (&self.rw.analysis().known_bits(value).zeros | &mask).is_all_ones() {
+        let is_clear = (&self.rw.analysis().known_bits(value).zeros | &mask).is_all_ones();
+        if is_clear && !self.rw.is_switched_on("MasksKnownZeros", self.inst) {
             self.replace(result, value);
         } else {
             let mask = self.rw.constant_of(ty, &mask);
