@@ -355,8 +355,10 @@ impl Function {
     ) {
         let data = &self.insts[inst];
         let operands = &self.operands[data.slots()];
-        for index in indices.start..indices.end.min(operands.len()) {
-            if let Operand::Reg(reg) = operands[index] {
+        for (index, &operand) in
+            (indices.start..).zip(&operands[indices.start..indices.end.min(operands.len())])
+        {
+            if let Operand::Reg(reg) = operand {
                 let slot = Slot::new(data.first_operand as usize + index);
                 edit(&mut self.registers, slot, reg, index < data.num_defs as usize);
             }
