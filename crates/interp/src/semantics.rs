@@ -127,6 +127,22 @@ impl Operation {
         Operation::of(Body::Elements(Domain::Float, Arc::new(f)))
     }
 
+    /// The float nearest to `f` of one float.
+    pub fn unary_float(f: fn(f64) -> f64) -> Operation {
+        Operation::float(move |e| {
+            let [x] = e.floats();
+            e.round(f(x))
+        })
+    }
+
+    /// The float nearest to `f` of two floats.
+    pub fn binary_float(f: fn(f64, f64) -> f64) -> Operation {
+        Operation::float(move |e| {
+            let [a, b] = e.floats();
+            e.round(f(a, b))
+        })
+    }
+
     /// Works on whole values, memory or control flow, once for each active lane.
     pub fn lane(f: impl Fn(&mut Step) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
         Operation::of(Body::Lane(Arc::new(f)))

@@ -46,11 +46,11 @@ pub(crate) struct Pair<'a> {
 }
 
 /// Is shown each value that the original leaves, beside the candidate's.
-pub(crate) type Visitor<'v> = dyn FnMut(Site, Type, &Value, &Value) -> Result<(), Mismatch> + 'v;
+pub(crate) type Visitor<'v> = dyn FnMut(Site, Type, &Value, &Value) -> Result<(), Box<Mismatch>> + 'v;
 
 impl Pair<'_> {
     /// Shows `visit` the outputs and the final registers.
-    pub fn registers(&self, visit: &mut Visitor) -> Result<(), Mismatch> {
+    pub fn registers(&self, visit: &mut Visitor) -> Result<(), Box<Mismatch>> {
         let site = |place, lane| Site::Output(place, self.is_wave.then_some(lane));
         let mut show = |expected: &Output, actual: &Output| {
             let actual = actual.value.zext(expected.value.width());
@@ -71,7 +71,7 @@ impl Pair<'_> {
                     expected.iter().zip(actual).try_for_each(|(expected, actual)| show(expected, actual))?;
                 }
                 Some(_) if matches!(output.place, Place::Use(..)) => {
-                    return Err(Mismatch::Missing(site(output.place, output.lane)));
+                    return Err(Mismatch::Missing(site(output.place, output.lane)).into());
                 }
                 // A register that is written in another way is judged by what it ends up with.
                 _ => {}
@@ -93,7 +93,13 @@ impl Pair<'_> {
     }
 
     /// Shows `visit` a range of the final memory. The stack is gone by then.
-    pub fn memory(&self, space: u32, address: &Bits, size: u32, visit: &mut Visitor) -> Result<(), Mismatch> {
+    pub fn memory(
+        &self,
+        space: u32,
+        address: &Bits,
+        size: u32,
+        visit: &mut Visitor,
+    ) -> Result<(), Box<Mismatch>> {
         let read = |outcome: &Outcome| outcome.memory.read(self.environment, space, address, size);
         let expected = read(self.original).poison_if(&Memory::is_stack(address));
         visit(

@@ -198,7 +198,9 @@ fn judge(pair: &Pair) -> Finding {
     let (mut promises, mut worst_ulps) = (pair.original.stop.is_some(), None);
     let visit: &mut compare::Visitor = &mut |site, ty, expected, actual| {
         if !compare::violates(expected, actual).is_zero() {
-            return Err(Mismatch::Value { site, ty, expected: expected.clone(), actual: actual.clone() });
+            return Err(
+                Mismatch::Value { site, ty, expected: expected.clone(), actual: actual.clone() }.into()
+            );
         }
         promises = promises || !expected.leeways().is_empty() || !expected.unknown().not().is_zero();
         worst_ulps = compare::errors(expected, actual).chain(worst_ulps).reduce(f64::max);
@@ -209,7 +211,7 @@ fn judge(pair: &Pair) -> Finding {
         .and_then(|()| pair.stores().try_for_each(|(space, at, size)| pair.memory(space, at, size, visit)));
     let lost_accuracy = pair.original.lost_accuracy;
     match result {
-        Err(mismatch) => Finding::Differs(mismatch),
+        Err(mismatch) => Finding::Differs(*mismatch),
         Ok(()) if promises || lost_accuracy => Finding::Agrees { worst_ulps, lost_accuracy },
         Ok(()) => Finding::Vacuous(None),
     }

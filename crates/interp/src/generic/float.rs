@@ -14,9 +14,9 @@ const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
-        G_FADD | G_STRICT_FADD => binary(|a, b| a + b),
-        G_FSUB | G_STRICT_FSUB => binary(|a, b| a - b),
-        G_FMUL | G_STRICT_FMUL => binary(|a, b| a * b),
+        G_FADD | G_STRICT_FADD => Operation::binary_float(|a, b| a + b),
+        G_FSUB | G_STRICT_FSUB => Operation::binary_float(|a, b| a - b),
+        G_FMUL | G_STRICT_FMUL => Operation::binary_float(|a, b| a * b),
         G_FREM | G_STRICT_FREM => Operation::float(|e| {
             let [a, b] = e.floats();
             e.unspecified_if(e.has(Flags::AFN));
@@ -39,13 +39,13 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign()))
         }
 
-        G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => unary(|x| x),
+        G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => Operation::unary_float(|x| x),
         G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
-        G_FCEIL => unary(f64::ceil),
-        G_FFLOOR => unary(f64::floor),
-        G_INTRINSIC_TRUNC => unary(f64::trunc),
-        G_INTRINSIC_ROUND => unary(f64::round),
-        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => unary(f64::round_ties_even),
+        G_FCEIL => Operation::unary_float(f64::ceil),
+        G_FFLOOR => Operation::unary_float(f64::floor),
+        G_INTRINSIC_TRUNC => Operation::unary_float(f64::trunc),
+        G_INTRINSIC_ROUND => Operation::unary_float(f64::round),
+        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => Operation::unary_float(f64::round_ties_even),
         G_FLDEXP | G_STRICT_FLDEXP => Operation::float(|e| {
             let ([x], exponent) = (e.floats(), e.number(1));
             e.round(libm::scalbn(x, exponent.clamp(-4096, 4096)))
@@ -101,20 +101,6 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             e.round(from_unsigned(&value, format))
         }),
         _ => return accuracy::operation(opcode),
-    })
-}
-
-fn unary(f: fn(f64) -> f64) -> Operation {
-    Operation::float(move |e| {
-        let [x] = e.floats();
-        e.round(f(x))
-    })
-}
-
-fn binary(f: fn(f64, f64) -> f64) -> Operation {
-    Operation::float(move |e| {
-        let [a, b] = e.floats();
-        e.round(f(a, b))
     })
 }
 

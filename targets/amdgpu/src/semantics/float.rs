@@ -30,24 +30,26 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
             quotient
         }),
         // The argument counts whole turns.
-        "llvm.amdgcn.sin" => unary(|x| sine_of_turns(x % 1.0)),
-        "llvm.amdgcn.cos" => unary(|x| sine_of_turns(0.25 - (x % 1.0).abs())),
+        "llvm.amdgcn.sin" => Operation::unary_float(|x| sine_of_turns(x % 1.0)),
+        "llvm.amdgcn.cos" => Operation::unary_float(|x| sine_of_turns(0.25 - (x % 1.0).abs())),
 
         "llvm.amdgcn.fract" => Operation::float(|e| {
             let ([x], format) = (e.floats(), e.format());
             e.round((x - x.floor()).clamp(0.0, format.decode(format.encode(1.0) - 1)))
         }),
-        "llvm.amdgcn.frexp.mant" => unary(|x| libm::frexp(x).0),
+        "llvm.amdgcn.frexp.mant" => Operation::unary_float(|x| libm::frexp(x).0),
         "llvm.amdgcn.frexp.exp" => Operation::float(|e| {
             let [x] = e.floats();
             Bits::new(e.width(), if x.is_finite() { libm::frexp(x).1 as u64 } else { 0 })
         }),
         "llvm.amdgcn.ldexp" => Operation::generic(op::G_FLDEXP)?,
         "llvm.amdgcn.class" => Operation::generic(op::G_IS_FPCLASS)?,
-        "llvm.amdgcn.fmul.legacy" => binary(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
-        "G_AMDGPU_FMIN_LEGACY" => binary(|a, b| if a < b { a } else { b }),
-        "G_AMDGPU_FMAX_LEGACY" => binary(|a, b| if a >= b { a } else { b }),
-        "G_AMDGPU_CLAMP" => unary(|x| if x > 0.0 { x.min(1.0) } else { 0.0 }),
+        "llvm.amdgcn.fmul.legacy" => {
+            Operation::binary_float(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+        }
+        "G_AMDGPU_FMIN_LEGACY" => Operation::binary_float(|a, b| if a < b { a } else { b }),
+        "G_AMDGPU_FMAX_LEGACY" => Operation::binary_float(|a, b| if a >= b { a } else { b }),
+        "G_AMDGPU_CLAMP" => Operation::unary_float(|x| if x > 0.0 { x.min(1.0) } else { 0.0 }),
         "llvm.amdgcn.fmed3" | "G_AMDGPU_FMED3" => Operation::float(|e| {
             let mut values = e.floats::<3>();
             values.sort_by(f64::total_cmp);
@@ -59,20 +61,6 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         "G_AMDGPU_CVT_F32_UBYTE2" => convert_byte(2),
         "G_AMDGPU_CVT_F32_UBYTE3" => convert_byte(3),
         _ => return None,
-    })
-}
-
-fn unary(f: fn(f64) -> f64) -> Operation {
-    Operation::float(move |e| {
-        let [x] = e.floats();
-        e.round(f(x))
-    })
-}
-
-fn binary(f: fn(f64, f64) -> f64) -> Operation {
-    Operation::float(move |e| {
-        let [a, b] = e.floats();
-        e.round(f(a, b))
     })
 }
 
