@@ -11,6 +11,7 @@ use crate::{Outcome, Regs, Rewriter, Unable};
 pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
     match step.action {
         _ if !is_lanewise(step.opcode) => None,
+        Action::FewerElements if step.to.element() != step.from.element() => Some(Err(Unable::TYPES)),
         Action::FewerElements => Some(split(rw, step.inst, step.to.lanes())),
         Action::MoreElements => Some(pad(rw, step.inst, step.to.lanes())),
         _ => None,

@@ -9,6 +9,7 @@ mod integer;
 mod lanewise;
 mod memory;
 mod phi;
+mod reinterpret;
 mod vector;
 
 use gisel_mir::{Inst, Opcode, Type};
@@ -35,6 +36,7 @@ pub(crate) struct Step {
 type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
 
 const FAMILIES: &[Family] = &[
+    reinterpret::apply,
     artifact::apply,
     phi::apply,
     integer::apply,
@@ -70,6 +72,7 @@ fn makes_progress(Step { action, from, to, .. }: Step) -> bool {
     from.is_valid()
         && to.bits() > 0
         && match action {
+            Action::WidenScalar | Action::NarrowScalar if to.has_pointers() => false,
             Action::WidenScalar => to.element_bits() > from.element_bits() || to.bits() > from.bits(),
             Action::NarrowScalar => to.bits() < from.bits(),
             Action::FewerElements => to.lanes() < from.lanes() || !from.is_vector(),

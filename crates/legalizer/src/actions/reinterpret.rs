@@ -1,0 +1,28 @@
+//! The bitcast action on opcodes that treat all bits alike, and so work in any type of the same size.
+
+use gisel_mir::op::*;
+use gisel_rules::Action;
+
+use super::Step;
+use crate::{Outcome, Rewriter};
+
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    Step { inst, opcode, action, index, from, to }: Step,
+) -> Option<Outcome> {
+    if action != Action::Bitcast || index != 0 || from.has_pointers() || to.has_pointers() {
+        return None;
+    }
+    let sources: &[usize] = match opcode {
+        G_IMPLICIT_DEF => &[],
+        G_FREEZE => &[1],
+        G_AND | G_OR | G_XOR => &[1, 2],
+        G_SELECT if !rw.operand_type(inst, 1).is_vector() => &[2, 3],
+        _ => return None,
+    };
+    rw.edit(inst, |rw| {
+        sources.iter().for_each(|&source| rw.cast_source(inst, source, to, G_BITCAST));
+        rw.cast_result(inst, 0, to, G_BITCAST);
+    });
+    Some(Ok(()))
+}
