@@ -32,8 +32,10 @@ pub struct Simulator {
     overlays: Vec<Overlay>,
     options: Options,
     pub(crate) jobs: Option<NonZeroUsize>,
-    loaded: Arc<Mutex<Vec<(Choice, Arc<Subtarget>)>>>,
+    loaded: Arc<Mutex<Loaded>>,
 }
+
+type Loaded = Vec<(Choice, Arc<Subtarget>)>;
 
 /// What can differ between the functions of one run. An empty string is no choice.
 #[derive(Clone, Default, PartialEq, Eq)]

@@ -138,10 +138,11 @@ impl Document {
                 self.source.lines(start..self.range.end).find(|(_, line)| !is_filler(line))?;
             start = self.end_of_entry(line_start + line.len(), indentation(line));
             let Range { start, end } = content(&self.source, line_start..start)?;
+            let is_apart = |value: &str| value.is_empty() || value.starts_with([' ', '\t']);
             let is_key = |key: &str| {
                 key.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
             };
-            Some(match line.split_once(':').filter(|(key, _)| is_key(key)) {
+            Some(match line.split_once(':').filter(|(key, value)| is_key(key) && is_apart(value)) {
                 Some((key, _)) => {
                     Ok(Entry { key: key.trim(), range: start..end, value: start + key.len() + 1 })
                 }

@@ -57,6 +57,7 @@ fn bad_documents() {
         ("name: f\n---\nname: f", 3, "the function `f` is defined twice"),
         ("name: f\nbody: |\n  bb.0:\nname: g", 4, "each function starts with a line `---`"),
         ("name: f\nbody: |\nbb.0:\n  RETURN", 3, "the lines of a body are indented"),
+        ("name: f\na:b: c", 2, "expected `key: value`"),
         ("name: f\nBody: |\n  bb.0:", 2, "only `body` can hold a block of text"),
         ("name: f\nbody: |\n  RETURN", 3, "expected a block label"),
         ("name: f\n--- |\n  define", 2, "only the first document can be an IR module"),
