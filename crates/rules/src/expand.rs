@@ -29,6 +29,7 @@ pub struct Template {
 
 /// What became of the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Expanded {
     /// New instructions define its results.
     Replaced,

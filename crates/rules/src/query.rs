@@ -30,6 +30,7 @@ pub struct MemDesc {
 
 /// What to do with an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Action {
     /// Keep it.
     Legal,

@@ -24,6 +24,7 @@ pub trait Solver {
 
 /// The result of an attempt at a proof.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Proof {
     /// The candidate is right on all inputs.
     Holds,

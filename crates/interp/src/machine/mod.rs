@@ -40,6 +40,7 @@ impl Default for Settings {
 
 /// What happens where MIR leaves a choice: at undefined bits, and in a float's leeway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Choices {
     /// The bits are unknown. The outcome tells what the function promises.
     Open,
