@@ -28,6 +28,8 @@ pub struct Target {
     architecture: String,
     root: String,
     files: Vec<(String, &'static str)>,
+    /// Whether tests show that `files` load, so that a run need not check them.
+    is_tested: bool,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
     hooks: Arc<Hooks>,
@@ -39,6 +41,7 @@ impl Target {
     /// AMDGPU, with its built-in overlays.
     pub fn amdgpu() -> Target {
         let mut target = Target::from_files("amdgcn", gisel_amdgpu::RULE_FILES, "amdgpu.rules");
+        target.is_tested = true;
         gisel_amdgpu::register(target.hooks_mut());
         target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
         target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN"));
@@ -63,6 +66,7 @@ impl Target {
             architecture: architecture.to_owned(),
             root: root.to_owned(),
             files: files.iter().map(|&(name, text)| (name.to_owned(), text)).collect(),
+            is_tested: false,
             overlays: Vec::new(),
             predicates: Vec::new(),
             hooks: Arc::default(),
@@ -136,6 +140,7 @@ impl Target {
     pub(crate) fn loader(&self) -> Loader<'_> {
         let files: Vec<_> = self.files.iter().map(|(name, text)| (name.as_str(), *text)).collect();
         let loader = Loader::new(&files, &self.root)
+            .tested(self.is_tested)
             .names(NameKind::Recipe, self.hooks.recipe_names())
             .names(NameKind::Step, self.hooks.step_names())
             .names(NameKind::Fact, self.hooks.fact_names())

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::audit::rehearse;
 use crate::eval::{Evaluator, Pattern, Value, float};
 use crate::source::counted;
-use crate::syntax::{Body, Clause, List, Operation, Statement};
+use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
 use crate::{Answer, Query, Result};
 
 /// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
@@ -22,7 +22,7 @@ const CALL_LEVELS: u32 = 4;
 
 /// A straight-line expansion: the `expand` clauses of one name.
 pub struct Template {
-    pub(crate) clauses: Vec<Clause>,
+    pub(crate) clauses: Vec<Expand>,
     /// The template of an earlier file, for `= inherited`.
     pub(crate) previous: Option<Box<Template>>,
 }
@@ -79,6 +79,11 @@ impl Template {
     pub fn name(&self) -> Symbol {
         self.clauses[0].name.symbol
     }
+
+    /// Whether a clause has this many parameters, or is yet to be read.
+    pub(crate) fn may_take(&self, count: usize) -> bool {
+        self.clauses.iter().any(|expand| expand.clause.get().is_none_or(|clause| clause.parameters == count))
+    }
 }
 
 impl Clause {
@@ -90,8 +95,8 @@ impl Clause {
     }
 }
 
-impl Evaluator<'_> {
-    pub(crate) fn expand(&mut self, template: &Template, arguments: &[Operand]) -> Result<Expanded> {
+impl<'a> Evaluator<'a> {
+    pub(crate) fn expand(&mut self, template: &'a Template, arguments: &[Operand]) -> Result<Expanded> {
         let results = self.opcode()?.signature().num_defs();
         let defined = self.host()?.num_results();
         self.audit.open.extend(arguments.iter().take(defined).filter_map(|result| result.as_reg()));
@@ -106,9 +111,9 @@ impl Evaluator<'_> {
 
     /// `frame` holds the arguments, of which the first `results` are destinations. Afterwards those
     /// are the registers that hold the results.
-    fn run(&mut self, template: &Template, frame: &mut Frame, results: usize) -> Result<Expanded> {
-        let Some(clause) = self.choose(template, frame)? else { return Ok(Expanded::NoClause) };
-        let (program, name) = (&self.table.program, clause.name);
+    fn run(&mut self, template: &'a Template, frame: &mut Frame, results: usize) -> Result<Expanded> {
+        let Some((name, clause)) = self.choose(template, frame)? else { return Ok(Expanded::NoClause) };
+        let program = &self.table.program;
         let (next, recipe) = match &clause.body {
             Body::Unchanged => return Ok(Expanded::Unchanged),
             Body::Inherited => (template.previous.as_deref(), name.symbol),
@@ -122,7 +127,7 @@ impl Evaluator<'_> {
                 self.audit.was_on |= is_overlay;
                 for statement in statements {
                     self.audit.is_on = is_overlay;
-                    self.statement(statement, frame)
+                    self.within(clause.code.as_ref(), |this| this.statement(statement, frame))
                         .map_err(|error| program.locate(statement.span, error))?;
                 }
                 return Ok(Expanded::Replaced);
@@ -133,18 +138,20 @@ impl Evaluator<'_> {
             .map_err(|error| program.locate(name.span, error))
     }
 
-    fn choose<'t>(&mut self, template: &'t Template, arguments: &[Value]) -> Result<Option<&'t Clause>> {
-        let mut fits = false;
-        for clause in template.clauses.iter().filter(|clause| clause.parameters == arguments.len()) {
-            fits = true;
-            if clause.guard.map_or(Ok(true), |guard| self.condition(guard, arguments))? {
-                return Ok(Some(clause));
+    fn choose(&mut self, template: &'a Template, arguments: &[Value]) -> Result<Option<(Name, &'a Clause)>> {
+        let given = arguments.len();
+        for expand in &template.clauses {
+            let clause = self.table.clause(expand)?;
+            let holds = |guard| self.within(clause.code.as_ref(), |this| this.condition(guard, arguments));
+            if clause.parameters == given && clause.guard.map_or(Ok(true), holds)? {
+                return Ok(Some((expand.name, clause)));
             }
         }
-        if fits {
+        if template.may_take(given) {
             return Ok(None);
         }
-        let (Clause { name, parameters, .. }, given) = (&template.clauses[0], arguments.len());
+        let first = &template.clauses[0];
+        let (name, parameters) = (first.name, self.table.clause(first)?.parameters);
         let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
         Err(self.table.program.error(name.span, message))
     }
@@ -231,7 +238,7 @@ impl Evaluator<'_> {
         check_counts(opcode, results.len(), operands.len as usize)?;
         if matches!(opcode, op::G_CONSTANT | op::G_FCONSTANT) {
             self.audit.define(results, &[])?;
-            let value = self.table.program[operands][0];
+            let value = self.code[operands][0];
             let reg =
                 self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], &value))?;
             return Ok(smallvec![reg]);
@@ -276,7 +283,7 @@ impl Evaluator<'_> {
             Dst::Reg(reg) => Value::Reg(reg),
         };
         let mut callee: Frame = results.iter().map(as_value).collect();
-        for &argument in &self.table.program[arguments] {
+        for &argument in &self.code[arguments] {
             callee.push(self.eval(argument, frame)?);
         }
         let outcome = match self.table.template(name) {

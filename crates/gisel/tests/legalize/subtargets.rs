@@ -52,3 +52,27 @@ fn the_way_rules_were_saved_changes_nothing() {
         assert!(legal.unwrap().contains("(s32) = G_ADD"));
     }
 }
+
+/// A run reads built-in templates only as it needs them, and unchecked. A definition makes it check all.
+#[test]
+fn the_templates_of_every_processor_pass_the_checker() {
+    let any = gisel::Simulator::amdgpu("").subtarget().unwrap();
+    for name in any.table().processors().iter().map(|processor| processor.names[0]) {
+        for triple in ["amdgcn", "amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d"] {
+            let simulator = gisel::Simulator::amdgpu(name).triple(triple);
+            let (lazy, checked) = (simulator.clone(), simulator.rules("unused.rules", "let Unused = 1"));
+            let counts = [lazy, checked].map(|simulator| {
+                let subtarget = simulator.subtarget().unwrap_or_else(|error| panic!("{name}: {error}"));
+                (subtarget.table().templates().count(), subtarget.table().opcodes())
+            });
+            assert_eq!(counts[0], counts[1], "{name} on {triple}");
+        }
+    }
+}
+
+#[test]
+fn a_definition_that_does_not_suit_a_built_in_template_is_refused_at_once() {
+    let simulator = gisel::Simulator::amdgpu("fiji").rules("bad.rules", "let mayUseReciprocal = true");
+    let error = simulator.subtarget().err().expect("the overlay is refused");
+    assert_eq!(error.message(), "`mayUseReciprocal` takes 0 arguments, not 1");
+}

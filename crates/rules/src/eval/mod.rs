@@ -14,7 +14,7 @@ pub(crate) use pattern::Pattern;
 pub(crate) use value::{Kind, Parameters, Value};
 
 use crate::audit::Audit;
-use crate::syntax::{Binary, Expr, List, NodeId, Target};
+use crate::syntax::{Binary, Code, Expr, List, NodeId, Target};
 use crate::{Host, MemDesc, Query, Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
@@ -32,6 +32,8 @@ pub(crate) enum Subject<'a> {
 
 pub(crate) struct Evaluator<'a> {
     pub table: &'a Table,
+    /// What ids refer to at present.
+    pub code: &'a Code,
     /// The type indices that were looked at, as a bit each.
     pub indices: u8,
     pub audit: Audit,
@@ -44,12 +46,13 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(table: &'a Table, subject: Subject<'a>) -> Evaluator<'a> {
-        Evaluator { table, indices: 0, audit: Audit::default(), subject, looked: false, steps: 0, depth: 0 }
+        let (code, audit) = (&table.program.code, Audit::default());
+        Evaluator { table, code, indices: 0, audit, subject, looked: false, steps: 0, depth: 0 }
     }
 
     #[inline]
     pub fn eval(&mut self, id: NodeId, frame: &[Value]) -> Result<Value> {
-        let node = &self.table.program[id];
+        let node = &self.code[id];
         match &node.expr {
             Expr::Constant(value) => Ok(value.clone()),
             &Expr::Local(slot) => Ok(frame.get(slot as usize).cloned().unwrap_or(Value::Nothing)),
@@ -75,10 +78,19 @@ impl<'a> Evaluator<'a> {
 
     pub fn eval_all(&mut self, list: List, frame: &[Value]) -> Result<Values> {
         let mut values = Values::new();
-        for &id in &self.table.program[list] {
+        for &id in &self.code[list] {
             values.push(self.eval(id, frame)?);
         }
         Ok(values)
+    }
+
+    /// Runs `work` on the expressions of `code`, or else on the table's.
+    #[inline]
+    pub fn within<T>(&mut self, code: Option<&'a Code>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.code, code.unwrap_or(&self.table.program.code));
+        let result = work(self);
+        self.code = outer;
+        result
     }
 
     /// Runs `work` some levels deeper, within the limits.
@@ -109,7 +121,7 @@ impl<'a> Evaluator<'a> {
 
     #[cold]
     fn locate(&self, id: NodeId, error: Diagnostic) -> Diagnostic {
-        self.table.program.locate(self.table.program[id].span, error)
+        self.table.program.locate(self.code[id].span, error)
     }
 
     fn compound(&mut self, expr: &Expr, frame: &[Value]) -> Result<Value> {
@@ -171,13 +183,13 @@ impl<'a> Evaluator<'a> {
         let definition = &self.table.program.lets[id as usize];
         if definition.parameters > 0 {
             let frame = self.eval_all(arguments, frame)?;
-            return self.eval(definition.body, &frame);
+            return self.within(None, |this| this.eval(definition.body, &frame));
         }
         if let Some(value) = definition.constant.get() {
             return Ok(value.clone());
         }
         let looked = std::mem::replace(&mut self.looked, false);
-        let value = self.eval(definition.body, &[])?;
+        let value = self.within(None, |this| this.eval(definition.body, &[]))?;
         if !self.looked {
             definition.constant.get_or_init(|| value.clone());
         }
@@ -187,7 +199,7 @@ impl<'a> Evaluator<'a> {
 
     fn builtin(&mut self, builtin: &Builtin, arguments: List, frame: &[Value]) -> Result<Value> {
         let mut values = Values::new();
-        for (index, &id) in self.table.program[arguments].iter().enumerate() {
+        for (index, &id) in self.code[arguments].iter().enumerate() {
             let value = self.argument(id, frame, builtin.parameters.kind(index))?;
             if builtin.stops_at.is_some_and(|decisive| value == Value::Bool(decisive)) {
                 return Ok(value);
@@ -215,7 +227,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn operands(&mut self, list: List, frame: &[Value]) -> Result<SmallVec<[Operand; 4]>> {
         let mut operands = SmallVec::new();
-        for &id in &self.table.program[list] {
+        for &id in &self.code[list] {
             operands.push(self.eval_as(id, frame, |_, value| value.operand())?);
         }
         Ok(operands)

@@ -9,6 +9,8 @@ use crate::{Result, limits, unknown_name};
 
 pub(super) struct Reader<'a> {
     pub program: &'a mut Program,
+    /// Whether template clauses wait for their first use.
+    pub skips_clauses: bool,
     loader: &'a Loader<'a>,
     bytes: usize,
 }
@@ -16,8 +18,8 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader<'a>, program: &'a mut Program) -> Reader<'a> {
         // About one node for ten bytes. Growing step by step would copy them all several times.
-        program.nodes.reserve(loader.files.iter().map(|(_, text)| text.len()).sum::<usize>() / 10);
-        Reader { program, loader, bytes: 0 }
+        program.code.nodes.reserve(loader.files.iter().map(|(_, text)| text.len()).sum::<usize>() / 10);
+        Reader { program, skips_clauses: false, loader, bytes: 0 }
     }
 
     pub fn root(&mut self) -> Result<Vec<Item>> {
@@ -79,7 +81,7 @@ impl<'a> Reader<'a> {
                 "with {name}, the rules exceed the limit of {bytes} bytes or {files} files"
             )));
         }
-        let items = parse_file(self.program, source)?;
+        let items = parse_file(self.program, source, self.skips_clauses)?;
         self.splice(items, depth)
     }
 

@@ -5,7 +5,7 @@ use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 use super::check::Checker;
 use super::{Loader, NameKind};
 use crate::eval::{Evaluator, Subject, Value};
-use crate::syntax::{Clause, Entry, Item, Name, NodeId};
+use crate::syntax::{Entry, Expand, Item, Name, NodeId};
 use crate::{Result, RuleId, Table, Template, limits};
 
 struct Flattener<'a> {
@@ -83,7 +83,7 @@ impl Flattener<'_> {
             Item::Intrinsic(names, rule) => {
                 table.intrinsics.extend(names.iter().map(|name| (name.symbol, rule)))
             }
-            Item::Expand(clause) => add_clause(table, clause)?,
+            Item::Expand(expand) => add_clause(table, expand)?,
         }
         Ok(())
     }
@@ -199,22 +199,25 @@ impl Flattener<'_> {
 }
 
 /// Clauses of one file add up; those of a later file replace them.
-fn add_clause(table: &mut Table, clause: Clause) -> Result<()> {
-    let name = clause.name;
+fn add_clause(table: &mut Table, expand: Expand) -> Result<()> {
+    let name = expand.name;
     match table.templates.get_mut(&name.symbol) {
         Some(template) if template.clauses[0].name.span.file == name.span.file => {
-            let last = &template.clauses[template.clauses.len() - 1];
-            if last.guard.is_none() && last.parameters == clause.parameters {
+            let last = template.clauses.last().and_then(|last| last.clause.get());
+            if let (Some(last), Some(clause)) = (last, expand.clause.get())
+                && last.guard.is_none()
+                && last.parameters == clause.parameters
+            {
                 let error = table.program.error(name.span, "this clause is never used");
                 return Err(
                     error.with_help("the clause before it has no guard, and the first that fits wins")
                 );
             }
-            template.clauses.push(clause);
+            template.clauses.push(expand);
         }
         _ => {
             let previous = table.templates.remove(&name.symbol).map(Box::new);
-            table.templates.insert(name.symbol, Template { clauses: vec![clause], previous });
+            table.templates.insert(name.symbol, Template { clauses: vec![expand], previous });
         }
     }
     Ok(())

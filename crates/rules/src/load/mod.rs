@@ -7,6 +7,7 @@
 mod check;
 mod files;
 mod flatten;
+mod late;
 mod subtarget;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashSet;
 
 pub use subtarget::{Feature, Processor};
 
+use crate::syntax::Item;
 use crate::table::Predicate;
 use crate::{Query, Result, Table};
 
@@ -28,6 +30,7 @@ type Resolver<'a> = dyn Fn(&str, &str) -> std::result::Result<Option<(String, St
 pub struct Loader<'a> {
     files: Vec<(&'a str, &'static str)>,
     root: &'a str,
+    is_tested: bool,
     overlays: Vec<(&'a str, &'a str)>,
     resolver: Option<&'a Resolver<'a>>,
     processor: Option<&'a str>,
@@ -57,6 +60,7 @@ impl<'a> Loader<'a> {
         Loader {
             files: files.to_vec(),
             root,
+            is_tested: false,
             overlays: Vec::new(),
             resolver: None,
             processor: None,
@@ -65,6 +69,13 @@ impl<'a> Loader<'a> {
             names: FxHashSet::default(),
             predicates: Vec::new(),
         }
+    }
+
+    /// Promises that the embedded files load without error, and that inside an `expand` no line starts
+    /// with a letter. Their templates are then read on first use, unless an overlay defines a name.
+    pub fn tested(mut self, is_tested: bool) -> Self {
+        self.is_tested = is_tested;
+        self
     }
 
     /// Chooses a processor. Without one, the files' `processor default` applies.
@@ -117,6 +128,9 @@ impl<'a> Loader<'a> {
         let root = reader.root()?;
         let overlays = reader.overlays()?;
         let subtarget = subtarget::choose(self, reader.program, root.iter().chain(&overlays))?;
+        // A new definition may not suit the templates that use it, and only the checker would tell.
+        let may_define = |item: &Item| matches!(item, Item::Let(_) | Item::Expand(_) | Item::If(..));
+        reader.skips_clauses = self.is_tested && !overlays.iter().any(may_define);
         let own = subtarget.file.map(|file| reader.include(file, 0)).transpose()?.unwrap_or_default();
         subtarget::refuse_declarations(&table.program, &own)?;
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);

@@ -42,9 +42,8 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(program: &'a mut Program, source: &'a Arc<Source>) -> Parser<'a> {
-        let file = program.sources.len() as u32;
-        program.sources.push(source.clone());
+    /// `file` is the place of `source` among the table's files.
+    pub fn new(program: &'a mut Program, source: &'a Arc<Source>, file: u32) -> Parser<'a> {
         let text = &*source.text;
         let at = text.len() - text.trim_start_matches('\u{feff}').len();
         let (locals, current_let) = (Vec::new(), None);
@@ -288,13 +287,13 @@ impl<'a> Parser<'a> {
     }
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
-        self.program.nodes.push(Node { expr, span: self.span_from(start) });
-        NodeId(self.program.nodes.len() as u32 - 1)
+        self.program.code.nodes.push(Node { expr, span: self.span_from(start) });
+        NodeId(self.program.code.nodes.len() as u32 - 1)
     }
 
     pub fn list(&mut self, nodes: &[NodeId]) -> List {
-        let start = self.program.lists.len() as u32;
-        self.program.lists.extend_from_slice(nodes);
+        let start = self.program.code.lists.len() as u32;
+        self.program.code.lists.extend_from_slice(nodes);
         List { start, len: nodes.len() as u32 }
     }
 

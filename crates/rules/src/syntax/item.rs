@@ -45,9 +45,10 @@ const PROPERTIES: &[(&str, Properties)] = &[
 ];
 
 /// Parses one file. Its expressions, definitions and rules are added to `program`.
-pub(crate) fn parse_file(program: &mut Program, source: Source) -> Result<Vec<Item>> {
-    let source = Arc::new(source);
-    let mut parser = Parser::new(program, &source);
+pub(crate) fn parse_file(program: &mut Program, source: Source, skips_clauses: bool) -> Result<Vec<Item>> {
+    let (source, file) = (Arc::new(source), program.sources.len() as u32);
+    program.sources.push(source.clone());
+    let mut parser = Parser::new(program, &source, file);
     let mut items = Vec::new();
     loop {
         parser.skip_lines();
@@ -56,6 +57,8 @@ pub(crate) fn parse_file(program: &mut Program, source: Source) -> Result<Vec<It
         }
         if parser.eat_word("format") {
             parser.format()?;
+        } else if skips_clauses && parser.eat_word("expand") {
+            items.push(Item::Expand(parser.skip_clause()?));
         } else {
             items.push(parser.item()?);
         }
@@ -79,7 +82,7 @@ impl Parser<'_> {
         Ok(match self.word("a declaration such as `rules`")? {
             "rules" => Item::Rules(self.opcodes()?, self.block(Self::entry)?),
             "let" => self.definition()?,
-            "expand" => Item::Expand(self.clause()?),
+            "expand" => Item::Expand(self.expand()?),
             "if" => self.branches(Self::item, Item::If)?,
             "include" => Item::Include(self.file_name()?),
             "intrinsic" => self.intrinsic_rule(start)?,

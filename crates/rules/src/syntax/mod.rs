@@ -16,25 +16,32 @@ use gisel_mir::{Diagnostic, Flags, Properties, Signature, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) use item::parse_file;
+pub(crate) use template::parse_skipped_clause;
 
 use crate::eval::{Builtin, Value};
 use crate::source::{Source, Span};
 use crate::{Rule, RuleId};
 
-/// All that was parsed for one table. Expressions refer to each other by index.
+/// All that was parsed for one table.
 #[derive(Default)]
 pub(crate) struct Program {
     pub sources: Vec<Arc<Source>>,
-    pub nodes: Vec<Node>,
-    pub lists: Vec<NodeId>,
+    pub code: Code,
     pub lets: Vec<Let>,
     pub rules: Vec<Rule>,
+}
+
+/// Expressions, which refer to each other by index.
+#[derive(Default)]
+pub(crate) struct Code {
+    pub nodes: Vec<Node>,
+    pub lists: Vec<NodeId>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct NodeId(pub u32);
 
-/// A range of [`Program::lists`].
+/// A range of [`Code::lists`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct List {
     pub start: u32,
@@ -149,7 +156,7 @@ pub(crate) enum Item {
     Rules(Vec<Name>, Vec<Entry>),
     Lower(Vec<Name>, Name),
     Intrinsic(Vec<Name>, RuleId),
-    Expand(Clause),
+    Expand(Expand),
 }
 
 pub(crate) struct ProcessorItem {
@@ -166,9 +173,16 @@ pub(crate) enum Entry {
     If(NodeId, Vec<Entry>, Vec<Entry>),
 }
 
-/// One `expand`.
-pub(crate) struct Clause {
+/// One `expand`. A run needs few of them, so those of a tested file are read when first used.
+pub(crate) struct Expand {
     pub name: Name,
+    pub clause: OnceLock<Arc<Clause>>,
+}
+
+/// What follows the name of an `expand`.
+pub(crate) struct Clause {
+    /// Its expressions, if it was read too late for them to be in the [`Program`].
+    pub code: Option<Code>,
     pub parameters: usize,
     pub slots: usize,
     pub guard: Option<NodeId>,
@@ -233,7 +247,19 @@ impl Program {
     }
 }
 
-impl Index<NodeId> for Program {
+impl<I> Index<I> for Program
+where
+    Code: Index<I>,
+{
+    type Output = <Code as Index<I>>::Output;
+
+    #[inline]
+    fn index(&self, index: I) -> &Self::Output {
+        &self.code[index]
+    }
+}
+
+impl Index<NodeId> for Code {
     type Output = Node;
 
     #[inline]
@@ -242,7 +268,7 @@ impl Index<NodeId> for Program {
     }
 }
 
-impl Index<List> for Program {
+impl Index<List> for Code {
     type Output = [NodeId];
 
     #[inline]

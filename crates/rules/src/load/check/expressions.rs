@@ -96,7 +96,7 @@ impl Checker<'_> {
             (&program[lanes].expr, &program[element].expr)
         {
             let ty = vector(lanes, element).map_err(|error| program.locate(program[id].span, error))?;
-            program.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+            program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
         }
         Ok(Kind::Type)
     }
@@ -154,7 +154,7 @@ impl Checker<'_> {
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Result<Kind> {
         let (span, text) = (self.table.program[id].span, name.as_str());
         let target = self.resolve(name);
-        self.table.program.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
+        self.table.program.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
         match target {
             Target::Let(definition) => self.call_definition(definition, span, arguments),
             Target::Builtin(builtin) => {
@@ -166,7 +166,7 @@ impl Checker<'_> {
                 })
             }
             Target::Opcode(opcode) => {
-                self.table.program.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
+                self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
                 self.arguments(text, span, Parameters::exactly(&[]), arguments).map(|()| Kind::Opcode)
             }
             Target::Predicate(_) => {
@@ -182,16 +182,8 @@ impl Checker<'_> {
     }
 
     fn resolve(&self, name: Symbol) -> Target {
-        let predicate = || self.table.predicates.iter().rposition(|predicate| predicate.0 == name);
-        (self.table.definitions.get(&name).copied().map(Target::Let))
-            .or_else(|| Builtin::named(name.as_str()).map(Target::Builtin))
-            .or_else(|| self.table.dialect.opcode(name.as_str()).map(Target::Opcode))
-            .or_else(|| predicate().map(|index| Target::Predicate(index as u32)))
-            .unwrap_or(if self.loader.knows(NameKind::Fact, name) {
-                Target::Fact
-            } else {
-                Target::Unresolved
-            })
+        let fact = || self.loader.knows(NameKind::Fact, name).then_some(Target::Fact);
+        self.table.meaning(name).or_else(fact).unwrap_or(Target::Unresolved)
     }
 
     fn unknown(&self, name: &str, span: Span) -> Diagnostic {

@@ -2,9 +2,10 @@
 
 mod expressions;
 
-use gisel_mir::{Opcode, Symbol, op};
+use std::sync::Arc;
+
+use gisel_mir::{Opcode, op};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{Loader, NameKind};
 use crate::eval::{Kind, Parameters, Value};
@@ -19,8 +20,6 @@ pub(super) struct Checker<'a> {
     /// What is known of each `let`; `None` while its own body is being checked.
     summaries: FxHashMap<u32, Option<Summary>>,
     checked_rules: Vec<bool>,
-    /// The numbers of parameters that each template's clauses have.
-    arities: FxHashMap<Symbol, SmallVec<[usize; 2]>>,
     /// A part of the current expression that only templates may use.
     template_only: Option<Span>,
     depth: u32,
@@ -35,8 +34,8 @@ struct Summary {
 impl<'a> Checker<'a> {
     pub fn new(loader: &'a Loader<'a>, table: &'a mut Table) -> Checker<'a> {
         let checked_rules = vec![false; table.program.rules.len()];
-        let (summaries, arities) = Default::default();
-        Checker { loader, table, summaries, checked_rules, arities, template_only: None, depth: 0 }
+        let summaries = FxHashMap::default();
+        Checker { loader, table, summaries, checked_rules, template_only: None, depth: 0 }
     }
 
     pub fn define(&mut self, id: u32) {
@@ -51,11 +50,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Takes the definitions and templates so far as final, and checks each definition, used or not.
+    /// Takes the definitions so far as final, and checks each definition, used or not.
     pub fn definitions(&mut self) -> Result<()> {
-        for (&name, template) in &self.table.templates {
-            self.arities.insert(name, template.clauses.iter().map(|clause| clause.parameters).collect());
-        }
         let mut ids: Vec<u32> = self.table.definitions.values().copied().collect();
         ids.sort_unstable();
         ids.into_iter().try_for_each(|id| self.definition(id).map(drop))
@@ -128,14 +124,14 @@ impl<'a> Checker<'a> {
 
     /// Checks that `name` is a template, or else a Rust recipe or step.
     pub fn expansion(&self, name: Name, kind: NameKind, operands: Option<usize>) -> Result<()> {
-        let arities = self.arities.get(&name.symbol);
-        if arities.is_none() && !self.loader.knows(kind, name.symbol) {
-            let known = self.arities.keys().map(|name| name.as_str()).chain(self.loader.known(kind));
+        let template = self.table.templates.get(&name.symbol);
+        if template.is_none() && !self.loader.knows(kind, name.symbol) {
+            let known = self.table.templates.keys().map(|name| name.as_str()).chain(self.loader.known(kind));
             let what = if kind == NameKind::Step { "template or step" } else { "template or recipe" };
             return Err(self.table.program.unknown(name.span, what, known));
         }
         match operands {
-            Some(count) if arities.is_some_and(|arities| !arities.contains(&count)) => {
+            Some(count) if template.is_some_and(|template| !template.may_take(count)) => {
                 let message =
                     format!("no clause of `{}` has {count} parameters, results included", name.symbol);
                 Err(self.error(name.span, message))
@@ -144,17 +140,17 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Checks the clauses that have been read.
     pub fn templates(&mut self) -> Result<()> {
-        let templates = std::mem::take(&mut self.table.templates);
-        let mut clauses: Vec<&Clause> = Vec::new();
-        for template in templates.values() {
+        let mut clauses: Vec<(Span, Arc<Clause>)> = Vec::new();
+        for template in self.table.templates.values() {
             let lineage = std::iter::successors(Some(template), |template| template.previous.as_deref());
-            clauses.extend(lineage.flat_map(|template| &template.clauses));
+            let expands = lineage.flat_map(|template| &template.clauses);
+            clauses
+                .extend(expands.filter_map(|expand| Some((expand.name.span, expand.clause.get()?.clone()))));
         }
-        clauses.sort_unstable_by_key(|clause| (clause.name.span.file, clause.name.span.start));
-        clauses.into_iter().try_for_each(|clause| self.clause(clause))?;
-        self.table.templates = templates;
-        Ok(())
+        clauses.sort_unstable_by_key(|(span, _)| (span.file, span.start));
+        clauses.into_iter().try_for_each(|(_, clause)| self.clause(&clause))
     }
 
     fn clause(&mut self, clause: &Clause) -> Result<()> {
