@@ -20,8 +20,8 @@ const STACK_BYTES: usize = 8 << 20;
 /// A function that has just been parsed, with the means to legalize it.
 #[non_exhaustive]
 pub struct Job<'j, 's> {
-    /// The function.
-    pub function: Function,
+    /// The function. The thread's next one takes over its memory.
+    pub function: &'j mut Function,
     /// Its text.
     pub document: &'s Document,
     /// The subtarget that it is for.
@@ -34,18 +34,18 @@ pub struct Job<'j, 's> {
 impl Job<'_, '_> {
     /// Like [`Subtarget::legalize`], but with the answers that this thread has cached.
     pub fn legalize(&mut self) -> Result<(), Failure> {
-        as_pass(&mut self.function, |function| self.legalizer.run(function))
+        as_pass(self.function, |function| self.legalizer.run(function))
     }
 
     /// The same, telling `observer` of each step.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Result<(), Failure> {
-        as_pass(&mut self.function, |function| self.legalizer.observe(function, observer))
+        as_pass(self.function, |function| self.legalizer.observe(function, observer))
     }
 
     /// Puts a failure of this job into words.
     pub fn describe(&self, failure: &Failure) -> Unlegalized {
         let input = self.document.parse(self.subtarget.dialect());
-        Unlegalized::new(failure, input.as_ref().unwrap_or(&self.function), self.subtarget.table())
+        Unlegalized::new(failure, input.as_ref().unwrap_or(self.function), self.subtarget.table())
     }
 }
 
@@ -62,19 +62,19 @@ impl Simulator {
         let subtargets = documents.iter().map(|document| self.subtarget_for(module, document));
         let subtargets: Vec<Arc<Subtarget>> = subtargets.collect::<Result<_, _>>()?;
         let threads = self.threads_for(documents);
-        // The largest go first, so that no thread is left alone with one at the end.
+        // The largest go first, so that no thread is left alone with one at the end, and no arena regrows.
         let mut order: Vec<usize> = (0..documents.len()).collect();
-        if threads > 1 {
-            order.sort_by_key(|&place| Reverse(documents[place].size().max(BYTES_PER_THREAD)));
-        }
+        order.sort_by_key(|&place| Reverse(documents[place].size().max(BYTES_PER_THREAD)));
         let (next, first_error) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
         let worker = || {
-            let (mut results, mut legalizers) = (Vec::new(), Vec::new());
+            let (mut results, mut function, mut legalizers) = (Vec::new(), Function::new(""), Vec::new());
             while let Some(&place) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
                 if place > first_error.load(Ordering::Relaxed) {
                     continue;
                 }
-                let result = Job::parse(&documents[place], &subtargets[place], &mut legalizers).map(&work);
+                let result =
+                    Job::parse(&documents[place], &subtargets[place], &mut function, &mut legalizers)
+                        .map(&work);
                 if result.is_err() {
                     first_error.fetch_min(place, Ordering::Relaxed);
                 }
@@ -102,10 +102,11 @@ impl<'j, 's> Job<'j, 's> {
     fn parse(
         document: &'s Document,
         subtarget: &'s Subtarget,
+        function: &'j mut Function,
         legalizers: &'j mut Vec<(&'s Subtarget, Legalizer<'s>)>,
     ) -> Result<Job<'j, 's>, Diagnostic> {
         let start = Instant::now();
-        let function = document.parse(subtarget.dialect())?;
+        document.parse_into(function, subtarget.dialect())?;
         let parse_time = start.elapsed();
         let place =
             legalizers.iter().position(|&(known, _)| std::ptr::eq(known, subtarget)).unwrap_or_else(|| {

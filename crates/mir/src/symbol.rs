@@ -16,8 +16,9 @@ static TEXTS: boxcar::Vec<&'static str> = boxcar::Vec::new();
 static INDEX: LazyLock<Mutex<Index>> = LazyLock::new(|| Mutex::new(new_index()));
 
 thread_local! {
-/// Spares parallel parsers the lock for names that they have met before.
-static SEEN: RefCell<Index> = RefCell::new(new_index()); }
+    /// Spares parallel parsers the lock for names that they have met before.
+    static SEEN: RefCell<Index> = RefCell::new(new_index());
+}
 
 /// With room for the names in a target's rule files.
 fn new_index() -> Index {

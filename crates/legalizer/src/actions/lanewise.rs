@@ -58,7 +58,7 @@ pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
             _ => Regs::new(),
         })
         .collect();
-    let mut pieces: SmallVec<[Inst; 8]> = SmallVec::new();
+    let mut pieces: SmallVec<[Inst; 16]> = SmallVec::new();
     for first_lane in (0..total).step_by(lanes as usize) {
         for (source, own) in sources.iter_mut().zip(&source_pieces) {
             *source = own.get(pieces.len()).map_or(*source, |&piece| piece.into());

@@ -12,7 +12,7 @@ impl Attempt<'_, '_> {
     pub(super) fn unmerge(&mut self) -> Option<Combine> {
         let results: Regs = self.rw.defs(self.inst).collect();
         let (def, source) = self.rw.origin(self.rw.reg(self.inst, results.len()))?;
-        if let Some(combine) = self.known_values(&results) {
+        if let Some(combine) = self.known_values(&results, def) {
             let of_undef = self.rw.opcode(def) == G_IMPLICIT_DEF;
             return Some(if of_undef { Combine::UnmergeOfUndef } else { combine });
         }
@@ -42,16 +42,23 @@ impl Attempt<'_, '_> {
     }
 
     /// Replaces each used result that another register holds. Those changes stay even if some
-    /// result is left.
-    fn known_values(&mut self, results: &[Reg]) -> Option<Combine> {
+    /// result is left. `maker` defines the whole.
+    fn known_values(&mut self, results: &[Reg], maker: Inst) -> Option<Combine> {
         let combine = self.may(Combine::UnmergeOfKnownValues)?;
         let mut search = Search::new(self);
         let mut all_found = true;
-        for &result in results {
+        // The usual case needs no search.
+        let are_lanes =
+            self.rw.opcode(maker) == G_BUILD_VECTOR && self.rw.sources(maker).len() == results.len();
+        for (index, &result) in results.iter().enumerate() {
             if !self.rw.is_used(result) {
                 continue;
             }
-            match search.elsewhere(self.rw, result) {
+            match if are_lanes {
+                Some(self.rw.reg(maker, 1 + index))
+            } else {
+                search.elsewhere(self.rw, result)
+            } {
                 Some(found) if self.rw.ty(found) == self.rw.ty(result) => {
                     self.replace(result, found);
                     self.rw.requeue(self.inst);

@@ -95,7 +95,10 @@ impl Run<'_> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
         while let Some(inst) = self.rw.state.ordinary.pop() {
-            if self.erase_if_dead(inst) {
+            // Most instructions are legal, and take no step unless someone is watching.
+            if self.erase_if_dead(inst)
+                || !self.rw.is_observed() && ask(&mut self.rw, inst).1.action == Action::Legal
+            {
                 continue;
             }
             match self.legalize(inst) {
@@ -142,6 +145,7 @@ impl Run<'_> {
         is_dead
     }
 
+    #[inline(never)]
     fn legalize(&mut self, inst: Inst) -> Outcome {
         let rw = &mut self.rw;
         let (query, answer) = ask(rw, inst);
@@ -183,7 +187,7 @@ fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
         query,
         match intrinsic {
             Some(name) => rw.intrinsic_answer(name),
-            None => rw.answer(&query),
+            None => rw.answer_in_line(&query),
         },
     )
 }

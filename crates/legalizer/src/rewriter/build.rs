@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Regs, Rewriter, cse};
 use crate::Event;
 
-type Operands = SmallVec<[Operand; 8]>;
+type Operands = SmallVec<[Operand; 16]>;
 
 fn operands(regs: &[Reg]) -> Operands {
     regs.iter().map(|&reg| reg.into()).collect()
@@ -72,7 +72,7 @@ impl Rewriter<'_> {
     fn emit_unlisted(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
         let inst = self.function.create_inst_for(opcode, results, sources);
         self.function.set_flags(inst, flags);
-        if !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
+        if self.location.is_some() && !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
             self.function.set_trailer(inst, self.location);
         }
         self.place(inst);
@@ -227,14 +227,14 @@ impl Rewriter<'_> {
     /// `G_UNMERGE_VALUES` into as many `part`s as fit. An equal unmerge may serve.
     pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
         let count = self.ty(source).bits() / part.bits().max(1);
-        let results: SmallVec<[Dst; 8]> = smallvec![part.into(); count as usize];
+        let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
         let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
         self.defs(inst).collect()
     }
 
     /// `G_UNMERGE_VALUES` into given registers. It is never shared.
     pub fn unmerge_into(&mut self, parts: &[Reg], source: Reg) {
-        let results: SmallVec<[Dst; 8]> = parts.iter().map(|&reg| reg.into()).collect();
+        let results: SmallVec<[Dst; 16]> = parts.iter().map(|&reg| reg.into()).collect();
         self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
     }
 

@@ -72,7 +72,11 @@ impl<R: Results> Key<'_, R> {
     #[inline]
     pub fn hash(&self) -> u32 {
         let mut hasher = FxHasher::default();
-        (self.block, self.opcode, self.flags, self.results.clone().next().map(|(ty, _)| ty))
+        (
+            self.block.map_or(0, Block::as_u32),
+            self.opcode,
+            self.results.clone().next().map_or(Type::NONE, |(ty, _)| ty),
+        )
             .hash(&mut hasher);
         for source in self.sources {
             match source {
@@ -132,21 +136,34 @@ impl SharedInsts {
     }
 
     /// Lets `inst` join the table at the next lookup.
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, function: &Function, inst: Inst) {
         if self.covers(function.opcode(inst)) {
             self.waiting.push(inst);
         }
     }
 
-    #[inline]
+    /// Treats `inst` as new.
+    #[inline(always)]
+    pub fn renote(&mut self, function: &Function, inst: Inst) {
+        if !self.waiting.is_on_top(inst) || !self.covers(function.opcode(inst)) {
+            self.forget(inst);
+            self.note(function, inst);
+        }
+    }
+
+    #[inline(always)]
     pub fn forget(&mut self, inst: Inst) {
         self.waiting.remove(inst);
         if let hash @ 1.. = self.hashes.get(inst) {
-            self.hashes.set(inst, 0);
-            if let Ok(entry) = self.table.find_entry(widen(hash), |&(_, listed)| listed == inst) {
-                entry.remove();
-            }
+            self.unlist(inst, hash);
+        }
+    }
+
+    fn unlist(&mut self, inst: Inst, hash: u32) {
+        self.hashes.set(inst, 0);
+        if let Ok(entry) = self.table.find_entry(widen(hash), |&(_, listed)| listed == inst) {
+            entry.remove();
         }
     }
 
@@ -160,7 +177,7 @@ impl SharedInsts {
     }
 
     /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
-    #[inline]
+    #[inline(always)]
     pub fn list(&mut self, inst: Inst, hash: u32) {
         self.hashes.set(inst, hash);
         self.table.insert_unique(widen(hash), (hash, inst), |&(hash, _)| widen(hash));

@@ -1,6 +1,7 @@
 //! The one way to change a function during legalization. It keeps the worklists, the table of
 //! shared instructions and the observer in step with every edit.
 
+mod answers;
 mod build;
 mod constants;
 mod cse;
@@ -19,18 +20,18 @@ use gisel_mir::{
     Flags, Function, Inst, MemFlags, Opcode, Operand, Position, Properties, Reg, Symbol, Type, op,
 };
 use gisel_rules::{Action, Answer, Query, Table};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::driver::Lineage;
 use crate::{Analysis, Event, Hooks, Observer, Options};
+use answers::Answers;
 use cse::SharedInsts;
 pub(crate) use marks::Marks;
 pub use split::Split;
 use worklist::Worklist;
 
 /// A short list of registers.
-pub type Regs = SmallVec<[Reg; 8]>;
+pub type Regs = SmallVec<[Reg; 16]>;
 
 /// Builds, edits and erases instructions. It dereferences to the [`Function`], for reading.
 ///
@@ -60,8 +61,7 @@ pub(crate) struct State {
     /// Counts the users that combines have looked at in order to wake them.
     pub visits: usize,
     shared: SharedInsts,
-    answers: FxHashMap<Query, Answer>,
-    intrinsics: FxHashMap<Symbol, Answer>,
+    answers: Answers,
     scratch: Vec<Box<dyn Any + Send>>,
     /// Empty between uses.
     users: Vec<Inst>,
@@ -126,19 +126,18 @@ impl<'a> Rewriter<'a> {
     }
 
     /// What the table says about `query`.
-    #[inline]
     pub fn answer(&mut self, query: &Query) -> Answer {
-        self.state.answers.get(query).copied().unwrap_or_else(|| self.first_answer(query))
+        self.answer_in_line(query)
     }
 
-    #[cold]
-    fn first_answer(&mut self, query: &Query) -> Answer {
-        *self.state.answers.entry(*query).or_insert(self.table.answer(query))
+    #[inline(always)]
+    pub(crate) fn answer_in_line(&mut self, query: &Query) -> Answer {
+        self.state.answers.to_query(self.table, query)
     }
 
     /// What the table says about the intrinsic `name`.
     pub(crate) fn intrinsic_answer(&mut self, name: Symbol) -> Answer {
-        *self.state.intrinsics.entry(name).or_insert_with(|| self.table.intrinsic(name))
+        self.state.answers.to_intrinsic(self.table, name)
     }
 
     /// The action for `opcode` on `types`.
@@ -283,13 +282,12 @@ impl<'a> Rewriter<'a> {
                 return false;
             }
         }
-        let opcode = self.opcode(inst);
         let is_plain = |access: &gisel_mir::MemOperand| {
             !access.flags.contains(MemFlags::VOLATILE)
                 && access.ordering <= gisel_mir::AtomicOrdering::Unordered
         };
-        !opcode.is(Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
-            && (!opcode.is(Properties::LOAD)
+        !self.is(inst, Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
+            && (!self.is(inst, Properties::LOAD)
                 || !self.memory(inst).is_empty() && self.memory(inst).iter().all(is_plain))
     }
 
@@ -322,8 +320,8 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub(crate) fn is_artifact(&self, inst: Inst) -> bool {
-        let opcode = self.opcode(inst);
-        opcode.is(Properties::ARTIFACT) && (self.options.insert_is_artifact || opcode != op::G_INSERT)
+        self.is(inst, Properties::ARTIFACT)
+            && (self.opcode(inst) != op::G_INSERT || self.options.insert_is_artifact)
     }
 
     /// Puts `inst` on the worklist for its opcode.
@@ -331,7 +329,7 @@ impl<'a> Rewriter<'a> {
     pub(crate) fn enqueue(&mut self, inst: Inst) {
         if self.is_artifact(inst) {
             self.state.artifacts.push(inst);
-        } else if self.opcode(inst).is(Properties::GENERIC) {
+        } else if self.is(inst, Properties::GENERIC) {
             self.state.ordinary.push(inst);
         }
     }
@@ -340,8 +338,12 @@ impl<'a> Rewriter<'a> {
     #[inline]
     pub(crate) fn requeue(&mut self, inst: Inst) {
         self.enqueue(inst);
-        self.state.shared.forget(inst);
-        self.state.shared.note(self.function, inst);
+        self.state.shared.renote(self.function, inst);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_observed(&self) -> bool {
+        self.observer.is_some()
     }
 
     #[inline(always)]

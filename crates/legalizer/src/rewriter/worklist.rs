@@ -31,6 +31,11 @@ impl Worklist {
     }
 
     #[inline(always)]
+    pub fn is_on_top(&self, inst: Inst) -> bool {
+        self.stack.last() == Some(&inst) && self.heights.get(inst) as usize == self.stack.len()
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) {
         if !self.contains(inst) {
             self.stack.push(inst);
@@ -53,7 +58,8 @@ impl Worklist {
             let height = self.stack.len() as u32;
             let inst = self.stack.pop()?;
             if self.heights.get(inst) == height {
-                self.remove(inst);
+                self.heights.set(inst, 0);
+                self.members -= 1;
                 return Some(inst);
             }
         }

@@ -1,15 +1,17 @@
 //! A function, and what its instructions are. Where they sit is in `layout`; who defines and uses
-//! a register is in `registers`.
+//! a register is in `uses`.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::layout::Layout;
+use super::extras::Extras;
+use super::layout::{Layout, Node};
 use super::registers::Registers;
+use super::uses::Link;
 use crate::{
-    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, MemOperand, Opcode, Operand, OperandAttrs,
-    OperandFlags, Predicate, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
+    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Predicate, Properties, Reg,
+    ShuffleMask, StackSlot, Symbol, Type, op,
 };
 
 /// A machine function.
@@ -29,9 +31,11 @@ pub struct Function {
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) operands: Vec<Operand>,
+    /// Runs parallel to `operands`.
+    pub(super) links: Vec<Link>,
     pub(super) registers: Registers,
     pub(super) layout: Layout,
-    memory: Vec<MemOperand>,
+    pub(super) extras: Extras,
     wide_ints: IndexSet<ApInt, FxBuildHasher>,
     shuffle_masks: Vec<Box<[Option<u32>]>>,
 }
@@ -41,7 +45,7 @@ pub struct Function {
 #[non_exhaustive]
 pub struct BlockData {
     /// What follows the number in the label, as it was written: `.entry` or ` (align 4)`.
-    pub label: Option<Symbol>,
+    pub label: Option<Box<str>>,
     /// The successors, each with its probability out of 2^31 if one is known.
     pub successors: Vec<(Block, Option<u32>)>,
     /// The physical registers that are live on entry, each with its lane mask if it has one.
@@ -70,52 +74,62 @@ impl StackObject {
 #[derive(Clone)]
 pub(super) struct InstData {
     pub opcode: Opcode,
+    /// The opcode's, which spares a lookup.
+    pub properties: Properties,
     pub flags: Flags,
     pub first_operand: u32,
     pub num_operands: u32,
     pub num_defs: u32,
-    first_memory: u32,
-    num_memory: u32,
-    trailer: Option<Symbol>,
+    /// One more than the place of its record in [`Extras`]; zero if it has none.
+    pub extras: u32,
+    pub node: Node,
 }
 
 impl InstData {
     #[inline]
     pub fn slots(&self) -> std::ops::Range<usize> {
-        self.first_operand as usize..(self.first_operand + self.num_operands) as usize
+        self.first_operand as usize..self.first_operand as usize + self.num_operands as usize
     }
 }
 
 impl Function {
     /// A function with no blocks.
     pub fn new(name: impl Into<String>) -> Function {
-        Function::with_header(name, Header::default())
-    }
-
-    pub(crate) fn with_header(name: impl Into<String>, header: Header) -> Function {
         Function {
             name: name.into(),
-            header,
+            header: Header::default(),
             live_ins: Vec::new(),
             stack: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             operands: Vec::new(),
+            links: Vec::new(),
             registers: Registers::default(),
             layout: Layout::default(),
-            memory: Vec::new(),
+            extras: Extras::default(),
             wide_ints: IndexSet::default(),
             shuffle_masks: Vec::new(),
         }
     }
 
-    /// Makes room for about `insts` more instructions.
-    pub fn reserve(&mut self, insts: usize) {
-        let operands = 3 * insts;
+    /// Becomes an empty function with room for about `insts` instructions, and keeps its memory.
+    pub(crate) fn reset(&mut self, name: &str, header: Header, insts: usize) {
+        name.clone_into(&mut self.name);
+        self.header = header;
+        self.live_ins.clear();
+        self.stack.clear();
+        self.blocks.clear();
+        self.insts.clear();
+        self.operands.clear();
+        self.links.clear();
+        self.registers.reset(insts);
+        self.layout.clear();
+        self.extras.clear();
+        self.wide_ints.clear();
+        self.shuffle_masks.clear();
         self.insts.reserve(insts);
-        self.operands.reserve(operands);
-        self.registers.reserve(insts, operands);
-        self.layout.reserve(insts);
+        self.operands.reserve(3 * insts);
+        self.links.reserve(3 * insts);
     }
 
     /// Creates an instruction, not yet in a block, whose first `num_defs` operands are its results.
@@ -135,11 +149,12 @@ impl Function {
     #[inline]
     pub fn create_inst_for(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand]) -> Inst {
         let first_operand = self.operands.len();
-        for result in results {
-            let reg = result.into_reg(self);
-            self.operands.push(reg.into());
-        }
-        sources.iter().for_each(|&source| self.operands.push(source));
+        let register = |result: &Dst| match *result {
+            Dst::Type(ty) => Operand::Reg(self.registers.add(ty)),
+            Dst::Reg(reg) => Operand::Reg(reg),
+        };
+        self.operands.extend(results.iter().map(register));
+        self.operands.extend_from_slice(sources);
         self.finish_inst(opcode, results.len(), first_operand)
     }
 
@@ -147,16 +162,15 @@ impl Function {
     fn finish_inst(&mut self, opcode: Opcode, num_defs: usize, first_operand: usize) -> Inst {
         let inst = self.insts.push(InstData {
             opcode,
+            properties: opcode.info().properties,
             flags: Flags::empty(),
             first_operand: first_operand as u32,
             num_operands: (self.operands.len() - first_operand) as u32,
             num_defs: num_defs as u32,
-            first_memory: 0,
-            num_memory: 0,
-            trailer: None,
+            extras: 0,
+            node: Node::default(),
         });
-        self.registers.grow(self.operands.len(), inst);
-        self.layout.add_inst();
+        self.links.resize(self.operands.len(), Link::new(inst));
         inst
     }
 
@@ -174,7 +188,14 @@ impl Function {
 
     /// Changes the opcode, keeping the operands.
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
-        self.insts[inst].opcode = opcode;
+        let data = &mut self.insts[inst];
+        (data.opcode, data.properties) = (opcode, opcode.info().properties);
+    }
+
+    /// Whether the opcode of `inst` has any of `properties`.
+    #[inline]
+    pub fn is(&self, inst: Inst, properties: Properties) -> bool {
+        self.insts[inst].properties.intersects(properties)
     }
 
     /// The flags of `inst`.
@@ -187,18 +208,6 @@ impl Function {
     #[inline]
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
         self.insts[inst].flags = flags;
-    }
-
-    /// What follows the operands, such as `debug-location !7`, as it was written.
-    #[inline]
-    pub fn trailer(&self, inst: Inst) -> Option<Symbol> {
-        self.insts[inst].trailer
-    }
-
-    /// Replaces the [trailer](Self::trailer).
-    #[inline]
-    pub fn set_trailer(&mut self, inst: Inst, trailer: Option<Symbol>) {
-        self.insts[inst].trailer = trailer;
     }
 
     /// All operands of `inst`, results first.
@@ -235,7 +244,7 @@ impl Function {
     #[inline]
     #[track_caller]
     pub fn reg(&self, inst: Inst, index: usize) -> Reg {
-        self.operands(inst)[index].as_reg().expect("the operand is a register")
+        self.operands[self.slot(inst, index).index()].as_reg().expect("the operand is a register")
     }
 
     /// The type of operand `index`, which must be a register.
@@ -260,42 +269,6 @@ impl Function {
     #[inline]
     pub fn intrinsic(&self, inst: Inst) -> Option<Symbol> {
         if let [Operand::Intrinsic(name), ..] = *self.sources(inst) { Some(name) } else { None }
-    }
-
-    /// The decorations of operand `index`.
-    #[inline]
-    pub fn operand_attrs(&self, inst: Inst, index: usize) -> OperandAttrs {
-        self.registers.attrs(self.slot(inst, index))
-    }
-
-    /// All operands of `inst`, each with its decorations.
-    #[inline]
-    pub(crate) fn decorated_operands(
-        &self,
-        inst: Inst,
-    ) -> impl DoubleEndedIterator<Item = (Operand, OperandAttrs)> + ExactSizeIterator {
-        let slots = self.insts[inst].slots();
-        self.operands[slots.clone()].iter().copied().zip(self.registers.attrs_of(slots))
-    }
-
-    /// Whether operand `index` is written to.
-    #[inline]
-    pub fn is_def(&self, inst: Inst, index: usize) -> bool {
-        index < self.num_defs(inst) || self.operand_attrs(inst, index).flags.contains(OperandFlags::DEF)
-    }
-
-    /// The memory operands of `inst`.
-    #[inline]
-    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
-        let data = &self.insts[inst];
-        &self.memory[data.first_memory as usize..][..data.num_memory as usize]
-    }
-
-    /// Replaces the memory operands of `inst`.
-    pub fn set_memory(&mut self, inst: Inst, memory: &[MemOperand]) {
-        let data = &mut self.insts[inst];
-        (data.first_memory, data.num_memory) = (self.memory.len() as u32, memory.len() as u32);
-        self.memory.extend_from_slice(memory);
     }
 
     /// The operand for the integer `value`.
@@ -352,6 +325,7 @@ impl Function {
     }
 
     #[inline]
+    #[track_caller]
     pub(super) fn slot(&self, inst: Inst, index: usize) -> super::entities::Slot {
         let data = &self.insts[inst];
         assert!(index < data.num_operands as usize, "the instruction has no such operand");

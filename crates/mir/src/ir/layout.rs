@@ -3,8 +3,9 @@
 use std::iter::successors;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 
+use super::function::InstData;
 use crate::{Block, BlockData, Function, Inst, Properties, op};
 
 /// A place between instructions.
@@ -22,9 +23,10 @@ const STRIDE: u64 = 1 << 32;
 #[derive(Clone, Default)]
 pub(super) struct Layout {
     order: Vec<Block>,
-    ends: SecondaryMap<Block, Ends>,
-    nodes: PrimaryMap<Inst, Node>,
+    ends: PrimaryMap<Block, Ends>,
 }
+
+type Insts = PrimaryMap<Inst, InstData>;
 
 #[derive(Clone, Copy, Default)]
 struct Ends {
@@ -32,8 +34,9 @@ struct Ends {
     last: PackedOption<Inst>,
 }
 
+/// Where an instruction sits.
 #[derive(Clone, Copy, Default)]
-struct Node {
+pub(super) struct Node {
     block: PackedOption<Block>,
     prev: PackedOption<Inst>,
     next: PackedOption<Inst>,
@@ -42,60 +45,56 @@ struct Node {
 }
 
 impl Layout {
-    pub fn reserve(&mut self, insts: usize) {
-        self.nodes.reserve(insts);
+    pub fn clear(&mut self) {
+        self.order.clear();
+        self.ends.clear();
     }
 
     #[inline]
-    pub fn add_inst(&mut self) {
-        self.nodes.push(Node::default());
-    }
-
-    #[inline]
-    fn link(&mut self, inst: Inst, block: Block, next: Option<Inst>) {
+    fn link(&mut self, insts: &mut Insts, inst: Inst, block: Block, next: Option<Inst>) {
         let prev = match next {
-            Some(next) => std::mem::replace(&mut self.nodes[next].prev, inst.into()),
+            Some(next) => std::mem::replace(&mut insts[next].node.prev, inst.into()),
             None => std::mem::replace(&mut self.ends[block].last, inst.into()),
         };
         match prev.expand() {
-            Some(prev) => self.nodes[prev].next = inst.into(),
+            Some(prev) => insts[prev].node.next = inst.into(),
             None => self.ends[block].first = inst.into(),
         }
-        let floor = prev.expand().map_or(0, |prev| self.nodes[prev].rank);
-        let room = next.map_or(2 * STRIDE, |next| self.nodes[next].rank - floor);
+        let floor = prev.expand().map_or(0, |prev| insts[prev].node.rank);
+        let room = next.map_or(2 * STRIDE, |next| insts[next].node.rank - floor);
         // Builders insert in runs before one instruction, so most of the room stays above.
         let rank = floor + if next.is_none() { STRIDE } else { room.div_ceil(16) };
-        self.nodes[inst] = Node { block: block.into(), prev, next: next.into(), rank };
+        insts[inst].node = Node { block: block.into(), prev, next: next.into(), rank };
         if room < 2 {
-            self.spread(inst, floor);
+            Layout::spread(insts, inst, floor);
         }
     }
 
     /// Ranks `first` and the shortest run after it that is sparse enough, evenly above `floor`.
     #[cold]
-    fn spread(&mut self, first: Inst, floor: u64) {
-        let (mut count, mut end) = (1, self.nodes[first].next.expand());
-        while let Some(inst) = end.filter(|&inst| self.nodes[inst].rank - floor <= 64 * count * count) {
-            (count, end) = (count + 1, self.nodes[inst].next.expand());
+    fn spread(insts: &mut Insts, first: Inst, floor: u64) {
+        let (mut count, mut end) = (1, insts[first].node.next.expand());
+        while let Some(inst) = end.filter(|&inst| insts[inst].node.rank - floor <= 64 * count * count) {
+            (count, end) = (count + 1, insts[inst].node.next.expand());
         }
-        let step = end.map_or(STRIDE, |end| (self.nodes[end].rank - floor) / (count + 1));
+        let step = end.map_or(STRIDE, |end| (insts[end].node.rank - floor) / (count + 1));
         let mut inst = first;
         for place in 1..=count {
-            self.nodes[inst].rank = floor + place * step;
-            inst = self.nodes[inst].next.expand().unwrap_or(inst);
+            insts[inst].node.rank = floor + place * step;
+            inst = insts[inst].node.next.expand().unwrap_or(inst);
         }
     }
 
     #[inline]
-    fn unlink(&mut self, inst: Inst) {
-        let Node { block, prev, next, .. } = std::mem::take(&mut self.nodes[inst]);
+    fn unlink(&mut self, insts: &mut Insts, inst: Inst) {
+        let Node { block, prev, next, .. } = std::mem::take(&mut insts[inst].node);
         let Some(block) = block.expand() else { return };
         match prev.expand() {
-            Some(prev) => self.nodes[prev].next = next,
+            Some(prev) => insts[prev].node.next = next,
             None => self.ends[block].first = next,
         }
         match next.expand() {
-            Some(next) => self.nodes[next].prev = prev,
+            Some(next) => insts[next].node.prev = prev,
             None => self.ends[block].last = prev,
         }
     }
@@ -104,17 +103,22 @@ impl Layout {
 impl Function {
     /// Adds an empty block at the end of the function.
     pub fn add_block(&mut self) -> Block {
-        let block = self.blocks.push(BlockData::default());
+        let block = self.new_block();
         self.layout.order.push(block);
         block
     }
 
     /// Adds an empty block right after `after`.
     pub fn add_block_after(&mut self, after: Block) -> Block {
-        let block = self.blocks.push(BlockData::default());
+        let block = self.new_block();
         let place = self.layout.order.iter().position(|&other| other == after).map_or(0, |place| place + 1);
         self.layout.order.insert(place, block);
         block
+    }
+
+    fn new_block(&mut self) -> Block {
+        self.layout.ends.push(Ends::default());
+        self.blocks.push(BlockData::default())
     }
 
     /// The blocks in text order. The first is the entry.
@@ -126,7 +130,8 @@ impl Function {
     pub fn reverse_post_order(&self) -> Vec<Block> {
         let mut seen = vec![false; self.blocks.len()];
         let mut order = Vec::with_capacity(seen.len());
-        let mut path: Vec<(Block, usize)> = self.blocks().iter().take(1).map(|&entry| (entry, 0)).collect();
+        let mut path: Vec<(Block, usize)> = Vec::with_capacity(seen.len());
+        path.extend(self.blocks().first().map(|&entry| (entry, 0)));
         while let Some((block, visited)) = path.pop() {
             seen[block.index()] = true;
             let Some(&(successor, _)) = self.block(block).successors.get(visited) else {
@@ -156,19 +161,19 @@ impl Function {
     /// The block that holds `inst`; `None` if it is not inserted.
     #[inline]
     pub fn block_of(&self, inst: Inst) -> Option<Block> {
-        self.layout.nodes[inst].block.expand()
+        self.insts[inst].node.block.expand()
     }
 
     /// The next instruction of the same block.
     #[inline]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
-        self.layout.nodes[inst].next.expand()
+        self.insts[inst].node.next.expand()
     }
 
     /// The previous instruction of the same block.
     #[inline]
     pub fn prev_inst(&self, inst: Inst) -> Option<Inst> {
-        self.layout.nodes[inst].prev.expand()
+        self.insts[inst].node.prev.expand()
     }
 
     /// The last instruction of `block`.
@@ -179,7 +184,7 @@ impl Function {
     /// Whether `a` is above `b`. Both must be in one block.
     #[inline]
     pub fn precedes(&self, a: Inst, b: Inst) -> bool {
-        self.layout.nodes[a].rank < self.layout.nodes[b].rank
+        self.insts[a].node.rank < self.insts[b].node.rank
     }
 
     /// The block in which `position` lies.
@@ -215,8 +220,8 @@ impl Function {
     /// The place before the terminators of `block`.
     pub fn before_terminators(&self, block: Block) -> Position {
         successors(self.last_inst(block), |&inst| self.prev_inst(inst))
-            .filter(|&inst| !self.opcode(inst).is(Properties::DEBUG))
-            .take_while(|&inst| self.opcode(inst).is(Properties::TERMINATOR))
+            .filter(|&inst| !self.is(inst, Properties::DEBUG))
+            .take_while(|&inst| self.is(inst, Properties::TERMINATOR))
             .last()
             .map_or(Position::End(block), Position::Before)
     }
@@ -234,14 +239,14 @@ impl Function {
     pub fn remove(&mut self, inst: Inst) {
         if self.block_of(inst).is_some() {
             self.detach_operands(inst);
-            self.layout.unlink(inst);
+            self.layout.unlink(&mut self.insts, inst);
         }
     }
 
     /// Moves an inserted instruction. The order of uses stays as it is.
     pub fn move_to(&mut self, inst: Inst, position: Position) {
         if position != Position::Before(inst) {
-            self.layout.unlink(inst);
+            self.layout.unlink(&mut self.insts, inst);
             self.link(inst, position);
         }
     }
@@ -249,6 +254,7 @@ impl Function {
     #[inline]
     fn link(&mut self, inst: Inst, position: Position) {
         let next = if let Position::Before(next) = position { Some(next) } else { None };
-        self.layout.link(inst, self.block_at(position), next);
+        let block = self.block_at(position);
+        self.layout.link(&mut self.insts, inst, block, next);
     }
 }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod entities;
+mod extras;
 mod flags;
 mod function;
 mod layout;
@@ -9,6 +10,7 @@ mod memory;
 mod operand;
 mod registers;
 mod successors;
+mod uses;
 
 pub use builder::{Builder, Dst};
 pub use entities::{Block, Inst, Reg, StackSlot};
@@ -17,4 +19,4 @@ pub use function::{BlockData, Function, StackObject};
 pub use layout::Position;
 pub use memory::{AtomicOrdering, MemBase, MemFlags, MemOperand};
 pub use operand::{IntConstant, Operand, OperandAttrs, OperandFlags, ShuffleMask};
-pub use registers::Use;
+pub use uses::Use;

@@ -3,18 +3,13 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::{Block, BlockData, Function, Operand, Properties, op};
+use crate::{Block, BlockData, Function, Properties, op};
 
 /// The probability of an edge that is always taken.
 const CERTAIN: u64 = 1 << 31;
 
 impl Function {
-    /// Gives every block the successors that its instructions imply: branch targets in order, then
-    /// the next block unless the last instruction is a barrier.
-    pub fn infer_successors(&mut self) {
-        (0..self.blocks().len()).for_each(|place| self.infer_successors_at(place));
-    }
-
+    /// Gives the block at `place` the successors that its instructions imply.
     pub(crate) fn infer_successors_at(&mut self, place: usize) {
         let implied = self.implied_successors(place);
         let share = Some((CERTAIN / implied.len().max(1) as u64) as u32);
@@ -22,19 +17,16 @@ impl Function {
         self.block_mut(block).successors = implied.into_iter().map(|successor| (successor, share)).collect();
     }
 
-    /// What a reader infers for the block at `place` in the text.
+    /// What a reader infers for the block at `place` in the text: branch targets in order, then the
+    /// next block unless the last instruction is a barrier.
     pub(crate) fn implied_successors(&self, place: usize) -> SmallVec<[Block; 4]> {
         let mut successors = SmallVec::<[Block; 4]>::new();
-
-        for inst in self.block_insts(self.blocks()[place]) {
-            let opcode = self.opcode(inst);
-            if !matches!(opcode, op::G_PHI | op::PHI) {
-                for operand in self.sources(inst) {
-                    if let &Operand::Block(target) = operand {
-                        successors.push(target);
-                    }
-                }
-            }
+        let has_no_target = |inst| {
+            self.opcode(inst) == op::PHI
+                || self.is(inst, Properties::GENERIC) && !self.is(inst, Properties::TERMINATOR)
+        };
+        for inst in self.block_insts(self.blocks()[place]).filter(|&inst| !has_no_target(inst)) {
+            successors.extend(self.sources(inst).iter().filter_map(|operand| operand.as_block()));
         }
         let backwards =
             std::iter::successors(self.last_inst(self.blocks()[place]), |&inst| self.prev_inst(inst));
@@ -53,19 +45,24 @@ impl Function {
 impl BlockData {
     /// The successors with their probabilities. Those that have none share what is left.
     pub fn probabilities(&self) -> impl Iterator<Item = (Block, u32)> {
-        let unknown = self.successors.iter().filter(|(_, probability)| probability.is_none()).count();
-        let share = (CERTAIN.saturating_sub(self.known_total()) / unknown.max(1) as u64) as u32;
+        let share = self.share();
         self.successors.iter().map(move |&(block, probability)| (block, probability.unwrap_or(share)))
     }
 
     /// Scales the probabilities so that they add up to one.
     pub fn normalize_probabilities(&mut self) {
-        self.successors = self.probabilities().map(|(block, known)| (block, Some(known))).collect();
+        let share = self.share();
+        self.successors.iter_mut().for_each(|(_, probability)| _ = probability.get_or_insert(share));
         let (total, count) = (self.known_total(), self.successors.len() as u64);
         for probability in self.successors.iter_mut().filter_map(|(_, probability)| probability.as_mut()) {
             let (part, whole) = if total == 0 { (1, count) } else { (u64::from(*probability), total) };
             *probability = ((part * CERTAIN + whole / 2) / whole) as u32;
         }
+    }
+
+    fn share(&self) -> u32 {
+        let unknown = self.successors.iter().filter(|(_, probability)| probability.is_none()).count();
+        (CERTAIN.saturating_sub(self.known_total()) / unknown.max(1) as u64) as u32
     }
 
     fn known_total(&self) -> u64 {

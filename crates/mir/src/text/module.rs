@@ -114,7 +114,13 @@ impl Document {
 
     /// Parses and verifies the function.
     pub fn parse(&self, dialect: &Dialect) -> Result<Function, Diagnostic> {
-        parse::function(self, dialect)
+        let mut function = Function::new("");
+        self.parse_into(&mut function, dialect).map(|()| function)
+    }
+
+    /// The same, in the memory of a function that is no longer needed. An error leaves that half read.
+    pub fn parse_into(&self, function: &mut Function, dialect: &Dialect) -> Result<(), Diagnostic> {
+        parse::function(self, dialect, function)
     }
 
     /// An error about the whole function, which points at its name.

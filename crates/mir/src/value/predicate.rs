@@ -16,6 +16,14 @@ macro_rules! predicates {
             /// Every predicate, the integer ones first.
             pub const ALL: &[Predicate] = &[$(Predicate::$variant,)+];
 
+            /// The predicate written `kind(name)`, where `kind` is `intpred` or `floatpred`.
+            pub fn from_name(kind: &str, name: &str) -> Option<Predicate> {
+                match (name, kind) {
+                    $(($name, $kind) => Some(Predicate::$variant),)+
+                    _ => None,
+                }
+            }
+
             fn row(self) -> (&'static str, &'static str, &'static str) {
                 match self { $(Predicate::$variant => ($kind, $name, $holds),)+ }
             }
@@ -36,11 +44,6 @@ predicates! {
 }
 
 impl Predicate {
-    /// The predicate written `kind(name)`, where `kind` is `intpred` or `floatpred`.
-    pub fn from_name(kind: &str, name: &str) -> Option<Predicate> {
-        Predicate::ALL.iter().copied().find(|predicate| predicate.name() == name && predicate.kind() == kind)
-    }
-
     /// `intpred` or `floatpred`.
     pub fn kind(self) -> &'static str {
         self.row().0

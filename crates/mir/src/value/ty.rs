@@ -92,7 +92,8 @@ impl Type {
     /// The number of lanes; 1 unless a vector.
     #[inline]
     pub const fn lanes(self) -> u32 {
-        if self.is_vector() { ((self.0 & LANES_MASK) >> LANES_SHIFT) as u32 } else { 1 }
+        let lanes = ((self.0 & LANES_MASK) >> LANES_SHIFT) as u32;
+        if lanes == 0 { 1 } else { lanes }
     }
 
     /// The type of one lane; the type itself unless a vector.

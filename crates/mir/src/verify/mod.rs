@@ -54,11 +54,12 @@ struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
-    #[inline]
+    #[inline(always)]
     fn new(function: &'f Function, dialect: &'f Dialect, inst: Inst) -> Subject<'f> {
-        let is_explicit = |(_, attrs): (Operand, OperandAttrs)| !attrs.flags.contains(OperandFlags::IMPLICIT);
-        let operands = &function.operands(inst)
-            [..function.decorated_operands(inst).rposition(is_explicit).map_or(0, |last| last + 1)];
+        let is_implicit = |attrs: &&OperandAttrs| attrs.flags.contains(OperandFlags::IMPLICIT);
+        let operands = function.operands(inst);
+        let implicit = function.decorations(inst).iter().rev().take_while(is_implicit).count();
+        let operands = &operands[..operands.len() - implicit];
         Subject { function, dialect, inst, opcode: function.opcode(inst), operands }
     }
 

@@ -29,15 +29,16 @@ impl<'f> Values<'f> {
     pub fn check(&mut self, inst: Inst) -> Check {
         let function = self.function;
         // Sources come first, so that an instruction cannot read its own result unnoticed.
-        let num_defs = function.num_defs(inst);
-        for (index, (operand, attrs)) in function.decorated_operands(inst).enumerate().rev() {
+        let (num_defs, decorations) = (function.num_defs(inst), function.decorations(inst));
+        for (index, &operand) in function.operands(inst).iter().enumerate().rev() {
             let Operand::Reg(reg) = operand else { continue };
-            let is_def = index < num_defs || attrs.flags.contains(OperandFlags::DEF);
+            let has = |flag| decorations.get(index).is_some_and(|attrs| attrs.flags.contains(flag));
+            let is_def = index < num_defs || has(OperandFlags::DEF);
             if (!is_def && self.defined[reg.index()]) || function.is_physical(reg) {
                 continue;
             }
-            let (opcode, is_typed) = (function.opcode(inst), function.ty(reg).is_valid());
-            let problem = if !is_typed && function.reg_class(reg).is_none() && !opcode.is(Properties::DEBUG) {
+            let (is_typed, is_debug) = (function.ty(reg).is_valid(), || function.is(inst, Properties::DEBUG));
+            let problem = if !is_typed && function.reg_class(reg).is_none() && !is_debug() {
                 if function.is_defined(reg) {
                     "has no type; write one as in `%0:_(s32)`"
                 } else {
@@ -51,10 +52,7 @@ impl<'f> Values<'f> {
             } else if function.is_defined(reg) {
                 self.forward_readers.extend(is_mover(function, inst).then_some(inst));
                 continue;
-            } else if self.tracks_liveness
-                && !opcode.is(Properties::DEBUG)
-                && !attrs.flags.contains(OperandFlags::UNDEF)
-            {
+            } else if self.tracks_liveness && !is_debug() && !has(OperandFlags::UNDEF) {
                 "is never defined"
             } else {
                 continue;

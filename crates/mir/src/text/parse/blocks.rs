@@ -3,7 +3,7 @@
 use super::Parser;
 use super::cursor::{Cursor, NAME, Parsed};
 use crate::text::module::Entry;
-use crate::{Block, BlockData, Symbol};
+use crate::{Block, BlockData};
 
 impl Parser<'_> {
     pub(super) fn body(&mut self, entry: &Entry) -> Parsed<()> {
@@ -91,13 +91,13 @@ impl Parser<'_> {
         let written = self.cursor.since(after_number).trim_end();
         self.function.block_mut(block).label = match (name, &attributes[..]) {
             ("", []) => None,
-            (_, []) if written.len() == name.len() + ".".len() => Some(Symbol::new(written)),
+            (_, []) if written.len() == name.len() + ".".len() => Some(written.into()),
             ("", [only]) if written.starts_with(' ') && written.len() == only.len() + " ()".len() => {
-                Some(Symbol::new(written))
+                Some(written.into())
             }
-            ("", _) => Some(Symbol::new(&format!(" ({})", attributes.join(", ")))),
-            (_, []) => Some(Symbol::new(&format!(".{name}"))),
-            _ => Some(Symbol::new(&format!(".{name} ({})", attributes.join(", ")))),
+            ("", _) => Some(format!(" ({})", attributes.join(", ")).into()),
+            (_, []) => Some(format!(".{name}").into()),
+            _ => Some(format!(".{name} ({})", attributes.join(", ")).into()),
         };
         self.cursor.expect(":")?;
         if self.cursor.at_line_end() { Ok(block) } else { Err(self.cursor.expected("the end of the line")) }

@@ -81,17 +81,23 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub fn looks_at(&self, prefix: &str) -> bool {
-        self.rest().starts_with(prefix.as_bytes())
+        self.text.as_bytes().get(self.at..self.at + prefix.len()) == Some(prefix.as_bytes())
     }
 
     #[inline(always)]
     pub fn skip_spaces(&mut self) {
         let (bytes, mut at) = (self.text.as_bytes(), self.at);
-        while matches!(bytes.get(at), Some(b' ' | b'\t')) {
-            at += 1;
-        }
+        // Nearly always, there is one space or none.
+        at += usize::from(bytes.get(at) == Some(&b' '));
         self.at = at;
-        if bytes.get(at) == Some(&b'/') {
+        if matches!(bytes.get(at), Some(b' ' | b'\t' | b'/')) {
+            self.skip_spaces_and_comments();
+        }
+    }
+
+    fn skip_spaces_and_comments(&mut self) {
+        self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        if self.peek() == b'/' {
             self.skip_comments();
         }
     }
@@ -114,6 +120,8 @@ impl<'s> Cursor<'s> {
             self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
         }
         self.at = self.text.len().min(self.at + 1);
+        // The indentation of llc's instructions.
+        self.strip("    ");
         self.skip_spaces();
     }
 

@@ -24,14 +24,7 @@ impl Parser<'_> {
     pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
         self.offsets.push(self.cursor.at as u32);
         self.operands.clear();
-        if self.eat_register_operand()? {
-            while self.cursor.eat(",") {
-                if !self.eat_register_operand()? {
-                    return Err(self.cursor.expected("a register"));
-                }
-            }
-            self.cursor.expect("=")?;
-        }
+        self.results()?;
         let num_defs = self.operands.len();
         let mut flags = Flags::empty();
         while self.cursor.peek().is_ascii_lowercase()
@@ -66,6 +59,17 @@ impl Parser<'_> {
         }
     }
 
+    /// Adds the operands before the `=`, if there is one.
+    #[inline]
+    fn results(&mut self) -> Parsed<()> {
+        while self.eat_register_operand()? {
+            if !self.cursor.eat(",") {
+                return self.cursor.expect("=");
+            }
+        }
+        if self.operands.is_empty() { Ok(()) } else { Err(self.cursor.expected("a register")) }
+    }
+
     /// llc prints `%1:_(s32), %2:_ = G_SDIVREM`, although it cannot read that itself.
     fn share_result_types(&mut self, opcode: Opcode, num_defs: usize) {
         let (signature, results) = (opcode.signature(), &self.operands[..num_defs]);
@@ -86,12 +90,12 @@ impl Parser<'_> {
     #[inline]
     fn sources(&mut self, opcode: Opcode) -> Parsed<Option<Symbol>> {
         while !matches!(self.cursor.peek(), b'\n' | b';' | b':' | b'{') {
-            if matches!(self.cursor.peek(), b'c' | b'd' | b'h' | b'm' | b'p')
-                && TRAILERS.contains(&self.cursor.peek_word())
-            {
-                return Ok(Some(Symbol::new(self.cursor.verbatim(b"{")?)));
-            }
             if !self.eat_register_operand()? {
+                if matches!(self.cursor.peek(), b'c' | b'd' | b'h' | b'm' | b'p')
+                    && TRAILERS.contains(&self.cursor.peek_word())
+                {
+                    return Ok(Some(Symbol::new(self.cursor.verbatim(b"{")?)));
+                }
                 self.other_operand(opcode)?;
             }
             if !self.cursor.eat(",") {

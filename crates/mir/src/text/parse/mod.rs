@@ -25,12 +25,11 @@ struct Parser<'s> {
     cursor: Cursor<'s>,
     document: &'s Document,
     dialect: &'s Dialect,
-    function: Function,
+    function: &'s mut Function,
     /// Virtual registers by number. One that lies beyond the end is in `sparse`.
     numbered: Vec<PackedOption<Reg>>,
     sparse: FxHashMap<u32, Reg>,
     named: FxHashMap<&'s str, Reg>,
-
     /// Blocks and stack objects by their numbers in the text. llc renumbers both.
     blocks: FxHashMap<u64, Block>,
     stack: FxHashMap<u64, StackSlot>,
@@ -42,8 +41,8 @@ struct Parser<'s> {
     attrs: Vec<(usize, OperandAttrs)>,
 }
 
-pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Function, Diagnostic> {
-    let mut parser = Parser::new(document, dialect);
+pub(super) fn function(document: &Document, dialect: &Dialect, function: &mut Function) -> Parsed<()> {
+    let mut parser = Parser::new(document, dialect, function);
     let mut entries: Vec<Entry> = Vec::with_capacity(16);
     let mut keys = FxHashSet::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
     for entry in document.entries() {
@@ -81,11 +80,10 @@ pub(super) fn function(document: &Document, dialect: &Dialect) -> Result<Functio
 }
 
 impl<'s> Parser<'s> {
-    fn new(document: &'s Document, dialect: &'s Dialect) -> Parser<'s> {
+    fn new(document: &'s Document, dialect: &'s Dialect, function: &'s mut Function) -> Parser<'s> {
         let insts = document.size() / BYTES_PER_INST;
-        let mut function = Function::with_header(document.name(), document.empty_header());
         // Legalization adds several times as many. Room that stays unused costs no memory.
-        function.reserve(insts + (3 * insts).clamp(256, 1 << 16));
+        function.reset(document.name(), document.empty_header(), insts + (3 * insts).clamp(256, 1 << 16));
         Parser {
             cursor: Cursor::new(&document.source, 0..0),
             document,
@@ -94,7 +92,6 @@ impl<'s> Parser<'s> {
             numbered: vec![None.into(); 4 * insts],
             sparse: FxHashMap::default(),
             named: FxHashMap::default(),
-
             blocks: FxHashMap::default(),
             stack: FxHashMap::default(),
             fixed_stack: FxHashMap::default(),
@@ -104,9 +101,9 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn finish(mut self) -> Parsed<Function> {
+    fn finish(mut self) -> Parsed<()> {
         self.number_named_registers();
-        let Err(fault) = verify(&self.function, self.dialect) else { return Ok(self.function) };
+        let Err(fault) = verify(self.function, self.dialect) else { return Ok(()) };
         let source = &self.document.source;
         Err(source.error(source.rest_of_line(self.offsets[fault.inst.index()] as usize), fault.message))
     }

@@ -44,7 +44,7 @@ impl<'s> Parser<'s> {
     }
 
     /// The shortcut for most operands: `%7`, `%7(s32)` or `%7:_(s32)`, spaced as llc spaces them.
-    #[inline]
+    #[inline(always)]
     fn plain_register(&mut self) -> Option<()> {
         let (number @ ..=MAX_NUMBER, rest) = split_digits(self.cursor.rest().strip_prefix(b"%")?)? else {
             return None;
@@ -57,13 +57,12 @@ impl<'s> Parser<'s> {
         let (rest @ [b',' | b'\n', ..] | [b' ', rest @ ..]) = rest else { return None };
         let [b',' | b'\n' | b'=', ..] = rest else { return None };
         let reg = self.numbered_register(number as u32);
-        let known = self.function.ty(reg);
-        if ty.is_some_and(|ty| known.is_valid() && known != ty)
-            || (says_no_class && self.function.reg_class(reg).is_some())
-        {
+        if says_no_class && self.function.reg_class(reg).is_some() {
             return None;
         }
-        self.function.set_type(reg, ty.unwrap_or(known));
+        if let Some(ty) = ty {
+            [Type::NONE, ty].contains(&self.function.ty(reg)).then(|| self.function.set_type(reg, ty))?;
+        }
         self.operands.push(reg.into());
         self.cursor.skip_to(rest);
         Some(())

@@ -50,8 +50,7 @@ impl Printer<'_> {
             if !heading.is_empty() {
                 self.text(std::mem::take(&mut heading));
             }
-            self.text("  - { id: ");
-            self.unsigned(function.reg_number(reg).into());
+            self.number_after("  - { id: ", function.reg_number(reg).into());
             if function.reg_class(reg).is_none() && details.is_none() {
                 self.text(", class: _ }\n");
                 continue;
@@ -106,7 +105,7 @@ impl Printer<'_> {
             let data = function.block(block);
             self.text(if place == 0 { "  bb." } else { "  \n  bb." });
             self.unsigned(block.index() as u64);
-            self.text(data.label.map_or("", |label| label.as_str()));
+            self.text(data.label.as_deref().unwrap_or(""));
             self.text(":\n");
             let after_label = self.out.len();
             self.successors(place, data, style);

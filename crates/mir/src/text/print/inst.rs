@@ -4,15 +4,16 @@ use cranelift_entity::EntityRef;
 
 use super::Printer;
 use crate::text::words::REGISTER_FLAGS;
-use crate::{Inst, IntConstant, Operand, OperandAttrs, OperandFlags, Reg, StackSlot};
+use crate::{Inst, IntConstant, Operand, OperandAttrs, OperandFlags, Reg, StackSlot, Symbol};
 
 impl Printer<'_> {
     pub(super) fn inst(&mut self, inst: Inst) {
         let function = self.function;
         let (operands, num_defs) = (function.operands(inst), function.num_defs(inst));
         let signature = function.opcode(inst).signature();
+        let (decorations, is_variadic) = (function.decorations(inst), signature.is_variadic());
         let mut shown_indices = 0u16;
-        for (index, (operand, attrs)) in function.decorated_operands(inst).enumerate() {
+        for (index, &operand) in operands.iter().enumerate() {
             if index == num_defs {
                 self.opcode(inst);
                 self.text(" ");
@@ -21,17 +22,22 @@ impl Printer<'_> {
             }
 
             let Operand::Reg(reg) = operand else {
-                self.other_operand(operand, attrs);
+                self.other_operand(operand, decorations.get(index).and_then(|attrs| attrs.text));
                 continue;
             };
-            self.register_operand(reg, attrs, index < num_defs);
+            let (is_result, ty) = (index < num_defs, function.ty(reg));
+            let shows_class =
+                (is_result || self.verbose || !function.is_defined(reg)) && !function.is_physical(reg);
+            match decorations.get(index) {
+                None => self.register_and_class(reg, "", shows_class),
+                Some(&attrs) => self.decorated_register(reg, attrs, is_result, shows_class),
+            }
             // With a fixed operand list, only the first operand of each type index shows its type.
-            let type_index = signature.type_index(index).filter(|_| !signature.is_variadic());
-            let bit = type_index.map_or(0, |type_index| 1 << type_index);
-            let is_shown = shown_indices & bit == 0 || self.types_each_result && index < num_defs;
-            if is_shown && function.ty(reg).is_valid() {
+            let bit =
+                signature.type_index(index).filter(|_| !is_variadic).map_or(0, |type_index| 1 << type_index);
+            if (shown_indices & bit == 0 || is_result && self.types_each_result) && ty.is_valid() {
                 shown_indices |= bit;
-                self.ty(function.ty(reg));
+                self.ty(ty);
             }
         }
         if operands.len() == num_defs {
@@ -60,29 +66,32 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    fn register_operand(&mut self, reg: Reg, attrs: OperandAttrs, is_result: bool) {
-        if !attrs.flags.is_empty() {
-            self.register_flags(attrs.flags, is_result);
-        }
+    fn register_and_class(&mut self, reg: Reg, subregister: &str, shows_class: bool) {
+        let class = self.function.reg_class(reg);
         self.reg(reg);
-        let Some(text) = attrs.text.map(|text| text.as_str()) else {
-            return self.class_if_shown(reg, is_result);
-        };
-        let (subregister, tie) = text.split_at(text.find('(').unwrap_or(text.len()));
-        self.text(subregister);
-        self.class_if_shown(reg, is_result);
-        self.text(tie);
-    }
-
-    #[inline(always)]
-    fn class_if_shown(&mut self, reg: Reg, is_result: bool) {
-        if (is_result || self.verbose || !self.function.is_defined(reg)) && !self.function.is_physical(reg) {
-            self.text(":");
-            self.class(reg);
+        if !subregister.is_empty() {
+            self.text(subregister);
+        }
+        match class {
+            _ if !shows_class => {}
+            None => self.text(":_"),
+            Some(class) => self.texts([":", class.as_str()]),
         }
     }
 
     #[inline(never)]
+    fn decorated_register(&mut self, reg: Reg, attrs: OperandAttrs, is_result: bool, shows_class: bool) {
+        if !attrs.flags.is_empty() {
+            self.register_flags(attrs.flags, is_result);
+        }
+        let Some(text) = attrs.text.map(Symbol::as_str) else {
+            return self.register_and_class(reg, "", shows_class);
+        };
+        let (subregister, tie) = text.split_at(text.find('(').unwrap_or(text.len()));
+        self.register_and_class(reg, subregister, shows_class);
+        self.text(tie);
+    }
+
     fn register_flags(&mut self, flags: OperandFlags, is_result: bool) {
         self.text(match (flags.contains(OperandFlags::IMPLICIT), flags.contains(OperandFlags::DEF)) {
             (true, true) => "implicit-def ",
@@ -96,8 +105,8 @@ impl Printer<'_> {
     }
 
     #[inline(never)]
-    fn other_operand(&mut self, operand: Operand, attrs: OperandAttrs) {
-        if let Some(flags) = attrs.text {
+    fn other_operand(&mut self, operand: Operand, target_flags: Option<Symbol>) {
+        if let Some(flags) = target_flags {
             self.texts(["target-flags(", flags.as_str(), ") "]);
         }
         match operand {

@@ -2,10 +2,10 @@
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::op::*;
-use gisel_mir::{Block, Flags, Function, Inst, Position, Reg};
+use gisel_mir::{Block, Flags, Function, Inst, Position, Reg, Symbol};
 
 use super::Implicit::{Def, Use};
-use super::{emit_machine, set_class, typed_operand};
+use super::{emit_machine, typed_operand};
 use crate::abi;
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -43,13 +43,22 @@ fn fuse(rw: &mut Rewriter<'_>, inst: Inst, terminator: &str, results: usize) -> 
         Some(jump) => rw.set_operand(jump, 0, branch.if_true),
         None => _ = rw.emit(G_BR, &[], &[branch.if_true.into()], Flags::empty()),
     }
-    let class = if abi::wave_size(rw.table()) == 32 { "sreg_32_xm0_xexec" } else { "sreg_64_xexec" };
+    let class = mask_class(rw);
     for reg in saved.into_iter().chain([mask]) {
-        set_class(rw, reg, class);
+        rw.function_mut().set_reg_class(reg, Some(class));
     }
     rw.erase(inst);
     rw.erase(branch.conditional);
     Ok(())
+}
+
+/// The class of a register that has a bit for each lane.
+fn mask_class(rw: &mut Rewriter<'_>) -> Symbol {
+    #[derive(Default)]
+    struct Known(Option<Symbol>);
+    let table = rw.table();
+    let name = || if abi::wave_size(table) == 32 { "sreg_32_xm0_xexec" } else { "sreg_64_xexec" };
+    *rw.scratch::<Known>().0.get_or_insert_with(|| name().into())
 }
 
 fn find_branch(function: &Function, intrinsic: Inst) -> Option<Branch> {

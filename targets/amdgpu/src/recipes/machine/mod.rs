@@ -50,7 +50,8 @@ pub(super) fn emit_machine(
     sources: &[Operand],
     implicit: &[Implicit],
 ) -> Inst {
-    let mut operands = sources.to_vec();
+    let mut operands = Vec::with_capacity(sources.len() + implicit.len());
+    operands.extend_from_slice(sources);
     operands.extend(
         implicit.iter().map(|&(Implicit::Use(name) | Implicit::Def(name))| Operand::Reg(physical(rw, name))),
     );

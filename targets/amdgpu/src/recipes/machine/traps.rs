@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter};
 use gisel_mir::op::*;
-use gisel_mir::{Block, Function, Inst, Operand, Position, Reg, Symbol, Type};
+use gisel_mir::{Block, Function, Inst, Operand, Position, Reg, Type};
 
 use super::Implicit::{Def, Use};
 use super::arguments::{self, CONSTANT_POINTER};
@@ -100,7 +100,7 @@ fn add_successor(function: &mut Function, block: Block) -> Block {
 /// Moves what follows `last` to a new block, into which `block` falls.
 fn split_after(function: &mut Function, block: Block, last: Inst) {
     let rest = function.add_block_after(block);
-    function.block_mut(rest).label = function.block(block).label.and_then(ir_block_of);
+    function.block_mut(rest).label = function.block(block).label.as_deref().and_then(ir_block_of);
     while let Some(inst) = function.next_inst(last) {
         function.move_to(inst, Position::End(rest));
     }
@@ -119,11 +119,11 @@ fn split_after(function: &mut Function, block: Block, last: Inst) {
 }
 
 /// The part of a block's label that names its block in the IR, without alignment and the like.
-fn ir_block_of(label: Symbol) -> Option<Symbol> {
-    let (name, attributes) = label.as_str().split_once(" (").unwrap_or((label.as_str(), ""));
+fn ir_block_of(label: &str) -> Option<Box<str>> {
+    let (name, attributes) = label.split_once(" (").unwrap_or((label, ""));
     if !name.is_empty() {
         return Some(name.into());
     }
     let unnamed = attributes.trim_end_matches(')').split(", ").find(|text| text.starts_with("%ir-block."))?;
-    Some(format!(" ({unnamed})").as_str().into())
+    Some(format!(" ({unnamed})").into())
 }
