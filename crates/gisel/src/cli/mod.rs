@@ -27,7 +27,7 @@ use io::{Error, Io, Result, Status};
 
 /// A simulator of LLVM GlobalISel's legalizer for AMDGPU.
 #[derive(Parser)]
-#[command(name = "gisel", version, args_override_self = true)]
+#[command(name = "gisel", version, args_override_self = true, defer = true)]
 #[command(
     after_help = "Exit status: 0 fine; 1 a function failed, or a check found something; 2 bad input or usage."
 )]

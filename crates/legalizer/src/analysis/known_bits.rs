@@ -159,7 +159,11 @@ pub(super) fn lane_sources(f: &Function, def: Inst, reg: Reg, lanes: &ApInt) -> 
         G_SELECT => f.source_regs(def).skip(1).map(|arm| (arm, lanes.clone())).collect(),
         G_PHI | PHI => f.source_regs(def).map(|incoming| (incoming, lanes.clone())).collect(),
         G_SPLAT_VECTOR => f.source_regs(def).map(|lane| (lane, ApInt::ones(1))).collect(),
-        G_BUILD_VECTOR | G_CONCAT_VECTORS => {
+        G_BUILD_VECTOR => {
+            let wanted = f.source_regs(def).zip(0..).filter(|&(_, lane)| lanes.bit(lane));
+            wanted.map(|(source, _)| (source, ApInt::ones(1))).collect()
+        }
+        G_CONCAT_VECTORS => {
             let per_source = f.operand_type(def, 1).lanes();
             let wanted = |index: u32| lanes.extract(index * per_source, per_source);
             f.source_regs(def).zip(0..).map(|(source, index)| (source, wanted(index))).collect()

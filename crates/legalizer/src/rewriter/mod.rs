@@ -210,6 +210,7 @@ impl<'a> Rewriter<'a> {
         result
     }
 
+    #[inline(always)]
     fn changed(&mut self, inst: Inst) {
         self.requeue(inst);
         self.state.changes += 1;
@@ -304,7 +305,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The typed result of `inst`, if `inst` is a copy or a hint.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn passed_on_by(&self, inst: Inst) -> Option<Reg> {
         let is_copy = matches!(
             self.opcode(inst),

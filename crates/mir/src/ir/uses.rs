@@ -88,7 +88,7 @@ impl Mentions {
     }
 
     #[inline(always)]
-    fn detach(&mut self, links: &mut [Link], _: Inst, slot: Slot, is_def: bool) {
+    fn detach(&mut self, links: &mut [Link], slot: Slot, is_def: bool) {
         if is_def {
             self.defs.remove(links, slot);
             self.def = self.defs.last.map(|last| links[last.index()].inst).into();
@@ -97,6 +97,12 @@ impl Mentions {
             self.num_uses -= 1;
         }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Attach,
+    Detach,
 }
 
 /// Written out, because walking users is the legalizer's innermost loop.
@@ -217,7 +223,7 @@ impl Function {
         let slot = self.mentions(old).uses.first.expand()?;
         let (regs, links) = (&mut self.registers.data, &mut self.links[..]);
         let inst = links[slot.index()].inst;
-        regs[old].mentions.detach(links, inst, slot, false);
+        regs[old].mentions.detach(links, slot, false);
         regs[new].mentions.attach(links, inst, slot, false);
         self.operands[slot.index()] = new.into();
         Some(inst)
@@ -226,32 +232,27 @@ impl Function {
     #[inline]
     pub(super) fn attach_operands(&mut self, inst: Inst) {
         self.registers.has_debug_uses |= self.is(inst, Properties::DEBUG);
-        self.for_each_register(inst, 0..usize::MAX, Mentions::attach);
+        self.relink(inst, 0..usize::MAX, Change::Attach);
     }
 
     #[inline]
     pub(super) fn detach_operands(&mut self, inst: Inst) {
-        self.for_each_register(inst, 0..usize::MAX, Mentions::detach);
+        self.relink(inst, 0..usize::MAX, Change::Detach);
     }
 
     #[inline]
-    fn reattaching(&mut self, inst: Inst, index: usize, change: impl FnOnce(&mut Function)) {
+    fn reattaching(&mut self, inst: Inst, index: usize, edit: impl FnOnce(&mut Function)) {
         if self.block_of(inst).is_none() {
-            return change(self);
+            return edit(self);
         }
-        self.for_each_register(inst, index..index + 1, Mentions::detach);
-        change(self);
-        self.for_each_register(inst, index..index + 1, Mentions::attach);
+        self.relink(inst, index..index + 1, Change::Detach);
+        edit(self);
+        self.relink(inst, index..index + 1, Change::Attach);
     }
 
-    /// Calls `edit` on each register among the operands at `indices`, telling it whether that is written to.
+    /// Attaches or detaches each register among the operands at `indices`.
     #[inline(always)]
-    fn for_each_register(
-        &mut self,
-        inst: Inst,
-        indices: Range<usize>,
-        edit: impl Fn(&mut Mentions, &mut [Link], Inst, Slot, bool),
-    ) {
+    fn relink(&mut self, inst: Inst, indices: Range<usize>, change: Change) {
         let data = &self.insts[inst];
         let (first, num_defs, attrs) =
             (data.first_operand as usize, data.num_defs as usize, self.extras.attrs(data));
@@ -261,7 +262,11 @@ impl Function {
             if let Operand::Reg(reg) = operands[index] {
                 let is_def = index < num_defs
                     || attrs.get(index).is_some_and(|it| it.flags.contains(OperandFlags::DEF));
-                edit(&mut regs[reg.index()].mentions, links, inst, Slot::new(first + index), is_def);
+                let (mentions, slot) = (&mut regs[reg.index()].mentions, Slot::new(first + index));
+                match change {
+                    Change::Attach => mentions.attach(links, inst, slot, is_def),
+                    Change::Detach => mentions.detach(links, slot, is_def),
+                }
             }
         }
     }

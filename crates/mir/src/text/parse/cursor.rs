@@ -114,7 +114,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Moves to the first token of the next line.
-    #[inline]
+    #[inline(always)]
     pub fn next_line(&mut self) {
         if self.peek() != b'\n' {
             self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());

@@ -103,22 +103,27 @@ impl Printer<'_> {
         write!(self.out, "{value}").expect("memory takes any text");
     }
 
+    /// The digits are gathered in one word, because a copy of a fixed length is a single store.
     #[inline(always)]
     fn unsigned(&mut self, value: u64) {
-        self.number_after("", value);
+        if value >= 100_000_000 {
+            return self.formatted(value);
+        }
+        let (mut rest, mut digits, mut end) = (value as u32, 0u64, self.out.len());
+        loop {
+            (rest, digits, end) = (rest / 10, digits << 8 | u64::from(b'0' + (rest % 10) as u8), end + 1);
+            if rest == 0 {
+                break;
+            }
+        }
+        self.out.extend_from_slice(&digits.to_le_bytes());
+        self.out.truncate(end);
     }
 
-    /// Appends whole words and cuts off the excess, because a copy of a fixed length is a single store.
     #[inline(always)]
     fn number_after(&mut self, prefix: &str, value: u64) {
-        let Some((digits, count)) = decimal_digits(value) else {
-            return self.formatted(format_args!("{prefix}{value}"));
-        };
-        let (mut piece, end) = ([0; 24], self.out.len() + prefix.len() + count);
-        piece[..prefix.len()].copy_from_slice(prefix.as_bytes());
-        piece[prefix.len()..][..digits.len()].copy_from_slice(&digits);
-        self.out.extend_from_slice(&piece[..prefix.len() + digits.len()]);
-        self.out.truncate(end);
+        self.text(prefix);
+        self.unsigned(value);
     }
 
     fn signed(&mut self, value: i64) {
@@ -187,33 +192,5 @@ impl Printer<'_> {
         self.out.push(kind);
         self.unsigned(number.into());
         self.text(if ty.is_vector() { ">)" } else { ")" });
-    }
-}
-
-/// The digits of a number below 10^8, padded at the end, and how many they are.
-///
-/// It halves the digits three times, in all lanes of one word at once. Each multiplication and
-/// shift is a division that is exact for what a lane can hold.
-#[inline(always)]
-fn decimal_digits(value: u64) -> Option<([u8; 8], usize)> {
-    let value = Some(value).filter(|&value| value < 100_000_000)?;
-    let fours = (value / 10_000) | ((value % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = hundreds | ((fours - 100 * hundreds) << 16);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    let ones = tens | ((twos - 10 * tens) << 8);
-    let zeros = (ones | 1 << 56).trailing_zeros() / 8;
-    Some((((ones | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn digits_are_those_of_the_standard_library() {
-        for value in (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]) {
-            let (digits, count) = super::decimal_digits(value).unwrap();
-            assert_eq!(&digits[..count], value.to_string().as_bytes());
-        }
-        assert_eq!(super::decimal_digits(100_000_000), None);
     }
 }
