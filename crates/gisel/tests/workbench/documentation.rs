@@ -24,7 +24,7 @@ fn commands_print_what_the_pages_show() {
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let text = fs::read_to_string(&page).unwrap();
         let mut blessed = text.clone();
-        for (shown, command, expected) in sessions(&text) {
+        for (shown, command, expected) in transcripts(&text) {
             let Some(actual) = run(&command) else { continue };
             compared += 1;
             if !agrees(&lines(expected), &lines(&actual)) {
@@ -50,15 +50,15 @@ fn the_comparison_notices_a_difference() {
 }
 
 /// Each command as it is shown, the same on one line, and its output.
-fn sessions(page: &str) -> Vec<(&str, String, &str)> {
+fn transcripts(page: &str) -> Vec<(&str, String, &str)> {
     let prompt = Regex::new(r"(?m)^\$ ((?:.*\\\n)*.*)\n").unwrap();
-    let mut sessions = Vec::new();
+    let mut transcripts = Vec::new();
     for block in page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0) {
         for (command, output) in prompt.captures_iter(block).zip(prompt.split(block).skip(1)) {
-            sessions.push((command.get(0).unwrap().as_str(), command[1].replace("\\\n", " "), output));
+            transcripts.push((command.get(0).unwrap().as_str(), command[1].replace("\\\n", " "), output));
         }
     }
-    sessions
+    transcripts
 }
 
 /// The output of a pipeline, then its errors.
