@@ -123,7 +123,7 @@ fn process(mut job: Job, args: &Args) -> Outcome {
     let legalize_time = start.elapsed();
     let failure = result.err().map(|failure| job.describe(&failure));
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
-    let fault = verifies.then(|| gisel_mir::verify(&job.function, job.subtarget.dialect()).err()).flatten();
+    let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();
     let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));
 
     let start = Instant::now();

@@ -90,7 +90,7 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
                     *asked.entry(query).or_default() += 1;
                 }
             });
-            (outcome.ok().map(|()| instruction_count(&job.function)), asked)
+            (outcome.ok().map(|()| instruction_count(job.function)), asked)
         })
     });
     let runs = module.documents().iter().zip(before?.into_iter().zip(after?));

@@ -16,14 +16,14 @@ pub(super) struct Answers {
 
 impl Answers {
     #[inline(always)]
-    pub fn to_query(&mut self, table: &Table, query: &Query) -> Answer {
+    pub fn for_query(&mut self, table: &Table, query: &Query) -> Answer {
         match self.queries.find(hash(query), |(known, _)| is_same(known, query)) {
             Some(&(_, answer)) => answer,
             None => self.learn(table, query),
         }
     }
 
-    pub fn to_intrinsic(&mut self, table: &Table, name: Symbol) -> Answer {
+    pub fn for_intrinsic(&mut self, table: &Table, name: Symbol) -> Answer {
         *self.intrinsics.entry(name).or_insert_with(|| table.intrinsic(name))
     }
 

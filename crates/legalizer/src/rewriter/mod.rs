@@ -132,12 +132,12 @@ impl<'a> Rewriter<'a> {
 
     #[inline(always)]
     pub(crate) fn answer_in_line(&mut self, query: &Query) -> Answer {
-        self.state.answers.to_query(self.table, query)
+        self.state.answers.for_query(self.table, query)
     }
 
     /// What the table says about the intrinsic `name`.
     pub(crate) fn intrinsic_answer(&mut self, name: Symbol) -> Answer {
-        self.state.answers.to_intrinsic(self.table, name)
+        self.state.answers.for_intrinsic(self.table, name)
     }
 
     /// The action for `opcode` on `types`.

@@ -258,8 +258,9 @@ impl Function {
             (data.first_operand as usize, data.num_defs as usize, self.extras.attrs(data));
         let operands = &self.operands[data.slots()];
         let (regs, links) = (self.registers.data.values_mut().into_slice(), &mut self.links[..]);
-        for index in indices.start..indices.end.min(operands.len()) {
-            if let Operand::Reg(reg) = operands[index] {
+        let wanted = &operands[indices.start..indices.end.min(operands.len())];
+        for (index, operand) in (indices.start..).zip(wanted) {
+            if let &Operand::Reg(reg) = operand {
                 let is_def = index < num_defs
                     || attrs.get(index).is_some_and(|it| it.flags.contains(OperandFlags::DEF));
                 let (mentions, slot) = (&mut regs[reg.index()].mentions, Slot::new(first + index));
