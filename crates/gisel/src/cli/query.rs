@@ -129,7 +129,11 @@ impl Column {
                 .collect(),
             None => self.verdict.code().into_iter().map(|line| (line, None)).collect(),
         };
-        [vec![heading], self.verdict.chain().iter().flat_map(|link| self.link(link)).collect(), code]
+        let mut chain: Vec<Line> = self.verdict.chain().iter().flat_map(|link| self.link(link)).collect();
+        if chain.is_empty() {
+            chain.push(("combined away before any rule is asked".to_owned(), None));
+        }
+        [vec![heading], chain, code]
     }
 
     fn link(&self, link: &Link) -> Vec<Line> {

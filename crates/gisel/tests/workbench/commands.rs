@@ -73,6 +73,12 @@ fn query_counts_only_what_the_instruction_became() {
 }
 
 #[test]
+fn query_says_when_no_rule_is_asked() {
+    let Ran(status, output, _) = gisel("query build_vector '<13 x s32>' s32 --mcpu si", "", "");
+    assert!(status == 0 && output.contains("combined away before any rule is asked"), "{output}");
+}
+
+#[test]
 fn query_takes_the_size_and_alignment_of_an_access() {
     let action = |options: &str| {
         let json = gisel(&format!("query G_LOAD s32 p1 --mcpu si --json {options}"), "", "").json();
