@@ -51,22 +51,27 @@ fn common_lanes(rw: &Rewriter<'_>, inst: Inst) -> Outcome<u32> {
 pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
     let total = common_lanes(rw, inst)?;
     Unable::unless(lanes < total)?;
+    let (opcode, flags) = (rw.opcode(inst), rw.flags(inst));
     let mut sources: SmallVec<[Operand; 4]> = rw.sources(inst).into();
-    let source_pieces: SmallVec<[Regs; 4]> = (sources.iter())
-        .map(|source| match source.as_reg() {
-            Some(reg) if rw.ty(reg).is_vector() => rw.split_lanes(reg, lanes),
-            _ => Regs::new(),
-        })
-        .collect();
-    let mut pieces: SmallVec<[Inst; 16]> = SmallVec::new();
-    for first_lane in (0..total).step_by(lanes as usize) {
-        for (source, own) in sources.iter_mut().zip(&source_pieces) {
-            *source = own.get(pieces.len()).map_or(*source, |&piece| piece.into());
+    let mut vectors: SmallVec<[(usize, Regs); 3]> = SmallVec::new();
+    for (index, source) in sources.iter().enumerate() {
+        if let Some(reg) = source.as_reg().filter(|&reg| rw.ty(reg).is_vector()) {
+            vectors.push((index, rw.split_lanes(reg, lanes)));
         }
-        let piece_lanes = lanes.min(total - first_lane);
-        let results: SmallVec<[Dst; 2]> =
-            rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(piece_lanes).into()).collect();
-        pieces.push(rw.emit(rw.opcode(inst), &results, &sources, rw.flags(inst)));
+    }
+    let results_of = |rw: &Rewriter<'_>, lanes| -> SmallVec<[Dst; 2]> {
+        rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(lanes).into()).collect()
+    };
+    let mut results = results_of(rw, lanes);
+    let mut pieces: SmallVec<[Inst; 16]> = SmallVec::new();
+    for (place, first_lane) in (0..total).step_by(lanes as usize).enumerate() {
+        for (index, parts) in &vectors {
+            sources[*index] = parts[place].into();
+        }
+        if total - first_lane < lanes {
+            results = results_of(rw, total - first_lane);
+        }
+        pieces.push(rw.emit(opcode, &results, &sources, flags));
     }
     for index in 0..rw.num_defs(inst) {
         let parts: Regs = pieces.iter().map(|&piece| rw.reg(piece, index)).collect();

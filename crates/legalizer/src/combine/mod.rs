@@ -11,6 +11,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Table;
 
+use crate::rewriter::passed_on_by;
 use crate::{Regs, Rewriter};
 
 /// When a register gains users, llc also wakes those it already had, although nothing changed for
@@ -105,29 +106,34 @@ pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Op
         }
         _ => None,
     };
-    let Attempt { updated, keep, .. } = attempt;
-    wake_users(rw, updated);
-    if applied.is_some() && !keep {
+    wake_users(attempt.rw, &mut attempt.updated);
+    if applied.is_some() && !attempt.keep {
         rw.erase_with_dead_sources(inst);
     }
     applied
 }
 
-fn wake_users(rw: &mut Rewriter<'_>, mut updated: Regs) {
+fn wake_users(rw: &mut Rewriter<'_>, updated: &mut Regs) {
+    let (function, state) = rw.function_and_state();
     // Waking the same users twice in a row changes nothing.
     updated.dedup();
+    let mut woken = None;
     while let Some(reg) = updated.pop() {
-        rw.state.visits += rw.num_uses(reg);
-        rw.for_each_user(reg, |rw, user| match rw.opcode(user) {
-            G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
-                rw.requeue(user)
-            }
-            _ => {
-                if let Some(copy) = rw.passed_on_by(user) {
-                    updated.push(copy);
+        state.visits += function.num_uses(reg);
+        for user in function.users(reg) {
+            match function.opcode(user) {
+                _ if woken == Some(user) => {}
+                G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
+                    state.requeue(function, user);
+                    woken = Some(user);
+                }
+                _ => {
+                    if let Some(copy) = passed_on_by(function, user) {
+                        updated.push(copy);
+                    }
                 }
             }
-        });
+        }
     }
 }
 
@@ -159,7 +165,7 @@ impl Attempt<'_, '_> {
         if rw.state.visits + rw.num_uses(new) <= FREE_VISITS + VISITS_PER_INST * rw.num_inst_indices() {
             self.updated.push(new);
         } else {
-            self.updated.extend(rw.users(old).filter_map(|user| rw.passed_on_by(user)));
+            self.updated.extend(rw.users(old).filter_map(|user| passed_on_by(rw, user)));
         }
         rw.replace_uses(old, new);
     }

@@ -45,20 +45,24 @@ impl Attempt<'_, '_> {
     /// result is left. `maker` defines the whole.
     fn known_values(&mut self, results: &[Reg], maker: Inst) -> Option<Combine> {
         let combine = self.may(Combine::UnmergeOfKnownValues)?;
-        let mut search = Search::new(self);
-        let mut all_found = true;
         // The usual case needs no search.
-        let are_lanes =
-            self.rw.opcode(maker) == G_BUILD_VECTOR && self.rw.sources(maker).len() == results.len();
-        for (index, &result) in results.iter().enumerate() {
+        if self.rw.opcode(maker) == G_BUILD_VECTOR
+            && self.rw.operand_type(maker, 1) == self.rw.ty(results[0])
+            && self.rw.sources(maker).len() == results.len()
+        {
+            for (index, &result) in results.iter().enumerate() {
+                if self.rw.is_used(result) {
+                    self.replace(result, self.rw.reg(maker, 1 + index));
+                }
+            }
+            return Some(combine);
+        }
+        let (mut search, mut all_found) = (Search::new(self), true);
+        for &result in results {
             if !self.rw.is_used(result) {
                 continue;
             }
-            match if are_lanes {
-                Some(self.rw.reg(maker, 1 + index))
-            } else {
-                search.elsewhere(self.rw, result)
-            } {
+            match search.elsewhere(self.rw, result) {
                 Some(found) if self.rw.ty(found) == self.rw.ty(result) => {
                     self.replace(result, found);
                     self.rw.requeue(self.inst);

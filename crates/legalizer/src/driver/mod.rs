@@ -25,7 +25,7 @@ pub struct Legalizer<'a> {
 impl<'a> Legalizer<'a> {
     /// A legalizer for `table`, whose rules may name what is in `hooks`.
     pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a Options) -> Legalizer<'a> {
-        Legalizer { setup: (table, hooks, options), combines: Enabled::of(table), state: State::default() }
+        Legalizer { setup: (table, hooks, options), combines: Enabled::of(table), state: State::new(options) }
     }
 
     /// Legalizes `function`, which must pass the verifier. After a failure it is left half done, as by llc.
@@ -75,13 +75,6 @@ struct Run<'a> {
 impl Run<'_> {
     /// Work goes bottom up, so that an instruction is dead by its turn if its users were.
     fn run(&mut self) -> Result<(), Failure> {
-        for block in self.rw.reverse_post_order() {
-            let mut next = self.rw.block_insts(block).next();
-            while let Some(inst) = next {
-                self.rw.enqueue(inst);
-                next = self.rw.next_inst(inst);
-            }
-        }
         loop {
             self.legalize_all()?;
             self.combine_all()?;

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use gisel_mir::op::*;
 use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type};
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
 use super::Marks;
@@ -15,20 +16,13 @@ use crate::Options;
 /// place when it goes, unless they are edited.
 #[derive(Default)]
 pub(super) struct SharedInsts {
-    scope: Scope,
+    /// Whether an opcode is shared, by its index.
+    covered: Vec<bool>,
     table: HashTable<(u32, Inst)>,
     /// The hash under which each instruction is listed; zero if it is not.
     hashes: Marks,
     /// New and edited instructions, which join the table at the next lookup, latest first.
     waiting: Worklist,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Scope {
-    #[default]
-    Nothing,
-    Constants,
-    Arithmetic,
 }
 
 /// What makes two instructions equal. `R` yields the type and class of each result.
@@ -103,12 +97,20 @@ fn widen(hash: u32) -> u64 {
 }
 
 impl SharedInsts {
-    pub fn reset(&mut self, function: &Function, options: &Options) {
-        self.scope = match (options.cse, options.optimize) {
-            (false, _) => Scope::Nothing,
-            (true, false) => Scope::Constants,
-            (true, true) => Scope::Arithmetic,
+    pub fn new(options: &Options) -> SharedInsts {
+        let is_covered = |opcode| match opcode {
+            G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
+            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL
+            | G_LSHR | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT
+            | G_SEXT_INREG | G_EXTRACT | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC
+            | G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE
+            | G_FMAXNUM_IEEE => options.cse && options.optimize,
+            _ => false,
         };
+        SharedInsts { covered: Opcode::builtins().map(is_covered).collect(), ..SharedInsts::default() }
+    }
+
+    pub fn reset(&mut self, function: &Function) {
         self.table.clear();
         self.table.shrink_to(4 * function.num_inst_indices(), |&(hash, _)| widen(hash));
         self.table.reserve(function.num_inst_indices(), |&(hash, _)| widen(hash));
@@ -124,15 +126,7 @@ impl SharedInsts {
     /// Whether instructions of this opcode are shared.
     #[inline]
     pub fn covers(&self, opcode: Opcode) -> bool {
-        match opcode {
-            G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => self.scope != Scope::Nothing,
-            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL
-            | G_LSHR | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT
-            | G_SEXT_INREG | G_EXTRACT | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC
-            | G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE
-            | G_FMAXNUM_IEEE => self.scope == Scope::Arithmetic,
-            _ => false,
-        }
+        self.covered.get(opcode.index()) == Some(&true)
     }
 
     /// Lets `inst` join the table at the next lookup.
@@ -173,7 +167,8 @@ impl SharedInsts {
         while let Some(inst) = self.waiting.pop() {
             self.offer(function, inst);
         }
-        self.lookup(function, key, hash)
+        let is_equal = |&(listed, inst): &(u32, Inst)| listed == hash && key.matches(function, inst);
+        self.table.find(widen(hash), is_equal).map(|&(_, inst)| inst)
     }
 
     /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
@@ -186,15 +181,10 @@ impl SharedInsts {
     fn offer(&mut self, function: &Function, inst: Inst) {
         let key = existing(function, inst);
         let hash = key.hash();
-        if self.lookup(function, &key, hash).is_none() {
-            self.list(inst, hash);
+        let is_equal = |&(listed, other): &(u32, Inst)| listed == hash && key.matches(function, other);
+        if let Entry::Vacant(place) = self.table.entry(widen(hash), is_equal, |&(hash, _)| widen(hash)) {
+            place.insert((hash, inst));
+            self.hashes.set(inst, hash);
         }
-    }
-
-    #[inline]
-    fn lookup(&self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
-        let found =
-            self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
-        found.map(|&(_, inst)| inst)
     }
 }

@@ -11,6 +11,7 @@ mod marks;
 mod operands;
 pub(crate) mod shapes;
 mod split;
+mod state;
 mod worklist;
 
 use std::any::Any;
@@ -22,13 +23,10 @@ use gisel_mir::{
 use gisel_rules::{Action, Answer, Query, Table};
 use smallvec::SmallVec;
 
-use crate::driver::Lineage;
 use crate::{Analysis, Event, Hooks, Observer, Options};
-use answers::Answers;
-use cse::SharedInsts;
 pub(crate) use marks::Marks;
 pub use split::Split;
-use worklist::Worklist;
+pub(crate) use state::State;
 
 /// A short list of registers.
 pub type Regs = SmallVec<[Reg; 16]>;
@@ -50,23 +48,6 @@ pub struct Rewriter<'a> {
     location: Option<Symbol>,
 }
 
-/// What a legalizer keeps from one function to the next: answers, and the memory of its tables.
-#[derive(Default)]
-pub(crate) struct State {
-    pub ordinary: Worklist,
-    pub artifacts: Worklist,
-    pub lineage: Lineage,
-    /// Counts insertions, edits and removals.
-    pub changes: u64,
-    /// Counts the users that combines have looked at in order to wake them.
-    pub visits: usize,
-    shared: SharedInsts,
-    answers: Answers,
-    scratch: Vec<Box<dyn Any + Send>>,
-    /// Empty between uses.
-    users: Vec<Inst>,
-}
-
 impl Deref for Rewriter<'_> {
     type Target = Function;
 
@@ -84,12 +65,7 @@ impl<'a> Rewriter<'a> {
         state: &'a mut State,
         observer: Option<&'a mut dyn Observer>,
     ) -> Rewriter<'a> {
-        state.ordinary.clear();
-        state.artifacts.clear();
-        state.visits = 0;
-        state.scratch.clear();
-        state.lineage.reset(function);
-        state.shared.reset(function, options);
+        state.reset(function);
         let position = Position::End(function.blocks()[0]);
         Rewriter { function, table, options, hooks, state, observer, position, location: None }
     }
@@ -197,7 +173,7 @@ impl<'a> Rewriter<'a> {
         self.function.insert(inst, self.position);
         self.state.lineage.adopt(inst);
         self.state.changes += 1;
-        self.enqueue(inst);
+        self.state.enqueue(self.function, inst);
         self.report(Event::Created(inst));
     }
 
@@ -206,15 +182,10 @@ impl<'a> Rewriter<'a> {
     pub fn edit<T>(&mut self, inst: Inst, change: impl FnOnce(&mut Self) -> T) -> T {
         self.state.shared.forget(inst);
         let result = change(self);
-        self.changed(inst);
-        result
-    }
-
-    #[inline(always)]
-    fn changed(&mut self, inst: Inst) {
         self.requeue(inst);
         self.state.changes += 1;
         self.report(Event::Changed(inst));
+        result
     }
 
     /// Removes `inst`. The definitions of its sources stay, even if they are now dead.
@@ -251,26 +222,17 @@ impl<'a> Rewriter<'a> {
 
     /// Makes every user of `old` read `new`.
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        let mut users = std::mem::take(&mut self.state.users);
+        // The observer sees each user once, when all its operands have changed.
+        let mut to_report = Vec::new();
         for _ in 0..self.num_uses(old) {
-            users.extend(self.function.move_first_use(old, new));
-        }
-        users.dedup();
-        users.drain(..).for_each(|user| self.changed(user));
-        self.state.users = users;
-    }
-
-    /// Calls `visit` on the users that `reg` has now, once for each run of uses by one instruction.
-    #[inline]
-    pub(crate) fn for_each_user(&mut self, reg: Reg, mut visit: impl FnMut(&mut Self, Inst)) {
-        let mut users = std::mem::take(&mut self.state.users);
-        for user in self.users(reg) {
-            if users.last() != Some(&user) {
-                users.push(user);
+            let Some(user) = self.function.move_first_use(old, new) else { break };
+            self.state.requeue(self.function, user);
+            self.state.changes += 1;
+            if self.is_observed() && to_report.last() != Some(&user) {
+                to_report.push(user);
             }
         }
-        users.drain(..).for_each(|user| visit(self, user));
-        self.state.users = users;
+        to_report.into_iter().for_each(|user| self.report(Event::Changed(user)));
     }
 
     /// Whether nothing needs `inst`.
@@ -297,21 +259,11 @@ impl<'a> Rewriter<'a> {
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
-            match (self.passed_on_by(def), self.sources(def).first()) {
+            match (passed_on_by(self, def), self.sources(def).first()) {
                 (Some(_), Some(&Operand::Reg(source))) if self.ty(source).is_valid() => reg = source,
                 _ => return Some((def, reg)),
             }
         }
-    }
-
-    /// The typed result of `inst`, if `inst` is a copy or a hint.
-    #[inline(always)]
-    pub(crate) fn passed_on_by(&self, inst: Inst) -> Option<Reg> {
-        let is_copy = matches!(
-            self.opcode(inst),
-            op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
-        );
-        is_copy.then(|| self.defs(inst).find(|&reg| self.ty(reg).is_valid()))?
     }
 
     /// Replaces the flags of an instruction that was just built or is being edited.
@@ -321,25 +273,18 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub(crate) fn is_artifact(&self, inst: Inst) -> bool {
-        self.is(inst, Properties::ARTIFACT)
-            && (self.opcode(inst) != op::G_INSERT || self.options.insert_is_artifact)
-    }
-
-    /// Puts `inst` on the worklist for its opcode.
-    #[inline(always)]
-    pub(crate) fn enqueue(&mut self, inst: Inst) {
-        if self.is_artifact(inst) {
-            self.state.artifacts.push(inst);
-        } else if self.is(inst, Properties::GENERIC) {
-            self.state.ordinary.push(inst);
-        }
+        self.state.is_artifact(self.function, inst)
     }
 
     /// Treats `inst` as edited, although it may be as it was.
-    #[inline]
     pub(crate) fn requeue(&mut self, inst: Inst) {
-        self.enqueue(inst);
-        self.state.shared.renote(self.function, inst);
+        self.state.requeue(self.function, inst);
+    }
+
+    /// Both at once, to queue instructions during a walk of the function.
+    #[inline(always)]
+    pub(crate) fn function_and_state(&mut self) -> (&Function, &mut State) {
+        (self.function, self.state)
     }
 
     #[inline(always)]
@@ -353,4 +298,14 @@ impl<'a> Rewriter<'a> {
             observer.event(self.function, event);
         }
     }
+}
+
+/// The typed result of `inst`, if `inst` is a copy or a hint.
+#[inline(always)]
+pub(crate) fn passed_on_by(function: &Function, inst: Inst) -> Option<Reg> {
+    let is_copy = matches!(
+        function.opcode(inst),
+        op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
+    );
+    is_copy.then(|| function.defs(inst).find(|&reg| function.ty(reg).is_valid()))?
 }

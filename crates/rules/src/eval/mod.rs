@@ -50,14 +50,19 @@ impl<'a> Evaluator<'a> {
         Evaluator { table, code, indices: 0, audit, subject, looked: false, steps: 0, depth: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eval(&mut self, id: NodeId, frame: &[Value]) -> Result<Value> {
-        let node = &self.code[id];
-        match &node.expr {
+        match &self.code[id].expr {
             Expr::Constant(value) => Ok(value.clone()),
             &Expr::Local(slot) => Ok(frame.get(slot as usize).cloned().unwrap_or(Value::Nothing)),
-            expr => self.nested(1, |this| this.compound(expr, frame)).map_err(|error| self.locate(id, error)),
+            expr => self.descend(id, expr, frame),
         }
+    }
+
+    /// Kept out of line, so that a leaf costs no call.
+    #[inline(never)]
+    fn descend(&mut self, id: NodeId, expr: &Expr, frame: &[Value]) -> Result<Value> {
+        self.nested(1, |this| this.compound(expr, frame)).map_err(|error| self.locate(id, error))
     }
 
     /// Evaluates an expression, and converts its value.

@@ -11,6 +11,7 @@ mod traps;
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::{Flags, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg};
+use smallvec::SmallVec;
 
 pub(crate) fn register(hooks: &mut Hooks) {
     address::register(hooks);
@@ -50,8 +51,7 @@ pub(super) fn emit_machine(
     sources: &[Operand],
     implicit: &[Implicit],
 ) -> Inst {
-    let mut operands = Vec::with_capacity(sources.len() + implicit.len());
-    operands.extend_from_slice(sources);
+    let mut operands: SmallVec<[Operand; 8]> = sources.into();
     operands.extend(
         implicit.iter().map(|&(Implicit::Use(name) | Implicit::Def(name))| Operand::Reg(physical(rw, name))),
     );
