@@ -1,6 +1,6 @@
 use gisel_mir::{Module, StackObject};
 
-use crate::{dialect, parse, trimmed_lines};
+use crate::{dialect, parse, trimmed_lines, try_parse};
 
 const FILE: &str = "# A comment, naïvely
 --- |
@@ -126,4 +126,25 @@ body: |
 fn keys_of_llc_19_that_llc_22_refuses_are_dropped() {
     let function = parse("name: f\nframeInfo:\n  stackSize: 8\n  savePoint: ''\n  restorePoint: ''");
     assert!(function.to_string().contains("frameInfo:\n  stackSize:       8\nbody:"));
+}
+
+#[test]
+fn a_stack_object_whose_name_is_no_word_goes_by_its_number() {
+    let body = "body: |\n  bb.0:\n    %0:_(p5) = G_FRAME_INDEX %stack.0";
+    let text = parse(&format!("name: f\nstack:\n  - {{ id: 0, name: 'a b', size: 4 }}\n{body}")).to_string();
+    assert!(text.contains("G_FRAME_INDEX %stack.0\n") && text.contains("a b"), "{text}");
+    assert_eq!(parse(&text).to_string(), text);
+}
+
+#[test]
+fn lists_refuse_names_that_a_body_cannot_hold() {
+    for list in [
+        "registers: [ { id: 0, class: 'a b' } ]",
+        "liveins: [ { reg: '$a b' } ]",
+        "liveins: [ { reg: '$r0', virtual-reg: '%a b' } ]",
+        "liveins: [ { reg: '$r0', virtual-reg: '%1a' } ]",
+    ] {
+        let error = try_parse(&format!("name: f\n{list}")).unwrap_err();
+        assert!(error.to_string().contains("entry 1 is not like"), "{error}");
+    }
 }

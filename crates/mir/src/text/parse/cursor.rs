@@ -31,6 +31,11 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
+/// Whether `text` would be read as one word of `class`.
+pub fn is_word(text: &str, class: u8) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| CLASSES[usize::from(byte)] & class != 0)
+}
+
 /// The number that `bytes` starts with, and what follows it. One of more than 19 digits reads as `u64::MAX`.
 #[inline(always)]
 pub fn split_digits(bytes: &[u8]) -> Option<(u64, &[u8])> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 
 use super::Parser;
-use super::cursor::{Parsed, split_digits};
+use super::cursor::{NAME, Parsed, REGISTER, is_word, split_digits};
 use super::register::MAX_NUMBER;
 use crate::header::Node;
 use crate::text::module::Entry;
@@ -48,7 +48,7 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn listed_register(&mut self, id: u64, class: &str) -> Option<Reg> {
-        let reg = (id <= MAX_NUMBER && !class.is_empty()).then(|| self.numbered_register(id as u32))?;
+        let reg = (id <= MAX_NUMBER && is_word(class, NAME)).then(|| self.numbered_register(id as u32))?;
         if class != "_" {
             self.function.set_reg_class(reg, Some(Symbol::new(class)));
         }
@@ -57,7 +57,8 @@ impl Parser<'_> {
 
     pub(super) fn live_in_list(&mut self, entry: &Entry) -> Parsed<()> {
         self.for_each_item(entry, "`{ reg: '$r0', virtual-reg: '%0' }`", |parser, item| {
-            let physical = parser.function.physical_reg(item.get("reg")?.as_str()?.strip_prefix('$')?);
+            let name = item.get("reg")?.as_str()?.strip_prefix('$').filter(|name| is_word(name, REGISTER))?;
+            let physical = parser.function.physical_reg(name);
             let copy = match item.get("virtual-reg").map_or(Some(""), Node::as_str)? {
                 "" => None,
                 name => Some(parser.mentioned_register(name.strip_prefix('%')?)?),
@@ -68,10 +69,10 @@ impl Parser<'_> {
     }
 
     fn mentioned_register(&mut self, name: &str) -> Option<Reg> {
-        match name.parse::<u64>() {
-            Ok(id) => self.listed_register(id, "_"),
-            Err(_) => Some(self.register_called(Symbol::new(name).as_str())),
+        if name.starts_with(|first: char| first.is_ascii_digit()) {
+            return self.listed_register(name.parse().ok()?, "_");
         }
+        is_word(name, REGISTER).then(|| self.register_called(Symbol::new(name).as_str()))
     }
 
     pub(super) fn stack_list(&mut self, entry: &Entry) -> Parsed<()> {

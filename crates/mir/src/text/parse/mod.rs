@@ -16,6 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::module::{Document, Entry};
 use crate::{Block, Diagnostic, Dialect, Function, Operand, OperandAttrs, Reg, StackSlot, verify};
 use cursor::{Cursor, Parsed};
+pub(super) use cursor::{NAME, is_word};
 pub use types::parse_type;
 
 /// About how long a line of a body is. It sizes the arenas.

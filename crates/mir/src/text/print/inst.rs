@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Printer;
+use crate::text::parse::{NAME, is_word};
 use crate::text::words::REGISTER_FLAGS;
 use crate::{Inst, IntConstant, Operand, OperandAttrs, OperandFlags, Reg, StackSlot, Symbol};
 
@@ -152,7 +153,9 @@ impl Printer<'_> {
     pub(super) fn stack_slot(&mut self, slot: StackSlot) {
         self.text("%stack.");
         self.unsigned(slot.index() as u64);
-        if let Some(name) = self.function.stack.get(slot).and_then(|object| object.name) {
+        // A body cannot quote a name, and needs none.
+        let name = self.function.stack.get(slot).and_then(|object| object.name);
+        if let Some(name) = name.filter(|name| is_word(name.as_str(), NAME)) {
             self.texts([".", name.as_str()]);
         }
     }
