@@ -148,3 +148,10 @@ fn lists_refuse_names_that_a_body_cannot_hold() {
         assert!(error.to_string().contains("entry 1 is not like"), "{error}");
     }
 }
+
+#[test]
+fn a_class_is_quoted_where_yaml_needs_it() {
+    let text = parse("name: f\nbody: |\n  bb.0:\n    %0:- = COPY $r0").to_string();
+    assert!(text.contains("class: '-' }"), "{text}");
+    assert_eq!(parse(&text).to_string(), text);
+}

@@ -18,7 +18,8 @@ impl Parser<'_> {
         }
         self.for_each_item(entry, "`{ id: 0, class: _ }`", |parser, item| {
             let (Node::Map(keys), id) = (item, number(item, "id")?) else { return None };
-            let reg = parser.listed_register(id, item.get("class")?.as_str()?)?;
+            let class = item.get("class")?.as_str().filter(|class| is_word(class, NAME))?;
+            let reg = parser.listed_register(id, class)?;
             let is_detail =
                 |key: &str, value: &Node| key != "id" && key != "class" && value.as_list() != Some(&[]);
             let details: Vec<_> = keys.iter().filter(|(key, value)| is_detail(key, value)).cloned().collect();
@@ -48,7 +49,7 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn listed_register(&mut self, id: u64, class: &str) -> Option<Reg> {
-        let reg = (id <= MAX_NUMBER && is_word(class, NAME)).then(|| self.numbered_register(id as u32))?;
+        let reg = (id <= MAX_NUMBER && !class.is_empty()).then(|| self.numbered_register(id as u32))?;
         if class != "_" {
             self.function.set_reg_class(reg, Some(Symbol::new(class)));
         }

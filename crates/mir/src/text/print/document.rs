@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Printer, Style};
 use crate::header::Node;
-use crate::{BlockData, Reg, op};
+use crate::{BlockData, Reg, Symbol, op};
 
 /// About how much an instruction adds to a document, with its entry in `registers:`.
 const BYTES_PER_INST: usize = 72;
@@ -56,7 +56,10 @@ impl Printer<'_> {
                 continue;
             }
             self.text(", class: ");
-            self.class(reg);
+            match function.reg_class(reg).map_or("_", Symbol::as_str) {
+                class if Node::is_plain(class) => self.text(class),
+                class => self.yaml(|out| Node::scalar(class).print_flow(out)),
+            }
             for (key, value) in details.into_iter().flat_map(|(_, details)| details) {
                 self.texts([", ", key, ": "]);
                 self.yaml(|out| value.print_flow(out));

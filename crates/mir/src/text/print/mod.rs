@@ -157,14 +157,6 @@ impl Printer<'_> {
         }
     }
 
-    #[inline(always)]
-    fn class(&mut self, reg: Reg) {
-        match self.function.reg_class(reg) {
-            None => self.text("_"),
-            Some(class) => self.text(class.as_str()),
-        }
-    }
-
     fn block_name(&mut self, block: Block) {
         self.number_after("%bb.", block.index() as u64);
     }
