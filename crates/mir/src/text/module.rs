@@ -145,9 +145,8 @@ impl Document {
             start = self.end_of_entry(line_start + line.len(), indentation(line));
             let Range { start, end } = content(&self.source, line_start..start)?;
             let is_apart = |value: &str| value.is_empty() || value.starts_with([' ', '\t']);
-            let is_key = |key: &str| {
-                key.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-            };
+            // With a dot it is a block's label that lacks its indentation.
+            let is_key = |key: &str| Node::is_plain(key.trim()) && !key.contains('.');
             Some(match line.split_once(':').filter(|(key, value)| is_key(key) && is_apart(value)) {
                 Some((key, _)) => {
                     Ok(Entry { key: key.trim(), range: start..end, value: start + key.len() + 1 })

@@ -155,3 +155,11 @@ fn a_class_is_quoted_where_yaml_needs_it() {
     assert!(text.contains("class: '-' }"), "{text}");
     assert_eq!(parse(&text).to_string(), text);
 }
+
+#[test]
+fn a_key_needs_a_letter_or_digit() {
+    for line in ["---: 1", ": 1"] {
+        let error = try_parse(&format!("name: f\n{line}")).unwrap_err();
+        assert!(error.to_string().contains("expected `key: value`"), "{error}");
+    }
+}
