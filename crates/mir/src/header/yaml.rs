@@ -75,11 +75,12 @@ impl Section {
         let mut reader = Reader { events: Parser::new_from_str(text), source, range: range.clone() };
         let root = reader.node(0)?;
         while reader.next()?.0 != Event::StreamEnd {}
-        let Some(Node::Map(mut entries)) = root else {
+        let entries = if let Some(Node::Map(entries)) = root { entries } else { Vec::new() };
+        let Ok([(key, value)]) = <[_; 1]>::try_from(entries) else {
             return Err(source.error(source.rest_of_line(range.start), "expected `key: value`"));
         };
-        let (key, value) = entries.pop().unwrap_or((String::new(), Node::scalar("")));
-        Ok(Section { key, value, text: (!text.starts_with(' ')).then(|| text.to_owned()) })
+        // The output has its keys at the margin, so an indented one is printed afresh.
+        Ok(Section { key, value, text: (!text.starts_with([' ', '\t'])).then(|| text.to_owned()) })
     }
 }
 

@@ -146,7 +146,7 @@ impl Document {
             let Range { start, end } = content(&self.source, line_start..start)?;
             let is_apart = |value: &str| value.is_empty() || value.starts_with([' ', '\t']);
             // With a dot it is a block's label that lacks its indentation.
-            let is_key = |key: &str| Node::is_plain(key.trim()) && !key.contains('.');
+            let is_key = |key: &str| Node::is_plain(key.trim_matches([' ', '\t'])) && !key.contains('.');
             Some(match line.split_once(':').filter(|(key, value)| is_key(key) && is_apart(value)) {
                 Some((key, _)) => {
                     Ok(Entry { key: key.trim(), range: start..end, value: start + key.len() + 1 })

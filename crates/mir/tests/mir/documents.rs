@@ -157,9 +157,17 @@ fn a_class_is_quoted_where_yaml_needs_it() {
 }
 
 #[test]
-fn a_key_needs_a_letter_or_digit() {
-    for line in ["---: 1", ": 1"] {
+fn a_key_is_a_plain_word() {
+    for line in ["---: 1", ": 1", "\u{a0}key: 1"] {
         let error = try_parse(&format!("name: f\n{line}")).unwrap_err();
         assert!(error.to_string().contains("expected `key: value`"), "{error}");
+    }
+}
+
+#[test]
+fn an_indented_key_is_printed_at_the_margin() {
+    for indent in [" ", "\t "] {
+        let text = parse(&format!("{indent}alignment: 4\nname: f")).to_string();
+        assert!(text.contains("\nalignment:       4\n"), "{text}");
     }
 }
