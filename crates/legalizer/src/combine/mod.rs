@@ -117,15 +117,12 @@ fn wake_users(rw: &mut Rewriter<'_>, updated: &mut Regs) {
     let (function, state) = rw.function_and_state();
     // Waking the same users twice in a row changes nothing.
     updated.dedup();
-    let mut woken = None;
     while let Some(reg) = updated.pop() {
         state.visits += function.num_uses(reg);
         for user in function.users(reg) {
             match function.opcode(user) {
-                _ if woken == Some(user) => {}
                 G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
                     state.requeue(function, user);
-                    woken = Some(user);
                 }
                 _ => {
                     if let Some(copy) = passed_on_by(function, user) {

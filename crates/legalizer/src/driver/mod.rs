@@ -88,13 +88,15 @@ impl Run<'_> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
         while let Some(inst) = self.rw.state.ordinary.pop() {
-            // Most instructions are legal, and take no step unless someone is watching.
-            if self.erase_if_dead(inst)
-                || !self.rw.is_observed() && ask(&mut self.rw, inst).1.action == Action::Legal
-            {
+            if self.erase_if_dead(inst) {
                 continue;
             }
-            match self.legalize(inst) {
+            let (query, answer) = ask(&mut self.rw, inst);
+            // Most instructions are legal, and take no step unless someone is watching.
+            if answer.action == Action::Legal && !self.rw.is_observed() {
+                continue;
+            }
+            match self.legalize(inst, query, answer) {
                 Ok(()) => self.check_progress(inst)?,
                 Err(reason) if self.rw.is_artifact(inst) => parked.push((inst, reason)),
                 Err(reason) => return Err(Failure::unable(&mut self.rw, inst, reason)),
@@ -139,9 +141,8 @@ impl Run<'_> {
     }
 
     #[inline(never)]
-    fn legalize(&mut self, inst: Inst) -> Outcome {
+    fn legalize(&mut self, inst: Inst, query: Query, answer: Answer) -> Outcome {
         let rw = &mut self.rw;
-        let (query, answer) = ask(rw, inst);
         rw.report(Event::Start(inst, Task::Legalize(query, answer)));
         if answer.action == Action::Legal {
             rw.report(Event::Finish(inst, TaskResult::Unchanged));
@@ -180,7 +181,7 @@ fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
         query,
         match intrinsic {
             Some(name) => rw.intrinsic_answer(name),
-            None => rw.answer_in_line(&query),
+            None => rw.answer(&query),
         },
     )
 }

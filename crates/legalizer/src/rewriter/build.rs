@@ -72,7 +72,7 @@ impl Rewriter<'_> {
     fn emit_unlisted(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
         let inst = self.function.create_inst_for(opcode, results, sources);
         self.function.set_flags(inst, flags);
-        if self.location.is_some() && !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
+        if !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
             self.function.set_trailer(inst, self.location);
         }
         self.place(inst);

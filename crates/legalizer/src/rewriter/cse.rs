@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 use gisel_mir::op::*;
 use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type};
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
 use super::Marks;
@@ -167,8 +166,7 @@ impl SharedInsts {
         while let Some(inst) = self.waiting.pop() {
             self.offer(function, inst);
         }
-        let is_equal = |&(listed, inst): &(u32, Inst)| listed == hash && key.matches(function, inst);
-        self.table.find(widen(hash), is_equal).map(|&(_, inst)| inst)
+        self.lookup(function, key, hash)
     }
 
     /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
@@ -181,10 +179,15 @@ impl SharedInsts {
     fn offer(&mut self, function: &Function, inst: Inst) {
         let key = existing(function, inst);
         let hash = key.hash();
-        let is_equal = |&(listed, other): &(u32, Inst)| listed == hash && key.matches(function, other);
-        if let Entry::Vacant(place) = self.table.entry(widen(hash), is_equal, |&(hash, _)| widen(hash)) {
-            place.insert((hash, inst));
-            self.hashes.set(inst, hash);
+        if self.lookup(function, &key, hash).is_none() {
+            self.list(inst, hash);
         }
+    }
+
+    #[inline]
+    fn lookup(&self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
+        let found =
+            self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
+        found.map(|&(_, inst)| inst)
     }
 }

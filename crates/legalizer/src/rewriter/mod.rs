@@ -102,12 +102,8 @@ impl<'a> Rewriter<'a> {
     }
 
     /// What the table says about `query`.
-    pub fn answer(&mut self, query: &Query) -> Answer {
-        self.answer_in_line(query)
-    }
-
     #[inline(always)]
-    pub(crate) fn answer_in_line(&mut self, query: &Query) -> Answer {
+    pub fn answer(&mut self, query: &Query) -> Answer {
         self.state.answers.for_query(self.table, query)
     }
 

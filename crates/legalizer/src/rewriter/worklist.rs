@@ -58,8 +58,7 @@ impl Worklist {
             let height = self.stack.len() as u32;
             let inst = self.stack.pop()?;
             if self.heights.get(inst) == height {
-                self.heights.set(inst, 0);
-                self.members -= 1;
+                self.remove(inst);
                 return Some(inst);
             }
         }

@@ -106,8 +106,7 @@ impl Printer<'_> {
         let function = self.function;
         for (place, &block) in function.blocks().iter().enumerate() {
             let data = function.block(block);
-            self.text(if place == 0 { "  bb." } else { "  \n  bb." });
-            self.unsigned(block.index() as u64);
+            self.number_after(if place == 0 { "  bb." } else { "  \n  bb." }, block.index() as u64);
             self.text(data.label.as_deref().unwrap_or(""));
             self.text(":\n");
             let after_label = self.out.len();

@@ -140,8 +140,7 @@ impl Printer<'_> {
 
     fn integer(&mut self, constant: IntConstant) {
         let value = self.function.int(constant);
-        self.text("i");
-        self.unsigned(value.width().into());
+        self.number_after("i", value.width().into());
         self.text(" ");
         match value.to_i64() {
             Some(small) if value.width() == 1 => self.text(if small == 0 { "false" } else { "true" }),
@@ -151,8 +150,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn stack_slot(&mut self, slot: StackSlot) {
-        self.text("%stack.");
-        self.unsigned(slot.index() as u64);
+        self.number_after("%stack.", slot.index() as u64);
         // A body cannot quote a name, and needs none.
         let name = self.function.stack.get(slot).and_then(|object| object.name);
         if let Some(name) = name.filter(|name| is_word(name.as_str(), NAME)) {

@@ -29,10 +29,10 @@ impl Printer<'_> {
 
         let align = access.align();
         if !access.ty.is_valid() || (access.ty.bits() > 0 && align != u64::from(access.ty.bytes())) {
-            self.detail(", align ", align);
+            self.number_after(", align ", align);
         }
         if align != access.base_align {
-            self.detail(", basealign ", access.base_align);
+            self.number_after(", basealign ", access.base_align);
         }
         if let Some(metadata) = access.alias_metadata {
             self.texts([", ", metadata.as_str()]);
@@ -41,7 +41,7 @@ impl Printer<'_> {
             self.texts([", !range ", range.as_str()]);
         }
         if access.address_space != 0 {
-            self.detail(", addrspace ", access.address_space.into());
+            self.number_after(", addrspace ", access.address_space.into());
         }
         self.text(")");
     }
@@ -63,10 +63,5 @@ impl Printer<'_> {
             MemBase::Value(name) | MemBase::Pseudo(name) => self.text(name.as_str()),
         }
         self.offset(access.offset);
-    }
-
-    fn detail(&mut self, key: &str, value: u64) {
-        self.text(key);
-        self.unsigned(value);
     }
 }
