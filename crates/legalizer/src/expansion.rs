@@ -12,8 +12,10 @@ impl Rewriter<'_> {
         self.report(Event::Expanding(name));
         let table = self.table();
         let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };
-        let mut arguments: SmallVec<[Operand; 8]> = self.operands(inst).into();
-        arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
+        let mut arguments = SmallVec::<[Operand; 8]>::from_slice(self.operands(inst));
+        if self.opcode(inst).is_intrinsic() {
+            arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
+        }
         match table.expand(template, &arguments, &mut Replacing { rw: self, inst }) {
             Ok(Expanded::Replaced) => {
                 self.erase(inst);
@@ -76,7 +78,10 @@ impl Host for Replacing<'_, '_> {
             Some(memory) => self.rw.emit_access(opcode, results, sources, &[memory]),
             None => self.rw.emit(opcode, results, sources, flags),
         };
-        self.rw.defs(inst).collect()
+        match *self.rw.results(inst) {
+            [Operand::Reg(only)] => SmallVec::from_buf_and_len([only; 2], 1),
+            _ => self.rw.defs(inst).collect(),
+        }
     }
 
     fn constant(&mut self, result: Dst, element: &ApInt) -> Reg {

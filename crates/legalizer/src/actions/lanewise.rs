@@ -1,7 +1,7 @@
 //! Fewer and more elements, for every opcode whose lanes do not affect one another.
 
 use gisel_mir::op::*;
-use gisel_mir::{Dst, Inst, Opcode, Operand, Properties};
+use gisel_mir::{Dst, Inst, Opcode, Operand, Properties, Reg};
 use gisel_rules::Action;
 use smallvec::SmallVec;
 
@@ -52,30 +52,41 @@ pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
     let total = common_lanes(rw, inst)?;
     Unable::unless(lanes < total)?;
     let (opcode, flags) = (rw.opcode(inst), rw.flags(inst));
-    let mut sources: SmallVec<[Operand; 4]> = rw.sources(inst).into();
+    let mut sources = SmallVec::<[Operand; 4]>::from_slice(rw.sources(inst));
     let mut vectors: SmallVec<[(usize, Regs); 3]> = SmallVec::new();
     for (index, source) in sources.iter().enumerate() {
         if let Some(reg) = source.as_reg().filter(|&reg| rw.ty(reg).is_vector()) {
             vectors.push((index, rw.split_lanes(reg, lanes)));
         }
     }
-    let results_of = |rw: &Rewriter<'_>, lanes| -> SmallVec<[Dst; 2]> {
-        rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(lanes).into()).collect()
-    };
-    let mut results = results_of(rw, lanes);
-    let mut pieces: SmallVec<[Inst; 16]> = SmallVec::new();
-    for (place, first_lane) in (0..total).step_by(lanes as usize).enumerate() {
-        for (index, parts) in &vectors {
-            sources[*index] = parts[place].into();
+    let vectors: SmallVec<[(usize, &[Reg]); 3]> =
+        vectors.iter().map(|(index, parts)| (*index, &parts[..])).collect();
+    let mut results: SmallVec<[Dst; 2]> =
+        rw.defs(inst).map(|reg| rw.ty(reg).with_lanes(lanes).into()).collect();
+    let mut pieces = Regs::new();
+    let (vectors, sources, results) = (&vectors[..], &mut sources[..], &mut results[..]);
+    for place in 0..total.div_ceil(lanes) {
+        for &(index, parts) in vectors {
+            sources[index] = parts[place as usize].into();
         }
-        if total - first_lane < lanes {
-            results = results_of(rw, total - first_lane);
+        if let rest = total - place * lanes
+            && rest < lanes
+        {
+            results.iter_mut().for_each(|result| *result = result.ty(rw).with_lanes(rest).into());
         }
-        pieces.push(rw.emit(opcode, &results, &sources, flags));
+        let piece = rw.emit(opcode, results, sources, flags);
+        for result in rw.defs(piece) {
+            pieces.push(result);
+        }
     }
-    for index in 0..rw.num_defs(inst) {
-        let parts: Regs = pieces.iter().map(|&piece| rw.reg(piece, index)).collect();
-        rw.join(rw.reg(inst, index), &parts);
+    match results.len() {
+        1 => rw.join(rw.reg(inst, 0), &pieces),
+        count => {
+            for index in 0..count {
+                let parts: Regs = pieces[index..].iter().copied().step_by(count).collect();
+                rw.join(rw.reg(inst, index), &parts);
+            }
+        }
     }
     rw.erase(inst);
     Ok(())

@@ -7,12 +7,13 @@ mod unmerges;
 
 use std::fmt;
 
+use cranelift_entity::packed_option::PackedOption;
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Reg, Type};
+use gisel_mir::{Function, Inst, Opcode, Reg, Type};
 use gisel_rules::Table;
 
-use crate::rewriter::passed_on_by;
-use crate::{Regs, Rewriter};
+use crate::Rewriter;
+use crate::rewriter::{Marks, State, passed_on_by};
 
 /// When a register gains users, llc also wakes those it already had, although nothing changed for
 /// them. That takes quadratic time, so we do it only until a function has had this many visits,
@@ -85,10 +86,16 @@ impl Enabled {
 }
 
 /// Tries the combines on the artifact `inst`, and wakes the artifacts that may now combine in turn.
-pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Option<Combine> {
+/// `updated` is an empty list, for its memory.
+pub(crate) fn combine(
+    rw: &mut Rewriter<'_>,
+    inst: Inst,
+    enabled: Enabled,
+    updated: &mut Vec<Reg>,
+) -> Option<Combine> {
     rw.stand_before(inst);
     let result = rw.reg(inst, 0);
-    let mut attempt = Attempt { rw, inst, enabled, updated: Regs::new(), keep: false };
+    let mut attempt = Attempt { rw, inst, enabled, updated, keep: false };
     let applied = match attempt.rw.opcode(inst) {
         G_ANYEXT | G_ZEXT | G_SEXT => attempt.extension(),
         G_TRUNC => attempt.trunc().or_else(|| {
@@ -99,36 +106,47 @@ pub(crate) fn combine(rw: &mut Rewriter<'_>, inst: Inst, enabled: Enabled) -> Op
         G_UNMERGE_VALUES => attempt.unmerge(),
         G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => {
             let rw = &*attempt.rw;
-            if rw.users(result).any(|user| matches!(rw.opcode(user), G_UNMERGE_VALUES | G_TRUNC)) {
+            if rw.readers(result).any(|user| matches!(rw.opcode(user), G_UNMERGE_VALUES | G_TRUNC)) {
                 attempt.updated.push(result);
             }
             attempt.merge()
         }
         _ => None,
     };
-    wake_users(attempt.rw, &mut attempt.updated);
+    if !attempt.updated.is_empty() {
+        let (function, state) = attempt.rw.function_and_state();
+        wake_users(function, state, attempt.updated);
+    }
     if applied.is_some() && !attempt.keep {
         rw.erase_with_dead_sources(inst);
     }
     applied
 }
 
-fn wake_users(rw: &mut Rewriter<'_>, updated: &mut Regs) {
-    let (function, state) = rw.function_and_state();
-    // Waking the same users twice in a row changes nothing.
-    updated.dedup();
+/// Whether an artifact of this opcode may combine anew when one of its sources changes.
+pub(crate) fn wakes(opcode: Opcode) -> bool {
+    matches!(opcode, G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR)
+}
+
+#[inline(never)]
+fn wake_users(function: &Function, state: &mut State, updated: &mut Vec<Reg>) {
+    // Waking the same users, or the same user, twice in a row changes nothing.
+    let (mut last_reg, mut last_user) = (PackedOption::<Reg>::default(), PackedOption::<Inst>::default());
     while let Some(reg) = updated.pop() {
+        if std::mem::replace(&mut last_reg, reg.into()) == reg.into() {
+            continue;
+        }
         state.visits += function.num_uses(reg);
-        for user in function.users(reg) {
-            match function.opcode(user) {
-                G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR => {
-                    state.requeue(function, user);
-                }
-                _ => {
-                    if let Some(copy) = passed_on_by(function, user) {
-                        updated.push(copy);
-                    }
-                }
+        for user in function.readers(reg) {
+            let marks = state.notes.marks(user);
+            if !marks.intersects(Marks::WAKES | Marks::PASSES_ON) || last_user == user.into() {
+                continue;
+            }
+            if marks.contains(Marks::WAKES) {
+                state.requeue(user);
+                last_user = user.into();
+            } else {
+                updated.extend(passed_on_by(function, user));
             }
         }
     }
@@ -140,7 +158,7 @@ struct Attempt<'r, 'a> {
     inst: Inst,
     enabled: Enabled,
     /// Registers that have a new definition or new users.
-    updated: Regs,
+    updated: &'r mut Vec<Reg>,
     /// The artifact was edited, not replaced.
     keep: bool,
 }
@@ -152,19 +170,34 @@ impl Attempt<'_, '_> {
     }
 
     /// Puts `new` in the place of `old`, or copies it there if their classes differ.
+    #[inline(never)]
     fn replace(&mut self, old: Reg, new: Reg) {
+        self.replace_inline(old, new);
+    }
+
+    #[inline(always)]
+    fn replace_inline(&mut self, old: Reg, new: Reg) {
         let rw = &mut *self.rw;
         let class_fits = rw.reg_class(old).is_none() || rw.reg_class(old) == rw.reg_class(new);
         if !class_fits || rw.ty(old) != rw.ty(new) {
-            rw.copy(old, new);
-            return self.updated.push(old);
+            return self.replace_by_copy(old, new);
         }
         if rw.state.visits + rw.num_uses(new) <= FREE_VISITS + VISITS_PER_INST * rw.num_inst_indices() {
             self.updated.push(new);
         } else {
-            self.updated.extend(rw.users(old).filter_map(|user| passed_on_by(rw, user)));
+            self.update_copies_of(old);
         }
-        rw.replace_uses(old, new);
+        self.rw.replace_uses(old, new);
+    }
+
+    #[cold]
+    fn replace_by_copy(&mut self, old: Reg, new: Reg) {
+        self.updated.push(self.rw.copy(old, new));
+    }
+
+    #[cold]
+    fn update_copies_of(&mut self, reg: Reg) {
+        self.updated.extend(self.rw.users(reg).filter_map(|user| passed_on_by(self.rw, user)));
     }
 
     fn supports_constant(&mut self, ty: Type) -> bool {

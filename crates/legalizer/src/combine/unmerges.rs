@@ -1,7 +1,7 @@
 //! Combines on `G_UNMERGE_VALUES`.
 
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Opcode, Reg, Type};
+use gisel_mir::{Inst, Opcode, Properties, Reg, Type};
 use gisel_rules::{Action, Query};
 
 use super::search::Search;
@@ -10,8 +10,9 @@ use crate::Regs;
 
 impl Attempt<'_, '_> {
     pub(super) fn unmerge(&mut self) -> Option<Combine> {
-        let results: Regs = self.rw.defs(self.inst).collect();
-        let (def, source) = self.rw.origin(self.rw.reg(self.inst, results.len()))?;
+        let (def, source) = self.rw.origin(self.rw.reg(self.inst, self.rw.num_defs(self.inst)))?;
+        require(self.rw.is(def, Properties::ARTIFACT) || self.rw.opcode(def) == G_IMPLICIT_DEF)?;
+        let results = self.rw.result_regs(self.inst);
         if let Some(combine) = self.known_values(&results, def) {
             let of_undef = self.rw.opcode(def) == G_IMPLICIT_DEF;
             return Some(if of_undef { Combine::UnmergeOfUndef } else { combine });
@@ -43,6 +44,7 @@ impl Attempt<'_, '_> {
 
     /// Replaces each used result that another register holds. Those changes stay even if some
     /// result is left. `maker` defines the whole.
+    #[inline(never)]
     fn known_values(&mut self, results: &[Reg], maker: Inst) -> Option<Combine> {
         let combine = self.may(Combine::UnmergeOfKnownValues)?;
         // The usual case needs no search.
@@ -52,11 +54,12 @@ impl Attempt<'_, '_> {
         {
             for (index, &result) in results.iter().enumerate() {
                 if self.rw.is_used(result) {
-                    self.replace(result, self.rw.reg(maker, 1 + index));
+                    self.replace_inline(result, self.rw.reg(maker, 1 + index));
                 }
             }
             return Some(combine);
         }
+        require(!matches!(self.rw.opcode(maker), G_MERGE_VALUES | G_EXTRACT))?;
         let (mut search, mut all_found) = (Search::new(self), true);
         for &result in results {
             if !self.rw.is_used(result) {
@@ -65,7 +68,7 @@ impl Attempt<'_, '_> {
             match search.elsewhere(self.rw, result) {
                 Some(found) if self.rw.ty(found) == self.rw.ty(result) => {
                     self.replace(result, found);
-                    self.rw.requeue(self.inst);
+                    self.rw.state.requeue(self.inst);
                 }
                 _ => all_found = false,
             }

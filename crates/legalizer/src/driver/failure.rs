@@ -84,8 +84,10 @@ impl Failure {
         reason: String,
         cycle: Vec<(Query, Option<RuleId>)>,
     ) -> Failure {
-        let (query, answer) = super::ask(rw, inst);
-        let (text, origin) = (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(inst));
+        let query = super::Legalizer::query(rw, inst);
+        let answer = super::answer(rw, inst, &query);
+        let (text, origin) =
+            (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(rw.state.notes.maker(inst)));
         Failure(Box::new(Details {
             kind,
             inst,

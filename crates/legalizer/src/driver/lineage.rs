@@ -5,7 +5,6 @@ use gisel_mir::{Function, Inst};
 use gisel_rules::{Query, RuleId};
 
 use super::FailureKind;
-use crate::rewriter::Marks;
 
 /// The longest chain of rules in which each works on what the one before made. Combines do not
 /// count, because one can climb a chain of casts of any length.
@@ -13,28 +12,32 @@ pub(super) const MAX_DEPTH: u32 = 200;
 /// The most instructions that can descend from one input instruction.
 pub(super) const MAX_DESCENDANTS: u32 = 500_000;
 
-/// Why a step was taken.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Cause {
-    Rule(Query, Option<RuleId>),
-    Combine,
+/// Where an instruction comes from: the input, or the last rule that made or edited it or an
+/// artifact that it was combined from. The input's instructions take the first numbers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Maker(u32);
+
+impl Maker {
+    pub fn input(inst: Inst) -> Maker {
+        Maker(inst.as_u32())
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Lineage {
-    steps: Vec<Record>,
-    /// One more than the place in `steps` of the step that made or last edited each instruction.
-    maker: Marks,
+    steps: Vec<Step>,
     /// Indexed by input instruction.
     descendants: Vec<u32>,
-    /// Whether the last record has made anything. If not, the next step overwrites it.
-    last_is_needed: bool,
-    overrun: Option<FailureKind>,
+    current: Maker,
+    /// How many instructions `descendants` and the input account for.
+    counted: usize,
 }
 
-struct Record {
-    cause: Cause,
-    parent: u32,
+/// The use of a rule.
+struct Step {
+    query: Query,
+    rule: Option<RuleId>,
+    parent: Maker,
     origin: Inst,
     depth: u32,
 }
@@ -42,58 +45,67 @@ struct Record {
 impl Lineage {
     pub fn reset(&mut self, function: &Function) {
         self.steps.clear();
-        self.maker.clear();
+        self.counted = function.num_inst_indices();
         self.descendants.clear();
-        self.descendants.resize(function.num_inst_indices(), 0);
-        self.overrun = None;
+        self.descendants.resize(self.counted, 0);
+        self.current = Maker::default();
     }
 
-    /// Starts a step on `inst`.
+    /// The maker of what is built now.
+    #[inline(always)]
+    pub fn current(&self) -> Maker {
+        self.current
+    }
+
+    /// Starts a combine on an artifact that `parent` made.
+    #[inline(always)]
+    pub(super) fn begin_combine(&mut self, parent: Maker) {
+        self.current = parent;
+    }
+
+    /// Starts a rule on an instruction that `parent` made.
     #[inline]
-    pub(super) fn begin(&mut self, inst: Inst, cause: Cause) {
-        if !std::mem::take(&mut self.last_is_needed) {
-            self.steps.pop();
+    pub(super) fn begin_rule(&mut self, parent: Maker, query: Query, rule: Option<RuleId>) {
+        let depth = self.step(parent).map_or(0, |step| step.depth) + 1;
+        self.current = Maker((self.descendants.len() + self.steps.len()) as u32);
+        self.steps.push(Step { query, rule, parent, origin: self.origin(parent), depth });
+    }
+
+    /// Forgets the current rule, which has changed nothing.
+    pub(super) fn take_back(&mut self) {
+        self.current = self.steps.pop().map_or(self.current, |step| step.parent);
+    }
+
+    /// Whether instructions were made since [`overrun`](Self::overrun) last counted them.
+    #[inline(always)]
+    pub(super) fn is_behind(&self, function: &Function) -> bool {
+        self.counted < function.num_inst_indices()
+    }
+
+    /// The limit that the current step has passed, if any.
+    #[inline]
+    pub(super) fn overrun(&mut self, function: &Function) -> Option<FailureKind> {
+        if self.step(self.current).is_some_and(|step| step.depth > MAX_DEPTH) {
+            return Some(FailureKind::Cycle);
         }
-        let parent = self.maker.get(inst);
-        let (origin, depth) = self.record(parent).map_or((inst, 0), |record| (record.origin, record.depth));
-        let depth = depth + u32::from(cause != Cause::Combine);
-        self.steps.push(Record { cause, parent, origin, depth });
+        let made = function.num_inst_indices() - self.counted;
+        self.counted += made;
+        let origin = self.origin(self.current);
+        let descendants = &mut self.descendants[origin.index()];
+        *descendants = descendants.saturating_add(made as u32);
+        (*descendants > MAX_DESCENDANTS).then_some(FailureKind::TooLarge)
     }
 
-    /// Credits `inst` to the current step.
+    /// The input instruction from which the work of `maker` descends.
     #[inline]
-    pub fn adopt(&mut self, inst: Inst) {
-        let Some(step) = self.steps.last() else { return };
-        self.maker.set(inst, self.steps.len() as u32);
-        self.last_is_needed = true;
-        let descendants = &mut self.descendants[step.origin.index()];
-        *descendants += 1;
-        if step.depth > MAX_DEPTH {
-            self.overrun = Some(FailureKind::Cycle);
-        } else if *descendants > MAX_DESCENDANTS {
-            self.overrun = Some(FailureKind::TooLarge);
-        }
-    }
-
-    /// The limit that has been passed, if any.
-    #[inline]
-    pub(super) fn overrun(&self) -> Option<FailureKind> {
-        self.overrun
-    }
-
-    /// The input instruction from which `inst` descends.
-    pub(super) fn origin(&self, inst: Inst) -> Inst {
-        self.record(self.maker.get(inst)).map_or(inst, |record| record.origin)
+    pub(super) fn origin(&self, maker: Maker) -> Inst {
+        self.step(maker).map_or(Inst::from_u32(maker.0), |step| step.origin)
     }
 
     /// The shortest run of rules that the current step's ancestors keep repeating, in order.
     pub(super) fn cycle(&self) -> Vec<(Query, Option<RuleId>)> {
-        let ancestors = std::iter::successors(self.steps.last(), |record| self.record(record.parent));
-        let mut rules: Vec<_> = ancestors
-            .filter_map(
-                |record| if let Cause::Rule(query, rule) = record.cause { Some((query, rule)) } else { None },
-            )
-            .collect();
+        let ancestors = std::iter::successors(self.step(self.current), |step| self.step(step.parent));
+        let mut rules: Vec<_> = ancestors.map(|step| (step.query, step.rule)).collect();
         // A loop may also grow a type for ever, so equal queries are only the first choice.
         let period = |same: &dyn Fn(usize, usize) -> bool| {
             (1..=rules.len() / 3).find(|&period| (0..2 * period).all(|at| same(at, at + period)))
@@ -105,7 +117,8 @@ impl Lineage {
         rules
     }
 
-    fn record(&self, number: u32) -> Option<&Record> {
-        self.steps.get(number.checked_sub(1)? as usize)
+    #[inline(always)]
+    fn step(&self, maker: Maker) -> Option<&Step> {
+        self.steps.get((maker.0 as usize).checked_sub(self.descendants.len())?)
     }
 }

@@ -4,7 +4,7 @@ mod failure;
 mod lineage;
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Function, Inst, Symbol, Type};
+use gisel_mir::{Flags, Function, Inst, Reg, Symbol, Type};
 use gisel_rules::{Action, Answer, MemDesc, Query, Table};
 
 use crate::actions::{self, Step};
@@ -12,8 +12,7 @@ use crate::combine::{self, Enabled};
 use crate::rewriter::State;
 use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable};
 pub use failure::{Failure, FailureKind};
-use lineage::Cause;
-pub(crate) use lineage::Lineage;
+pub(crate) use lineage::{Lineage, Maker};
 
 /// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
 pub struct Legalizer<'a> {
@@ -63,13 +62,15 @@ impl<'a> Legalizer<'a> {
         }
         let observer = observer.map(|observer| observer as &mut dyn Observer);
         let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
-        Run { rw, combines: self.combines }.run()
+        Run { rw, combines: self.combines, updated: Vec::new() }.run()
     }
 }
 
 struct Run<'a> {
     rw: Rewriter<'a>,
     combines: Enabled,
+    /// Memory for the combines.
+    updated: Vec<Reg>,
 }
 
 impl Run<'_> {
@@ -78,7 +79,7 @@ impl Run<'_> {
         loop {
             self.legalize_all()?;
             self.combine_all()?;
-            if self.rw.state.ordinary.is_empty() {
+            if !self.rw.state.worklists.has_ordinary(&self.rw.state.notes) {
                 return Ok(());
             }
         }
@@ -87,43 +88,52 @@ impl Run<'_> {
     fn legalize_all(&mut self) -> Result<(), Failure> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
-        while let Some(inst) = self.rw.state.ordinary.pop() {
+        while let Some(inst) = self.next_ordinary() {
             if self.erase_if_dead(inst) {
                 continue;
             }
-            let (query, answer) = ask(&mut self.rw, inst);
-            // Most instructions are legal, and take no step unless someone is watching.
-            if answer.action == Action::Legal && !self.rw.is_observed() {
-                continue;
-            }
-            match self.legalize(inst, query, answer) {
+            match self.legalize(inst) {
                 Ok(()) => self.check_progress(inst)?,
                 Err(reason) if self.rw.is_artifact(inst) => parked.push((inst, reason)),
                 Err(reason) => return Err(Failure::unable(&mut self.rw, inst, reason)),
             }
         }
         parked.retain(|&(inst, _)| self.rw.block_of(inst).is_some());
-        if self.rw.state.artifacts.is_empty() && !parked.is_empty() {
+        if !parked.is_empty() && !self.rw.state.worklists.has_artifacts(&self.rw.state.notes) {
             let (inst, reason) = parked.swap_remove(0);
             return Err(Failure::unable(&mut self.rw, inst, reason));
         }
-        parked.iter().rev().for_each(|&(inst, _)| self.rw.state.artifacts.push(inst));
+        parked.iter().rev().for_each(|&(inst, _)| self.rw.state.enqueue(inst));
         Ok(())
     }
 
+    /// A legal instruction takes no step, unless someone is watching.
+    #[inline]
+    fn next_ordinary(&mut self) -> Option<Inst> {
+        let is_observed = self.rw.is_observed();
+        let (function, state) = self.rw.function_and_state();
+        if is_observed {
+            state.worklists.pop_ordinary(&mut state.notes)
+        } else {
+            state.next_suspect(function)
+        }
+    }
+
     fn combine_all(&mut self) -> Result<(), Failure> {
-        while let Some(inst) = self.rw.state.artifacts.pop() {
+        while let Some(inst) = self.rw.state.worklists.pop_artifact(&mut self.rw.state.notes) {
             if self.erase_if_dead(inst) {
                 continue;
             }
             self.rw.report(Event::Start(inst, Task::Combine));
-            self.rw.state.lineage.begin(inst, Cause::Combine);
-            let applied = combine::combine(&mut self.rw, inst, self.combines);
+            self.rw.state.lineage.begin_combine(self.rw.state.notes.maker(inst));
+            let applied = combine::combine(&mut self.rw, inst, self.combines, &mut self.updated);
             self.rw.report(Event::Finish(inst, applied.map_or(TaskResult::Unchanged, TaskResult::Combined)));
             if applied.is_none() {
-                self.rw.state.ordinary.push(inst);
+                self.rw.state.enqueue_as_ordinary(inst);
             }
-            self.check_progress(inst)?;
+            if self.rw.state.lineage.is_behind(&self.rw) {
+                self.check_progress(inst)?;
+            }
         }
         Ok(())
     }
@@ -141,15 +151,19 @@ impl Run<'_> {
     }
 
     #[inline(never)]
-    fn legalize(&mut self, inst: Inst, query: Query, answer: Answer) -> Outcome {
+    fn legalize(&mut self, inst: Inst) -> Outcome {
         let rw = &mut self.rw;
+        let query = Legalizer::query(rw, inst);
+        let answer = answer(rw, inst, &query);
         rw.report(Event::Start(inst, Task::Legalize(query, answer)));
         if answer.action == Action::Legal {
             rw.report(Event::Finish(inst, TaskResult::Unchanged));
+            let (function, state) = rw.function_and_state();
+            state.answers.remember_as_legal(function, inst);
             return Ok(());
         }
         rw.stand_before(inst);
-        rw.state.lineage.begin(inst, Cause::Rule(query, answer.rule));
+        rw.state.lineage.begin_rule(rw.state.notes.maker(inst), query, answer.rule);
         let changes = rw.state.changes;
         let outcome = carry_out(rw, inst, &query, answer);
         let result = match outcome {
@@ -157,8 +171,12 @@ impl Run<'_> {
             Ok(()) if rw.state.changes == changes => TaskResult::Unchanged,
             Ok(()) => TaskResult::Rewritten,
         };
-        if result == TaskResult::Rewritten {
-            rw.state.lineage.adopt(inst);
+        if result == TaskResult::Unchanged {
+            rw.state.lineage.take_back();
+        } else if result == TaskResult::Rewritten
+            && let Some(note) = rw.state.notes.get_mut(inst)
+        {
+            note.maker = rw.state.lineage.current();
         }
         rw.report(Event::Finish(inst, result));
         outcome
@@ -166,7 +184,8 @@ impl Run<'_> {
 
     #[inline]
     fn check_progress(&mut self, inst: Inst) -> Result<(), Failure> {
-        match self.rw.state.lineage.overrun() {
+        let (function, state) = self.rw.function_and_state();
+        match state.lineage.overrun(function) {
             None => Ok(()),
             Some(kind) => Err(Failure::overrun(&mut self.rw, inst, kind)),
         }
@@ -174,19 +193,14 @@ impl Run<'_> {
 }
 
 #[inline(always)]
-fn ask(rw: &mut Rewriter<'_>, inst: Inst) -> (Query, Answer) {
-    let query = Legalizer::query(rw, inst);
-    let intrinsic = if query.opcode.is_intrinsic() { rw.intrinsic(inst) } else { None };
-    (
-        query,
-        match intrinsic {
-            Some(name) => rw.intrinsic_answer(name),
-            None => rw.answer(&query),
-        },
-    )
+fn answer(rw: &mut Rewriter<'_>, inst: Inst, query: &Query) -> Answer {
+    match rw.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
+        Some(name) => rw.intrinsic_answer(name),
+        None => rw.answer(query),
+    }
 }
 
-#[inline(never)]
+#[inline]
 fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
     let Answer { action, type_index: index, new_type: to, .. } = answer;
     // llc keeps these promises on pieces and padding for which they were never made.

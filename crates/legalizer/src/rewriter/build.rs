@@ -8,45 +8,68 @@ use gisel_mir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::{Regs, Rewriter, cse};
+use super::cse::{self, Found, Request};
+use super::{Marks, Regs, Rewriter};
 use crate::Event;
 
 type Operands = SmallVec<[Operand; 16]>;
 
 fn operands(regs: &[Reg]) -> Operands {
-    regs.iter().map(|&reg| reg.into()).collect()
+    map_short(regs, Operand::from)
+}
+
+/// The same as mapping and collecting, without a test for room at each item.
+#[inline(always)]
+fn map_short<A: Copy, B: Copy>(items: &[A], convert: impl Fn(A) -> B) -> SmallVec<[B; 16]> {
+    match items {
+        [first, ..] if items.len() <= 16 => {
+            let mut buffer = [convert(*first); 16];
+            buffer.iter_mut().zip(items).for_each(|(place, &item)| *place = convert(item));
+            SmallVec::from_buf_and_len(buffer, items.len())
+        }
+        _ => SmallVec::from_vec(items.iter().map(|&item| convert(item)).collect()),
+    }
 }
 
 impl Rewriter<'_> {
     /// Asks for any instruction. Returns the one that defines the results, which may be a folded
     /// constant, an equal instruction from before, or a `COPY` of that.
     pub fn emit(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
-        if let ([result], true) = (results, self.options.cse)
+        let marks = self.state.notes.marks_of(opcode);
+        if let ([result], true) = (results, marks.contains(Marks::FOLDS))
             && let Some(constant) = self.fold(opcode, *result, sources)
         {
             return constant;
         }
-        if !self.state.shared.covers(opcode) {
-            return self.emit_unlisted(opcode, results, sources, flags);
-        }
         // One COPY cannot serve several given registers.
-        if results.len() > 1 && results.iter().any(|dst| matches!(dst, Dst::Reg(_))) {
-            return self.emit_unlisted(opcode, results, sources, flags);
+        if !marks.contains(Marks::SHARED)
+            || results.len() > 1 && results.iter().any(|dst| matches!(dst, Dst::Reg(_)))
+        {
+            return self.emit_marked((opcode, results, sources, flags), marks);
         }
-        let (hash, found) = {
-            let key = cse::requested(
-                self.function,
-                self.block_at(self.position),
-                (opcode, results, sources, flags),
-            );
-            let hash = key.hash();
-            (hash, self.state.shared.find(self.function, &key, hash))
-        };
-        let Some(twin) = found else {
-            let inst = self.emit_unlisted(opcode, results, sources, flags);
-            self.state.shared.list(inst, hash);
-            return inst;
-        };
+        self.state.shared.offer_waiting(self.function, &mut self.state.notes);
+        if cse::uses_of_first(self, sources) == Some(0) {
+            return self.emit_marked((opcode, results, sources, flags), marks | Marks::LISTED);
+        }
+        self.emit_or_share((opcode, results, sources, flags), marks)
+    }
+
+    #[inline(never)]
+    fn emit_or_share(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
+        match self.state.shared.find(self.function, &self.state.notes, self.block_at(self.position), request)
+        {
+            Found::Twin(twin) => self.share(twin, results),
+            Found::Room(hash) => {
+                let inst = self.emit_marked(request, marks);
+                self.state.shared.list(&mut self.state.notes, inst, hash);
+                inst
+            }
+        }
+    }
+
+    /// Lets `twin` serve for a request of `results` at the position.
+    #[inline(never)]
+    fn share(&mut self, twin: Inst, results: &[Dst]) -> Inst {
         match self.position {
             Position::Before(next) if next == twin => self.advance(),
             Position::Before(next) if self.precedes(next, twin) => self.function.move_to(twin, self.position),
@@ -55,7 +78,7 @@ impl Rewriter<'_> {
         self.report(Event::Shared(twin));
         match *results {
             [given @ Dst::Reg(_)] => {
-                self.emit_unlisted(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty())
+                self.emit_fresh(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty())
             }
             _ => twin,
         }
@@ -63,19 +86,30 @@ impl Rewriter<'_> {
 
     /// Builds exactly this instruction, with no sharing or folding. Later requests may share it.
     pub fn emit_fresh(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
-        let inst = self.emit_unlisted(opcode, results, sources, flags);
-        self.state.shared.note(self.function, inst);
+        let inst = self.emit_marked((opcode, results, sources, flags), self.state.notes.marks_of(opcode));
+        self.state.requeue(inst);
         inst
     }
 
-    #[inline]
-    fn emit_unlisted(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
-        let inst = self.function.create_inst_for(opcode, results, sources);
-        self.function.set_flags(inst, flags);
-        if !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
+    #[inline(never)]
+    fn emit_marked(&mut self, (opcode, results, sources, flags): Request<'_>, marks: Marks) -> Inst {
+        self.build(opcode, results.iter().copied(), sources, flags, marks)
+    }
+
+    #[inline(always)]
+    pub(super) fn build(
+        &mut self,
+        opcode: Opcode,
+        results: impl IntoIterator<Item = Dst>,
+        sources: &[Operand],
+        flags: Flags,
+        marks: Marks,
+    ) -> Inst {
+        let inst = self.function.insert_new(self.position, opcode, results, sources, flags);
+        if self.location.is_some() && !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
             self.function.set_trailer(inst, self.location);
         }
-        self.place(inst);
+        self.welcome(inst, marks);
         inst
     }
 
@@ -229,13 +263,18 @@ impl Rewriter<'_> {
         let count = self.ty(source).bits() / part.bits().max(1);
         let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
         let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
-        self.defs(inst).collect()
+        self.result_regs(inst)
+    }
+
+    /// The registers that the generic instruction `inst` defines.
+    #[inline]
+    pub(crate) fn result_regs(&self, inst: Inst) -> Regs {
+        map_short(self.results(inst), |result| result.as_reg().expect("a result is a register"))
     }
 
     /// `G_UNMERGE_VALUES` into given registers. It is never shared.
     pub fn unmerge_into(&mut self, parts: &[Reg], source: Reg) {
-        let results: SmallVec<[Dst; 16]> = parts.iter().map(|&reg| reg.into()).collect();
-        self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
+        self.emit(G_UNMERGE_VALUES, &map_short(parts, Dst::Reg), &[source.into()], Flags::empty());
     }
 
     /// `G_EXTRACT` from bit `offset`, or a [cast](Self::cast) if that is all of `source`.

@@ -1,4 +1,7 @@
-//! The table through which equal instructions of one block are shared.
+//! Finds an equal instruction in the same block, to share it.
+//!
+//! An equal instruction reads the same first register, so it is among that register's users. Most
+//! registers have very few. Only the users of a busy register, and constants, need a hash table.
 
 use std::hash::{Hash, Hasher};
 
@@ -7,25 +10,37 @@ use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
-use super::Marks;
-use super::worklist::Worklist;
+use super::notes::Note;
+use super::{Marks, Notes};
 use crate::Options;
+
+/// How many users a lookup tries. A use never moves back in its list, so an instruction that is
+/// listed while its register has no more than this stays within reach.
+const FEW_USERS: usize = 4;
+
+/// Whether equal instructions of this opcode are shared.
+pub(super) fn is_shared(opcode: Opcode, options: &Options) -> bool {
+    match opcode {
+        G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
+        G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
+        | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG | G_EXTRACT
+        | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_FADD | G_FSUB | G_FMUL | G_FDIV
+        | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => options.cse && options.optimize,
+        _ => false,
+    }
+}
 
 /// Of several equal instructions only the first to arrive is listed. The others do not take its
 /// place when it goes, unless they are edited.
 #[derive(Default)]
 pub(super) struct SharedInsts {
-    /// Whether an opcode is shared, by its index.
-    covered: Vec<bool>,
     table: HashTable<(u32, Inst)>,
-    /// The hash under which each instruction is listed; zero if it is not.
-    hashes: Marks,
-    /// New and edited instructions, which join the table at the next lookup, latest first.
-    waiting: Worklist,
+    /// New and edited instructions, which are listed at the next lookup, latest first.
+    waiting: Vec<Inst>,
 }
 
 /// What makes two instructions equal. `R` yields the type and class of each result.
-pub(super) struct Key<'a, R> {
+struct Key<'a, R> {
     block: Option<Block>,
     opcode: Opcode,
     flags: Flags,
@@ -33,14 +48,24 @@ pub(super) struct Key<'a, R> {
     sources: &'a [Operand],
 }
 
-pub(super) trait Results: Iterator<Item = (Type, Option<Symbol>)> + Clone {}
+trait Results: Iterator<Item = (Type, Option<Symbol>)> + Clone {}
 impl<R: Iterator<Item = (Type, Option<Symbol>)> + Clone> Results for R {}
 
-#[inline]
-pub(super) fn requested<'a>(
+/// The outcome of a lookup.
+pub(super) enum Found {
+    Twin(Inst),
+    /// There is no equal instruction. One that is listed now needs this hash, if any.
+    Room(Option<u32>),
+}
+
+/// An instruction that is yet to be built.
+pub(super) type Request<'a> = (Opcode, &'a [Dst], &'a [Operand], Flags);
+
+#[inline(always)]
+fn requested<'a>(
     function: &'a Function,
     block: Block,
-    (opcode, results, sources, flags): (Opcode, &'a [Dst], &'a [Operand], Flags),
+    (opcode, results, sources, flags): Request<'a>,
 ) -> Key<'a, impl Results> {
     let results = results.iter().map(|&dst| match dst {
         Dst::Type(ty) => (ty, None),
@@ -49,7 +74,7 @@ pub(super) fn requested<'a>(
     Key { block: Some(block), opcode, flags, results, sources }
 }
 
-#[inline]
+#[inline(always)]
 fn existing(function: &Function, inst: Inst) -> Key<'_, impl Results> {
     Key {
         block: function.block_of(inst),
@@ -61,31 +86,38 @@ fn existing(function: &Function, inst: Inst) -> Key<'_, impl Results> {
 }
 
 impl<R: Results> Key<'_, R> {
-    /// Never zero.
-    #[inline]
-    pub fn hash(&self) -> u32 {
+    #[inline(always)]
+    fn hash(&self) -> u32 {
         let mut hasher = FxHasher::default();
-        (
-            self.block.map_or(0, Block::as_u32),
-            self.opcode,
-            self.results.clone().next().map_or(Type::NONE, |(ty, _)| ty),
-        )
-            .hash(&mut hasher);
+        let ty = self.results.clone().next().map_or(Type::NONE, |(ty, _)| ty);
+        (self.block.map_or(0, Block::as_u32), self.opcode, ty).hash(&mut hasher);
         for source in self.sources {
             match source {
                 Operand::Reg(reg) => reg.hash(&mut hasher),
+                Operand::Int(constant) => constant.hash(&mut hasher),
                 other => other.hash(&mut hasher),
             }
         }
-        (hasher.finish() as u32).max(1)
+        hasher.finish() as u32
     }
 
     #[inline]
     fn matches(&self, function: &Function, inst: Inst) -> bool {
         let other = existing(function, inst);
-        (self.block, self.opcode, self.flags, self.sources)
-            == (other.block, other.opcode, other.flags, other.sources)
+        // The last source is the likeliest to differ.
+        self.sources.len() == other.sources.len()
+            && self.block == other.block
+            && self.sources.iter().zip(other.sources).rev().all(is_same)
+            && self.flags == other.flags
             && self.results.clone().eq(other.results)
+    }
+}
+
+#[inline(always)]
+fn is_same(operands: (&Operand, &Operand)) -> bool {
+    match operands {
+        (Operand::Reg(a), Operand::Reg(b)) => a == b,
+        (a, b) => a == b,
     }
 }
 
@@ -95,99 +127,132 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// How many uses the first of `sources` has, if it is a register.
+#[inline(always)]
+pub(super) fn uses_of_first(function: &Function, sources: &[Operand]) -> Option<usize> {
+    Some(function.num_uses(sources.first()?.as_reg()?))
+}
+
 impl SharedInsts {
-    pub fn new(options: &Options) -> SharedInsts {
-        let is_covered = |opcode| match opcode {
-            G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
-            G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL
-            | G_LSHR | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT
-            | G_SEXT_INREG | G_EXTRACT | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC
-            | G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE
-            | G_FMAXNUM_IEEE => options.cse && options.optimize,
-            _ => false,
-        };
-        SharedInsts { covered: Opcode::builtins().map(is_covered).collect(), ..SharedInsts::default() }
-    }
-
-    pub fn reset(&mut self, function: &Function) {
+    pub fn clear(&mut self) {
+        // A table that one large function grew would take long to clear for each small one.
+        let used = self.table.len();
         self.table.clear();
-        self.table.shrink_to(4 * function.num_inst_indices(), |&(hash, _)| widen(hash));
-        self.table.reserve(function.num_inst_indices(), |&(hash, _)| widen(hash));
-        self.hashes.clear();
+        self.table.shrink_to((4 * used).max(1 << 10), |&(hash, _)| widen(hash));
         self.waiting.clear();
-        for inst in function.insts() {
-            if self.covers(function.opcode(inst)) {
-                self.offer(function, inst);
-            }
-        }
     }
 
-    /// Whether instructions of this opcode are shared.
-    #[inline]
-    pub fn covers(&self, opcode: Opcode) -> bool {
-        self.covered.get(opcode.index()) == Some(&true)
-    }
-
-    /// Lets `inst` join the table at the next lookup.
+    /// Treats `inst` as new: it is listed at the next lookup.
     #[inline(always)]
-    pub fn note(&mut self, function: &Function, inst: Inst) {
-        if self.covers(function.opcode(inst)) {
+    pub fn renote(&mut self, inst: Inst, note: &mut Note) {
+        if note.marks.contains(Marks::SHARED) {
+            self.forget(inst, note);
+            note.marks.insert(Marks::WAITING);
             self.waiting.push(inst);
         }
     }
 
-    /// Treats `inst` as new.
     #[inline(always)]
-    pub fn renote(&mut self, function: &Function, inst: Inst) {
-        if !self.waiting.is_on_top(inst) || !self.covers(function.opcode(inst)) {
-            self.forget(inst);
-            self.note(function, inst);
+    pub fn forget(&mut self, inst: Inst, note: &mut Note) {
+        if note.marks.contains(Marks::HASHED) {
+            self.unhash(inst, note.hash);
         }
+        note.marks.remove(Marks::WAITING | Marks::LISTED | Marks::HASHED);
     }
 
-    #[inline(always)]
-    pub fn forget(&mut self, inst: Inst) {
-        self.waiting.remove(inst);
-        if let hash @ 1.. = self.hashes.get(inst) {
-            self.unlist(inst, hash);
-        }
-    }
-
-    fn unlist(&mut self, inst: Inst, hash: u32) {
-        self.hashes.set(inst, 0);
+    #[inline(never)]
+    fn unhash(&mut self, inst: Inst, hash: u32) {
         if let Ok(entry) = self.table.find_entry(widen(hash), |&(_, listed)| listed == inst) {
             entry.remove();
         }
     }
 
-    /// The listed instruction that equals `key`, whose hash is `hash`.
-    #[inline]
-    pub fn find(&mut self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
-        while let Some(inst) = self.waiting.pop() {
-            self.offer(function, inst);
-        }
-        self.lookup(function, key, hash)
+    /// Looks for a listed instruction in `block` that equals `request`. None may be waiting.
+    #[inline(always)]
+    pub fn find(&self, function: &Function, notes: &Notes, block: Block, request: Request<'_>) -> Found {
+        let key = requested(function, block, request);
+        self.lookup(function, notes, &key, uses_of_first(function, key.sources).map(|uses| uses + 1))
     }
 
-    /// Lists `inst`, for which [`find`](Self::find) has just found no equal.
     #[inline(always)]
-    pub fn list(&mut self, inst: Inst, hash: u32) {
-        self.hashes.set(inst, hash);
+    pub fn offer_waiting(&mut self, function: &Function, notes: &mut Notes) {
+        if !self.waiting.is_empty() {
+            self.offer_all_waiting(function, notes);
+        }
+    }
+
+    #[inline(never)]
+    fn offer_all_waiting(&mut self, function: &Function, notes: &mut Notes) {
+        while let Some(inst) = notes.pop(&mut self.waiting, Marks::WAITING) {
+            self.offer(function, notes, inst);
+        }
+    }
+
+    /// Lists `inst`, unless it is of a kind that is not shared or an equal one is listed.
+    #[inline(always)]
+    pub fn offer(&mut self, function: &Function, notes: &mut Notes, inst: Inst) {
+        if !notes.marks(inst).contains(Marks::SHARED) {
+            return;
+        }
+        let sources = function.sources(inst);
+        let is_only_use =
+            |source: &Operand| matches!(*source, Operand::Reg(reg) if function.num_uses(reg) == 1);
+        let found = match uses_of_first(function, sources) {
+            // A twin would be a second use of every source.
+            Some(uses @ ..=FEW_USERS) if uses == 1 || sources.last().is_some_and(is_only_use) => {
+                Found::Room(None)
+            }
+            uses => self.lookup_existing(function, notes, inst, uses),
+        };
+        if let Found::Room(hash) = found {
+            self.list(notes, inst, hash);
+        }
+    }
+
+    /// Lists `inst`, for which a lookup has just found room.
+    #[inline(always)]
+    pub fn list(&mut self, notes: &mut Notes, inst: Inst, hash: Option<u32>) {
+        let Some(note) = notes.get_mut(inst) else { return };
+        note.marks.insert(Marks::LISTED);
+        if let Some(hash) = hash {
+            note.marks.insert(Marks::HASHED);
+            note.hash = hash;
+            self.insert(inst, hash);
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, inst: Inst, hash: u32) {
         self.table.insert_unique(widen(hash), (hash, inst), |&(hash, _)| widen(hash));
     }
 
-    fn offer(&mut self, function: &Function, inst: Inst) {
-        let key = existing(function, inst);
-        let hash = key.hash();
-        if self.lookup(function, &key, hash).is_none() {
-            self.list(inst, hash);
-        }
+    #[inline(never)]
+    fn lookup_existing(&self, function: &Function, notes: &Notes, inst: Inst, uses: Option<usize>) -> Found {
+        self.lookup(function, notes, &existing(function, inst), uses)
     }
 
-    #[inline]
-    fn lookup(&self, function: &Function, key: &Key<'_, impl Results>, hash: u32) -> Option<Inst> {
-        let found =
-            self.table.find(widen(hash), |&(listed, inst)| listed == hash && key.matches(function, inst));
-        found.map(|&(_, inst)| inst)
+    /// `uses` counts those of the first source, at least up to the instruction's own.
+    #[inline(always)]
+    fn lookup(
+        &self,
+        function: &Function,
+        notes: &Notes,
+        key: &Key<'_, impl Results>,
+        uses: Option<usize>,
+    ) -> Found {
+        let is_twin = |inst| function.opcode(inst) == key.opcode && key.matches(function, inst);
+        if let Some(&Operand::Reg(first)) = key.sources.first() {
+            for user in function.readers(first).take(FEW_USERS) {
+                if notes.marks(user).contains(Marks::LISTED) && is_twin(user) {
+                    return Found::Twin(user);
+                }
+            }
+        }
+        if uses.is_some_and(|uses| uses <= FEW_USERS) {
+            return Found::Room(None);
+        }
+        let hash = key.hash();
+        let found = self.table.find(widen(hash), |&(listed, inst)| listed == hash && is_twin(inst));
+        found.map_or(Found::Room(Some(hash)), |&(_, twin)| Found::Twin(twin))
     }
 }

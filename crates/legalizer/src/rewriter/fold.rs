@@ -11,15 +11,29 @@ use super::Rewriter;
 
 type Lanes = SmallVec<[ApInt; 2]>;
 
+/// Whether `opcode` on constants can give a constant.
+pub(super) fn folds(opcode: Opcode) -> bool {
+    integer_operation(opcode).is_some()
+        || matches!(opcode, G_ICMP | G_SEXT_INREG | G_CTLZ | G_CTTZ | G_SITOFP | G_UITOFP | G_FCOPYSIGN)
+        || matches!(
+            opcode,
+            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM
+        )
+}
+
 impl Rewriter<'_> {
     /// Builds the constant that the requested instruction would compute, if its sources are constants.
     #[inline]
     pub(super) fn fold(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
-        let last = sources.iter().rev().find_map(|source| source.as_reg())?;
-        let is_constant = matches!(self.opcode(self.def(last)?), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR);
-        if is_constant { self.fold_constants(opcode, result, sources) } else { None }
+        let is_constant = |reg| {
+            self.def(reg)
+                .is_some_and(|def| matches!(self.opcode(def), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR))
+        };
+        let (&[Operand::Reg(first), ..] | &[_, Operand::Reg(first), ..]) = sources else { return None };
+        if is_constant(first) { self.fold_constants(opcode, result, sources) } else { None }
     }
 
+    #[inline(never)]
     fn fold_constants(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
         let ty = result.ty(self);
         if let Some(value) = fold_float(self, opcode, ty, sources) {

@@ -7,26 +7,28 @@ mod constants;
 mod cse;
 mod debug;
 mod fold;
-mod marks;
+mod notes;
 mod operands;
 pub(crate) mod shapes;
 mod split;
 mod state;
-mod worklist;
+mod worklists;
 
 use std::any::Any;
 use std::ops::Deref;
 
 use gisel_mir::{
-    Flags, Function, Inst, MemFlags, Opcode, Operand, Position, Properties, Reg, Symbol, Type, op,
+    AtomicOrdering, Block, Flags, Function, Inst, MemFlags, MemOperand, Opcode, Operand, Position,
+    Properties, Reg, Symbol, Type, op,
 };
 use gisel_rules::{Action, Answer, Query, Table};
 use smallvec::SmallVec;
 
 use crate::{Analysis, Event, Hooks, Observer, Options};
-pub(crate) use marks::Marks;
+pub(crate) use notes::{Marks, Notes};
 pub use split::Split;
 pub(crate) use state::State;
+use worklists::Worklists;
 
 /// A short list of registers.
 pub type Regs = SmallVec<[Reg; 16]>;
@@ -160,28 +162,41 @@ impl<'a> Rewriter<'a> {
     /// Inserts an instruction that was [created](Function::create_inst) but is not in a block yet.
     #[inline]
     pub fn insert(&mut self, inst: Inst) {
-        self.place(inst);
-        self.state.shared.note(self.function, inst);
+        self.function.insert(inst, self.position);
+        self.function.set_trailer(inst, self.trailer(inst).or(self.location));
+        self.welcome(inst, self.state.notes.marks_of(self.opcode(inst)));
+        self.state.requeue(inst);
     }
 
-    #[inline]
-    fn place(&mut self, inst: Inst) {
-        self.function.insert(inst, self.position);
-        self.state.lineage.adopt(inst);
-        self.state.changes += 1;
-        self.state.enqueue(self.function, inst);
+    /// Does the bookkeeping for `inst`, which has just been inserted and has the `marks` of its opcode.
+    #[inline(always)]
+    fn welcome(&mut self, inst: Inst, mut marks: Marks) {
+        let state = &mut *self.state;
+        state.worklists.push(inst, &mut marks);
+        state.notes.add(self.function, inst, marks, state.lineage.current());
+        state.changes += 1;
         self.report(Event::Created(inst));
     }
 
     /// Edits `inst` in place. It is queued again afterwards, behind whatever `change` builds.
     #[inline]
     pub fn edit<T>(&mut self, inst: Inst, change: impl FnOnce(&mut Self) -> T) -> T {
-        self.state.shared.forget(inst);
+        self.state.forget(inst, Marks::empty());
         let result = change(self);
-        self.requeue(inst);
+        self.state.notes.refresh(self.function, inst, self.state.lineage.current());
+        self.state.requeue(inst);
         self.state.changes += 1;
         self.report(Event::Changed(inst));
         result
+    }
+
+    /// Moves `inst` to the end of another block. There it is not shared until it is edited.
+    pub fn move_to_end(&mut self, inst: Inst, block: Block) {
+        let is_waiting = self.state.notes.marks(inst).contains(Marks::WAITING);
+        if !is_waiting {
+            self.state.forget(inst, Marks::empty());
+        }
+        self.function.move_to(inst, Position::End(block));
     }
 
     /// Removes `inst`. The definitions of its sources stay, even if they are now dead.
@@ -190,64 +205,44 @@ impl<'a> Rewriter<'a> {
         if self.position == Position::Before(inst) {
             self.advance();
         }
-        self.state.ordinary.remove(inst);
-        self.state.artifacts.remove(inst);
-        self.state.shared.forget(inst);
+        self.state.forget(inst, Worklists::QUEUED);
         self.state.changes += 1;
         self.function.remove(inst);
     }
 
     /// Removes `inst`, and every definition that dies with it.
     pub fn erase_with_dead_sources(&mut self, inst: Inst) {
-        let mut candidates: SmallVec<[Inst; 16]> = SmallVec::new();
+        let mut candidates = std::mem::take(&mut self.state.candidates);
         let mut next = Some(inst);
         while let Some(inst) = next {
             self.erase(inst);
-            for reg in self.source_regs(inst) {
-                if !self.is_used(reg)
-                    && !self.is_physical(reg)
-                    && let Some(def) = self.def(reg)
-                {
-                    candidates.push(def);
-                }
-            }
-            next = std::iter::from_fn(|| candidates.pop())
-                .find(|&candidate| self.block_of(candidate).is_some() && self.is_dead(candidate));
+            next = next_dead(self.function, inst, &mut candidates);
         }
+        self.state.candidates = candidates;
     }
 
     /// Makes every user of `old` read `new`.
+    #[inline(always)]
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        // The observer sees each user once, when all its operands have changed.
-        let mut to_report = Vec::new();
-        for _ in 0..self.num_uses(old) {
-            let Some(user) = self.function.move_first_use(old, new) else { break };
-            self.state.requeue(self.function, user);
-            self.state.changes += 1;
-            if self.is_observed() && to_report.last() != Some(&user) {
-                to_report.push(user);
-            }
+        if self.is_observed() {
+            return self.replace_uses_observed(old, new);
         }
-        to_report.into_iter().for_each(|user| self.report(Event::Changed(user)));
+        self.state.replace_uses(self.function, old, new);
+    }
+
+    /// The observer sees each user once, when all its operands have changed.
+    #[cold]
+    fn replace_uses_observed(&mut self, old: Reg, new: Reg) {
+        let mut users: Vec<Inst> = self.readers(old).collect();
+        users.dedup();
+        self.state.replace_uses(self.function, old, new);
+        users.into_iter().for_each(|user| self.report(Event::Changed(user)));
     }
 
     /// Whether nothing needs `inst`.
     #[inline(always)]
     pub fn is_dead(&self, inst: Inst) -> bool {
-        for result in &self.operands(inst)[..self.num_defs(inst)] {
-            if let &Operand::Reg(reg) = result
-                && (self.is_used(reg) || self.is_physical(reg))
-            {
-                return false;
-            }
-        }
-        let is_plain = |access: &gisel_mir::MemOperand| {
-            !access.flags.contains(MemFlags::VOLATILE)
-                && access.ordering <= gisel_mir::AtomicOrdering::Unordered
-        };
-        !self.is(inst, Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
-            && (!self.is(inst, Properties::LOAD)
-                || !self.memory(inst).is_empty() && self.memory(inst).iter().all(is_plain))
+        is_dead(self.function, inst)
     }
 
     /// The instruction and register that `reg` comes from, looking through copies and hints.
@@ -255,6 +250,9 @@ impl<'a> Rewriter<'a> {
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
+            if !passes_on(self.opcode(def)) {
+                return Some((def, reg));
+            }
             match (passed_on_by(self, def), self.sources(def).first()) {
                 (Some(_), Some(&Operand::Reg(source))) if self.ty(source).is_valid() => reg = source,
                 _ => return Some((def, reg)),
@@ -269,12 +267,7 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub(crate) fn is_artifact(&self, inst: Inst) -> bool {
-        self.state.is_artifact(self.function, inst)
-    }
-
-    /// Treats `inst` as edited, although it may be as it was.
-    pub(crate) fn requeue(&mut self, inst: Inst) {
-        self.state.requeue(self.function, inst);
+        self.state.notes.marks(inst).contains(Marks::ARTIFACT)
     }
 
     /// Both at once, to queue instructions during a walk of the function.
@@ -291,17 +284,54 @@ impl<'a> Rewriter<'a> {
     #[inline(always)]
     pub(crate) fn report(&mut self, event: Event) {
         if let Some(observer) = &mut self.observer {
+            std::hint::cold_path();
             observer.event(self.function, event);
         }
     }
 }
 
+/// Whether nothing needs `inst`.
+#[inline(always)]
+pub(crate) fn is_dead(function: &Function, inst: Inst) -> bool {
+    for result in function.results(inst) {
+        if let &Operand::Reg(reg) = result
+            && (function.is_used(reg) || function.is_physical(reg))
+        {
+            return false;
+        }
+    }
+    let is_plain = |access: &MemOperand| {
+        !access.flags.contains(MemFlags::VOLATILE) && access.ordering <= AtomicOrdering::Unordered
+    };
+    !function.is(inst, Properties::SIDE_EFFECTS | Properties::STORE | Properties::TERMINATOR)
+        && (!function.is(inst, Properties::LOAD)
+            || !function.memory(inst).is_empty() && function.memory(inst).iter().all(is_plain))
+}
+
+/// Adds the definitions that only the `erased` instruction needed to `candidates`, and pops one that is dead.
+fn next_dead(function: &Function, erased: Inst, candidates: &mut Vec<Inst>) -> Option<Inst> {
+    for reg in function.source_regs(erased) {
+        if !function.is_used(reg)
+            && !function.is_physical(reg)
+            && let Some(def) = function.def(reg)
+            // The parts of one unmerge would each ask about all of them.
+            && candidates.last() != Some(&def)
+        {
+            candidates.push(def);
+        }
+    }
+    std::iter::from_fn(|| candidates.pop())
+        .find(|&def| function.block_of(def).is_some() && is_dead(function, def))
+}
+
+/// Whether `opcode` is a copy or a hint.
+#[inline(always)]
+fn passes_on(opcode: Opcode) -> bool {
+    matches!(opcode, op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN)
+}
+
 /// The typed result of `inst`, if `inst` is a copy or a hint.
 #[inline(always)]
 pub(crate) fn passed_on_by(function: &Function, inst: Inst) -> Option<Reg> {
-    let is_copy = matches!(
-        function.opcode(inst),
-        op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN
-    );
-    is_copy.then(|| function.defs(inst).find(|&reg| function.ty(reg).is_valid()))?
+    passes_on(function.opcode(inst)).then(|| function.defs(inst).find(|&reg| function.ty(reg).is_valid()))?
 }

@@ -1,7 +1,9 @@
 //! Taking values apart and putting them together again, for all actions that split.
 
+use std::iter::repeat_n;
+
 use gisel_mir::op::*;
-use gisel_mir::{Dst, Opcode, Reg, Type};
+use gisel_mir::{Dst, Flags, Opcode, Reg, Type};
 
 use super::shapes::{common_piece, common_whole};
 use super::{Regs, Rewriter};
@@ -27,9 +29,14 @@ impl Rewriter<'_> {
     /// this always builds an instruction.
     pub fn split_evenly(&mut self, source: Reg, part: Type) -> Regs {
         let count = self.ty(source).bits() / part.bits().max(1);
-        let parts: Regs = (0..count).map(|_| self.new_reg(part)).collect();
-        self.unmerge_into(&parts, source);
-        parts
+        let unmerge = self.build(
+            G_UNMERGE_VALUES,
+            repeat_n(part.into(), count as usize),
+            &[source.into()],
+            Flags::empty(),
+            self.state.notes.marks_of(G_UNMERGE_VALUES),
+        );
+        self.result_regs(unmerge)
     }
 
     /// Splits `source` into as many `part`s as fit, and the rest.

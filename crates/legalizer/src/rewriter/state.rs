@@ -2,77 +2,122 @@
 
 use std::any::Any;
 
-use gisel_mir::{Function, Inst, Properties, op};
+use gisel_mir::{Function, Inst, Reg};
 
 use super::answers::Answers;
 use super::cse::SharedInsts;
-use super::worklist::Worklist;
+use super::worklists::Worklists;
+use super::{Marks, Notes, is_dead};
 use crate::Options;
 use crate::driver::Lineage;
 
 /// From one function to the next it keeps the table's answers, and the memory of the rest.
 pub(crate) struct State {
-    pub ordinary: Worklist,
-    pub artifacts: Worklist,
+    pub notes: Notes,
+    pub worklists: Worklists,
     pub lineage: Lineage,
+    pub answers: Answers,
     /// Counts insertions, edits and removals.
     pub changes: u64,
     /// Counts the users that combines have looked at in order to wake them.
     pub visits: usize,
     pub(super) shared: SharedInsts,
-    pub(super) answers: Answers,
+    /// Memory for the instructions that may die with an erased one.
+    pub(super) candidates: Vec<Inst>,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
-    insert_is_artifact: bool,
 }
 
 impl State {
     pub fn new(options: &Options) -> State {
         State {
-            ordinary: Worklist::default(),
-            artifacts: Worklist::default(),
+            notes: Notes::new(options),
+            worklists: Worklists::default(),
             lineage: Lineage::default(),
+            answers: Answers::default(),
             changes: 0,
             visits: 0,
-            shared: SharedInsts::new(options),
-            answers: Answers::default(),
+            shared: SharedInsts::default(),
+            candidates: Vec::new(),
             scratch: Vec::new(),
-            insert_is_artifact: options.insert_is_artifact,
         }
     }
 
     /// Starts on `function`, with all that its entry reaches on the worklists.
+    #[inline(never)]
     pub(super) fn reset(&mut self, function: &Function) {
-        self.ordinary.clear();
-        self.artifacts.clear();
-        self.visits = 0;
-        self.scratch.clear();
+        self.notes.reset(function);
+        self.worklists.clear();
         self.lineage.reset(function);
-        self.shared.reset(function);
-        for block in function.reverse_post_order() {
-            function.block_insts(block).for_each(|inst| self.enqueue(function, inst));
+        self.visits = 0;
+        self.shared.clear();
+        self.scratch.clear();
+        let reached = function.reverse_post_order();
+        for &block in &reached {
+            for inst in function.block_insts(block) {
+                self.enqueue(inst);
+                self.shared.offer(function, &mut self.notes, inst);
+            }
+        }
+        // An action on a PHI can build in a block that is never reached.
+        if reached.len() < function.blocks().len() {
+            function.insts().for_each(|inst| self.shared.offer(function, &mut self.notes, inst));
         }
     }
 
-    #[inline(always)]
-    pub fn is_artifact(&self, function: &Function, inst: Inst) -> bool {
-        function.is(inst, Properties::ARTIFACT)
-            && (self.insert_is_artifact || function.opcode(inst) != op::G_INSERT)
+    /// The next on the ordinary list that is dead or may be illegal. Most are neither.
+    #[inline(never)]
+    pub fn next_suspect(&mut self, function: &Function) -> Option<Inst> {
+        loop {
+            let inst = self.worklists.pop_ordinary(&mut self.notes)?;
+            if !self.answers.is_known_legal(function, inst) || is_dead(function, inst) {
+                return Some(inst);
+            }
+        }
     }
 
     /// Puts `inst` on the worklist for its opcode.
     #[inline(always)]
-    pub(super) fn enqueue(&mut self, function: &Function, inst: Inst) {
-        if self.is_artifact(function, inst) {
-            self.artifacts.push(inst);
-        } else if function.is(inst, Properties::GENERIC) {
-            self.ordinary.push(inst);
+    pub fn enqueue(&mut self, inst: Inst) {
+        if let Some(note) = self.notes.get_mut(inst) {
+            self.worklists.push(inst, &mut note.marks);
+        }
+    }
+
+    /// Leaves an artifact to the rules.
+    #[inline(always)]
+    pub fn enqueue_as_ordinary(&mut self, inst: Inst) {
+        if let Some(note) = self.notes.get_mut(inst) {
+            self.worklists.push_ordinary(inst, &mut note.marks);
         }
     }
 
     /// Treats `inst` as edited, although it may be as it was. Twice in a row is the same as once.
     #[inline(always)]
-    pub fn requeue(&mut self, function: &Function, inst: Inst) {
-        self.enqueue(function, inst);
-        self.shared.renote(function, inst);
+    pub fn requeue(&mut self, inst: Inst) {
+        if let Some(note) = self.notes.get_mut(inst) {
+            self.worklists.push(inst, &mut note.marks);
+            self.shared.renote(inst, note);
+        }
+    }
+
+    /// Makes every user of `old` read `new`, and treats it as edited.
+    #[inline(always)]
+    pub(super) fn replace_uses(&mut self, function: &mut Function, old: Reg, new: Reg) {
+        self.changes += function.num_uses(old) as u64;
+        function.replace_uses(
+            old,
+            new,
+            #[inline(always)]
+            |user| self.requeue(user),
+        );
+    }
+
+    /// Takes `inst` out of sharing, and off the worklists in `queues`.
+    #[inline(always)]
+    pub(super) fn forget(&mut self, inst: Inst, queues: Marks) {
+        if let Some(note) = self.notes.get_mut(inst) {
+            note.marks.remove(queues);
+            self.shared.forget(inst, note);
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{ApInt, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Position, Reg, Type, op};
+use crate::{
+    ApInt, Flags, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Position, Reg, Type, op,
+};
 
 /// Where a result goes: into a new register of some type, or into a given register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +66,7 @@ impl<'f> Builder<'f> {
 
     /// Inserts an instruction with any number of results.
     pub fn inst(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand]) -> Inst {
-        let inst = self.function.create_inst_for(opcode, results, sources);
-        self.function.insert(inst, self.position);
-        inst
+        self.function.insert_new(self.position, opcode, results.iter().copied(), sources, Flags::empty())
     }
 
     /// Inserts an instruction that computes one value from registers.

@@ -23,6 +23,23 @@ pub struct StackSlot(u32);
 entity_impl!(StackSlot, "%stack.");
 
 /// A place in the pool of operands.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Slot(u32);
 entity_impl!(Slot, "slot");
+
+impl Slot {
+    /// Stands before and after every list. It is a real place that nothing reads, so that an edit
+    /// writes to both neighbours without asking whether there are any.
+    pub const END: Slot = Slot(0);
+
+    #[inline(always)]
+    pub fn expand(self) -> Option<Slot> {
+        (self != Slot::END).then_some(self)
+    }
+
+    /// Chooses without a branch, since no predictor can tell where a list ends.
+    #[inline(always)]
+    pub fn if_end(self, then: Slot, otherwise: Slot) -> Slot {
+        Slot(std::hint::select_unpredictable(self == Slot::END, then.0, otherwise.0))
+    }
+}

@@ -38,7 +38,7 @@ impl Extras {
         let place = self.place_for(inst);
         let run = &mut self.records[place].attrs;
         if Range::is_empty(run) {
-            *run = append(&mut self.attrs, (0..inst.num_operands).map(|_| OperandAttrs::default()));
+            *run = append(&mut self.attrs, inst.slots.all().map(|_| OperandAttrs::default()));
         }
         self.attrs[run.start as usize + index] = attrs;
     }

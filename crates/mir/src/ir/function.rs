@@ -1,17 +1,19 @@
 //! A function, and what its instructions are. Where they sit is in `layout`; who defines and uses
 //! a register is in `uses`.
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::extras::Extras;
 use super::layout::{Layout, Node};
+use super::mentions::Link;
 use super::registers::Registers;
-use super::uses::Link;
 use crate::{
-    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Predicate, Properties, Reg,
-    ShuffleMask, StackSlot, Symbol, Type, op,
+    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Position, Predicate,
+    Properties, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
 };
 
 /// A machine function.
@@ -30,6 +32,7 @@ pub struct Function {
     pub stack: PrimaryMap<StackSlot, StackObject>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
+    /// The first is the filler at `Slot::END`.
     pub(super) operands: Vec<Operand>,
     /// Runs parallel to `operands`.
     pub(super) links: Vec<Link>,
@@ -77,18 +80,39 @@ pub(super) struct InstData {
     /// The opcode's, which spares a lookup.
     pub properties: Properties,
     pub flags: Flags,
-    pub first_operand: u32,
-    pub num_operands: u32,
-    pub num_defs: u32,
+    pub slots: Slots,
     /// One more than the place of its record in [`Extras`]; zero if it has none.
     pub extras: u32,
     pub node: Node,
 }
 
-impl InstData {
-    #[inline]
-    pub fn slots(&self) -> std::ops::Range<usize> {
-        self.first_operand as usize..self.first_operand as usize + self.num_operands as usize
+/// Where the operands of an instruction lie in the pool.
+#[derive(Clone, Copy)]
+pub(super) struct Slots {
+    first: u32,
+    first_source: u32,
+    end: u32,
+}
+
+impl Slots {
+    #[inline(always)]
+    pub fn new(first: usize, num_defs: usize, end: usize) -> Slots {
+        Slots { first: first as u32, first_source: (first + num_defs) as u32, end: end as u32 }
+    }
+
+    #[inline(always)]
+    pub fn all(self) -> Range<usize> {
+        self.first as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn results(self) -> Range<usize> {
+        self.first as usize..self.first_source as usize
+    }
+
+    #[inline(always)]
+    pub fn sources(self) -> Range<usize> {
+        self.first_source as usize..self.end as usize
     }
 }
 
@@ -102,8 +126,8 @@ impl Function {
             stack: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
-            operands: Vec::new(),
-            links: Vec::new(),
+            operands: vec![Operand::Imm(0)],
+            links: vec![Link::end()],
             registers: Registers::default(),
             layout: Layout::default(),
             extras: Extras::default(),
@@ -120,8 +144,8 @@ impl Function {
         self.stack.clear();
         self.blocks.clear();
         self.insts.clear();
-        self.operands.clear();
-        self.links.clear();
+        self.operands.truncate(1);
+        self.links.truncate(1);
         self.registers.reset(insts);
         self.layout.clear();
         self.extras.clear();
@@ -142,36 +166,55 @@ impl Function {
     ) -> Inst {
         let first_operand = self.operands.len();
         self.operands.extend(operands);
-        self.finish_inst(opcode, num_defs, first_operand)
-    }
-
-    /// The same, making a register for each result that is only a type.
-    #[inline]
-    pub fn create_inst_for(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand]) -> Inst {
-        let first_operand = self.operands.len();
-        let register = |result: &Dst| match *result {
-            Dst::Type(ty) => Operand::Reg(self.registers.add(ty)),
-            Dst::Reg(reg) => Operand::Reg(reg),
-        };
-        self.operands.extend(results.iter().map(register));
-        self.operands.extend_from_slice(sources);
-        self.finish_inst(opcode, results.len(), first_operand)
-    }
-
-    #[inline(always)]
-    fn finish_inst(&mut self, opcode: Opcode, num_defs: usize, first_operand: usize) -> Inst {
-        let inst = self.insts.push(InstData {
-            opcode,
-            properties: opcode.info().properties,
-            flags: Flags::empty(),
-            first_operand: first_operand as u32,
-            num_operands: (self.operands.len() - first_operand) as u32,
-            num_defs: num_defs as u32,
-            extras: 0,
-            node: Node::default(),
-        });
+        let inst = self.push_inst(opcode, Flags::empty(), first_operand, num_defs, Node::default());
         self.links.resize(self.operands.len(), Link::new(inst));
         inst
+    }
+
+    /// Creates an instruction and inserts it, making a register for each result that is only a type.
+    #[inline]
+    pub fn insert_new(
+        &mut self,
+        position: Position,
+        opcode: Opcode,
+        results: impl IntoIterator<Item = Dst>,
+        sources: &[Operand],
+        flags: Flags,
+    ) -> Inst {
+        let (inst, first_operand) = (self.insts.next_key(), self.operands.len());
+        for result in results {
+            self.push_result(inst, result);
+        }
+        let num_defs = self.operands.len() - first_operand;
+        for source in sources {
+            self.push_source(inst, source);
+        }
+        let node = self.make_room(inst, position);
+        self.push_inst(opcode, flags, first_operand, num_defs, node)
+    }
+
+    /// The operands are those from `first_operand` to the end of the pool.
+    #[inline(always)]
+    fn push_inst(
+        &mut self,
+        opcode: Opcode,
+        flags: Flags,
+        first_operand: usize,
+        num_defs: usize,
+        node: Node,
+    ) -> Inst {
+        let properties = opcode.info().properties;
+        if properties.contains(Properties::DEBUG) {
+            self.registers.has_debug_uses = true;
+        }
+        self.insts.push(InstData {
+            opcode,
+            properties,
+            flags,
+            slots: Slots::new(first_operand, num_defs, self.operands.len()),
+            extras: 0,
+            node,
+        })
     }
 
     /// How many instructions were ever created: the size of a side table.
@@ -190,6 +233,7 @@ impl Function {
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
         let data = &mut self.insts[inst];
         (data.opcode, data.properties) = (opcode, opcode.info().properties);
+        self.registers.has_debug_uses |= opcode.is(Properties::DEBUG);
     }
 
     /// Whether the opcode of `inst` has any of `properties`.
@@ -213,25 +257,32 @@ impl Function {
     /// All operands of `inst`, results first.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].slots()]
+        &self.operands[self.insts[inst].slots.all()]
     }
 
     /// How many results stand before the `=`.
     #[inline]
     pub fn num_defs(&self, inst: Inst) -> usize {
-        self.insts[inst].num_defs as usize
+        let results = self.insts[inst].slots.results();
+        results.end - results.start
+    }
+
+    /// The operands before the `=`.
+    #[inline]
+    pub fn results(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.insts[inst].slots.results()]
     }
 
     /// The results before the `=`.
     #[inline]
     pub fn defs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
-        self.operands(inst)[..self.num_defs(inst)].iter().filter_map(|operand| operand.as_reg())
+        self.results(inst).iter().filter_map(|operand| operand.as_reg())
     }
 
     /// The operands after the opcode.
     #[inline]
     pub fn sources(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[self.num_defs(inst)..]
+        &self.operands[self.insts[inst].slots.sources()]
     }
 
     /// The registers among the operands after the opcode.
@@ -327,8 +378,7 @@ impl Function {
     #[inline]
     #[track_caller]
     pub(super) fn slot(&self, inst: Inst, index: usize) -> super::entities::Slot {
-        let data = &self.insts[inst];
-        assert!(index < data.num_operands as usize, "the instruction has no such operand");
-        EntityRef::new(data.first_operand as usize + index)
+        let slot = self.insts[inst].slots.all().nth(index);
+        EntityRef::new(slot.expect("the instruction has no such operand"))
     }
 }

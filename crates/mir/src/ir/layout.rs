@@ -36,6 +36,7 @@ struct Ends {
 
 /// Where an instruction sits.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
 pub(super) struct Node {
     block: PackedOption<Block>,
     prev: PackedOption<Inst>,
@@ -50,39 +51,54 @@ impl Layout {
         self.ends.clear();
     }
 
-    #[inline]
-    fn link(&mut self, insts: &mut Insts, inst: Inst, block: Block, next: Option<Inst>) {
-        let prev = match next {
-            Some(next) => std::mem::replace(&mut insts[next].node.prev, inst.into()),
-            None => std::mem::replace(&mut self.ends[block].last, inst.into()),
+    /// Points the neighbours of `position` at `inst`, and gives the node that `inst` must get.
+    #[inline(always)]
+    fn make_room(&mut self, insts: &mut Insts, inst: Inst, position: Position) -> Node {
+        let (block, prev, next, ceiling) = match position {
+            Position::Before(next) => {
+                let node = &mut insts[next].node;
+                let block = node.block.expect("the position is in a block");
+                (block, std::mem::replace(&mut node.prev, inst.into()), Some(next), node.rank)
+            }
+            Position::End(block) => {
+                (block, std::mem::replace(&mut self.ends[block].last, inst.into()), None, 0)
+            }
         };
-        match prev.expand() {
-            Some(prev) => insts[prev].node.next = inst.into(),
-            None => self.ends[block].first = inst.into(),
-        }
-        let floor = prev.expand().map_or(0, |prev| insts[prev].node.rank);
-        let room = next.map_or(2 * STRIDE, |next| insts[next].node.rank - floor);
-        // Builders insert in runs before one instruction, so most of the room stays above.
-        let rank = floor + if next.is_none() { STRIDE } else { room.div_ceil(16) };
-        insts[inst].node = Node { block: block.into(), prev, next: next.into(), rank };
-        if room < 2 {
-            Layout::spread(insts, inst, floor);
-        }
+        let floor = match prev.expand() {
+            Some(prev) => {
+                let node = &mut insts[prev].node;
+                node.next = inst.into();
+                node.rank
+            }
+            None => {
+                self.ends[block].first = inst.into();
+                0
+            }
+        };
+        let step = match next {
+            None => STRIDE,
+            Some(next) if ceiling - floor < 2 => Layout::spread(insts, next, floor),
+            // Builders insert in runs before one instruction, so most of the room stays above.
+            Some(_) => (ceiling - floor).div_ceil(16),
+        };
+        Node { block: block.into(), prev, next: next.into(), rank: floor + step }
     }
 
-    /// Ranks `first` and the shortest run after it that is sparse enough, evenly above `floor`.
+    /// Ranks the shortest run from `first` on that is sparse enough, evenly above `floor` and with
+    /// a place free at its start. Gives the distance between the ranks.
     #[cold]
-    fn spread(insts: &mut Insts, first: Inst, floor: u64) {
-        let (mut count, mut end) = (1, insts[first].node.next.expand());
+    fn spread(insts: &mut Insts, first: Inst, floor: u64) -> u64 {
+        let (mut count, mut end) = (1, Some(first));
         while let Some(inst) = end.filter(|&inst| insts[inst].node.rank - floor <= 64 * count * count) {
             (count, end) = (count + 1, insts[inst].node.next.expand());
         }
         let step = end.map_or(STRIDE, |end| (insts[end].node.rank - floor) / (count + 1));
         let mut inst = first;
-        for place in 1..=count {
+        for place in 2..=count {
             insts[inst].node.rank = floor + place * step;
             inst = insts[inst].node.next.expand().unwrap_or(inst);
         }
+        step
     }
 
     #[inline]
@@ -253,8 +269,11 @@ impl Function {
 
     #[inline]
     fn link(&mut self, inst: Inst, position: Position) {
-        let next = if let Position::Before(next) = position { Some(next) } else { None };
-        let block = self.block_at(position);
-        self.layout.link(&mut self.insts, inst, block, next);
+        self.insts[inst].node = self.make_room(inst, position);
+    }
+
+    #[inline(always)]
+    pub(super) fn make_room(&mut self, inst: Inst, position: Position) -> Node {
+        self.layout.make_room(&mut self.insts, inst, position)
     }
 }

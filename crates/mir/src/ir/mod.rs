@@ -7,6 +7,7 @@ mod flags;
 mod function;
 mod layout;
 mod memory;
+mod mentions;
 mod operand;
 mod registers;
 mod successors;

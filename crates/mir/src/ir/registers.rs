@@ -3,15 +3,18 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::uses::Mentions;
+use super::mentions::Mentions;
 use crate::{Function, Reg, Symbol, Type};
+
+/// Stands for the number of a physical register.
+const PHYSICAL: u32 = u32::MAX;
 
 #[derive(Clone, Default)]
 pub(super) struct Registers {
     pub data: PrimaryMap<Reg, RegData>,
     physical: FxHashMap<Symbol, Reg>,
     next_number: u32,
-    /// Whether a debug instruction was ever inserted. If not, every use counts.
+    /// Whether a debug instruction was ever made. If not, every use counts.
     pub has_debug_uses: bool,
 }
 
@@ -21,7 +24,6 @@ pub(super) struct RegData {
     number: u32,
     name: Option<Symbol>,
     class: Option<Symbol>,
-    is_physical: bool,
     pub mentions: Mentions,
 }
 
@@ -35,10 +37,10 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, ty: Type) -> Reg {
+    pub fn add(&mut self, ty: Type, mentions: Mentions) -> Reg {
         let number = self.next_number;
         self.next_number += 1;
-        self.data.push(RegData { ty, number, ..RegData::default() })
+        self.data.push(RegData { ty, number, mentions, ..RegData::default() })
     }
 }
 
@@ -46,7 +48,7 @@ impl Function {
     /// Makes a virtual register.
     #[inline]
     pub fn new_reg(&mut self, ty: Type) -> Reg {
-        self.registers.add(ty)
+        self.registers.add(ty, Mentions::default())
     }
 
     #[inline]
@@ -73,7 +75,7 @@ impl Function {
     /// The physical register called `name`, without its `$`.
     pub fn physical_reg(&mut self, name: impl Into<Symbol>) -> Reg {
         let (name, Registers { data, physical, .. }) = (name.into(), &mut self.registers);
-        let describe = || RegData { name: Some(name), is_physical: true, ..RegData::default() };
+        let describe = || RegData { name: Some(name), number: PHYSICAL, ..RegData::default() };
         *physical.entry(name).or_insert_with(|| data.push(describe()))
     }
 
@@ -97,7 +99,7 @@ impl Function {
     /// Whether `reg` is physical.
     #[inline]
     pub fn is_physical(&self, reg: Reg) -> bool {
-        self.registers.data[reg].is_physical
+        self.registers.data[reg].number == PHYSICAL
     }
 
     /// The name of a physical or named virtual register, without its `$` or `%`.

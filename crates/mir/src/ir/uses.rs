@@ -1,12 +1,12 @@
-//! The lists of operands that define and use each register.
-
-use std::ops::Range;
+//! Which operands define and use each register.
 
 use cranelift_entity::EntityRef;
-use cranelift_entity::packed_option::PackedOption;
 
 use super::entities::Slot;
-use crate::{Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Properties, Reg};
+use super::function::Slots;
+use super::mentions::{Link, Mentions};
+use super::registers::RegData;
+use crate::{Dst, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Properties, Reg};
 
 /// An operand that reads a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,113 +17,48 @@ pub struct Use {
     pub index: usize,
 }
 
-/// The operands that name one register.
-#[derive(Clone, Default)]
-pub(super) struct Mentions {
-    defs: List,
-    uses: List,
-    num_uses: u32,
-    /// The instruction of the last of `defs`.
-    def: PackedOption<Inst>,
-}
-
-/// Operands in the order in which they became attached to the register. That order decides which
-/// user the legalizer visits first, and so shows in its output.
-#[derive(Clone, Copy, Default)]
-struct List {
-    first: PackedOption<Slot>,
-    last: PackedOption<Slot>,
-}
-
-/// An operand's place in its [`List`].
-#[derive(Clone, Copy)]
-pub(super) struct Link {
-    inst: Inst,
-    prev: PackedOption<Slot>,
-    next: PackedOption<Slot>,
-}
-
-impl Link {
-    #[inline(always)]
-    pub fn new(inst: Inst) -> Link {
-        Link { inst, prev: None.into(), next: None.into() }
-    }
-}
-
-impl List {
-    #[inline(always)]
-    fn push(&mut self, links: &mut [Link], inst: Inst, slot: Slot) {
-        let prev = std::mem::replace(&mut self.last, slot.into());
-        links[slot.index()] = Link { inst, prev, next: None.into() };
-        match prev.expand() {
-            Some(prev) => links[prev.index()].next = slot.into(),
-            None => self.first = slot.into(),
-        }
-    }
-
-    #[inline(always)]
-    fn remove(&mut self, links: &mut [Link], slot: Slot) {
-        let Link { prev, next, .. } = links[slot.index()];
-        match prev.expand() {
-            Some(prev) => links[prev.index()].next = next,
-            None => self.first = next,
-        }
-        match next.expand() {
-            Some(next) => links[next.index()].prev = prev,
-            None => self.last = prev,
-        }
-    }
-}
-
-impl Mentions {
-    #[inline(always)]
-    fn attach(&mut self, links: &mut [Link], inst: Inst, slot: Slot, is_def: bool) {
-        if is_def {
-            self.defs.push(links, inst, slot);
-            self.def = inst.into();
-        } else {
-            self.uses.push(links, inst, slot);
-            self.num_uses += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn detach(&mut self, links: &mut [Link], slot: Slot, is_def: bool) {
-        if is_def {
-            self.defs.remove(links, slot);
-            self.def = self.defs.last.map(|last| links[last.index()].inst).into();
-        } else {
-            self.uses.remove(links, slot);
-            self.num_uses -= 1;
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 enum Change {
     Attach,
     Detach,
 }
 
-/// Written out, because walking users is the legalizer's innermost loop.
-struct Users<'f> {
-    function: &'f Function,
-    next: PackedOption<Slot>,
+/// The means to attach or detach the operands of `inst`.
+struct Lists<'f> {
+    regs: &'f mut [RegData],
+    links: &'f mut [Link],
+    inst: Inst,
+    change: Change,
 }
 
-impl Iterator for Users<'_> {
+impl Lists<'_> {
+    #[inline(always)]
+    fn relink(&mut self, slot: usize, operand: &Operand, is_def: bool) {
+        let &Operand::Reg(reg) = operand else { return };
+        let mentions = &mut self.regs[reg.index()].mentions;
+        match self.change {
+            Change::Attach => {
+                self.links[slot] = mentions.attach(self.links, self.inst, Slot::new(slot), is_def)
+            }
+            Change::Detach => mentions.detach(self.links, Slot::new(slot), is_def),
+        }
+    }
+}
+
+/// The instruction of each operand of a list. Written out, because it is the legalizer's innermost loop.
+struct Readers<'f> {
+    links: &'f [Link],
+    next: Slot,
+}
+
+impl Iterator for Readers<'_> {
     type Item = Inst;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Inst> {
-        let function = self.function;
-        loop {
-            let Link { inst, next, .. } = function.links[self.next.expand()?.index()];
-            self.next = next;
-            if !(function.registers.has_debug_uses && function.is(inst, Properties::DEBUG)) {
-                return Some(inst);
-            }
-        }
+        let Link { inst, next, .. } = self.links[self.next.expand()?.index()];
+        self.next = next;
+        Some(inst)
     }
 }
 
@@ -143,7 +78,7 @@ impl Function {
     /// The definition of `reg` and the place of `reg` among its operands.
     #[inline]
     pub fn def_site(&self, reg: Reg) -> Option<(Inst, usize)> {
-        Some(self.locate(self.mentions(reg).defs.last.expand()?))
+        Some(self.locate(self.mentions(reg).last_def.expand()?))
     }
 
     /// The definition of `reg`, if it has this opcode.
@@ -154,8 +89,7 @@ impl Function {
 
     /// Whether more than one operand defines `reg`.
     pub fn has_many_defs(&self, reg: Reg) -> bool {
-        let List { first, last } = self.mentions(reg).defs;
-        first != last
+        self.mentions(reg).last_def.expand().is_some_and(|last| self.links[last.index()].prev != Slot::END)
     }
 
     /// How many operands read `reg`, debug instructions included.
@@ -173,13 +107,24 @@ impl Function {
     /// The instruction of each use of `reg`, except debug instructions.
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
-        Users { function: self, next: self.mentions(reg).uses.first }
+        self.readers(reg).filter(|&inst| !(self.registers.has_debug_uses && self.is(inst, Properties::DEBUG)))
+    }
+
+    /// The instruction of each use of `reg`, debug instructions included.
+    #[inline(always)]
+    pub fn readers(&self, reg: Reg) -> impl Iterator<Item = Inst> {
+        Readers { links: &self.links, next: self.mentions(reg).uses.first }
     }
 
     /// Whether anything but a debug instruction reads `reg`.
     #[inline]
     pub fn is_used(&self, reg: Reg) -> bool {
-        self.num_uses(reg) > 0 && (!self.registers.has_debug_uses || self.users(reg).next().is_some())
+        self.num_uses(reg) > 0 && (!self.registers.has_debug_uses || self.has_users(reg))
+    }
+
+    #[cold]
+    fn has_users(&self, reg: Reg) -> bool {
+        self.users(reg).next().is_some()
     }
 
     /// Replaces operand `index` of `inst`. A new register counts as the latest of its uses.
@@ -194,7 +139,8 @@ impl Function {
     /// Replaces the decorations of operand `index`.
     pub fn set_operand_attrs(&mut self, inst: Inst, index: usize, attrs: OperandAttrs) {
         assert!(index < self.operands(inst).len(), "the instruction has no such operand");
-        let moves = (attrs.flags ^ self.operand_attrs(inst, index).flags).contains(OperandFlags::DEF);
+        let moves = self.block_of(inst).is_some()
+            && (attrs.flags ^ self.operand_attrs(inst, index).flags).contains(OperandFlags::DEF);
         let set =
             |function: &mut Function| function.extras.set_attrs(&mut function.insts[inst], index, attrs);
         if moves { self.reattaching(inst, index, set) } else { set(self) }
@@ -207,8 +153,7 @@ impl Function {
             self.detach_operands(inst);
         }
         let data = &mut self.insts[inst];
-        data.first_operand = self.operands.len() as u32;
-        (data.num_defs, data.num_operands) = (num_defs as u32, operands.len() as u32);
+        data.slots = Slots::new(self.operands.len(), num_defs, self.operands.len() + operands.len());
         self.operands.extend_from_slice(operands);
         self.links.resize(self.operands.len(), Link::new(inst));
         self.extras.clear_attrs(data);
@@ -217,27 +162,55 @@ impl Function {
         }
     }
 
-    /// Makes the oldest use of `old` the latest use of `new`, and gives its instruction.
-    #[inline]
-    pub fn move_first_use(&mut self, old: Reg, new: Reg) -> Option<Inst> {
-        let slot = self.mentions(old).uses.first.expand()?;
-        let (regs, links) = (&mut self.registers.data, &mut self.links[..]);
-        let inst = links[slot.index()].inst;
-        regs[old].mentions.detach(links, slot, false);
-        regs[new].mentions.attach(links, inst, slot, false);
-        self.operands[slot.index()] = new.into();
-        Some(inst)
+    /// Makes every use of `old` a use of `new`, behind those that it has. `each` gets their instructions.
+    #[inline(always)]
+    pub fn replace_uses(&mut self, old: Reg, new: Reg, mut each: impl FnMut(Inst)) {
+        let (uses, count @ 1..) = self.registers.data[old].mentions.take_uses() else { return };
+        let (operands, links) = (&mut self.operands[..], &mut self.links[..]);
+        self.registers.data[new].mentions.append_uses(links, (uses, count));
+        let mut slot = uses.first;
+        while slot != Slot::END {
+            let Link { inst, next, .. } = links[slot.index()];
+            operands[slot.index()] = new.into();
+            each(inst);
+            slot = next;
+        }
+    }
+
+    /// Adds an attached result to the end of the pool.
+    #[inline(always)]
+    pub(super) fn push_result(&mut self, inst: Inst, result: Dst) {
+        let slot = Slot::new(self.links.len());
+        let (reg, link) = match result {
+            Dst::Type(ty) => (self.registers.add(ty, Mentions::defined_at(inst, slot)), Link::new(inst)),
+            Dst::Reg(reg) => {
+                (reg, self.registers.data[reg].mentions.attach(&mut self.links, inst, slot, true))
+            }
+        };
+        self.links.push(link);
+        self.operands.push(reg.into());
+    }
+
+    /// Adds an attached source to the end of the pool.
+    #[inline(always)]
+    pub(super) fn push_source(&mut self, inst: Inst, source: &Operand) {
+        let slot = Slot::new(self.links.len());
+        let link = match *source {
+            Operand::Reg(reg) => self.registers.data[reg].mentions.attach(&mut self.links, inst, slot, false),
+            _ => Link::new(inst),
+        };
+        self.links.push(link);
+        self.operands.push(*source);
     }
 
     #[inline]
     pub(super) fn attach_operands(&mut self, inst: Inst) {
-        self.registers.has_debug_uses |= self.is(inst, Properties::DEBUG);
-        self.relink(inst, 0..usize::MAX, Change::Attach);
+        self.relink_all(inst, Change::Attach);
     }
 
     #[inline]
     pub(super) fn detach_operands(&mut self, inst: Inst) {
-        self.relink(inst, 0..usize::MAX, Change::Detach);
+        self.relink_all(inst, Change::Detach);
     }
 
     #[inline]
@@ -245,31 +218,42 @@ impl Function {
         if self.block_of(inst).is_none() {
             return edit(self);
         }
-        self.relink(inst, index..index + 1, Change::Detach);
+        self.relink_one(inst, index, Change::Detach);
         edit(self);
-        self.relink(inst, index..index + 1, Change::Attach);
+        self.relink_one(inst, index, Change::Attach);
     }
 
-    /// Attaches or detaches each register among the operands at `indices`.
     #[inline(always)]
-    fn relink(&mut self, inst: Inst, indices: Range<usize>, change: Change) {
+    fn relink_all(&mut self, inst: Inst, change: Change) {
         let data = &self.insts[inst];
-        let (first, num_defs, attrs) =
-            (data.first_operand as usize, data.num_defs as usize, self.extras.attrs(data));
-        let operands = &self.operands[data.slots()];
-        let (regs, links) = (self.registers.data.values_mut().into_slice(), &mut self.links[..]);
-        let wanted = &operands[indices.start..indices.end.min(operands.len())];
-        for (index, operand) in (indices.start..).zip(wanted) {
-            if let &Operand::Reg(reg) = operand {
-                let is_def = index < num_defs
-                    || attrs.get(index).is_some_and(|it| it.flags.contains(OperandFlags::DEF));
-                let (mentions, slot) = (&mut regs[reg.index()].mentions, Slot::new(first + index));
-                match change {
-                    Change::Attach => mentions.attach(links, inst, slot, is_def),
-                    Change::Detach => mentions.detach(links, slot, is_def),
-                }
-            }
+        let (slots, attrs) = (data.slots, self.extras.attrs(data));
+        let mut lists = Lists {
+            regs: self.registers.data.values_mut().into_slice(),
+            links: &mut self.links,
+            inst,
+            change,
+        };
+        let (results, sources) = (&self.operands[slots.results()], &self.operands[slots.sources()]);
+        (slots.results().start..).zip(results).for_each(|(slot, result)| lists.relink(slot, result, true));
+        let sources = (slots.sources().start..).zip(sources);
+        match attrs.get(results.len()..) {
+            None | Some([]) => sources.for_each(|(slot, source)| lists.relink(slot, source, false)),
+            Some(attrs) => sources.zip(attrs).for_each(|((slot, source), attrs)| {
+                lists.relink(slot, source, attrs.flags.contains(OperandFlags::DEF))
+            }),
         }
+    }
+
+    #[inline(always)]
+    fn relink_one(&mut self, inst: Inst, index: usize, change: Change) {
+        let (slot, is_def) = (self.slot(inst, index).index(), self.is_def(inst, index));
+        let mut lists = Lists {
+            regs: self.registers.data.values_mut().into_slice(),
+            links: &mut self.links,
+            inst,
+            change,
+        };
+        lists.relink(slot, &self.operands[slot], is_def);
     }
 
     #[inline(always)]
@@ -286,6 +270,6 @@ impl Function {
     #[inline]
     fn locate(&self, slot: Slot) -> (Inst, usize) {
         let inst = self.links[slot.index()].inst;
-        (inst, slot.index() - self.insts[inst].first_operand as usize)
+        (inst, slot.index() - self.insts[inst].slots.all().start)
     }
 }

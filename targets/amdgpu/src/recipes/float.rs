@@ -7,7 +7,7 @@ use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::{Dst, Function, Operand, Reg, Type, op};
 use smallvec::smallvec;
 
-use super::machine::{Implicit, emit_machine};
+use super::machine::{Implicit, MODE, emit_machine};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
@@ -77,6 +77,6 @@ fn without_sign_operations(rw: &mut Rewriter<'_>, _: &[Dst], arguments: &[Operan
 
 /// Builds a machine instruction that changes part of `$mode`.
 fn write_mode(rw: &mut Rewriter<'_>, name: &str, immediates: &[Operand]) -> Outcome<Regs> {
-    emit_machine(rw, name, None, immediates, &[Implicit::Def("mode"), Implicit::Use("mode")]);
+    emit_machine(rw, name, None, immediates, &[Implicit::Def(&MODE), Implicit::Use(&MODE)]);
     Ok(Regs::new())
 }

@@ -1,10 +1,13 @@
 //! Instructions.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::Parsed;
-use crate::{Block, Flags, MemOperand, Opcode, Operand, Position, Symbol};
+use crate::{Block, Dst, Flags, Inst, MemOperand, Opcode, Operand, Position, Symbol};
 
 /// The words that start what follows the operands.
 const TRAILERS: [&str; 9] = [
@@ -38,11 +41,9 @@ impl Parser<'_> {
             self.share_result_types(opcode, num_defs);
         }
 
-        let inst = self.function.create_inst(opcode, num_defs, self.operands.iter().copied());
-        self.function.set_flags(inst, flags);
-        self.function.set_trailer(inst, trailer);
-        while let Some((index, attrs)) = self.attrs.pop() {
-            self.function.set_operand_attrs(inst, index, attrs);
+        let inst = self.append(block, opcode, num_defs, flags);
+        if trailer.is_some() {
+            self.function.set_trailer(inst, trailer);
         }
         if self.cursor.eat("::") {
             let mut memory: SmallVec<[MemOperand; 2]> = SmallVec::new();
@@ -51,12 +52,29 @@ impl Parser<'_> {
             }
             self.function.set_memory(inst, &memory);
         }
-        self.function.insert(inst, Position::End(block));
         match self.cursor.peek() {
             b'\n' | b';' => Ok(()),
             b'{' => Err(self.cursor.error_here("bundles are not supported")),
             _ => Err(self.cursor.expected("`,` or the end of the line")),
         }
+    }
+
+    /// Makes an instruction of the operands that were read.
+    #[inline(always)]
+    fn append(&mut self, block: Block, opcode: Opcode, num_defs: usize, flags: Flags) -> Inst {
+        if self.attrs.is_empty() {
+            let (results, sources) = self.operands.split_at(num_defs);
+            let results = results.iter().filter_map(|result| result.as_reg()).map(Dst::Reg);
+            return self.function.insert_new(Position::End(block), opcode, results, sources, flags);
+        }
+        // A decoration can turn a source into a definition, so they come before the insertion.
+        let inst = self.function.create_inst(opcode, num_defs, self.operands.iter().copied());
+        self.function.set_flags(inst, flags);
+        while let Some((index, attrs)) = self.attrs.pop() {
+            self.function.set_operand_attrs(inst, index, attrs);
+        }
+        self.function.insert(inst, Position::End(block));
+        inst
     }
 
     /// Adds the operands before the `=`, if there is one.
@@ -107,6 +125,11 @@ impl Parser<'_> {
 
     #[inline]
     fn opcode(&mut self) -> Parsed<Opcode> {
+        if let Some((opcode, rest)) = split_short_opcode(self.cursor.rest()) {
+            self.cursor.skip_to(rest);
+            self.cursor.skip_spaces();
+            return Ok(opcode);
+        }
         let start = self.cursor.at;
         let name = self.cursor.word();
         self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start), Ok)
@@ -129,4 +152,23 @@ impl Parser<'_> {
             .error_since(start, format!("unknown opcode `{name:.60}`"))
             .with_suggestions(name, known))
     }
+}
+
+/// The built-in opcode that `text` starts with, if a space follows within 16 bytes. As one number,
+/// such a name is found with no loop over its letters.
+#[inline(always)]
+fn split_short_opcode(text: &[u8]) -> Option<(Opcode, &[u8])> {
+    static BY_NAME: LazyLock<FxHashMap<u128, Opcode>> = LazyLock::new(|| {
+        let number = |name: &str| name.bytes().rfold(1, |number, byte| number << 8 | u128::from(byte));
+        let short = Opcode::builtins().filter(|opcode| opcode.name().len() < 16);
+        short.map(|opcode| (number(opcode.name()), opcode)).collect()
+    });
+    const ONES: u128 = u128::MAX / 0xff;
+    let bytes = u128::from_le_bytes(*text.first_chunk()?);
+    let zero_at_spaces = bytes ^ (ONES * u128::from(b' '));
+    let spaces = zero_at_spaces.wrapping_sub(ONES) & !zero_at_spaces & ONES << 7;
+    // A one stands in the place of the first space, so that the number tells the length too.
+    let end = (spaces & spaces.wrapping_neg()) >> 7;
+    let opcode = *BY_NAME.get(&(bytes & end.checked_sub(1)? | end))?;
+    Some((opcode, &text[end.trailing_zeros() as usize / 8..]))
 }

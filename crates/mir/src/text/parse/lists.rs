@@ -34,15 +34,16 @@ impl Parser<'_> {
         let mut rest = text.as_bytes();
         while let Some(item) = rest.strip_prefix(b"\n  - { id: ") {
             let (id, after_id) = split_digits(item)?;
+            if let Some(next) = after_id.strip_prefix(b", class: _ }") {
+                (_, rest) = (self.listed_register(id, "_")?, next);
+                continue;
+            }
             let class = after_id.strip_prefix(b", class: ")?;
             let length = class.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))?;
             rest = &class[length..];
             rest = rest.strip_prefix(b", preferred-register: ''").unwrap_or(rest);
             rest = rest.strip_prefix(b", flags: [  ]").unwrap_or(rest).strip_prefix(b" }")?;
-            self.listed_register(
-                id,
-                if class[..length] == *b"_" { "_" } else { str::from_utf8(&class[..length]).ok()? },
-            )?;
+            self.listed_register(id, str::from_utf8(&class[..length]).ok()?)?;
         }
         (rest == b"\n").then_some(())
     }

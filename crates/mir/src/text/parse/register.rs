@@ -50,8 +50,12 @@ impl<'s> Parser<'s> {
             return None;
         };
         let (says_no_class, rest) = rest.strip_prefix(b":_").map_or((false, rest), |rest| (true, rest));
-        let (ty, rest) = match rest.strip_prefix(b"(s").and_then(split_digits) {
-            Some((bits @ 1..=128, [b')', rest @ ..])) => (Some(Type::scalar(bits as u32)), rest),
+        let (ty, rest) = match rest {
+            [b'(', b's', b'1', b')', rest @ ..] => (Some(Type::S1), rest),
+            [b'(', b's', tens @ b'1'..=b'9', ones @ b'0'..=b'9', b')', rest @ ..] => {
+                (Some(Type::scalar(u32::from(10 * (tens - b'0') + (ones - b'0')))), rest)
+            }
+            [b'(', rest @ ..] => self.plain_type(rest).map(|(ty, rest)| (Some(ty), rest))?,
             _ => (None, rest),
         };
         let (rest @ [b',' | b'\n', ..] | [b' ', rest @ ..]) = rest else { return None };
@@ -66,6 +70,17 @@ impl<'s> Parser<'s> {
         self.operands.push(reg.into());
         self.cursor.skip_to(rest);
         Some(())
+    }
+
+    /// A pointer, or a vector of scalars within the limits, and the closing parenthesis.
+    #[inline(never)]
+    fn plain_type(&self, text: &'s [u8]) -> Option<(Type, &'s [u8])> {
+        if let Some((space @ ..=0xff, rest)) = text.strip_prefix(b"p").and_then(split_digits) {
+            return Some((self.dialect.pointer(space as u32), rest.strip_prefix(b")")?));
+        }
+        let (lanes @ 2..=128, rest) = split_digits(text.strip_prefix(b"<")?)? else { return None };
+        let (bits @ 1..=128, rest) = split_digits(rest.strip_prefix(b" x s")?)? else { return None };
+        Some((Type::vector(lanes as u32, Type::scalar(bits as u32)), rest.strip_prefix(b">)")?))
     }
 
     /// Adds a register to the operands, with all that is written around it.

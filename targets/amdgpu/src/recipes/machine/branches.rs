@@ -5,7 +5,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Block, Flags, Function, Inst, Position, Reg, Symbol};
 
 use super::Implicit::{Def, Use};
-use super::{emit_machine, typed_operand};
+use super::{EXEC, SCC, emit_machine, typed_operand};
 use crate::abi;
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -37,7 +37,7 @@ fn fuse(rw: &mut Rewriter<'_>, inst: Inst, terminator: &str, results: usize) -> 
     }
 
     rw.set_position(Position::Before(branch.conditional));
-    let exec_and_scc = [Def("exec"), Def("scc"), Use("exec")];
+    let exec_and_scc = [Def(&EXEC), Def(&SCC), Use(&EXEC)];
     emit_machine(rw, terminator, saved, &[mask.into(), branch.if_false.into()], &exec_and_scc);
     match branch.jump {
         Some(jump) => rw.set_operand(jump, 0, branch.if_true),

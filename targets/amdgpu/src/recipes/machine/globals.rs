@@ -10,7 +10,7 @@ use gisel_mir::{
 
 use super::Implicit::Def;
 use super::arguments::{CONSTANT_POINTER, load_constant};
-use super::{emit_machine, set_class};
+use super::{SCC, emit_machine, set_class};
 use crate::abi::{self, Convention, space};
 
 const S32: Type = Type::scalar(32);
@@ -58,7 +58,7 @@ fn set_relocation(rw: &mut Rewriter<'_>, inst: Inst, index: usize, relocation: &
 
 fn relative_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol, relocation: &str) {
     let inst =
-        emit_machine(rw, "SI_PC_ADD_REL_OFFSET", Some(dst), &[Operand::Global(name, 0); 2], &[Def("scc")]);
+        emit_machine(rw, "SI_PC_ADD_REL_OFFSET", Some(dst), &[Operand::Global(name, 0); 2], &[Def(&SCC)]);
     set_relocation(rw, inst, 1, &format!("{relocation}-lo"));
     set_relocation(rw, inst, 2, &format!("{relocation}-hi"));
     if rw.reg_class(dst).is_none() {

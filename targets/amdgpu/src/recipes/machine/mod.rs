@@ -9,8 +9,10 @@ mod lanes;
 mod registers;
 mod traps;
 
+use std::sync::LazyLock;
+
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
-use gisel_mir::{Flags, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg};
+use gisel_mir::{Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) fn register(hooks: &mut Hooks) {
@@ -27,9 +29,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
 /// A physical register that a machine instruction touches without naming it as an operand.
 #[derive(Clone, Copy)]
 pub(super) enum Implicit {
-    Use(&'static str),
-    Def(&'static str),
+    Use(&'static LazyLock<Symbol>),
+    Def(&'static LazyLock<Symbol>),
 }
+
+static EXEC: LazyLock<Symbol> = LazyLock::new(|| "exec".into());
+static SCC: LazyLock<Symbol> = LazyLock::new(|| "scc".into());
+static M0: LazyLock<Symbol> = LazyLock::new(|| "m0".into());
+static SGPR0_SGPR1: LazyLock<Symbol> = LazyLock::new(|| "sgpr0_sgpr1".into());
+pub(super) static MODE: LazyLock<Symbol> = LazyLock::new(|| "mode".into());
 
 /// The opcode that opcodes.rules declares as `name`.
 fn target_opcode(rw: &Rewriter<'_>, name: &str) -> Opcode {
@@ -51,19 +59,23 @@ pub(super) fn emit_machine(
     sources: &[Operand],
     implicit: &[Implicit],
 ) -> Inst {
-    let mut operands: SmallVec<[Operand; 8]> = sources.into();
-    operands.extend(
-        implicit.iter().map(|&(Implicit::Use(name) | Implicit::Def(name))| Operand::Reg(physical(rw, name))),
-    );
-    let inst =
-        rw.emit_fresh(target_opcode(rw, name), result.map(Into::into).as_slice(), &operands, Flags::empty());
-    for (index, access) in (rw.num_defs(inst) + sources.len()..).zip(implicit) {
+    let (opcode, explicit) = (target_opcode(rw, name), result.iter().len() + sources.len());
+    let function = rw.function_mut();
+    let mut operands: SmallVec<[Operand; 8]> = SmallVec::new();
+    operands.extend(result.map(Operand::Reg));
+    operands.extend_from_slice(sources);
+    for &(Implicit::Use(name) | Implicit::Def(name)) in implicit {
+        operands.push(function.physical_reg(**name).into());
+    }
+    let inst = function.create_inst(opcode, result.iter().len(), operands.iter().copied());
+    for (index, access) in (explicit..).zip(implicit) {
         let flags = match access {
             Implicit::Use(_) => OperandFlags::IMPLICIT,
             Implicit::Def(_) => OperandFlags::IMPLICIT | OperandFlags::DEF,
         };
-        rw.function_mut().set_operand_attrs(inst, index, OperandAttrs::new(flags, None));
+        function.set_operand_attrs(inst, index, OperandAttrs::new(flags, None));
     }
+    rw.insert(inst);
     inst
 }
 

@@ -6,7 +6,7 @@ use gisel_mir::{Block, Function, Inst, Operand, Position, Reg, Type};
 
 use super::Implicit::{Def, Use};
 use super::arguments::{self, CONSTANT_POINTER};
-use super::{emit_machine, physical, set_class};
+use super::{EXEC, M0, SCC, SGPR0_SGPR1, emit_machine, physical, set_class};
 use crate::abi;
 
 /// The trap number that means `llvm.trap` to the handler.
@@ -37,7 +37,7 @@ fn trap_with_queue(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
     };
     let argument = physical(rw, "sgpr0_sgpr1");
     rw.copy(argument, queue);
-    emit_machine(rw, "S_TRAP", None, &[TRAP_ID], &[Use("sgpr0_sgpr1")]);
+    emit_machine(rw, "S_TRAP", None, &[TRAP_ID], &[Use(&SGPR0_SGPR1)]);
     rw.erase(trap);
     Ok(())
 }
@@ -59,10 +59,10 @@ fn trap_by_message(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
     emit_machine(rw, "S_TRAP", None, &[TRAP_ID], &[]);
     emit_machine(rw, "S_SENDMSG_RTN_B32", Some(doorbell), &[GET_DOORBELL.into()], &[]);
     emit_machine(rw, "S_MOV_B32", Some(saved_m0), &[m0.into()], &[]);
-    emit_machine(rw, "S_AND_B32", Some(id), &[doorbell.into(), DOORBELL_MASK.into()], &[Def("scc")]);
-    emit_machine(rw, "S_OR_B32", Some(message), &[id.into(), ABORT_WAVE.into()], &[Def("scc")]);
+    emit_machine(rw, "S_AND_B32", Some(id), &[doorbell.into(), DOORBELL_MASK.into()], &[Def(&SCC)]);
+    emit_machine(rw, "S_OR_B32", Some(message), &[id.into(), ABORT_WAVE.into()], &[Def(&SCC)]);
     emit_machine(rw, "S_MOV_B32", Some(m0), &[message.into()], &[]);
-    emit_machine(rw, "S_SENDMSG", None, &[INTERRUPT.into()], &[Use("exec"), Use("m0")]);
+    emit_machine(rw, "S_SENDMSG", None, &[INTERRUPT.into()], &[Use(&EXEC), Use(&M0)]);
     emit_machine(rw, "S_MOV_B32", Some(m0), &[saved_m0.into()], &[]);
 
     let halt = add_successor(rw.function_mut(), block);
@@ -79,11 +79,11 @@ fn trap_by_message(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
 fn enter_last_block(rw: &mut Rewriter<'_>, trap: Inst) -> Block {
     let mut block = rw.block_at(Position::Before(trap));
     if rw.next_inst(trap).is_some() {
-        split_after(rw.function_mut(), block, trap);
+        split_after(rw, block, trap);
     }
     if !rw.block(block).successors.is_empty() {
         block = add_successor(rw.function_mut(), block);
-        emit_machine(rw, "S_CBRANCH_EXECNZ", None, &[block.into()], &[Use("exec")]);
+        emit_machine(rw, "S_CBRANCH_EXECNZ", None, &[block.into()], &[Use(&EXEC)]);
     }
     rw.erase(trap);
     rw.set_position(Position::End(block));
@@ -98,12 +98,13 @@ fn add_successor(function: &mut Function, block: Block) -> Block {
 }
 
 /// Moves what follows `last` to a new block, into which `block` falls.
-fn split_after(function: &mut Function, block: Block, last: Inst) {
-    let rest = function.add_block_after(block);
-    function.block_mut(rest).label = function.block(block).label.as_deref().and_then(ir_block_of);
-    while let Some(inst) = function.next_inst(last) {
-        function.move_to(inst, Position::End(rest));
+fn split_after(rw: &mut Rewriter<'_>, block: Block, last: Inst) {
+    let rest = rw.function_mut().add_block_after(block);
+    while let Some(inst) = rw.next_inst(last) {
+        rw.move_to_end(inst, rest);
     }
+    let function = rw.function_mut();
+    function.block_mut(rest).label = function.block(block).label.as_deref().and_then(ir_block_of);
     let successors = std::mem::replace(&mut function.block_mut(block).successors, vec![(rest, None)]);
     for &(successor, _) in &successors {
         let is_phi = |&inst: &Inst| matches!(function.opcode(inst), G_PHI | PHI);

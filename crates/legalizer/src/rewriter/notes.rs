@@ -1,0 +1,148 @@
+//! What the legalizer notes about each instruction, in one place because most edits touch all of it.
+
+use cranelift_entity::EntityRef;
+use gisel_mir::op::*;
+use gisel_mir::{Function, Inst, Opcode, Properties};
+
+use crate::Options;
+use crate::driver::Maker;
+
+bitflags::bitflags! {
+    /// The first six follow from the opcode. The others say which lists hold the instruction.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(crate) struct Marks: u16 {
+        const ORDINARY = 1;
+        const ARTIFACT = 1 << 1;
+        /// Equal ones are shared.
+        const SHARED = 1 << 2;
+        /// An artifact that may combine anew when one of its sources changes.
+        const WAKES = 1 << 3;
+        /// A copy or a hint.
+        const PASSES_ON = 1 << 4;
+        /// A request with constant sources gives a constant.
+        const FOLDS = 1 << 5;
+
+        const QUEUED_AS_ORDINARY = 1 << 8;
+        const QUEUED_AS_ARTIFACT = 1 << 9;
+        /// Is to be listed for sharing at the next lookup, unless an equal one is.
+        const WAITING = 1 << 10;
+        /// Serves for a request of an equal one.
+        const LISTED = 1 << 11;
+        /// Is listed in the hash table, under [`Note::hash`].
+        const HASHED = 1 << 12;
+    }
+}
+
+impl Marks {
+    const OF_OPCODE: Marks = Marks::from_bits_truncate(0xff);
+
+    #[inline(never)]
+    fn of(opcode: Opcode, options: &Options) -> Marks {
+        let is_artifact =
+            opcode.is(Properties::ARTIFACT) && (options.insert_is_artifact || opcode != G_INSERT);
+        let mut marks = Marks::empty();
+        marks.set(Marks::ARTIFACT, is_artifact);
+        marks.set(Marks::ORDINARY, !is_artifact && opcode.is(Properties::GENERIC));
+        marks.set(Marks::SHARED, super::cse::is_shared(opcode, options));
+        marks.set(Marks::WAKES, crate::combine::wakes(opcode));
+        marks.set(Marks::PASSES_ON, super::passes_on(opcode));
+        marks.set(Marks::FOLDS, options.cse && super::fold::folds(opcode));
+        marks
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Note {
+    pub marks: Marks,
+    pub hash: u32,
+    pub maker: Maker,
+}
+
+/// A note for each instruction.
+pub(crate) struct Notes {
+    notes: Vec<Note>,
+    /// By [`Opcode::index`].
+    builtins: Box<[Marks]>,
+    options: Options,
+}
+
+impl Notes {
+    pub fn new(options: &Options) -> Notes {
+        let builtins = Opcode::builtins().map(|opcode| Marks::of(opcode, options)).collect();
+        Notes { notes: Vec::new(), builtins, options: options.clone() }
+    }
+
+    pub fn reset(&mut self, function: &Function) {
+        self.notes.clear();
+        // Legalization adds several times as many. Room that stays unused costs no memory.
+        self.notes.reserve(4 * function.num_inst_indices());
+        self.add_missing(function, Maker::input);
+    }
+
+    #[inline(always)]
+    pub fn marks_of(&self, opcode: Opcode) -> Marks {
+        self.builtins.get(opcode.index()).copied().unwrap_or_else(|| Marks::of(opcode, &self.options))
+    }
+
+    /// Takes note of `inst`, which has just been inserted and has the `marks` of its opcode.
+    #[inline(always)]
+    pub fn add(&mut self, function: &Function, inst: Inst, marks: Marks, maker: Maker) {
+        if inst.index() == self.notes.len() {
+            self.notes.push(Note { marks, hash: 0, maker });
+        } else {
+            self.add_missing(function, |_| maker);
+            self.notes[inst.index()].marks = marks;
+        }
+    }
+
+    /// Takes note that `maker` has edited `inst`, perhaps to another opcode.
+    pub fn refresh(&mut self, function: &Function, inst: Inst, maker: Maker) {
+        if inst.index() >= self.notes.len() {
+            self.add_missing(function, |_| maker);
+        }
+        let marks = self.marks_of(function.opcode(inst));
+        let note = &mut self.notes[inst.index()];
+        note.marks = note.marks - Marks::OF_OPCODE | marks;
+    }
+
+    /// `None` for an instruction that a recipe put in behind the rewriter's back.
+    #[inline(always)]
+    pub fn get_mut(&mut self, inst: Inst) -> Option<&mut Note> {
+        self.notes.get_mut(inst.index())
+    }
+
+    #[inline(always)]
+    pub fn marks(&self, inst: Inst) -> Marks {
+        self.notes.get(inst.index()).map_or(Marks::empty(), |note| note.marks)
+    }
+
+    #[inline(always)]
+    pub fn maker(&self, inst: Inst) -> Maker {
+        self.notes[inst.index()].maker
+    }
+
+    /// Pops `stack` down to an instruction that has `mark`, and takes the mark off. So a stack
+    /// loses a member in constant time: its entry stays, but no longer counts.
+    #[inline(always)]
+    pub fn pop(&mut self, stack: &mut Vec<Inst>, mark: Marks) -> Option<Inst> {
+        loop {
+            let inst = stack.pop()?;
+            let marks = &mut self.notes[inst.index()].marks;
+            if marks.contains(mark) {
+                marks.remove(mark);
+                return Some(inst);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn add_missing(&mut self, function: &Function, maker: impl Fn(Inst) -> Maker) {
+        let mut notes = std::mem::take(&mut self.notes);
+        notes.extend((notes.len()..function.num_inst_indices()).map(Inst::new).map(|inst| Note {
+            marks: self.marks_of(function.opcode(inst)),
+            hash: 0,
+            maker: maker(inst),
+        }));
+        self.notes = notes;
+    }
+}
