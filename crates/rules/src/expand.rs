@@ -15,7 +15,7 @@ use crate::{Answer, Query, Result};
 pub type ExpandError = Diagnostic;
 
 type Regs = SmallVec<[Reg; 2]>;
-type Frame = SmallVec<[Value; 12]>;
+type Frame = SmallVec<[Value; 16]>;
 
 /// A template's stack frame is that of several expressions, and counts as many levels.
 const CALL_LEVELS: u32 = 4;
@@ -100,8 +100,9 @@ impl<'a> Evaluator<'a> {
         let results = self.opcode()?.signature().num_defs();
         let defined = self.host()?.num_results();
         self.audit.open.extend(arguments.iter().take(defined).filter_map(|result| result.as_reg()));
-        let outcome =
-            self.run(template, &mut arguments.iter().map(|&operand| operand.into()).collect(), results)?;
+        let mut frame = Frame::new();
+        arguments.iter().for_each(|&operand| frame.push(operand.into()));
+        let outcome = self.run(template, &mut frame, results)?;
         if outcome == Expanded::Replaced && self.audit.was_on && !self.audit.open.is_empty() {
             let message = "this leaves a result or a reserved register without a definition";
             return Err(self.table.program.error(template.clauses[0].name.span, message));
@@ -156,7 +157,7 @@ impl<'a> Evaluator<'a> {
         Err(self.table.program.error(name.span, message))
     }
 
-    fn statement(&mut self, statement: &Statement, frame: &mut Frame) -> Result<()> {
+    fn statement(&mut self, statement: &Statement, frame: &mut [Value]) -> Result<()> {
         self.spend(1)?;
         let regs = match statement.operation {
             Operation::Let(value) => {
@@ -203,18 +204,18 @@ impl<'a> Evaluator<'a> {
                 statement.results.len()
             )));
         }
-        for (definition, reg) in statement.results.iter().zip(regs) {
+        for (definition, &reg) in statement.results.iter().zip(&regs) {
             frame[definition.slot as usize] = Value::Reg(reg);
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn destinations(&mut self, statement: &Statement, frame: &[Value]) -> Result<SmallVec<[Dst; 2]>> {
         let mut results = SmallVec::new();
         for definition in &statement.results {
             results.push(match (definition.ty, &frame[definition.slot as usize]) {
-                (Some(ty), _) => match self.eval_as(ty, frame, |this, value| this.ty(&value))? {
+                (Some(ty), _) => match self.eval_as(ty, frame, |this, value| this.ty(value))? {
                     ty if ty.is_valid() => Dst::Type(ty),
                     _ => return Err(Diagnostic::new("this result has no type")),
                 },
@@ -240,7 +241,7 @@ impl<'a> Evaluator<'a> {
             self.audit.define(results, &[])?;
             let value = self.code[operands][0];
             let reg =
-                self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], &value))?;
+                self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], value))?;
             return Ok(smallvec![reg]);
         }
         let sources = self.operands(operands, frame)?;
@@ -254,7 +255,7 @@ impl<'a> Evaluator<'a> {
         self.build(opcode, results, &sources, flags, memory)
     }
 
-    #[inline]
+    #[inline(always)]
     fn build(
         &mut self,
         opcode: Opcode,
@@ -312,15 +313,21 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Checks how many results and sources an instruction is written with.
+#[inline]
 pub(crate) fn check_counts(opcode: Opcode, results: usize, sources: usize) -> Result<()> {
     let signature = opcode.signature();
     let wanted = (signature.num_defs(), signature.num_operands() - signature.num_defs());
     if (results, sources) == wanted || signature.is_variadic() && results >= wanted.0 && sources >= wanted.1 {
         return Ok(());
     }
-    let at_least = if signature.is_variadic() { "at least " } else { "" };
+    Err(wrong_counts(opcode, wanted, results, sources))
+}
+
+#[cold]
+fn wrong_counts(opcode: Opcode, wanted: (usize, usize), results: usize, sources: usize) -> Diagnostic {
+    let at_least = if opcode.signature().is_variadic() { "at least " } else { "" };
     let (defs, uses) = (counted(wanted.0, "result"), counted(wanted.1, "source"));
-    Err(Diagnostic::new(format!("{opcode} takes {at_least}{defs} and {uses}, not {results} and {sources}")))
+    Diagnostic::new(format!("{opcode} takes {at_least}{defs} and {uses}, not {results} and {sources}"))
 }
 
 fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> Result<Reg> {

@@ -3,7 +3,7 @@
 use gisel_mir::{Location, Symbol, Type};
 use rustc_hash::FxHashSet;
 
-use crate::eval::{Evaluator, Kind, Subject, Value};
+use crate::eval::{Evaluator, Kind, Subject, Value, Values};
 use crate::rule::one_line;
 use crate::syntax::{Binary, Expr, NodeId, Target};
 use crate::{Query, Result, Rule, RuleId, Table};
@@ -71,10 +71,10 @@ impl Table {
 
 impl Evaluator<'_> {
     fn why_not(&mut self, rule: &Rule) -> Result<String> {
-        let arguments = match self.rule_arguments(rule)? {
-            Ok(arguments) => arguments,
-            Err(condition) => return self.why_false(condition, &[]),
-        };
+        let mut arguments = Values::new();
+        if let Some(condition) = self.rule_arguments(rule, &mut arguments)? {
+            return self.why_false(condition, &[]);
+        }
         let shown = |value: &Value| match value {
             Value::Mutation(_, ty) => ty.to_string(),
             other => other.to_string(),

@@ -163,22 +163,24 @@ impl fmt::Debug for Table {
 impl Evaluator<'_> {
     fn rule(&mut self, id: RuleId) -> Result<Option<Answer>> {
         let rule = self.table.rule(id);
-        let Ok(arguments) = self.rule_arguments(rule)? else { return Ok(None) };
+        let mut arguments = Values::new();
+        if self.rule_arguments(rule, &mut arguments)?.is_some() {
+            return Ok(None);
+        }
         let answer = (rule.shorthand.run)(self, Arguments(&arguments));
         let answer = answer.map_err(|error| self.table.program.locate(rule.span, error))?;
         Ok(answer.map(|answer| Answer { with: rule.with(), rule: Some(id), ..answer }))
     }
 
-    /// The arguments other than conditions, or the condition that is false.
-    pub(crate) fn rule_arguments(&mut self, rule: &Rule) -> Result<std::result::Result<Values, NodeId>> {
-        let mut values = Values::new();
+    /// Adds the arguments other than conditions to `values`, and stops at a condition that is false.
+    pub(crate) fn rule_arguments(&mut self, rule: &Rule, values: &mut Values) -> Result<Option<NodeId>> {
         for (index, &id) in self.table.program[rule.arguments].iter().enumerate() {
             match rule.shorthand.parameters.kind(index) {
                 Kind::Bool if self.condition(id, &[])? => {}
-                Kind::Bool => return Ok(Err(id)),
+                Kind::Bool => return Ok(Some(id)),
                 kind => values.push(self.argument(id, &[], kind)?),
             }
         }
-        Ok(Ok(values))
+        Ok(None)
     }
 }

@@ -52,11 +52,42 @@ impl<'a> Evaluator<'a> {
 
     #[inline(always)]
     pub fn eval(&mut self, id: NodeId, frame: &[Value]) -> Result<Value> {
-        match &self.code[id].expr {
-            Expr::Constant(value) => Ok(value.clone()),
-            &Expr::Local(slot) => Ok(frame.get(slot as usize).cloned().unwrap_or(Value::Nothing)),
-            expr => self.descend(id, expr, frame),
+        match self.leaf(id, frame) {
+            Ok(value) => Ok(value.clone()),
+            Err(expr) => self.descend(id, expr, frame),
         }
+    }
+
+    /// The value of a constant or a local name, which needs no copy; or else the expression.
+    #[inline(always)]
+    fn leaf<'v>(&self, id: NodeId, frame: &'v [Value]) -> std::result::Result<&'v Value, &'a Expr>
+    where
+        'a: 'v,
+    {
+        match &self.code[id].expr {
+            Expr::Constant(value) => Ok(value),
+            &Expr::Local(slot) => Ok(frame.get(slot as usize).unwrap_or(&Value::Nothing)),
+            expr => Err(expr),
+        }
+    }
+
+    /// Evaluates an expression, and lends its value to `then`.
+    #[inline(always)]
+    fn with_value<T>(
+        &mut self,
+        id: NodeId,
+        frame: &[Value],
+        then: impl FnOnce(&mut Self, &Value) -> Result<T>,
+    ) -> Result<T> {
+        let computed;
+        let value = match self.leaf(id, frame) {
+            Ok(value) => value,
+            Err(expr) => {
+                computed = self.descend(id, expr, frame)?;
+                &computed
+            }
+        };
+        then(self, value)
     }
 
     /// Kept out of line, so that a leaf costs no call.
@@ -66,17 +97,22 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates an expression, and converts its value.
-    #[inline]
+    #[inline(always)]
     pub fn eval_as<T>(
         &mut self,
         id: NodeId,
         frame: &[Value],
-        convert: impl FnOnce(&mut Self, Value) -> Result<T>,
+        convert: impl FnOnce(&mut Self, &Value) -> Result<T>,
     ) -> Result<T> {
-        let value = self.eval(id, frame)?;
-        convert(self, value).map_err(|error| self.locate(id, error))
+        self.with_value(
+            id,
+            frame,
+            #[inline(always)]
+            |this, value| convert(this, value).map_err(|error| this.locate(id, error)),
+        )
     }
 
+    #[inline(always)]
     pub fn condition(&mut self, id: NodeId, frame: &[Value]) -> Result<bool> {
         self.eval_as(id, frame, |_, value| value.bool())
     }
@@ -103,10 +139,7 @@ impl<'a> Evaluator<'a> {
     pub fn nested<T>(&mut self, levels: u32, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(1)?;
         if self.depth >= limits::CALL_DEPTH {
-            return Err(Diagnostic::new(format!(
-                "calls nest deeper than the limit of {} levels",
-                limits::CALL_DEPTH
-            )));
+            return Err(past_limit("calls nest deeper", limits::CALL_DEPTH, "levels"));
         }
         self.depth += levels;
         let result = work(self);
@@ -118,8 +151,7 @@ impl<'a> Evaluator<'a> {
     pub fn spend(&mut self, steps: usize) -> Result<()> {
         self.steps = self.steps.saturating_add(steps as u32);
         if self.steps > limits::EVALUATION_STEPS {
-            let limit = limits::EVALUATION_STEPS;
-            return Err(Diagnostic::new(format!("evaluation takes more than the limit of {limit} steps")));
+            return Err(past_limit("evaluation takes more", limits::EVALUATION_STEPS, "steps"));
         }
         Ok(())
     }
@@ -129,19 +161,32 @@ impl<'a> Evaluator<'a> {
         self.table.program.locate(self.code[id].span, error)
     }
 
+    /// The common kinds of expression. The others would slow every call down with their stack frames.
+    #[inline(always)]
     fn compound(&mut self, expr: &Expr, frame: &[Value]) -> Result<Value> {
         match *expr {
-            Expr::Constant(_) | Expr::Local(_) => unreachable!("`eval` deals with leaves"),
+            Expr::Call(_, arguments, Target::Let(id)) => self.call(id, arguments, frame),
+            Expr::Call(_, arguments, Target::Builtin(builtin)) => self.builtin(builtin, arguments, frame),
+            Expr::Binary(operator, left, right) => self.binary(operator, left, right, frame),
+            Expr::If(condition, then, otherwise) => {
+                let arm = if self.condition(condition, frame)? { then } else { otherwise };
+                self.eval(arm, frame)
+            }
+            _ => self.uncommon(expr, frame),
+        }
+    }
+
+    #[inline(never)]
+    fn uncommon(&mut self, expr: &Expr, frame: &[Value]) -> Result<Value> {
+        match *expr {
             Expr::Pointer(space) => Ok(self.table.dialect().pointer(space).into()),
             Expr::Vector(lanes, element) => {
                 let lanes = self.eval(lanes, frame)?.int()?;
-                vector(lanes, self.eval_as(element, frame, |this, value| this.ty(&value))?).map(Value::Type)
+                vector(lanes, self.eval_as(element, frame, |this, value| this.ty(value))?).map(Value::Type)
             }
             Expr::Physical(name) => Ok(Value::Reg(self.host()?.function().physical_reg(name))),
             Expr::Has(feature) => Ok(self.table.enabled.contains(&feature).into()),
             Expr::Flag(flags) => Ok(self.host()?.flags().contains(flags).into()),
-            Expr::Call(_, arguments, Target::Let(id)) => self.call(id, arguments, frame),
-            Expr::Call(_, arguments, Target::Builtin(builtin)) => self.builtin(builtin, arguments, frame),
             Expr::Call(_, _, Target::Opcode(opcode)) => Ok(opcode.into()),
             Expr::Call(_, _, Target::Predicate(index)) => {
                 Ok((self.table.predicates[index as usize].1)(&self.query()?).into())
@@ -156,13 +201,9 @@ impl<'a> Evaluator<'a> {
                 None => Err(Diagnostic::new("there is nothing to inherit")),
             },
             Expr::Unary(operator, operand) => operators::unary(operator, self.eval(operand, frame)?),
-            Expr::Binary(operator, left, right) => self.binary(operator, left, right, frame),
-            Expr::If(condition, then, otherwise) => {
-                let arm = if self.condition(condition, frame)? { then } else { otherwise };
-                self.eval(arm, frame)
-            }
             Expr::Tuple(members) => self.collection(members, frame, false),
             Expr::Set(members) => self.collection(members, frame, true),
+            _ => unreachable!("`eval` and `compound` deal with the rest"),
         }
     }
 
@@ -184,17 +225,23 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    #[inline(never)]
     fn call(&mut self, id: u32, arguments: List, frame: &[Value]) -> Result<Value> {
         let definition = &self.table.program.lets[id as usize];
-        if definition.parameters > 0 {
-            let frame = self.eval_all(arguments, frame)?;
-            return self.within(None, |this| this.eval(definition.body, &frame));
+        let apply =
+            |this: &mut Self, frame: &[Value]| this.within(None, |this| this.eval(definition.body, frame));
+        match self.code[arguments] {
+            _ if definition.parameters == 0 => {}
+            [only] => {
+                return self.with_value(only, frame, |this, value| apply(this, std::slice::from_ref(value)));
+            }
+            _ => return self.eval_all(arguments, frame).and_then(|frame| apply(self, &frame)),
         }
         if let Some(value) = definition.constant.get() {
             return Ok(value.clone());
         }
         let looked = std::mem::replace(&mut self.looked, false);
-        let value = self.within(None, |this| this.eval(definition.body, &[]))?;
+        let value = apply(self, &[])?;
         if !self.looked {
             definition.constant.get_or_init(|| value.clone());
         }
@@ -202,7 +249,20 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
+    #[inline(always)]
     fn builtin(&mut self, builtin: &Builtin, arguments: List, frame: &[Value]) -> Result<Value> {
+        match (&self.code[arguments], builtin.parameters.kinds) {
+            ([], _) => (builtin.run)(self, Arguments(&[])),
+            (&[only], [Kind::Type, ..]) => {
+                let ty = self.eval_as(only, frame, |this, value| this.ty(value))?;
+                (builtin.run)(self, Arguments(&[ty.into()]))
+            }
+            _ => self.any_builtin(builtin, arguments, frame),
+        }
+    }
+
+    #[inline(never)]
+    fn any_builtin(&mut self, builtin: &Builtin, arguments: List, frame: &[Value]) -> Result<Value> {
         let mut values = Values::new();
         for (index, &id) in self.code[arguments].iter().enumerate() {
             let value = self.argument(id, frame, builtin.parameters.kind(index))?;
@@ -218,7 +278,7 @@ impl<'a> Evaluator<'a> {
     #[inline]
     pub fn argument(&mut self, id: NodeId, frame: &[Value], kind: Kind) -> Result<Value> {
         self.eval_as(id, frame, |this, value| match kind {
-            Kind::Type => this.ty(&value).map(Value::Type),
+            Kind::Type => this.ty(value).map(Value::Type),
             Kind::Bool => value.bool().map(Value::Bool),
             Kind::Int => value.int().map(Value::Int),
             Kind::Index => {
@@ -226,10 +286,11 @@ impl<'a> Evaluator<'a> {
                 Ok(Value::Mutation(index as u8, this.type_at(index)?))
             }
             Kind::Opcode | Kind::Mutation if value.kind() != kind => Err(value.mismatch(kind.name())),
-            _ => Ok(value),
+            _ => Ok(value.clone()),
         })
     }
 
+    #[inline(always)]
     pub fn operands(&mut self, list: List, frame: &[Value]) -> Result<SmallVec<[Operand; 4]>> {
         let mut operands = SmallVec::new();
         for &id in &self.code[list] {
@@ -238,23 +299,50 @@ impl<'a> Evaluator<'a> {
         Ok(operands)
     }
 
+    #[inline(always)]
     fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId, frame: &[Value]) -> Result<Value> {
-        use Binary::*;
-        if let And | Or = operator {
-            let decided = self.condition(left, frame)? == (operator == Or);
-            return Ok(if decided { operator == Or } else { self.condition(right, frame)? }.into());
+        if let Binary::And | Binary::Or = operator {
+            let decisive = operator == Binary::Or;
+            let is_decided = self.condition(left, frame)? == decisive;
+            return Ok(if is_decided { decisive } else { self.condition(right, frame)? }.into());
         }
-        let (left, right) = (self.eval(left, frame)?, self.eval(right, frame)?);
+        self.with_value(
+            left,
+            frame,
+            #[inline(always)]
+            |this, left| {
+                this.with_value(
+                    right,
+                    frame,
+                    #[inline(always)]
+                    |this, right| this.operate(operator, left, right),
+                )
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn operate(&mut self, operator: Binary, left: &Value, right: &Value) -> Result<Value> {
+        use Binary::*;
         Ok(Value::Bool(match operator {
-            Equal => self.equal(&left, &right)?,
-            NotEqual => !self.equal(&left, &right)?,
-            In => self.contains(&right, &left)?,
-            Less | LessEqual | Greater | GreaterEqual => operators::compare(operator, &left, &right)?,
-            _ => return operators::arithmetic(operator, left, right),
+            Equal => self.equal(left, right)?,
+            NotEqual => !self.equal(left, right)?,
+            In => self.contains(right, left)?,
+            Less | LessEqual | Greater | GreaterEqual => operators::compare(operator, left, right)?,
+            _ => return operators::arithmetic(operator, left.clone(), right.clone()),
         }))
     }
 
+    #[inline(always)]
     fn equal(&mut self, left: &Value, right: &Value) -> Result<bool> {
+        match (left, right) {
+            (Value::Type(left), Value::Type(right)) => Ok(left == right),
+            (Value::Int(left), Value::Int(right)) => Ok(left == right),
+            _ => self.equal_after_conversion(left, right),
+        }
+    }
+
+    fn equal_after_conversion(&mut self, left: &Value, right: &Value) -> Result<bool> {
         Ok(match (left, right) {
             (Value::Nothing, _) | (_, Value::Nothing) => false,
             (&Value::Type(ty), other) | (other, &Value::Type(ty)) => self.ty(other)? == ty,
@@ -301,13 +389,26 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    #[inline]
     pub fn type_at(&mut self, index: i128) -> Result<Type> {
-        let indices = self.indices;
-        let Query { opcode, types, .. } = self.query()?;
-        let ty = usize::try_from(index).ok().and_then(|index| types.get(index)).filter(|ty| ty.is_valid());
-        let ty = *ty.ok_or_else(|| Diagnostic::new(format!("{opcode} has no type index {index}")))?;
-        self.indices = indices | 1 << index;
+        let place = usize::try_from(index).unwrap_or(usize::MAX);
+        let ty = match self.subject {
+            Subject::Query(query) => query.types.get(place).copied(),
+            _ => self.quietly_query()?.types.get(place).copied(),
+        };
+        let Some(ty) = ty.filter(|ty| ty.is_valid()) else { return Err(self.no_type_index(index)) };
+        self.looked = true;
+        self.indices |= 1 << place;
         Ok(ty)
+    }
+
+    /// That counts as a look at every type index, so that lint reports only this fault.
+    #[cold]
+    fn no_type_index(&mut self, index: i128) -> Diagnostic {
+        self.query().map_or_else(
+            |error| error,
+            |query| Diagnostic::new(format!("{} has no type index {index}", query.opcode)),
+        )
     }
 
     pub fn opcode(&mut self) -> Result<Opcode> {
@@ -322,16 +423,19 @@ impl<'a> Evaluator<'a> {
 
     /// A query without an access reads as one of no size and no alignment.
     pub fn memory(&mut self) -> Result<MemDesc> {
-        let indices = self.indices;
-        let memory = self.query()?.memory;
-        self.indices = indices;
+        let memory = self.quietly_query()?.memory;
         Ok(memory.unwrap_or(MemDesc { ty: Type::NONE, align_bits: 0, ordering: Default::default() }))
     }
 
     /// The whole query, which counts as a look at every type index.
     fn query(&mut self) -> Result<Query> {
-        let opcode = self.opcode()?;
         self.indices = u8::MAX;
+        self.quietly_query()
+    }
+
+    #[inline(never)]
+    fn quietly_query(&mut self) -> Result<Query> {
+        let opcode = self.opcode()?;
         match &mut self.subject {
             Subject::Query(query) => Ok(**query),
             Subject::Instruction(host, operands) => {
@@ -354,4 +458,9 @@ impl<'a> Evaluator<'a> {
             _ => Err(Diagnostic::new("only a template can look at the instruction")),
         }
     }
+}
+
+#[cold]
+fn past_limit(what: &str, limit: u32, unit: &str) -> Diagnostic {
+    Diagnostic::new(format!("{what} than the limit of {limit} {unit}"))
 }

@@ -26,24 +26,26 @@ impl<'a> Reader<'a> {
         let root = self.loader.root;
         let source =
             self.embedded(root).ok_or_else(|| unknown_name("rule file", root, self.embedded_names()))?;
-        self.read(source, 0)
+        let mut items = Vec::new();
+        self.read(source, 0, &mut items).map(|()| items)
     }
 
     pub fn overlays(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         for &(name, text) in &self.loader.overlays {
-            items.extend(self.read(Source { name: name.to_owned(), text: text.to_owned().into() }, 0)?);
+            self.read(Source { name: name.to_owned(), text: text.to_owned().into() }, 0, &mut items)?;
         }
         Ok(items)
     }
 
-    pub fn include(&mut self, file: Name, depth: usize) -> Result<Vec<Item>> {
+    /// Adds the declarations of `file` to `items`.
+    pub fn include(&mut self, file: Name, depth: usize, items: &mut Vec<Item>) -> Result<()> {
         if depth > limits::INCLUDE_DEPTH {
             let message = format!("includes nest deeper than the limit of {} files", limits::INCLUDE_DEPTH);
             return Err(self.program.error(file.span, message).with_help("does a file include itself?"));
         }
         let source = self.find(file)?;
-        self.read(source, depth).map_err(|error| self.program.locate(file.span, error))
+        self.read(source, depth, items).map_err(|error| self.program.locate(file.span, error))
     }
 
     fn find(&self, file: Name) -> Result<Source> {
@@ -70,7 +72,7 @@ impl<'a> Reader<'a> {
         self.loader.files.iter().map(|file| file.0)
     }
 
-    fn read(&mut self, mut source: Source, depth: usize) -> Result<Vec<Item>> {
+    fn read(&mut self, mut source: Source, depth: usize, spliced: &mut Vec<Item>) -> Result<()> {
         if source.text.contains('\r') {
             source.text = source.text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
@@ -82,25 +84,23 @@ impl<'a> Reader<'a> {
             )));
         }
         let items = parse_file(self.program, source, self.skips_clauses)?;
-        self.splice(items, depth)
+        self.splice(items, depth, spliced)
     }
 
     /// Blocks count as depth too, so that files and blocks together cannot nest without bound.
-    fn splice(&mut self, items: Vec<Item>, depth: usize) -> Result<Vec<Item>> {
-        let mut spliced = Vec::with_capacity(items.len());
+    fn splice(&mut self, items: Vec<Item>, depth: usize, spliced: &mut Vec<Item>) -> Result<()> {
         for item in items {
             match item {
-                Item::Include(file) => spliced.append(&mut self.include(file, depth + 1)?),
+                Item::Include(file) => self.include(file, depth + 1, spliced)?,
                 Item::If(condition, then, otherwise) => {
-                    spliced.push(Item::If(
-                        condition,
-                        self.splice(then, depth + 1)?,
-                        self.splice(otherwise, depth + 1)?,
-                    ));
+                    let (mut spliced_then, mut spliced_otherwise) = (Vec::new(), Vec::new());
+                    self.splice(then, depth + 1, &mut spliced_then)?;
+                    self.splice(otherwise, depth + 1, &mut spliced_otherwise)?;
+                    spliced.push(Item::If(condition, spliced_then, spliced_otherwise));
                 }
                 other => spliced.push(other),
             }
         }
-        Ok(spliced)
+        Ok(())
     }
 }

@@ -21,6 +21,9 @@ use crate::syntax::Item;
 use crate::table::Predicate;
 use crate::{Query, Result, Table};
 
+/// About how many declarations a file has. Room that stays unused costs no memory.
+const ITEMS_PER_FILE: usize = 32;
+
 /// Gets the including file's name and the name after `include`. Gives the name and text of that file,
 /// `None` if there is none, or why it cannot be read.
 type Resolver<'a> = dyn Fn(&str, &str) -> std::result::Result<Option<(String, String)>, String> + 'a;
@@ -131,7 +134,8 @@ impl<'a> Loader<'a> {
         // A new definition may not suit the templates that use it, and only the checker would tell.
         let may_define = |item: &Item| matches!(item, Item::Let(_) | Item::Expand(_) | Item::If(..));
         reader.skips_clauses = self.is_tested && !overlays.iter().any(may_define);
-        let own = subtarget.file.map(|file| reader.include(file, 0)).transpose()?.unwrap_or_default();
+        let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
+        subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&table.program, &own)?;
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
