@@ -3,19 +3,16 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use gisel_legalizer::{Failure, Legalizer, Observer};
 use gisel_mir::{Diagnostic, Document, Function, Module};
 
 use crate::subtarget::as_pass;
-use crate::{Simulator, Subtarget, Unlegalized};
+use crate::{Simulator, Subtarget, Unlegalized, threads};
 
 /// Less text than this does not pay for starting a thread.
 const BYTES_PER_THREAD: usize = 16 << 10;
-/// As much as a main thread usually has, so that the number of threads changes no outcome.
-const STACK_BYTES: usize = 8 << 20;
 
 /// A function that has just been parsed, with the means to legalize it.
 #[non_exhaustive]
@@ -61,7 +58,6 @@ impl Simulator {
         let documents = module.documents();
         let subtargets = documents.iter().map(|document| self.subtarget_for(module, document));
         let subtargets: Vec<Arc<Subtarget>> = subtargets.collect::<Result<_, _>>()?;
-        let threads = self.threads_for(documents);
         // The largest go first, so that no thread is left alone with one at the end, and no arena regrows.
         let mut order: Vec<usize> = (0..documents.len()).collect();
         order.sort_by_key(|&place| Reverse(documents[place].size().max(BYTES_PER_THREAD)));
@@ -82,18 +78,22 @@ impl Simulator {
             }
             results
         };
-        let mut results = on_threads(threads, worker);
+        let (mut results, others) = threads::alongside(worker, self.threads_for(documents) - 1, worker);
+        results.extend(others.into_iter().flatten());
         results.sort_unstable_by_key(|&(place, _)| place);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// The most threads that work on one file.
+    pub(crate) fn threads(&self) -> usize {
+        self.jobs.map_or_else(threads::cores, usize::from)
     }
 
     fn threads_for(&self, documents: &[Document]) -> usize {
         let size: usize = documents.iter().map(Document::size).sum();
         match documents.len().min(size / BYTES_PER_THREAD) {
             0 | 1 => 1,
-            useful => {
-                self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, |n| useful.min(n.get()))
-            }
+            useful => useful.min(self.threads()),
         }
     }
 }
@@ -115,17 +115,4 @@ impl<'j, 's> Job<'j, 's> {
             });
         Ok(Job { function, document, subtarget, parse_time, legalizer: &mut legalizers[place].1 })
     }
-}
-
-/// Runs `worker` on this thread and on as many more, up to `count` in all, as the system grants.
-fn on_threads<T: Send>(count: usize, worker: impl Fn() -> Vec<T> + Sync) -> Vec<T> {
-    thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &worker).ok();
-        let others: Vec<_> = (1..count).map_while(spawn).collect();
-        let mut results = worker();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        results
-    })
 }

@@ -20,6 +20,7 @@ mod job;
 mod simulator;
 mod subtarget;
 mod target;
+mod threads;
 pub mod verification;
 pub mod workbench;
 

@@ -14,6 +14,8 @@ pub struct Io<'a> {
     pub stderr: &'a mut dyn Write,
     pub stdout_is_terminal: bool,
     pub stderr_is_terminal: bool,
+    /// Whether the process ends with the command.
+    pub is_process: bool,
 }
 
 /// The exit status.
@@ -57,6 +59,13 @@ impl Io<'_> {
     /// Replaces a file, whole or not at all, or writes to standard output for `-`.
     pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         Ok(if path == Path::new("-") { write(self.stdout) } else { files::write_file(path, write) }?)
+    }
+
+    /// Drops what the command is done with, unless the end of the process will free it faster.
+    pub fn discard<T>(&self, value: T) {
+        if self.is_process {
+            std::mem::forget(value);
+        }
     }
 
     /// Whether a stream that `is_terminal` or not gets colour.

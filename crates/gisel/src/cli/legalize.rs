@@ -10,6 +10,7 @@ use regex_lite::Regex;
 
 use super::io::{Io, Result, Status};
 use super::options::{Jobs, SubtargetArgs};
+use super::preload;
 use super::stats::{self, Stats};
 use crate::{Job, Unlegalized};
 
@@ -87,10 +88,14 @@ struct Outcome {
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let simulator = args.jobs.limit(args.subtarget.simulator()?);
-    let (name, text) = io.read_text(&args.file)?;
-    let start = Instant::now();
-    let module = Module::split(&name, text)?;
-    let split_time = start.elapsed();
+    let (name, module, split_time) = preload::during(&simulator, &args.file, || -> Result<_> {
+        let (name, text) = io.read_text(&args.file)?;
+        let start = Instant::now();
+        let module = Module::split(&name, text)?;
+        // Indexes the IR.
+        module.ir().triple();
+        Ok((name, module, start.elapsed()))
+    })?;
     let outcomes = simulator.map_functions(&module, |job| process(job, &args))?;
 
     if outcomes.is_empty() {
@@ -114,6 +119,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
             writeln!(io.stderr, "{name} {:.6}", time.as_secs_f64())?;
         }
     }
+    io.discard((simulator, module, outcomes));
     Ok(status)
 }
 

@@ -8,6 +8,7 @@ mod io;
 mod legalize;
 mod lint;
 mod options;
+mod preload;
 mod query;
 mod report;
 mod rules;
@@ -87,7 +88,14 @@ pub fn run(
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> u8 {
-    let io = Io { stdin: &mut stdin, stdout, stderr, stdout_is_terminal: false, stderr_is_terminal: false };
+    let io = Io {
+        stdin: &mut stdin,
+        stdout,
+        stderr,
+        stdout_is_terminal: false,
+        stderr_is_terminal: false,
+        is_process: false,
+    };
     dispatch(args.into_iter().map(Into::into), io)
 }
 
@@ -97,7 +105,7 @@ pub fn main() -> ExitCode {
     let (stdout_is_terminal, stderr_is_terminal) = (stdout.is_terminal(), stderr.is_terminal());
     let mut stdout = BufWriter::with_capacity(if stdout_is_terminal { 0 } else { BUFFER_BYTES }, stdout);
     let (stdin, stdout, stderr) = (&mut std::io::stdin(), &mut stdout, &mut stderr);
-    let io = Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal };
+    let io = Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal, is_process: true };
     dispatch(std::env::args_os().skip(1), io).into()
 }
 
