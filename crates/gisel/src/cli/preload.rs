@@ -9,6 +9,8 @@ use std::path::Path;
 
 use gisel_mir::Module;
 
+use super::heap;
+use super::io::Io;
 use crate::files::BUFFER_BYTES;
 use crate::{Simulator, threads};
 
@@ -19,18 +21,23 @@ const MAX_BYTES: u64 = 16 << 20;
 
 /// Runs `read`, which reads `path`. Meanwhile `simulator` loads the subtarget of the first function
 /// there. That only fills its cache, so a failure or a wrong guess costs nothing but time.
-pub fn during<T>(simulator: &Simulator, path: &Path, read: impl FnOnce() -> T) -> T {
+pub fn during<T>(simulator: &Simulator, path: &Path, io: &mut Io, read: impl FnOnce(&mut Io) -> T) -> T {
     let is_large = path
         .metadata()
         .is_ok_and(|file| file.is_file() && (MIN_BYTES..=Module::MAX_BYTES as u64).contains(&file.len()));
     if !is_large || simulator.threads() == 1 {
-        return read();
+        return read(io);
     }
+    let is_process = io.is_process;
     let load = || {
+        if is_process {
+            // The first worker thread inherits this heap.
+            heap::use_huge_pages();
+        }
         let module = Module::split("", outline(File::open(path).ok()?)?).ok()?;
         simulator.subtarget_for(&module, module.documents().first()?).ok()
     };
-    threads::alongside(read, 1, load).0
+    threads::alongside(|| read(io), 1, load).0
 }
 
 /// The file up to its first function's name, with only the lines that choose that function's
