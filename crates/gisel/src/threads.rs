@@ -1,6 +1,6 @@
 //! Starts threads for work that lasts only milliseconds.
 
-use std::sync::{LazyLock, mpsc};
+use std::sync::LazyLock;
 use std::thread;
 
 /// As much as a main thread usually has, so that the number of threads changes no outcome.
@@ -19,22 +19,56 @@ pub fn alongside<A, B: Send>(
     other: impl Fn() -> B + Sync,
 ) -> (A, Vec<B>) {
     thread::scope(|scope| {
-        let ((not_started, all_started), other) = (mpsc::channel::<()>(), &other);
-        let spawn = |not_started| {
+        let (other, parent) = (&other, Core::current());
+        let spawn = |_| {
             let run = move || {
-                drop(not_started);
+                parent.leave();
                 other()
             };
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run).ok()
         };
-        let others: Vec<_> = std::iter::repeat_n(not_started, count).map_while(spawn).collect();
-        // Linux may queue a new thread on its parent's core, and leave it there for several
-        // milliseconds. If the parent sleeps instead, it wakes on a core that is free.
-        _ = all_started.recv();
+        let others: Vec<_> = (0..count).map_while(spawn).collect();
+        if !others.is_empty() {
+            // A thread that waits for this core must run in order to leave it.
+            thread::yield_now();
+        }
         let own = own();
         let join = |other: thread::ScopedJoinHandle<B>| {
             other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
         (own, others.into_iter().map(join).collect())
     })
+}
+
+/// Where a thread runs. Linux may put a new thread on its parent's core, above all in a virtual
+/// machine, and take longer to move it than a whole run lasts.
+#[derive(Clone, Copy)]
+struct Core(#[cfg(target_os = "linux")] usize);
+
+#[cfg(target_os = "linux")]
+impl Core {
+    fn current() -> Core {
+        Core(rustix::thread::sched_getcpu())
+    }
+
+    /// Moves this thread to another core if it is on this one. It is free to come back.
+    fn leave(self) {
+        use rustix::thread::{sched_getaffinity, sched_setaffinity};
+        if Core::current().0 == self.0
+            && let Ok(allowed) = sched_getaffinity(None)
+        {
+            let mut others = allowed;
+            others.unset(self.0);
+            _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Core {
+    fn current() -> Core {
+        Core()
+    }
+
+    fn leave(self) {}
 }

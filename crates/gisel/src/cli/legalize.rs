@@ -92,8 +92,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         let (name, text) = io.read_text(&args.file)?;
         let start = Instant::now();
         let module = Module::split(&name, text)?;
-        // Indexes the IR.
-        module.ir().triple();
+        // Reads their declarations, which needs no rules.
+        module.documents().iter().for_each(|document| _ = document.ir());
         Ok((name, module, start.elapsed()))
     })?;
     let outcomes = simulator.map_functions(&module, |job| process(job, &args))?;

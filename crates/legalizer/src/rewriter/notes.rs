@@ -102,7 +102,7 @@ impl Notes {
         }
         let marks = self.marks_of(function.opcode(inst));
         let note = &mut self.notes[inst.index()];
-        note.marks = note.marks - Marks::OF_OPCODE | marks;
+        note.marks = (note.marks - Marks::OF_OPCODE) | marks;
     }
 
     /// `None` for an instruction that a recipe put in behind the rewriter's back.
