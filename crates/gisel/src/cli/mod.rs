@@ -102,7 +102,7 @@ pub fn run(
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    heap::use_huge_pages();
+    heap::make_room();
     let (stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
     let (stdout_is_terminal, stderr_is_terminal) = (stdout.is_terminal(), stderr.is_terminal());
     let mut stdout = BufWriter::with_capacity(if stdout_is_terminal { 0 } else { BUFFER_BYTES }, stdout);

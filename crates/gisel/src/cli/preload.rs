@@ -8,6 +8,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use gisel_mir::Module;
+use memchr::memmem::find;
 
 use super::heap;
 use super::io::Io;
@@ -32,7 +33,7 @@ pub fn during<T>(simulator: &Simulator, path: &Path, io: &mut Io, read: impl FnO
     let load = || {
         if is_process {
             // The first worker thread inherits this heap.
-            heap::use_huge_pages();
+            heap::make_room();
         }
         let module = Module::split("", outline(File::open(path).ok()?)?).ok()?;
         simulator.subtarget_for(&module, module.documents().first()?).ok()
@@ -44,32 +45,49 @@ pub fn during<T>(simulator: &Simulator, path: &Path, io: &mut Io, read: impl FnO
 /// subtarget where llc wrote them.
 fn outline(file: impl Read) -> Option<String> {
     let mut reader = BufReader::new(file.take(MAX_BYTES));
-    let (mut outline, mut chunk, mut has_function) = (String::new(), Vec::new(), false);
+    let (mut outline, mut chunk) = (String::new(), Vec::with_capacity(2 * BUFFER_BYTES));
+    let mut has_function = false;
     loop {
         chunk.clear();
-        reader
-            .by_ref()
-            .take(BUFFER_BYTES as u64)
-            .read_to_end(&mut chunk)
-            .ok()
-            .filter(|&length| length > 0)?;
+        if reader.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut chunk).ok()? == 0 {
+            return None;
+        }
         reader.read_until(b'\n', &mut chunk).ok()?;
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', &chunk) {
-            let line = &chunk[std::mem::replace(&mut start, end + 1)..=end];
-            let is_name = line.starts_with(b"name:");
-            let is_function = line.starts_with(b"  define ") && !std::mem::replace(&mut has_function, true);
-            if is_name
-                || is_function
-                || line.starts_with(b"---")
-                || line.starts_with(b"  target ")
-                || line.starts_with(b"  attributes ")
-            {
-                outline.extend([str::from_utf8(line).ok()?, if is_function { "  }\n" } else { "" }]);
-            }
-            if is_name {
-                return Some(outline);
+        // Most of the IR is the bodies of other functions.
+        if has_function
+            && ["attributes #", "name:", "---"].iter().all(|word| find(&chunk, word.as_bytes()).is_none())
+        {
+            continue;
+        }
+        for line in str::from_utf8(&chunk).ok()?.split_inclusive('\n') {
+            if line.starts_with("name:") {
+                return Some(outline + line);
+            } else if ["---", "  target ", "  attributes "].iter().any(|start| line.starts_with(start)) {
+                outline.push_str(line);
+            } else if line.starts_with("  define ") && !std::mem::replace(&mut has_function, true) {
+                outline.extend([line, "  }\n"]);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_outline_keeps_what_chooses_the_first_subtarget_wherever_chunks_end() {
+        let (start, function) = ("--- |\n  target triple = \"t\"\n", "  define void @f() #0 {\n");
+        let end = "  attributes #0 = { \"target-cpu\"=\"p\" }\n---\nname: f\n";
+        let other = |padding| format!("  define void @g() {{\n    ; {}\n  }}\n", "x".repeat(padding));
+        for padding in (0..200).step_by(3) {
+            let others = other(BUFFER_BYTES)
+                + &other(BUFFER_BYTES)
+                + &other(BUFFER_BYTES - 1)
+                + &other(BUFFER_BYTES - padding);
+            let file = format!("{start}{function}    ret void\n  }}\n{others}{end}body: |\n---\nname: g\n");
+            assert_eq!(outline(file.as_bytes()), Some(format!("{start}{function}  }}\n{end}")));
+        }
+        assert_eq!(outline(start.as_bytes()), None);
     }
 }
