@@ -3,6 +3,7 @@
 mod combines;
 mod group_ops;
 mod output;
+mod sharing;
 mod subtargets;
 
 use std::fmt::Write;

@@ -26,6 +26,23 @@ fn a_functions_own_processor_beats_the_option() {
     assert!(legalize("-mcpu=gfx9000", &mir).2.contains("unknown processor"));
 }
 
+/// Its rules are loaded while it is being read, from a guess that may be wrong.
+#[test]
+fn a_large_file_gives_the_same_as_a_stream() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("large.mir");
+    let padding = "  ; padding\n".repeat(30_000);
+    for (cpu, status) in [("fiji", 0), ("gfx9000", 2)] {
+        let mir = module("amdgcn", &format!(r#""target-cpu"="{cpu}""#));
+        let mir = mir.replace("  attributes", &(padding.clone() + "  attributes"));
+        for mir in [mir.replace('\n', "\r\n"), mir.replace("  attributes", "   attributes"), mir] {
+            fs::write(&path, &mir).unwrap();
+            let from_file = legalize(&format!("-mcpu=tahiti --jobs 2 {}", path.display()), "");
+            assert!(from_file.0 == status && from_file == legalize("-mcpu=tahiti", &mir), "{}", from_file.2);
+        }
+    }
+}
+
 #[test]
 fn features_and_triples_come_from_the_module_unless_options_say_otherwise() {
     let folder = tempfile::tempdir().unwrap();

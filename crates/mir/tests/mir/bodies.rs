@@ -34,6 +34,16 @@ fn flags_and_spacing_are_put_in_order() {
     );
 }
 
+/// The parser has shortcuts for short numbers, for common types, and for what is far from the end.
+#[test]
+fn numbers_and_types_of_every_length_are_read() {
+    let numbers = (2..10).flat_map(|length| ["123456789", "900000009"].map(|digits| &digits[..length]));
+    let types = ["s7", "p5", "p255", "p256", "<128 x s128>", "<129 x s8>", "<2 x s129>", "<2 x p1>"];
+    for (number, ty) in numbers.zip(types.iter().cycle()) {
+        reprints(&format!("%{number}:_({ty}) = COPY $r\nNOP implicit %{number}:_({ty})"));
+    }
+}
+
 #[test]
 fn constants() {
     let cases = [

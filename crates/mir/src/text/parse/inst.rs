@@ -172,3 +172,21 @@ fn split_short_opcode(text: &[u8]) -> Option<(Opcode, &[u8])> {
     let opcode = *BY_NAME.get(&(bytes & end.checked_sub(1)? | end))?;
     Some((opcode, &text[end.trailing_zeros() as usize / 8..]))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcut_finds_exactly_the_short_opcodes() {
+        let rest = " %0, %1, %2, %3, %4";
+        for opcode in Opcode::builtins() {
+            let name = opcode.name();
+            let expected = (name.len() < 16).then_some((opcode, rest.as_bytes()));
+            assert_eq!(split_short_opcode(format!("{name}{rest}").as_bytes()), expected);
+            for letter in ['\0', '\u{1}', '!', 'é'] {
+                assert_eq!(split_short_opcode(format!("{name}{letter}{rest}").as_bytes()), None);
+            }
+        }
+    }
+}
