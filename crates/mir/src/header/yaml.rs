@@ -28,7 +28,7 @@ pub(crate) enum Node {
 pub(crate) struct Section {
     pub key: String,
     pub value: Node,
-    /// The lines as they came, until the value is edited.
+    /// The lines as they came but for trailing spaces, until the value is edited.
     text: Option<String>,
 }
 
@@ -80,7 +80,8 @@ impl Section {
             return Err(source.error(source.rest_of_line(range.start), "expected `key: value`"));
         };
         // The output has its keys at the margin, so an indented one is printed afresh.
-        Ok(Section { key, value, text: (!text.starts_with([' ', '\t'])).then(|| text.to_owned()) })
+        let trimmed = || text.lines().flat_map(|line| [line.trim_ascii_end(), "\n"]).collect();
+        Ok(Section { key, value, text: (!text.starts_with([' ', '\t'])).then(trimmed) })
     }
 }
 
@@ -95,7 +96,7 @@ impl<'s> Reader<'s> {
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Diagnostic> {
         let (event, at) = self.next()?;
         if depth > MAX_DEPTH {
-            return Err(self.error(at, format!("YAML nests deeper than the limit of {MAX_DEPTH}")));
+            return Err(self.too_deep(at));
         }
         Ok(Some(match event {
             Event::StreamStart | Event::DocumentStart(_) => return self.node(depth),
@@ -121,9 +122,17 @@ impl<'s> Reader<'s> {
     fn next(&mut self) -> Result<(Event<'s>, Marker), Diagnostic> {
         match self.events.next() {
             Some(Ok((event, span))) => Ok((event, span.start)),
+            // The scanner looks ahead, and so can meet its own limit first.
+            Some(Err(error)) if error.info().contains("recursion limit") => {
+                Err(self.too_deep(*error.marker()))
+            }
             Some(Err(error)) => Err(self.error(*error.marker(), format!("bad YAML: {}", error.info()))),
             None => Ok((Event::StreamEnd, Marker::default())),
         }
+    }
+
+    fn too_deep(&self, at: Marker) -> Diagnostic {
+        self.error(at, format!("YAML nests deeper than the limit of {MAX_DEPTH}"))
     }
 
     fn error(&self, at: Marker, message: impl Into<String>) -> Diagnostic {

@@ -88,6 +88,13 @@ fn memory_operands() {
 }
 
 #[test]
+fn a_pointer_that_is_defined_further_down_gives_its_address_space_too() {
+    let function =
+        parse(&with_values("%9:_(s32) = G_LOAD %10 :: (load (s32) from %ir.p)\n%10:_(p3) = COPY $r"));
+    assert!(function.display_body().contains("from %ir.p, addrspace 3)"), "{function}");
+}
+
+#[test]
 fn machine_instructions_pass_untouched() {
     reprints(
         r#"dead %9:gpr = MOVE target-flags(lo) @"a b" + 4, undef $r, implicit-def dead $flags, debug-location !7

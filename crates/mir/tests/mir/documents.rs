@@ -71,6 +71,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
     for variant in variants {
         assert_eq!(trimmed_lines(&reprint(&variant)), trimmed_lines(&clean), "{variant:?}");
     }
+    assert_eq!(parse(&FILE.replace('\n', " \t\n")).to_string(), parse(FILE).to_string());
 }
 
 #[test]

@@ -50,7 +50,8 @@ fn bad_lines() {
 
 #[test]
 fn bad_documents() {
-    let deep = format!("name: f\nkey: {}{}", "[".repeat(40), "]".repeat(40));
+    let [deep, deeper] =
+        [40, 400].map(|depth| format!("name: f\nkey: {}{}", "[".repeat(depth), "]".repeat(depth)));
     let cases = [
         ("; ModuleID = 'a'\ndefine void @f() {", 1, "-stop-before=legalizer test.mir"),
         ("body: |\n  bb.0:", 1, "this function has no `name:`"),
@@ -64,6 +65,7 @@ fn bad_documents() {
         ("name: f\ninfo:\n  é: 1\n  a: { b ]", 4, "bad YAML"),
         ("name: f\nregisters:\n  - { id: x }", 2, "entry 1 is not like"),
         (&deep, 2, "limit of 32"),
+        (&deeper, 2, "limit of 32"),
     ];
     for (text, line, cause) in cases {
         let error = try_parse(text).unwrap_err();

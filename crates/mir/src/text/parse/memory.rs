@@ -21,7 +21,11 @@ impl Parser<'_> {
             access.offset = self.cursor.offset()?;
         }
         let written_space = self.details(&mut access)?;
-        access.address_space = written_space.unwrap_or_else(|| self.implied_space(access.base, inst, index));
+        match written_space {
+            Some(space) => access.address_space = space,
+            None if access.base != MemBase::Unknown => self.without_space.push((inst, index)),
+            None => {}
+        }
         self.cursor.expect(")")?;
         Ok(access)
     }
@@ -146,6 +150,14 @@ impl Parser<'_> {
         Ok(space)
     }
 
+    /// This waits for the end of the body, because a pointer may get its type below its use.
+    pub(super) fn infer_address_spaces(&mut self) {
+        for &(inst, index) in &self.without_space {
+            let space = self.implied_space(self.function.memory(inst)[index].base, inst, index);
+            self.function.memory_mut(inst)[index].address_space = space;
+        }
+    }
+
     /// llc takes the address space from the base. Where the IR does not tell it, the instruction's
     /// own pointer does.
     fn implied_space(&self, base: MemBase, inst: Inst, index: usize) -> u32 {
@@ -154,7 +166,7 @@ impl Parser<'_> {
         let stored = usize::from(function.opcode(inst) == crate::op::G_STORE);
         let pointer = pointers.skip(stored).filter(|ty| ty.is_pointer()).nth(index);
         match (base, pointer.map_or(0, Type::address_space)) {
-            (MemBase::Unknown, _) | (_, 0) => 0,
+            (_, 0) => 0,
             (MemBase::Value(name), space) => self.space_of_value(name.as_str()).unwrap_or(space),
             (_, space) => space,
         }

@@ -14,7 +14,7 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::module::{Document, Entry};
-use crate::{Block, Diagnostic, Dialect, Function, Operand, OperandAttrs, Reg, StackSlot, verify};
+use crate::{Block, Diagnostic, Dialect, Function, Inst, Operand, OperandAttrs, Reg, StackSlot, verify};
 use cursor::{Cursor, Parsed};
 pub(super) use cursor::{NAME, is_word};
 pub use types::parse_type;
@@ -35,6 +35,8 @@ struct Parser<'s> {
     blocks: FxHashMap<u64, Block>,
     stack: FxHashMap<u64, StackSlot>,
     fixed_stack: FxHashMap<u64, usize>,
+    /// The memory operands that name an address but no address space, by instruction and place.
+    without_space: Vec<(Inst, usize)>,
     /// Where each instruction starts.
     offsets: Vec<u32>,
     /// The instruction that is being read.
@@ -96,6 +98,7 @@ impl<'s> Parser<'s> {
             blocks: FxHashMap::default(),
             stack: FxHashMap::default(),
             fixed_stack: FxHashMap::default(),
+            without_space: Vec::new(),
             offsets: Vec::with_capacity(insts),
             operands: Vec::with_capacity(16),
             attrs: Vec::new(),
@@ -104,6 +107,7 @@ impl<'s> Parser<'s> {
 
     fn finish(mut self) -> Parsed<()> {
         self.number_named_registers();
+        self.infer_address_spaces();
         let Err(fault) = verify(self.function, self.dialect) else { return Ok(()) };
         let source = &self.document.source;
         Err(source.error(source.rest_of_line(self.offsets[fault.inst.index()] as usize), fault.message))
