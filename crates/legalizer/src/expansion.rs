@@ -9,6 +9,13 @@ use crate::{Event, Outcome, Regs, Rewriter, Unable};
 impl Rewriter<'_> {
     /// Runs the template or recipe called `name` on `inst`, as a rule's `with name` would.
     pub fn expand(&mut self, inst: Inst, name: Symbol) -> Outcome {
+        let outer = self.expanding.replace(inst);
+        let outcome = self.run_template_or_recipe(inst, name);
+        self.expanding = outer;
+        outcome
+    }
+
+    fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
         self.report(Event::Expanding(name));
         let table = self.table();
         let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };

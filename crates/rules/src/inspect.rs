@@ -72,7 +72,7 @@ impl Table {
 impl Evaluator<'_> {
     fn why_not(&mut self, rule: &Rule) -> Result<String> {
         let mut arguments = Values::new();
-        if let Some(condition) = self.rule_arguments(rule, &mut arguments)? {
+        if let Some(condition) = self.first_false_condition(rule, &mut arguments)? {
             return self.why_false(condition, &[]);
         }
         let shown = |value: &Value| match value {

@@ -164,7 +164,7 @@ impl Evaluator<'_> {
     fn rule(&mut self, id: RuleId) -> Result<Option<Answer>> {
         let rule = self.table.rule(id);
         let mut arguments = Values::new();
-        if self.rule_arguments(rule, &mut arguments)?.is_some() {
+        if self.first_false_condition(rule, &mut arguments)?.is_some() {
             return Ok(None);
         }
         let answer = (rule.shorthand.run)(self, Arguments(&arguments));
@@ -172,8 +172,12 @@ impl Evaluator<'_> {
         Ok(answer.map(|answer| Answer { with: rule.with(), rule: Some(id), ..answer }))
     }
 
-    /// Adds the arguments other than conditions to `values`, and stops at a condition that is false.
-    pub(crate) fn rule_arguments(&mut self, rule: &Rule, values: &mut Values) -> Result<Option<NodeId>> {
+    /// Evaluates the arguments of `rule` up to a condition that is false, and adds the others to `values`.
+    pub(crate) fn first_false_condition(
+        &mut self,
+        rule: &Rule,
+        values: &mut Values,
+    ) -> Result<Option<NodeId>> {
         for (index, &id) in self.table.program[rule.arguments].iter().enumerate() {
             match rule.shorthand.parameters.kind(index) {
                 Kind::Bool if self.condition(id, &[])? => {}

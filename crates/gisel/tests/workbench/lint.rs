@@ -64,6 +64,16 @@ fn a_cycle_across_opcodes() {
     assert!(report.contains("my.rules:1") && report.contains("my.rules:2"), "{report}");
 }
 
+/// The instruction must not be shared as the equal of its own replacement.
+#[test]
+fn a_template_that_builds_what_it_replaces() {
+    for body in ["%d = G_XOR %a, %b", "%t:s32 = G_XOR %a, %b\n %d = G_ADD %t, %b"] {
+        let rules =
+            format!("rules G_XOR {{ lowerFor(s32) with again }}\nexpand again(%d, %a, %b) {{\n {body}\n}}");
+        assert!(plant("G_FNEG", &(rules + NEGATE_BY_XOR), "cycle", 1).contains("the rules loop"));
+    }
+}
+
 #[test]
 fn an_action_that_makes_no_progress() {
     let rules = "rules G_AND {\n widenScalarIf(typeIs(0, s64), changeTo(0, s32))\n inherited\n}";

@@ -11,6 +11,7 @@ use crate::Regs;
 impl Attempt<'_, '_> {
     pub(super) fn unmerge(&mut self) -> Option<Combine> {
         let (def, source) = self.rw.origin(self.rw.reg(self.inst, self.rw.num_defs(self.inst)))?;
+        // Each combine below starts from one of these.
         require(self.rw.is(def, Properties::ARTIFACT) || self.rw.opcode(def) == G_IMPLICIT_DEF)?;
         let results = self.rw.result_regs(self.inst);
         if let Some(combine) = self.known_values(&results, def) {
@@ -59,6 +60,7 @@ impl Attempt<'_, '_> {
             }
             return Some(combine);
         }
+        // The search does not climb through these.
         require(!matches!(self.rw.opcode(maker), G_MERGE_VALUES | G_EXTRACT))?;
         let (mut search, mut all_found) = (Search::new(self), true);
         for &result in results {

@@ -171,7 +171,7 @@ impl Run<'_> {
             Ok(()) if rw.state.changes == changes => TaskResult::Unchanged,
             Ok(()) => TaskResult::Rewritten,
         };
-        if result == TaskResult::Unchanged {
+        if rw.state.changes == changes {
             rw.state.lineage.take_back();
         } else if result == TaskResult::Rewritten
             && let Some(note) = rw.state.notes.get_mut(inst)

@@ -58,6 +58,7 @@ impl Rewriter<'_> {
     fn emit_or_share(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
         match self.state.shared.find(self.function, &self.state.notes, self.block_at(self.position), request)
         {
+            Found::Twin(twin) if Some(twin) == self.expanding => self.emit_marked(request, marks),
             Found::Twin(twin) => self.share(twin, results),
             Found::Room(hash) => {
                 let inst = self.emit_marked(request, marks);

@@ -14,8 +14,8 @@ use super::notes::Note;
 use super::{Marks, Notes};
 use crate::Options;
 
-/// How many users a lookup tries. A use never moves back in its list, so an instruction that is
-/// listed while its register has no more than this stays within reach.
+/// How many users a lookup tries. New uses join a list at its end, and an instruction whose operand
+/// changes is listed anew. So one that is listed among the first few stays among them.
 const FEW_USERS: usize = 4;
 
 /// Whether equal instructions of this opcode are shared.
@@ -197,12 +197,13 @@ impl SharedInsts {
         let sources = function.sources(inst);
         let is_only_use =
             |source: &Operand| matches!(*source, Operand::Reg(reg) if function.num_uses(reg) == 1);
-        let found = match uses_of_first(function, sources) {
-            // A twin would be a second use of every source.
-            Some(uses @ ..=FEW_USERS) if uses == 1 || sources.last().is_some_and(is_only_use) => {
-                Found::Room(None)
-            }
-            uses => self.lookup_existing(function, notes, inst, uses),
+        let uses = uses_of_first(function, sources);
+        // A twin would be a second use of every source.
+        let has_no_twin = uses == Some(1) || sources.last().is_some_and(is_only_use);
+        let found = if has_no_twin && uses.is_some_and(|uses| uses <= FEW_USERS) {
+            Found::Room(None)
+        } else {
+            self.lookup_existing(function, notes, inst, uses)
         };
         if let Found::Room(hash) = found {
             self.list(notes, inst, hash);

@@ -48,6 +48,8 @@ pub struct Rewriter<'a> {
     position: Position,
     /// The debug location that new instructions inherit.
     location: Option<Symbol>,
+    /// The instruction that is being expanded. It cannot serve as a part of its own replacement.
+    pub(crate) expanding: Option<Inst>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -69,7 +71,17 @@ impl<'a> Rewriter<'a> {
     ) -> Rewriter<'a> {
         state.reset(function);
         let position = Position::End(function.blocks()[0]);
-        Rewriter { function, table, options, hooks, state, observer, position, location: None }
+        Rewriter {
+            function,
+            table,
+            options,
+            hooks,
+            state,
+            observer,
+            position,
+            location: None,
+            expanding: None,
+        }
     }
 
     /// The rules in force.

@@ -95,7 +95,7 @@ impl Notes {
         }
     }
 
-    /// Takes note that `maker` has edited `inst`, perhaps to another opcode.
+    /// Takes note that `inst` may have another opcode. If it has no note yet, `maker` made it.
     pub fn refresh(&mut self, function: &Function, inst: Inst, maker: Maker) {
         if inst.index() >= self.notes.len() {
             self.add_missing(function, |_| maker);

@@ -240,7 +240,9 @@ impl fmt::Display for Value {
             Value::Nothing => f.write_str("no value"),
             Value::Bool(value) => value.fmt(f),
             Value::Int(value) => value.fmt(f),
-            Value::Pattern(_) => f.write_str("a bit pattern that only G_CONSTANT takes"),
+            Value::Pattern(_) => f.write_str(
+                "a bit pattern or a number past the limit of 128 bits, which only G_CONSTANT takes",
+            ),
             Value::Float(value) => write!(f, "{value:?}"),
             Value::FloatBits(bits) => write!(f, "bits({bits:#x})"),
             Value::Type(ty) => ty.fmt(f),
