@@ -25,6 +25,8 @@ pub struct Job<'j, 's> {
     pub subtarget: &'s Subtarget,
     /// How long it took to parse and verify.
     pub parse_time: Duration,
+    /// Its place among the functions of the file.
+    pub(crate) place: usize,
     legalizer: &'j mut Legalizer<'s>,
 }
 
@@ -69,7 +71,7 @@ impl Simulator {
                     continue;
                 }
                 let result =
-                    Job::parse(&documents[place], &subtargets[place], &mut function, &mut legalizers)
+                    Job::parse(place, &documents[place], &subtargets[place], &mut function, &mut legalizers)
                         .map(&work);
                 if result.is_err() {
                     first_error.fetch_min(place, Ordering::Relaxed);
@@ -86,7 +88,7 @@ impl Simulator {
 
     /// The most threads that work on one file.
     pub(crate) fn threads(&self) -> usize {
-        self.jobs.map_or_else(threads::cores, usize::from)
+        threads::count(self.jobs)
     }
 
     fn threads_for(&self, documents: &[Document]) -> usize {
@@ -100,6 +102,7 @@ impl Simulator {
 
 impl<'j, 's> Job<'j, 's> {
     fn parse(
+        place: usize,
         document: &'s Document,
         subtarget: &'s Subtarget,
         function: &'j mut Function,
@@ -108,11 +111,11 @@ impl<'j, 's> Job<'j, 's> {
         let start = Instant::now();
         document.parse_into(function, subtarget.dialect())?;
         let parse_time = start.elapsed();
-        let place =
+        let own =
             legalizers.iter().position(|&(known, _)| std::ptr::eq(known, subtarget)).unwrap_or_else(|| {
                 legalizers.push((subtarget, subtarget.legalizer()));
                 legalizers.len() - 1
             });
-        Ok(Job { function, document, subtarget, parse_time, legalizer: &mut legalizers[place].1 })
+        Ok(Job { function, document, subtarget, parse_time, place, legalizer: &mut legalizers[own].1 })
     }
 }

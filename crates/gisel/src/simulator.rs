@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gisel_legalizer::Options;
 use gisel_mir::{Diagnostic, Document, Module};
@@ -35,7 +35,12 @@ pub struct Simulator {
     loaded: Arc<Mutex<Loaded>>,
 }
 
-type Loaded = Vec<(Choice, Arc<Subtarget>)>;
+#[derive(Default)]
+struct Loaded {
+    wanted: Vec<(Choice, Arc<Subtarget>)>,
+    /// These count towards the limit only once they are wanted.
+    spare: Vec<(Choice, Arc<Subtarget>)>,
+}
 
 /// What can differ between the functions of one run. An empty string is no choice.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -159,6 +164,13 @@ impl Simulator {
         })
     }
 
+    /// Loads the subtarget of the first function of `module`, in case it is wanted later.
+    pub(crate) fn preload(&self, module: &Module) {
+        let apart = self.clone().changed(|_| {});
+        _ = module.documents().first().map(|first| apart.subtarget_for(module, first));
+        self.loaded().spare.append(&mut apart.loaded().wanted);
+    }
+
     /// Refuses a processor that functions would override unnoticed.
     pub(crate) fn check_choice(&self, module: &Module) -> Result<(), Diagnostic> {
         let first = module.documents().first();
@@ -171,16 +183,27 @@ impl Simulator {
     }
 
     fn load(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, subtarget)) = loaded.iter().find(|(known, _)| known == choice) {
+        let mut loaded = self.loaded();
+        if let Some((_, subtarget)) = loaded.wanted.iter().find(|(known, _)| known == choice) {
             return Ok(subtarget.clone());
         }
-        if loaded.len() == Simulator::MAX_SUBTARGETS {
+        if loaded.wanted.len() == Simulator::MAX_SUBTARGETS {
             let limit = Simulator::MAX_SUBTARGETS;
             return Err(Diagnostic::new(format!(
                 "the functions ask for more subtargets than the limit of {limit}"
             )));
         }
+        let spare = loaded.spare.iter().find(|(known, _)| known == choice);
+        let subtarget = spare.map_or_else(|| self.read(choice), |(_, subtarget)| Ok(subtarget.clone()))?;
+        loaded.wanted.push((choice.clone(), subtarget.clone()));
+        Ok(subtarget)
+    }
+
+    fn loaded(&self) -> MutexGuard<'_, Loaded> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
         let resolver = |from: &str, name: &str| self.include(from, name);
         let mut loader = self.target.loader().resolver(&resolver);
         loader = loader.os(self.target.system(&choice.triple)?).features(&choice.features);
@@ -189,14 +212,12 @@ impl Simulator {
         }
         let table =
             self.overlays.iter().fold(loader, |loader, it| loader.overlay(&it.name, &it.text)).load()?;
-        let subtarget = Arc::new(Subtarget {
+        Ok(Arc::new(Subtarget {
             table,
             hooks: self.target.shared_hooks(),
             options: self.options.clone(),
             convention: self.target.convention,
-        });
-        loaded.push((choice.clone(), subtarget.clone()));
-        Ok(subtarget)
+        }))
     }
 
     fn include(&self, from: &str, name: &str) -> Result<Option<(String, String)>, String> {
@@ -215,4 +236,18 @@ impl Simulator {
 
 fn read_rules(path: &Path) -> Result<(String, String), Diagnostic> {
     Ok((path.display().to_string(), read_file(path, gisel_rules::limits::TOTAL_BYTES)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_preloaded_subtarget_counts_only_when_it_is_wanted() {
+        let simulator = Simulator::amdgpu("fiji");
+        simulator.preload(&Module::split("f.mir", "name: f").unwrap());
+        assert!(simulator.loaded().wanted.is_empty());
+        let subtarget = simulator.subtarget().unwrap();
+        assert!(Arc::ptr_eq(&subtarget, &simulator.loaded().spare[0].1));
+    }
 }

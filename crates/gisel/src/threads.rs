@@ -1,15 +1,29 @@
 //! Starts threads for work that lasts only milliseconds.
 
+use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 use std::thread;
 
 /// As much as a main thread usually has, so that the number of threads changes no outcome.
 const STACK_BYTES: usize = 8 << 20;
 
-/// How many threads can run at once.
-pub fn cores() -> usize {
+/// How many threads to use: those `wanted`, or else one for each core, as far as memory allows.
+pub fn count(wanted: Option<NonZeroUsize>) -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    *CORES
+    wanted.map_or_else(|| *CORES, usize::from).min(affordable())
+}
+
+/// glibc reserves up to 128 MB for each thread, which counts against `ulimit -v` although it is not used.
+#[cfg(target_os = "linux")]
+fn affordable() -> usize {
+    const BYTES_PER_THREAD: u64 = 256 << 20;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    limit.map_or(usize::MAX, |bytes| (bytes / BYTES_PER_THREAD).max(1) as usize)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn affordable() -> usize {
+    usize::MAX
 }
 
 /// Runs `own` on this thread, and `other` on as many more, up to `count`, as the system grants.

@@ -1,6 +1,7 @@
 //! `gisel legalize`.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
@@ -76,6 +77,7 @@ struct LlcArgs {
 }
 
 /// What became of one function.
+#[derive(Default)]
 struct Outcome {
     text: String,
     failure: Option<Unlegalized>,
@@ -96,7 +98,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         module.documents().iter().for_each(|document| _ = document.ir());
         Ok((name, module, start.elapsed()))
     })?;
-    let outcomes = simulator.map_functions(&module, |job| process(job, &args))?;
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let outcomes = simulator.map_functions(&module, |job| process(job, &args, &first_failure))?;
 
     if outcomes.is_empty() {
         writeln!(io.stderr, "warning: {name} holds no function")?;
@@ -123,11 +126,18 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     Ok(status)
 }
 
-fn process(mut job: Job, args: &Args) -> Outcome {
+fn process(mut job: Job, args: &Args, first_failure: &AtomicUsize) -> Outcome {
+    // After a failure that ends the run, only the statistics would show a function.
+    if args.global_isel_abort == 1 && !args.stats && job.place > first_failure.load(Ordering::Relaxed) {
+        return Outcome::default();
+    }
     let (start, mut stats) = (Instant::now(), Stats::default());
     let result = if args.stats { job.observe(&mut stats) } else { job.legalize() };
     let legalize_time = start.elapsed();
     let failure = result.err().map(|failure| job.describe(&failure));
+    if failure.is_some() {
+        first_failure.fetch_min(job.place, Ordering::Relaxed);
+    }
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
     let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();
     let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));

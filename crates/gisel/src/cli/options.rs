@@ -7,7 +7,7 @@ use clap::builder::BoolishValueParser;
 use gisel_legalizer::Options;
 use gisel_mir::Diagnostic;
 
-use crate::{Simulator, Target};
+use crate::{Simulator, Target, threads};
 
 /// Which rules to run, and how.
 #[derive(Clone, clap::Args)]
@@ -116,8 +116,7 @@ impl Jobs {
 
     /// Runs `work`, whose parallel iterators get this number of threads.
     pub fn install<T: Send>(self, work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get)).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads::count(self.jobs)).build();
         Ok(pool.map_err(|cause| Diagnostic::new(format!("cannot start threads: {cause}")))?.install(work))
     }
 }

@@ -35,8 +35,8 @@ pub fn during<T>(simulator: &Simulator, path: &Path, io: &mut Io, read: impl FnO
             // The first worker thread inherits this heap.
             heap::make_room();
         }
-        let module = Module::split("", outline(File::open(path).ok()?)?).ok()?;
-        simulator.subtarget_for(&module, module.documents().first()?).ok()
+        let outline = outline(File::open(path).ok()?)?;
+        Module::split("", outline).ok().inspect(|module| simulator.preload(module))
     };
     threads::alongside(|| read(io), 1, load).0
 }

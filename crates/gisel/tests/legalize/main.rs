@@ -88,6 +88,34 @@ fn the_number_of_threads_changes_neither_output_nor_errors() {
 }
 
 #[test]
+fn the_first_failure_is_reported_and_bad_input_after_it_is_still_found() {
+    let failing: String = (0..600).map(|index| function(&format!("f{index}"), "G_FTAN", 1)).collect();
+    for flags in ["--jobs 1", "--jobs 4"] {
+        assert!(legalize(flags, &failing).2.contains("(in function: f0)"));
+        assert_eq!(legalize(flags, &(failing.clone() + &function("bad", "G_ADD", 1))).0, 2);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_threads_do_not_use_up_a_limited_address_space() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(
+        &file,
+        (0..64).map(|index| gisel_random::chain(&format!("f{index}"), 400)).collect::<String>(),
+    )
+    .unwrap();
+    let mut shell = std::process::Command::new("sh");
+    shell.args([
+        "-c",
+        r#"ulimit -v 600000 && "$0" legalize -mcpu=gfx900 --jobs 64 "$1""#,
+        env!("CARGO_BIN_EXE_gisel"),
+    ]);
+    let ran = shell.arg(file.path()).output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+}
+
+#[test]
 fn an_empty_input_gets_a_warning() {
     assert_eq!(legalize("", ""), (0, String::new(), "warning: <stdin> holds no function\n".to_owned()));
 }
