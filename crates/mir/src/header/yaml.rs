@@ -80,7 +80,7 @@ impl Section {
             return Err(source.error(source.rest_of_line(range.start), "expected `key: value`"));
         };
         // The output has its keys at the margin, so an indented one is printed afresh.
-        let trimmed = || text.lines().flat_map(|line| [line.trim_ascii_end(), "\n"]).collect();
+        let trimmed = || text.lines().flat_map(|line| [line.trim_end_matches([' ', '\t']), "\n"]).collect();
         Ok(Section { key, value, text: (!text.starts_with([' ', '\t'])).then(trimmed) })
     }
 }

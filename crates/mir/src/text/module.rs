@@ -169,7 +169,8 @@ impl Document {
             };
             let Some((_, line)) = self.source.lines(at..self.range.end).next() else { return self.range.end };
             // A list may stand at the depth of its key.
-            if !(is_filler(line) || indentation(line) > depth || line.trim_start().starts_with("- ")) {
+            let is_item = || line.split([' ', '\t']).find(|word| !word.is_empty()) == Some("-");
+            if !(is_filler(line) || indentation(line) > depth || is_item()) {
                 return at;
             }
             at += line.len();

@@ -75,6 +75,14 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn a_dash_may_stand_alone_on_its_line() {
+    for dash in ["-", "- ", "-\t"] {
+        let printed = parse(&format!("name: f\nlist:\n{dash}\n  key: a:\u{c}")).to_string();
+        assert_eq!(parse(&printed).header.get("list.0.key"), Some("a:\u{c}"));
+    }
+}
+
+#[test]
 fn header_values_are_read_and_set_by_path() {
     let mut function = parse(FILE);
     assert!(function.header.ir().is_some());
