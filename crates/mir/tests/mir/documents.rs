@@ -83,6 +83,15 @@ fn a_dash_may_stand_alone_on_its_line() {
 }
 
 #[test]
+fn a_phi_turns_liveness_on_unless_that_would_make_the_function_invalid() {
+    for (operand, is_tracked) in [("%1", true), ("undef %2:gpr", true), ("%2:gpr", false)] {
+        let body = "  bb.0:\n    %0:_(s32) = COPY $r\n  bb.1:\n    %1:_(s32) = G_PHI %0, %bb.0";
+        let printed = parse(&format!("name: f\nbody: |\n{body}\n    RET implicit {operand}")).to_string();
+        assert_eq!(parse(&printed).header.flag("tracksRegLiveness").is_some(), is_tracked, "{printed}");
+    }
+}
+
+#[test]
 fn header_values_are_read_and_set_by_path() {
     let mut function = parse(FILE);
     assert!(function.header.ir().is_some());

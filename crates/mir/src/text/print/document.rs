@@ -4,10 +4,21 @@ use cranelift_entity::EntityRef;
 
 use super::{Printer, Style};
 use crate::header::Node;
-use crate::{BlockData, Reg, Symbol, op};
+use crate::{BlockData, Function, OperandFlags, Properties, Reg, Symbol, Use, op};
 
 /// About how much an instruction adds to a document, with its entry in `registers:`.
 const BYTES_PER_INST: usize = 72;
+
+/// llc accepts a PHI only if liveness is tracked. But then no register may be read without a definition.
+fn wants_liveness(function: &Function) -> bool {
+    let reads = |Use { inst, index }| {
+        !function.is(inst, Properties::DEBUG)
+            && !function.operand_attrs(inst, index).flags.contains(OperandFlags::UNDEF)
+    };
+    let is_sound =
+        |reg| function.is_physical(reg) || function.is_defined(reg) || !function.uses(reg).any(reads);
+    function.insts().any(|inst| function.opcode(inst) == op::G_PHI) && function.regs().all(is_sound)
+}
 
 impl Printer<'_> {
     pub(super) fn document(&mut self, style: Style) {
@@ -16,9 +27,7 @@ impl Printer<'_> {
         self.types_each_result = style == Style::Brief;
         self.text("---\n");
         self.yaml(|out| Node::scalar(&function.name).print_entry("name", 0, out));
-        // llc accepts a PHI only if liveness is tracked.
-        if !header.contains("tracksRegLiveness") && function.insts().any(|i| function.opcode(i) == op::G_PHI)
-        {
+        if !header.contains("tracksRegLiveness") && wants_liveness(function) {
             self.text("tracksRegLiveness: true\n");
         }
         let (scalars, others) = header.sections.split_at(header.leading_scalars());
