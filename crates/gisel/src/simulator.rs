@@ -166,7 +166,7 @@ impl Simulator {
 
     /// Loads the subtarget of the first function of `module`, in case it is wanted later.
     pub(crate) fn preload(&self, module: &Module) {
-        let apart = self.clone().changed(|_| {});
+        let apart = Simulator { loaded: Arc::default(), ..self.clone() };
         _ = module.documents().first().map(|first| apart.subtarget_for(module, first));
         self.loaded().spare.append(&mut apart.loaded().wanted);
     }

@@ -90,7 +90,7 @@ struct Outcome {
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let simulator = args.jobs.limit(args.subtarget.simulator()?);
-    let (name, module, split_time) = preload::during(&simulator, &args.file, io, |io| -> Result<_> {
+    let (name, module, split_time) = preload::during(&simulator, &args.file, || -> Result<_> {
         let (name, text) = io.read_text(&args.file)?;
         let start = Instant::now();
         let module = Module::split(&name, text)?;

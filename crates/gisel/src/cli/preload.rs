@@ -11,7 +11,6 @@ use gisel_mir::Module;
 use memchr::memmem::find;
 
 use super::heap;
-use super::io::Io;
 use crate::files::BUFFER_BYTES;
 use crate::{Simulator, threads};
 
@@ -22,23 +21,20 @@ const MAX_BYTES: u64 = 16 << 20;
 
 /// Runs `read`, which reads `path`. Meanwhile `simulator` loads the subtarget of the first function
 /// there. That only fills its cache, so a failure or a wrong guess costs nothing but time.
-pub fn during<T>(simulator: &Simulator, path: &Path, io: &mut Io, read: impl FnOnce(&mut Io) -> T) -> T {
+pub fn during<T>(simulator: &Simulator, path: &Path, read: impl FnOnce() -> T) -> T {
     let is_large = path
         .metadata()
         .is_ok_and(|file| file.is_file() && (MIN_BYTES..=Module::MAX_BYTES as u64).contains(&file.len()));
     if !is_large || simulator.threads() == 1 {
-        return read(io);
+        return read();
     }
-    let is_process = io.is_process;
     let load = || {
-        if is_process {
-            // The first worker thread inherits this heap.
-            heap::make_room();
-        }
+        // The first worker thread inherits this heap.
+        heap::make_room();
         let outline = outline(File::open(path).ok()?)?;
         Module::split("", outline).ok().inspect(|module| simulator.preload(module))
     };
-    threads::alongside(|| read(io), 1, load).0
+    threads::alongside(read, 1, load).0
 }
 
 /// The file up to its first function's name, with only the lines that choose that function's
