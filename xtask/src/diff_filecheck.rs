@@ -7,7 +7,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
-use gisel_filecheck::{Checks, Options, Source};
+use gisel_filecheck::{CheckOptions, Checks, Source};
 use gisel_random::Generator;
 use rayon::prelude::*;
 
@@ -46,7 +46,7 @@ struct Case {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum Agreement {
     BothPass,
     BothFail,
     /// The case uses something that we refuse by name, and the reference passes it.
@@ -64,8 +64,8 @@ pub fn run(args: &Args) -> Result<bool> {
     });
     let verdicts = verdicts.collect::<Result<Vec<_>>>()?;
     let count = |verdict| verdicts.iter().filter(|&&other| other == verdict).count();
-    let [pass, fail, differ] = [Verdict::BothPass, Verdict::BothFail, Verdict::Differ].map(count);
-    let [unsupported, lost] = [Verdict::Unsupported, Verdict::NoReference].map(count);
+    let [pass, fail, differ] = [Agreement::BothPass, Agreement::BothFail, Agreement::Differ].map(count);
+    let [unsupported, lost] = [Agreement::Unsupported, Agreement::NoReference].map(count);
     println!("{} cases: {pass} pass in both, {fail} fail in both, {differ} differ", args.count);
     println!("we refuse {unsupported} as unsupported, and the reference breaks down on {lost}");
     Ok(differ == 0 && pass > 0 && fail > 0)
@@ -85,7 +85,7 @@ impl Case {
         case
     }
 
-    fn judge(&self, reference: &str, index: u64) -> Result<Verdict> {
+    fn judge(&self, reference: &str, index: u64) -> Result<Agreement> {
         let mut folder = tempfile::Builder::new().prefix(&format!("{index}-")).tempdir_in(folder()?)?;
         fs::write(folder.path().join("checks"), &self.checks)?;
         fs::write(folder.path().join("output"), &self.output)?;
@@ -99,14 +99,14 @@ impl Case {
         if theirs.code() == Some(127) {
             return Err(format!("cannot run {reference}").into());
         }
-        let (options, _) = Options::from_args(&self.flags)?;
+        let (options, _) = CheckOptions::from_args(&self.flags)?;
         let ours =
             Checks::parse(Source::new("checks", &self.checks), &options).and_then(|c| c.verify(&self.output));
         Ok(match (ours, theirs.success()) {
-            _ if theirs.code().is_none() => Verdict::NoReference,
-            (Ok(()), true) => Verdict::BothPass,
-            (Err(_), false) => Verdict::BothFail,
-            (Err(error), true) if error.message().contains("not supported") => Verdict::Unsupported,
+            _ if theirs.code().is_none() => Agreement::NoReference,
+            (Ok(()), true) => Agreement::BothPass,
+            (Err(_), false) => Agreement::BothFail,
+            (Err(error), true) if error.message().contains("not supported") => Agreement::Unsupported,
             (ours, _) => {
                 folder.disable_cleanup(true);
                 let ours = ours.map_or_else(|error| error.to_string(), |()| "passes".into());
@@ -115,7 +115,7 @@ impl Case {
                     folder.path().display(),
                     self.flags.join(" ")
                 );
-                Verdict::Differ
+                Agreement::Differ
             }
         })
     }

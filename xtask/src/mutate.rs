@@ -7,7 +7,7 @@ use fastrand::Rng;
 use gisel::mir::{
     ApInt, Function, Inst, Opcode, Operand, Predicate, Properties, op, parse_functions, verify,
 };
-use gisel::verification::{Checker, Options, Proof, Verdict, Z3};
+use gisel::verification::{Checker, Proof, TestOptions, Verdict, Z3};
 use gisel::{Simulator, Subtarget};
 use gisel_random::Generator;
 use rayon::prelude::*;
@@ -85,7 +85,7 @@ fn mutant(
         parse_functions("random", &generator.program(index).text, subtarget.dialect()).ok()?.pop()?;
     let mut legal = original.clone();
     subtarget.legalize(&mut legal).ok().filter(|()| legal.insts().count() <= MAX_INSTRUCTIONS)?;
-    let options = Options::default();
+    let options = TestOptions::default();
     let verdict = Checker::new(&original, &legal, semantics).test(&options);
     matches!(verdict, Verdict::Tested(evidence) if !evidence.is_vacuous).then_some(())?;
 

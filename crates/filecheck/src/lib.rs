@@ -5,10 +5,10 @@
 //! the tool under test are reached through a [`Host`].
 //!
 //! ```
-//! use gisel_filecheck::{Checks, Options, Source};
+//! use gisel_filecheck::{Checks, CheckOptions, Source};
 //!
 //! let source = Source::new("sum.txt", "CHECK: [[X:[a-z]+]] = 1\nCHECK-NEXT: print [[X]]");
-//! let checks = Checks::parse(source, &Options::default())?;
+//! let checks = Checks::parse(source, &CheckOptions::default())?;
 //! assert!(checks.verify("sum = 1\nprint sum\n").is_ok());
 //! assert!(checks.verify("sum = 1\nprint other\n").is_err());
 //! # Ok::<(), gisel_filecheck::Error>(())
@@ -19,6 +19,9 @@ mod error;
 mod pattern;
 mod run;
 
-pub use check::{Checks, Options, is_directive};
+pub use check::{CheckOptions, Checks, is_directive};
 pub use error::{Error, ErrorKind, Source};
 pub use run::{Host, Output, RunLine, Script};
+
+/// Another name for [`CheckOptions`].
+pub type Options = CheckOptions;

@@ -13,26 +13,21 @@
 //! legalizes one [`Function`] at a time. The layers below are all here too, as [`mir`], [`rules`]
 //! and [`legalizer`].
 
-pub mod cli;
-mod error;
-mod files;
-mod job;
-mod simulator;
-mod subtarget;
-mod target;
-mod threads;
-pub mod verification;
-pub mod workbench;
-
-pub use error::{Error, Unlegalized};
+#[cfg(feature = "cli")]
+pub use gisel_cli as cli;
 pub use gisel_interp as interp;
 pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, Observer, Options, Rewriter};
 pub use gisel_mir::{self as mir, Builder, Diagnostic, Function, Module, Type, op};
 pub use gisel_rules::{self as rules, Action, Condition, Mutation, Query, Rules};
-pub use job::Job;
-pub use simulator::Simulator;
-pub use subtarget::Subtarget;
-pub use target::Target;
+pub use gisel_simulator::{Error, Job, Simulator, Subtarget, Target, Unlegalized};
+pub use gisel_workbench as workbench;
+
+/// Checks that legalization keeps a function's meaning. Start from [`Verifier`](verification::Verifier).
+pub mod verification {
+    #[cfg(feature = "cli")]
+    pub use gisel_cli::Z3;
+    pub use gisel_workbench::verification::*;
+}
 
 /// The programs of the library's guide are doc tests.
 #[cfg(doctest)]

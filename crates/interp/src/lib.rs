@@ -16,9 +16,12 @@ mod value;
 
 pub use float::{Encoding, FloatMode, Flushing};
 pub use machine::{
-    Choices, Element, Environment, Inputs, Memory, Outcome, Output, Place, Settings, Step, Stop, WAVE_LANES,
-    Wave,
+    Choices, Element, Environment, Execution, Inputs, Memory, Outcome, Output, Place, Settings, Stop,
+    WAVE_LANES, Wave,
 };
 pub use program::Program;
 pub use semantics::{Generic, Operation, Semantics, Spread, Unit};
 pub use value::{Bits, Formula, Leeway, Value};
+
+/// Another name for [`Execution`].
+pub type Step<'m, 'a> = Execution<'m, 'a>;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Function, Opcode, Symbol};
 
-use crate::{Bits, Element, FloatMode, Step, Stop, Wave};
+use crate::{Bits, Element, Execution, FloatMode, Stop, Wave};
 
 /// The meaning of a target's opcodes, intrinsics, machine instructions and registers.
 ///
@@ -92,7 +92,7 @@ pub struct Operation {
 }
 
 pub(crate) type ElementFn = dyn Fn(&mut Element) -> Bits + Send + Sync;
-type LaneFn = dyn Fn(&mut Step) -> Result<(), Stop> + Send + Sync;
+type LaneFn = dyn Fn(&mut Execution) -> Result<(), Stop> + Send + Sync;
 type WaveFn = dyn Fn(&mut Wave) -> Result<(), Stop> + Send + Sync;
 
 #[derive(Clone)]
@@ -144,7 +144,7 @@ impl Operation {
     }
 
     /// Works on whole values, memory or control flow, once for each active lane.
-    pub fn lane(f: impl Fn(&mut Step) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
+    pub fn lane(f: impl Fn(&mut Execution) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
         Operation::of(Body::Lane(Arc::new(f)))
     }
 

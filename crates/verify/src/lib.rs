@@ -18,5 +18,8 @@ mod verdict;
 
 pub use compare::{Mismatch, Site};
 pub use prove::{Proof, Solver};
-pub use testing::{Case, Checker, Options};
+pub use testing::{Case, Checker, TestOptions};
 pub use verdict::{Evidence, Refutation, Verdict};
+
+/// Another name for [`TestOptions`].
+pub type Options = TestOptions;

@@ -11,7 +11,7 @@ use gisel_interp::{Bits, Environment, Formula, Stop, Unit};
 use gisel_mir::{ApInt, Symbol};
 
 use crate::compare::{self, Pair};
-use crate::{Case, Checker, Options, Refutation};
+use crate::{Case, Checker, Refutation, TestOptions};
 
 const MAX_PATHS: usize = 64;
 const MAX_BRANCHES_ON_A_PATH: usize = 16;
@@ -37,7 +37,7 @@ pub enum Proof {
 impl Checker<'_> {
     /// Asks `solver` about all inputs. An original that promises nothing is refined by anything,
     /// which [`Checker::test`] tells apart.
-    pub fn prove(&self, solver: &dyn Solver, options: &Options) -> Proof {
+    pub fn prove(&self, solver: &dyn Solver, options: &TestOptions) -> Proof {
         if self.original.is_cross_lane() || self.candidate.is_cross_lane() {
             return Proof::Unknown("waves are only tested".to_owned());
         }

@@ -7,11 +7,11 @@ use gisel_interp::{Bits, Environment, Inputs, Unit};
 use gisel_mir::{ApInt, Symbol};
 
 use crate::testing::Finding;
-use crate::{Case, Checker, Mismatch, Options, Refutation};
+use crate::{Case, Checker, Mismatch, Refutation, TestOptions};
 
 impl Checker<'_> {
     /// Clears whatever the failure does not need, coarsest first, until the work is spent.
-    pub(crate) fn shrink(&self, mut case: Case, mismatch: Mismatch, options: &Options) -> Refutation {
+    pub(crate) fn shrink(&self, mut case: Case, mismatch: Mismatch, options: &TestOptions) -> Refutation {
         let recorder = Recorder { inputs: &case.inputs, bytes: RefCell::default() };
         self.trial(&recorder, case.mask);
         (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
@@ -19,7 +19,7 @@ impl Checker<'_> {
         let mut search = Search {
             checker: self,
             best: Refutation { case, mismatch },
-            work_left: options.work.min(Options::default().work),
+            work_left: options.work.min(TestOptions::default().work),
         };
         let _ = search.attempt(|case| case.inputs.garbage.clear())
             || search.attempt(|case| case.inputs.garbage = vec![ApInt::ones(64)]);

@@ -15,7 +15,7 @@ const LEAST_SAMPLES: u64 = 24;
 /// How hard to test.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Options {
+pub struct TestOptions {
     /// The seed of the inputs.
     pub seed: u64,
     /// The most inputs to try, where not every value is.
@@ -26,9 +26,9 @@ pub struct Options {
     pub exhaustive_work: u64,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options { seed: 0, samples: 5_000, work: 2_000_000, exhaustive_work: 500_000_000 }
+impl Default for TestOptions {
+    fn default() -> TestOptions {
+        TestOptions { seed: 0, samples: 5_000, work: 2_000_000, exhaustive_work: 500_000_000 }
     }
 }
 
@@ -82,7 +82,7 @@ impl<'f> Checker<'f> {
     }
 
     /// Tries edge values and seeded random ones. The verdict is never [`Verdict::Proved`].
-    pub fn test(&self, options: &Options) -> Verdict {
+    pub fn test(&self, options: &TestOptions) -> Verdict {
         let mut sampler =
             Sampler::new(self, options.seed, options.exhaustive_work / (self.candidate_size + 1));
         let exhaustive = sampler.exhaustive_count();

@@ -1,6 +1,6 @@
 //! The plain definition of each group operation.
 
-use gisel_interp::{Bits, Encoding, Operation, Semantics, Step, Stop, Value, Wave};
+use gisel_interp::{Bits, Encoding, Execution, Operation, Semantics, Stop, Value, Wave};
 use gisel_mir::op::*;
 use gisel_mir::{FloatFormat, Opcode};
 
@@ -109,7 +109,7 @@ impl Group {
         }
     }
 
-    fn identity(self, step: &mut Step) -> Result<Value, Stop> {
+    fn identity(self, step: &mut Execution) -> Result<Value, Stop> {
         let width = step.result_type(0).element_bits();
         match self.step {
             G_FADD => float(step, 0.0),
@@ -124,7 +124,7 @@ impl Group {
 }
 
 /// Adds the first 2^k terms, for the largest k that leaves some, to the rest.
-fn pairwise_sum(step: &Step, terms: &[Value]) -> Result<Value, Stop> {
+fn pairwise_sum(step: &Execution, terms: &[Value]) -> Result<Value, Stop> {
     if let [only] = terms {
         return Ok(only.clone());
     }
@@ -132,12 +132,12 @@ fn pairwise_sum(step: &Step, terms: &[Value]) -> Result<Value, Stop> {
     step.apply(G_FADD, step.result_type(0), &[&pairwise_sum(step, low)?, &pairwise_sum(step, high)?])
 }
 
-fn float(step: &mut Step, value: f64) -> Result<Value, Stop> {
+fn float(step: &mut Execution, value: f64) -> Result<Value, Stop> {
     let width = step.result_type(0).element_bits();
     let format = FloatFormat::of_size(width).ok_or_else(|| step.malformed())?;
     Ok(splat(step, Bits::new(width, format.encode(value))))
 }
 
-fn splat(step: &Step, element: Bits) -> Value {
+fn splat(step: &Execution, element: Bits) -> Value {
     Value::join(&vec![element.into(); step.result_type(0).lanes() as usize])
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 pub use self::directive::is_directive;
 pub(crate) use self::directive::refuse_misspellings;
 use self::directive::{Directive, Kind};
-pub use self::options::Options;
+pub use self::options::CheckOptions;
 use crate::pattern::Pattern;
 use crate::{Error, Source};
 
@@ -18,7 +18,7 @@ use crate::{Error, Source};
 #[derive(Debug)]
 pub struct Checks<'a> {
     source: Source<'a>,
-    options: Options,
+    options: CheckOptions,
     /// The last one stands for the end of the text.
     anchors: Vec<Anchor>,
 }
@@ -40,14 +40,14 @@ struct Check {
 
 impl<'a> Checks<'a> {
     /// Reads the directives of `source`. It is an error if one of the prefixes has none.
-    pub fn parse(source: Source<'a>, options: &Options) -> Result<Checks<'a>, Error> {
+    pub fn parse(source: Source<'a>, options: &CheckOptions) -> Result<Checks<'a>, Error> {
         Checks::parse_for(source, options, &(0..0))
     }
 
     /// Like [`Checks::parse`]; faults of the options are reported at `command`.
     pub(crate) fn parse_for(
         source: Source<'a>,
-        options: &Options,
+        options: &CheckOptions,
         command: &Range<usize>,
     ) -> Result<Checks<'a>, Error> {
         options.validate().map_err(|cause| source.malformed(command, cause))?;

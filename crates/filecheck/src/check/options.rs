@@ -5,7 +5,7 @@ use super::directive::{COMMENT_PREFIXES, is_word_byte};
 /// What to check, and how strictly.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Options {
+pub struct CheckOptions {
     /// The prefixes whose directives count. None means `CHECK`.
     pub check_prefixes: Vec<String>,
     /// Patterns that may not occur between matches.
@@ -18,10 +18,10 @@ pub struct Options {
     pub enable_var_scope: bool,
 }
 
-impl Options {
+impl CheckOptions {
     /// Reads FileCheck's arguments. Returns the options, and the arguments that name files.
-    pub fn from_args(args: &[String]) -> Result<(Options, Vec<&str>), String> {
-        let (mut options, mut files) = (Options::default(), Vec::new());
+    pub fn from_args(args: &[String]) -> Result<(CheckOptions, Vec<&str>), String> {
+        let (mut options, mut files) = (CheckOptions::default(), Vec::new());
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
             let Some(flag) = arg.strip_prefix("--").or(arg.strip_prefix('-')) else {

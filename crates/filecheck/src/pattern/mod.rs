@@ -1,6 +1,6 @@
 //! The text after a directive: literals, `{{regex}}`, `[[NAME:regex]]` and `[[NAME]]`.
 //!
-//! A pattern compiles, in one pass over its text, to a few [`Step`]s for a backtracking matcher.
+//! A pattern compiles, in one pass over its text, to a few [`MatchStep`]s for a backtracking matcher.
 //! A regex library would not do: FileCheck takes the leftmost *longest* match, lets a line use a
 //! variable that it defines, and most patterns are matched only once.
 
@@ -21,14 +21,14 @@ pub(crate) type Variables<'a> = FxHashMap<&'a str, &'a [u8]>;
 pub(crate) struct Pattern {
     /// The pattern as written. Literals and names are ranges of it.
     text: String,
-    steps: Vec<Step>,
+    steps: Vec<MatchStep>,
     /// The names that this pattern defines, in order.
     captures: Vec<Range<usize>>,
 }
 
 /// Jumps are relative, so that a run of steps can be moved and repeated.
 #[derive(Clone, Debug)]
-enum Step {
+enum MatchStep {
     Literal(Range<usize>),
     Set(ByteSet),
     LineStart,
@@ -65,7 +65,7 @@ impl Pattern {
                     let len = memchr::memchr2_iter(b'{', b'[', rest)
                         .find(|&i| rest[i..].starts_with(b"{{") || opens_variable(&rest[i..]))
                         .unwrap_or(rest.len());
-                    pattern.steps.push(Step::Literal(at..at + len));
+                    pattern.steps.push(MatchStep::Literal(at..at + len));
                     at + len
                 }
             };
@@ -75,14 +75,19 @@ impl Pattern {
 
     /// Matches a line break that an empty line follows.
     pub(crate) fn empty_line() -> Pattern {
-        Pattern { text: "\n".into(), steps: vec![Step::Literal(0..1), Step::LineEnd], captures: Vec::new() }
+        Pattern {
+            text: "\n".into(),
+            steps: vec![MatchStep::Literal(0..1), MatchStep::LineEnd],
+            captures: Vec::new(),
+        }
     }
 
     /// Lets only spaces stand between the match and the ends of its line.
     pub(crate) fn cover_whole_line(&mut self) {
-        let spaces = || [Step::Fork(1, 3), Step::Set(ByteSet::default().with([b' '])), Step::Jump(-2)];
-        self.steps.splice(..0, [Step::LineStart].into_iter().chain(spaces()));
-        self.steps.extend(spaces().into_iter().chain([Step::LineEnd]));
+        let spaces =
+            || [MatchStep::Fork(1, 3), MatchStep::Set(ByteSet::default().with([b' '])), MatchStep::Jump(-2)];
+        self.steps.splice(..0, [MatchStep::LineStart].into_iter().chain(spaces()));
+        self.steps.extend(spaces().into_iter().chain([MatchStep::LineEnd]));
     }
 
     /// Compiles what stands between `[[` and `]]`.
@@ -99,14 +104,14 @@ impl Pattern {
         if let Some(regex) = regex {
             let slot = 2 * self.captures.len();
             self.captures.push(name_span);
-            self.steps.push(Step::Save(slot));
+            self.steps.push(MatchStep::Save(slot));
             if !regex.is_empty() {
                 regex::compile(regex, &mut self.steps)?;
             }
-            self.steps.push(Step::Save(slot + 1));
+            self.steps.push(MatchStep::Save(slot + 1));
         } else {
             let own = self.captures.iter().rposition(|capture| &text[capture.clone()] == name);
-            self.steps.push(own.map_or(Step::Variable(name_span), Step::Captured));
+            self.steps.push(own.map_or(MatchStep::Variable(name_span), MatchStep::Captured));
         }
         Ok(())
     }
@@ -119,7 +124,7 @@ impl Pattern {
     /// The names whose values come from earlier directives.
     pub(crate) fn used_variables(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter_map(|step| match step {
-            Step::Variable(name) => Some(&self.text[name.clone()]),
+            MatchStep::Variable(name) => Some(&self.text[name.clone()]),
             _ => None,
         })
     }
@@ -129,10 +134,10 @@ impl Pattern {
         self.steps.iter().filter_map(|step| self.fixed_text(step, variables)).flatten().copied().collect()
     }
 
-    fn fixed_text<'a>(&'a self, step: &Step, variables: &Variables<'a>) -> Option<&'a [u8]> {
+    fn fixed_text<'a>(&'a self, step: &MatchStep, variables: &Variables<'a>) -> Option<&'a [u8]> {
         match step {
-            Step::Literal(span) => Some(&self.text.as_bytes()[span.clone()]),
-            Step::Variable(name) => variables.get(&self.text[name.clone()]).copied(),
+            MatchStep::Literal(span) => Some(&self.text.as_bytes()[span.clone()]),
+            MatchStep::Variable(name) => variables.get(&self.text[name.clone()]).copied(),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
-//! Compiles POSIX extended regular expressions to [`Step`]s.
+//! Compiles POSIX extended regular expressions to [`MatchStep`]s.
 
-use super::Step;
+use super::MatchStep;
 
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 10_000;
@@ -29,7 +29,7 @@ impl ByteSet {
 }
 
 /// Appends the steps that match `regex`.
-pub(super) fn compile(regex: &str, steps: &mut Vec<Step>) -> Result<(), String> {
+pub(super) fn compile(regex: &str, steps: &mut Vec<MatchStep>) -> Result<(), String> {
     let mut compiler = Compiler { rest: regex.as_bytes(), steps };
     let mut result = compiler.alternatives(0);
     if result.is_ok() && !compiler.rest.is_empty() {
@@ -40,7 +40,7 @@ pub(super) fn compile(regex: &str, steps: &mut Vec<Step>) -> Result<(), String> 
 
 struct Compiler<'a> {
     rest: &'a [u8],
-    steps: &'a mut Vec<Step>,
+    steps: &'a mut Vec<MatchStep>,
 }
 
 impl Compiler<'_> {
@@ -68,12 +68,12 @@ impl Compiler<'_> {
             if !self.eat(b"|") {
                 break;
             }
-            self.steps.insert(start, Step::Fork(1, (self.steps.len() - start + 2) as isize));
+            self.steps.insert(start, MatchStep::Fork(1, (self.steps.len() - start + 2) as isize));
             exits.push(self.steps.len());
-            self.steps.push(Step::Jump(0));
+            self.steps.push(MatchStep::Jump(0));
         }
         for exit in exits {
-            self.steps[exit] = Step::Jump((self.steps.len() - exit) as isize);
+            self.steps[exit] = MatchStep::Jump((self.steps.len() - exit) as isize);
         }
         Ok(())
     }
@@ -89,7 +89,7 @@ impl Compiler<'_> {
     fn repeated_atom(&mut self, depth: usize) -> Result<(), String> {
         let start = self.steps.len();
         if self.eat(b"^") {
-            self.steps.push(Step::LineStart);
+            self.steps.push(MatchStep::LineStart);
             return Ok(());
         }
         self.atom(depth)?;
@@ -106,13 +106,13 @@ impl Compiler<'_> {
             self.steps.extend_from_slice(&atom);
         }
         for _ in min..max.unwrap_or(min) {
-            self.steps.push(Step::Fork(1, len + 1));
+            self.steps.push(MatchStep::Fork(1, len + 1));
             self.steps.extend_from_slice(&atom);
         }
         if max.is_none() {
-            self.steps.push(Step::Fork(1, len + 2));
+            self.steps.push(MatchStep::Fork(1, len + 2));
             self.steps.extend(atom);
-            self.steps.push(Step::Jump(-len - 1));
+            self.steps.push(MatchStep::Jump(-len - 1));
         }
         Ok(())
     }
@@ -128,14 +128,14 @@ impl Compiler<'_> {
             return if self.eat(b")") { Ok(()) } else { Err("a `(` has no closing `)`".into()) };
         }
         let step = match self.next() {
-            Some(b'$') => Step::LineEnd,
-            Some(b'.') => Step::Set(ByteSet::default().complement()),
-            Some(b'[') => Step::Set(self.bracket()?),
+            Some(b'$') => MatchStep::LineEnd,
+            Some(b'.') => MatchStep::Set(ByteSet::default().complement()),
+            Some(b'[') => MatchStep::Set(self.bracket()?),
             Some(b'\\') => match self.next().ok_or("it ends in a backslash")? {
                 b'1'..=b'9' => return Err("back references are not supported; use a variable".into()),
-                byte => Step::Set(ByteSet::default().with([byte])),
+                byte => MatchStep::Set(ByteSet::default().with([byte])),
             },
-            byte => Step::Set(ByteSet::default().with(byte)),
+            byte => MatchStep::Set(ByteSet::default().with(byte)),
         };
         self.steps.push(step);
         Ok(())

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::{Pattern, Step, Variables};
+use super::{MatchStep, Pattern, Variables};
 
 /// A search may remember this many forks and slots. Only a pattern that repeats its own captures,
 /// or one attempt that ranges over megabytes, comes near it.
@@ -68,12 +68,12 @@ impl<'a> Search<'a> {
             pending: Vec::new(),
             taken: FxHashSet::default(),
             furthest: 0,
-            repeats_captures: pattern.steps.iter().any(|step| matches!(step, Step::Captured(_))),
+            repeats_captures: pattern.steps.iter().any(|step| matches!(step, MatchStep::Captured(_))),
         }
     }
 
     fn leftmost(&mut self) -> Result<Option<(Range<usize>, Slots)>, Trouble> {
-        let first = self.pattern.steps.iter().find(|step| !matches!(step, Step::Save(_)));
+        let first = self.pattern.steps.iter().find(|step| !matches!(step, MatchStep::Save(_)));
         let lead = first.and_then(|step| self.pattern.fixed_text(step, self.variables)).unwrap_or_default();
         let mut start = 0;
         while let Some(skipped) = self.text.get(start..).and_then(|rest| memchr::memmem::find(rest, lead)) {
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
                 return Ok(Some((start..end, slots)));
             }
             start += 1;
-            if matches!(first, Some(Step::LineStart)) {
+            if matches!(first, Some(MatchStep::LineStart)) {
                 start += memchr::memchr(b'\n', &self.text[start - 1..]).unwrap_or(self.text.len());
             }
         }
@@ -121,19 +121,19 @@ impl<'a> Search<'a> {
         while let Some(step) = self.pattern.steps.get(index) {
             let mut advance = 1;
             match *step {
-                Step::Literal(_) | Step::Variable(_) => {
+                MatchStep::Literal(_) | MatchStep::Variable(_) => {
                     at = after(at, self.pattern.fixed_text(step, self.variables)?)?;
                 }
-                Step::Captured(n) => at = after(at, &text[self.slots[2 * n]..self.slots[2 * n + 1]])?,
-                Step::Set(set) => at = set.contains(*text.get(at)?).then_some(at + 1)?,
-                Step::LineStart if at == 0 || text[at - 1] == b'\n' => {}
-                Step::LineEnd if at == text.len() || text[at] == b'\n' => {}
-                Step::LineStart | Step::LineEnd => return None,
-                Step::Save(slot) => {
+                MatchStep::Captured(n) => at = after(at, &text[self.slots[2 * n]..self.slots[2 * n + 1]])?,
+                MatchStep::Set(set) => at = set.contains(*text.get(at)?).then_some(at + 1)?,
+                MatchStep::LineStart if at == 0 || text[at - 1] == b'\n' => {}
+                MatchStep::LineEnd if at == text.len() || text[at] == b'\n' => {}
+                MatchStep::LineStart | MatchStep::LineEnd => return None,
+                MatchStep::Save(slot) => {
                     let value = std::mem::replace(&mut self.slots[slot], at);
                     self.pending.push(Pending::Restore { slot, value });
                 }
-                Step::Fork(first, second) => {
+                MatchStep::Fork(first, second) => {
                     let slots = if self.repeats_captures { self.slots.clone() } else { Slots::new() };
                     if !self.taken.insert((index, at, slots)) {
                         return None;
@@ -142,7 +142,7 @@ impl<'a> Search<'a> {
                     self.pending.push(Pending::Resume { step: index.wrapping_add_signed(second), at });
                     advance = first;
                 }
-                Step::Jump(distance) => advance = distance,
+                MatchStep::Jump(distance) => advance = distance,
             }
             index = index.wrapping_add_signed(advance);
         }

@@ -5,7 +5,7 @@ use std::io;
 
 use super::pipeline::{Command, Program, Sink};
 use super::{Host, Output, RunLine};
-use crate::{Checks, Error, ErrorKind, Options, Source};
+use crate::{CheckOptions, Checks, Error, ErrorKind, Source};
 
 /// How many lines of a failed tool's messages a report shows.
 const SHOWN_LINES: usize = 20;
@@ -51,7 +51,13 @@ impl RunLine<'_> {
         command.stdin.as_ref().map_or(Ok(piped), |path| host.read(path).map_err(self.cannot("read", path)))
     }
 
-    fn file_check(&self, options: &Options, file: &str, input: &[u8], host: &dyn Host) -> Result<(), Error> {
+    fn file_check(
+        &self,
+        options: &CheckOptions,
+        file: &str,
+        input: &[u8],
+        host: &dyn Host,
+    ) -> Result<(), Error> {
         let (text, command) = if file == self.source.name {
             (Cow::Borrowed(self.source.text), self.span.clone())
         } else {

@@ -1,6 +1,6 @@
 //! Parses the text of one `RUN:` line.
 
-use crate::Options;
+use crate::CheckOptions;
 
 #[derive(Debug)]
 pub(super) struct Command {
@@ -16,7 +16,7 @@ pub(super) struct Command {
 #[derive(Debug)]
 pub(super) enum Program {
     Tool { name: String, args: Vec<String> },
-    FileCheck { options: Options, file: String },
+    FileCheck { options: CheckOptions, file: String },
 }
 
 /// Where a stream goes.
@@ -80,7 +80,7 @@ impl Context<'_> {
 
     fn program(&self, name: &str, args: &[String]) -> Result<Program, String> {
         if name == "FileCheck" {
-            let (options, files) = Options::from_args(args)?;
+            let (options, files) = CheckOptions::from_args(args)?;
             let [file] = files[..] else {
                 return Err("FileCheck needs one file of checks, such as %s".into());
             };

@@ -1,10 +1,10 @@
 //! Each case is directives, an output that satisfies them, and outputs that do not.
 
-use gisel_filecheck::{Checks, Error, ErrorKind, Options, Source};
+use gisel_filecheck::{CheckOptions, Checks, Error, ErrorKind, Source};
 
 fn check(flags: &str, directives: &str, output: &str) -> Result<(), Error> {
     let flags: Vec<String> = flags.split_whitespace().map(String::from).collect();
-    let (options, _) = Options::from_args(&flags).unwrap();
+    let (options, _) = CheckOptions::from_args(&flags).unwrap();
     Checks::parse(Source::new("test", directives), &options)?.verify(output)
 }
 

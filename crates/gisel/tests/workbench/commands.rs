@@ -146,3 +146,19 @@ fn completions_know_the_options() {
     let Ran(status, script, _) = gisel("completions bash", "", "");
     assert!(status == 0 && script.contains("--base-rules"));
 }
+
+#[test]
+fn the_help_of_a_command_begins_with_what_it_does() {
+    let help = |words: &[&str]| {
+        let mut output = Vec::new();
+        assert_eq!(gisel::cli::run(words, b"", &mut output, &mut Vec::new()), 0);
+        String::from_utf8(output).unwrap()
+    };
+    let overview = help(&["--help"]);
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed.map_while(|line| line.trim().split_once(' ')).collect();
+    assert!(commands.len() > 10, "{overview}");
+    for (name, summary) in commands.into_iter().filter(|&(name, _)| name != "help") {
+        assert_eq!(help(&[name, "--help"]).lines().next(), Some(summary.trim()), "{name}");
+    }
+}

@@ -4,12 +4,12 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, MemBase, Opcode, Type};
 
 use super::movement::result;
-use crate::{Bits, Operation, Step, Stop, Value};
+use crate::{Bits, Execution, Operation, Stop, Value};
 
 /// The longest `G_MEMCPY`, `G_MEMMOVE` or `G_MEMSET`, in bytes.
 const MAX_TRANSFER: u64 = 1 << 16;
 
-type Extend = fn(&mut Step, &Value, u32) -> Value;
+type Extend = fn(&mut Execution, &Value, u32) -> Value;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -96,7 +96,7 @@ fn is_outside(value: &Value, ty: Type, ranges: &[(ApInt, ApInt)]) -> Bits {
 }
 
 /// Between a register and memory, vectors of one length change size element by element.
-fn convert(step: &mut Step, value: &Value, from: Type, to: Type, resize: Extend) -> Value {
+fn convert(step: &mut Execution, value: &Value, from: Type, to: Type, resize: Extend) -> Value {
     if from.lanes() != to.lanes() || from.bits() == to.bits() {
         return resize(step, value, to.bits());
     }
@@ -104,7 +104,7 @@ fn convert(step: &mut Step, value: &Value, from: Type, to: Type, resize: Extend)
     Value::join(&elements.collect::<Vec<_>>())
 }
 
-fn length(step: &Step, index: usize) -> Result<u32, Stop> {
+fn length(step: &Execution, index: usize) -> Result<u32, Stop> {
     match step.number(index)? {
         length @ 0..=MAX_TRANSFER => Ok(length as u32),
         _ => Err(step.unsupported(&format!("of more than {MAX_TRANSFER} bytes"))),
@@ -124,12 +124,14 @@ fn copy(may_overlap: bool) -> Operation {
     })
 }
 
-fn fill(step: &mut Step, byte: Value, length_index: usize) -> Result<(), Stop> {
+fn fill(step: &mut Execution, byte: Value, length_index: usize) -> Result<(), Stop> {
     let size @ 1.. = length(step, length_index)? else { return Ok(()) };
     step.store(0, Value::join(&vec![byte; size as usize]), step.access(0)?.align())
 }
 
-fn update(f: impl Fn(&Step, &Value, &Value) -> Result<Value, Stop> + Send + Sync + 'static) -> Operation {
+fn update(
+    f: impl Fn(&Execution, &Value, &Value) -> Result<Value, Stop> + Send + Sync + 'static,
+) -> Operation {
     result(move |step| {
         let (operand, align) = (step.arg(1)?.clone(), step.access(0)?.align());
         let size = step.result_type(0).bytes();
@@ -150,7 +152,7 @@ fn compute(f: fn(&Bits, &Bits) -> Bits) -> Operation {
     })
 }
 
-impl Step<'_, '_> {
+impl Execution<'_, '_> {
     /// Stores `new` through the pointer in argument 0 if `expected` is there. Result 0 is what was
     /// there, and result 1, if there is one, whether that was as expected.
     pub fn compare_exchange(&mut self, expected: &Value, new: &Value) -> Result<(), Stop> {

@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode, Operand};
 
-use crate::{Bits, Choices, Operation, Step, Stop, Value};
+use crate::{Bits, Choices, Execution, Operation, Stop, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -88,14 +88,14 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
 }
 
 /// An operation with one result.
-pub(super) fn result(f: impl Fn(&mut Step) -> Result<Value, Stop> + Send + Sync + 'static) -> Operation {
+pub(super) fn result(f: impl Fn(&mut Execution) -> Result<Value, Stop> + Send + Sync + 'static) -> Operation {
     Operation::lane(move |step| {
         let value = f(step)?;
         step.set(0, value)
     })
 }
 
-fn cast(f: impl Fn(&mut Step, &Value, u32) -> Value + Send + Sync + 'static) -> Operation {
+fn cast(f: impl Fn(&mut Execution, &Value, u32) -> Value + Send + Sync + 'static) -> Operation {
     result(move |step| {
         let (value, from, to) = (step.arg(0)?.clone(), step.arg_type(0), step.result_type(0));
         if !to.is_vector() {
@@ -108,7 +108,7 @@ fn cast(f: impl Fn(&mut Step, &Value, u32) -> Value + Send + Sync + 'static) -> 
 
 /// `result`, or poison if the instruction has `flag` and `operand` may break that promise.
 fn promise(
-    step: &Step,
+    step: &Execution,
     flag: Flags,
     operand: &Value,
     is_broken: impl FnOnce(&Bits) -> Bits,
@@ -121,18 +121,18 @@ fn promise(
 }
 
 /// The bit offset in argument `index`, counted in `unit`s, of a field of `width` bits in argument 0.
-fn field_offset(step: &Step, index: usize, unit: u32, width: u32) -> Result<u32, Stop> {
+fn field_offset(step: &Execution, index: usize, unit: u32, width: u32) -> Result<u32, Stop> {
     let offset = step.number(index)?.saturating_mul(unit.into());
     let fits = offset.saturating_add(width.into()) <= step.arg(0)?.width().into();
     if fits { Ok(offset as u32) } else { Err(step.malformed()) }
 }
 
-fn extract(step: &Step, unit: u32) -> Result<Value, Stop> {
+fn extract(step: &Execution, unit: u32) -> Result<Value, Stop> {
     let width = step.result_type(0).bits();
     Ok(step.arg(0)?.extract(field_offset(step, 1, unit, width)?, width))
 }
 
-fn insert(step: &Step, unit: u32) -> Result<Value, Stop> {
+fn insert(step: &Execution, unit: u32) -> Result<Value, Stop> {
     let field = step.arg(1)?;
     Ok(step.arg(0)?.insert(field_offset(step, 2, unit, field.width())?, field))
 }
@@ -146,7 +146,7 @@ fn in_range(index: &Value, count: u32, result: Value) -> Value {
     result.poison_if(&index.bits().is_below(count.into()).not().or(&index.unknown().any()))
 }
 
-fn shuffle(step: &mut Step) -> Result<Value, Stop> {
+fn shuffle(step: &mut Execution) -> Result<Value, Stop> {
     let (function, inst) = step.source();
     let Some(&Operand::ShuffleMask(mask)) = function.sources(inst).last() else {
         return Err(step.malformed());

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{FloatFormat, Opcode};
 
 use super::movement::result;
-use crate::{Encoding, Leeway, Operation, Step, Stop, Value};
+use crate::{Encoding, Execution, Leeway, Operation, Stop, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -30,7 +30,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
 }
 
 /// Combines the elements of all the arguments from left to right.
-fn fold(step: &Step, opcode: Opcode) -> Result<Value, Stop> {
+fn fold(step: &Execution, opcode: Opcode) -> Result<Value, Stop> {
     let mut total: Option<Value> = None;
     for index in 0..step.num_args() {
         let ty = step.arg_type(index);

@@ -4,7 +4,7 @@ use gisel_mir::{Flags, FloatFormat, Opcode, Predicate, Type};
 use smallvec::SmallVec;
 
 use crate::semantics::{Body, Domain, ElementFn};
-use crate::{Bits, Choices, Encoding, FloatMode, Leeway, Spread, Step, Stop, Value, generic};
+use crate::{Bits, Choices, Encoding, Execution, FloatMode, Leeway, Spread, Stop, Value, generic};
 
 /// One element of an instruction: its arguments, and the means to describe its results.
 ///
@@ -273,7 +273,7 @@ impl Context {
     }
 }
 
-impl Step<'_, '_> {
+impl Execution<'_, '_> {
     /// The result of a generic opcode that works element by element, such as `G_FADD`, on
     /// arguments of type `ty`. It gets this instruction's flags.
     pub fn apply(&self, opcode: Opcode, ty: Type, args: &[&Value]) -> Result<Value, Stop> {

@@ -2,16 +2,16 @@
 
 mod element;
 mod environment;
+mod execution;
 mod memory;
-mod step;
 
 use std::fmt;
 
 pub use element::Element;
 pub use environment::{Environment, Inputs};
+pub use execution::{Execution, Wave};
 use gisel_mir::{Block, Inst, Opcode, Symbol, Type};
 pub use memory::Memory;
-pub use step::{Step, Wave};
 
 use crate::program::{Instruction, Slot};
 use crate::semantics::Body;
@@ -253,7 +253,7 @@ impl<'a> Machine<'a> {
         }
         for lane in lanes_of(mask) {
             self.fetch(instruction, lane);
-            let mut step = Step { machine: self, instruction, lane };
+            let mut step = Execution { machine: self, instruction, lane };
             match &operation.body {
                 Body::Elements(domain, f) => step.run_elements(*domain, &**f)?,
                 Body::Lane(f) => f(&mut step)?,

@@ -2,7 +2,7 @@
 
 use gisel_interp::Generic;
 use gisel_mir::{Dialect, Function, parse_functions};
-use gisel_verify::{Checker, Options, Proof, Solver, Verdict};
+use gisel_verify::{Checker, Proof, Solver, TestOptions, Verdict};
 
 /// `body` computes `%r` from `%a` and `%b` of 32 bits, and the pointer `%p`.
 fn function(body: &str) -> Function {
@@ -15,7 +15,7 @@ fn function(body: &str) -> Function {
 }
 
 fn test(original: &str, candidate: &str) -> Verdict {
-    let mut options = Options::default();
+    let mut options = TestOptions::default();
     options.samples = 500;
     Checker::new(&function(original), &function(candidate), &Generic).test(&options)
 }
@@ -126,7 +126,7 @@ fn only_unsat_is_a_proof() {
     }
     let (original, candidate) = (function("%r:_(s32) = G_ADD %a, %b"), function("%r:_(s32) = G_OR %a, %b"));
     let prove =
-        |reply| Checker::new(&original, &candidate, &Generic).prove(&Canned(reply), &Options::default());
+        |reply| Checker::new(&original, &candidate, &Generic).prove(&Canned(reply), &TestOptions::default());
     assert!(matches!(prove("unsat\n(error \"no model\")"), Proof::Holds));
     for reply in ["timeout", "unknown", "", "(error \"bad\")\nunsat", "sat"] {
         assert!(matches!(prove(reply), Proof::Unknown(_)), "{reply}");

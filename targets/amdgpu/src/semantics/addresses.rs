@@ -1,6 +1,6 @@
 //! Address spaces, casts between them, and the addresses of globals.
 
-use gisel_interp::{Bits, Operation, Step, Stop, Value};
+use gisel_interp::{Bits, Execution, Operation, Stop, Value};
 use gisel_mir::{Function, Operand, Type};
 
 const FLAT: u32 = 0;
@@ -50,7 +50,7 @@ fn high_bits(function: &Function) -> Bits {
     Bits::new(32, value.unwrap_or(0))
 }
 
-fn cast_all(step: &mut Step, may_be_null: bool) -> Result<(), Stop> {
+fn cast_all(step: &mut Execution, may_be_null: bool) -> Result<(), Stop> {
     let (from, to) = (step.arg_type(0), step.result_type(0));
     let pointers = step.arg(0)?.elements(from);
     let cast = pointers.iter().map(|pointer| cast(step, pointer, from.element(), to.element(), may_be_null));
@@ -58,7 +58,7 @@ fn cast_all(step: &mut Step, may_be_null: bool) -> Result<(), Stop> {
     step.set(0, value)
 }
 
-fn cast(step: &mut Step, pointer: &Value, from: Type, to: Type, may_be_null: bool) -> Value {
+fn cast(step: &mut Execution, pointer: &Value, from: Type, to: Type, may_be_null: bool) -> Value {
     let is_segment = |ty: Type| matches!(ty.address_space(), LOCAL | PRIVATE);
     let is_wide = |ty: Type| ty.bits() == 64;
     let null = |ty: Type| if is_segment(ty) { Bits::ones(ty.bits()) } else { Bits::zero(ty.bits()) };
@@ -75,7 +75,7 @@ fn cast(step: &mut Step, pointer: &Value, from: Type, to: Type, may_be_null: boo
     is_null.select(&if may_be_null { null(to).into() } else { Value::poison(to.bits()) }, &moved)
 }
 
-fn symbol(step: &Step) -> Result<Bits, Stop> {
+fn symbol(step: &Execution) -> Result<Bits, Stop> {
     let (function, inst) = step.source();
     match function.sources(inst).first() {
         Some(&global @ Operand::Global(..)) => step.address_of(global, 64),
@@ -83,7 +83,7 @@ fn symbol(step: &Step) -> Result<Bits, Stop> {
     }
 }
 
-fn move_scalar(step: &mut Step, width: u32) -> Result<(), Stop> {
+fn move_scalar(step: &mut Execution, width: u32) -> Result<(), Stop> {
     if step.num_args() > 0 {
         return step.set(0, step.arg(0)?.zext(width));
     }

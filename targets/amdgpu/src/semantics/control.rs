@@ -2,7 +2,7 @@
 //!
 //! Each lane has a mask of its own, whose lowest bit says whether that lane is in the set.
 
-use gisel_interp::{Bits, FloatMode, Operation, Step, Stop, Value};
+use gisel_interp::{Bits, Execution, FloatMode, Operation, Stop, Value};
 
 /// The number of the mode register, and the place of the four denormal bits in it.
 const MODE_REGISTER: u64 = 1;
@@ -61,16 +61,16 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
     })
 }
 
-fn holds(step: &Step, index: usize) -> Result<Value, Stop> {
+fn holds(step: &Execution, index: usize) -> Result<Value, Stop> {
     Ok(step.arg(index)?.zext(1))
 }
 
-fn fails(step: &Step, index: usize) -> Result<Value, Stop> {
+fn fails(step: &Execution, index: usize) -> Result<Value, Stop> {
     Ok(holds(step, index)?.test(Bits::not))
 }
 
 /// The offset and the mask, among the denormal bits, of the field that argument `index` names.
-fn denormal_field(step: &Step, index: usize) -> Result<(u32, u64), Stop> {
+fn denormal_field(step: &Execution, index: usize) -> Result<(u32, u64), Stop> {
     let name = step.number(index)?;
     let (register, offset, size) = (name & 63, (name >> 6 & 31) as u32, (name >> 11 & 31) as u32 + 1);
     match offset.checked_sub(DENORMAL_BITS) {

@@ -2,7 +2,7 @@
 //!
 //! This is a model of the hardware. It has not been compared with a GPU. A DPP *row* is 16 lanes, and a *bank* 4.
 
-use gisel_interp::{Bits, Operation, Step, Stop, Value, WAVE_LANES, Wave};
+use gisel_interp::{Bits, Execution, Operation, Stop, Value, WAVE_LANES, Wave};
 
 pub(super) fn operation(name: &str) -> Option<Operation> {
     Some(match name.strip_prefix("llvm.amdgcn.")? {
@@ -60,7 +60,7 @@ fn set_inactive(wave: &mut Wave) -> Result<(), Stop> {
 }
 
 /// The second argument, plus the number of set bits among the lowest `bits` of the first.
-fn count_below(step: &Step, bits: usize) -> Result<Value, Stop> {
+fn count_below(step: &Execution, bits: usize) -> Result<Value, Stop> {
     let count = (step.number(0)? & ((1 << bits.min(32)) - 1)).count_ones();
     step.apply(gisel_mir::op::G_ADD, step.arg_type(1), &[step.arg(1)?, &Bits::new(32, count.into()).into()])
 }

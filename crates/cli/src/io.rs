@@ -1,0 +1,82 @@
+//! The streams of a command, and how it ends.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use gisel_mir::{Diagnostic, Module};
+use gisel_simulator::input;
+
+use crate::files;
+
+/// The standard streams: the process's own, or buffers when a test runs the command.
+pub struct Io<'a> {
+    pub stdin: &'a mut dyn Read,
+    pub stdout: &'a mut dyn Write,
+    pub stderr: &'a mut dyn Write,
+    pub stdout_is_terminal: bool,
+    pub stderr_is_terminal: bool,
+}
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Fine = 0,
+    /// A function failed, or a check found something.
+    Found = 1,
+    BadInput = 2,
+}
+
+/// What ends a command early.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Input(#[from] Diagnostic),
+    #[error(transparent)]
+    Usage(#[from] clap::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Io<'_> {
+    /// The name and the text of a file, or of standard input for `-`.
+    pub fn read_text(&mut self, path: &Path) -> Result<(String, String)> {
+        Ok(if path == Path::new("-") {
+            ("<stdin>".to_owned(), input::read_stream("<stdin>", &mut self.stdin, 0, Module::MAX_BYTES)?)
+        } else {
+            (path.display().to_string(), input::read_file(path, Module::MAX_BYTES)?)
+        })
+    }
+
+    /// A `.mir` file, or standard input for `-`.
+    pub fn read_module(&mut self, path: &Path) -> Result<Module> {
+        let (name, text) = self.read_text(path)?;
+        Ok(Module::split(&name, text)?)
+    }
+
+    /// Replaces a file, whole or not at all, or writes to standard output for `-`.
+    pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        Ok(if path == Path::new("-") { write(self.stdout) } else { files::write_file(path, write) }?)
+    }
+
+    /// Whether a stream that `is_terminal` or not gets colour.
+    pub fn colour(is_terminal: bool) -> bool {
+        is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
+    /// Tells the user of `error`, unless it only means that the reader of the output has had enough.
+    pub fn report(&mut self, error: Error) -> Status {
+        let colour = Io::colour(self.stderr_is_terminal);
+        let text = match error {
+            Error::Io(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Status::Fine,
+            Error::Io(cause) => Diagnostic::new(cause.to_string()).render(colour),
+            Error::Input(diagnostic) => diagnostic.render(colour),
+            Error::Usage(usage) if colour => usage.render().ansi().to_string(),
+            Error::Usage(usage) => usage.to_string(),
+        };
+        // With standard error gone too, the status is all that is left to say it with.
+        let _ = writeln!(self.stderr, "{}", text.trim_end());
+        Status::BadInput
+    }
+}

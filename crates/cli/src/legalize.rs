@@ -1,0 +1,169 @@
+//! `gisel legalize`.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use clap::builder::BoolishValueParser;
+use gisel_legalizer::FailureKind;
+use gisel_mir::{Module, Style};
+use gisel_simulator::{Job, Unlegalized};
+use regex_lite::Regex;
+
+use crate::io::{Io, Result, Status};
+use crate::options::{Jobs, SubtargetArgs};
+use crate::stats::{self, Stats};
+
+/// The name under which llc's legalizer makes its remarks.
+const REMARK_SOURCE: &str = "gisel-legalize";
+
+#[derive(clap::Args)]
+#[command(after_help = "As in llc, a long option also works with one dash: -mcpu=gfx900.")]
+pub struct Args {
+    /// The MIR file, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result. A file is replaced only if all goes well
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// With 1, a function that cannot be legalized is an error. With 0 or 2, it is marked failedISel
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = 0..=2)]
+    global_isel_abort: i64,
+    /// Report the functions that are marked failedISel, if REGEX matches `gisel-legalize`
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks_missed: Option<Regex>,
+    /// Leave out successors that can be inferred
+    #[arg(long)]
+    simplify_mir: bool,
+    /// Print the seconds spent parsing, legalizing and printing, summed over all threads
+    #[arg(long)]
+    time_passes: bool,
+    /// Count the steps of each rule and combine, and show the rules that were never used
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+    #[command(flatten)]
+    llc: LlcArgs,
+}
+
+// What llc must be told, and gisel does anyway.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Accepted for llc's sake")]
+struct LlcArgs {
+    /// The only pass
+    #[arg(long, value_name = "PASS", value_parser = ["legalizer"], hide_short_help = true)]
+    run_pass: Option<String>,
+    /// The only input language
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir"], hide_short_help = true)]
+    language: Option<String>,
+    /// The only architecture
+    #[arg(long, value_name = "ARCH", value_parser = ["amdgcn"], hide_short_help = true)]
+    march: Option<String>,
+    /// Has no effect
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
+    global_isel: Option<bool>,
+    /// Verify the output too. The input is always verified
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
+    verify_machineinstrs: Option<bool>,
+    /// Has no effect
+    #[arg(long, hide_short_help = true)]
+    disable_symbolication: bool,
+}
+
+/// What became of one function.
+#[derive(Default)]
+struct Outcome {
+    text: String,
+    failure: Option<Unlegalized>,
+    /// What the verifier finds wrong with the output.
+    fault: Option<String>,
+    /// Parsing, legalizing and printing.
+    times: [Duration; 3],
+    stats: Stats,
+}
+
+pub fn run(args: Args, io: &mut Io) -> Result<Status> {
+    let simulator = args.jobs.limit(args.subtarget.simulator()?);
+    let (name, text) = io.read_text(&args.file)?;
+    let start = Instant::now();
+    let module = Module::split(&name, text)?;
+    let split_time = start.elapsed();
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let outcomes = simulator.map_functions(&module, |job| process(job, &args, &first_failure))?;
+
+    if outcomes.is_empty() {
+        writeln!(io.stderr, "warning: {name} holds no function")?;
+    }
+    let status = report(&outcomes, &args, io)?;
+    if status == Status::Fine {
+        let mut parts = [module.ir().text()].into_iter().chain(outcomes.iter().map(|outcome| &*outcome.text));
+        io.write(&args.output, |out| parts.try_for_each(|part| out.write_all(part.as_bytes())))?;
+    }
+    if args.stats {
+        let subtargets =
+            module.documents().iter().map(|document| Ok(simulator.subtarget_for(&module, document)?));
+        let subtargets = subtargets.collect::<Result<Vec<_>>>()?;
+        stats::print(outcomes.iter().zip(&subtargets).map(|(outcome, it)| (&outcome.stats, it.table())), io)?;
+    }
+    if args.time_passes {
+        let stages = [("parse", split_time), ("legalize", Duration::ZERO), ("print", Duration::ZERO)];
+        for (stage, (name, before)) in stages.into_iter().enumerate() {
+            let time = before + outcomes.iter().map(|outcome| outcome.times[stage]).sum();
+            writeln!(io.stderr, "{name} {:.6}", time.as_secs_f64())?;
+        }
+    }
+    Ok(status)
+}
+
+fn process(mut job: Job, args: &Args, first_failure: &AtomicUsize) -> Outcome {
+    // After a failure that ends the run, only the statistics would show a function.
+    if args.global_isel_abort == 1 && !args.stats && job.place > first_failure.load(Ordering::Relaxed) {
+        return Outcome::default();
+    }
+    let (start, mut stats) = (Instant::now(), Stats::default());
+    let result = if args.stats { job.observe(&mut stats) } else { job.legalize() };
+    let legalize_time = start.elapsed();
+    let failure = result.err().map(|failure| job.describe(&failure));
+    if failure.is_some() {
+        first_failure.fetch_min(job.place, Ordering::Relaxed);
+    }
+    let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
+    let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();
+    let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));
+
+    let start = Instant::now();
+    let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });
+    text.shrink_to_fit();
+    Outcome { text, failure, fault, times: [job.parse_time, legalize_time, start.elapsed()], stats }
+}
+
+/// The first line of each report is llc's, so that llc's tests run unchanged.
+fn report(outcomes: &[Outcome], args: &Args, io: &mut Io) -> Result<Status> {
+    let mut failures = outcomes.iter().filter_map(|outcome| outcome.failure.as_ref());
+    if args.global_isel_abort == 1
+        && let Some(failure) = failures.next()
+    {
+        writeln!(io.stderr, "LLVM ERROR: {failure}")?;
+        return Ok(Status::Found);
+    }
+    let wants_remarks =
+        args.pass_remarks_missed.as_ref().is_some_and(|wanted| wanted.is_match(REMARK_SOURCE));
+    for failure in failures {
+        // A fault in the rules themselves does not pass in silence.
+        if matches!(failure.kind, FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate) {
+            writeln!(io.stderr, "warning: {failure}")?;
+        } else if wants_remarks {
+            writeln!(io.stderr, "remark: <unknown>:0:0: {}", failure.summary)?;
+        }
+    }
+    let Some(fault) = outcomes.iter().find_map(|outcome| outcome.fault.as_ref()) else {
+        return Ok(Status::Fine);
+    };
+    writeln!(io.stderr, "error: the rules made bad code: {fault}")?;
+    Ok(Status::Found)
+}

@@ -1,0 +1,120 @@
+//! Options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::BoolishValueParser;
+use gisel_legalizer::Options;
+use gisel_mir::Diagnostic;
+use gisel_simulator::{Simulator, Target, threads};
+
+// Which rules to run, and how. A doc comment here would replace the description of each command.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Subtarget")]
+pub struct SubtargetArgs {
+    /// The processor, such as gfx900, or a generation: si, ci, vi, gfx9, gfx10, gfx11, gfx12
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// The triple, such as amdgcn-amd-amdhsa [default: the IR module's]
+    #[arg(long, value_name = "TRIPLE")]
+    pub mtriple: Option<String>,
+    /// Features to switch, such as +unaligned-access-mode,-real-true16
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    pub mattr: Vec<String>,
+    /// A rule file or a built-in overlay to lay over the rules; repeatable
+    #[arg(long, value_name = "FILE|NAME")]
+    pub rules: Vec<PathBuf>,
+    /// The optimization level. At 0 only constants are shared, and known bits look less far
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = 0..=3)]
+    pub level: i64,
+    /// Whether new instructions are shared and folded
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
+    pub enable_cse_in_legalizer: Option<bool>,
+    /// Whether G_INSERT counts as an artifact
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
+    pub allow_ginsert_as_artifact: Option<bool>,
+    /// The code object version, unless the IR module has one
+    #[arg(long, value_name = "N", value_parser = 4..=6, hide_short_help = true)]
+    pub amdhsa_code_object_version: Option<i64>,
+}
+
+// How many threads to use.
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = None)]
+pub struct Jobs {
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl SubtargetArgs {
+    /// The simulator that these options describe.
+    pub fn simulator(&self) -> Result<Simulator, Diagnostic> {
+        let mut simulator = Simulator::new(Target::amdgpu())
+            .cpu(self.mcpu.as_deref().unwrap_or_default())
+            .triple(self.mtriple.as_deref().unwrap_or_default())
+            .options(self.options());
+        simulator = self.mattr.iter().fold(simulator, |simulator, switches| simulator.features(switches));
+        self.rules.iter().try_fold(simulator, |simulator, rules| with_rules(simulator, rules))
+    }
+
+    /// A name and a simulator for each processor of `--mcpu a,b`, or of `default` without that option.
+    /// The functions' own processors are disregarded.
+    pub fn simulators(&self, default: &str) -> Result<Vec<(String, Simulator)>, Diagnostic> {
+        let simulator = self.simulator()?.ignoring_attributes();
+        let names = self.mcpu.as_deref().unwrap_or(default).split(',').map(str::trim);
+        Ok(names.map(|name| (name.to_owned(), simulator.clone().cpu(name))).collect())
+    }
+
+    /// The words that give these options again.
+    pub fn words(&self) -> Vec<String> {
+        let single = [
+            ("mcpu", self.mcpu.clone()),
+            ("mtriple", self.mtriple.clone()),
+            ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),
+            ("allow-ginsert-as-artifact", self.allow_ginsert_as_artifact.map(|it| it.to_string())),
+            ("amdhsa-code-object-version", self.amdhsa_code_object_version.map(|it| it.to_string())),
+        ];
+        (single.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))))
+            .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
+            .chain(self.rules.iter().map(|rules| format!("--rules={}", rules.display())))
+            .chain((self.level == 0).then(|| "-O0".to_owned()))
+            .collect()
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.optimize = self.level > 0;
+        options.cse = self.enable_cse_in_legalizer.unwrap_or(options.cse);
+        options.insert_is_artifact = self.allow_ginsert_as_artifact.unwrap_or(options.insert_is_artifact);
+        if let Some(version) = self.amdhsa_code_object_version {
+            options.settings.insert("amdhsa-code-object-version".to_owned(), version.to_string());
+        }
+        options
+    }
+}
+
+/// Adds what one `--rules` names: a built-in overlay if there is one of that name, or else a file.
+pub fn with_rules(simulator: Simulator, rules: &std::path::Path) -> Result<Simulator, Diagnostic> {
+    let name = rules.to_string_lossy();
+    let is_builtin = simulator.target().overlay_names().any(|known| known == name);
+    if is_builtin || !(name.contains(['.', '/']) || rules.exists()) {
+        simulator.builtin_rules(&name)
+    } else {
+        simulator.rules_file(rules)
+    }
+}
+
+impl Jobs {
+    /// Gives `simulator` this number of threads.
+    pub fn limit(self, simulator: Simulator) -> Simulator {
+        self.jobs.into_iter().fold(simulator, Simulator::jobs)
+    }
+
+    /// Runs `work`, whose parallel iterators get this number of threads.
+    pub fn install<T: Send>(self, work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+        Ok(threads::pool(threads::count(self.jobs))?.install(work))
+    }
+}

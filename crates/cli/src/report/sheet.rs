@@ -1,0 +1,215 @@
+//! One opcode's row of the report, as the data that `page.js` reads.
+//!
+//! A *form* is one query. A *cell* holds the forms that have one type at the opcode's main type
+//! index, cheapest first. An *outcome* is what a subtarget makes of a form; equal ones are stored once.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use gisel_mir::{Opcode, Type};
+use gisel_rules::{Query, Table};
+use gisel_simulator::Subtarget;
+use gisel_workbench::{Link, Probe, ProbeOutcome, Universe};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(super) struct Sheet {
+    /// The columns in which the row has a cell.
+    #[serde(skip)]
+    pub(super) types: Vec<Type>,
+    name: &'static str,
+    /// A packed [`Summary`].
+    summary: String,
+    /// Packed [`Details`].
+    details: String,
+}
+
+/// What the matrix needs.
+#[derive(Serialize)]
+struct Summary<'a> {
+    cells: BTreeMap<String, Vec<Form>>,
+    outcomes: Vec<&'a Outcome>,
+}
+
+/// What a click unpacks.
+#[derive(Serialize)]
+struct Details<'a> {
+    rules: Vec<&'a String>,
+    /// One for each outcome.
+    chains: Vec<&'a [ChainLink]>,
+    codes: Vec<&'a String>,
+}
+
+#[derive(Serialize)]
+struct Form {
+    query: String,
+    /// One for each subtarget.
+    outcomes: Vec<usize>,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Outcome {
+    action: &'static str,
+    /// `None` if legalization fails.
+    count: Option<usize>,
+    code: usize,
+    #[serde(skip)]
+    chain: Vec<ChainLink>,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct ChainLink {
+    depth: usize,
+    times: usize,
+    query: String,
+    action: &'static str,
+    answer: String,
+    rule: usize,
+}
+
+#[derive(Default)]
+struct Store {
+    outcomes: IndexSet<Outcome>,
+    /// The final code, or the cause of a failure.
+    codes: IndexSet<String>,
+    rules: IndexSet<String>,
+}
+
+impl Sheet {
+    pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], universes: &[Universe]) -> Sheet {
+        let queries: IndexSet<Query> =
+            universes.iter().flat_map(|universe| universe.queries(opcode)).collect();
+        let main = main_type_index(&queries);
+        let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
+        let mut store = Store::default();
+        let mut cells: IndexMap<Type, Vec<(Query, Vec<usize>)>> = IndexMap::new();
+        for query in queries {
+            let outcomes = subtargets.iter().zip(&mut legalizers).map(|(subtarget, legalizer)| {
+                match Probe::new(subtarget, &query) {
+                    Ok(probe) => store.add(&probe.run(legalizer), subtarget.table()),
+                    Err(refusal) => store.intern("", None, refusal.message().to_owned(), Vec::new()),
+                }
+            });
+            cells.entry(query.types[main]).or_default().push((query, outcomes.collect()));
+        }
+        for forms in cells.values_mut() {
+            forms.sort_by_cached_key(|(query, outcomes)| {
+                let counts = outcomes.iter().map(|&outcome| store.outcomes[outcome].count);
+                let extends = query.memory.is_some_and(|memory| memory.ty != query.types[0]);
+                (counts.clone().filter(Option::is_none).count(), extends, counts.flatten().sum::<usize>())
+            });
+        }
+        store.sheet(opcode, cells)
+    }
+}
+
+/// The type index at which the queries vary most: the result of a load, the operands of a compare.
+fn main_type_index(queries: &IndexSet<Query>) -> usize {
+    let variety =
+        |&index: &usize| queries.iter().map(|query| query.types[index]).collect::<FxHashSet<_>>().len();
+    (0..3).rev().max_by_key(variety).unwrap_or(0)
+}
+
+pub(super) fn column_name(ty: Type) -> String {
+    if ty.is_valid() { ty.to_string() } else { "no type".into() }
+}
+
+impl Store {
+    fn add(&mut self, outcome: &ProbeOutcome, table: &Table) -> usize {
+        let links = outcome.chain();
+        let action = links.first().map_or("combined", |link| link.answer.action.name());
+        let code = outcome
+            .failure
+            .as_ref()
+            .map_or_else(|| relative(&outcome.code().join("\n")), ToString::to_string);
+        let chain = links.iter().map(|link| self.link(link, table)).collect();
+        self.intern(action, outcome.count(), code, chain)
+    }
+
+    fn link(
+        &mut self,
+        Link { query, answer, expansion, depth, times, .. }: &Link,
+        table: &Table,
+    ) -> ChainLink {
+        let rule = answer.rule.map(|rule| table.rule(rule));
+        let rule =
+            rule.map_or_else(String::new, |rule| format!("{}:{}  {}", rule.file(), rule.line(), rule.text()));
+        let expansion = expansion
+            .filter(|_| answer.with.is_none())
+            .map_or_else(String::new, |name| format!(" with {name}"));
+        let rule = self.rules.insert_full(rule).0;
+        ChainLink {
+            depth: *depth,
+            times: *times,
+            query: query.to_string(),
+            action: answer.action.name(),
+            answer: format!("{answer}{expansion}"),
+            rule,
+        }
+    }
+
+    fn intern(
+        &mut self,
+        action: &'static str,
+        count: Option<usize>,
+        code: String,
+        chain: Vec<ChainLink>,
+    ) -> usize {
+        let code = self.codes.insert_full(code).0;
+        self.outcomes.insert_full(Outcome { action, count, code, chain }).0
+    }
+
+    fn sheet(&self, opcode: Opcode, cells: IndexMap<Type, Vec<(Query, Vec<usize>)>>) -> Sheet {
+        let types = cells.keys().copied().collect();
+        let form = |(query, outcomes): (Query, _)| Form { query: query.to_string(), outcomes };
+        let cells =
+            cells.into_iter().map(|(ty, forms)| (column_name(ty), forms.into_iter().map(form).collect()));
+        let chains = self.outcomes.iter().map(|outcome| &outcome.chain[..]).collect();
+        let [rules, codes] = [&self.rules, &self.codes].map(Vec::from_iter);
+        Sheet {
+            types,
+            name: opcode.name(),
+            summary: pack(&Summary { cells: cells.collect(), outcomes: Vec::from_iter(&self.outcomes) }),
+            details: pack(&Details { rules, chains, codes }),
+        }
+    }
+}
+
+/// Writes each register as `%0` where it is new, and otherwise as how many registers ago it was new.
+/// The code for one lane then repeats that for the lane before, and compresses to almost nothing.
+fn relative(code: &str) -> String {
+    let mut seen = IndexSet::new();
+    let mut pieces = code.split('%');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (number, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+        let _ = if number.is_empty() {
+            write!(text, "%{rest}")
+        } else {
+            let (index, is_new) = seen.insert_full(number);
+            write!(text, "%{}{rest}", if is_new { 0 } else { seen.len() - index })
+        };
+    }
+    text
+}
+
+pub(super) fn to_json(data: &impl Serialize) -> String {
+    serde_json::to_string(data).expect("the keys of all maps are text")
+}
+
+fn pack(data: &impl Serialize) -> String {
+    BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(to_json(data).as_bytes(), 9))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn registers_become_distances() {
+        let code = "%7 = G_ADD %3, %3\n%9 = G_PHI %7, %bb.1";
+        assert_eq!(super::relative(code), "%0 = G_ADD %0, %1\n%0 = G_PHI %3, %bb.1");
+    }
+}

@@ -1,0 +1,267 @@
+//! What an operation sees of the machine.
+
+use std::hash::BuildHasher;
+
+use gisel_mir::{Flags, Function, Inst, MemOperand, Operand, StackSlot, Type};
+use rustc_hash::FxBuildHasher;
+
+use super::{Flow, Machine};
+use crate::program::Instruction;
+use crate::{Bits, Choices, FloatMode, Leeway, Memory, Stop, Value};
+
+/// One instruction, as all the lanes of a wave execute it.
+pub struct Wave<'m, 'a> {
+    pub(super) machine: &'m mut Machine<'a>,
+    pub(super) instruction: &'a Instruction,
+    pub(super) mask: u64,
+}
+
+impl<'a> Wave<'_, 'a> {
+    /// The number of lanes: [`WAVE_LANES`](crate::WAVE_LANES), or 1 in a run with no mask.
+    pub fn lanes(&self) -> usize {
+        self.machine.lanes
+    }
+
+    /// The active lanes, a bit each. In a whole-wave region all are active.
+    pub fn mask(&self) -> u64 {
+        self.mask
+    }
+
+    /// Whether `lane` is active.
+    pub fn is_active(&self, lane: usize) -> bool {
+        lane < self.lanes() && self.mask >> lane & 1 == 1
+    }
+
+    /// The instruction in one lane, active or not. A register is undefined in the lanes that did
+    /// not compute it. Lane numbers wrap around.
+    pub fn lane(&mut self, lane: usize) -> Execution<'_, 'a> {
+        Execution { lane: lane % self.lanes(), machine: self.machine, instruction: self.instruction }
+    }
+}
+
+/// One instruction, as one lane executes it.
+pub struct Execution<'m, 'a> {
+    pub(super) machine: &'m mut Machine<'a>,
+    pub(super) instruction: &'a Instruction,
+    pub(super) lane: usize,
+}
+
+/// Operands.
+impl<'a> Execution<'_, 'a> {
+    /// The function, and the instruction in it.
+    pub fn source(&self) -> (&'a Function, Inst) {
+        (self.machine.program.function, self.instruction.inst)
+    }
+
+    /// The instruction's flags.
+    pub fn flags(&self) -> Flags {
+        self.instruction.flags
+    }
+
+    /// The number of this lane.
+    pub fn lane(&self) -> usize {
+        self.lane
+    }
+
+    /// The number of arguments.
+    pub fn num_args(&self) -> usize {
+        self.instruction.args.len()
+    }
+
+    /// The number of results.
+    pub fn num_results(&self) -> usize {
+        self.instruction.results.len()
+    }
+
+    /// Argument `index`. A plain number has 64 bits.
+    #[inline]
+    pub fn arg(&self, index: usize) -> Result<&Value, Stop> {
+        let slot = self.instruction.args.get(index).ok_or_else(|| self.malformed())?;
+        Ok(&self.machine.slots[self.machine.at(*slot, self.lane)])
+    }
+
+    /// Argument `index`, which must be a known number.
+    pub fn number(&self, index: usize) -> Result<u64, Stop> {
+        let value = self.arg(index)?;
+        let number = value.bits().to_u64().filter(|_| value.is_known());
+        number.ok_or_else(|| self.unsupported("with an operand that is no known number"))
+    }
+
+    /// The type of argument `index`.
+    #[inline]
+    pub fn arg_type(&self, index: usize) -> Type {
+        self.instruction.args.get(index).map_or(Type::NONE, |slot| slot.ty)
+    }
+
+    /// The type of result `index`.
+    #[inline]
+    pub fn result_type(&self, index: usize) -> Type {
+        self.instruction.results.get(index).map_or(Type::NONE, |slot| slot.ty)
+    }
+
+    /// Sets result `index`. The value must be as wide as the register.
+    #[inline]
+    pub fn set(&mut self, index: usize, value: impl Into<Value>) -> Result<(), Stop> {
+        let value = value.into();
+        let slot = self.instruction.results.get(index);
+        let slot = slot.filter(|slot| slot.ty.bits() == value.width() || !slot.ty.is_valid());
+        let at = self.machine.at(*slot.ok_or_else(|| self.malformed())?, self.lane);
+        self.machine.slots[at] = value;
+        Ok(())
+    }
+
+    /// Stops the run, because this instruction is not modelled in the way that `how` says.
+    pub fn unsupported(&self, how: &str) -> Stop {
+        Stop::Unsupported(format!("{} {how}", self.machine.name(self.instruction)))
+    }
+
+    /// Stops the run, because the operands are not those that the operation takes.
+    pub fn malformed(&self) -> Stop {
+        self.unsupported("with these operands")
+    }
+}
+
+/// Choices.
+impl Execution<'_, '_> {
+    /// Whether this run makes its choices, or leaves them open.
+    pub fn choices(&self) -> Choices {
+        self.machine.settings.choices
+    }
+
+    /// A new undefined value.
+    pub fn undefined(&mut self, width: u32) -> Value {
+        self.machine.undefined(width)
+    }
+
+    /// Truncates, or extends with undefined bits.
+    pub fn resize(&mut self, value: &Value, width: u32) -> Value {
+        self.machine.resize(value, width)
+    }
+
+    /// `value`, with undefined bits in place of its unknown ones.
+    pub fn freeze(&mut self, value: &Value) -> Value {
+        if !value.is_poison() {
+            return value.clone();
+        }
+        let (garbage, unknown) = (self.undefined(value.width()), value.unknown());
+        let bits = value.bits().and(&unknown.not()).or(&garbage.bits().and(unknown));
+        Value::new(bits, garbage.unknown().and(unknown), false)
+    }
+
+    /// A float that is free within `leeway`, or with `None` altogether.
+    pub fn approximately(&self, nominal: Value, leeway: Option<Leeway>) -> Value {
+        match (self.choices(), leeway) {
+            (Choices::Made, _) => nominal,
+            (Choices::Open, Some(leeway)) => Value::with_leeway(nominal.bits().clone(), leeway),
+            (Choices::Open, None) => nominal.unknown_if(&true.into(), false),
+        }
+    }
+
+    /// The floating-point mode.
+    pub fn mode(&mut self) -> &mut FloatMode {
+        &mut self.machine.mode
+    }
+}
+
+/// Control flow.
+impl Execution<'_, '_> {
+    /// Has undefined behaviour if `condition` holds.
+    pub fn undefined_if(&mut self, condition: &Bits, reason: &'static str) -> Result<(), Stop> {
+        match condition.to_u64() {
+            Some(0) => {}
+            Some(_) => return Err(Stop::Undefined(self.instruction.inst, reason)),
+            None => self.machine.outcome.undefined = self.machine.outcome.undefined.or(condition),
+        }
+        Ok(())
+    }
+
+    /// Goes to the instruction's block operand if the lowest bit of `condition` is set.
+    pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
+        self.undefined_if(&condition.unknown().bit(0), "a branch on poison or an undefined value")?;
+        let condition = condition.bits().bit(0);
+        let taken =
+            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
+        if taken.ok_or_else(|| self.unsupported("on so many paths"))? {
+            let (function, inst) = self.source();
+            let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
+            self.machine.flow = Flow::Jump(target.ok_or_else(|| self.malformed())?);
+        }
+        Ok(())
+    }
+
+    /// Ends the function at the end of this block.
+    pub fn finish(&mut self) {
+        self.machine.flow = Flow::Return;
+    }
+}
+
+/// Memory.
+impl Execution<'_, '_> {
+    /// The instruction's memory operand `index`.
+    pub fn access(&self, index: usize) -> Result<MemOperand, Stop> {
+        let (function, inst) = self.source();
+        function.memory(inst).get(index).copied().ok_or_else(|| self.malformed())
+    }
+
+    /// Reads `size` bytes through the pointer in argument `pointer`, which is aligned to `align`.
+    pub fn load(&mut self, pointer: usize, size: u32, align: u64) -> Result<Value, Stop> {
+        let (space, address) = self.locate(pointer, size, align)?;
+        Ok(self.machine.outcome.memory.read(self.machine.environment, space, &address, size))
+    }
+
+    /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
+    pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
+        let (space, address) = self.locate(pointer, value.width() / 8, align)?;
+        // Splitting a store changes which lane comes last, so the original must not depend on that.
+        if self.machine.lanes > 1 && self.choices() == Choices::Open && !self.access(0)?.is_atomic() {
+            let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
+            self.undefined_if(&is_race.into(), "two lanes store different things to one place")?;
+        }
+        self.machine.outcome.memory.write(space, address, value, self.lane);
+        Ok(())
+    }
+
+    /// The address that a global, a stack object or another symbolic operand stands for.
+    /// Symbols are scattered by their names.
+    pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
+        let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3ffe + 2) << 16);
+        match operand {
+            Operand::Stack(slot) => {
+                Ok(Memory::stack_base(width).add(&Bits::new(width, self.stack_offset(Some(slot)))))
+            }
+            Operand::Global(name, offset) => {
+                Ok(scatter(name.as_str()).add(&Bits::new(64, offset as u64).sext(width)))
+            }
+            Operand::Verbatim(text) => Ok(scatter(text.as_str())),
+            _ => Err(self.malformed()),
+        }
+    }
+
+    /// Where `slot` starts, or with `None` where the last object ends.
+    fn stack_offset(&self, slot: Option<StackSlot>) -> u64 {
+        let mut end = 0u64;
+        for (this, object) in &self.machine.program.function.stack {
+            let start = end.checked_next_multiple_of(object.align).unwrap_or(end);
+            if Some(this) == slot {
+                return start;
+            }
+            end = start.saturating_add(object.size);
+        }
+        end
+    }
+
+    pub(crate) fn locate(&mut self, pointer: usize, size: u32, align: u64) -> Result<(u32, Bits), Stop> {
+        let (value, space) = (self.arg(pointer)?.clone(), self.arg_type(pointer).address_space());
+        self.undefined_if(&value.unknown().any(), "an access through poison or an undefined pointer")?;
+        let first = value.bits();
+        let last = first.add(&first.like(size.saturating_sub(1).into()));
+        self.undefined_if(&first.and(&first.like(align.saturating_sub(1))).any(), "a misaligned access")?;
+        self.undefined_if(&last.ult(first), "an access past the end of the address space")?;
+        // No pointer from outside reaches the stack objects that a later pass adds.
+        let owned = last.sub(&Memory::stack_base(last.width())).is_below(self.stack_offset(None));
+        let on_stack = Memory::is_stack(first).or(&Memory::is_stack(&last));
+        self.undefined_if(&on_stack.and(&owned.not()), "an access past the last stack object")?;
+        let program = self.machine.program;
+        Ok(program.semantics.alias(program.function, space, first).unwrap_or_else(|| (space, first.clone())))
+    }
+}

@@ -1,0 +1,46 @@
+//! Reads text, up to a limit.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use gisel_mir::Diagnostic;
+
+/// The text of a file of at most `limit` bytes.
+pub fn read_file(path: &Path, limit: usize) -> Result<String, Diagnostic> {
+    let name = path.display().to_string();
+    let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+    let (size, file) = opened.map_err(|cause| unreadable(&name, &cause))?;
+    read_stream(&name, file, size, limit)
+}
+
+/// The text of a stream of at most `limit` bytes, of which `known_size` are sure to come.
+pub fn read_stream(
+    name: &str,
+    stream: impl Read,
+    known_size: u64,
+    limit: usize,
+) -> Result<String, Diagnostic> {
+    let too_large = || Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20));
+    if known_size > limit as u64 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(known_size as usize + 1);
+    stream.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(name, &cause))?;
+    if bytes.len() > limit {
+        return Err(too_large());
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let at = error.utf8_error().valid_up_to();
+        Diagnostic::at(
+            name,
+            &String::from_utf8_lossy(&error.as_bytes()[..at]),
+            at..at,
+            "this is not UTF-8 text",
+        )
+    })
+}
+
+fn unreadable(name: &str, cause: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {name}: {cause}"))
+}

@@ -1,0 +1,222 @@
+//! The choices that lead to a subtarget.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gisel_legalizer::Options;
+use gisel_mir::{Diagnostic, Document, Module};
+
+use crate::input::read_file;
+use crate::{Error, Subtarget, Target};
+
+/// A target with a processor, overlays and options: the library's form of a command line.
+///
+/// As in llc, a function's `target-cpu` beats the processor given here, its `target-features` come
+/// before the features given here, and the IR module's triple counts unless one is given here.
+///
+/// ```
+/// use gisel::{Action, Query, Simulator, Type, op};
+///
+/// let wider = "rules G_ADD {\n  legalFor(s64)\n  inherited\n}";
+/// let subtarget = Simulator::amdgpu("gfx900").rules("wider.rules", wider).subtarget()?;
+/// assert_eq!(subtarget.table().answer(&Query::new(op::G_ADD, &[Type::S64])).action, Action::Legal);
+/// # Ok::<(), gisel::Diagnostic>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Simulator {
+    target: Target,
+    choice: Choice,
+    follows_attributes: bool,
+    overlays: Vec<Overlay>,
+    options: Options,
+    pub(crate) jobs: Option<NonZeroUsize>,
+    loaded: Arc<Mutex<Loaded>>,
+}
+
+type Loaded = Vec<(Choice, Arc<Subtarget>)>;
+
+/// What can differ between the functions of one run. An empty string is no choice.
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Choice {
+    cpu: String,
+    triple: String,
+    features: String,
+}
+
+#[derive(Clone)]
+struct Overlay {
+    name: String,
+    text: String,
+    /// Only rules that came from a file can include other files.
+    is_file: bool,
+}
+
+impl Simulator {
+    /// The most combinations of processor, triple and features that one simulator loads.
+    pub const MAX_SUBTARGETS: usize = 256;
+
+    /// A simulator of `target`, with no processor chosen.
+    pub fn new(target: Target) -> Simulator {
+        Simulator {
+            target,
+            choice: Choice::default(),
+            follows_attributes: true,
+            overlays: Vec::new(),
+            options: Options::default(),
+            jobs: None,
+            loaded: Arc::default(),
+        }
+    }
+
+    /// A simulator of an AMDGPU processor such as `gfx900`, or of a generation such as `vi`.
+    pub fn amdgpu(cpu: &str) -> Simulator {
+        Simulator::new(Target::amdgpu()).cpu(cpu)
+    }
+
+    /// Chooses the processor, as `-mcpu` does.
+    pub fn cpu(self, name: &str) -> Simulator {
+        self.changed(|this| this.choice.cpu = name.to_owned())
+    }
+
+    /// Chooses the triple, as `-mtriple` does.
+    pub fn triple(self, triple: &str) -> Simulator {
+        self.changed(|this| this.choice.triple = triple.to_owned())
+    }
+
+    /// Switches features, as `-mattr=+a,-b` does. Later calls add to earlier ones.
+    pub fn features(self, switches: &str) -> Simulator {
+        self.changed(|this| this.choice.features.extend([",", switches]))
+    }
+
+    /// Disregards `target-cpu` and `target-features`, to try one file on several processors.
+    pub fn ignoring_attributes(self) -> Simulator {
+        self.changed(|this| this.follows_attributes = false)
+    }
+
+    /// Lays the rules in `text` over all so far. `name` stands for them in messages.
+    pub fn rules(self, name: &str, text: impl Into<String>) -> Simulator {
+        let overlay = Overlay { name: name.to_owned(), text: text.into(), is_file: false };
+        self.changed(|this| this.overlays.push(overlay))
+    }
+
+    /// Lays one of the target's own overlays over the rules.
+    pub fn builtin_rules(self, name: &str) -> Result<Simulator, Diagnostic> {
+        let text = self.target.overlay(name)?.to_owned();
+        Ok(self.rules(&format!("{name}.rules"), text))
+    }
+
+    /// Lays a file over the rules. What it includes is looked for beside it first.
+    pub fn rules_file(self, path: impl AsRef<Path>) -> Result<Simulator, Diagnostic> {
+        let (name, text) = read_rules(path.as_ref())?;
+        Ok(self.changed(|this| this.overlays.push(Overlay { name, text, is_file: true })))
+    }
+
+    /// Sets the legalizer's switches.
+    pub fn options(self, options: Options) -> Simulator {
+        self.changed(|this| this.options = options)
+    }
+
+    /// Limits the threads that work on one file. By default there is one for each core.
+    pub fn jobs(self, jobs: NonZeroUsize) -> Simulator {
+        Simulator { jobs: Some(jobs), ..self }
+    }
+
+    /// The target.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Legalizes every function of a `.mir` file, and gives the new file.
+    pub fn legalize(&self, mir: &str) -> Result<String, Error> {
+        let module = Module::split("<input>", mir)?;
+        let functions = self.map_functions(&module, |mut job| {
+            job.legalize().map(|()| job.function.to_string()).map_err(|failure| job.describe(&failure))
+        })?;
+        functions.into_iter().try_fold(module.ir().text().to_owned(), |file, function| Ok(file + &function?))
+    }
+
+    /// The subtarget of a function that has no IR. It is loaded once.
+    pub fn subtarget(&self) -> Result<Arc<Subtarget>, Diagnostic> {
+        self.load(&self.choice)
+    }
+
+    /// The subtarget of one function of `module`.
+    pub fn subtarget_for(&self, module: &Module, function: &Document) -> Result<Arc<Subtarget>, Diagnostic> {
+        let attribute = |key| function.ir().filter(|_| self.follows_attributes)?.attribute(key);
+        let given = &self.choice;
+        let triple = module.ir().triple().filter(|_| given.triple.is_empty()).unwrap_or(&given.triple);
+        let choice = Choice {
+            cpu: attribute("target-cpu").unwrap_or(&given.cpu).to_owned(),
+            triple: triple.to_owned(),
+            features: attribute("target-features").unwrap_or_default().to_owned() + &given.features,
+        };
+        self.load(&choice).map_err(|error| match error.location() {
+            None if choice != *given => error
+                .with_help(format!("the IR of `{}` takes part in choosing its subtarget", function.name())),
+            _ => error,
+        })
+    }
+
+    /// Refuses an unknown processor, which would go unnoticed if the functions of `module` name their own.
+    pub fn check_choice(&self, module: &Module) -> Result<(), Diagnostic> {
+        let first = module.documents().first();
+        let cpu = first.map(|first| first.ir().and_then(|ir| ir.attribute("target-cpu")));
+        match cpu {
+            Some(None) => Ok(()),
+            Some(Some(own)) if self.choice.cpu.is_empty() || own == self.choice.cpu => Ok(()),
+            _ => self.subtarget().map(drop),
+        }
+    }
+
+    fn load(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, subtarget)) = loaded.iter().find(|(known, _)| known == choice) {
+            return Ok(subtarget.clone());
+        }
+        if loaded.len() == Simulator::MAX_SUBTARGETS {
+            let limit = Simulator::MAX_SUBTARGETS;
+            return Err(Diagnostic::new(format!(
+                "the functions ask for more subtargets than the limit of {limit}"
+            )));
+        }
+        let subtarget = self.read(choice)?;
+        loaded.push((choice.clone(), subtarget.clone()));
+        Ok(subtarget)
+    }
+
+    fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
+        let resolver = |from: &str, name: &str| self.include(from, name);
+        let mut loader = self.target.loader().resolver(&resolver);
+        loader = loader.os(self.target.system(&choice.triple)?).features(&choice.features);
+        if !choice.cpu.is_empty() {
+            loader = loader.processor(&choice.cpu);
+        }
+        let table =
+            self.overlays.iter().fold(loader, |loader, it| loader.overlay(&it.name, &it.text)).load()?;
+        Ok(Arc::new(Subtarget {
+            table,
+            hooks: self.target.shared_hooks(),
+            options: self.options.clone(),
+            convention: self.target.convention,
+        }))
+    }
+
+    fn include(&self, from: &str, name: &str) -> Result<Option<(String, String)>, String> {
+        let path = Path::new(from).with_file_name(name);
+        if self.overlays.iter().any(|overlay| overlay.name == from && !overlay.is_file) || !path.exists() {
+            return Ok(None);
+        }
+        read_rules(&path).map(Some).map_err(|error| error.message().to_owned())
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Simulator)) -> Simulator {
+        change(&mut self);
+        Simulator { loaded: Arc::default(), ..self }
+    }
+}
+
+fn read_rules(path: &Path) -> Result<(String, String), Diagnostic> {
+    Ok((path.display().to_string(), read_file(path, gisel_rules::limits::TOTAL_BYTES)?))
+}

@@ -1,0 +1,157 @@
+//! Targets: rule files, and the Rust code that they name.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use gisel_interp::Semantics;
+use gisel_legalizer::{Combine, Hooks};
+use gisel_mir::Diagnostic;
+use gisel_rules::{Loader, NameKind, Query, unknown_name};
+
+use crate::Convention;
+
+type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
+
+/// A family of processors.
+///
+/// ```
+/// use gisel::{Simulator, Target};
+///
+/// let rules = "rules G_IMPLICIT_DEF, G_ADD {\n  legalFor(s16)\n}";
+/// let mir = "name: f\nbody: |\n  bb.0:\n    %0:_(s16) = G_IMPLICIT_DEF\n    RET %0";
+/// let legal = Simulator::new(Target::new("tiny", rules)).legalize(mir)?;
+/// assert!(legal.contains("legalized:       true"));
+/// # Ok::<(), gisel::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Target {
+    architecture: String,
+    root: String,
+    files: Vec<(String, &'static str)>,
+    /// Whether tests show that `files` load, so that a run need not check them.
+    is_tested: bool,
+    overlays: Vec<(String, Cow<'static, str>)>,
+    predicates: Vec<(String, Predicate)>,
+    hooks: Arc<Hooks>,
+    semantics: Vec<Arc<dyn Semantics>>,
+    pub(crate) convention: Convention,
+}
+
+impl Target {
+    /// AMDGPU, with its built-in overlays.
+    pub fn amdgpu() -> Target {
+        let mut target = Target::from_files("amdgcn", gisel_amdgpu::RULE_FILES, "amdgpu.rules");
+        target.is_tested = true;
+        gisel_amdgpu::register(target.hooks_mut());
+        target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
+        target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN"));
+        for &(name, text) in gisel_amdgpu::OVERLAYS {
+            target.add_overlay(name, text);
+        }
+        target.add_overlay("group-ops", gisel_group_ops::RULES);
+        target.add_files(gisel_group_ops::INCLUDED_FILES);
+        target.add_semantics(Arc::new(gisel_group_ops::GroupSemantics));
+        target
+    }
+
+    /// A target with one rule file. `architecture` is the first part of its triples.
+    pub fn new(architecture: &str, rules: &'static str) -> Target {
+        let root = format!("{architecture}.rules");
+        Target::from_files(architecture, &[(&root, rules)], &root)
+    }
+
+    /// A target with several rule files, as names and texts, of which `root` is read first.
+    pub fn from_files(architecture: &str, files: &[(&str, &'static str)], root: &str) -> Target {
+        Target {
+            architecture: architecture.to_owned(),
+            root: root.to_owned(),
+            files: files.iter().map(|&(name, text)| (name.to_owned(), text)).collect(),
+            is_tested: false,
+            overlays: Vec::new(),
+            predicates: Vec::new(),
+            hooks: Arc::default(),
+            semantics: Vec::new(),
+            convention: Convention::default(),
+        }
+    }
+
+    /// The recipes, steps and facts that rules can name.
+    pub fn hooks(&self) -> &Hooks {
+        &self.hooks
+    }
+
+    /// The same, for registering more.
+    pub fn hooks_mut(&mut self) -> &mut Hooks {
+        Arc::make_mut(&mut self.hooks)
+    }
+
+    /// What the target's own opcodes, intrinsics and registers mean.
+    pub fn semantics(&self) -> &dyn Semantics {
+        &self.semantics
+    }
+
+    /// Gives more of them a meaning. Where two layers have one, the later counts.
+    pub fn add_semantics(&mut self, layer: Arc<dyn Semantics>) {
+        self.semantics.insert(0, layer);
+    }
+
+    /// Makes `name` a condition that rules can use. It must depend on nothing but the query.
+    pub fn add_predicate(&mut self, name: &str, holds: impl Fn(&Query) -> bool + Send + Sync + 'static) {
+        self.predicates.push((name.to_owned(), Arc::new(holds)));
+    }
+
+    /// Says how the workbench's probes get their inputs and keep their results.
+    pub fn set_convention(&mut self, convention: Convention) {
+        self.convention = convention;
+    }
+
+    /// Offers rules under a name, for [`Simulator::builtin_rules`](crate::Simulator::builtin_rules).
+    pub fn add_overlay(&mut self, name: &str, text: impl Into<Cow<'static, str>>) {
+        self.overlays.push((name.to_owned(), text.into()));
+    }
+
+    /// Offers more rule files to `include`, as names and texts.
+    pub fn add_files(&mut self, files: &[(&str, &'static str)]) {
+        self.files.extend(files.iter().map(|&(name, text)| (name.to_owned(), text)));
+    }
+
+    /// The names of the built-in overlays.
+    pub fn overlay_names(&self) -> impl Iterator<Item = &str> {
+        self.overlays.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub(crate) fn overlay(&self, name: &str) -> Result<&str, Diagnostic> {
+        let found = self.overlays.iter().rfind(|(known, _)| known == name);
+        found.map(|(_, text)| &**text).ok_or_else(|| unknown_name("overlay", name, self.overlay_names()))
+    }
+
+    /// The operating system of `triple`, which must be one of this target's. The vendor may be left out.
+    pub(crate) fn system<'t>(&self, triple: &'t str) -> Result<&'t str, Diagnostic> {
+        let mut parts = triple.split('-');
+        if triple.is_empty() || parts.next() == Some(&self.architecture) {
+            return Ok(parts.take(2).last().unwrap_or_default());
+        }
+        let architecture = &self.architecture;
+        Err(Diagnostic::new(format!(
+            "the triple `{triple}` is not simulated: it must start with `{architecture}`"
+        )))
+    }
+
+    pub(crate) fn loader(&self) -> Loader<'_> {
+        let files: Vec<_> = self.files.iter().map(|(name, text)| (name.as_str(), *text)).collect();
+        let loader = Loader::new(&files, &self.root)
+            .tested(self.is_tested)
+            .names(NameKind::Recipe, self.hooks.recipe_names())
+            .names(NameKind::Step, self.hooks.step_names())
+            .names(NameKind::Fact, self.hooks.fact_names())
+            .names(NameKind::Combine, Combine::ALL.iter().map(|combine| combine.name()));
+        self.predicates
+            .iter()
+            .cloned()
+            .fold(loader, |loader, (name, holds)| loader.predicate(&name, move |query| holds(query)))
+    }
+
+    pub(crate) fn shared_hooks(&self) -> Arc<Hooks> {
+        self.hooks.clone()
+    }
+}

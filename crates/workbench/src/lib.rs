@@ -1,0 +1,43 @@
+//! Tools for studying rules. They all watch the one engine through its trace.
+//!
+//! A [`Universe`] lists the queries worth asking about an opcode, a [`Probe`] turns one into a
+//! function, and running it gives a [`ProbeOutcome`]: the chain of actions and the final code. [`lint`] and
+//! [`diff_universe`] sweep the universe; [`explain`] and [`diff_module`] work on a user's functions.
+//!
+//! ```
+//! use gisel::workbench::Probe;
+//! use gisel::{Query, Simulator, Type, op};
+//!
+//! let subtarget = Simulator::amdgpu("gfx900").subtarget()?;
+//! let query = Query::new(op::G_ADD, &[Type::vector(4, Type::S16)]);
+//! let outcome = Probe::new(&subtarget, &query)?.run(&mut subtarget.legalizer());
+//! assert_eq!(outcome.chain()[0].answer.to_string(), "fewerElements type 0 to <2 x s16>");
+//! # Ok::<(), gisel::Diagnostic>(())
+//! ```
+
+mod diff;
+mod explanation;
+mod glue;
+mod lint;
+mod outcome;
+mod probe;
+mod shapes;
+mod sweep;
+mod trace;
+mod universe;
+pub mod verification;
+
+pub use diff::{FunctionChange, QueryChange, diff_module, diff_universe};
+pub use explanation::{ExplainedStep, Explanation, explain};
+pub use gisel_simulator::Convention;
+pub use lint::{Finding, LintReport, lint};
+pub use outcome::{Link, ProbeOutcome, instruction_count};
+pub use probe::Probe;
+pub use sweep::Progress;
+pub use trace::{Trace, TraceStep};
+pub use universe::Universe;
+
+/// Another name for [`TraceStep`].
+pub type Step = TraceStep;
+/// Another name for [`ProbeOutcome`].
+pub type Verdict = ProbeOutcome;

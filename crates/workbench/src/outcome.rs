@@ -1,0 +1,96 @@
+//! What the rules made of a probe.
+
+use cranelift_entity::EntityRef;
+use gisel_legalizer::{Failure, TaskResult};
+use gisel_mir::{Function, Inst, Properties, Symbol, op};
+use gisel_rules::{Action, Answer, Query};
+use indexmap::IndexMap;
+
+use crate::Trace;
+
+/// A [`Probe`](crate::Probe) after legalization.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProbeOutcome {
+    /// The function as the legalizer left it.
+    pub function: Function,
+    /// The probed instruction. It may be gone from the function.
+    pub inst: Inst,
+    /// Why legalization stopped, if it did.
+    pub failure: Option<Failure>,
+    /// Every step, those on the code around the instruction too.
+    pub trace: Trace,
+    /// How many instructions the probe had.
+    pub(crate) inputs: usize,
+}
+
+/// One query of a [chain](ProbeOutcome::chain).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link {
+    /// What was asked.
+    pub query: Query,
+    /// What the table answered.
+    pub answer: Answer,
+    /// The template or recipe that ran.
+    pub expansion: Option<Symbol>,
+    /// How many actions lie between the probed instruction and this one.
+    pub depth: usize,
+    /// How often it was asked.
+    pub times: usize,
+}
+
+impl ProbeOutcome {
+    /// The actions that the probed instruction led to, depth first, each query once. Of the legal
+    /// instructions, only those of the probed opcode are listed.
+    pub fn chain(&self) -> Vec<Link> {
+        let (opcode, mut links) = (self.function.opcode(self.inst), IndexMap::<Query, Link>::new());
+        let mut pending = vec![(self.inst, 0)];
+        while let Some((inst, mut depth)) = pending.pop() {
+            let (mut previous, later) = (None, pending.len());
+            for step in self.trace.steps_on(inst) {
+                // An artifact that failed may yet be combined away.
+                let is_moot = step.result == TaskResult::Failed
+                    && self.failure.as_ref().is_none_or(|it| it.inst() != inst);
+                if let Some((query, answer)) = step.asked()
+                    && previous.replace(query) != Some(query)
+                    && (answer.action != Action::Legal || query.opcode == opcode || inst == self.inst)
+                    && !is_moot
+                {
+                    let expansion = step.expansions.last().copied();
+                    links.entry(query).or_insert(Link { query, answer, expansion, depth, times: 0 }).times +=
+                        1;
+                    depth += 1;
+                }
+                pending.extend(step.made.iter().map(|&made| (made, depth)));
+            }
+            pending[later..].reverse();
+        }
+        links.into_values().collect()
+    }
+
+    /// What became of the probed instruction: the final code, without the probe's own.
+    pub fn code(&self) -> Vec<String> {
+        self.own_code().map(|inst| self.function.display_inst(inst)).collect()
+    }
+
+    /// The [`instruction_count`] of [`ProbeOutcome::code`], unless legalization failed.
+    pub fn count(&self) -> Option<usize> {
+        self.failure
+            .is_none()
+            .then(|| self.own_code().filter(|&inst| is_counted(&self.function, inst)).count())
+    }
+
+    fn own_code(&self) -> impl Iterator<Item = Inst> {
+        self.function.insts().filter(|&inst| inst == self.inst || inst.index() >= self.inputs)
+    }
+}
+
+/// The instructions of `function`, other than copies and debug information.
+pub fn instruction_count(function: &Function) -> usize {
+    function.insts().filter(|&inst| is_counted(function, inst)).count()
+}
+
+fn is_counted(function: &Function, inst: Inst) -> bool {
+    function.opcode(inst) != op::COPY && !function.opcode(inst).is(Properties::DEBUG)
+}

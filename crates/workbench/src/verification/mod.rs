@@ -1,0 +1,97 @@
+//! Checks that legalization keeps a function's meaning, and finds the step that does not.
+//!
+//! ```
+//! use gisel::verification::{Verdict, Verifier};
+//!
+//! let simulator = gisel::Simulator::amdgpu("tahiti");
+//! let subtarget = simulator.subtarget()?;
+//! let mir = "name: f\nbody: |\n  bb.0:\n    %0:_(s64) = COPY $vgpr0_vgpr1\n    \
+//!            %1:_(s64) = G_ADD %0, %0\n    S_NOP 0, implicit %1";
+//! let functions = gisel::mir::parse_functions("f.mir", mir, subtarget.dialect())?;
+//! let report = Verifier::new(simulator.target()).verify(&functions[0], &subtarget);
+//! assert!(matches!(report, Ok(report) if matches!(report.verdict, Verdict::Tested(_))));
+//! # Ok::<(), gisel::Diagnostic>(())
+//! ```
+
+mod blame;
+
+pub use blame::Blame;
+use gisel_interp::Semantics;
+use gisel_mir::Function;
+use gisel_simulator::{Subtarget, Target, Unlegalized};
+pub use gisel_verify::{
+    Case, Checker, Evidence, Mismatch, Options, Proof, Refutation, Site, Solver, TestOptions, Verdict,
+};
+
+/// Tests functions, and proves them if it has a solver.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Verifier<'a> {
+    /// What the target's instructions mean.
+    pub semantics: &'a dyn Semantics,
+    /// How hard to test.
+    pub options: TestOptions,
+    /// The solver for the functions that pass their tests.
+    pub solver: Option<&'a (dyn Solver + Sync)>,
+}
+
+/// What became of one function's legalization.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether the result refines the input.
+    pub verdict: Verdict,
+    /// For a refutation, the first step after which its input gives a wrong result.
+    pub blame: Option<Blame>,
+}
+
+impl<'a> Verifier<'a> {
+    /// A verifier for the functions of `target`, with no solver.
+    pub fn new(target: &'a Target) -> Verifier<'a> {
+        Verifier { semantics: target.semantics(), options: TestOptions::default(), solver: None }
+    }
+
+    /// Legalizes a copy of `function`, and compares the two.
+    pub fn verify(&self, function: &Function, subtarget: &Subtarget) -> Result<Report, Unlegalized> {
+        let mut legal = function.clone();
+        subtarget
+            .legalize(&mut legal)
+            .map_err(|failure| Unlegalized::new(&failure, &legal, subtarget.table()))?;
+        let verdict = match gisel_mir::verify(&legal, subtarget.dialect()) {
+            Ok(()) => self.compare(function, &legal),
+            Err(fault) => Verdict::Unchecked(format!("the rules made bad code: {fault}")),
+        };
+        let blame = match &verdict {
+            Verdict::Refuted(refutation) => {
+                blame::find(function, subtarget, self.semantics, &refutation.case)
+            }
+            _ => None,
+        };
+        Ok(Report { verdict, blame })
+    }
+
+    /// Whether `candidate`, wherever it comes from, refines `original`.
+    pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
+        let checker = Checker::new(original, candidate, self.semantics);
+        match (checker.test(&self.options), self.solver) {
+            (Verdict::Tested(mut evidence), Some(solver)) if !evidence.is_vacuous => {
+                match checker.prove(solver, &self.options) {
+                    Proof::Holds => Verdict::Proved,
+                    Proof::Fails(refutation) => Verdict::Refuted(refutation),
+                    Proof::Unknown(reason) => {
+                        evidence.proof_unknown = Some(reason);
+                        Verdict::Tested(evidence)
+                    }
+                    _ => Verdict::Tested(evidence),
+                }
+            }
+            (verdict, _) => verdict,
+        }
+    }
+}
+
+impl From<Verdict> for Report {
+    fn from(verdict: Verdict) -> Report {
+        Report { verdict, blame: None }
+    }
+}
