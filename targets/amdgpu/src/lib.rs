@@ -7,7 +7,7 @@ pub mod semantics;
 
 use gisel_legalizer::Hooks;
 
-/// Every built-in rule file, as its name and its text. `amdgpu.rules` is the root.
+/// Every built-in rule file, the prelude's too, as its name and its text. `amdgpu.rules` is the root.
 pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
 
 /// The built-in overlays, as the name that `--rules` takes and the text.

@@ -1,0 +1,9 @@
+//! The prelude: LLVM's own lowerings, as rule files that every target gets.
+
+pub mod embed;
+
+/// The file that includes all others.
+pub const PRELUDE: &str = "generic/prelude.rules";
+
+/// Every file of the prelude, as its name and its text.
+pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
