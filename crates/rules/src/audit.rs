@@ -1,6 +1,6 @@
-//! Checks what an overlay's templates are about to build, since the legalizer trusts its instructions.
+//! Checks what a user's templates are about to build, since the legalizer trusts its instructions.
 //!
-//! A target's own templates are exempt: they are tested, and some mirror ill-typed code of llc's.
+//! Built-in templates are exempt: they are tested, and some mirror ill-typed code of llc's.
 
 use gisel_mir::{
     Builder, Diagnostic, Dialect, Dst, Function, MemOperand, Opcode, Operand, Properties, Reg, Type,
@@ -14,7 +14,7 @@ use crate::Result;
 #[derive(Default)]
 pub(crate) struct Audit {
     pub open: SmallVec<[Reg; 4]>,
-    /// Whether the current statement stands in an overlay.
+    /// Whether the current statement stands in a user's file.
     pub is_on: bool,
     /// Whether any statement did.
     pub was_on: bool,

@@ -9,7 +9,7 @@ use crate::audit::rehearse;
 use crate::eval::{Evaluator, Pattern, Value, float};
 use crate::source::counted;
 use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
-use crate::{Answer, Query, Result};
+use crate::{Answer, Origin, Query, Result};
 
 /// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
 pub type ExpandError = Diagnostic;
@@ -124,10 +124,10 @@ impl<'a> Evaluator<'a> {
                     return Err(program.error(name.span, format!("this clause never defines result {index}")));
                 }
                 frame.resize(clause.slots, Value::Nothing);
-                let is_overlay = !program.source(name.span).is_embedded();
-                self.audit.was_on |= is_overlay;
+                let is_audited = program.source(name.span).origin == Origin::User;
+                self.audit.was_on |= is_audited;
                 for statement in statements {
-                    self.audit.is_on = is_overlay;
+                    self.audit.is_on = is_audited;
                     self.within(clause.code.as_ref(), |this| this.statement(statement, frame))
                         .map_err(|error| program.locate(statement.span, error))?;
                 }

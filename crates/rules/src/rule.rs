@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Symbol};
 
 use crate::shorthand::Shorthand;
-use crate::source::{Source, Span};
+use crate::source::{Origin, Role, Source, Span};
 use crate::syntax::{List, Name};
 
 /// A rule of one [`Table`](crate::Table). Ids rise in the order in which rules were read.
@@ -102,7 +102,12 @@ impl Rule {
 
     /// Whether its file is one of the target's own tables, not an overlay.
     pub fn is_built_in(&self) -> bool {
-        self.source.is_embedded()
+        self.source.role != Role::Overlay
+    }
+
+    /// Who wrote its file.
+    pub fn origin(&self) -> Origin {
+        self.source.origin
     }
 
     /// The place of its `rules` block among all blocks. A higher layer was laid over a lower one.

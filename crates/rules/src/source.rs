@@ -1,17 +1,88 @@
 //! Rule files, places in them, and errors about names.
 
 use std::borrow::Cow;
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
 
 /// Up to how many alternatives an error lists in full.
 const LISTED: usize = 200;
 
+/// Who wrote a rule file, and so how far its templates are trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Origin {
+    /// It is shipped and tested with gisel. What its templates build is not verified.
+    BuiltIn,
+    /// Anyone else. Each instruction is verified before a template builds it.
+    User,
+}
+
+/// The text of a rule file, made from a `&'static str`, a `String` or an `Arc<str>`. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Text(Storage);
+
+#[derive(Clone, Debug)]
+enum Storage {
+    Static(&'static str),
+    Shared(Arc<str>),
+}
+
+/// The part of a table that a file is read for. An included file has the role of its includer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Prelude,
+    Target,
+    Overlay,
+}
+
 #[derive(Debug)]
 pub(crate) struct Source {
     pub name: String,
-    pub text: Cow<'static, str>,
+    pub text: Text,
+    pub origin: Origin,
+    pub role: Role,
+    /// Whether its `include` lines ask the resolver before the loader's files.
+    pub asks_resolver: bool,
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match &self.0 {
+            Storage::Static(text) => text,
+            Storage::Shared(text) => text,
+        }
+    }
+}
+
+impl From<&'static str> for Text {
+    fn from(text: &'static str) -> Text {
+        Text(Storage::Static(text))
+    }
+}
+
+impl From<Arc<str>> for Text {
+    fn from(text: Arc<str>) -> Text {
+        Text(Storage::Shared(text))
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Text {
+        Text(Storage::Shared(text.into()))
+    }
+}
+
+impl From<Cow<'static, str>> for Text {
+    fn from(text: Cow<'static, str>) -> Text {
+        match text {
+            Cow::Borrowed(text) => text.into(),
+            Cow::Owned(text) => text.into(),
+        }
+    }
 }
 
 /// A range of bytes in one of a table's files.
@@ -29,10 +100,6 @@ impl Span {
 }
 
 impl Source {
-    pub fn is_embedded(&self) -> bool {
-        matches!(self.text, Cow::Borrowed(_))
-    }
-
     pub fn text(&self, span: Span) -> &str {
         &self.text[span.range()]
     }

@@ -8,7 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arguments, Evaluator, Kind, Subject, Values};
 use crate::syntax::{NodeId, Program};
-use crate::{Action, Answer, Expanded, Feature, Host, Processor, Query, Result, Rule, RuleId, Template};
+use crate::{
+    Action, Answer, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query, Result, Rule,
+    RuleId, Template,
+};
 
 pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 
@@ -116,8 +119,22 @@ impl Table {
         Trial { outcome: evaluator.rule(id), indices: evaluator.indices }
     }
 
-    /// The number, or the truth as 1 or 0, that `let NAME = ...` gives for `query`. This is how a
-    /// recipe learns a target's parameters. `None` if there is no such value.
+    /// The value of `parameter` for `query`; `None` if the rules do not define it. The error is a fault
+    /// that loading could not see, such as a division by zero for this query.
+    pub fn read<T: ParameterValue>(&self, parameter: Parameter<T>, query: &Query) -> Result<Option<T>> {
+        let name = parameter.name();
+        let Some(&id) = self.definitions.get(&Symbol::new(name)) else { return Ok(None) };
+        let definition = &self.program.lets[id as usize];
+        let value = Evaluator::new(self, Subject::Query(query)).eval(definition.body, &[])?;
+        let number = value.as_parameter(T::KIND).filter(|_| definition.parameters == 0).ok_or_else(|| {
+            let message = format!("`{name}` is read as {}, so it cannot be {value}", T::KIND.description());
+            self.program.error(definition.name.span, message)
+        })?;
+        Ok(Some(T::from_integer(number)))
+    }
+
+    /// The number, or the truth as 1 or 0, that `let NAME = ...` gives for `query`. `None` if there is no
+    /// such value. [`Table::read`] tells a missing definition from a faulty one.
     pub fn evaluate(&self, name: &str, query: &Query) -> Option<i128> {
         let definition = &self.program.lets[*self.definitions.get(&Symbol::new(name))? as usize];
         if definition.parameters > 0 {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Opcode, Operand, Reg, Type};
 
 use super::Pattern;
-use crate::Result;
+use crate::{ParameterKind, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -174,6 +174,16 @@ impl Value {
                 Ok(Operand::Imm(value as i64))
             }
             _ => Err(self.mismatch("a register, a 64-bit immediate, a predicate or an intrinsic")),
+        }
+    }
+
+    /// The number that Rust reads, if this is of the kind `kind`.
+    pub fn as_parameter(&self, kind: ParameterKind) -> Option<u32> {
+        match (kind, self) {
+            (ParameterKind::Condition, &Value::Bool(value)) => Some(value.into()),
+            (ParameterKind::Condition, &Value::Int(value @ (0 | 1)))
+            | (ParameterKind::Integer, &Value::Int(value)) => value.try_into().ok(),
+            _ => None,
         }
     }
 

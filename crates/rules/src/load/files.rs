@@ -3,9 +3,18 @@
 use gisel_mir::Diagnostic;
 
 use super::Loader;
-use crate::source::Source;
+use crate::source::{Role, Source};
 use crate::syntax::{Item, Name, Program, parse_file};
-use crate::{Result, limits, unknown_name};
+use crate::{Origin, Result, Text, limits, unknown_name};
+
+/// A file that the loader was given, for the root, the prelude or an `include` to name.
+pub(super) struct Offered<'a> {
+    pub name: &'a str,
+    pub text: Text,
+    /// `None` leaves it to [`Loader::tested`].
+    pub origin: Option<Origin>,
+    pub asks_resolver: bool,
+}
 
 pub(super) struct Reader<'a> {
     pub program: &'a mut Program,
@@ -18,14 +27,14 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader<'a>, program: &'a mut Program) -> Reader<'a> {
         // About one node for ten bytes. Growing step by step would copy them all several times.
-        program.code.nodes.reserve(loader.files.iter().map(|(_, text)| text.len()).sum::<usize>() / 10);
+        program.code.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
         Reader { program, skips_clauses: false, loader, bytes: 0 }
     }
 
-    pub fn root(&mut self) -> Result<Vec<Item>> {
-        let root = self.loader.root;
+    /// Reads the root or the prelude.
+    pub fn start(&mut self, name: &str, role: Role) -> Result<Vec<Item>> {
         let source =
-            self.embedded(root).ok_or_else(|| unknown_name("rule file", root, self.embedded_names()))?;
+            self.offered(name, role).ok_or_else(|| unknown_name("rule file", name, self.offered_names()))?;
         let mut items = Vec::new();
         self.read(source, 0, &mut items).map(|()| items)
     }
@@ -33,7 +42,7 @@ impl<'a> Reader<'a> {
     pub fn overlays(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         for &(name, text) in &self.loader.overlays {
-            self.read(Source { name: name.to_owned(), text: text.to_owned().into() }, 0, &mut items)?;
+            self.read(users_file(name.to_owned(), text.to_owned(), Role::Overlay), 0, &mut items)?;
         }
         Ok(items)
     }
@@ -50,26 +59,41 @@ impl<'a> Reader<'a> {
 
     fn find(&self, file: Name) -> Result<Source> {
         let (from, name) = (self.program.source(file.span), file.symbol.as_str());
-        if let Some(resolve) = self.loader.resolver.filter(|_| !from.is_embedded())
+        if let Some(resolve) = self.loader.resolver.filter(|_| from.asks_resolver)
             && let Some((name, text)) =
                 resolve(&from.name, name).map_err(|cause| from.error(file.span, cause))?
         {
-            return Ok(Source { name, text: text.into() });
+            return Ok(users_file(name, text, from.role));
         }
-        let beside =
-            from.name.rsplit_once('/').and_then(|(folder, _)| self.embedded(&format!("{folder}/{name}")));
+        let beside = from
+            .name
+            .rsplit_once('/')
+            .and_then(|(folder, _)| self.offered(&format!("{folder}/{name}"), from.role));
         beside
-            .or_else(|| self.embedded(name))
-            .ok_or_else(|| from.unknown(file.span, "rule file", self.embedded_names()))
+            .or_else(|| self.offered(name, from.role))
+            .ok_or_else(|| from.unknown(file.span, "rule file", self.offered_names()))
     }
 
-    fn embedded(&self, name: &str) -> Option<Source> {
-        let &(_, text) = self.loader.files.iter().find(|file| file.0 == name)?;
-        Some(Source { name: name.to_owned(), text: text.into() })
+    /// Where a user's file and a built-in one share a name, the prelude means the built-in one and
+    /// everybody else the user's.
+    fn offered(&self, name: &str, role: Role) -> Option<Source> {
+        let unstated = if self.loader.is_tested { Origin::BuiltIn } else { Origin::User };
+        let preferred = if role == Role::Prelude { Origin::BuiltIn } else { Origin::User };
+        let named = self.loader.files.iter().filter(|file| file.name == name);
+        let (file, origin) = named
+            .map(|file| (file, file.origin.unwrap_or(unstated)))
+            .min_by_key(|&(_, origin)| origin != preferred)?;
+        Some(Source {
+            name: name.to_owned(),
+            text: file.text.clone(),
+            origin,
+            role,
+            asks_resolver: file.asks_resolver,
+        })
     }
 
-    fn embedded_names(&self) -> impl Iterator<Item = &str> {
-        self.loader.files.iter().map(|file| file.0)
+    fn offered_names(&self) -> impl Iterator<Item = &str> {
+        self.loader.files.iter().map(|file| file.name)
     }
 
     fn read(&mut self, mut source: Source, depth: usize, spliced: &mut Vec<Item>) -> Result<()> {
@@ -103,4 +127,9 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+/// An overlay, or a file that the resolver found.
+fn users_file(name: String, text: String, role: Role) -> Source {
+    Source { name, text: text.into(), origin: Origin::User, role, asks_resolver: true }
 }

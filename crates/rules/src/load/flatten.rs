@@ -106,6 +106,11 @@ impl Flattener<'_> {
 
     fn finish(mut self) -> Result<()> {
         self.checker.definitions()?;
+        self.checker
+            .loader
+            .parameters
+            .iter()
+            .try_for_each(|&(name, kind)| self.checker.parameter(name, kind))?;
         for (names, entries) in std::mem::take(&mut self.blocks) {
             self.layer += 1;
             for (name, opcode) in self.opcodes(&names)? {

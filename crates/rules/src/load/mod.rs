@@ -17,9 +17,9 @@ use rustc_hash::FxHashSet;
 
 pub use subtarget::{Feature, Processor};
 
-use crate::syntax::Item;
+use crate::source::Role;
 use crate::table::Predicate;
-use crate::{Query, Result, Table};
+use crate::{Origin, ParameterKind, Query, Result, Table, Text};
 
 /// About how many declarations a file has. Room that stays unused costs no memory.
 const ITEMS_PER_FILE: usize = 32;
@@ -31,7 +31,8 @@ type Resolver<'a> = dyn Fn(&str, &str) -> std::result::Result<Option<(String, St
 /// Says which rules to load, for which subtarget, and what Rust adds to them.
 #[must_use]
 pub struct Loader<'a> {
-    files: Vec<(&'a str, &'static str)>,
+    files: Vec<files::Offered<'a>>,
+    prelude: Option<&'a str>,
     root: &'a str,
     is_tested: bool,
     overlays: Vec<(&'a str, &'a str)>,
@@ -41,6 +42,7 @@ pub struct Loader<'a> {
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
     predicates: Vec<(Symbol, Predicate)>,
+    parameters: Vec<(Symbol, ParameterKind)>,
 }
 
 /// A kind of thing that is written in Rust and named in rule files.
@@ -58,10 +60,18 @@ pub enum NameKind {
 }
 
 impl<'a> Loader<'a> {
-    /// Starts from embedded `files`, as names and texts, of which `root` is read first.
+    /// Starts from a target's `files`, as names and texts. `root` names the one to read, which may also
+    /// come from [`Loader::file`].
     pub fn new(files: &[(&'a str, &'static str)], root: &'a str) -> Loader<'a> {
+        let offer = |&(name, text): &(&'a str, &'static str)| files::Offered {
+            name,
+            text: text.into(),
+            origin: None,
+            asks_resolver: false,
+        };
         Loader {
-            files: files.to_vec(),
+            files: files.iter().map(offer).collect(),
+            prelude: None,
             root,
             is_tested: false,
             overlays: Vec::new(),
@@ -71,13 +81,41 @@ impl<'a> Loader<'a> {
             features: Vec::new(),
             names: FxHashSet::default(),
             predicates: Vec::new(),
+            parameters: Vec::new(),
         }
     }
 
-    /// Promises that the embedded files load without error, and that inside an `expand` no line starts
-    /// with a letter. Their templates are then read on first use, unless an overlay defines a name.
+    /// Says that the files given to [`Loader::new`] are [`Origin::BuiltIn`]. Otherwise they are a user's.
     pub fn tested(mut self, is_tested: bool) -> Self {
         self.is_tested = is_tested;
+        self
+    }
+
+    /// Adds a file of the target. Its `include` lines see only the loader's files.
+    pub fn file(mut self, name: &'a str, text: impl Into<Text>, origin: Origin) -> Self {
+        self.files.push(files::Offered {
+            name,
+            text: text.into(),
+            origin: Some(origin),
+            asks_resolver: false,
+        });
+        self
+    }
+
+    /// Adds a file of a user's target, whose `include` lines ask the [resolver](Loader::resolver) first.
+    pub fn resolving_file(mut self, name: &'a str, text: impl Into<Text>) -> Self {
+        self.files.push(files::Offered {
+            name,
+            text: text.into(),
+            origin: Some(Origin::User),
+            asks_resolver: true,
+        });
+        self
+    }
+
+    /// Reads the file `name` before the root, so that the target's definitions override its own.
+    pub fn prelude(mut self, name: &'a str) -> Self {
+        self.prelude = Some(name);
         self
     }
 
@@ -105,8 +143,8 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Says how to read what an overlay includes. If `resolver` finds nothing, the embedded files
-    /// are tried.
+    /// Says how to read what an overlay or a [`Loader::resolving_file`] includes. If `resolver` finds
+    /// nothing, the loader's files are tried.
     pub fn resolver(mut self, resolver: &'a Resolver<'a>) -> Self {
         self.resolver = Some(resolver);
         self
@@ -124,16 +162,29 @@ impl<'a> Loader<'a> {
         self
     }
 
+    /// Declares that Rust reads `let name` as `kind`. A definition that gives anything else is refused.
+    pub fn parameter(self, name: &str, kind: ParameterKind) -> Self {
+        self.parameters([(name, kind)])
+    }
+
+    /// Declares several, each as [`Parameter::declaration`](crate::Parameter::declaration) gives it.
+    pub fn parameters<S: Into<Symbol>>(
+        mut self,
+        declarations: impl IntoIterator<Item = (S, ParameterKind)>,
+    ) -> Self {
+        self.parameters.extend(declarations.into_iter().map(|(name, kind)| (name.into(), kind)));
+        self
+    }
+
     /// Reads and checks the rules.
     pub fn load(&self) -> Result<Table> {
         let mut table = Table { predicates: self.predicates.clone(), ..Table::default() };
         let mut reader = files::Reader::new(self, &mut table.program);
-        let root = reader.root()?;
+        let mut root = self.prelude.map_or(Ok(Vec::new()), |name| reader.start(name, Role::Prelude))?;
+        root.extend(reader.start(self.root, Role::Target)?);
         let overlays = reader.overlays()?;
         let subtarget = subtarget::choose(self, reader.program, root.iter().chain(&overlays))?;
-        // A new definition may not suit the templates that use it, and only the checker would tell.
-        let may_define = |item: &Item| matches!(item, Item::Let(_) | Item::Expand(_) | Item::If(..));
-        reader.skips_clauses = self.is_tested && !overlays.iter().any(may_define);
+        reader.skips_clauses = false;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&table.program, &own)?;

@@ -1,7 +1,7 @@
 //! How files, processors, features and overlays combine.
 
 use gisel_mir::op;
-use gisel_rules::{Loader, Table};
+use gisel_rules::{Loader, Origin, Table};
 
 use crate::{answer, load};
 
@@ -141,4 +141,15 @@ fn line_ends_marks_and_spacing_change_nothing() {
     let clean = load("\nrules G_ADD {\n  legalFor(s32, <2 x s16>)\n}\n");
     let odd = load("\u{feff}# größe\r\n\trules  G_ADD{ \r\n legalFor(s32,\t<2 x s16>) # é\r\n\r\n}");
     assert_eq!(listing(&odd), listing(&clean));
+}
+
+#[test]
+fn a_target_asks_the_resolver_only_if_it_says_so() {
+    let resolver =
+        |_: &str, name: &str| Ok(Some((format!("disk/{name}"), "rules G_ADD { lower() }".to_owned())));
+    let loader = || Loader::new(&[("add", "rules G_ADD { legal() }")], "root").resolver(&resolver);
+    let closed = loader().file("root", "include \"add\"", Origin::User).load().unwrap();
+    assert_eq!(listing(&closed), ["add:1: legal()"]);
+    let open = loader().resolving_file("root", "include \"add\"").load().unwrap();
+    assert_eq!(listing(&open), ["disk/add:1: lower()"]);
 }

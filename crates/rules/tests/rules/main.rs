@@ -3,6 +3,7 @@
 mod answers;
 mod errors;
 mod layers;
+mod parameters;
 mod reference;
 mod templates;
 

@@ -3,7 +3,7 @@
 use gisel_mir::{
     ApInt, Builder, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type, op,
 };
-use gisel_rules::{Answer, ExpandError, Host, Query, Table};
+use gisel_rules::{Answer, ExpandError, Host, Loader, Origin, Query, Table};
 use smallvec::SmallVec;
 
 use crate::load;
@@ -76,10 +76,13 @@ impl Host for Recorder<'_> {
 
 /// Expands `f` for `%0 = nnan afn G_FNEG %1` on `ty`. Gives the new code, or else the outcome.
 fn expand(ty: Type, text: &str) -> String {
-    let table = load(text);
+    expand_in(&load(text), ty)
+}
+
+pub fn expand_in(table: &Table, ty: Type) -> String {
     let mut function = Function::new("f");
     let operands = [function.new_reg(ty).into(), function.new_reg(ty).into()];
-    let mut host = Recorder { table: &table, builder: Builder::in_new_block(&mut function) };
+    let mut host = Recorder { table, builder: Builder::in_new_block(&mut function) };
     let outcome = table.expand(table.template("f".into()).unwrap(), &operands, &mut host);
     let code: Vec<_> =
         function.insts().map(|inst| function.display_inst(inst).replace("%1:_", "%1")).collect();
@@ -173,4 +176,16 @@ fn faults_point_into_the_template() {
             format!("test.rules:{expected}")
         );
     }
+}
+
+#[test]
+fn only_built_in_files_skip_the_audit() {
+    const ILL_TYPED: &str = "expand f(%d, %x) { %d = G_ZEXT %x }";
+    let outcome = |loader: Loader| expand_in(&loader.load().unwrap(), Type::S8);
+    let (refused, built) = ("root:1:20: G_ZEXT needs a wider result", "%0:_(s8) = G_ZEXT %1(s8)");
+    let listed = || Loader::new(&[("root", ILL_TYPED)], "root");
+    assert_eq!(outcome(listed()), refused);
+    assert_eq!(outcome(listed().tested(true)), built);
+    assert_eq!(outcome(Loader::new(&[], "root").tested(true).file("root", ILL_TYPED, Origin::User)), refused);
+    assert_eq!(outcome(Loader::new(&[], "root").file("root", ILL_TYPED.to_owned(), Origin::BuiltIn)), built);
 }

@@ -4,15 +4,15 @@ mod expressions;
 
 use std::sync::Arc;
 
-use gisel_mir::{Opcode, op};
+use gisel_mir::{Opcode, Symbol, op};
 use rustc_hash::FxHashMap;
 
 use super::{Loader, NameKind};
-use crate::eval::{Kind, Parameters, Value};
+use crate::eval::{Evaluator, Kind, Parameters, Subject, Value};
 use crate::expand::check_counts;
 use crate::source::Span;
 use crate::syntax::{Body, Clause, Expr, List, Name, Node, NodeId, Operation, Statement, Target};
-use crate::{Result, RuleId, Table};
+use crate::{ParameterKind, Result, RuleId, Table};
 
 pub(super) struct Checker<'a> {
     pub loader: &'a Loader<'a>,
@@ -55,6 +55,28 @@ impl<'a> Checker<'a> {
         let mut ids: Vec<u32> = self.table.definitions.values().copied().collect();
         ids.sort_unstable();
         ids.into_iter().try_for_each(|id| self.definition(id).map(drop))
+    }
+
+    /// Checks that the definition of `name`, if there is one, gives what Rust reads it as.
+    pub fn parameter(&mut self, name: Symbol, wanted: ParameterKind) -> Result<()> {
+        let Some(&id) = self.table.definitions.get(&name) else { return Ok(()) };
+        let Some(summary) = self.definition(id)? else { return Ok(()) };
+        let definition = &self.table.program.lets[id as usize];
+        let body = self.table.program[definition.body].span;
+        let kind = if wanted == ParameterKind::Condition { Kind::Bool } else { Kind::Int };
+        let (span, fault) = if definition.parameters > 0 {
+            (definition.name.span, "cannot take parameters".to_owned())
+        } else if let Some(span) = summary.template_only {
+            (span, "cannot use what only a template can".to_owned())
+        } else {
+            match Evaluator::new(self.table, Subject::Subtarget).eval(definition.body, &[]) {
+                Ok(value) if value.as_parameter(wanted).is_some() => return Ok(()),
+                Ok(value) => (body, format!("cannot be {value}")),
+                Err(_) if summary.kind == kind || summary.kind == Kind::Any => return Ok(()),
+                Err(_) => (body, format!("cannot be {}", summary.kind.name())),
+            }
+        };
+        Err(self.error(span, format!("`{name}` is read as {}, so it {fault}", wanted.description())))
     }
 
     pub fn condition(&mut self, id: NodeId) -> Result<()> {
