@@ -4,22 +4,34 @@
 //! through a [`Rewriter`], and combines away the casts that the actions leave behind. A target
 //! adds what its rules name, but text cannot say, through [`Hooks`]. Tools watch through an
 //! [`Observer`].
+//!
+//! # Layers
+//!
+//! A module imports only from the rows below its own.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `driver` | The loop, and the report of a failure |
+//! | `actions`, `combine` | What is done to one instruction |
+//! | `rewriter` | Every change to the function, and running the templates and hooks that make changes |
+//! | `analysis`, `lineage` | What is known about a value, and where an instruction came from |
+//! | `options`, `outcome`, `query`, `trace` | Plain data |
 
 mod actions;
 mod analysis;
 mod combine;
 mod driver;
-mod expansion;
-mod hooks;
+mod lineage;
 mod options;
+mod outcome;
+mod query;
 mod rewriter;
 mod trace;
 
 pub use actions::Access;
 pub use analysis::{Analysis, KnownBits, TargetAnalysis};
-pub use combine::Combine;
-pub use driver::{Failure, FailureKind, Legalizer};
-pub use hooks::{Hooks, Outcome, Unable};
-pub use options::Options;
-pub use rewriter::{Regs, Rewriter, Split};
-pub use trace::{Event, Observer, Task, TaskResult};
+pub use driver::{Failure, Legalizer};
+pub use options::{LegalizerOptions, Options};
+pub use outcome::{FailureKind, Outcome, Unable};
+pub use rewriter::{Hooks, Regs, Rewriter, Split};
+pub use trace::{Combine, Event, Observer, Task, TaskResult};

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 /// What llc's command line can change about the legalizer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Options {
+pub struct LegalizerOptions {
     /// Off at `-O0`, where only constants are shared and known bits look less far.
     pub optimize: bool,
     /// Whether new instructions are shared and folded at all: `-enable-cse-in-legalizer`.
@@ -16,8 +16,11 @@ pub struct Options {
     pub settings: IndexMap<String, String>,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options { optimize: true, cse: true, insert_is_artifact: true, settings: IndexMap::new() }
+/// Another name for [`LegalizerOptions`].
+pub type Options = LegalizerOptions;
+
+impl Default for LegalizerOptions {
+    fn default() -> LegalizerOptions {
+        LegalizerOptions { optimize: true, cse: true, insert_is_artifact: true, settings: IndexMap::new() }
     }
 }

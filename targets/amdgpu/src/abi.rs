@@ -1,6 +1,6 @@
 //! What a function's calling convention and attributes, and the subtarget, say about how it runs.
 
-use gisel_legalizer::Options;
+use gisel_legalizer::LegalizerOptions;
 use gisel_mir::{Function, op};
 use gisel_rules::{Query, Table};
 
@@ -104,7 +104,7 @@ pub(crate) fn max_work_item_id(function: &Function, table: &Table, axis: usize) 
 
 /// Whether the apertures and the queue's address are among a kernel's implicit arguments, as they
 /// are from code object version 5.
-pub(crate) fn has_queue_in_arguments(function: &Function, options: &Options) -> bool {
+pub(crate) fn has_queue_in_arguments(function: &Function, options: &LegalizerOptions) -> bool {
     let in_module = function.header.module().module_flag("amdhsa_code_object_version").map(|flag| flag / 100);
     let in_options = || options.settings.get("amdhsa-code-object-version")?.parse().ok();
     in_module.or_else(in_options).unwrap_or(DEFAULT_CODE_OBJECT_VERSION) >= 5

@@ -5,15 +5,15 @@ use gisel_mir::{Dst, Inst, Opcode, Operand, Properties, Reg};
 use gisel_rules::Action;
 use smallvec::SmallVec;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    match step.action {
-        _ if !is_lanewise(step.opcode) => None,
-        Action::FewerElements if step.to.element() != step.from.element() => Some(Err(Unable::TYPES)),
-        Action::FewerElements => Some(split(rw, step.inst, step.to.lanes())),
-        Action::MoreElements => Some(pad(rw, step.inst, step.to.lanes())),
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match change.action {
+        _ if !is_lanewise(change.opcode) => None,
+        Action::FewerElements if change.to.element() != change.from.element() => Some(Err(Unable::TYPES)),
+        Action::FewerElements => Some(split(rw, change.inst, change.to.lanes())),
+        Action::MoreElements => Some(pad(rw, change.inst, change.to.lanes())),
         _ => None,
     }
 }

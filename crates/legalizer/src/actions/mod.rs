@@ -20,7 +20,7 @@ pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub(crate) struct TypeChange {
     pub inst: Inst,
     pub opcode: Opcode,
     /// One of the five that change a type.
@@ -33,7 +33,7 @@ pub(crate) struct Step {
     pub to: Type,
 }
 
-type Family = fn(&mut Rewriter<'_>, Step) -> Option<Outcome>;
+type Family = fn(&mut Rewriter<'_>, TypeChange) -> Option<Outcome>;
 
 const FAMILIES: &[Family] = &[
     reinterpret::apply,
@@ -46,29 +46,33 @@ const FAMILIES: &[Family] = &[
     lanewise::apply,
 ];
 
-/// Registers the target-independent recipes, steps and facts.
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
-    artifact::register(hooks);
-    float::register(hooks);
-    integer::register(hooks);
-    memory::register(hooks);
-    vector::register(hooks);
+impl Default for Hooks {
+    /// The target-independent recipes, steps and facts.
+    fn default() -> Hooks {
+        let mut hooks = Hooks::empty();
+        hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
+        for register in
+            [artifact::register, float::register, integer::register, memory::register, vector::register]
+        {
+            register(&mut hooks);
+        }
+        hooks
+    }
 }
 
-pub(crate) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
-    if !makes_progress(step) {
-        let Step { action, from, to, .. } = step;
+pub(crate) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    if !makes_progress(change) {
+        let TypeChange { action, from, to, .. } = change;
         return Err(Unable::of(
             FailureKind::NoProgress,
             format!("{action} cannot turn {from} into {to}").into(),
         ));
     }
-    FAMILIES.iter().find_map(|family| family(rw, step)).unwrap_or(Err(Unable::NO_RECIPE))
+    FAMILIES.iter().find_map(|family| family(rw, change)).unwrap_or(Err(Unable::NO_RECIPE))
 }
 
 /// Rules are the user's, so they may ask for nonsense such as widening `s32` to `s16`.
-fn makes_progress(Step { action, from, to, .. }: Step) -> bool {
+fn makes_progress(TypeChange { action, from, to, .. }: TypeChange) -> bool {
     from.is_valid()
         && to.bits() > 0
         && match action {

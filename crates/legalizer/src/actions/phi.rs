@@ -4,12 +4,12 @@ use gisel_mir::op::*;
 use gisel_mir::{Flags, Inst, Operand, Position, Reg};
 use gisel_rules::Action;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, from, to, .. }: Step,
+    TypeChange { inst, opcode, action, from, to, .. }: TypeChange,
 ) -> Option<Outcome> {
     if opcode != G_PHI {
         return None;

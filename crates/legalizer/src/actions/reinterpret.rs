@@ -3,12 +3,12 @@
 use gisel_mir::op::*;
 use gisel_rules::Action;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Outcome, Rewriter};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, index, from, to }: Step,
+    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
 ) -> Option<Outcome> {
     if action != Action::Bitcast || index != 0 || from.has_pointers() || to.has_pointers() {
         return None;

@@ -10,7 +10,7 @@ mod sign_bits;
 use gisel_mir::{ApInt, Function, Inst, Reg};
 use gisel_rules::Table;
 
-use crate::Options;
+use crate::options::LegalizerOptions;
 pub use bits::KnownBits;
 
 /// Answers questions about the half-legalized function. From [`Rewriter::analysis`](crate::Rewriter::analysis).
@@ -41,7 +41,7 @@ impl<'a> Analysis<'a> {
         function: &'a Function,
         table: &'a Table,
         target: Option<&'a dyn TargetAnalysis>,
-        options: &Options,
+        options: &LegalizerOptions,
     ) -> Analysis<'a> {
         Analysis { function, table, target, reach: if options.optimize { 6 } else { 2 } }
     }

@@ -5,7 +5,7 @@ use gisel_mir::{ApInt, Flags, Function, Inst, Opcode, Reg};
 
 use super::search::Search;
 use super::{Attempt, Combine, require};
-use crate::Regs;
+use crate::rewriter::Regs;
 
 impl Attempt<'_, '_> {
     pub(super) fn extension(&mut self) -> Option<Combine> {

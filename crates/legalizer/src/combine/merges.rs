@@ -5,7 +5,7 @@ use gisel_mir::{Inst, Reg};
 
 use super::search::Search;
 use super::{Attempt, Combine, require};
-use crate::Regs;
+use crate::rewriter::Regs;
 use crate::rewriter::shapes::is_multiple_of;
 
 impl Attempt<'_, '_> {

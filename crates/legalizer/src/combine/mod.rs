@@ -5,74 +5,19 @@ mod merges;
 mod search;
 mod unmerges;
 
-use std::fmt;
-
 use cranelift_entity::packed_option::PackedOption;
 use gisel_mir::op::*;
 use gisel_mir::{Function, Inst, Opcode, Reg, Type};
 use gisel_rules::Table;
 
-use crate::Rewriter;
-use crate::rewriter::{Marks, State, passed_on_by};
+use crate::rewriter::{Rewriter, State, passed_on_by};
+use crate::trace::Combine;
 
 /// When a register gains users, llc also wakes those it already had, although nothing changed for
 /// them. That takes quadratic time, so we do it only until a function has had this many visits,
 /// and [`VISITS_PER_INST`] more for each instruction. Only huge blocks get there.
 const FREE_VISITS: usize = 200_000;
 const VISITS_PER_INST: usize = 2;
-
-macro_rules! combines {
-    ($($variant:ident $name:literal $effect:literal,)+) => {
-        /// An artifact combine. A rule file can switch each off by its [name](Combine::name).
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Combine {
-            $(#[doc = $effect] $variant,)+
-        }
-
-        impl Combine {
-            /// Every combine.
-            pub const ALL: &[Combine] = &[$(Combine::$variant,)+];
-
-            /// The name in rule files and traces.
-            pub fn name(self) -> &'static str {
-                match self { $(Combine::$variant => $name,)+ }
-            }
-
-            /// What it does, in a sentence.
-            pub fn effect(self) -> &'static str {
-                match self { $(Combine::$variant => $effect,)+ }
-            }
-        }
-    };
-}
-
-combines! {
-    AnyextOfTrunc "anyext-of-trunc" "Resizes the truncated value directly.",
-    ZextOfTrunc "zext-of-trunc" "Masks the truncated value, unless those bits are known to be zero.",
-    ZextOfSext "zext-of-sext" "Sign-extends all the way, then masks.",
-    SextOfTrunc "sext-of-trunc" "Extends in place, unless the sign bits are known to be there.",
-    ExtOfExt "ext-of-ext" "Lets the inner extension go all the way.",
-    CastOfConstant "cast-of-constant" "Makes a constant of the new type.",
-    ExtOfUndef "ext-of-undef" "Makes an undefined value, or zero.",
-    TruncOfMerge "trunc-of-merge" "Takes the low parts of the merge.",
-    TruncOfTrunc "trunc-of-trunc" "Truncates once.",
-    TruncOfKnownValue "trunc-of-known-value" "Uses a register that already holds the low bits.",
-    ExtractOfUndef "extract-of-undef" "Makes an undefined value.",
-    ExtractOfMerge "extract-of-merge" "Extracts from the one part that holds the bits.",
-    UnmergeOfKnownValues "unmerge-of-known-values" "Uses registers that already hold the parts.",
-    UnmergeOfUndef "unmerge-of-undef" "Makes an undefined value for each part.",
-    UnmergeOfUnmerge "unmerge-of-unmerge" "Unmerges the original value into the final type.",
-    UnmergeOfMerge "unmerge-of-merge" "Takes the results from the parts of the merge.",
-    UnmergeOfTrunc "unmerge-of-trunc" "Unmerges the value before its truncation.",
-    MergeOfUnmerge "merge-of-unmerge" "Uses the value that was taken apart, or larger pieces of it.",
-}
-
-impl fmt::Display for Combine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
 
 /// The combines that a table leaves switched on.
 #[derive(Clone, Copy)]
@@ -124,7 +69,7 @@ pub(crate) fn combine(
 }
 
 /// Whether an artifact of this opcode may combine anew when one of its sources changes.
-pub(crate) fn wakes(opcode: Opcode) -> bool {
+fn wakes(opcode: Opcode) -> bool {
     matches!(opcode, G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR)
 }
 
@@ -138,11 +83,10 @@ fn wake_users(function: &Function, state: &mut State, updated: &mut Vec<Reg>) {
         }
         state.visits += function.num_uses(reg);
         for user in function.readers(reg) {
-            let marks = state.notes.marks(user);
-            if !marks.intersects(Marks::WAKES | Marks::PASSES_ON) || last_user == user.into() {
+            if last_user == user.into() {
                 continue;
             }
-            if marks.contains(Marks::WAKES) {
+            if wakes(function.opcode(user)) {
                 state.requeue(user);
                 last_user = user.into();
             } else {

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg};
 
 use super::{Attempt, Combine};
-use crate::{Regs, Rewriter};
+use crate::rewriter::{Regs, Rewriter};
 
 /// A search, or several in a row.
 pub(super) struct Search {

@@ -6,7 +6,7 @@ use gisel_rules::{Action, Query};
 
 use super::search::Search;
 use super::{Attempt, Combine, require};
-use crate::Regs;
+use crate::rewriter::Regs;
 
 impl Attempt<'_, '_> {
     pub(super) fn unmerge(&mut self) -> Option<Combine> {

@@ -5,8 +5,10 @@ use std::fmt;
 use gisel_mir::{Diagnostic, Inst};
 use gisel_rules::{Answer, Query, RuleId};
 
-use super::lineage::{MAX_DEPTH, MAX_DESCENDANTS};
-use crate::{Rewriter, Unable};
+use crate::lineage::{MAX_DEPTH, MAX_DESCENDANTS};
+use crate::outcome::{FailureKind, Unable};
+use crate::query::query_of;
+use crate::rewriter::Rewriter;
 
 /// A function that could not be legalized. It displays as llc's message, without the function's name.
 #[derive(Clone, Debug)]
@@ -23,28 +25,6 @@ struct Details {
     reason: String,
     template_error: Option<Diagnostic>,
     cycle: Vec<(Query, Option<RuleId>)>,
-}
-
-/// The ways in which legalization fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FailureKind {
-    /// No rule matches.
-    NoRule,
-    /// The rule says unsupported.
-    Unsupported,
-    /// The rule asks for a type that does not lie in its action's direction.
-    NoProgress,
-    /// The action does not exist for the opcode.
-    NoRecipe,
-    /// The action, template or recipe does not deal with this case.
-    Declined,
-    /// A template could not be evaluated.
-    BadTemplate,
-    /// The rules undo or repeat one another's work for ever.
-    Cycle,
-    /// One instruction expands past the limit.
-    TooLarge,
 }
 
 impl Failure {
@@ -84,7 +64,7 @@ impl Failure {
         reason: String,
         cycle: Vec<(Query, Option<RuleId>)>,
     ) -> Failure {
-        let query = super::Legalizer::query(rw, inst);
+        let query = query_of(rw, inst);
         let answer = super::answer(rw, inst, &query);
         let (text, origin) =
             (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(rw.state.notes.maker(inst)));

@@ -1,29 +1,29 @@
 //! The loop that legalizes one function.
 
 mod failure;
-mod lineage;
 
-use gisel_mir::op::*;
 use gisel_mir::{Flags, Function, Inst, Reg, Symbol, Type};
-use gisel_rules::{Action, Answer, MemDesc, Query, Table};
+use gisel_rules::{Action, Answer, Query, Table};
 
-use crate::actions::{self, Step};
+use crate::actions::{self, TypeChange};
 use crate::combine::{self, Enabled};
-use crate::rewriter::State;
-use crate::{Event, Hooks, Observer, Options, Outcome, Rewriter, Task, TaskResult, Unable};
-pub use failure::{Failure, FailureKind};
-pub(crate) use lineage::{Lineage, Maker};
+use crate::options::LegalizerOptions;
+use crate::outcome::{FailureKind, Outcome, Unable};
+use crate::query::query_of;
+use crate::rewriter::{Hooks, Rewriter, State};
+use crate::trace::{Event, Observer, Task, TaskResult};
+pub use failure::Failure;
 
 /// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
 pub struct Legalizer<'a> {
-    setup: (&'a Table, &'a Hooks, &'a Options),
+    setup: (&'a Table, &'a Hooks, &'a LegalizerOptions),
     combines: Enabled,
     state: State,
 }
 
 impl<'a> Legalizer<'a> {
     /// A legalizer for `table`, whose rules may name what is in `hooks`.
-    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a Options) -> Legalizer<'a> {
+    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
         Legalizer { setup: (table, hooks, options), combines: Enabled::of(table), state: State::new(options) }
     }
 
@@ -40,16 +40,7 @@ impl<'a> Legalizer<'a> {
     /// The question that the table is asked about the generic instruction `inst`.
     #[inline(always)]
     pub fn query(function: &Function, inst: Inst) -> Query {
-        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
-        let signature = opcode.signature();
-        let register = |index| operands.get(signature.first_operand(index)?)?.as_reg();
-        let ty = |index| register(index).map_or(Type::NONE, |reg| function.ty(reg));
-        let mut query = Query { opcode, types: [ty(0), ty(1), ty(2)], memory: None };
-        if opcode == G_UNMERGE_VALUES {
-            query.types[1] = function.operand_type(inst, operands.len() - 1);
-        }
-        query.memory = function.memory(inst).first().map(MemDesc::from);
-        query
+        query_of(function, inst)
     }
 
     fn legalize(
@@ -88,13 +79,15 @@ impl Run<'_> {
     fn legalize_all(&mut self) -> Result<(), Failure> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
-        while let Some(inst) = self.next_ordinary() {
+        while let Some(inst) = self.rw.state.worklists.pop_ordinary(&mut self.rw.state.notes) {
             if self.erase_if_dead(inst) {
                 continue;
             }
             match self.legalize(inst) {
                 Ok(()) => self.check_progress(inst)?,
-                Err(reason) if self.rw.is_artifact(inst) => parked.push((inst, reason)),
+                Err(reason) if self.rw.is_artifact(inst) && reason.kind != FailureKind::BadRecipe => {
+                    parked.push((inst, reason))
+                }
                 Err(reason) => return Err(Failure::unable(&mut self.rw, inst, reason)),
             }
         }
@@ -105,18 +98,6 @@ impl Run<'_> {
         }
         parked.iter().rev().for_each(|&(inst, _)| self.rw.state.enqueue(inst));
         Ok(())
-    }
-
-    /// A legal instruction takes no step, unless someone is watching.
-    #[inline]
-    fn next_ordinary(&mut self) -> Option<Inst> {
-        let is_observed = self.rw.is_observed();
-        let (function, state) = self.rw.function_and_state();
-        if is_observed {
-            state.worklists.pop_ordinary(&mut state.notes)
-        } else {
-            state.next_suspect(function)
-        }
     }
 
     fn combine_all(&mut self) -> Result<(), Failure> {
@@ -150,22 +131,19 @@ impl Run<'_> {
         is_dead
     }
 
-    #[inline(never)]
     fn legalize(&mut self, inst: Inst) -> Outcome {
         let rw = &mut self.rw;
-        let query = Legalizer::query(rw, inst);
+        let query = query_of(rw, inst);
         let answer = answer(rw, inst, &query);
         rw.report(Event::Start(inst, Task::Legalize(query, answer)));
         if answer.action == Action::Legal {
             rw.report(Event::Finish(inst, TaskResult::Unchanged));
-            let (function, state) = rw.function_and_state();
-            state.answers.remember_as_legal(function, inst);
             return Ok(());
         }
         rw.stand_before(inst);
         rw.state.lineage.begin_rule(rw.state.notes.maker(inst), query, answer.rule);
         let changes = rw.state.changes;
-        let outcome = carry_out(rw, inst, &query, answer);
+        let outcome = carry_out(rw, inst, &query, answer).and_then(|()| require_one_definition(rw, inst));
         let result = match outcome {
             Err(_) => TaskResult::Failed,
             Ok(()) if rw.state.changes == changes => TaskResult::Unchanged,
@@ -220,7 +198,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
         | Action::MoreElements
         | Action::Bitcast => {
             let from = query.types.get(index).copied().unwrap_or(Type::NONE);
-            actions::apply(rw, Step { inst, opcode: query.opcode, action, index, from, to })
+            actions::apply(rw, TypeChange { inst, opcode: query.opcode, action, index, from, to })
         }
         Action::Libcall => Err(Unable::of(FailureKind::NoRecipe, "library calls are not simulated".into())),
         Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches".into())),
@@ -232,4 +210,19 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             },
         )),
     }
+}
+
+/// Whoever builds a new definition of a result must erase `inst`, or give it another result.
+fn require_one_definition(function: &Function, inst: Inst) -> Outcome {
+    if function.block_of(inst).is_some()
+        && let Some(reg) =
+            function.defs(inst).find(|&reg| !function.is_physical(reg) && function.has_many_defs(reg))
+    {
+        let reg = function.display_reg(reg);
+        return Err(Unable::of(
+            FailureKind::BadRecipe,
+            format!("the recipe defined {reg} anew, but did not erase the instruction").into(),
+        ));
+    }
+    Ok(())
 }

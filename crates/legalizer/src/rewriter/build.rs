@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cse::{self, Found, Request};
 use super::{Marks, Regs, Rewriter};
-use crate::Event;
+use crate::trace::Event;
 
 type Operands = SmallVec<[Operand; 16]>;
 

@@ -12,14 +12,14 @@ use rustc_hash::FxHasher;
 
 use super::notes::Note;
 use super::{Marks, Notes};
-use crate::Options;
+use crate::options::LegalizerOptions;
 
 /// How many users a lookup tries. New uses join a list at its end, and an instruction whose operand
 /// changes is listed anew. So one that is listed among the first few stays among them.
 const FEW_USERS: usize = 4;
 
 /// Whether equal instructions of this opcode are shared.
-pub(super) fn is_shared(opcode: Opcode, options: &Options) -> bool {
+pub(super) fn is_shared(opcode: Opcode, options: &LegalizerOptions) -> bool {
     match opcode {
         G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
         G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR

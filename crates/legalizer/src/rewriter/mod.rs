@@ -6,9 +6,12 @@ mod build;
 mod constants;
 mod cse;
 mod debug;
+mod expansion;
 mod fold;
+mod hooks;
 mod notes;
 mod operands;
+mod parameters;
 pub(crate) mod shapes;
 mod split;
 mod state;
@@ -24,8 +27,11 @@ use gisel_mir::{
 use gisel_rules::{Action, Answer, Query, Table};
 use smallvec::SmallVec;
 
-use crate::{Analysis, Event, Hooks, Observer, Options};
-pub(crate) use notes::{Marks, Notes};
+use crate::analysis::Analysis;
+use crate::options::LegalizerOptions;
+use crate::trace::{Event, Observer};
+pub use hooks::Hooks;
+use notes::{Marks, Notes};
 pub use split::Split;
 pub(crate) use state::State;
 use worklists::Worklists;
@@ -41,15 +47,15 @@ pub type Regs = SmallVec<[Reg; 16]>;
 pub struct Rewriter<'a> {
     function: &'a mut Function,
     table: &'a Table,
-    options: &'a Options,
-    pub(crate) hooks: &'a Hooks,
+    options: &'a LegalizerOptions,
+    hooks: &'a Hooks,
     pub(crate) state: &'a mut State,
     observer: Option<&'a mut dyn Observer>,
     position: Position,
     /// The debug location that new instructions inherit.
     location: Option<Symbol>,
     /// The instruction that is being expanded. It cannot serve as a part of its own replacement.
-    pub(crate) expanding: Option<Inst>,
+    expanding: Option<Inst>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -65,7 +71,7 @@ impl<'a> Rewriter<'a> {
     /// `function` must have a block.
     pub(crate) fn new(
         function: &'a mut Function,
-        (table, hooks, options): (&'a Table, &'a Hooks, &'a Options),
+        (table, hooks, options): (&'a Table, &'a Hooks, &'a LegalizerOptions),
         state: &'a mut State,
         observer: Option<&'a mut dyn Observer>,
     ) -> Rewriter<'a> {
@@ -90,7 +96,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The options in force.
-    pub fn options(&self) -> &'a Options {
+    pub fn options(&self) -> &'a LegalizerOptions {
         self.options
     }
 
@@ -234,18 +240,10 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Makes every user of `old` read `new`.
-    #[inline(always)]
     pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        if self.is_observed() {
-            return self.replace_uses_observed(old, new);
-        }
-        self.state.replace_uses(self.function, old, new);
-    }
-
-    /// The observer sees each user once, when all its operands have changed.
-    #[cold]
-    fn replace_uses_observed(&mut self, old: Reg, new: Reg) {
-        let mut users: Vec<Inst> = self.readers(old).collect();
+        // An observer hears of each user once, when all its operands have changed.
+        let mut users: Vec<Inst> =
+            if self.observer.is_some() { self.readers(old).collect() } else { Vec::new() };
         users.dedup();
         self.state.replace_uses(self.function, old, new);
         users.into_iter().for_each(|user| self.report(Event::Changed(user)));
@@ -289,11 +287,6 @@ impl<'a> Rewriter<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn is_observed(&self) -> bool {
-        self.observer.is_some()
-    }
-
-    #[inline(always)]
     pub(crate) fn report(&mut self, event: Event) {
         if let Some(observer) = &mut self.observer {
             std::hint::cold_path();
@@ -304,7 +297,7 @@ impl<'a> Rewriter<'a> {
 
 /// Whether nothing needs `inst`.
 #[inline(always)]
-pub(crate) fn is_dead(function: &Function, inst: Inst) -> bool {
+fn is_dead(function: &Function, inst: Inst) -> bool {
     for result in function.results(inst) {
         if let &Operand::Reg(reg) = result
             && (function.is_used(reg) || function.is_physical(reg))

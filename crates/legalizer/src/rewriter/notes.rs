@@ -4,23 +4,19 @@ use cranelift_entity::EntityRef;
 use gisel_mir::op::*;
 use gisel_mir::{Function, Inst, Opcode, Properties};
 
-use crate::Options;
-use crate::driver::Maker;
+use crate::lineage::Maker;
+use crate::options::LegalizerOptions;
 
 bitflags::bitflags! {
-    /// The first six follow from the opcode. The others say which lists hold the instruction.
+    /// The first four follow from the opcode. The others say which lists hold the instruction.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub(crate) struct Marks: u16 {
         const ORDINARY = 1;
         const ARTIFACT = 1 << 1;
         /// Equal ones are shared.
         const SHARED = 1 << 2;
-        /// An artifact that may combine anew when one of its sources changes.
-        const WAKES = 1 << 3;
-        /// A copy or a hint.
-        const PASSES_ON = 1 << 4;
         /// A request with constant sources gives a constant.
-        const FOLDS = 1 << 5;
+        const FOLDS = 1 << 3;
 
         const QUEUED_AS_ORDINARY = 1 << 8;
         const QUEUED_AS_ARTIFACT = 1 << 9;
@@ -37,15 +33,13 @@ impl Marks {
     const OF_OPCODE: Marks = Marks::from_bits_truncate(0xff);
 
     #[inline(never)]
-    fn of(opcode: Opcode, options: &Options) -> Marks {
+    fn of(opcode: Opcode, options: &LegalizerOptions) -> Marks {
         let is_artifact =
             opcode.is(Properties::ARTIFACT) && (options.insert_is_artifact || opcode != G_INSERT);
         let mut marks = Marks::empty();
         marks.set(Marks::ARTIFACT, is_artifact);
         marks.set(Marks::ORDINARY, !is_artifact && opcode.is(Properties::GENERIC));
         marks.set(Marks::SHARED, super::cse::is_shared(opcode, options));
-        marks.set(Marks::WAKES, crate::combine::wakes(opcode));
-        marks.set(Marks::PASSES_ON, super::passes_on(opcode));
         marks.set(Marks::FOLDS, options.cse && super::fold::folds(opcode));
         marks
     }
@@ -63,11 +57,11 @@ pub(crate) struct Notes {
     notes: Vec<Note>,
     /// By [`Opcode::index`].
     builtins: Box<[Marks]>,
-    options: Options,
+    options: LegalizerOptions,
 }
 
 impl Notes {
-    pub fn new(options: &Options) -> Notes {
+    pub fn new(options: &LegalizerOptions) -> Notes {
         let builtins = Opcode::builtins().map(|opcode| Marks::of(opcode, options)).collect();
         Notes { notes: Vec::new(), builtins, options: options.clone() }
     }

@@ -7,16 +7,16 @@ use gisel_mir::{Function, Inst, Reg};
 use super::answers::Answers;
 use super::cse::SharedInsts;
 use super::worklists::Worklists;
-use super::{Marks, Notes, is_dead};
-use crate::Options;
-use crate::driver::Lineage;
+use super::{Marks, Notes};
+use crate::lineage::Lineage;
+use crate::options::LegalizerOptions;
 
 /// From one function to the next it keeps the table's answers, and the memory of the rest.
 pub(crate) struct State {
     pub notes: Notes,
     pub worklists: Worklists,
     pub lineage: Lineage,
-    pub answers: Answers,
+    pub(super) answers: Answers,
     /// Counts insertions, edits and removals.
     pub changes: u64,
     /// Counts the users that combines have looked at in order to wake them.
@@ -28,7 +28,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn new(options: &Options) -> State {
+    pub fn new(options: &LegalizerOptions) -> State {
         State {
             notes: Notes::new(options),
             worklists: Worklists::default(),
@@ -61,17 +61,6 @@ impl State {
         // An action on a PHI can build in a block that is never reached.
         if reached.len() < function.blocks().len() {
             function.insts().for_each(|inst| self.shared.offer(function, &mut self.notes, inst));
-        }
-    }
-
-    /// The next on the ordinary list that is dead or may be illegal. Most are neither.
-    #[inline(never)]
-    pub fn next_suspect(&mut self, function: &Function) -> Option<Inst> {
-        loop {
-            let inst = self.worklists.pop_ordinary(&mut self.notes)?;
-            if !self.answers.is_known_legal(function, inst) || is_dead(function, inst) {
-                return Some(inst);
-            }
         }
     }
 

@@ -145,16 +145,33 @@ impl Type {
     pub const fn as_scalar(self) -> Type {
         Type::scalar(self.bits())
     }
+
+    /// Gives `put` the type's name in pieces: some text, and the number that follows it.
+    #[inline]
+    pub(crate) fn spell(self, mut put: impl FnMut(&str, Option<u32>)) {
+        if self.is_vector() {
+            put("<", Some(self.lanes()));
+            put(" x ", None);
+        }
+        match self.element() {
+            Type::NONE => put("_", None),
+            element if element.is_pointer() => put("p", Some(element.address_space())),
+            element => put("s", Some(element.bits())),
+        }
+        if self.is_vector() {
+            put(">", None);
+        }
+    }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Type::NONE => f.write_str("_"),
-            ty if ty.is_vector() => write!(f, "<{} x {}>", ty.lanes(), ty.element()),
-            ty if ty.is_pointer() => write!(f, "p{}", ty.address_space()),
-            ty => write!(f, "s{}", ty.bits()),
-        }
+        let mut result = Ok(());
+        self.spell(|text, number| {
+            result = result.and_then(|()| f.write_str(text));
+            result = result.and_then(|()| number.map_or(Ok(()), |number| write!(f, "{number}")));
+        });
+        result
     }
 }
 

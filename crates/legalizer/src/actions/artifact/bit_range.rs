@@ -6,13 +6,13 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{Step, as_scalar, replacing, require_integral, shift_in, shift_out};
+use super::{TypeChange, as_scalar, replacing, require_integral, shift_in, shift_out};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, index, from, to }: Step,
+    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
 ) -> Option<Outcome> {
     match (opcode, action, index) {
         (G_EXTRACT, WidenScalar, 0) => return Some(replacing(rw, inst, |rw| extract_by_shift(rw, inst, to))),

@@ -4,13 +4,13 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg};
 use gisel_rules::Action::*;
 
-use super::{Step, replacing};
+use super::{TypeChange, replacing};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, index, from, to }: Step,
+    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
 ) -> Option<Outcome> {
     let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
     Some(match (opcode, action, index) {

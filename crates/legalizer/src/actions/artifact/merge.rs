@@ -4,13 +4,13 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{Step, replacing, require_integral, shift_in};
+use super::{TypeChange, replacing, require_integral, shift_in};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, index, from, to }: Step,
+    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
 ) -> Option<Outcome> {
     let (result, mut sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
     let (ty, source_ty) = (rw.ty(result), rw.ty(sources[0]));

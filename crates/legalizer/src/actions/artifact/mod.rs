@@ -9,16 +9,16 @@ mod value;
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 
-use super::Step;
+use super::TypeChange;
 use crate::{Hooks, Outcome, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    match step.opcode {
-        G_CONSTANT | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => value::apply(rw, step),
-        G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC => cast::apply(rw, step),
-        G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => merge::apply(rw, step),
-        G_UNMERGE_VALUES => unmerge::apply(rw, step),
-        G_EXTRACT | G_INSERT => bit_range::apply(rw, step),
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match change.opcode {
+        G_CONSTANT | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => value::apply(rw, change),
+        G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC => cast::apply(rw, change),
+        G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => merge::apply(rw, change),
+        G_UNMERGE_VALUES => unmerge::apply(rw, change),
+        G_EXTRACT | G_INSERT => bit_range::apply(rw, change),
         _ => None,
     }
 }

@@ -5,11 +5,14 @@ use gisel_mir::{Dst, Flags, Inst, Reg, Type};
 use gisel_rules::Action::*;
 use smallvec::SmallVec;
 
-use super::{Step, as_scalar, replacing, shift_out};
+use super::{TypeChange, as_scalar, replacing, shift_out};
 use crate::rewriter::shapes::{common_piece, common_whole};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, action, index, to, .. }: Step) -> Option<Outcome> {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, action, index, to, .. }: TypeChange,
+) -> Option<Outcome> {
     let results: Regs = rw.defs(inst).collect();
     let source = rw.reg(inst, results.len());
     let (part, whole) = (rw.ty(results[0]), rw.ty(source));

@@ -4,20 +4,20 @@ use gisel_mir::op::*;
 use gisel_mir::{Function, Type};
 use gisel_rules::Action::*;
 
-use super::{Step, replacing};
+use super::{TypeChange, replacing};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    let Step { inst, opcode, to, .. } = step;
-    Some(match (opcode, step.action) {
-        (G_CONSTANT, WidenScalar) => widen_constant(rw, step),
-        (G_CONSTANT, NarrowScalar) => replacing(rw, inst, |rw| narrow_constant(rw, step)),
-        (_, WidenScalar) => Unable::unless(to.lanes() == step.from.lanes()).map(|()| {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    let TypeChange { inst, opcode, to, .. } = change;
+    Some(match (opcode, change.action) {
+        (G_CONSTANT, WidenScalar) => widen_constant(rw, change),
+        (G_CONSTANT, NarrowScalar) => replacing(rw, inst, |rw| narrow_constant(rw, change)),
+        (_, WidenScalar) => Unable::unless(to.lanes() == change.from.lanes()).map(|()| {
             rw.widen_in_place(inst, to, if opcode == G_IMPLICIT_DEF { &[] } else { &[1] }, G_ANYEXT);
         }),
-        (G_IMPLICIT_DEF, NarrowScalar) => replacing(rw, inst, |rw| narrow_undef(rw, step)),
+        (G_IMPLICIT_DEF, NarrowScalar) => replacing(rw, inst, |rw| narrow_undef(rw, change)),
         (_, NarrowScalar) => replacing(rw, inst, |rw| {
-            Unable::unless(step.from.bits().is_multiple_of(to.bits()))?;
+            Unable::unless(change.from.bits().is_multiple_of(to.bits()))?;
             let parts = rw.unmerge(to, rw.reg(inst, 1));
             let parts: Regs = parts.iter().map(|&part| rw.op(opcode, to, &[part])).collect();
             Ok(rw.merge(rw.reg(inst, 0), &parts))
@@ -26,7 +26,7 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
     })
 }
 
-fn widen_constant(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome {
+fn widen_constant(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
     let value = Function::constant(rw, rw.reg(inst, 0)).filter(|_| to.is_scalar()).ok_or(Unable::TYPES)?;
     let wide = if from.bits().is_multiple_of(8) { value.sext(to.bits()) } else { value.zext(to.bits()) };
     let wide = rw.function_mut().make_int(&wide);
@@ -37,7 +37,7 @@ fn widen_constant(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> O
     Ok(())
 }
 
-fn narrow_constant(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome {
+fn narrow_constant(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
     let result = rw.reg(inst, 0);
     let value = Function::constant(rw, result).ok_or(Unable::TYPES)?;
     let part = |offset: u32| {
@@ -49,7 +49,7 @@ fn narrow_constant(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> 
     Ok(())
 }
 
-fn narrow_undef(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome {
+fn narrow_undef(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
     let result = rw.reg(inst, 0);
     if from.bits().is_multiple_of(to.bits()) && !to.is_vector() {
         let parts: Regs = (0..from.bits() / to.bits()).map(|_| rw.undef(to)).collect();

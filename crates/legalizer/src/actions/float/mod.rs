@@ -7,13 +7,13 @@ mod resize;
 use gisel_mir::{Inst, op};
 use gisel_rules::Action;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Hooks, Outcome, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    match step.action {
-        Action::WidenScalar => resize::widen(rw, step),
-        Action::NarrowScalar => resize::narrow(rw, step),
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match change.action {
+        Action::WidenScalar => resize::widen(rw, change),
+        Action::NarrowScalar => resize::narrow(rw, change),
         _ => None,
     }
 }

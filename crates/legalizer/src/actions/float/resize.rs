@@ -4,7 +4,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Inst, Opcode, Operand, Type};
 
-use crate::actions::Step;
+use crate::actions::TypeChange;
 use crate::{Outcome, Rewriter, Unable};
 
 /// The casts around an instruction whose type index has been widened.
@@ -19,8 +19,8 @@ const FLOAT: Casts = Casts { source: G_FPEXT, result: G_FPTRUNC };
 const SIGNED: Casts = Casts { source: G_SEXT, result: G_TRUNC };
 const UNSIGNED: Casts = Casts { source: G_ZEXT, result: G_TRUNC };
 
-pub(super) fn widen(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    let Step { inst, opcode, index, to, .. } = step;
+pub(super) fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    let TypeChange { inst, opcode, index, to, .. } = change;
     if opcode == G_FCONSTANT {
         return Some(widen_constant(rw, inst, to));
     }
@@ -75,8 +75,8 @@ fn widen_constant(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
     Ok(())
 }
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    let Step { inst, opcode, index, to, .. } = step;
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    let TypeChange { inst, opcode, index, to, .. } = change;
     let mut narrow_result = |fits: fn(Type, Type) -> bool, extension| {
         Unable::unless(fits(rw.operand_type(inst, 1), to))?;
         rw.edit(inst, |rw| rw.cast_result(inst, 0, to, extension));
@@ -87,13 +87,13 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
         // Only f16 has a range so small that a narrower integer is sure to hold it.
         (G_FPTOSI, 0) => narrow_result(|source, to| source == Type::S16 && to.bits() >= 17, G_SEXT),
         (G_FPTOUI, 0) => narrow_result(|source, to| source == Type::S16 && to.bits() >= 16, G_ZEXT),
-        (G_FLDEXP | G_STRICT_FLDEXP, 1) => saturate_exponent(rw, step),
+        (G_FLDEXP | G_STRICT_FLDEXP, 1) => saturate_exponent(rw, change),
         _ => return None,
     })
 }
 
 /// An exponent beyond the narrow type's range overflows or underflows just as its nearest end does.
-fn saturate_exponent(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome {
+fn saturate_exponent(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
     Unable::unless(from.lanes() == to.lanes())?;
     let (wide, narrow) = (from.element_bits(), to.element_bits());
     let least = rw.constant_of(from, &ApInt::high_ones(wide, wide - narrow + 1));

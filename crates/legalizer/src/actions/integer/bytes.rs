@@ -3,11 +3,11 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Dst, Inst};
 
-use super::{Step, replace_by_parts, shift_by, split_source};
+use super::{TypeChange, replace_by_parts, shift_by, split_source};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 /// The wide reversal leaves the result at the top.
-pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: Step) {
+pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
     let spare = to.element_bits() - from.element_bits();
     rw.edit(inst, |rw| {
         rw.cast_source(inst, 1, to, G_ANYEXT);
@@ -24,10 +24,10 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: 
     });
 }
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
-    let parts = split_source(rw, step)?;
-    let reversed: Regs = parts.iter().rev().map(|&part| rw.op(step.opcode, step.to, &[part])).collect();
-    replace_by_parts(rw, step.inst, &reversed)
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let parts = split_source(rw, change)?;
+    let reversed: Regs = parts.iter().rev().map(|&part| rw.op(change.opcode, change.to, &[part])).collect();
+    replace_by_parts(rw, change.inst, &reversed)
 }
 
 /// Swaps the outermost bytes, which need no mask, and then each pair further in.

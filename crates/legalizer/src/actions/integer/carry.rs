@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Opcode, Predicate, Reg, Type};
 
-use super::{Step, extension, replace_by_parts, split_pair};
+use super::{TypeChange, extension, replace_by_parts, split_pair};
 use crate::{Outcome, Regs, Rewriter};
 
 /// The forms of one operation.
@@ -30,7 +30,7 @@ fn is_signed(opcode: Opcode) -> bool {
 }
 
 /// The wide operation cannot overflow. The narrow one did if the result does not fit back.
-pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to, .. }: Step) {
+pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     let carry_in = rw.source_regs(inst).nth(2);
     if index == 1 {
         return rw.edit(inst, |rw| {
@@ -55,7 +55,7 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to,
 }
 
 /// Moves the operands to the top of the wide type, where they saturate at the same point.
-pub(super) fn widen_saturating(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: Step) {
+pub(super) fn widen_saturating(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
     let is_shift = matches!(opcode, G_USHLSAT | G_SSHLSAT);
     let a = rw.op(G_ANYEXT, to, &[rw.reg(inst, 1)]);
     let b = rw.op(if is_shift { G_ZEXT } else { G_ANYEXT }, to, &[rw.reg(inst, 2)]);
@@ -69,7 +69,7 @@ pub(super) fn widen_saturating(rw: &mut Rewriter<'_>, Step { inst, opcode, from,
 }
 
 /// A chain of carries from the lowest part up. Only the top part has a sign.
-pub(super) fn narrow(rw: &mut Rewriter<'_>, Step { inst, opcode, to, .. }: Step) -> Outcome {
+pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, to, .. }: TypeChange) -> Outcome {
     let forms = Forms::of(opcode);
     let overflow = rw.defs(inst).nth(1);
     let mut carry: Option<Reg> = rw.source_regs(inst).nth(2);

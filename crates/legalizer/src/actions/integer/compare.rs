@@ -3,10 +3,10 @@
 use gisel_mir::op::*;
 use gisel_mir::{Predicate, Reg, Type};
 
-use super::{Step, split_pair};
+use super::{TypeChange, split_pair};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step) -> Outcome {
+pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let predicate = rw.predicate(inst).ok_or(Unable::TYPES)?;
     let (result, pairs) = (rw.reg(inst, 0), split_pair(rw, inst, 2, to));
     if predicate.is_equality() {

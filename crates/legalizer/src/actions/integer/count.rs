@@ -3,10 +3,10 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Predicate, Type};
 
-use super::{Step, shift_by};
+use super::{TypeChange, shift_by};
 use crate::{Outcome, Rewriter, Unable};
 
-pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to, .. }: Step) {
+pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     if index == 0 {
         return rw.widen_in_place(inst, to, &[], G_ANYEXT);
     }
@@ -35,7 +35,10 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to,
     rw.erase(inst);
 }
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, Step { inst, opcode, index, from, to, .. }: Step) -> Outcome {
+pub(super) fn narrow(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, opcode, index, from, to, .. }: TypeChange,
+) -> Outcome {
     if index == 0 {
         rw.edit(inst, |rw| rw.cast_result(inst, 0, to, G_ZEXT));
         return Ok(());

@@ -13,14 +13,16 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Reg, Type};
 use gisel_rules::Action;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Hooks, Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    match step.action {
-        Action::WidenScalar if step.from.lanes() == step.to.lanes() => widen(rw, step),
-        Action::NarrowScalar if !step.from.is_vector() && step.to.is_scalar() => narrow(rw, step),
-        Action::MoreElements if matches!(step.opcode, G_FSHL | G_FSHR) => Some(shift::pad_funnel(rw, step)),
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match change.action {
+        Action::WidenScalar if change.from.lanes() == change.to.lanes() => widen(rw, change),
+        Action::NarrowScalar if !change.from.is_vector() && change.to.is_scalar() => narrow(rw, change),
+        Action::MoreElements if matches!(change.opcode, G_FSHL | G_FSHR) => {
+            Some(shift::pad_funnel(rw, change))
+        }
         _ => None,
     }
 }
@@ -32,8 +34,8 @@ pub(super) fn register(hooks: &mut Hooks) {
         .fact("neverMultipleOf", never_multiple_of);
 }
 
-fn widen(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    let Step { inst, opcode, index, to, .. } = step;
+fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    let TypeChange { inst, opcode, index, to, .. } = change;
     match (opcode, index) {
         (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR, _) => rw.widen_in_place(inst, to, &[1, 2], G_ANYEXT),
         (G_SDIV | G_SREM | G_SMIN | G_SMAX | G_ABDS | G_SAVGFLOOR | G_SAVGCEIL, _) => {
@@ -55,48 +57,48 @@ fn widen(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
         (G_ASHR | G_ABS, 0) => rw.widen_in_place(inst, to, &[1], G_SEXT),
         (G_LSHR, 0) => rw.widen_in_place(inst, to, &[1], G_ZEXT),
         (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT, 1) => {
-            cast_sources(rw, step, &[2], G_ZEXT)
+            cast_sources(rw, change, &[2], G_ZEXT)
         }
-        (G_FSHL | G_FSHR, 1) => cast_sources(rw, step, &[3], G_ZEXT),
-        (G_SBFX | G_UBFX, 1) => cast_sources(rw, step, &[2, 3], G_ZEXT),
+        (G_FSHL | G_FSHR, 1) => cast_sources(rw, change, &[3], G_ZEXT),
+        (G_SBFX | G_UBFX, 1) => cast_sources(rw, change, &[2, 3], G_ZEXT),
         (G_SELECT, 0) => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
-        (G_SELECT, 1) => cast_sources(rw, step, &[1], G_ZEXT),
+        (G_SELECT, 1) => cast_sources(rw, change, &[1], G_ZEXT),
         (G_ICMP | G_SCMP | G_UCMP, 0) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
-        (G_ICMP, 1) => cast_sources(rw, step, &[2, 3], extension(rw.predicate(inst)?.is_signed())),
-        (G_SCMP | G_UCMP, 1) => cast_sources(rw, step, &[1, 2], extension(opcode == G_SCMP)),
+        (G_ICMP, 1) => cast_sources(rw, change, &[2, 3], extension(rw.predicate(inst)?.is_signed())),
+        (G_SCMP | G_UCMP, 1) => cast_sources(rw, change, &[1, 2], extension(opcode == G_SCMP)),
         (G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE, _) => {
-            carry::widen(rw, step)
+            carry::widen(rw, change)
         }
         (G_UADDSAT | G_USUBSAT | G_SADDSAT | G_SSUBSAT | G_USHLSAT | G_SSHLSAT, _) => {
-            carry::widen_saturating(rw, step)
+            carry::widen_saturating(rw, change)
         }
-        (G_UMULO | G_SMULO, 0) => multiply::widen_checked(rw, step),
-        (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, step),
-        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::widen(rw, step),
+        (G_UMULO | G_SMULO, 0) => multiply::widen_checked(rw, change),
+        (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, change),
+        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::widen(rw, change),
         _ => return None,
     }
     Some(Ok(()))
 }
 
-fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    Some(match (step.opcode, step.index) {
-        (G_AND | G_OR | G_XOR | G_SELECT, 0) => narrow_bitwise(rw, step),
+fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    Some(match (change.opcode, change.index) {
+        (G_AND | G_OR | G_XOR | G_SELECT, 0) => narrow_bitwise(rw, change),
         (
             G_ADD | G_SUB | G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE,
             0,
-        ) => carry::narrow(rw, step),
-        (G_MUL | G_UMULH, _) => multiply::narrow(rw, step),
-        (G_SHL | G_LSHR | G_ASHR, _) => shift::narrow(rw, step),
-        (G_SEXT_INREG, _) => sign::narrow(rw, step),
-        (G_ICMP, 1) => compare::narrow(rw, step),
-        (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, step),
-        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::narrow(rw, step),
+        ) => carry::narrow(rw, change),
+        (G_MUL | G_UMULH, _) => multiply::narrow(rw, change),
+        (G_SHL | G_LSHR | G_ASHR, _) => shift::narrow(rw, change),
+        (G_SEXT_INREG, _) => sign::narrow(rw, change),
+        (G_ICMP, 1) => compare::narrow(rw, change),
+        (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, change),
+        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::narrow(rw, change),
         _ => return None,
     })
 }
 
 /// Narrows an operation in which no bit of the last two operands affects another.
-fn narrow_bitwise(rw: &mut Rewriter<'_>, Step { inst, opcode, to, .. }: Step) -> Outcome {
+fn narrow_bitwise(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, to, .. }: TypeChange) -> Outcome {
     let mut sources: Regs = rw.source_regs(inst).collect();
     let first = sources.len() - 2;
     let mut parts = Regs::new();
@@ -132,8 +134,13 @@ fn extension(signed: bool) -> Opcode {
     if signed { G_SEXT } else { G_ZEXT }
 }
 
-/// Makes the instruction read each of `sources` as the step's new type.
-fn cast_sources(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step, sources: &[usize], cast: Opcode) {
+/// Makes the instruction read each of `sources` as the change's new type.
+fn cast_sources(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, to, .. }: TypeChange,
+    sources: &[usize],
+    cast: Opcode,
+) {
     rw.edit(inst, |rw| sources.iter().for_each(|&source| rw.cast_source(inst, source, to, cast)));
 }
 
@@ -143,8 +150,8 @@ fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Ve
     a.into_iter().zip(b).collect()
 }
 
-/// Splits operand 1, which must be a whole number of the step's new type.
-fn split_source(rw: &mut Rewriter<'_>, Step { inst, from, to, .. }: Step) -> Outcome<Regs> {
+/// Splits operand 1, which must be a whole number of the change's new type.
+fn split_source(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome<Regs> {
     Unable::unless(from.bits().is_multiple_of(to.bits()))?;
     Ok(rw.split_evenly(rw.reg(inst, 1), to))
 }

@@ -3,17 +3,17 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, Predicate, Reg, Type};
 
-use super::{Step, extension, replace_by_parts, shift_by, split_source};
+use super::{TypeChange, extension, replace_by_parts, shift_by, split_source};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 /// `G_MUL` takes the lower half of the long product, and `G_UMULH` the upper.
-pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
-    Unable::unless_few_words(step.from.bits() / step.to.bits())?;
-    let a = split_source(rw, step)?;
-    let b = rw.split_evenly(rw.reg(step.inst, 2), step.to);
-    let skipped = if step.opcode == G_UMULH { a.len() } else { 0 };
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    Unable::unless_few_words(change.from.bits() / change.to.bits())?;
+    let a = split_source(rw, change)?;
+    let b = rw.split_evenly(rw.reg(change.inst, 2), change.to);
+    let skipped = if change.opcode == G_UMULH { a.len() } else { 0 };
     let product = long_product(rw, &a, &b, skipped + a.len());
-    replace_by_parts(rw, step.inst, &product[skipped..])
+    replace_by_parts(rw, change.inst, &product[skipped..])
 }
 
 /// The lowest `count` digits of `a * b`.
@@ -46,7 +46,7 @@ fn long_product(rw: &mut Rewriter<'_>, a: &[Reg], b: &[Reg], count: usize) -> Re
 }
 
 /// `G_UMULO` and `G_SMULO` overflow if the wide product does not fit back, or itself overflows.
-pub(super) fn widen_checked(rw: &mut Rewriter<'_>, Step { inst, opcode, from, to, .. }: Step) {
+pub(super) fn widen_checked(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
     let (signed, bits) = (opcode == G_SMULO, from.element_bits());
     let (result, overflow) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let factors = [2, 3].map(|source| rw.op(extension(signed), to, &[rw.reg(inst, source)]));

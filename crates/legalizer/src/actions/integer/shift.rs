@@ -3,16 +3,16 @@
 use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
 
-use super::{Step, cast_sources, replace_by_parts, shift_by, sign_fill, word_shift};
+use super::{TypeChange, cast_sources, replace_by_parts, shift_by, sign_fill, word_shift};
 use crate::{Outcome, Rewriter, Unable};
 
 /// From this many words on, halving again and again costs more than choosing each word directly.
 const MANY_WORDS: u32 = 8;
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
-    let Step { inst, opcode, index, from, to, .. } = step;
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, index, from, to, .. } = change;
     if index == 1 {
-        cast_sources(rw, step, &[2], G_TRUNC);
+        cast_sources(rw, change, &[2], G_TRUNC);
         return Ok(());
     }
     Unable::unless(from.bits().is_multiple_of(2))?;
@@ -39,7 +39,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
 
 /// Like llc, this pads the amount to the type of the values, even if its lanes have another size.
 /// The `G_BUILD_VECTOR` that does so is then ill-typed.
-pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, Step { inst, to, .. }: Step) -> Outcome {
+pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let ty = rw.operand_type(inst, 0);
     Unable::unless(ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes())?;
     let padded = ty.with_lanes(to.lanes());

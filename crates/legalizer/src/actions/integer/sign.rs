@@ -3,11 +3,11 @@
 use gisel_mir::Flags;
 use gisel_mir::op::*;
 
-use super::{Step, replace_by_parts, split_source};
+use super::{TypeChange, replace_by_parts, split_source};
 use crate::{Outcome, Rewriter, Unable};
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
-    let Step { inst, to, .. } = step;
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, to, .. } = change;
     let kept = u32::try_from(rw.imm(inst, 2)).map_err(|_| Unable::TYPES)?;
     if kept < to.bits() {
         rw.edit(inst, |rw| {
@@ -16,7 +16,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, step: Step) -> Outcome {
         });
         return Ok(());
     }
-    let mut parts = split_source(rw, step)?;
+    let mut parts = split_source(rw, change)?;
     let top = rw.constant(to, to.bits() - 1);
     let (signed, rest) = (((kept - 1) / to.bits()) as usize, kept % to.bits());
     Unable::unless(signed < parts.len())?;

@@ -7,10 +7,13 @@ use gisel_mir::{Inst, MemOperand, Type};
 use gisel_rules::Action;
 
 use super::Access;
-use crate::actions::Step;
+use crate::actions::TypeChange;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, opcode, action, to, .. }: Step) -> Outcome {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, opcode, action, to, .. }: TypeChange,
+) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
     match (action, opcode) {
         (Action::WidenScalar, G_STORE) => {

@@ -6,9 +6,9 @@ mod lower;
 
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Flags, Inst, MemOperand, Opcode, Operand, Reg, Type};
-use gisel_rules::{Action, Query};
+use gisel_rules::Action;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Hooks, Outcome, Rewriter, Unable};
 
 /// An offset that stays inside the object that the pointer is in.
@@ -23,12 +23,12 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("inline_memset", block::memset);
 }
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    let Step { inst, opcode, action, index, to, .. } = step;
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    let TypeChange { inst, opcode, action, index, to, .. } = change;
     let resizes = matches!(action, Action::WidenScalar | Action::NarrowScalar);
     let widens = action == Action::WidenScalar;
     match (opcode, index) {
-        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => return Some(access::apply(rw, step)),
+        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => return Some(access::apply(rw, change)),
         (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 1) if resizes => {
             let extension = if opcode == G_PTR_ADD { G_SEXT } else { G_ZEXT };
             let integer = if opcode == G_INTTOPTR { 1 } else { 2 };
@@ -100,16 +100,5 @@ impl Rewriter<'_> {
     fn offset_address(&mut self, result: impl Into<Dst>, address: Reg, bytes: u32) -> Reg {
         let offset = self.constant(self.ty(address).as_scalar(), bytes);
         self.op_with(G_PTR_ADD, result, &[address, offset], IN_OBJECT)
-    }
-
-    /// Whether the rules say `let NAME = true`. Such switches correct faults that are llc's.
-    pub(crate) fn is_switched_on(&self, name: &str, inst: Inst) -> bool {
-        self.table().evaluate(name, &crate::Legalizer::query(self, inst)) == Some(1)
-    }
-
-    /// A number or truth value that the rules define as `let NAME = ...`, evaluated on `query`.
-    pub(crate) fn parameter(&self, name: &str, query: &Query) -> Outcome<u32> {
-        let value = self.table().evaluate(name, query).and_then(|value| u32::try_from(value).ok());
-        value.ok_or_else(|| Unable::because(format!("the recipe needs the rules to define `{name}`")))
     }
 }

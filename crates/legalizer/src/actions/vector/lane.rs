@@ -5,7 +5,7 @@ use gisel_mir::{Flags, Function, Inst, MemBase, MemFlags, MemOperand, Reg, Stack
 use gisel_rules::{Action, Query};
 
 use super::repack;
-use crate::actions::Step;
+use crate::actions::TypeChange;
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Rewriter, Unable};
 
@@ -30,7 +30,10 @@ impl LaneAccess {
     }
 }
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, Step { inst, action, index, to, .. }: Step) -> Outcome {
+pub(super) fn apply(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, action, index, to, .. }: TypeChange,
+) -> Outcome {
     let access = LaneAccess::of(rw, inst)?;
     let inserts = access.inserted.is_some();
     let changes_vector = index == usize::from(!inserts);

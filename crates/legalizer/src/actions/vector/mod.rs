@@ -9,7 +9,7 @@ use gisel_mir::{Inst, Operand, Type};
 use gisel_rules::Query;
 use rustc_hash::FxHashMap;
 
-use super::Step;
+use super::TypeChange;
 use crate::{Hooks, Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -19,10 +19,10 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("shuffle_lane_by_lane", shuffle);
 }
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, step: Step) -> Option<Outcome> {
-    match step.opcode {
-        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => Some(lane::apply(rw, step)),
-        _ => reduce::apply(rw, step),
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match change.opcode {
+        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => Some(lane::apply(rw, change)),
+        _ => reduce::apply(rw, change),
     }
 }
 

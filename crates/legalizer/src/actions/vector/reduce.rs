@@ -4,12 +4,12 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Opcode, Reg, Type};
 use gisel_rules::Action;
 
-use crate::actions::Step;
+use crate::actions::TypeChange;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    Step { inst, opcode, action, index, to, .. }: Step,
+    TypeChange { inst, opcode, action, index, to, .. }: TypeChange,
 ) -> Option<Outcome> {
     let combine = combining_opcode(opcode)?;
     let is_ordered = matches!(opcode, G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL);

@@ -39,23 +39,6 @@ pub fn is_word(text: &str, class: u8) -> bool {
 /// The number that `bytes` starts with, and what follows it. One of more than 19 digits reads as `u64::MAX`.
 #[inline(always)]
 pub fn split_digits(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let Some(&word) = bytes.first_chunk() else { return split_any_digits(bytes) };
-    // Eight bytes at once, because a loop would mispredict the count of a register's digits.
-    let digits = u64::from_le_bytes(word) ^ each_byte(b'0');
-    let others = (digits.wrapping_add(each_byte(0x80 - 10)) | digits) & each_byte(0x80);
-    let count @ 1..8 = others.trailing_zeros() / 8 else { return split_any_digits(bytes) };
-    let digits = digits << (64 - 8 * count);
-    let twos = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = twos.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, &bytes[count as usize..]))
-}
-
-const fn each_byte(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-#[inline(never)]
-fn split_any_digits(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut rest) = (0u64, bytes);
     while let [digit @ b'0'..=b'9', tail @ ..] = rest {
         (value, rest) = (value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')), tail);

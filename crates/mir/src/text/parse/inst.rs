@@ -1,8 +1,5 @@
 //! Instructions.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -125,11 +122,6 @@ impl Parser<'_> {
 
     #[inline]
     fn opcode(&mut self) -> Parsed<Opcode> {
-        if let Some((opcode, rest)) = split_short_opcode(self.cursor.rest()) {
-            self.cursor.skip_to(rest);
-            self.cursor.skip_spaces();
-            return Ok(opcode);
-        }
         let start = self.cursor.at;
         let name = self.cursor.word();
         self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start), Ok)
@@ -151,42 +143,5 @@ impl Parser<'_> {
             .cursor
             .error_since(start, format!("unknown opcode `{name:.60}`"))
             .with_suggestions(name, known))
-    }
-}
-
-/// The built-in opcode that `text` starts with, if a space follows within 16 bytes. As one number,
-/// such a name is found with no loop over its letters.
-#[inline(always)]
-fn split_short_opcode(text: &[u8]) -> Option<(Opcode, &[u8])> {
-    static BY_NAME: LazyLock<FxHashMap<u128, Opcode>> = LazyLock::new(|| {
-        let number = |name: &str| name.bytes().rfold(1, |number, byte| number << 8 | u128::from(byte));
-        let short = Opcode::builtins().filter(|opcode| opcode.name().len() < 16);
-        short.map(|opcode| (number(opcode.name()), opcode)).collect()
-    });
-    const ONES: u128 = u128::MAX / 0xff;
-    let bytes = u128::from_le_bytes(*text.first_chunk()?);
-    let zero_at_spaces = bytes ^ (ONES * u128::from(b' '));
-    let spaces = zero_at_spaces.wrapping_sub(ONES) & !zero_at_spaces & ONES << 7;
-    // A one stands in the place of the first space, so that the number tells the length too.
-    let end = (spaces & spaces.wrapping_neg()) >> 7;
-    let opcode = *BY_NAME.get(&(bytes & end.checked_sub(1)? | end))?;
-    Some((opcode, &text[end.trailing_zeros() as usize / 8..]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_shortcut_finds_exactly_the_short_opcodes() {
-        let rest = " %0, %1, %2, %3, %4";
-        for opcode in Opcode::builtins() {
-            let name = opcode.name();
-            let expected = (name.len() < 16).then_some((opcode, rest.as_bytes()));
-            assert_eq!(split_short_opcode(format!("{name}{rest}").as_bytes()), expected);
-            for letter in ['\0', '\u{1}', '!', 'é'] {
-                assert_eq!(split_short_opcode(format!("{name}{letter}{rest}").as_bytes()), None);
-            }
-        }
     }
 }

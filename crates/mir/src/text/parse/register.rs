@@ -1,7 +1,7 @@
 //! Register operands.
 
 use super::Parser;
-use super::cursor::{Parsed, REGISTER, split_digits};
+use super::cursor::{Parsed, REGISTER};
 use crate::text::words::{REGISTER_FLAGS, lookup};
 use crate::{OperandAttrs, OperandFlags, Reg, Symbol, Type};
 
@@ -39,48 +39,7 @@ impl<'s> Parser<'s> {
     /// Adds a register to the operands, if one comes next.
     #[inline(always)]
     pub(super) fn eat_register_operand(&mut self) -> Parsed<bool> {
-        Ok(self.plain_register().is_some()
-            || (self.at_register() && self.register_operand().map(|()| true)?))
-    }
-
-    /// The shortcut for most operands: `%7`, `%7(s32)` or `%7:_(s32)`, spaced as llc spaces them.
-    #[inline(always)]
-    fn plain_register(&mut self) -> Option<()> {
-        let (number @ ..=MAX_NUMBER, rest) = split_digits(self.cursor.rest().strip_prefix(b"%")?)? else {
-            return None;
-        };
-        let (says_no_class, rest) = rest.strip_prefix(b":_").map_or((false, rest), |rest| (true, rest));
-        let (ty, rest) = match rest {
-            [b'(', b's', b'1', b')', rest @ ..] => (Some(Type::S1), rest),
-            [b'(', b's', tens @ b'1'..=b'9', ones @ b'0'..=b'9', b')', rest @ ..] => {
-                (Some(Type::scalar(u32::from(10 * (tens - b'0') + (ones - b'0')))), rest)
-            }
-            [b'(', rest @ ..] => self.plain_type(rest).map(|(ty, rest)| (Some(ty), rest))?,
-            _ => (None, rest),
-        };
-        let (rest @ [b',' | b'\n', ..] | [b' ', rest @ ..]) = rest else { return None };
-        let [b',' | b'\n' | b'=', ..] = rest else { return None };
-        let reg = self.numbered_register(number as u32);
-        if says_no_class && self.function.reg_class(reg).is_some() {
-            return None;
-        }
-        if let Some(ty) = ty {
-            [Type::NONE, ty].contains(&self.function.ty(reg)).then(|| self.function.set_type(reg, ty))?;
-        }
-        self.operands.push(reg.into());
-        self.cursor.skip_to(rest);
-        Some(())
-    }
-
-    /// A pointer, or a vector of scalars within the limits, and the closing parenthesis.
-    #[inline(never)]
-    fn plain_type(&self, text: &'s [u8]) -> Option<(Type, &'s [u8])> {
-        if let Some((space @ ..=0xff, rest)) = text.strip_prefix(b"p").and_then(split_digits) {
-            return Some((self.dialect.pointer(space as u32), rest.strip_prefix(b")")?));
-        }
-        let (lanes @ 2..=128, rest) = split_digits(text.strip_prefix(b"<")?)? else { return None };
-        let (bits @ 1..=128, rest) = split_digits(rest.strip_prefix(b" x s")?)? else { return None };
-        Some((Type::vector(lanes as u32, Type::scalar(bits as u32)), rest.strip_prefix(b">)")?))
+        Ok(self.at_register() && self.register_operand().map(|()| true)?)
     }
 
     /// Adds a register to the operands, with all that is written around it.

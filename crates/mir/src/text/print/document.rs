@@ -60,10 +60,6 @@ impl Printer<'_> {
                 self.text(std::mem::take(&mut heading));
             }
             self.number_after("  - { id: ", function.reg_number(reg).into());
-            if function.reg_class(reg).is_none() && details.is_none() {
-                self.text(", class: _ }\n");
-                continue;
-            }
             self.text(", class: ");
             match function.reg_class(reg).map_or("_", Symbol::as_str) {
                 class if Node::is_plain(class) => self.text(class),

@@ -162,27 +162,12 @@ impl Printer<'_> {
     }
 
     /// A type in parentheses.
-    #[inline(always)]
     fn ty(&mut self, ty: Type) {
-        match ty {
-            Type::S32 => self.text("(s32)"),
-            Type::S64 => self.text("(s64)"),
-            Type::S1 => self.text("(s1)"),
-            _ => self.any_type(ty),
-        }
-    }
-
-    fn any_type(&mut self, ty: Type) {
         self.text("(");
-        if ty.is_vector() {
-            self.text("<");
-            self.unsigned(ty.lanes().into());
-            self.text(" x ");
-        }
-        let (kind, number) =
-            if ty.has_pointers() { (b'p', ty.address_space()) } else { (b's', ty.element_bits()) };
-        self.out.push(kind);
-        self.unsigned(number.into());
-        self.text(if ty.is_vector() { ">)" } else { ")" });
+        ty.spell(|text, number| {
+            self.text(text);
+            number.into_iter().for_each(|number| self.unsigned(number.into()));
+        });
+        self.text(")");
     }
 }

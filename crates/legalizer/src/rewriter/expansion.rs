@@ -4,7 +4,9 @@ use gisel_mir::{ApInt, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Op
 use gisel_rules::{Answer, ExpandError, Expanded, Host, Query};
 use smallvec::SmallVec;
 
-use crate::{Event, Outcome, Regs, Rewriter, Unable};
+use super::{Regs, Rewriter};
+use crate::outcome::{Outcome, Unable};
+use crate::trace::Event;
 
 impl Rewriter<'_> {
     /// Runs the template or recipe called `name` on `inst`, as a rule's `with name` would.

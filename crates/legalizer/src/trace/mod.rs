@@ -1,9 +1,11 @@
 //! What the legalizer tells those who watch it.
 
+mod combines;
+
 use gisel_mir::{Function, Inst, Symbol};
 use gisel_rules::{Answer, Query};
 
-use crate::Combine;
+pub use combines::Combine;
 
 /// Receives every [`Event`] of a run. Closures are observers.
 pub trait Observer {

@@ -4,13 +4,13 @@ use cranelift_entity::EntityRef;
 use gisel_mir::{Function, Inst};
 use gisel_rules::{Query, RuleId};
 
-use super::FailureKind;
+use crate::outcome::FailureKind;
 
 /// The longest chain of rules in which each works on what the one before made. Combines do not
 /// count, because one can climb a chain of casts of any length.
-pub(super) const MAX_DEPTH: u32 = 200;
+pub(crate) const MAX_DEPTH: u32 = 200;
 /// The most instructions that can descend from one input instruction.
-pub(super) const MAX_DESCENDANTS: u32 = 500_000;
+pub(crate) const MAX_DESCENDANTS: u32 = 500_000;
 
 /// Where an instruction comes from: the input, or the last rule that made or edited it or an
 /// artifact that it was combined from. The input's instructions take the first numbers.
@@ -25,7 +25,7 @@ impl Maker {
 
 #[derive(Default)]
 pub(crate) struct Lineage {
-    steps: Vec<Step>,
+    steps: Vec<RuleUse>,
     /// Indexed by input instruction.
     descendants: Vec<u32>,
     current: Maker,
@@ -34,7 +34,7 @@ pub(crate) struct Lineage {
 }
 
 /// The use of a rule.
-struct Step {
+struct RuleUse {
     query: Query,
     rule: Option<RuleId>,
     parent: Maker,
@@ -59,32 +59,32 @@ impl Lineage {
 
     /// Starts a combine on an artifact that `parent` made.
     #[inline(always)]
-    pub(super) fn begin_combine(&mut self, parent: Maker) {
+    pub fn begin_combine(&mut self, parent: Maker) {
         self.current = parent;
     }
 
     /// Starts a rule on an instruction that `parent` made.
     #[inline]
-    pub(super) fn begin_rule(&mut self, parent: Maker, query: Query, rule: Option<RuleId>) {
+    pub fn begin_rule(&mut self, parent: Maker, query: Query, rule: Option<RuleId>) {
         let depth = self.step(parent).map_or(0, |step| step.depth) + 1;
         self.current = Maker((self.descendants.len() + self.steps.len()) as u32);
-        self.steps.push(Step { query, rule, parent, origin: self.origin(parent), depth });
+        self.steps.push(RuleUse { query, rule, parent, origin: self.origin(parent), depth });
     }
 
     /// Forgets the current rule, which has changed nothing.
-    pub(super) fn take_back(&mut self) {
+    pub fn take_back(&mut self) {
         self.current = self.steps.pop().map_or(self.current, |step| step.parent);
     }
 
     /// Whether instructions were made since [`overrun`](Self::overrun) last counted them.
     #[inline(always)]
-    pub(super) fn is_behind(&self, function: &Function) -> bool {
+    pub fn is_behind(&self, function: &Function) -> bool {
         self.counted < function.num_inst_indices()
     }
 
     /// The limit that the current step has passed, if any.
     #[inline]
-    pub(super) fn overrun(&mut self, function: &Function) -> Option<FailureKind> {
+    pub fn overrun(&mut self, function: &Function) -> Option<FailureKind> {
         if self.step(self.current).is_some_and(|step| step.depth > MAX_DEPTH) {
             return Some(FailureKind::Cycle);
         }
@@ -98,12 +98,12 @@ impl Lineage {
 
     /// The input instruction from which the work of `maker` descends.
     #[inline]
-    pub(super) fn origin(&self, maker: Maker) -> Inst {
+    pub fn origin(&self, maker: Maker) -> Inst {
         self.step(maker).map_or(Inst::from_u32(maker.0), |step| step.origin)
     }
 
     /// The shortest run of rules that the current step's ancestors keep repeating, in order.
-    pub(super) fn cycle(&self) -> Vec<(Query, Option<RuleId>)> {
+    pub fn cycle(&self) -> Vec<(Query, Option<RuleId>)> {
         let ancestors = std::iter::successors(self.step(self.current), |step| self.step(step.parent));
         let mut rules: Vec<_> = ancestors.map(|step| (step.query, step.rule)).collect();
         // A loop may also grow a type for ever, so equal queries are only the first choice.
@@ -118,7 +118,7 @@ impl Lineage {
     }
 
     #[inline(always)]
-    fn step(&self, maker: Maker) -> Option<&Step> {
+    fn step(&self, maker: Maker) -> Option<&RuleUse> {
         self.steps.get((maker.0 as usize).checked_sub(self.descendants.len())?)
     }
 }

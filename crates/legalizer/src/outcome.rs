@@ -1,0 +1,86 @@
+//! How an action ends, and the ways in which it can fail.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use gisel_mir::Diagnostic;
+
+/// The result of an action or a recipe.
+pub type Outcome<T = ()> = Result<T, Unable>;
+
+/// Why an action or a recipe cannot deal with an instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unable {
+    pub(crate) kind: FailureKind,
+    reason: Cow<'static, str>,
+    pub(crate) template_error: Option<Diagnostic>,
+}
+
+impl Unable {
+    /// The action exists for the opcode, but not for these types.
+    pub const TYPES: Unable =
+        Unable::of(FailureKind::Declined, Cow::Borrowed("the action cannot be carried out on these types"));
+    /// The action does not exist for the opcode.
+    pub const NO_RECIPE: Unable =
+        Unable::of(FailureKind::NoRecipe, Cow::Borrowed("there is no recipe for this action on this opcode"));
+
+    /// A reason in the recipe's own words.
+    pub fn because(reason: impl Into<Cow<'static, str>>) -> Unable {
+        Unable::of(FailureKind::Declined, reason.into())
+    }
+
+    pub(crate) const fn of(kind: FailureKind, reason: Cow<'static, str>) -> Unable {
+        Unable { kind, reason, template_error: None }
+    }
+
+    pub(crate) fn in_template(error: Diagnostic) -> Unable {
+        let place = error.location().map(|location| format!(" at {location}")).unwrap_or_default();
+        let reason = format!("{}{place}", error.message()).into();
+        Unable { kind: FailureKind::BadTemplate, reason, template_error: Some(error) }
+    }
+
+    /// Fails with [`Unable::TYPES`] unless `condition` holds.
+    #[inline]
+    pub fn unless(condition: bool) -> Outcome {
+        if condition { Ok(()) } else { Err(Unable::TYPES) }
+    }
+
+    /// Refuses too many `words` for an expansion that pairs each word with every other.
+    pub fn unless_few_words(words: u32) -> Outcome {
+        const LIMIT: u32 = 128;
+        if words > LIMIT {
+            return Err(Unable::because(format!("a value of {words} words is past the limit of {LIMIT}")));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Unable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.reason)
+    }
+}
+
+/// The ways in which legalization fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// No rule matches.
+    NoRule,
+    /// The rule says unsupported.
+    Unsupported,
+    /// The rule asks for a type that does not lie in its action's direction.
+    NoProgress,
+    /// The action does not exist for the opcode.
+    NoRecipe,
+    /// The action, template or recipe does not deal with this case.
+    Declined,
+    /// A template could not be evaluated.
+    BadTemplate,
+    /// The rules undo or repeat one another's work for ever.
+    Cycle,
+    /// One instruction expands past the limit.
+    TooLarge,
+    /// A recipe left a register with two definitions.
+    BadRecipe,
+}

@@ -1,0 +1,88 @@
+//! Rust code that rule files refer to by name.
+
+use std::sync::Arc;
+
+use gisel_mir::{Dst, Inst, Operand, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::{Regs, Rewriter};
+use crate::analysis::TargetAnalysis;
+use crate::outcome::Outcome;
+
+type Recipe = dyn Fn(&mut Rewriter<'_>, Inst) -> Outcome + Send + Sync;
+type TemplateStep = dyn Fn(&mut Rewriter<'_>, &[Dst], &[Operand]) -> Outcome<Regs> + Send + Sync;
+type Fact = dyn Fn(&mut Rewriter<'_>, &[Operand]) -> Option<i128> + Send + Sync;
+
+/// The recipes, steps and facts that rules may name. The default holds the target-independent ones.
+#[derive(Clone)]
+pub struct Hooks {
+    pub(super) recipes: FxHashMap<Symbol, Arc<Recipe>>,
+    pub(super) steps: FxHashMap<Symbol, Arc<TemplateStep>>,
+    pub(super) facts: FxHashMap<Symbol, Arc<Fact>>,
+    pub(super) analysis: Option<Arc<dyn TargetAnalysis>>,
+}
+
+impl Hooks {
+    pub(crate) fn empty() -> Hooks {
+        Hooks {
+            recipes: FxHashMap::default(),
+            steps: FxHashMap::default(),
+            facts: FxHashMap::default(),
+            analysis: None,
+        }
+    }
+
+    /// Registers what `with NAME` runs. The rewriter stands before the instruction. The recipe
+    /// [erases](Rewriter::erase) or [edits](Rewriter::edit) it, or accepts it by doing neither.
+    pub fn recipe(
+        &mut self,
+        name: &str,
+        recipe: impl Fn(&mut Rewriter<'_>, Inst) -> Outcome + Send + Sync + 'static,
+    ) -> &mut Hooks {
+        self.recipes.insert(name.into(), Arc::new(recipe));
+        self
+    }
+
+    /// Registers what `call NAME(...)` in a template runs. It gets the wanted results and the
+    /// arguments, and returns a register for each result.
+    pub fn step(
+        &mut self,
+        name: &str,
+        step: impl Fn(&mut Rewriter<'_>, &[Dst], &[Operand]) -> Outcome<Regs> + Send + Sync + 'static,
+    ) -> &mut Hooks {
+        self.steps.insert(name.into(), Arc::new(step));
+        self
+    }
+
+    /// Registers a function that templates can use in guards and expressions. Truth is 1 or 0, and
+    /// `None` means that there is no value.
+    pub fn fact(
+        &mut self,
+        name: &str,
+        fact: impl Fn(&mut Rewriter<'_>, &[Operand]) -> Option<i128> + Send + Sync + 'static,
+    ) -> &mut Hooks {
+        self.facts.insert(name.into(), Arc::new(fact));
+        self
+    }
+
+    /// Sets what is known about the bits of the target's own instructions.
+    pub fn analysis(&mut self, analysis: impl TargetAnalysis + 'static) -> &mut Hooks {
+        self.analysis = Some(Arc::new(analysis));
+        self
+    }
+
+    /// The names of all recipes.
+    pub fn recipe_names(&self) -> impl Iterator<Item = Symbol> {
+        self.recipes.keys().copied()
+    }
+
+    /// The names of all steps.
+    pub fn step_names(&self) -> impl Iterator<Item = Symbol> {
+        self.steps.keys().copied()
+    }
+
+    /// The names of all facts.
+    pub fn fact_names(&self) -> impl Iterator<Item = Symbol> {
+        self.facts.keys().copied()
+    }
+}
