@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gisel_interp::Semantics;
 use gisel_legalizer::{Combine, Hooks};
 use gisel_mir::Diagnostic;
-use gisel_rules::{Loader, NameKind, Query, unknown_name};
+use gisel_rules::{Loader, NameKind, Origin, Query, Text, unknown_name};
 
 use crate::Convention;
 
@@ -27,9 +27,9 @@ type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 pub struct Target {
     architecture: String,
     root: String,
-    files: Vec<(String, &'static str)>,
-    /// Whether tests show that `files` load, so that a run need not check them.
-    is_tested: bool,
+    /// What to read before the root, unless the root includes it.
+    prelude: Option<&'static str>,
+    files: Vec<RuleFile>,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
     hooks: Arc<Hooks>,
@@ -37,11 +37,18 @@ pub struct Target {
     pub(crate) convention: Convention,
 }
 
+#[derive(Clone)]
+struct RuleFile {
+    name: String,
+    text: Text,
+    origin: Origin,
+}
+
 impl Target {
     /// AMDGPU, with its built-in overlays.
     pub fn amdgpu() -> Target {
-        let mut target = Target::from_files("amdgcn", gisel_amdgpu::RULE_FILES, "amdgpu.rules");
-        target.is_tested = true;
+        let mut target = Target::without_files("amdgcn", "amdgpu.rules");
+        target.add_built_in_files(gisel_amdgpu::RULE_FILES);
         gisel_amdgpu::register(target.hooks_mut());
         target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
         target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN"));
@@ -49,24 +56,33 @@ impl Target {
             target.add_overlay(name, text);
         }
         target.add_overlay("group-ops", gisel_group_ops::RULES);
-        target.add_files(gisel_group_ops::INCLUDED_FILES);
+        target.add_built_in_files(gisel_group_ops::INCLUDED_FILES);
         target.add_semantics(Arc::new(gisel_group_ops::GroupSemantics));
         target
     }
 
     /// A target with one rule file. `architecture` is the first part of its triples.
-    pub fn new(architecture: &str, rules: &'static str) -> Target {
+    pub fn new(architecture: &str, rules: &str) -> Target {
         let root = format!("{architecture}.rules");
         Target::from_files(architecture, &[(&root, rules)], &root)
     }
 
     /// A target with several rule files, as names and texts, of which `root` is read first.
-    pub fn from_files(architecture: &str, files: &[(&str, &'static str)], root: &str) -> Target {
+    /// It starts with the prelude: LLVM's own lowerings.
+    pub fn from_files(architecture: &str, files: &[(&str, &str)], root: &str) -> Target {
+        let mut target = Target::without_files(architecture, root);
+        target.prelude = Some(gisel_generic::PRELUDE);
+        target.add_built_in_files(gisel_generic::RULE_FILES);
+        target.add_files(files);
+        target
+    }
+
+    fn without_files(architecture: &str, root: &str) -> Target {
         Target {
             architecture: architecture.to_owned(),
             root: root.to_owned(),
-            files: files.iter().map(|&(name, text)| (name.to_owned(), text)).collect(),
-            is_tested: false,
+            prelude: None,
+            files: Vec::new(),
             overlays: Vec::new(),
             predicates: Vec::new(),
             hooks: Arc::default(),
@@ -111,8 +127,20 @@ impl Target {
     }
 
     /// Offers more rule files to `include`, as names and texts.
-    pub fn add_files(&mut self, files: &[(&str, &'static str)]) {
-        self.files.extend(files.iter().map(|&(name, text)| (name.to_owned(), text)));
+    pub fn add_files(&mut self, files: &[(&str, &str)]) {
+        for &(name, text) in files {
+            self.files.push(RuleFile {
+                name: name.to_owned(),
+                text: text.to_owned().into(),
+                origin: Origin::User,
+            });
+        }
+    }
+
+    fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
+        for &(name, text) in files {
+            self.files.push(RuleFile { name: name.to_owned(), text: text.into(), origin: Origin::BuiltIn });
+        }
     }
 
     /// The names of the built-in overlays.
@@ -138,9 +166,9 @@ impl Target {
     }
 
     pub(crate) fn loader(&self) -> Loader<'_> {
-        let files: Vec<_> = self.files.iter().map(|(name, text)| (name.as_str(), *text)).collect();
-        let loader = Loader::new(&files, &self.root)
-            .tested(self.is_tested)
+        let loader = self.prelude.into_iter().fold(Loader::new(&[], &self.root), Loader::prelude);
+        let loader = (self.files.iter())
+            .fold(loader, |loader, file| loader.file(&file.name, file.text.clone(), file.origin))
             .names(NameKind::Recipe, self.hooks.recipe_names())
             .names(NameKind::Step, self.hooks.step_names())
             .names(NameKind::Fact, self.hooks.fact_names())

@@ -3,6 +3,7 @@
 mod combines;
 mod group_ops;
 mod output;
+mod own_target;
 mod sharing;
 mod subtargets;
 
