@@ -80,9 +80,9 @@ impl Template {
         self.clauses[0].name.symbol
     }
 
-    /// Whether a clause has this many parameters, or is yet to be read.
-    pub(crate) fn may_take(&self, count: usize) -> bool {
-        self.clauses.iter().any(|expand| expand.clause.get().is_none_or(|clause| clause.parameters == count))
+    /// Whether a clause has this many parameters.
+    pub(crate) fn takes(&self, count: usize) -> bool {
+        self.clauses.iter().any(|expand| expand.clause.parameters == count)
     }
 }
 
@@ -128,7 +128,7 @@ impl<'a> Evaluator<'a> {
                 self.audit.was_on |= is_audited;
                 for statement in statements {
                     self.audit.is_on = is_audited;
-                    self.within(clause.code.as_ref(), |this| this.statement(statement, frame))
+                    self.statement(statement, frame)
                         .map_err(|error| program.locate(statement.span, error))?;
                 }
                 return Ok(Expanded::Replaced);
@@ -142,17 +142,17 @@ impl<'a> Evaluator<'a> {
     fn choose(&mut self, template: &'a Template, arguments: &[Value]) -> Result<Option<(Name, &'a Clause)>> {
         let given = arguments.len();
         for expand in &template.clauses {
-            let clause = self.table.clause(expand)?;
-            let holds = |guard| self.within(clause.code.as_ref(), |this| this.condition(guard, arguments));
+            let clause = &*expand.clause;
+            let holds = |guard| self.condition(guard, arguments);
             if clause.parameters == given && clause.guard.map_or(Ok(true), holds)? {
                 return Ok(Some((expand.name, clause)));
             }
         }
-        if template.may_take(given) {
+        if template.takes(given) {
             return Ok(None);
         }
         let first = &template.clauses[0];
-        let (name, parameters) = (first.name, self.table.clause(first)?.parameters);
+        let (name, parameters) = (first.name, first.clause.parameters);
         let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
         Err(self.table.program.error(name.span, message))
     }

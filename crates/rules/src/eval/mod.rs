@@ -32,7 +32,7 @@ pub(crate) enum Subject<'a> {
 
 pub(crate) struct Evaluator<'a> {
     pub table: &'a Table,
-    /// What ids refer to at present.
+    /// The table's expressions.
     pub code: &'a Code,
     /// The type indices that were looked at, as a bit each.
     pub indices: u8,
@@ -123,15 +123,6 @@ impl<'a> Evaluator<'a> {
             values.push(self.eval(id, frame)?);
         }
         Ok(values)
-    }
-
-    /// Runs `work` on the expressions of `code`, or else on the table's.
-    #[inline]
-    pub fn within<T>(&mut self, code: Option<&'a Code>, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.code, code.unwrap_or(&self.table.program.code));
-        let result = work(self);
-        self.code = outer;
-        result
     }
 
     /// Runs `work` some levels deeper, within the limits.
@@ -228,8 +219,7 @@ impl<'a> Evaluator<'a> {
     #[inline(never)]
     fn call(&mut self, id: u32, arguments: List, frame: &[Value]) -> Result<Value> {
         let definition = &self.table.program.lets[id as usize];
-        let apply =
-            |this: &mut Self, frame: &[Value]| this.within(None, |this| this.eval(definition.body, frame));
+        let apply = |this: &mut Self, frame: &[Value]| this.eval(definition.body, frame);
         match self.code[arguments] {
             _ if definition.parameters == 0 => {}
             [only] => {

@@ -18,8 +18,6 @@ pub(super) struct Offered<'a> {
 
 pub(super) struct Reader<'a> {
     pub program: &'a mut Program,
-    /// Whether template clauses wait for their first use.
-    pub skips_clauses: bool,
     loader: &'a Loader<'a>,
     bytes: usize,
 }
@@ -28,7 +26,7 @@ impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader<'a>, program: &'a mut Program) -> Reader<'a> {
         // About one node for ten bytes. Growing step by step would copy them all several times.
         program.code.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
-        Reader { program, skips_clauses: false, loader, bytes: 0 }
+        Reader { program, loader, bytes: 0 }
     }
 
     /// Reads the root or the prelude.
@@ -107,7 +105,7 @@ impl<'a> Reader<'a> {
                 "with {name}, the rules exceed the limit of {bytes} bytes or {files} files"
             )));
         }
-        let items = parse_file(self.program, source, self.skips_clauses)?;
+        let items = parse_file(self.program, source)?;
         self.splice(items, depth, spliced)
     }
 

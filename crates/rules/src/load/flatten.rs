@@ -83,7 +83,15 @@ impl Flattener<'_> {
             Item::Intrinsic(names, rule) => {
                 table.intrinsics.extend(names.iter().map(|name| (name.symbol, rule)))
             }
-            Item::Expand(expand) => add_clause(table, expand)?,
+            Item::Expand(expand) => {
+                // The prelude does not shadow what a user's target has written in Rust.
+                let is_in_rust = |kind| loader.knows(kind, expand.name.symbol);
+                if !(self.checker.is_lent(expand.name.span)
+                    && (is_in_rust(NameKind::Recipe) || is_in_rust(NameKind::Step)))
+                {
+                    add_clause(self.checker.table, expand)?;
+                }
+            }
         }
         Ok(())
     }
@@ -208,10 +216,9 @@ fn add_clause(table: &mut Table, expand: Expand) -> Result<()> {
     let name = expand.name;
     match table.templates.get_mut(&name.symbol) {
         Some(template) if template.clauses[0].name.span.file == name.span.file => {
-            let last = template.clauses.last().and_then(|last| last.clause.get());
-            if let (Some(last), Some(clause)) = (last, expand.clause.get())
+            if let Some(Expand { clause: last, .. }) = template.clauses.last()
                 && last.guard.is_none()
-                && last.parameters == clause.parameters
+                && last.parameters == expand.clause.parameters
             {
                 let error = table.program.error(name.span, "this clause is never used");
                 return Err(

@@ -7,7 +7,6 @@
 mod check;
 mod files;
 mod flatten;
-mod late;
 mod subtarget;
 
 use std::sync::Arc;
@@ -184,7 +183,6 @@ impl<'a> Loader<'a> {
         root.extend(reader.start(self.root, Role::Target)?);
         let overlays = reader.overlays()?;
         let subtarget = subtarget::choose(self, reader.program, root.iter().chain(&overlays))?;
-        reader.skips_clauses = false;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&table.program, &own)?;

@@ -45,7 +45,7 @@ const PROPERTIES: &[(&str, Properties)] = &[
 ];
 
 /// Parses one file. Its expressions, definitions and rules are added to `program`.
-pub(crate) fn parse_file(program: &mut Program, source: Source, skips_clauses: bool) -> Result<Vec<Item>> {
+pub(crate) fn parse_file(program: &mut Program, source: Source) -> Result<Vec<Item>> {
     let (source, file) = (Arc::new(source), program.sources.len() as u32);
     program.sources.push(source.clone());
     let mut parser = Parser::new(program, &source, file);
@@ -57,8 +57,6 @@ pub(crate) fn parse_file(program: &mut Program, source: Source, skips_clauses: b
         }
         if parser.eat_word("format") {
             parser.format()?;
-        } else if skips_clauses && parser.eat_word("expand") {
-            items.push(Item::Expand(parser.skip_clause()?));
         } else {
             items.push(parser.item()?);
         }

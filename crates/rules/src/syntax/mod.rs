@@ -16,7 +16,6 @@ use gisel_mir::{Diagnostic, Flags, Properties, Signature, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) use item::parse_file;
-pub(crate) use template::parse_skipped_clause;
 
 use crate::eval::{Builtin, Value};
 use crate::source::{Source, Span};
@@ -173,16 +172,14 @@ pub(crate) enum Entry {
     If(NodeId, Vec<Entry>, Vec<Entry>),
 }
 
-/// One `expand`. A run needs few of them, so those of a tested file are read when first used.
+/// One `expand`.
 pub(crate) struct Expand {
     pub name: Name,
-    pub clause: OnceLock<Arc<Clause>>,
+    pub clause: Arc<Clause>,
 }
 
 /// What follows the name of an `expand`.
 pub(crate) struct Clause {
-    /// Its expressions, if it was read too late for them to be in the [`Program`].
-    pub code: Option<Code>,
     pub parameters: usize,
     pub slots: usize,
     pub guard: Option<NodeId>,

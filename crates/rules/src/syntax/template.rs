@@ -1,13 +1,13 @@
 //! Template clauses. Register names become slots here, so that expansion looks up no name.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use gisel_mir::Flags;
 use smallvec::{SmallVec, smallvec};
 
 use super::cursor::{Parser, is_word_byte};
 use super::expression::Nodes;
-use super::{Body, Clause, Definition, Expand, List, Name, NodeId, Operation, Program, Statement};
+use super::{Body, Clause, Definition, Expand, List, NodeId, Operation, Statement};
 use crate::Result;
 use crate::source::Span;
 
@@ -18,26 +18,9 @@ struct Written<'a> {
     ty: Option<NodeId>,
 }
 
-/// Parses the clause that was skipped after `name`. Its names are not bound yet.
-pub(crate) fn parse_skipped_clause(program: &Program, name: Name) -> Result<Clause> {
-    let mut own = Program::default();
-    let mut parser = Parser::new(&mut own, &program.sources[name.span.file as usize], name.span.file);
-    parser.at = parser.after_blanks(name.span.end as usize, false);
-    let clause = parser.clause()?;
-    Ok(Clause { code: Some(own.code), ..clause })
-}
-
 impl<'a> Parser<'a> {
     pub(super) fn expand(&mut self) -> Result<Expand> {
-        Ok(Expand { name: self.name("a template's name")?, clause: Arc::new(self.clause()?).into() })
-    }
-
-    /// Takes the name, and goes on before the next line that starts with a letter.
-    pub(super) fn skip_clause(&mut self) -> Result<Expand> {
-        let name = self.name("a template's name")?;
-        let mut ends = memchr::memchr_iter(b'\n', &self.text.as_bytes()[self.at..]).map(|len| self.at + len);
-        self.at = ends.find(|&end| self.byte(end + 1).is_ascii_alphabetic()).unwrap_or(self.text.len());
-        Ok(Expand { name, clause: OnceLock::new() })
+        Ok(Expand { name: self.name("a template's name")?, clause: Arc::new(self.clause()?) })
     }
 
     fn clause(&mut self) -> Result<Clause> {
@@ -56,7 +39,7 @@ impl<'a> Parser<'a> {
             let mut open = (0..parameters as u32).collect();
             Body::Statements(self.block(|parser| parser.statement(&mut open))?)
         };
-        Ok(Clause { code: None, parameters, slots: self.locals.len(), guard, body })
+        Ok(Clause { parameters, slots: self.locals.len(), guard, body })
     }
 
     pub(super) fn parameters(&mut self) -> Result<()> {

@@ -1,8 +1,9 @@
 //! How files, processors, features and overlays combine.
 
-use gisel_mir::op;
-use gisel_rules::{Loader, Origin, Table};
+use gisel_mir::{Type, op};
+use gisel_rules::{Loader, NameKind, Origin, Table};
 
+use crate::templates::expand_in;
 use crate::{answer, load};
 
 const FILES: &[(&str, &str)] = &[
@@ -152,4 +153,28 @@ fn a_target_asks_the_resolver_only_if_it_says_so() {
     assert_eq!(listing(&closed), ["add:1: legal()"]);
     let open = loader().resolving_file("root", "include \"add\"").load().unwrap();
     assert_eq!(listing(&open), ["disk/add:1: lower()"]);
+}
+
+#[test]
+fn a_users_target_may_reuse_the_names_of_the_prelude() {
+    let prelude = "let Step = 1\nlet twice(n) = 2 * n\nlet isOdd = false\nexpand g(%d) { %d = G_CONSTANT 0 }
+        expand h(%d) { %d = call g() }\nexpand by_hand(%d) = unchanged
+        expand f(%d, %x) { %d = G_CONSTANT twice(Step) + size(%x) }";
+    let load = |root: &'static str| {
+        let loader = Loader::new(&[("root", root)], "root").file("prelude", prelude, Origin::BuiltIn);
+        loader
+            .prelude("prelude")
+            .names(NameKind::Recipe, ["by_hand"])
+            .predicate("isOdd", |_| true)
+            .load()
+            .unwrap()
+    };
+    assert!(expand_in(&load("let Step = 5"), Type::S8).ends_with("i8 18"));
+    let table = load(
+        "let Step = s8\nlet twice = true\nlet size = true\nexpand g(%d, %x) = unchanged
+         rules G_ADD { legalIf(type(0) == Step && twice && size && isOdd) }",
+    );
+    assert!(expand_in(&table, Type::S8).ends_with("i8 10"));
+    assert_eq!(answer(&table, "G_ADD s8"), "legal");
+    assert!(table.template("by_hand".into()).is_none());
 }

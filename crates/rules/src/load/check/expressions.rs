@@ -153,7 +153,7 @@ impl Checker<'_> {
 
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Result<Kind> {
         let (span, text) = (self.table.program[id].span, name.as_str());
-        let target = self.resolve(name);
+        let target = self.resolve(name, span)?;
         self.table.program.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
         match target {
             Target::Let(definition) => self.call_definition(definition, span, arguments),
@@ -179,11 +179,6 @@ impl Checker<'_> {
                 Err(self.unknown(text, Span { end: span.start + text.len() as u32, ..span }))
             }
         }
-    }
-
-    fn resolve(&self, name: Symbol) -> Target {
-        let fact = || self.loader.knows(NameKind::Fact, name).then_some(Target::Fact);
-        self.table.meaning(name).or_else(fact).unwrap_or(Target::Unresolved)
     }
 
     fn unknown(&self, name: &str, span: Span) -> Diagnostic {

@@ -1,6 +1,7 @@
 //! Resolves names, and checks argument counts and kinds as far as they are known without a query.
 
 mod expressions;
+mod names;
 
 use std::sync::Arc;
 
@@ -152,8 +153,9 @@ impl<'a> Checker<'a> {
             let what = if kind == NameKind::Step { "template or step" } else { "template or recipe" };
             return Err(self.table.program.unknown(name.span, what, known));
         }
-        match operands {
-            Some(count) if template.is_some_and(|template| !template.may_take(count)) => {
+        // A user's target may have given the name to a template of another shape.
+        match operands.filter(|_| !self.is_lent(name.span)) {
+            Some(count) if template.is_some_and(|template| !template.takes(count)) => {
                 let message =
                     format!("no clause of `{}` has {count} parameters, results included", name.symbol);
                 Err(self.error(name.span, message))
@@ -162,14 +164,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks the clauses that have been read.
+    /// Checks every clause, in the order of the files.
     pub fn templates(&mut self) -> Result<()> {
         let mut clauses: Vec<(Span, Arc<Clause>)> = Vec::new();
         for template in self.table.templates.values() {
             let lineage = std::iter::successors(Some(template), |template| template.previous.as_deref());
             let expands = lineage.flat_map(|template| &template.clauses);
-            clauses
-                .extend(expands.filter_map(|expand| Some((expand.name.span, expand.clause.get()?.clone()))));
+            clauses.extend(expands.map(|expand| (expand.name.span, expand.clause.clone())));
         }
         clauses.sort_unstable_by_key(|(span, _)| (span.file, span.start));
         clauses.into_iter().try_for_each(|(_, clause)| self.clause(&clause))

@@ -1,0 +1,68 @@
+//! What a global name stands for.
+//!
+//! The last definition wins. But a user's target may share a name with the prelude by accident, so
+//! there the prelude keeps its own meaning of a name unless the new one fits in its place.
+
+use gisel_mir::Symbol;
+
+use super::Checker;
+use crate::eval::Builtin;
+use crate::source::{Role, Span};
+use crate::syntax::Target;
+use crate::{NameKind, Origin, Result};
+
+impl Checker<'_> {
+    /// What `name` means where it is written, at `span`.
+    pub(super) fn resolve(&mut self, name: Symbol, span: Span) -> Result<Target> {
+        let Some(&last) = self.table.definitions.get(&name) else { return Ok(self.undefined(name)) };
+        Ok(match (self.is_lent(span), self.is_lent_definition(last)) {
+            (true, false) => {
+                let earlier = |&id: &u32| self.table.program.lets[id as usize].previous;
+                let own = std::iter::successors(Some(last), earlier).find(|&id| self.is_lent_definition(id));
+                match own {
+                    Some(own) => Target::Let(if self.fits(last, own)? { last } else { own }),
+                    None => self.undefined(name).or(Target::Let(last)),
+                }
+            }
+            (false, true) => self.undefined(name).or(Target::Let(last)),
+            _ => Target::Let(last),
+        })
+    }
+
+    /// Whether `span` lies in the prelude of a user's target.
+    pub fn is_lent(&self, span: Span) -> bool {
+        let program = &self.table.program;
+        let root = || program.sources.iter().find(|source| source.role == Role::Target);
+        program.source(span).role == Role::Prelude && root().is_some_and(|root| root.origin == Origin::User)
+    }
+
+    fn is_lent_definition(&self, id: u32) -> bool {
+        self.is_lent(self.table.program.lets[id as usize].name.span)
+    }
+
+    /// Whether the definition `new` takes as many parameters as `old`, and gives the same kind.
+    fn fits(&mut self, new: u32, old: u32) -> Result<bool> {
+        let lets = &self.table.program.lets;
+        if lets[new as usize].parameters != lets[old as usize].parameters {
+            return Ok(false);
+        }
+        let kinds = self.definition(new)?.zip(self.definition(old)?);
+        Ok(kinds.is_none_or(|(new, old)| new.kind == old.kind))
+    }
+
+    /// What `name` means if no `let` defines it.
+    fn undefined(&self, name: Symbol) -> Target {
+        let predicate = || self.table.predicates.iter().rposition(|predicate| predicate.0 == name);
+        (Builtin::named(name.as_str()).map(Target::Builtin))
+            .or_else(|| self.table.dialect.opcode(name.as_str()).map(Target::Opcode))
+            .or_else(|| predicate().map(|index| Target::Predicate(index as u32)))
+            .or_else(|| self.loader.knows(NameKind::Fact, name).then_some(Target::Fact))
+            .unwrap_or(Target::Unresolved)
+    }
+}
+
+impl Target {
+    fn or(self, other: Target) -> Target {
+        if let Target::Unresolved = self { other } else { self }
+    }
+}
