@@ -105,7 +105,7 @@ impl<'a> Evaluator<'a> {
         let outcome = self.run(template, &mut frame, results)?;
         if outcome == Expanded::Replaced && self.audit.was_on && !self.audit.open.is_empty() {
             let message = "this leaves a result or a reserved register without a definition";
-            return Err(self.table.program.error(template.clauses[0].name.span, message));
+            return Err(self.table.program.sources.error(template.clauses[0].name.span, message));
         }
         Ok(outcome)
     }
@@ -121,22 +121,24 @@ impl<'a> Evaluator<'a> {
             Body::Forward(other) => (self.table.template(other.symbol), other.symbol),
             Body::Statements(statements) => {
                 if let Some(index) = clause.undefined_result(results) {
-                    return Err(program.error(name.span, format!("this clause never defines result {index}")));
+                    return Err(program
+                        .sources
+                        .error(name.span, format!("this clause never defines result {index}")));
                 }
                 frame.resize(clause.slots, Value::Nothing);
-                let is_audited = program.source(name.span).origin == Origin::User;
+                let is_audited = program.sources.source(name.span).origin == Origin::User;
                 self.audit.was_on |= is_audited;
                 for statement in statements {
                     self.audit.is_on = is_audited;
                     self.statement(statement, frame)
-                        .map_err(|error| program.locate(statement.span, error))?;
+                        .map_err(|error| program.sources.locate(statement.span, error))?;
                 }
                 return Ok(Expanded::Replaced);
             }
         };
         let Some(next) = next else { return Ok(Expanded::Recipe(recipe)) };
         self.nested(CALL_LEVELS, |this| this.run(next, frame, results))
-            .map_err(|error| program.locate(name.span, error))
+            .map_err(|error| program.sources.locate(name.span, error))
     }
 
     fn choose(&mut self, template: &'a Template, arguments: &[Value]) -> Result<Option<(Name, &'a Clause)>> {
@@ -154,7 +156,7 @@ impl<'a> Evaluator<'a> {
         let first = &template.clauses[0];
         let (name, parameters) = (first.name, first.clause.parameters);
         let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
-        Err(self.table.program.error(name.span, message))
+        Err(self.table.program.sources.error(name.span, message))
     }
 
     fn statement(&mut self, statement: &Statement, frame: &mut [Value]) -> Result<()> {

@@ -4,8 +4,9 @@ use gisel_mir::{Location, Symbol, Type};
 use rustc_hash::FxHashSet;
 
 use crate::eval::{Evaluator, Kind, Subject, Value, Values};
+use crate::resolved::{Expr, Target};
 use crate::rule::one_line;
-use crate::syntax::{Binary, Expr, NodeId, Target};
+use crate::syntax::{Binary, NodeId};
 use crate::{Query, Result, Rule, RuleId, Table};
 
 impl Table {
@@ -29,7 +30,7 @@ impl Table {
     pub fn templates(&self) -> impl Iterator<Item = (Symbol, Location)> {
         self.templates.values().filter_map(|template| {
             let name = template.clauses[0].name;
-            Some((name.symbol, self.program.error(name.span, "").location()?.clone()))
+            Some((name.symbol, self.program.sources.error(name.span, "").location()?.clone()))
         })
     }
 
@@ -94,7 +95,7 @@ impl Evaluator<'_> {
     /// Follows a false condition through `&&`, `all` and definitions to the part that decided it.
     fn why_false(&mut self, id: NodeId, frame: &[Value]) -> Result<String> {
         let program = &self.table.program;
-        let text = one_line(program.source(program[id].span).text(program[id].span));
+        let text = one_line(program.sources.source(program[id].span).text(program[id].span));
         let parts = match program[id].expr {
             Expr::Binary(Binary::And, left, right) => vec![left, right],
             Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.stops_at == Some(false) => {

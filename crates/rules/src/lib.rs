@@ -15,6 +15,7 @@
 //! # Ok::<(), gisel_mir::Diagnostic>(())
 //! ```
 
+mod allow;
 mod audit;
 mod builder;
 mod eval;
@@ -24,18 +25,20 @@ pub mod limits;
 mod load;
 mod parameter;
 mod query;
+mod resolved;
 mod rule;
 mod shorthand;
 mod source;
 mod syntax;
 mod table;
 
+pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};
 pub use expand::{ExpandError, Expanded, Host, Template};
 pub use load::{Feature, Loader, NameKind, Processor};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};
-pub use query::{Action, Answer, MemDesc, Query};
-pub use rule::{Allow, Lint, Rule, RuleId};
+pub use query::{Action, Answer, MemDesc, Query, RuleId};
+pub use rule::Rule;
 pub use source::{Origin, Text, unknown_name};
 pub use table::{Table, Trial};
 

@@ -4,8 +4,6 @@ use std::fmt;
 
 use gisel_mir::{AtomicOrdering, MemOperand, Opcode, Symbol, Type};
 
-use crate::RuleId;
-
 /// All that rules may know about an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -27,6 +25,10 @@ pub struct MemDesc {
     /// The atomic ordering.
     pub ordering: AtomicOrdering,
 }
+
+/// A rule of one [`Table`](crate::Table). Ids rise in the order in which rules were read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RuleId(pub(crate) u32);
 
 /// What to do with an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Symbol};
 
+use crate::Allow;
 use crate::shorthand::Shorthand;
 use crate::source::{Origin, Role, Source, Span};
 use crate::syntax::{List, Name};
-
-/// A rule of one [`Table`](crate::Table). Ids rise in the order in which rules were read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct RuleId(pub(crate) u32);
 
 /// One line of a `rules` block, or one `intrinsic` line. It displays as its text on one line.
 pub struct Rule {
@@ -23,65 +20,6 @@ pub struct Rule {
     pub(crate) arguments: List,
     pub(crate) with: Option<Name>,
     pub(crate) allows: Vec<Allow>,
-}
-
-/// An `allow(lint, "reason")` mark.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Allow {
-    /// The kind of finding that is accepted.
-    pub lint: Lint,
-    /// Why.
-    pub reason: String,
-}
-
-/// A kind of fault in a rule set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Lint {
-    /// Earlier rules take every query that this one matches.
-    Hidden,
-    /// The rules lead back to a query that they started from.
-    Cycle,
-    /// The new type is not what the action needs, such as a widening to a narrower type.
-    NoProgress,
-    /// Nothing implements the action for these types.
-    NoRecipe,
-    /// The result does not pass the verifier.
-    IllTyped,
-    /// The rule cannot be evaluated, as with a division by zero.
-    Invalid,
-    /// Some types cannot be legalized.
-    Unsupported,
-    /// No rule looks at a type index.
-    Unchecked,
-}
-
-impl Lint {
-    /// Every kind, errors first.
-    pub const ALL: &[Lint] = {
-        use Lint::*;
-        &[Hidden, Cycle, NoProgress, NoRecipe, IllTyped, Invalid, Unsupported, Unchecked]
-    };
-
-    /// Whether this is an error, not a warning.
-    pub fn is_error(self) -> bool {
-        !matches!(self, Lint::Unsupported | Lint::Unchecked)
-    }
-
-    /// The name in `allow(...)`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Lint::Hidden => "hidden",
-            Lint::Cycle => "cycle",
-            Lint::NoProgress => "no-progress",
-            Lint::NoRecipe => "no-recipe",
-            Lint::IllTyped => "ill-typed",
-            Lint::Invalid => "invalid",
-            Lint::Unsupported => "unsupported",
-            Lint::Unchecked => "unchecked",
-        }
-    }
 }
 
 impl Rule {

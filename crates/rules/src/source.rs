@@ -47,6 +47,34 @@ pub(crate) struct Source {
     pub asks_resolver: bool,
 }
 
+/// The files of one table, in the order in which they were read.
+#[derive(Default)]
+pub(crate) struct Sources(pub Vec<Arc<Source>>);
+
+impl Sources {
+    pub fn source(&self, span: Span) -> &Source {
+        &self.0[span.file as usize]
+    }
+
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.source(span).error(span, message)
+    }
+
+    pub fn unknown<'a>(
+        &self,
+        span: Span,
+        what: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Diagnostic {
+        self.source(span).unknown(span, what, known)
+    }
+
+    /// Points an error that has no place yet at `span`.
+    pub fn locate(&self, span: Span, error: Diagnostic) -> Diagnostic {
+        if error.location().is_some() { error } else { self.error(span, error.message()) }
+    }
+}
+
 impl Deref for Text {
     type Target = str;
 

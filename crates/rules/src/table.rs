@@ -7,7 +7,8 @@ use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arguments, Evaluator, Kind, Subject, Values};
-use crate::syntax::{NodeId, Program};
+use crate::resolved::Program;
+use crate::syntax::NodeId;
 use crate::{
     Action, Answer, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query, Result, Rule,
     RuleId, Template,
@@ -128,7 +129,7 @@ impl Table {
         let value = Evaluator::new(self, Subject::Query(query)).eval(definition.body, &[])?;
         let number = value.as_parameter(T::KIND).filter(|_| definition.parameters == 0).ok_or_else(|| {
             let message = format!("`{name}` is read as {}, so it cannot be {value}", T::KIND.description());
-            self.program.error(definition.name.span, message)
+            self.program.sources.error(definition.name.span, message)
         })?;
         Ok(Some(T::from_integer(number)))
     }
@@ -185,7 +186,7 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let answer = (rule.shorthand.run)(self, Arguments(&arguments));
-        let answer = answer.map_err(|error| self.table.program.locate(rule.span, error))?;
+        let answer = answer.map_err(|error| self.table.program.sources.locate(rule.span, error))?;
         Ok(answer.map(|answer| Answer { with: rule.with(), rule: Some(id), ..answer }))
     }
 

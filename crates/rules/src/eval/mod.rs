@@ -14,7 +14,8 @@ pub(crate) use pattern::Pattern;
 pub(crate) use value::{Kind, Parameters, Value};
 
 use crate::audit::Audit;
-use crate::syntax::{Binary, Code, Expr, List, NodeId, Target};
+use crate::resolved::{Code, Expr, Target};
+use crate::syntax::{Binary, List, NodeId};
 use crate::{Host, MemDesc, Query, Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
@@ -149,7 +150,7 @@ impl<'a> Evaluator<'a> {
 
     #[cold]
     fn locate(&self, id: NodeId, error: Diagnostic) -> Diagnostic {
-        self.table.program.locate(self.code[id].span, error)
+        self.table.program.sources.locate(self.code[id].span, error)
     }
 
     /// The common kinds of expression. The others would slow every call down with their stack frames.

@@ -4,7 +4,7 @@ use gisel_mir::Diagnostic;
 
 use super::Loader;
 use crate::source::{Role, Source};
-use crate::syntax::{Item, Name, Program, parse_file};
+use crate::syntax::{Item, Name, Syntax, parse_file};
 use crate::{Origin, Result, Text, limits, unknown_name};
 
 /// A file that the loader was given, for the root, the prelude or an `include` to name.
@@ -17,16 +17,16 @@ pub(super) struct Offered<'a> {
 }
 
 pub(super) struct Reader<'a> {
-    pub program: &'a mut Program,
+    pub syntax: &'a mut Syntax,
     loader: &'a Loader<'a>,
     bytes: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(loader: &'a Loader<'a>, program: &'a mut Program) -> Reader<'a> {
+    pub fn new(loader: &'a Loader<'a>, syntax: &'a mut Syntax) -> Reader<'a> {
         // About one node for ten bytes. Growing step by step would copy them all several times.
-        program.code.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
-        Reader { program, loader, bytes: 0 }
+        syntax.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
+        Reader { syntax, loader, bytes: 0 }
     }
 
     /// Reads the root or the prelude.
@@ -49,14 +49,18 @@ impl<'a> Reader<'a> {
     pub fn include(&mut self, file: Name, depth: usize, items: &mut Vec<Item>) -> Result<()> {
         if depth > limits::INCLUDE_DEPTH {
             let message = format!("includes nest deeper than the limit of {} files", limits::INCLUDE_DEPTH);
-            return Err(self.program.error(file.span, message).with_help("does a file include itself?"));
+            return Err(self
+                .syntax
+                .sources
+                .error(file.span, message)
+                .with_help("does a file include itself?"));
         }
         let source = self.find(file)?;
-        self.read(source, depth, items).map_err(|error| self.program.locate(file.span, error))
+        self.read(source, depth, items).map_err(|error| self.syntax.sources.locate(file.span, error))
     }
 
     fn find(&self, file: Name) -> Result<Source> {
-        let (from, name) = (self.program.source(file.span), file.symbol.as_str());
+        let (from, name) = (self.syntax.sources.source(file.span), file.symbol.as_str());
         if let Some(resolve) = self.loader.resolver.filter(|_| from.asks_resolver)
             && let Some((name, text)) =
                 resolve(&from.name, name).map_err(|cause| from.error(file.span, cause))?
@@ -99,13 +103,13 @@ impl<'a> Reader<'a> {
             source.text = source.text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
         self.bytes += source.text.len();
-        if self.bytes > limits::TOTAL_BYTES || self.program.sources.len() == limits::FILES {
+        if self.bytes > limits::TOTAL_BYTES || self.syntax.sources.0.len() == limits::FILES {
             let (name, bytes, files) = (source.name, limits::TOTAL_BYTES, limits::FILES);
             return Err(Diagnostic::new(format!(
                 "with {name}, the rules exceed the limit of {bytes} bytes or {files} files"
             )));
         }
-        let items = parse_file(self.program, source)?;
+        let items = parse_file(self.syntax, source)?;
         self.splice(items, depth, spliced)
     }
 

@@ -54,6 +54,7 @@ impl Flattener<'_> {
                     if Opcode::builtin(symbol.as_str()).is_some() {
                         return Err(table
                             .program
+                            .sources
                             .error(span, format!("{symbol} is built in, and cannot be declared")));
                     }
                     table.dialect.declare(OpcodeInfo::new(symbol.as_str(), signature, properties));
@@ -62,7 +63,7 @@ impl Flattener<'_> {
             Item::Combine(names, enabled) => {
                 for name in names {
                     if !loader.knows(NameKind::Combine, name.symbol) {
-                        return Err(table.program.unknown(
+                        return Err(table.program.sources.unknown(
                             name.span,
                             "combine",
                             loader.known(NameKind::Combine),
@@ -158,6 +159,7 @@ impl Flattener<'_> {
                 let Value::Opcode(opcode) = member else {
                     return Err(table
                         .program
+                        .sources
                         .error(name.span, format!("`{}` holds {member}, which is no opcode", name.symbol)));
                 };
                 opcodes.push((name, self.opcode(Name { symbol: opcode.name().into(), ..name })?));
@@ -169,15 +171,15 @@ impl Flattener<'_> {
     fn opcode(&self, name: Name) -> Result<Opcode> {
         let Table { dialect, program, .. } = &*self.checker.table;
         let unknown =
-            || program.unknown(name.span, "opcode", dialect.opcodes().into_iter().map(Opcode::name));
+            || program.sources.unknown(name.span, "opcode", dialect.opcodes().into_iter().map(Opcode::name));
         match dialect.opcode(name.symbol.as_str()).ok_or_else(unknown)? {
-            opcode if opcode.is_intrinsic() => {
-                Err(program.error(name.span, format!("{opcode} has no rules; use an `intrinsic` line")))
-            }
+            opcode if opcode.is_intrinsic() => Err(program
+                .sources
+                .error(name.span, format!("{opcode} has no rules; use an `intrinsic` line"))),
             opcode if opcode.is(Properties::GENERIC) => Ok(opcode),
-            opcode => {
-                Err(program.error(name.span, format!("{opcode} is not generic, so it is never legalized")))
-            }
+            opcode => Err(program
+                .sources
+                .error(name.span, format!("{opcode} is not generic, so it is never legalized"))),
         }
     }
 
@@ -204,7 +206,7 @@ impl Flattener<'_> {
             if list.len() > limits::RULES_PER_OPCODE {
                 let message =
                     format!("{opcode} has more rules than the limit of {}", limits::RULES_PER_OPCODE);
-                return Err(self.checker.table.program.error(name.span, message));
+                return Err(self.checker.table.program.sources.error(name.span, message));
             }
         }
         Ok(())
@@ -220,7 +222,7 @@ fn add_clause(table: &mut Table, expand: Expand) -> Result<()> {
                 && last.guard.is_none()
                 && last.parameters == expand.clause.parameters
             {
-                let error = table.program.error(name.span, "this clause is never used");
+                let error = table.program.sources.error(name.span, "this clause is never used");
                 return Err(
                     error.with_help("the clause before it has no guard, and the first that fits wins")
                 );

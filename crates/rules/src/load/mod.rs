@@ -16,7 +16,9 @@ use rustc_hash::FxHashSet;
 
 pub use subtarget::{Feature, Processor};
 
+use crate::resolved::Program;
 use crate::source::Role;
+use crate::syntax::Syntax;
 use crate::table::Predicate;
 use crate::{Origin, ParameterKind, Query, Result, Table, Text};
 
@@ -177,15 +179,17 @@ impl<'a> Loader<'a> {
 
     /// Reads and checks the rules.
     pub fn load(&self) -> Result<Table> {
-        let mut table = Table { predicates: self.predicates.clone(), ..Table::default() };
-        let mut reader = files::Reader::new(self, &mut table.program);
+        let mut syntax = Syntax::default();
+        let mut reader = files::Reader::new(self, &mut syntax);
         let mut root = self.prelude.map_or(Ok(Vec::new()), |name| reader.start(name, Role::Prelude))?;
         root.extend(reader.start(self.root, Role::Target)?);
         let overlays = reader.overlays()?;
-        let subtarget = subtarget::choose(self, reader.program, root.iter().chain(&overlays))?;
+        let subtarget = subtarget::choose(self, reader.syntax, root.iter().chain(&overlays))?;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
-        subtarget::refuse_declarations(&table.program, &own)?;
+        subtarget::refuse_declarations(&syntax, &own)?;
+        let mut table =
+            Table { program: Program::new(syntax)?, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
         flatten::flatten(self, &mut table, subtarget.changes, root.into_iter().chain(own).chain(overlays))?;

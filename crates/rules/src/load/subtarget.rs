@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Loader;
-use crate::syntax::{Item, Name, ProcessorItem, Program};
+use crate::syntax::{Item, Name, ProcessorItem, Syntax};
 use crate::{Result, unknown_name};
 
 /// A declared feature.
@@ -50,10 +50,10 @@ struct Declarations<'a> {
 
 pub(super) fn choose<'a>(
     loader: &Loader,
-    program: &Program,
+    syntax: &Syntax,
     items: impl Iterator<Item = &'a Item>,
 ) -> Result<Subtarget> {
-    let declared = Declarations::gather(loader, program, items)?;
+    let declared = Declarations::gather(loader, syntax, items)?;
     let mut subtarget = Subtarget::default();
     let mut switches = Vec::new();
     if let Some((name, place)) = declared.chosen(loader)? {
@@ -87,7 +87,7 @@ fn is_public(name: &&str) -> bool {
 }
 
 impl<'a> Declarations<'a> {
-    fn gather(loader: &Loader, program: &Program, items: impl Iterator<Item = &'a Item>) -> Result<Self> {
+    fn gather(loader: &Loader, syntax: &Syntax, items: impl Iterator<Item = &'a Item>) -> Result<Self> {
         let mut declared = Declarations::default();
         let mut switched: Vec<&(Name, bool)> = Vec::new();
         for item in items {
@@ -104,7 +104,8 @@ impl<'a> Declarations<'a> {
                 }
                 Item::Processor(processor) => {
                     let place_of = |base: Name| {
-                        let unknown = || program.unknown(base.span, "processor", declared.processor_names());
+                        let unknown =
+                            || syntax.sources.unknown(base.span, "processor", declared.processor_names());
                         declared.places.get(&base.symbol).copied().ok_or_else(unknown)
                     };
                     let (base, place) =
@@ -119,12 +120,12 @@ impl<'a> Declarations<'a> {
                     }
                     switched.extend(features);
                 }
-                Item::If(..) => refuse_declarations(program, std::slice::from_ref(item))?,
+                Item::If(..) => refuse_declarations(syntax, std::slice::from_ref(item))?,
                 _ => {}
             }
         }
         match switched.iter().find(|(name, _)| !declared.features.contains_key(&name.symbol)) {
-            Some((name, _)) => Err(program.unknown(name.span, "feature", declared.feature_names())),
+            Some((name, _)) => Err(syntax.sources.unknown(name.span, "feature", declared.feature_names())),
             None => Ok(declared),
         }
     }
@@ -174,17 +175,17 @@ impl<'a> Declarations<'a> {
 }
 
 /// Refuses declarations that would come too late to take part in the choice of the subtarget.
-pub(super) fn refuse_declarations(program: &Program, items: &[Item]) -> Result<()> {
+pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()> {
     items.iter().try_for_each(|item| {
         let name = match item {
             Item::Feature(name, _) => name,
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
             Item::Ignore(names) | Item::Refuse(names, _) => &names[0],
             Item::If(_, then, otherwise) => {
-                return refuse_declarations(program, then).and(refuse_declarations(program, otherwise));
+                return refuse_declarations(syntax, then).and(refuse_declarations(syntax, otherwise));
             }
             _ => return Ok(()),
         };
-        Err(program.error(name.span, "declare this in the root file or an overlay, outside any `if`"))
+        Err(syntax.sources.error(name.span, "declare this in the root file or an overlay, outside any `if`"))
     })
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Symbol};
 
-use super::{Expr, List, Name, Node, NodeId, Program};
+use super::{Expr, List, Name, Node, NodeId, Syntax};
 use crate::source::{Source, Span};
 use crate::{Result, limits};
 
 /// The position is always at the start of a token: consuming one skips the blanks after it.
 pub(super) struct Parser<'a> {
-    pub program: &'a mut Program,
+    pub syntax: &'a mut Syntax,
     pub source: &'a Arc<Source>,
     pub text: &'a str,
     pub at: usize,
@@ -43,12 +43,12 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 
 impl<'a> Parser<'a> {
     /// `file` is the place of `source` among the table's files.
-    pub fn new(program: &'a mut Program, source: &'a Arc<Source>, file: u32) -> Parser<'a> {
+    pub fn new(syntax: &'a mut Syntax, source: &'a Arc<Source>, file: u32) -> Parser<'a> {
         let text = &*source.text;
         let at = text.len() - text.trim_start_matches('\u{feff}').len();
         let (locals, current_let) = (Vec::new(), None);
         Parser {
-            program,
+            syntax,
             source,
             text,
             at,
@@ -287,13 +287,13 @@ impl<'a> Parser<'a> {
     }
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
-        self.program.code.nodes.push(Node { expr, span: self.span_from(start) });
-        NodeId(self.program.code.nodes.len() as u32 - 1)
+        self.syntax.nodes.push(Node { expr, span: self.span_from(start) });
+        NodeId(self.syntax.nodes.len() as u32 - 1)
     }
 
     pub fn list(&mut self, nodes: &[NodeId]) -> List {
-        let start = self.program.code.lists.len() as u32;
-        self.program.code.lists.extend_from_slice(nodes);
+        let start = self.syntax.lists.len() as u32;
+        self.syntax.lists.extend_from_slice(nodes);
         List { start, len: nodes.len() as u32 }
     }
 

@@ -4,9 +4,8 @@ use gisel_mir::{Flags, Operand, Predicate, Symbol};
 use smallvec::SmallVec;
 
 use super::cursor::{Parser, is_word_byte};
-use super::{Binary, Expr, List, NodeId, Target, Unary};
+use super::{Binary, Expr, List, Literal, NodeId, Unary};
 use crate::Result;
-use crate::eval::Value;
 
 pub(super) type Nodes = SmallVec<[NodeId; 8]>;
 
@@ -97,7 +96,7 @@ impl<'a> Parser<'a> {
     pub(super) fn primary(&mut self) -> Result<NodeId> {
         let start = self.at;
         let expr = match self.peek() {
-            b'0'..=b'9' => Expr::Constant(self.number()?),
+            b'0'..=b'9' => Expr::Literal(self.number()?),
             b'%' => Expr::Local(self.register_slot()?),
             b'@' => self.intrinsic()?,
             b'$' => {
@@ -124,7 +123,7 @@ impl<'a> Parser<'a> {
     pub(super) fn bare_name(&mut self) -> Result<NodeId> {
         let start = self.at;
         let word = self.word("an opcode")?;
-        let global = || Expr::Call(Symbol::new(word), List::default(), Target::Unresolved);
+        let global = || Expr::Call(Symbol::new(word), List::default());
         let expr = self.local(word).map_or_else(global, Expr::Local);
         Ok(self.node(start, expr))
     }
@@ -146,7 +145,7 @@ impl<'a> Parser<'a> {
 
     fn intrinsic(&mut self) -> Result<Expr> {
         self.expect(b'@')?;
-        Ok(Expr::Constant(Value::Operand(Operand::Intrinsic(self.label("an intrinsic's name")?.symbol))))
+        Ok(Expr::Literal(Literal::Operand(Operand::Intrinsic(self.label("an intrinsic's name")?.symbol))))
     }
 
     fn vector(&mut self) -> Result<Expr> {
@@ -172,9 +171,9 @@ impl<'a> Parser<'a> {
             return Ok(ty);
         }
         Ok(match word {
-            "true" | "false" => Expr::Constant(Value::Bool(word == "true")),
-            "inf" => Expr::Constant(Value::Float(f64::INFINITY)),
-            "nan" => Expr::Constant(Value::Float(f64::from_bits(0x7ff8 << 48))),
+            "true" | "false" => Expr::Literal(Literal::Bool(word == "true")),
+            "inf" => Expr::Literal(Literal::Float(f64::INFINITY)),
+            "nan" => Expr::Literal(Literal::Float(f64::from_bits(0x7ff8 << 48))),
             "if" => self.conditional()?,
             "inherited" => self.inherited(start)?,
             "has" if called => Expr::Has(self.enclosed(|parser| parser.label("a feature"))?.symbol),
@@ -187,7 +186,7 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let arguments = if called { self.arguments()? } else { List::default() };
-                Expr::Call(Symbol::new(word), arguments, Target::Unresolved)
+                Expr::Call(Symbol::new(word), arguments)
             }
         })
     }
@@ -204,7 +203,7 @@ impl<'a> Parser<'a> {
         let known = Predicate::ALL.iter().filter(|other| other.kind() == kind).map(|other| other.name());
         let predicate = Predicate::from_name(kind, name.symbol.as_str())
             .ok_or_else(|| self.source.unknown(name.span, "predicate", known))?;
-        Ok(Expr::Constant(Value::Operand(predicate.into())))
+        Ok(Expr::Literal(Literal::Operand(predicate.into())))
     }
 
     fn conditional(&mut self) -> Result<Expr> {

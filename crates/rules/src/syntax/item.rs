@@ -1,14 +1,13 @@
 //! Top-level declarations and `rules` blocks.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use gisel_mir::{Properties, Signature, Symbol, Type};
 
 use super::cursor::Parser;
-use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, Program};
-use crate::shorthand::Shorthand;
+use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, RuleLine, Syntax};
 use crate::source::Source;
-use crate::{Allow, Lint, Result, Rule, RuleId};
+use crate::{Allow, Lint, Result, RuleId};
 
 /// The newest version of the language.
 const FORMAT: u32 = 1;
@@ -44,11 +43,11 @@ const PROPERTIES: &[(&str, Properties)] = &[
     ("barrier", Properties::BARRIER),
 ];
 
-/// Parses one file. Its expressions, definitions and rules are added to `program`.
-pub(crate) fn parse_file(program: &mut Program, source: Source) -> Result<Vec<Item>> {
-    let (source, file) = (Arc::new(source), program.sources.len() as u32);
-    program.sources.push(source.clone());
-    let mut parser = Parser::new(program, &source, file);
+/// Parses one file. Its expressions, definitions and rules are added to `syntax`.
+pub(crate) fn parse_file(syntax: &mut Syntax, source: Source) -> Result<Vec<Item>> {
+    let (source, file) = (Arc::new(source), syntax.sources.0.len() as u32);
+    syntax.sources.0.push(source.clone());
+    let mut parser = Parser::new(syntax, &source, file);
     let mut items = Vec::new();
     loop {
         parser.skip_lines();
@@ -163,12 +162,12 @@ impl Parser<'_> {
         }
         self.expect(b'=')?;
         self.skip_lines();
-        let id = self.program.lets.len() as u32;
+        let id = self.syntax.lets.len() as u32;
         self.current_let = Some(id);
         let body = self.expression_or_set()?;
         self.current_let = None;
         let parameters = self.locals.len();
-        self.program.lets.push(Let { name, parameters, body, previous: None, constant: OnceLock::new() });
+        self.syntax.lets.push(Let { name, parameters, body });
         Ok(Item::Let(id))
     }
 
@@ -180,10 +179,9 @@ impl Parser<'_> {
             return self.branches(Self::entry, Entry::If);
         }
         let start = self.at;
-        let shorthand = Shorthand::named(self.word("a rule")?)
-            .ok_or_else(|| self.source.unknown(self.span_from(start), "rule", Shorthand::names()))?;
+        let form = self.name("a rule")?;
         let arguments = if self.peek() == b'(' { self.arguments()? } else { List::default() };
-        Ok(Entry::Rule(self.finish_rule(start, shorthand, arguments)?))
+        Ok(Entry::Rule(self.finish_rule(start, form, arguments)?))
     }
 
     fn intrinsic_rule(&mut self, start: usize) -> Result<Item> {
@@ -194,37 +192,22 @@ impl Parser<'_> {
         let action = match self.peek_word() {
             "with" => "custom",
             word @ ("legal" | "unsupported") => self.advance(word.len()),
-            _ => "",
+            _ => return Err(self.expected("`with`, `legal` or `unsupported`")),
         };
-        let shorthand =
-            Shorthand::named(action).ok_or_else(|| self.expected("`with`, `legal` or `unsupported`"))?;
-        Ok(Item::Intrinsic(names, self.finish_rule(start, shorthand, List::default())?))
+        let form = Name { symbol: Symbol::new(action), span: self.span_from(start) };
+        Ok(Item::Intrinsic(names, self.finish_rule(start, form, List::default())?))
     }
 
     /// Reads `with` and the `allow` marks, and stores the rule.
-    fn finish_rule(
-        &mut self,
-        start: usize,
-        shorthand: &'static Shorthand,
-        arguments: List,
-    ) -> Result<RuleId> {
+    fn finish_rule(&mut self, start: usize, form: Name, arguments: List) -> Result<RuleId> {
         let with = self.with()?;
         let (span, line) = (self.span_from(start), self.line(start));
         let mut allows = Vec::new();
         while self.eat_continuation("allow") {
             self.allow(&mut allows)?;
         }
-        self.program.rules.push(Rule {
-            source: self.source.clone(),
-            span,
-            line,
-            layer: 0,
-            shorthand,
-            arguments,
-            with,
-            allows,
-        });
-        Ok(RuleId(self.program.rules.len() as u32 - 1))
+        self.syntax.rules.push(RuleLine { form, span, line, arguments, with, allows });
+        Ok(RuleId(self.syntax.rules.len() as u32 - 1))
     }
 
     fn with(&mut self) -> Result<Option<Name>> {

@@ -9,38 +9,30 @@ mod item;
 mod literal;
 mod template;
 
-use std::ops::Index;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use gisel_mir::{Diagnostic, Flags, Properties, Signature, Symbol};
+use gisel_mir::{Flags, Operand, Properties, Signature, Symbol, Type};
 use smallvec::SmallVec;
 
 pub(crate) use item::parse_file;
 
-use crate::eval::{Builtin, Value};
-use crate::source::{Source, Span};
-use crate::{Rule, RuleId};
+use crate::source::{Sources, Span};
+use crate::{Allow, RuleId};
 
-/// All that was parsed for one table.
+/// All that was parsed for one table. Expressions refer to each other by index.
 #[derive(Default)]
-pub(crate) struct Program {
-    pub sources: Vec<Arc<Source>>,
-    pub code: Code,
-    pub lets: Vec<Let>,
-    pub rules: Vec<Rule>,
-}
-
-/// Expressions, which refer to each other by index.
-#[derive(Default)]
-pub(crate) struct Code {
+pub(crate) struct Syntax {
+    pub sources: Sources,
     pub nodes: Vec<Node>,
     pub lists: Vec<NodeId>,
+    pub lets: Vec<Let>,
+    pub rules: Vec<RuleLine>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct NodeId(pub u32);
 
-/// A range of [`Code::lists`].
+/// A range of [`Syntax::lists`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct List {
     pub start: u32,
@@ -59,7 +51,7 @@ pub(crate) struct Node {
 }
 
 pub(crate) enum Expr {
-    Constant(Value),
+    Literal(Literal),
     /// A pointer type, by its address space.
     Pointer(u32),
     Vector(NodeId, NodeId),
@@ -68,8 +60,8 @@ pub(crate) enum Expr {
     Physical(Symbol),
     Has(Symbol),
     Flag(Flags),
-    /// A global name, with or without arguments. The checker fills in the target.
-    Call(Symbol, List, Target),
+    /// A global name, with or without arguments.
+    Call(Symbol, List),
     /// The definition that the given `let` replaced.
     Inherited(u32, List),
     Unary(Unary, NodeId),
@@ -79,14 +71,13 @@ pub(crate) enum Expr {
     Set(List),
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Target {
-    Unresolved,
-    Let(u32),
-    Builtin(&'static Builtin),
-    Opcode(gisel_mir::Opcode),
-    Predicate(u32),
-    Fact,
+pub(crate) enum Literal {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Type(Type),
+    /// A predicate, or an intrinsic's name.
+    Operand(Operand),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,10 +115,17 @@ pub(crate) struct Let {
     pub name: Name,
     pub parameters: usize,
     pub body: NodeId,
-    /// The definition that this one replaced.
-    pub previous: Option<u32>,
-    /// The value, once it has turned out not to depend on the query.
-    pub constant: OnceLock<Value>,
+}
+
+/// A rule of a `rules` block, or an `intrinsic` line.
+pub(crate) struct RuleLine {
+    /// Such as `legalFor`.
+    pub form: Name,
+    pub span: Span,
+    pub line: u32,
+    pub arguments: List,
+    pub with: Option<Name>,
+    pub allows: Vec<Allow>,
 }
 
 /// A top-level declaration.
@@ -218,58 +216,4 @@ pub(crate) enum Operation {
         inherit: Flags,
         memory: bool,
     },
-}
-
-impl Program {
-    pub fn source(&self, span: Span) -> &Source {
-        &self.sources[span.file as usize]
-    }
-
-    pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.source(span).error(span, message)
-    }
-
-    pub fn unknown<'a>(
-        &self,
-        span: Span,
-        what: &str,
-        known: impl IntoIterator<Item = &'a str>,
-    ) -> Diagnostic {
-        self.source(span).unknown(span, what, known)
-    }
-
-    /// Points an error that has no place yet at `span`.
-    pub fn locate(&self, span: Span, error: Diagnostic) -> Diagnostic {
-        if error.location().is_some() { error } else { self.error(span, error.message()) }
-    }
-}
-
-impl<I> Index<I> for Program
-where
-    Code: Index<I>,
-{
-    type Output = <Code as Index<I>>::Output;
-
-    #[inline]
-    fn index(&self, index: I) -> &Self::Output {
-        &self.code[index]
-    }
-}
-
-impl Index<NodeId> for Code {
-    type Output = Node;
-
-    #[inline]
-    fn index(&self, id: NodeId) -> &Node {
-        &self.nodes[id.0 as usize]
-    }
-}
-
-impl Index<List> for Code {
-    type Output = [NodeId];
-
-    #[inline]
-    fn index(&self, list: List) -> &[NodeId] {
-        &self.lists[list.start as usize..][..list.len as usize]
-    }
 }

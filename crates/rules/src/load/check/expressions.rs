@@ -4,8 +4,9 @@ use gisel_mir::{Diagnostic, Opcode, Symbol};
 
 use super::{Checker, Summary};
 use crate::eval::{Builtin, Kind, Parameters, Value, vector};
+use crate::resolved::{Expr, Target};
 use crate::source::{Span, counted};
-use crate::syntax::{Binary, Expr, List, NodeId, Target, Unary};
+use crate::syntax::{Binary, List, NodeId, Unary};
 use crate::{NameKind, Result, limits};
 
 impl Checker<'_> {
@@ -95,7 +96,8 @@ impl Checker<'_> {
         if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
             (&program[lanes].expr, &program[element].expr)
         {
-            let ty = vector(lanes, element).map_err(|error| program.locate(program[id].span, error))?;
+            let ty =
+                vector(lanes, element).map_err(|error| program.sources.locate(program[id].span, error))?;
             program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
         }
         Ok(Kind::Type)
@@ -106,9 +108,9 @@ impl Checker<'_> {
         if self.table.enabled.contains(&name) || declared().any(|feature| feature == name.as_str()) {
             return Ok(Kind::Bool);
         }
-        let offset = self.table.program.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
+        let offset = self.table.program.sources.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
         let start = span.start + offset as u32;
-        Err(self.table.program.unknown(
+        Err(self.table.program.sources.unknown(
             Span { start, end: start + name.as_str().len() as u32, ..span },
             "feature",
             declared(),
@@ -189,12 +191,12 @@ impl Checker<'_> {
                 .with_help(format!("for a scalar, write `s{bits}`"));
         }
         if name.starts_with("G_") {
-            return self.table.program.unknown(span, "opcode", opcodes);
+            return self.table.program.sources.unknown(span, "opcode", opcodes);
         }
         let defined =
             self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
         let known = defined.map(|name| name.as_str()).chain(Builtin::names()).chain(opcodes);
-        self.table.program.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
+        self.table.program.sources.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
     }
 
     fn call_definition(&mut self, id: u32, span: Span, arguments: List) -> Result<Kind> {
@@ -233,6 +235,6 @@ impl Checker<'_> {
     }
 
     pub(super) fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.table.program.error(span, message)
+        self.table.program.sources.error(span, message)
     }
 }

@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 use super::{Loader, NameKind};
 use crate::eval::{Evaluator, Kind, Parameters, Subject, Value};
 use crate::expand::check_counts;
+use crate::resolved::{Expr, Node, Target};
 use crate::source::Span;
-use crate::syntax::{Body, Clause, Expr, List, Name, Node, NodeId, Operation, Statement, Target};
+use crate::syntax::{Body, Clause, List, Name, NodeId, Operation, Statement};
 use crate::{ParameterKind, Result, RuleId, Table};
 
 pub(super) struct Checker<'a> {
@@ -151,7 +152,7 @@ impl<'a> Checker<'a> {
         if template.is_none() && !self.loader.knows(kind, name.symbol) {
             let known = self.table.templates.keys().map(|name| name.as_str()).chain(self.loader.known(kind));
             let what = if kind == NameKind::Step { "template or step" } else { "template or recipe" };
-            return Err(self.table.program.unknown(name.span, what, known));
+            return Err(self.table.program.sources.unknown(name.span, what, known));
         }
         // A user's target may have given the name to a template of another shape.
         match operands.filter(|_| !self.is_lent(name.span)) {
@@ -214,7 +215,7 @@ impl<'a> Checker<'a> {
                     return self.expect_all(operands, |_| Kind::Any);
                 };
                 check_counts(opcode, results, operands.len as usize)
-                    .map_err(|error| self.table.program.locate(statement.span, error))?;
+                    .map_err(|error| self.table.program.sources.locate(statement.span, error))?;
                 self.expect_all(operands, |_| match opcode {
                     op::G_CONSTANT => Kind::Int,
                     op::G_FCONSTANT => Kind::Float,

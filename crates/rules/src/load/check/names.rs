@@ -7,8 +7,8 @@ use gisel_mir::Symbol;
 
 use super::Checker;
 use crate::eval::Builtin;
+use crate::resolved::Target;
 use crate::source::{Role, Span};
-use crate::syntax::Target;
 use crate::{NameKind, Origin, Result};
 
 impl Checker<'_> {
@@ -32,8 +32,9 @@ impl Checker<'_> {
     /// Whether `span` lies in the prelude of a user's target.
     pub fn is_lent(&self, span: Span) -> bool {
         let program = &self.table.program;
-        let root = || program.sources.iter().find(|source| source.role == Role::Target);
-        program.source(span).role == Role::Prelude && root().is_some_and(|root| root.origin == Origin::User)
+        let root = || program.sources.0.iter().find(|source| source.role == Role::Target);
+        program.sources.source(span).role == Role::Prelude
+            && root().is_some_and(|root| root.origin == Origin::User)
     }
 
     fn is_lent_definition(&self, id: u32) -> bool {

@@ -1,0 +1,106 @@
+//! The tree that is evaluated: constants are values, and the checker binds each global name.
+
+mod build;
+
+use std::ops::Index;
+use std::sync::OnceLock;
+
+use gisel_mir::{Flags, Symbol};
+
+use crate::Rule;
+use crate::eval::{Builtin, Value};
+use crate::source::{Sources, Span};
+use crate::syntax::{Binary, List, Name, NodeId, Unary};
+
+/// The expressions, definitions and rules of one table.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub sources: Sources,
+    pub code: Code,
+    pub lets: Vec<Let>,
+    pub rules: Vec<Rule>,
+}
+
+/// Expressions, which refer to each other by index.
+#[derive(Default)]
+pub(crate) struct Code {
+    pub nodes: Vec<Node>,
+    pub lists: Vec<NodeId>,
+}
+
+pub(crate) struct Node {
+    pub expr: Expr,
+    pub span: Span,
+}
+
+pub(crate) enum Expr {
+    Constant(Value),
+    /// A pointer type, by its address space.
+    Pointer(u32),
+    Vector(NodeId, NodeId),
+    /// A parameter, register or local name, by its slot in the frame.
+    Local(u32),
+    Physical(Symbol),
+    Has(Symbol),
+    Flag(Flags),
+    /// A global name, with or without arguments. The checker fills in the target.
+    Call(Symbol, List, Target),
+    /// The definition that the given `let` replaced.
+    Inherited(u32, List),
+    Unary(Unary, NodeId),
+    Binary(Binary, NodeId, NodeId),
+    If(NodeId, NodeId, NodeId),
+    Tuple(List),
+    Set(List),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Unresolved,
+    Let(u32),
+    Builtin(&'static Builtin),
+    Opcode(gisel_mir::Opcode),
+    Predicate(u32),
+    Fact,
+}
+
+/// A named value or function.
+pub(crate) struct Let {
+    pub name: Name,
+    pub parameters: usize,
+    pub body: NodeId,
+    /// The definition that this one replaced.
+    pub previous: Option<u32>,
+    /// The value, once it has turned out not to depend on the query.
+    pub constant: OnceLock<Value>,
+}
+
+impl<I> Index<I> for Program
+where
+    Code: Index<I>,
+{
+    type Output = <Code as Index<I>>::Output;
+
+    #[inline]
+    fn index(&self, index: I) -> &Self::Output {
+        &self.code[index]
+    }
+}
+
+impl Index<NodeId> for Code {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl Index<List> for Code {
+    type Output = [NodeId];
+
+    #[inline]
+    fn index(&self, list: List) -> &[NodeId] {
+        &self.lists[list.start as usize..][..list.len as usize]
+    }
+}
