@@ -31,6 +31,7 @@ mod shorthand;
 mod source;
 mod syntax;
 mod table;
+pub mod view;
 
 pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};

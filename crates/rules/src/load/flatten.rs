@@ -13,8 +13,8 @@ struct Flattener<'a> {
     /// What `-mattr` changed.
     changes: Vec<(Symbol, bool)>,
     /// These wait for the end, because their names are bound late.
-    blocks: Vec<(Vec<Name>, Vec<Entry>)>,
-    lowerings: Vec<(Vec<Name>, Name)>,
+    blocks: Vec<(&'a [Name], &'a [Entry])>,
+    lowerings: Vec<(&'a [Name], Name)>,
     /// How many blocks have been started.
     layer: u32,
 }
@@ -23,7 +23,7 @@ pub(super) fn flatten<'a>(
     loader: &'a Loader,
     table: &'a mut Table,
     changes: Vec<(Symbol, bool)>,
-    items: impl Iterator<Item = Item>,
+    items: &'a [Item],
 ) -> Result<()> {
     let mut flattener = Flattener {
         checker: Checker::new(loader, table),
@@ -38,19 +38,19 @@ pub(super) fn flatten<'a>(
     flattener.finish()
 }
 
-impl Flattener<'_> {
-    fn apply(&mut self, item: Item) -> Result<()> {
+impl<'a> Flattener<'a> {
+    fn apply(&mut self, item: &'a Item) -> Result<()> {
         let (loader, table) = (self.checker.loader, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
             Item::Ignore(_) | Item::Refuse(..) => {}
-            Item::Fix(names) => self.refuse_changes(&names, &[false, true])?,
-            Item::Keep(names) => self.refuse_changes(&names, &[false])?,
-            Item::AddressSpace { spaces, bits, integral } => {
-                spaces.into_iter().for_each(|space| table.dialect.set_address_space(space, bits, integral));
+            Item::Fix(names) => self.refuse_changes(names, &[false, true])?,
+            Item::Keep(names) => self.refuse_changes(names, &[false])?,
+            &Item::AddressSpace { ref spaces, bits, integral } => {
+                spaces.iter().for_each(|&space| table.dialect.set_address_space(space, bits, integral));
             }
-            Item::Opcodes(names, signature, properties) => {
-                for Name { symbol, span } in names {
+            &Item::Opcodes(ref names, signature, properties) => {
+                for &Name { symbol, span } in names {
                     if Opcode::builtin(symbol.as_str()).is_some() {
                         return Err(table
                             .program
@@ -70,19 +70,19 @@ impl Flattener<'_> {
                         ));
                     }
                     let (disabled, name) = (&mut table.disabled_combines, name.symbol.as_str());
-                    _ = if enabled { disabled.remove(name) } else { disabled.insert(name) };
+                    _ = if *enabled { disabled.remove(name) } else { disabled.insert(name) };
                 }
             }
-            Item::Let(id) => self.checker.define(id),
+            Item::Let(id) => self.checker.define(*id),
             Item::If(condition, then, otherwise) => {
-                let holds = self.holds(condition, None)?;
+                let holds = self.holds(*condition, None)?;
                 self.checker.forget();
-                if holds { then } else { otherwise }.into_iter().try_for_each(|item| self.apply(item))?;
+                if holds { then } else { otherwise }.iter().try_for_each(|item| self.apply(item))?;
             }
             Item::Rules(opcodes, entries) => self.blocks.push((opcodes, entries)),
-            Item::Lower(opcodes, with) => self.lowerings.push((opcodes, with)),
+            Item::Lower(opcodes, with) => self.lowerings.push((opcodes, *with)),
             Item::Intrinsic(names, rule) => {
-                table.intrinsics.extend(names.iter().map(|name| (name.symbol, rule)))
+                table.intrinsics.extend(names.iter().map(|name| (name.symbol, *rule)))
             }
             Item::Expand(expand) => {
                 // The prelude does not shadow what a user's target has written in Rust.
@@ -90,7 +90,7 @@ impl Flattener<'_> {
                 if !(self.checker.is_lent(expand.name.span)
                     && (is_in_rust(NameKind::Recipe) || is_in_rust(NameKind::Step)))
                 {
-                    add_clause(self.checker.table, expand)?;
+                    add_clause(self.checker.table, expand.clone())?;
                 }
             }
         }
@@ -122,16 +122,16 @@ impl Flattener<'_> {
             .try_for_each(|&(name, kind)| self.checker.parameter(name, kind))?;
         for (names, entries) in std::mem::take(&mut self.blocks) {
             self.layer += 1;
-            for (name, opcode) in self.opcodes(&names)? {
+            for (name, opcode) in self.opcodes(names)? {
                 let mut list = Vec::with_capacity(entries.len());
-                self.entries(name, opcode, &entries, &mut list)?;
+                self.entries(name, opcode, entries, &mut list)?;
                 let lists = &mut self.checker.table.lists;
                 lists.resize(lists.len().max(opcode.index() + 1), Vec::new());
                 lists[opcode.index()] = list;
             }
         }
         for (names, with) in std::mem::take(&mut self.lowerings) {
-            for (_, opcode) in self.opcodes(&names)? {
+            for (_, opcode) in self.opcodes(names)? {
                 self.checker.expansion(with, NameKind::Recipe, None)?;
                 self.checker.table.lowerings.insert(opcode, with.symbol);
             }

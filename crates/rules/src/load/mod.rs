@@ -192,7 +192,9 @@ impl<'a> Loader<'a> {
             Table { program: Program::new(syntax)?, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
-        flatten::flatten(self, &mut table, subtarget.changes, root.into_iter().chain(own).chain(overlays))?;
+        root.extend(own.into_iter().chain(overlays));
+        flatten::flatten(self, &mut table, subtarget.changes, &root)?;
+        table.program.items = root;
         Ok(table)
     }
 

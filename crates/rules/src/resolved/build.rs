@@ -16,7 +16,7 @@ impl Program {
         let rules = rules.into_iter().map(|line| rule(&sources, line)).collect::<Result<_>>()?;
         let nodes = nodes.into_iter().map(|node| Node { expr: node.expr.into(), span: node.span }).collect();
         let lets = lets.into_iter().map(Let::from).collect();
-        Ok(Program { sources, code: Code { nodes, lists }, lets, rules })
+        Ok(Program { sources, code: Code { nodes, lists }, lets, rules, items: Vec::new() })
     }
 }
 

@@ -10,7 +10,7 @@ use gisel_mir::{Flags, Symbol};
 use crate::Rule;
 use crate::eval::{Builtin, Value};
 use crate::source::{Sources, Span};
-use crate::syntax::{Binary, List, Name, NodeId, Unary};
+use crate::syntax::{Binary, Item, List, Name, NodeId, Unary};
 
 /// The expressions, definitions and rules of one table.
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub(crate) struct Program {
     pub code: Code,
     pub lets: Vec<Let>,
     pub rules: Vec<Rule>,
+    /// The declarations of all files, with both branches of each `if`.
+    pub items: Vec<Item>,
 }
 
 /// Expressions, which refer to each other by index.

@@ -80,33 +80,59 @@ pub(crate) enum Literal {
     Operand(Operand),
 }
 
+/// An operator before its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unary {
+#[non_exhaustive]
+pub enum Unary {
+    /// `!`
     Not,
+    /// `-`
     Negate,
+    /// `~`
     Complement,
 }
 
+/// An operator between its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Binary {
+#[non_exhaustive]
+pub enum Binary {
+    /// `||`
     Or,
+    /// `&&`
     And,
+    /// `in`
     In,
+    /// `==`
     Equal,
+    /// `!=`
     NotEqual,
+    /// `<`
     Less,
+    /// `<=`
     LessEqual,
+    /// `>`
     Greater,
+    /// `>=`
     GreaterEqual,
+    /// `|`
     BitOr,
+    /// `^`
     BitXor,
+    /// `&`
     BitAnd,
+    /// `<<`
     ShiftLeft,
+    /// `>>`
     ShiftRight,
+    /// `+`
     Add,
+    /// `-`
     Subtract,
+    /// `*`
     Multiply,
+    /// `/`
     Divide,
+    /// `%`
     Remainder,
 }
 
@@ -171,6 +197,7 @@ pub(crate) enum Entry {
 }
 
 /// One `expand`.
+#[derive(Clone)]
 pub(crate) struct Expand {
     pub name: Name,
     pub clause: Arc<Clause>,

@@ -6,6 +6,7 @@ mod layers;
 mod parameters;
 mod reference;
 mod templates;
+mod view;
 
 use gisel_mir::{Diagnostic, parse_type};
 use gisel_rules::{Loader, NameKind, Query, Table};

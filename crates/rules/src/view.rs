@@ -1,0 +1,182 @@
+//! A read-only view of a table's declarations, for tools that translate them.
+//!
+//! Both branches of every `if` are shown. The one that the subtarget does not take was only parsed,
+//! so its names may be unknown, and its opcodes show as [`Form::Call`].
+
+use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
+
+use crate::eval::Value;
+use crate::resolved::Expr;
+use crate::syntax::{self, Item, List, NodeId};
+pub use crate::syntax::{Binary, Unary};
+use crate::{Rule, Table};
+
+/// A declaration, or a line of a `rules` block. An included file stands in the place of its `include`.
+#[non_exhaustive]
+pub enum Declaration<'a> {
+    /// A condition, and what stands under it if it holds and if not.
+    If(Expression<'a>, Vec<Declaration<'a>>, Vec<Declaration<'a>>),
+    /// A `rules` block: its opcodes, or the `let`s that list them, and its lines.
+    Rules(Vec<Symbol>, Vec<Declaration<'a>>),
+    /// A rule, its form such as `legalFor`, and its arguments.
+    Rule(&'a Rule, &'static str, Vec<Expression<'a>>),
+    /// `inherited` in a `rules` block.
+    Inherited,
+    /// A `let`, and its value.
+    Let(Heading<'a>, Expression<'a>),
+    /// A clause of a template, and its guard.
+    Clause(Heading<'a>, Option<Expression<'a>>),
+}
+
+/// The start of a `let` or of a clause.
+#[non_exhaustive]
+pub struct Heading<'a> {
+    /// What it defines.
+    pub name: Symbol,
+    /// How many parameters it has.
+    pub parameters: usize,
+    /// The name of its file.
+    pub file: &'a str,
+}
+
+/// An expression of a table.
+#[derive(Clone, Copy)]
+pub struct Expression<'a>(&'a Table, NodeId);
+
+/// What an [`Expression`] is made of.
+#[non_exhaustive]
+pub enum Form<'a> {
+    /// `true` or `false`.
+    Bool(bool),
+    /// An integer.
+    Int(i128),
+    /// A float.
+    Float(f64),
+    /// A type that is spelled out.
+    Type(Type),
+    /// An opcode.
+    Opcode(Opcode),
+    /// A predicate, or an intrinsic's name.
+    Operand(Operand),
+    /// `<lanes x element>`, unless it shows as a [`Form::Type`].
+    Vector(Expression<'a>, Expression<'a>),
+    /// A parameter or local name, by its place among them.
+    Local(usize),
+    /// A physical register.
+    Physical(Symbol),
+    /// `has(feature)`.
+    Has(Symbol),
+    /// `flag(...)`.
+    Flag(Flags),
+    /// A global name, and its arguments.
+    Call(Symbol, Vec<Expression<'a>>),
+    /// `inherited` in a `let`, and its arguments.
+    Inherited(Vec<Expression<'a>>),
+    /// An operator before its operand.
+    Unary(Unary, Expression<'a>),
+    /// An operator between its operands.
+    Binary(Binary, Expression<'a>, Expression<'a>),
+    /// `if c then a else b`.
+    If(Expression<'a>, Expression<'a>, Expression<'a>),
+    /// A tuple.
+    Tuple(Vec<Expression<'a>>),
+    /// A set.
+    Set(Vec<Expression<'a>>),
+}
+
+impl Table {
+    /// The `rules` blocks, `let`s and template clauses of all files, in the order of their effect.
+    pub fn declarations(&self) -> Vec<Declaration<'_>> {
+        self.view_items(&self.program.items)
+    }
+
+    fn view_items(&self, items: &[Item]) -> Vec<Declaration<'_>> {
+        let heading = |name: syntax::Name, parameters| Heading {
+            name: name.symbol,
+            parameters,
+            file: &self.program.sources.source(name.span).name,
+        };
+        let view = |item: &Item| {
+            Some(match item {
+                Item::If(condition, then, otherwise) => Declaration::If(
+                    Expression(self, *condition),
+                    self.view_items(then),
+                    self.view_items(otherwise),
+                ),
+                Item::Rules(names, entries) => Declaration::Rules(
+                    names.iter().map(|name| name.symbol).collect(),
+                    self.view_entries(entries),
+                ),
+                Item::Let(id) => {
+                    let definition = &self.program.lets[*id as usize];
+                    Declaration::Let(
+                        heading(definition.name, definition.parameters),
+                        Expression(self, definition.body),
+                    )
+                }
+                Item::Expand(syntax::Expand { name, clause }) => Declaration::Clause(
+                    heading(*name, clause.parameters),
+                    clause.guard.map(|guard| Expression(self, guard)),
+                ),
+                _ => return None,
+            })
+        };
+        items.iter().filter_map(view).collect()
+    }
+
+    fn view_entries(&self, entries: &[syntax::Entry]) -> Vec<Declaration<'_>> {
+        let view = |entry: &syntax::Entry| match entry {
+            syntax::Entry::Inherited => Declaration::Inherited,
+            syntax::Entry::Rule(id) => {
+                let rule = self.rule(*id);
+                Declaration::Rule(rule, rule.shorthand.name, self.view_list(rule.arguments))
+            }
+            syntax::Entry::If(condition, then, otherwise) => Declaration::If(
+                Expression(self, *condition),
+                self.view_entries(then),
+                self.view_entries(otherwise),
+            ),
+        };
+        entries.iter().map(view).collect()
+    }
+
+    fn view_list(&self, list: List) -> Vec<Expression<'_>> {
+        self.program[list].iter().map(|&id| Expression(self, id)).collect()
+    }
+}
+
+impl<'a> Expression<'a> {
+    /// Its text as it was written.
+    pub fn text(self) -> &'a str {
+        let span = self.0.program[self.1].span;
+        self.0.program.sources.source(span).text(span)
+    }
+
+    /// What it is made of.
+    pub fn form(self) -> Form<'a> {
+        let table = self.0;
+        let part = |id| Expression(table, id);
+        match table.program[self.1].expr {
+            Expr::Constant(Value::Bool(value)) => Form::Bool(value),
+            Expr::Constant(Value::Int(value)) => Form::Int(value),
+            Expr::Constant(Value::Float(value)) => Form::Float(value),
+            Expr::Constant(Value::Type(ty)) => Form::Type(ty),
+            Expr::Constant(Value::Opcode(opcode)) => Form::Opcode(opcode),
+            Expr::Constant(Value::Operand(operand)) => Form::Operand(operand),
+            Expr::Constant(_) => unreachable!("only evaluation makes other values"),
+            Expr::Pointer(space) => Form::Type(table.dialect.pointer(space)),
+            Expr::Vector(lanes, element) => Form::Vector(part(lanes), part(element)),
+            Expr::Local(slot) => Form::Local(slot as usize),
+            Expr::Physical(name) => Form::Physical(name),
+            Expr::Has(feature) => Form::Has(feature),
+            Expr::Flag(flags) => Form::Flag(flags),
+            Expr::Call(name, arguments, _) => Form::Call(name, table.view_list(arguments)),
+            Expr::Inherited(_, arguments) => Form::Inherited(table.view_list(arguments)),
+            Expr::Unary(operator, operand) => Form::Unary(operator, part(operand)),
+            Expr::Binary(operator, left, right) => Form::Binary(operator, part(left), part(right)),
+            Expr::If(condition, then, otherwise) => Form::If(part(condition), part(then), part(otherwise)),
+            Expr::Tuple(members) => Form::Tuple(table.view_list(members)),
+            Expr::Set(members) => Form::Set(table.view_list(members)),
+        }
+    }
+}
