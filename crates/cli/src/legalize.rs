@@ -155,7 +155,10 @@ fn report(outcomes: &[Outcome], args: &Args, io: &mut Io) -> Result<Status> {
         args.pass_remarks_missed.as_ref().is_some_and(|wanted| wanted.is_match(REMARK_SOURCE));
     for failure in failures {
         // A fault in the rules themselves does not pass in silence.
-        if matches!(failure.kind, FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate) {
+        if matches!(
+            failure.kind,
+            FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate | FailureKind::BadRecipe
+        ) {
             writeln!(io.stderr, "warning: {failure}")?;
         } else if wants_remarks {
             writeln!(io.stderr, "remark: <unknown>:0:0: {}", failure.summary)?;

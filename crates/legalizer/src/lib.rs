@@ -15,7 +15,8 @@
 //! | `actions`, `combine` | What is done to one instruction |
 //! | `rewriter` | Every change to the function, and running the templates and hooks that make changes |
 //! | `analysis`, `lineage` | What is known about a value, and where an instruction came from |
-//! | `options`, `outcome`, `query`, `trace` | Plain data |
+//! | `quirks` | llc's oddities, each with the switch that turns it off |
+//! | `options`, `outcome`, `parameters`, `query`, `trace` | Plain data |
 
 mod actions;
 mod analysis;
@@ -24,13 +25,16 @@ mod driver;
 mod lineage;
 mod options;
 mod outcome;
+mod parameters;
 mod query;
+mod quirks;
 mod rewriter;
 mod trace;
 
 pub use actions::Access;
 pub use analysis::{Analysis, KnownBits, TargetAnalysis};
 pub use driver::{Failure, Legalizer};
+pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::{LegalizerOptions, Options};
 pub use outcome::{FailureKind, Outcome, Unable};
 pub use rewriter::{Hooks, Regs, Rewriter, Split};

@@ -172,6 +172,7 @@ impl Target {
             .names(NameKind::Recipe, self.hooks.recipe_names())
             .names(NameKind::Step, self.hooks.step_names())
             .names(NameKind::Fact, self.hooks.fact_names())
+            .parameters(self.hooks.declared_parameters())
             .names(NameKind::Combine, Combine::ALL.iter().map(|combine| combine.name()));
         self.predicates
             .iter()

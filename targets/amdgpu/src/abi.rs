@@ -1,8 +1,10 @@
 //! What a function's calling convention and attributes, and the subtarget, say about how it runs.
 
 use gisel_legalizer::LegalizerOptions;
-use gisel_mir::{Function, op};
-use gisel_rules::{Query, Table};
+use gisel_mir::Function;
+use gisel_rules::Table;
+
+use crate::parameters::{self, Feature};
 
 const MAX_WORK_GROUP_SIZE: u32 = 1024;
 const DEFAULT_CODE_OBJECT_VERSION: i64 = 6;
@@ -51,15 +53,9 @@ impl Convention {
     }
 }
 
-/// The number that the rules give with `let NAME = ...`, or 0.
-pub(crate) fn parameter(table: &Table, name: &str) -> u32 {
-    let any_query = Query::new(op::G_IMPLICIT_DEF, &[]);
-    table.evaluate(name, &any_query).and_then(|value| value.try_into().ok()).unwrap_or(0)
-}
-
 /// The number of lanes in a wave.
 pub(crate) fn wave_size(table: &Table) -> u32 {
-    parameter(table, "WaveSize").max(1)
+    parameters::of_subtarget(table, parameters::WAVE_SIZE).max(1)
 }
 
 /// The value of a string attribute of the IR function.
@@ -113,8 +109,8 @@ pub(crate) fn has_queue_in_arguments(function: &Function, options: &LegalizerOpt
 /// How far into a kernel's argument segment its implicit arguments start.
 pub(crate) fn implicit_arguments_offset(function: &Function, table: &Table) -> i64 {
     let explicit = u64::from(info_number(function, "explicitKernArgSize"));
-    let align = if table.has_feature("os-amdhsa") { 8 } else { 4 };
+    let align = if Feature::OsHsa.is_on(table) { 8 } else { 4 };
     // With no operating system, the nine launch sizes come first.
-    let has_os = ["os-amdhsa", "os-amdpal", "os-mesa3d"].iter().any(|os| table.has_feature(os));
+    let has_os = [Feature::OsHsa, Feature::OsPal, Feature::OsMesa].iter().any(|os| os.is_on(table));
     explicit.next_multiple_of(align) as i64 + if has_os { 0 } else { 36 }
 }

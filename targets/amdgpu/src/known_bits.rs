@@ -5,6 +5,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Operand, Reg};
 
 use crate::abi;
+use crate::parameters;
 
 pub(crate) struct AmdgpuAnalysis;
 
@@ -18,7 +19,8 @@ impl TargetAnalysis for AmdgpuAnalysis {
             G_FRAME_INDEX => {
                 let &[Operand::Stack(slot)] = function.sources(def) else { return None };
                 let aligned = KnownBits::aligned(width, function.stack.get(slot)?.align.trailing_zeros());
-                let per_lane = abi::parameter(table, "MaxScratchBytesPerWave") / abi::wave_size(table);
+                let per_lane = parameters::of_subtarget(table, parameters::MAX_SCRATCH_BYTES_PER_WAVE)
+                    / abi::wave_size(table);
                 return Some(at_most(per_lane).both(&aligned));
             }
             G_INTRINSIC | G_INTRINSIC_CONVERGENT => function.intrinsic(def)?.as_str(),
@@ -38,7 +40,9 @@ impl TargetAnalysis for AmdgpuAnalysis {
             }
             "llvm.amdgcn.mbcnt.lo" => count_plus_base(abi::wave_size(table)),
             "llvm.amdgcn.mbcnt.hi" => count_plus_base(32),
-            "llvm.amdgcn.groupstaticsize" => Some(at_most(abi::parameter(table, "LdsBytes"))),
+            "llvm.amdgcn.groupstaticsize" => {
+                Some(at_most(parameters::of_subtarget(table, parameters::LDS_BYTES)))
+            }
             "G_AMDGPU_BUFFER_LOAD_UBYTE" => Some(at_most(0xff)),
             "G_AMDGPU_BUFFER_LOAD_USHORT" => Some(at_most(0xffff)),
             "G_AMDGPU_SMED3" | "G_AMDGPU_UMED3" => {

@@ -2,6 +2,7 @@
 
 mod abi;
 mod known_bits;
+mod parameters;
 mod recipes;
 pub mod semantics;
 

@@ -3,11 +3,13 @@
 //! The fuzzers in `fuzz/` call these on bytes of their own choosing, and this crate's tests on
 //! seeded random programs and their mutations.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
-use gisel::legalizer::{Task, TaskResult};
-use gisel::mir::{Dialect, Operand, Properties, parse_functions, verify};
-use gisel::{Event, Function, Query, Simulator, Subtarget, Target, Type};
+use gisel::legalizer::{Legalizer, Task, TaskResult};
+use gisel::mir::{Dialect, Inst, Operand, Properties, parse_functions, verify};
+use gisel::rules::Action;
+use gisel::{Event, Failure, Function, Query, Simulator, Subtarget, Target, Type};
 use gisel_filecheck::{Checks, Options, Script, Source};
 
 /// One subtarget of each kind of table and triple.
@@ -32,14 +34,52 @@ pub fn mir_round_trips(text: &str) {
     }
 }
 
-/// Any MIR that parses is legalized or refused, and can be printed afterwards.
+/// Any MIR that parses is legalized or refused, as [`ends_well`] demands, whether or not it is observed.
 pub fn legalizing_ends(text: &str) {
     let subtarget = &SUBTARGETS[text.len() % SUBTARGETS.len()];
-    for mut function in parsed(text, subtarget.dialect()) {
-        if let Err(failure) = subtarget.legalize(&mut function) {
-            assert!(!gisel::Unlegalized::new(&failure, &function, subtarget.table()).notes.is_empty());
+    parsed(text, subtarget.dialect()).into_iter().for_each(|function| ends_well(function, subtarget));
+    observing_changes_nothing(text, subtarget);
+}
+
+/// A run gives the same text, and the same failure, with an observer as without.
+pub fn observing_changes_nothing(text: &str, subtarget: &Subtarget) {
+    let functions = || parsed(text, subtarget.dialect()).into_iter();
+    let describe = |failure: Failure| format!("{failure}: {}", failure.reason());
+    for (mut plain, mut watched) in functions().zip(functions()) {
+        let outcome = subtarget.legalize(&mut plain).map_err(describe);
+        let observed = subtarget.observe(&mut watched, &mut |_: &Function, _: Event| {}).map_err(describe);
+        assert_eq!((outcome, plain.to_string()), (observed, watched.to_string()), "{text}");
+    }
+}
+
+/// A failure is marked in the header, and blames an instruction of the input. After a success, no
+/// result has two definitions, and nothing that can be reached still needs another type or has no rule.
+fn ends_well(mut function: Function, subtarget: &Subtarget) {
+    let input: HashSet<Inst> = function.insts().collect();
+    let has_failed = |function: &Function| function.header.flag("failedISel") == Some(true);
+    let is_skipped = has_failed(&function);
+    match subtarget.legalize(&mut function) {
+        Err(failure) => {
+            assert!(has_failed(&function) && input.contains(&failure.origin()), "{failure}\n{function}");
+            assert_eq!(failure.query().opcode, function.opcode(failure.inst()));
         }
-        assert!(function.to_string().contains("\nlegalized:"));
+        Ok(()) if is_skipped => assert!(function.insts().all(|inst| input.contains(&inst))),
+        Ok(()) => {
+            assert!(!has_failed(&function) && function.header.get("legalized") == Some("true"), "{function}");
+            let reached =
+                function.reverse_post_order().into_iter().flat_map(|block| function.block_insts(block));
+            for inst in reached.filter(|&inst| function.is(inst, Properties::GENERIC)) {
+                let query = Legalizer::query(&function, inst);
+                let action = subtarget.table().answer(&query).action;
+                let may_stay = matches!(action, Action::Legal | Action::Custom | Action::Lower);
+                assert!(
+                    may_stay || query.opcode.is_intrinsic(),
+                    "{}\n{function}",
+                    function.display_inst(inst)
+                );
+                assert!(!function.defs(inst).any(|reg| function.has_many_defs(reg)), "{function}");
+            }
+        }
     }
 }
 
@@ -55,19 +95,21 @@ pub fn output_is_legal(text: &str, subtarget: &Subtarget) -> bool {
     let mut again = parse(&function.to_string()).unwrap_or_else(|error| panic!("{error}\n{text}")).remove(0);
     assert_eq!(without_probabilities(&again.display_body()), without_probabilities(&function.display_body()));
 
-    let (mut task, mut has_combined, mut has_erased) = (None, false, false);
+    // What a combine makes or edits need not be legal, nor what rules then make of that. All else must be.
+    let (mut touched, mut must_stay, mut has_changed) = (HashSet::new(), false, false);
     let outcome = subtarget.observe(&mut again, &mut |function: &Function, event| match event {
-        Event::Start(_, started) => task = Some(started),
-        Event::Finish(_, TaskResult::Combined(_)) => has_combined = true,
-        Event::Finish(_, TaskResult::Rewritten) if matches!(task, Some(Task::EraseDead)) => has_erased = true,
-        // What a combine makes need not be legal.
-        Event::Finish(inst, TaskResult::Rewritten) => {
-            assert!(has_combined, "not legal: {}\n{text}", function.display_inst(inst));
+        Event::Start(inst, task) => {
+            must_stay = matches!(task, Task::Legalize(..)) && !touched.contains(&inst)
+        }
+        Event::Created(inst) | Event::Changed(inst) => _ = touched.insert(inst),
+        Event::Finish(inst, result) if result != TaskResult::Unchanged => {
+            assert!(!must_stay, "not legal: {}\n{text}", function.display_inst(inst));
+            has_changed = true;
         }
         _ => {}
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}\n{text}"));
-    if !has_combined && !has_erased {
+    if !has_changed {
         assert_eq!(
             without_probabilities(&again.display_body()),
             without_probabilities(&function.display_body())
@@ -76,7 +118,7 @@ pub fn output_is_legal(text: &str, subtarget: &Subtarget) -> bool {
     true
 }
 
-/// Rules are refused with a message, or else answer queries and run on a function.
+/// Rules are refused with a place, or else answer queries and run on a function.
 pub fn rules_load(text: &str) {
     const BASE: &str = "feature fast \"\"\nprocessor default: +fast\naddrspace 3: 32\n\
                         rules G_IMPLICIT_DEF, G_CONSTANT, G_TRUNC, G_ANYEXT {\n  alwaysLegal()\n}";
@@ -87,7 +129,7 @@ pub fn rules_load(text: &str) {
     let simulator = Simulator::new(TARGET.clone()).rules("input.rules", text);
     let subtarget = match simulator.subtarget() {
         Ok(subtarget) => subtarget,
-        Err(error) => return assert!(error.to_string().starts_with("error")),
+        Err(error) => return assert!(error.location().is_some(), "{error}"),
     };
     let (table, types) = (subtarget.table(), [Type::S1, Type::vector(3, Type::S16), Type::pointer(3, 32)]);
     for opcode in table.dialect().opcodes().into_iter().filter(|opcode| opcode.is(Properties::GENERIC)) {
@@ -96,15 +138,26 @@ pub fn rules_load(text: &str) {
             assert!(rule.is_none_or(|rule| table.rules(opcode).contains(&rule)));
         }
     }
-    assert!(!simulator.legalize(MIR).unwrap_or_else(|error| error.to_string()).is_empty());
+    parsed(MIR, subtarget.dialect()).into_iter().for_each(|function| ends_well(function, &subtarget));
+    observing_changes_nothing(MIR, &subtarget);
 }
 
 /// The directives before a line `====` are refused with a message, or else judge what follows it.
+/// The kind of line ends does not sway them, and one more directive that nothing matches makes them fail.
 pub fn filecheck_ends(text: &str) {
     let (checks, output) = text.split_once("\n====\n").unwrap_or((text, text));
     let source = Source::new("input.mir", checks);
     let script = Script::parse(source, &["llc", "gisel"], "scratch").map(drop);
-    let verdict = Checks::parse(source, &Options::default()).and_then(|checks| checks.verify(output));
+    let judge = |checks: &str, output: &str| {
+        Checks::parse(Source::new("input.mir", checks), &Options::default())
+            .and_then(|checks| checks.verify(output))
+    };
+    let verdict = judge(checks, output);
+    if !output.contains('\r') {
+        assert_eq!(judge(checks, &output.replace('\n', "\r\n")).is_ok(), verdict.is_ok(), "{text}");
+    }
+    let absent = "x".repeat(output.len() + 1);
+    assert!(judge(&format!("{checks}\nCHECK: {absent}\n"), output).is_err(), "{text}");
     for error in [script, verdict].into_iter().filter_map(Result::err) {
         assert!(error.render(false).contains("input.mir"));
     }
@@ -120,12 +173,21 @@ fn parsed(text: &str, dialect: &Dialect) -> Vec<Function> {
 /// Asks the IR module all that a recipe might.
 fn read_ir(function: &Function, dialect: &Dialect) {
     let module = function.header.module();
-    _ = (module.triple(), module.module_flag("amdhsa_code_object_version"));
+    let is_written = |word: &str| module.text().contains(word);
+    assert!(module.triple().is_none_or(is_written));
+    assert!(
+        module.module_flag("amdhsa_code_object_version").is_none()
+            || is_written("amdhsa_code_object_version")
+    );
     for argument in function.header.ir().into_iter().flat_map(|ir| &ir.arguments) {
         assert!(argument.ty.align(dialect).is_power_of_two());
     }
     for inst in function.insts() {
-        function.memory(inst).iter().for_each(|access| _ = access.range.map(|node| module.range(node)));
+        for node in function.memory(inst).iter().filter_map(|access| access.range) {
+            assert!(
+                module.range(node).into_iter().flatten().all(|(first, end)| first.width() == end.width())
+            );
+        }
         if let [Operand::Global(name, _)] = function.sources(inst) {
             assert!(
                 module.global(name.as_str()).is_none_or(|global| global.align(dialect).is_power_of_two())

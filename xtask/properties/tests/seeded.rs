@@ -50,6 +50,13 @@ fn legalized_output_is_well_formed_and_legal() {
 }
 
 #[test]
+fn an_observer_changes_no_output() {
+    programs(200)
+        .zip(SUBTARGETS.iter().cycle())
+        .for_each(|(text, subtarget)| observing_changes_nothing(&text, subtarget));
+}
+
+#[test]
 fn legalizing_damaged_programs_ends() {
     programs(200).for_each(|text| on_mutations(&text, 10, legalizing_ends));
     on_mutations(include_str!("../samples/module.mir"), 500, legalizing_ends);

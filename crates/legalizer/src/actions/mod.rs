@@ -15,7 +15,7 @@ mod vector;
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable};
+use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, parameters, quirks};
 pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
@@ -50,6 +50,7 @@ impl Default for Hooks {
     /// The target-independent recipes, steps and facts.
     fn default() -> Hooks {
         let mut hooks = Hooks::empty();
+        hooks.parameters(parameters::ALL).parameters(quirks::ALL);
         hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
         for register in
             [artifact::register, float::register, integer::register, memory::register, vector::register]

@@ -5,6 +5,7 @@ use gisel_mir::{ApInt, Flags, Function, Inst, Opcode, Reg};
 
 use super::search::Search;
 use super::{Attempt, Combine, require};
+use crate::quirks;
 use crate::rewriter::Regs;
 
 impl Attempt<'_, '_> {
@@ -66,7 +67,7 @@ impl Attempt<'_, '_> {
         let mask = ApInt::low_ones(ty.element_bits(), self.rw.operand_type(inner, 0).element_bits());
         let value = self.resized_source(inner, extension);
         let is_clear = (&self.rw.analysis().known_bits(value).zeros | &mask).is_all_ones();
-        if is_clear && !self.rw.is_switched_on("MasksKnownZeros", self.inst) {
+        if is_clear && !self.rw.is_switched_on(quirks::MASKS_KNOWN_ZEROS) {
             self.replace(result, value);
         } else {
             let mask = self.rw.constant_of(ty, &mask);

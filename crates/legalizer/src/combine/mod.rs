@@ -15,7 +15,8 @@ use crate::trace::Combine;
 
 /// When a register gains users, llc also wakes those it already had, although nothing changed for
 /// them. That takes quadratic time, so we do it only until a function has had this many visits,
-/// and [`VISITS_PER_INST`] more for each instruction. Only huge blocks get there.
+/// and [`VISITS_PER_INST`] more for each instruction. Only huge blocks get there, and the manual
+/// lists it among the known differences.
 const FREE_VISITS: usize = 200_000;
 const VISITS_PER_INST: usize = 2;
 
@@ -39,6 +40,7 @@ pub(crate) fn combine(
     updated: &mut Vec<Reg>,
 ) -> Option<Combine> {
     rw.stand_before(inst);
+    rw.subject = Some(inst);
     let result = rw.reg(inst, 0);
     let mut attempt = Attempt { rw, inst, enabled, updated, keep: false };
     let applied = match attempt.rw.opcode(inst) {

@@ -10,6 +10,7 @@ use crate::combine::{self, Enabled};
 use crate::options::LegalizerOptions;
 use crate::outcome::{FailureKind, Outcome, Unable};
 use crate::query::query_of;
+use crate::quirks;
 use crate::rewriter::{Hooks, Rewriter, State};
 use crate::trace::{Event, Observer, Task, TaskResult};
 pub use failure::Failure;
@@ -70,6 +71,9 @@ impl Run<'_> {
         loop {
             self.legalize_all()?;
             self.combine_all()?;
+            if let Some((inst, reason)) = self.rw.switch_fault.take() {
+                return Err(Failure::unable(&mut self.rw, inst, reason));
+            }
             if !self.rw.state.worklists.has_ordinary(&self.rw.state.notes) {
                 return Ok(());
             }
@@ -141,6 +145,7 @@ impl Run<'_> {
             return Ok(());
         }
         rw.stand_before(inst);
+        rw.subject = Some(inst);
         rw.state.lineage.begin_rule(rw.state.notes.maker(inst), query, answer.rule);
         let changes = rw.state.changes;
         let outcome = carry_out(rw, inst, &query, answer).and_then(|()| require_one_definition(rw, inst));
@@ -181,10 +186,9 @@ fn answer(rw: &mut Rewriter<'_>, inst: Inst, query: &Query) -> Answer {
 #[inline]
 fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
     let Answer { action, type_index: index, new_type: to, .. } = answer;
-    // llc keeps these promises on pieces and padding for which they were never made.
     let promises = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
     let flags = rw.flags(inst);
-    if flags.intersects(promises) && rw.is_switched_on("DropsPoisonFlags", inst) {
+    if flags.intersects(promises) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
         rw.edit(inst, |function| function.set_flags(inst, flags - promises));
     }
     match action {

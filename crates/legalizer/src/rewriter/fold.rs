@@ -8,6 +8,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
+use crate::quirks;
 
 type Lanes = SmallVec<[ApInt; 2]>;
 
@@ -36,7 +37,8 @@ impl Rewriter<'_> {
     #[inline(never)]
     fn fold_constants(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
         let ty = result.ty(self);
-        if let Some(value) = fold_float(self, opcode, ty, sources) {
+        let by_lane = ty.is_vector() && self.is_switched_on(quirks::FOLDS_CONVERSIONS_BY_LANE);
+        if let Some(value) = fold_float(self, opcode, if by_lane { ty.element() } else { ty }, sources) {
             return Some(self.splat_of(G_FCONSTANT, result, value));
         }
         if opcode == G_PTR_ADD && !self.table.dialect().is_integral(ty.address_space()) {
@@ -125,7 +127,6 @@ enum FloatSources {
 
 fn fold_float(function: &Function, opcode: Opcode, ty: Type, sources: &[Operand]) -> Option<Operand> {
     let (format, sources) = match (opcode, sources) {
-        // Like llc, this picks the format by the whole size, which is wrong for a vector.
         (G_SITOFP | G_UITOFP, &[Operand::Reg(source)]) => {
             let integer = FloatSources::Integer(function.constant(source)?);
             if ty.bits() == 128 {

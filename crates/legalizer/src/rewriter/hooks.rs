@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gisel_mir::{Dst, Inst, Operand, Symbol};
+use gisel_rules::ParameterKind;
 use rustc_hash::FxHashMap;
 
 use super::{Regs, Rewriter};
@@ -20,6 +21,7 @@ pub struct Hooks {
     pub(super) steps: FxHashMap<Symbol, Arc<TemplateStep>>,
     pub(super) facts: FxHashMap<Symbol, Arc<Fact>>,
     pub(super) analysis: Option<Arc<dyn TargetAnalysis>>,
+    parameters: Vec<(&'static str, ParameterKind)>,
 }
 
 impl Hooks {
@@ -29,6 +31,7 @@ impl Hooks {
             steps: FxHashMap::default(),
             facts: FxHashMap::default(),
             analysis: None,
+            parameters: Vec::new(),
         }
     }
 
@@ -69,6 +72,18 @@ impl Hooks {
     pub fn analysis(&mut self, analysis: impl TargetAnalysis + 'static) -> &mut Hooks {
         self.analysis = Some(Arc::new(analysis));
         self
+    }
+
+    /// Declares the `let`s that hooks [read](Rewriter::parameter), so that loading checks their types.
+    /// [`parameters!`](crate::parameters!) makes such a list.
+    pub fn parameters(&mut self, declarations: &[(&'static str, ParameterKind)]) -> &mut Hooks {
+        self.parameters.extend(declarations);
+        self
+    }
+
+    /// The name and kind of every declared parameter.
+    pub fn declared_parameters(&self) -> impl Iterator<Item = (&'static str, ParameterKind)> {
+        self.parameters.iter().copied()
     }
 
     /// The names of all recipes.

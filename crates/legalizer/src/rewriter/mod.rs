@@ -29,6 +29,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::Analysis;
 use crate::options::LegalizerOptions;
+use crate::outcome::Unable;
 use crate::trace::{Event, Observer};
 pub use hooks::Hooks;
 use notes::{Marks, Notes};
@@ -56,6 +57,10 @@ pub struct Rewriter<'a> {
     location: Option<Symbol>,
     /// The instruction that is being expanded. It cannot serve as a part of its own replacement.
     expanding: Option<Inst>,
+    /// The instruction at hand: the one that a rule or the combines are working on.
+    pub(crate) subject: Option<Inst>,
+    /// The first switch that could not be evaluated.
+    pub(crate) switch_fault: Option<(Inst, Unable)>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -87,6 +92,8 @@ impl<'a> Rewriter<'a> {
             position,
             location: None,
             expanding: None,
+            subject: None,
+            switch_fault: None,
         }
     }
 

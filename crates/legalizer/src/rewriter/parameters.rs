@@ -1,21 +1,28 @@
 //! Reading the switches and numbers that rule files define.
 
-use gisel_mir::Inst;
-use gisel_rules::Query;
+use gisel_rules::{Parameter, ParameterValue, Query};
 
 use super::Rewriter;
 use crate::outcome::{Outcome, Unable};
 use crate::query::query_of;
 
 impl Rewriter<'_> {
-    /// Whether the rules say `let NAME = true`. Such switches correct faults that are llc's.
-    pub(crate) fn is_switched_on(&self, name: &str, inst: Inst) -> bool {
-        self.table().evaluate(name, &query_of(self, inst)) == Some(1)
+    /// What the rules define `parameter` to be for `query`. It fails by name if they do not.
+    pub fn parameter<T: ParameterValue>(&self, parameter: Parameter<T>, query: &Query) -> Outcome<T> {
+        let name = parameter.name();
+        let value = self.table.read(parameter, query).map_err(Unable::in_template)?;
+        value.ok_or_else(|| Unable::because(format!("the recipe needs the rules to define `{name}`")))
     }
 
-    /// A number or truth value that the rules define as `let NAME = ...`, evaluated on `query`.
-    pub(crate) fn parameter(&self, name: &str, query: &Query) -> Outcome<u32> {
-        let value = self.table().evaluate(name, query).and_then(|value| u32::try_from(value).ok());
-        value.ok_or_else(|| Unable::because(format!("the recipe needs the rules to define `{name}`")))
+    /// Whether the rules turn on the `switch` of one of llc's quirks, for the instruction at hand.
+    /// Combines and folds cannot fail, so a fault in the definition is left for the driver to report.
+    pub(crate) fn is_switched_on(&mut self, switch: Parameter<bool>) -> bool {
+        let Some(inst) = self.subject else { return false };
+        self.table.read(switch, &query_of(self, inst)).map(|value| value == Some(true)).unwrap_or_else(
+            |fault| {
+                self.switch_fault.get_or_insert((inst, Unable::in_template(fault)));
+                false
+            },
+        )
     }
 }

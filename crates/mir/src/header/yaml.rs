@@ -34,18 +34,30 @@ pub(crate) struct Section {
 
 /// The sections of a file by their text. Most repeat in every function, and are parsed only once.
 #[derive(Default)]
-pub(crate) struct SectionCache(Mutex<FxHashMap<Box<str>, Arc<Section>>>);
+pub(crate) struct SectionCache {
+    sections: Mutex<FxHashMap<Box<str>, Arc<Section>>>,
+    lines: Mutex<FxHashMap<Box<[u8]>, Arc<Node>>>,
+}
 
 impl SectionCache {
     pub fn section(&self, source: &Source, range: Range<usize>) -> Result<Arc<Section>, Diagnostic> {
         let text = &source.text[range.clone()];
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.sections.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(section) = known().get(text) {
             return Ok(section.clone());
         }
         let section = Arc::new(Section::parse(source, range)?);
         known().insert(text.into(), section.clone());
         Ok(section)
+    }
+
+    /// The value of the first line that was asked for with this `likeness`, if it is YAML by itself.
+    pub fn line(&self, source: &Source, range: Range<usize>, likeness: &[u8]) -> Option<Arc<Node>> {
+        let mut known = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(likeness) {
+            known.insert(likeness.into(), Arc::new(Reader::read(source, range).ok()??));
+        }
+        known.get(likeness).cloned()
     }
 }
 
@@ -72,9 +84,7 @@ impl Section {
 
     fn parse(source: &Source, range: Range<usize>) -> Result<Section, Diagnostic> {
         let text = &source.text[range.clone()];
-        let mut reader = Reader { events: Parser::new_from_str(text), source, range: range.clone() };
-        let root = reader.node(0)?;
-        while reader.next()?.0 != Event::StreamEnd {}
+        let root = Reader::read(source, range.clone())?;
         let entries = if let Some(Node::Map(entries)) = root { entries } else { Vec::new() };
         let Ok([(key, value)]) = <[_; 1]>::try_from(entries) else {
             return Err(source.error(source.rest_of_line(range.start), "expected `key: value`"));
@@ -92,6 +102,13 @@ struct Reader<'s> {
 }
 
 impl<'s> Reader<'s> {
+    fn read(source: &'s Source, range: Range<usize>) -> Result<Option<Node>, Diagnostic> {
+        let mut reader = Reader { events: Parser::new_from_str(&source.text[range.clone()]), source, range };
+        let root = reader.node(0)?;
+        while reader.next()?.0 != Event::StreamEnd {}
+        Ok(root)
+    }
+
     /// The next value, or `None` at the end of a list or map.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Diagnostic> {
         let (event, at) = self.next()?;

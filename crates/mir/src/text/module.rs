@@ -137,6 +137,11 @@ impl Document {
         self.cache.section(&self.source, entry.range.clone())
     }
 
+    /// The YAML of one line of a list, or of an earlier line with the same `likeness`.
+    pub(super) fn list_line(&self, range: Range<usize>, likeness: &[u8]) -> Option<Arc<Node>> {
+        self.cache.line(&self.source, range, likeness)
+    }
+
     pub(super) fn entries(&self) -> impl Iterator<Item = Result<Entry<'_>, Diagnostic>> {
         let mut start = self.range.start;
         std::iter::from_fn(move || {

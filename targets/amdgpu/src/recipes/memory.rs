@@ -5,6 +5,8 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Type};
 use gisel_rules::Query;
 
+use crate::parameters;
+
 const CONSTANT_SPACE: u32 = 4;
 
 pub(crate) fn register(hooks: &mut Hooks) {
@@ -72,7 +74,7 @@ fn load_power_of_two(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let loaded = rw.load(G_LOAD, wide, address, memory.part(0, wide));
     if !ty.is_vector() {
         rw.op(G_TRUNC, value, &[loaded]);
-    } else if rw.table().evaluate("isRegisterValue", &Query::new(G_LOAD, &[ty])) == Some(1) {
+    } else if rw.parameter(parameters::IS_REGISTER_VALUE, &Query::new(G_LOAD, &[ty]))? {
         rw.extract(value, loaded, 0);
     } else {
         rw.drop_lanes(value, loaded);

@@ -7,7 +7,10 @@ mod memory;
 
 use gisel_legalizer::Hooks;
 
+use crate::parameters;
+
 pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.parameters(parameters::ALL);
     float::register(hooks);
     integer::register(hooks);
     machine::register(hooks);

@@ -8,7 +8,7 @@ use gisel_rules::Action::*;
 
 use super::{TypeChange, as_scalar, replacing, require_integral, shift_in, shift_out};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -104,7 +104,14 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
 }
 
 /// The lanes of `vector` that a `field` at `offset` covers, if it covers only whole ones.
-fn whole_lanes(vector: Type, field: Type, offset: u32) -> Option<Range<usize>> {
+fn whole_lanes(rw: &mut Rewriter<'_>, vector: Type, field: Type, offset: u32) -> Option<Range<usize>> {
+    let merges_scalars = field.is_scalar() && !vector.has_pointers();
+    if field.element() != vector.element()
+        && !merges_scalars
+        && rw.is_switched_on(quirks::REFUSES_MIXED_LANES)
+    {
+        return None;
+    }
     let (lane, end) = (vector.element_bits(), offset + field.bits());
     let is_aligned = vector.is_vector() && offset.is_multiple_of(lane) && end.is_multiple_of(lane);
     (is_aligned && end <= vector.bits()).then_some((offset / lane) as usize..(end / lane) as usize)
@@ -115,7 +122,7 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     Unable::unless(rw.opcode(inst) == G_EXTRACT)?;
     let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
     let (field, whole) = (rw.ty(result), rw.ty(source));
-    if let Some(range) = whole_lanes(whole, field, offset) {
+    if let Some(range) = whole_lanes(rw, whole, field, offset) {
         match rw.unmerge(whole.element(), source)[range] {
             [lane] => rw.copy(result, lane),
             ref lanes => rw.merge(result, lanes),
@@ -134,7 +141,7 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     Unable::unless(rw.opcode(inst) == G_INSERT)?;
     let [result, container, value] = [0, 1, 2].map(|index| rw.reg(inst, index));
     let (whole, field, offset) = (rw.ty(result), rw.ty(value), rw.imm(inst, 3) as u32);
-    if let Some(range) = whole_lanes(whole, field, offset).filter(|_| !field.is_pointer()) {
+    if let Some(range) = whole_lanes(rw, whole, field, offset).filter(|_| !field.is_pointer()) {
         let mut lanes = rw.unmerge(whole.element(), container);
         match &mut lanes[range] {
             [lane] => *lane = value,

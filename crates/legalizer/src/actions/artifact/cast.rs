@@ -6,7 +6,7 @@ use gisel_rules::Action::*;
 
 use super::{TypeChange, replacing};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -61,6 +61,9 @@ pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// has the fewer lanes and the result is only taken apart.
 fn miscounted_lanes(rw: &mut Rewriter<'_>, result: Reg, source: Reg) -> Outcome<Regs> {
     let (to, from) = (rw.ty(result), rw.ty(source));
+    if rw.is_switched_on(quirks::REFUSES_UNEVEN_BITCASTS) {
+        return Err(Unable::because("the lane counts do not divide"));
+    }
     if to.lanes() < from.lanes() || !rw.users(result).all(|user| rw.is_artifact(user)) {
         return Err(Unable::because("the lane counts do not divide, for which llc builds ill-typed code"));
     }

@@ -6,7 +6,7 @@ use gisel_rules::Action::*;
 
 use super::{TypeChange, replacing, require_integral, shift_in};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -76,7 +76,9 @@ fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide
     let (bits, piece) = (rw.ty(result).bits(), common_piece(rw.ty(sources[0]).as_scalar(), wide));
     let padded_bits = bits.next_multiple_of(wide.bits());
     let mut pieces: Regs = sources.iter().flat_map(|&source| rw.pieces(source, piece)).collect();
-    pieces.resize((padded_bits / piece.bits()) as usize, rw.undef(piece));
+    if padded_bits != bits || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
+        pieces.resize((padded_bits / piece.bits()) as usize, rw.undef(piece));
+    }
     if padded_bits == bits {
         merge_groups(rw, result.into(), &pieces, wide);
     } else {

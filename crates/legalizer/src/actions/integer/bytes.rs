@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Dst, Inst};
 
 use super::{TypeChange, replace_by_parts, shift_by, split_source};
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 /// The wide reversal leaves the result at the top.
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
@@ -12,8 +12,8 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, 
     rw.edit(inst, |rw| {
         rw.cast_source(inst, 1, to, G_ANYEXT);
         let (result, reversed) = rw.retype_result(inst, 0, to);
-        let lowered = if opcode == G_BSWAP {
-            // llc reserves the amount's register here, so an equal constant is copied, not shared.
+        let lowered = if opcode == G_BSWAP && !rw.is_switched_on(quirks::SHARES_SWAP_AMOUNT) {
+            // With its register reserved, an equal constant is copied, not shared.
             let amount = rw.new_reg(to);
             rw.constant(amount, spare);
             rw.op(G_LSHR, to, &[reversed, amount])

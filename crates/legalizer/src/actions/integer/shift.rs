@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
 
 use super::{TypeChange, cast_sources, replace_by_parts, shift_by, sign_fill, word_shift};
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, quirks};
 
 /// From this many words on, halving again and again costs more than choosing each word directly.
 const MANY_WORDS: u32 = 8;
@@ -37,14 +37,16 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     replace_by_parts(rw, inst, &parts)
 }
 
-/// Like llc, this pads the amount to the type of the values, even if its lanes have another size.
-/// The `G_BUILD_VECTOR` that does so is then ill-typed.
+/// Padding the amount to the type of the values is ill-typed if its lanes have another size.
 pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let ty = rw.operand_type(inst, 0);
     Unable::unless(ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes())?;
     let padded = ty.with_lanes(to.lanes());
+    let amount =
+        if rw.is_switched_on(quirks::KEEPS_FUNNEL_AMOUNT_TYPE) { rw.operand_type(inst, 3) } else { ty };
     rw.edit(inst, |rw| {
-        (1..=3).for_each(|source| rw.pad_source(inst, source, padded));
+        (1..=2).for_each(|source| rw.pad_source(inst, source, padded));
+        rw.pad_source(inst, 3, amount.with_lanes(to.lanes()));
         rw.pad_result(inst, 0, padded);
     });
     Ok(())

@@ -4,7 +4,7 @@ use gisel_mir::Flags;
 use gisel_mir::op::*;
 
 use super::{TypeChange, replace_by_parts, split_source};
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, quirks};
 
 pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, to, .. } = change;
@@ -17,14 +17,16 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
         return Ok(());
     }
     let mut parts = split_source(rw, change)?;
-    let top = rw.constant(to, to.bits() - 1);
     let (signed, rest) = (((kept - 1) / to.bits()) as usize, kept % to.bits());
+    let needs_fill = signed + 1 < parts.len();
+    let top = (needs_fill || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES))
+        .then(|| rw.constant(to, to.bits() - 1));
     Unable::unless(signed < parts.len())?;
     if rest > 0 {
         parts[signed] =
             rw.value(G_SEXT_INREG, to, &[parts[signed].into(), i64::from(rest).into()], Flags::empty());
     }
-    if signed + 1 < parts.len() {
+    if let Some(top) = top.filter(|_| needs_fill) {
         let fill = rw.op(G_ASHR, to, &[parts[signed], top]);
         parts[signed + 1..].fill(fill);
     }

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
 
 use super::sign_fill;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 /// A shift of `words`, which run from the low end up.
 struct Shift<'w> {
@@ -54,8 +54,10 @@ pub(super) fn by_constant(
     }
     let bits = rw.ty(words[0]).bits();
     let (distance, offset) = (amount / bits, amount % bits);
-    // The first is never used, but asking for it moves an equal constant up, as in llc.
-    let [_, by, rest] = [distance, offset, bits - offset].map(|value| rw.constant(amount_type, value));
+    if !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
+        rw.constant(amount_type, distance);
+    }
+    let [by, rest] = [offset, bits - offset].map(|value| rw.constant(amount_type, value));
     let shift = Shift::new(rw, opcode, words, amount_type);
     let (along, against) = shift.directions();
     let result_word = |index| {

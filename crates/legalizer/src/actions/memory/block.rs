@@ -1,6 +1,4 @@
 //! `memcpy`, `memmove` and `memset` of a constant length, as plain loads and stores.
-//!
-//! As in llc, nothing that is built here is shared or folded.
 
 use std::cmp::Ordering;
 
@@ -9,7 +7,7 @@ use gisel_mir::{ApInt, Flags, Inst, MemFlags, MemOperand, Opcode, Operand, Reg, 
 use gisel_rules::{MemDesc, Query};
 
 use super::IN_OBJECT;
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, parameters, quirks};
 
 /// The longest block, in bytes, that is expanded.
 const MAX_LENGTH: u32 = 1 << 16;
@@ -49,7 +47,9 @@ pub(super) fn memset(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let widest = *widest.get_or_insert_with(|| repeat_byte(rw, byte, chunk.ty));
         let value = if chunk.ty == rw.ty(widest) {
             widest
-        } else if rw.parameter("isFreeTruncation", &Query::new(G_TRUNC, &[chunk.ty, rw.ty(widest)]))? != 0 {
+        } else if rw
+            .parameter(parameters::IS_FREE_TRUNCATION, &Query::new(G_TRUNC, &[chunk.ty, rw.ty(widest)]))?
+        {
             fresh(rw, G_TRUNC, chunk.ty, &[widest.into()], Flags::empty())
         } else {
             repeat_byte(rw, byte, chunk.ty)
@@ -81,24 +81,29 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
     let least_align = rw.memory(inst).iter().map(|memory| memory.base_align).min();
     let align = least_align.filter(|_| slot.is_none()).unwrap_or(1);
     let pointer = rw.table().dialect().pointer(to.memory.address_space);
-    let holds = |rw: &Rewriter<'_>, name, ty| {
+    let holds = |rw: &Rewriter<'_>, condition, ty| {
         let access = MemOperand::new(MemFlags::STORE, ty, align, to.memory.address_space);
         let query = Query::new(G_STORE, &[ty, pointer]).with_memory(MemDesc::from(&access));
-        rw.parameter(name, &query).map(|truth| truth != 0)
+        rw.parameter(condition, &query)
     };
-    // llc looks at one side only.
+    let is_volatile = |side: &MemOperand| side.flags.contains(MemFlags::VOLATILE);
     let deciding = if rw.opcode(inst) == G_MEMCPY { Side::of(rw, inst, 1)? } else { to };
-    let is_volatile = deciding.memory.flags.contains(MemFlags::VOLATILE);
+    let is_volatile = is_volatile(&deciding.memory)
+        || rw.memory(inst).iter().any(is_volatile) && rw.is_switched_on(quirks::HEEDS_BOTH_VOLATILE_SIDES);
     let may_overlap = !is_volatile && rw.opcode(inst) != G_MEMMOVE;
 
-    let is_wide = slot.is_some() || align >= 8 || holds(rw, "isAllowedAccess", Type::S64)?;
+    let is_wide = slot.is_some() || align >= 8 || holds(rw, parameters::IS_ALLOWED_ACCESS, Type::S64)?;
     let mut ty = if is_wide { Type::S64 } else { Type::S8 };
     let (mut chunks, mut offset) = (Vec::new(), 0);
     while offset < length {
         let left = length - offset;
         if ty.bytes() > left {
             // One access that reaches back into the previous chunk beats several small ones.
-            if !(may_overlap && offset > 0 && ty.bytes() / 2 < left && holds(rw, "isFastAccess", ty)?) {
+            if !(may_overlap
+                && offset > 0
+                && ty.bytes() / 2 < left
+                && holds(rw, parameters::IS_FAST_ACCESS, ty)?)
+            {
                 ty = Type::scalar(ty.bits() / 2);
                 continue;
             }
@@ -109,7 +114,7 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
     }
 
     if let (Some(slot), Some(first)) = (slot, chunks.first()) {
-        let stack_align = rw.parameter("StackAlign", &Query::new(G_FRAME_INDEX, &[pointer]))? / 8;
+        let stack_align = rw.parameter(parameters::STACK_ALIGN, &Query::new(G_FRAME_INDEX, &[pointer]))? / 8;
         let wanted =
             if rw.opcode(inst) == G_MEMSET { first.ty.bytes() } else { first.ty.bytes().min(stack_align) };
         if Some(u64::from(wanted)) > least_align {
@@ -168,6 +173,9 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
     if let Some(known) = rw.traced_constant(byte) {
         return fresh_constant(rw, &repeated(known.low_u64() as u8));
     }
+    if ty == Type::S8 && rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
+        return byte;
+    }
     let resize = match ty.bits().cmp(&rw.ty(byte).bits()) {
         Ordering::Greater => G_ZEXT,
         Ordering::Less => G_TRUNC,
@@ -175,7 +183,6 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
     };
     let low = fresh(rw, resize, ty, &[byte.into()], Flags::empty());
     if ty == Type::S8 {
-        // llc leaves `low` unused.
         return byte;
     }
     let ones = fresh_constant(rw, &repeated(1));
@@ -183,6 +190,9 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
 }
 
 fn fresh(rw: &mut Rewriter<'_>, opcode: Opcode, ty: Type, sources: &[Operand], flags: Flags) -> Reg {
+    if rw.is_switched_on(quirks::SHARES_IN_BLOCK_OPERATIONS) {
+        return rw.value(opcode, ty, sources, flags);
+    }
     let inst = rw.emit_fresh(opcode, &[ty.into()], sources, flags);
     rw.reg(inst, 0)
 }

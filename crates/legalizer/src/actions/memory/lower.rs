@@ -7,11 +7,11 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, MemOperand, Type};
 
 use super::{Access, IN_OBJECT, access};
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, quirks};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    refuse_natural(memory)?;
+    refuse_natural(rw, memory)?;
     let is_overaligned = memory.align() > memory.ty.bytes().into();
     match (memory.ty.is_vector(), memory.ty.bits().is_multiple_of(8)) {
         (true, true) if memory.ty == ty && is_overaligned && ty.element_bits().is_power_of_two() => {
@@ -28,7 +28,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    refuse_natural(memory)?;
+    refuse_natural(rw, memory)?;
     if memory.ty.is_vector() && memory.ty == ty {
         return access::split(rw, inst, access, ty.element());
     } else if memory.ty.is_vector() {
@@ -43,10 +43,14 @@ pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     Ok(())
 }
 
-/// As in llc, an access that has neither fault is not lowered.
-fn refuse_natural(memory: MemOperand) -> Outcome {
+/// Fails for an access that has neither fault.
+fn refuse_natural(rw: &mut Rewriter<'_>, memory: MemOperand) -> Outcome {
     let bits = memory.ty.bits();
-    if bits >= 8 && bits.is_power_of_two() && memory.align() >= memory.ty.bytes().into() {
+    if bits >= 8
+        && bits.is_power_of_two()
+        && memory.align() >= memory.ty.bytes().into()
+        && !rw.is_switched_on(quirks::LOWERS_NATURAL_ACCESSES)
+    {
         return Err(Unable::because("the access is a whole power of two, and aligned"));
     }
     Ok(())
@@ -79,8 +83,7 @@ fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, addre
         opcode => (opcode == G_ZEXTLOAD || rw.ty(result) == bytes).then_some(G_ASSERT_ZEXT),
     };
     if let Some(extension) = extension {
-        // llc asserts that even the bits above the bytes are zero, which G_LOAD leaves undefined.
-        let extends = rw.ty(result) != bytes && rw.is_switched_on("ExtendsPaddedLoads", inst);
+        let extends = rw.ty(result) != bytes && rw.is_switched_on(quirks::EXTENDS_PADDED_LOADS);
         let loaded = rw.load(
             if extends { G_ZEXTLOAD } else { G_LOAD },
             rw.ty(result),

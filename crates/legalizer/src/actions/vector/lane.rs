@@ -7,7 +7,7 @@ use gisel_rules::{Action, Query};
 use super::repack;
 use crate::actions::TypeChange;
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, parameters, quirks};
 
 /// The operands of either opcode.
 #[derive(Clone, Copy)]
@@ -113,8 +113,10 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let lanes = rw.ty(access.vector).lanes();
     let known = Function::constant(rw, access.index).and_then(|index| index.to_i64());
     match known {
-        // llc takes the first index past the end, and the negative ones, for lanes too.
-        Some(index) if index <= lanes.into() => {
+        Some(index)
+            if (0..lanes.into()).contains(&index)
+                || index <= lanes.into() && !rw.is_switched_on(quirks::CHECKS_LANE_INDEX) =>
+        {
             through_lanes(rw, access, u32::try_from(index).unwrap_or(lanes));
         }
         _ => through_stack(rw, access, known)?,
@@ -139,7 +141,7 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
     if !ty.element_bits().is_multiple_of(8) {
         return Err(Unable::because("a lane that is not a whole number of bytes has no address"));
     }
-    let space = rw.parameter("StackSpace", &Query::new(G_FRAME_INDEX, &[]))?;
+    let space = rw.parameter(parameters::STACK_SPACE, &Query::new(G_FRAME_INDEX, &[]))?;
     let natural =
         |ty: Type| MemOperand::new(MemFlags::empty(), ty, ty.bytes().next_power_of_two().into(), space);
     let directed = |mut memory: MemOperand, flags| {
@@ -155,6 +157,9 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
 
     let address = lane_address(rw, base, ty, access.index);
     let mut lane = natural(ty.element());
+    if rw.is_switched_on(quirks::ALIGNS_LANES_BY_STRIDE) {
+        lane.base_align = 1 << ty.element().bytes().trailing_zeros();
+    }
     if let Some(index) = known_index {
         let offset = index.wrapping_mul(ty.element().bytes().into());
         lane = whole.part(offset, ty.element());
@@ -162,8 +167,9 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
     }
     if let Some(inserted) = access.inserted {
         rw.store(inserted, address, directed(lane, MemFlags::STORE));
-        // llc describes the reloaded vector by the lane's address.
-        (whole.base, whole.offset) = (lane.base, lane.offset);
+        if !rw.is_switched_on(quirks::DESCRIBES_RELOADED_VECTOR) {
+            (whole.base, whole.offset) = (lane.base, lane.offset);
+        }
         rw.load(G_LOAD, access.result, base, directed(whole, MemFlags::LOAD));
     } else {
         rw.load(G_LOAD, access.result, address, directed(lane, MemFlags::LOAD));

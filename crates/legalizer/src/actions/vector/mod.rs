@@ -10,7 +10,7 @@ use gisel_rules::Query;
 use rustc_hash::FxHashMap;
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Regs, Rewriter, Unable};
+use crate::{Hooks, Outcome, Regs, Rewriter, Unable, parameters};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
@@ -54,7 +54,7 @@ fn shuffle(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 impl Rewriter<'_> {
     /// The target's type for the number of a lane.
     pub(super) fn lane_index_type(&self) -> Outcome<Type> {
-        let bits = self.parameter("VectorIndexSize", &Query::new(G_EXTRACT_VECTOR_ELT, &[]))?;
+        let bits = self.parameter(parameters::VECTOR_INDEX_SIZE, &Query::new(G_EXTRACT_VECTOR_ELT, &[]))?;
         Unable::unless((1..=64).contains(&bits)).map(|()| Type::scalar(bits))
     }
 }

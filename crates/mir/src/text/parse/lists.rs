@@ -13,39 +13,45 @@ use crate::{Reg, StackObject, Symbol};
 
 impl Parser<'_> {
     pub(super) fn register_list(&mut self, entry: &Entry) -> Parsed<()> {
-        if self.register_list_as_llc_prints_it(entry).is_some() {
+        if self.plain_register_lines(entry).is_some() {
             return Ok(());
         }
         self.for_each_item(entry, "`{ id: 0, class: _ }`", |parser, item| {
-            let (Node::Map(keys), id) = (item, number(item, "id")?) else { return None };
-            let class = item.get("class")?.as_str().filter(|class| is_word(class, NAME))?;
-            let reg = parser.listed_register(id, class)?;
-            let is_detail =
-                |key: &str, value: &Node| key != "id" && key != "class" && value.as_list() != Some(&[]);
-            let details: Vec<_> = keys.iter().filter(|(key, value)| is_detail(key, value)).cloned().collect();
+            let reg = parser.listed_register(number(item, "id")?, class_of(item)?)?;
+            let details: Vec<_> = details_of(item).cloned().collect();
             parser.function.header.register_details.extend((!details.is_empty()).then_some((reg, details)));
             Some(())
         })
     }
 
-    /// This list is a quarter of llc's output, and too slow to read as general YAML.
-    fn register_list_as_llc_prints_it(&mut self, entry: &Entry) -> Option<()> {
-        let text = &self.document.source.text[entry.value..entry.range.end];
-        let mut rest = text.as_bytes();
-        while let Some(item) = rest.strip_prefix(b"\n  - { id: ") {
-            let (id, after_id) = split_digits(item)?;
-            if let Some(next) = after_id.strip_prefix(b", class: _ }") {
-                (_, rest) = (self.listed_register(id, "_")?, next);
-                continue;
-            }
-            let class = after_id.strip_prefix(b", class: ")?;
-            let length = class.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))?;
-            rest = &class[length..];
-            rest = rest.strip_prefix(b", preferred-register: ''").unwrap_or(rest);
-            rest = rest.strip_prefix(b", flags: [  ]").unwrap_or(rest).strip_prefix(b" }")?;
-            self.listed_register(id, str::from_utf8(&class[..length]).ok()?)?;
+    /// This list is a quarter of llc's output, and its lines differ in little but the id. So YAML reads
+    /// each distinct rest of a line once. `None` unless each line gives just an id and a class.
+    fn plain_register_lines(&mut self, entry: &Entry) -> Option<()> {
+        let (document, end) = (self.document, entry.range.end);
+        let mut rest = document.source.text.as_bytes()[entry.value..end].strip_prefix(b"\n")?;
+        let mut previous: Option<(&[u8], &str)> = None;
+        while !rest.is_empty() {
+            let start = end - rest.len();
+            let (id, after_id @ [b',', ..]) = split_digits(rest.strip_prefix(b"  - { id: ")?)? else {
+                return None;
+            };
+            let (tail, class) = match previous {
+                Some(known @ (tail, _)) if after_id.starts_with(tail) => known,
+                _ => {
+                    let tail = &after_id[..=memchr::memchr(b'\n', after_id)?];
+                    let line = document.list_line(start..end - after_id.len() + tail.len(), tail)?;
+                    let [item] = line.as_list()? else { return None };
+                    let says_nothing = |(key, value): &(String, Node)| {
+                        key == "preferred-register" && value.as_str() == Some("")
+                    };
+                    let class = class_of(item).filter(|_| details_of(item).all(says_nothing))?;
+                    *previous.insert((tail, Symbol::new(class).as_str()))
+                }
+            };
+            self.listed_register(id, class)?;
+            rest = &after_id[tail.len()..];
         }
-        (rest == b"\n").then_some(())
+        Some(())
     }
 
     #[inline(always)]
@@ -155,6 +161,16 @@ impl Parser<'_> {
             None => Ok(()),
         }
     }
+}
+
+fn class_of(register: &Node) -> Option<&str> {
+    register.get("class")?.as_str().filter(|class| is_word(class, NAME))
+}
+
+/// What an item of `registers:` says beyond its id and class.
+fn details_of(register: &Node) -> impl Iterator<Item = &(String, Node)> {
+    let keys = if let Node::Map(keys) = register { &keys[..] } else { &[] };
+    keys.iter().filter(|(key, value)| key != "id" && key != "class" && value.as_list() != Some(&[]))
 }
 
 fn number(item: &Node, key: &str) -> Option<u64> {

@@ -6,6 +6,7 @@ use gisel_mir::{Dst, Function, Operand, Reg, Type};
 
 use super::{arguments, physical, set_class};
 use crate::abi::{self, space};
+use crate::parameters::Feature;
 
 const S32: Type = Type::scalar(32);
 
@@ -32,7 +33,7 @@ fn aperture(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Ou
         ([Dst::Type(S32)], &[Operand::Imm(number)]) if number == space::PRIVATE.into() => PRIVATE,
         _ => return Err(Unable::because("`aperture` makes a new s32 from the address space 3 or 5")),
     };
-    let high = if rw.table().has_feature("aperture-regs") {
+    let high = if Feature::ApertureRegs.is_on(rw.table()) {
         let (base, register) = (rw.new_reg(Type::scalar(64)), physical(rw, aperture.register));
         set_class(rw, base, "sreg_64");
         rw.copy(base, register);

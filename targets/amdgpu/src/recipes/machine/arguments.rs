@@ -6,6 +6,7 @@ use gisel_mir::{Dst, Flags, Inst, MemBase, MemFlags, MemOperand, Reg, Type};
 
 use super::{only_result, physical, set_class};
 use crate::abi::{self, Convention, space};
+use crate::parameters::Feature;
 
 const S32: Type = Type::scalar(32);
 const S64: Type = Type::scalar(64);
@@ -219,7 +220,7 @@ fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
 fn architected_place(rw: &Rewriter<'_>, name: &str) -> Option<(&'static str, u32)> {
     use Convention::*;
     let convention = Convention::of(rw);
-    if !rw.table().has_feature("architected-sgprs") || matches!(convention, GraphicsShader | Chain) {
+    if !Feature::ArchitectedSgprs.is_on(rw.table()) || matches!(convention, GraphicsShader | Chain) {
         return None;
     }
     let upper_half_is_zero = || {

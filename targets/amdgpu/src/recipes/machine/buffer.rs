@@ -5,7 +5,8 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, MemFlags, MemOperand, Type};
 
 use super::{only_result, target_opcode};
-use crate::abi::{self, space};
+use crate::abi::space;
+use crate::parameters::{self, Feature};
 
 const S32: Type = Type::scalar(32);
 
@@ -16,7 +17,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 fn scalar_buffer_load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let ty = rw.ty(only_result(rw, inst)?);
     let bits = ty.bits();
-    let extends = bits < 32 && abi::parameter(rw.table(), "HasSubwordScalarLoads") == 1;
+    let extends = bits < 32 && parameters::of_subtarget(rw.table(), parameters::HAS_SUBWORD_SCALAR_LOADS);
     Unable::unless(rw.operands(inst).len() == 5 && (!extends || ty.is_scalar()))?;
     let opcode = match bits {
         8 if extends => "G_AMDGPU_S_BUFFER_LOAD_UBYTE",
@@ -45,7 +46,7 @@ fn scalar_buffer_load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         function.set_memory(inst, &[access]);
 
         let loaded = rw.operand_type(inst, 0);
-        let has_size = bits.is_power_of_two() || bits == 96 && rw.table().has_feature("scalar-dwordx3-loads");
+        let has_size = bits.is_power_of_two() || bits == 96 && Feature::ScalarDwordx3Loads.is_on(rw.table());
         match (extends, has_size, loaded.is_vector()) {
             (true, ..) => rw.cast_result(inst, 0, S32, G_TRUNC),
             (_, true, _) => {}

@@ -12,6 +12,7 @@ use super::Implicit::Def;
 use super::arguments::{CONSTANT_POINTER, load_constant};
 use super::{SCC, emit_machine, set_class};
 use crate::abi::{self, Convention, space};
+use crate::parameters::Feature;
 
 const S32: Type = Type::scalar(32);
 
@@ -31,7 +32,7 @@ fn global_address(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         return shared_address(rw, inst, name, &global);
     }
 
-    if rw.table().has_feature("os-amdpal") || rw.table().has_feature("os-mesa3d") {
+    if Feature::OsPal.is_on(rw.table()) || Feature::OsMesa.is_on(rw.table()) {
         absolute_address(rw, dst, name);
     } else {
         let address = if ty.bits() == 64 { dst } else { rw.new_reg(CONSTANT_POINTER) };
@@ -96,8 +97,8 @@ fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGl
         rw.emit(G_TRAP, &[], &[], Flags::empty());
         rw.undef(dst);
     } else if global.linkage == Linkage::External
-        && !rw.table().has_feature("os-amdhsa")
-        && !rw.table().has_feature("os-amdpal")
+        && !Feature::OsHsa.is_on(rw.table())
+        && !Feature::OsPal.is_on(rw.table())
     {
         // The linker places it.
         set_relocation(rw, inst, 1, "abs32-lo");

@@ -6,6 +6,7 @@ use gisel_mir::{Flags, Inst, Operand, Reg, Type};
 use smallvec::SmallVec;
 
 use super::{only_result, typed_operand};
+use crate::parameters::Feature;
 
 const S32: Type = Type::scalar(32);
 
@@ -59,7 +60,7 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, data: &[usize]) -> Outcome {
 }
 
 fn moves_register_pairs(rw: &Rewriter<'_>, inst: Inst) -> bool {
-    rw.table().has_feature("dpp-64bit")
+    Feature::Dpp64bit.is_on(rw.table())
         && rw.intrinsic(inst).is_some_and(|name| name.as_str() == "llvm.amdgcn.update.dpp")
         && matches!(rw.operands(inst).get(4), Some(Operand::Imm(control)) if ROW_NEW_BROADCASTS.contains(control))
 }

@@ -4,6 +4,7 @@ use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::{Inst, Operand, Reg, Symbol};
 
 use super::{physical, typed_operand};
+use crate::parameters::Feature;
 
 /// The registers that IR may name: that name, the one in MIR, and the size.
 const NAMED_REGISTERS: &[(&str, &str, u32)] = &[
@@ -34,7 +35,7 @@ fn named_register(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// The register that the metadata `node` names, which must be as large as `value`.
 fn find_register(rw: &mut Rewriter<'_>, node: Symbol, value: Reg) -> Outcome<Reg> {
     let name = rw.header.module().metadata_string(node).unwrap_or(node.as_str());
-    let exists = !name.starts_with("flat_scratch") || rw.table().has_feature("flat-address-space");
+    let exists = !name.starts_with("flat_scratch") || Feature::FlatAddressSpace.is_on(rw.table());
     let bits = rw.ty(value).bits();
     match NAMED_REGISTERS.iter().find(|&&(known, _, size)| exists && known == name && size == bits) {
         Some(&(_, register, _)) => Ok(physical(rw, register)),

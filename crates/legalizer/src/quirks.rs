@@ -1,0 +1,52 @@
+//! llc's oddities and slips, which the engine copies on purpose.
+//!
+//! Each has a switch that is off unless the rules say `let NAME = true`, and off is what llc 22 does.
+//! A switch may depend on the query of the instruction at hand, as in `opcode == G_SMULO`.
+
+crate::parameters! {
+    /// Every switch.
+    pub(crate) ALL;
+    /// llc keeps `nuw`, `nsw`, `exact` and the like on pieces and padding. On, the engine drops them.
+    DROPS_POISON_FLAGS: bool = "DropsPoisonFlags";
+    /// llc leaves out the mask of a `G_ZEXT` over bits that it takes to be zero, even those of poison. On,
+    /// the engine always masks.
+    MASKS_KNOWN_ZEROS: bool = "MasksKnownZeros";
+    /// llc asserts that the undefined bits above a padded `G_LOAD` are zero. On, the engine loads with
+    /// `G_ZEXTLOAD`.
+    EXTENDS_PADDED_LOADS: bool = "ExtendsPaddedLoads";
+    /// llc refuses to lower an access that is an aligned power of two. On, the engine cuts it like any
+    /// other.
+    LOWERS_NATURAL_ACCESSES: bool = "LowersNaturalAccesses";
+    /// llc lets the chunks of a block copy overlap although one side is volatile. On, the engine looks at
+    /// both sides.
+    HEEDS_BOTH_VOLATILE_SIDES: bool = "HeedsBothVolatileSides";
+    /// llc neither shares nor folds what `memcpy`, `memmove` and `memset` expand to. On, the engine does
+    /// both.
+    SHARES_IN_BLOCK_OPERATIONS: bool = "SharesInBlockOperations";
+    /// llc copies an equal constant for the shift of a widened `G_BSWAP`. On, the engine uses it directly.
+    SHARES_SWAP_AMOUNT: bool = "SharesSwapAmount";
+    /// llc asks for a value that it may not use, which can move an equal one up: in a shift of many words,
+    /// `G_SMULO`, a narrowed `G_SEXT_INREG`, a widened merge and `memset`. On, the engine does not ask.
+    SKIPS_UNUSED_VALUES: bool = "SkipsUnusedValues";
+    /// llc pads the amount of a funnel shift to the type of the values. On, the engine keeps its element.
+    KEEPS_FUNNEL_AMOUNT_TYPE: bool = "KeepsFunnelAmountType";
+    /// llc drops the flags of a reduction that it splits. On, the engine gives them to the pieces.
+    KEEPS_REDUCTION_FLAGS: bool = "KeepsReductionFlags";
+    /// llc makes wrong lanes for a `G_BITCAST` whose lane counts do not divide. On, the engine fails.
+    REFUSES_UNEVEN_BITCASTS: bool = "RefusesUnevenBitcasts";
+    /// llc moves lanes into or out of a field of another element with no cast, in `G_EXTRACT` and
+    /// `G_INSERT`. On, the engine takes only lanes of the same type.
+    REFUSES_MIXED_LANES: bool = "RefusesMixedLanes";
+    /// llc takes a negative constant index, and the first past the end, for a lane. On, the engine treats
+    /// them like any wild index.
+    CHECKS_LANE_INDEX: bool = "ChecksLaneIndex";
+    /// llc describes a vector that it reloads from the stack by one lane's address. On, the engine names
+    /// the whole slot.
+    DESCRIBES_RELOADED_VECTOR: bool = "DescribesReloadedVector";
+    /// llc claims that a lane on the stack is aligned to its size, rounded up. On, the engine claims what
+    /// the stride gives.
+    ALIGNS_LANES_BY_STRIDE: bool = "AlignsLanesByStride";
+    /// llc picks the format of a folded `G_SITOFP` or `G_UITOFP` by the size of the whole vector. On, the
+    /// engine goes by one lane.
+    FOLDS_CONVERSIONS_BY_LANE: bool = "FoldsConversionsByLane";
+}

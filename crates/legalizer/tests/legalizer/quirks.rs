@@ -1,0 +1,136 @@
+//! Each of llc's quirks shows by default, and goes with its switch.
+
+use gisel_legalizer::Hooks;
+use gisel_mir::{Type, op};
+
+use crate::legalize;
+
+/// A switch; an opcode and its rules; the input; and how often a text stands in the output with the
+/// switch off and on. `None` is a failure.
+type Case = (&'static str, (&'static str, &'static str), &'static str, (&'static str, [Option<usize>; 2]));
+
+const CASES: &[Case] = &[
+    (
+        "DropsPoisonFlags",
+        ("G_ADD", "legalFor(s32); minScalar(0, s32)"),
+        "%0:_(s16) = COPY $r0; %9:_(s16) = nuw G_ADD %0, %0; RET %9",
+        ("nuw", [Some(1), Some(0)]),
+    ),
+    (
+        "MasksKnownZeros",
+        ("G_ADD", "legalFor(s32)"),
+        "%0:_(s8) = COPY $r0; %1:_(s32) = G_ZEXT %0; %2:_(s32) = G_OR %1, %1; %3:_(s16) = G_TRUNC %2; %9:_(s32) = G_ZEXT %3; RET %9",
+        ("G_AND", [Some(0), Some(1)]),
+    ),
+    (
+        "ExtendsPaddedLoads",
+        ("G_ZEXTLOAD", "legalIf(memSize == 8); lower() with split_load"),
+        "%0:_(p0) = COPY $r0; %9:_(s32) = G_ZEXTLOAD %0 :: (load (s4)); RET %9",
+        ("G_ZEXTLOAD", [Some(0), Some(1)]),
+    ),
+    (
+        "LowersNaturalAccesses",
+        ("G_STORE", "legalIf(memSize == 16); lower() with split_store"),
+        "%0:_(p0) = COPY $r0; %1:_(s32) = COPY $r1; G_STORE %1, %0 :: (store (s32))",
+        ("G_STORE", [None, Some(2)]),
+    ),
+    (
+        "HeedsBothVolatileSides",
+        ("G_MEMCPY", "lower() with inline_memcpy"),
+        "%0:_(p0) = COPY $r0; %1:_(s32) = G_CONSTANT i32 15; G_MEMCPY %0, %0, %1(s32), 0 :: (volatile store (s8)), (load (s8))",
+        ("G_STORE", [Some(2), Some(4)]),
+    ),
+    (
+        "SharesInBlockOperations",
+        ("G_MEMMOVE", "lower() with inline_memmove"),
+        "%0:_(p0) = COPY $r0; %1:_(s32) = G_CONSTANT i32 16; G_MEMMOVE %0, %0, %1(s32), 0 :: (store (s8)), (load (s8))",
+        ("G_PTR_ADD", [Some(2), Some(1)]),
+    ),
+    (
+        "SharesSwapAmount",
+        ("G_BSWAP", "legalFor(s32); minScalar(0, s32)"),
+        "%0:_(s16) = COPY $r0; %1:_(s32) = G_CONSTANT i32 16; %9:_(s16) = G_BSWAP %0; RET %9, %1",
+        ("COPY %1", [Some(1), Some(0)]),
+    ),
+    (
+        "SkipsUnusedValues",
+        ("G_SMULO", "lower() with mulo_by_mulh"),
+        "%0:_(s32) = COPY $r0; %8:_(s32), %9:_(s1) = G_SMULO %0, %0; RET %8, %9; %1:_(s32) = G_CONSTANT i32 0; RET %1",
+        ("i32 0\n    RET", [Some(0), Some(1)]),
+    ),
+    (
+        "KeepsFunnelAmountType",
+        ("G_FSHL", "legalIf(type(0) == <4 x s16>); moreElementsToNextPow2(0)"),
+        "%0:_(<3 x s16>) = COPY $r0; %1:_(<3 x s32>) = COPY $r1; %9:_(<3 x s16>) = G_FSHL %0, %0, %1(<3 x s32>); RET %9",
+        ("(<4 x s32>) =", [Some(0), Some(1)]),
+    ),
+    (
+        "KeepsReductionFlags",
+        ("G_VECREDUCE_FADD", "scalarize(1)"),
+        "%0:_(<2 x s32>) = COPY $r0; %9:_(s32) = nnan G_VECREDUCE_FADD %0(<2 x s32>); RET %9",
+        ("nnan G_FADD", [Some(0), Some(1)]),
+    ),
+    (
+        "RefusesUnevenBitcasts",
+        ("G_BITCAST", "lower() with bitcast_by_parts"),
+        "%0:_(<2 x s48>) = COPY $r0; %1:_(<3 x s32>) = G_BITCAST %0; %7:_(s32), %8:_(s32), %9:_(s32) = G_UNMERGE_VALUES %1; RET %7",
+        ("G_BITCAST", [Some(0), None]),
+    ),
+    (
+        "RefusesMixedLanes",
+        ("G_EXTRACT", "lower() with extract_by_parts"),
+        "%0:_(<2 x s32>) = COPY $r0; %9:_(p0) = G_EXTRACT %0, 32; RET %9",
+        ("(p0) = COPY", [Some(1), None]),
+    ),
+    (
+        "ChecksLaneIndex",
+        ("G_EXTRACT_VECTOR_ELT", "lower() with access_lane_in_memory"),
+        "%0:_(<2 x s32>) = COPY $r0; %1:_(s32) = G_CONSTANT i32 2; %9:_(s32) = G_EXTRACT_VECTOR_ELT %0, %1; RET %9",
+        ("G_LOAD", [Some(0), Some(1)]),
+    ),
+    (
+        "DescribesReloadedVector",
+        ("G_INSERT_VECTOR_ELT", "lower() with access_lane_in_memory"),
+        "%0:_(<2 x s32>) = COPY $r0; %1:_(s32) = COPY $r1; %9:_(<2 x s32>) = G_INSERT_VECTOR_ELT %0, %1, %1; RET %9",
+        ("from %stack.0", [Some(0), Some(1)]),
+    ),
+    (
+        "AlignsLanesByStride",
+        ("G_EXTRACT_VECTOR_ELT", "lower() with access_lane_in_memory"),
+        "%0:_(<2 x s48>) = COPY $r0; %1:_(s32) = COPY $r1; %9:_(s48) = G_EXTRACT_VECTOR_ELT %0, %1; RET %9",
+        ("(s48), align 2", [Some(0), Some(1)]),
+    ),
+    (
+        "FoldsConversionsByLane",
+        ("G_FREEZE", "legalIf(type(0) == s32); lower() with convert"),
+        "%0:_(<2 x s16>) = COPY $r0; %9:_(<2 x s16>) = G_FREEZE %0; RET %9",
+        ("half", [Some(0), Some(1)]),
+    ),
+];
+
+#[test]
+fn each_switch_turns_its_quirk_off() {
+    let mut hooks = Hooks::default();
+    hooks.recipe("convert", |rw, inst| {
+        let one = rw.constant(Type::S16, 1);
+        rw.op(op::G_SITOFP, rw.reg(inst, 0), &[one]);
+        rw.erase(inst);
+        Ok(())
+    });
+    for &(switch, (opcode, rules), insts, (text, expected)) in CASES {
+        let rules = format!("rules {opcode} {{\n  {}\n}}", rules.replace("; ", "\n  "));
+        let outputs = [String::new(), format!("let {switch} = true\n")]
+            .map(|set| legalize(&(set + &rules), &hooks, insts));
+        let counts = outputs.each_ref().map(|output| Some(output.as_ref().ok()?.matches(text).count()));
+        assert_eq!(counts, expected, "{switch}: {outputs:?}");
+    }
+}
+
+#[test]
+fn each_switch_is_tested_and_in_the_manual() {
+    let manual = include_str!("../../../../docs/llc-faults.md");
+    let declarations = include_str!("../../src/quirks.rs").split(": bool = \"").skip(1);
+    let switches: Vec<&str> = declarations.filter_map(|rest| rest.split('"').next()).collect();
+    assert_eq!(switches, CASES.iter().map(|case| case.0).collect::<Vec<_>>());
+    switches.iter().for_each(|switch| assert!(manual.contains(&format!("\n| `{switch}` |")), "{switch}"));
+}

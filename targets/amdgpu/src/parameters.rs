@@ -1,0 +1,68 @@
+//! All that AMDGPU's Rust code reads from the rule files: parameters and features.
+
+use gisel_mir::op;
+use gisel_rules::{Parameter, ParameterValue, Query, Table};
+
+gisel_legalizer::parameters! {
+    /// Every parameter.
+    pub(crate) ALL;
+    /// The number of lanes in a wave.
+    WAVE_SIZE: u32 = "WaveSize";
+    /// The size of a work-group's local memory.
+    LDS_BYTES: u32 = "LdsBytes";
+    /// The most private memory that all lanes of a wave have together.
+    MAX_SCRATCH_BYTES_PER_WAVE: u32 = "MaxScratchBytesPerWave";
+    /// Whether a scalar load can read 8 or 16 bits.
+    HAS_SUBWORD_SCALAR_LOADS: bool = "HasSubwordScalarLoads";
+    /// Whether type 0 of the load in the query fills whole registers.
+    IS_REGISTER_VALUE: bool = "isRegisterValue";
+}
+
+/// A parameter that depends on no query. Without a value it is 0 or false.
+pub(crate) fn of_subtarget<T: ParameterValue + Default>(table: &Table, parameter: Parameter<T>) -> T {
+    table.read(parameter, &Query::new(op::G_IMPLICIT_DEF, &[])).ok().flatten().unwrap_or_default()
+}
+
+macro_rules! features {
+    ($($variant:ident $name:literal,)+) => {
+        /// A feature that Rust tests. `features.rules` says what each means.
+        #[derive(Clone, Copy)]
+        pub(crate) enum Feature {
+            $($variant,)+
+        }
+
+        const FEATURE_NAMES: &[&str] = &[$($name,)+];
+    };
+}
+
+features! {
+    OsHsa "os-amdhsa",
+    OsPal "os-amdpal",
+    OsMesa "os-mesa3d",
+    ApertureRegs "aperture-regs",
+    ArchitectedSgprs "architected-sgprs",
+    Dpp64bit "dpp-64bit",
+    FlatAddressSpace "flat-address-space",
+    ScalarDwordx3Loads "scalar-dwordx3-loads",
+}
+
+impl Feature {
+    pub fn is_on(self, table: &Table) -> bool {
+        table.has_feature(FEATURE_NAMES[self as usize])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A name that the rules lack would read as off, or as 0.
+    #[test]
+    fn the_rules_define_all_that_rust_reads() {
+        let features = FEATURE_NAMES.iter().map(|name| format!("feature {name} "));
+        for definition in features.chain(ALL.iter().map(|(name, _)| format!("let {name} = "))) {
+            let mut lines = crate::RULE_FILES.iter().flat_map(|(_, text)| text.lines());
+            assert!(lines.any(|line| line.starts_with(&definition)), "no `{definition}`");
+        }
+    }
+}
