@@ -1,7 +1,7 @@
 //! Tools can read declarations back.
 
 use gisel_mir::Type;
-use gisel_rules::view::{Declaration, Form};
+use gisel_rules::view::{Body, Declaration, Form, Operation};
 
 #[test]
 fn a_rule_keeps_its_arguments_and_conditions_in_a_branch_that_is_not_taken() {
@@ -16,4 +16,15 @@ fn a_rule_keeps_its_arguments_and_conditions_in_a_branch_that_is_not_taken() {
     assert_eq!(inner.text(), "!has(16-bit)");
     let [Declaration::Rule(_, "minScalar", arguments)] = &lines[..] else { panic!("no rule") };
     assert!(matches!([arguments[0].form(), arguments[1].form()], [Form::Int(0), Form::Type(Type::S32)]));
+}
+
+#[test]
+fn a_clause_keeps_its_guard_and_statements() {
+    let table = crate::load("expand f(%d, %x) if flag(afn) { %d = G_FABS %x }");
+    let [Declaration::Clause(_, Some(guard), Body::Statements(lines))] = &table.declarations()[..] else {
+        panic!("no clause")
+    };
+    let Operation::Emit { opcode, operands, .. } = &lines[0].operation else { panic!("no instruction") };
+    assert_eq!((guard.text(), opcode.text(), lines[0].results[0].0), ("flag(afn)", "G_FABS", 0));
+    assert!(matches!(operands[0].form(), Form::Local(1)));
 }

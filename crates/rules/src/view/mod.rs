@@ -3,7 +3,11 @@
 //! Both branches of every `if` are shown. The one that the subtarget does not take was only parsed,
 //! so its names may be unknown, and its opcodes show as [`Form::Call`].
 
+mod template;
+
 use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
+
+pub use template::{Body, Operation, Statement};
 
 use crate::eval::Value;
 use crate::resolved::Expr;
@@ -24,8 +28,8 @@ pub enum Declaration<'a> {
     Inherited,
     /// A `let`, and its value.
     Let(Heading<'a>, Expression<'a>),
-    /// A clause of a template, and its guard.
-    Clause(Heading<'a>, Option<Expression<'a>>),
+    /// A clause of a template, its guard and its body.
+    Clause(Heading<'a>, Option<Expression<'a>>, Body<'a>),
 }
 
 /// The start of a `let` or of a clause.
@@ -117,6 +121,7 @@ impl Table {
                 Item::Expand(syntax::Expand { name, clause }) => Declaration::Clause(
                     heading(*name, clause.parameters),
                     clause.guard.map(|guard| Expression(self, guard)),
+                    self.view_body(&clause.body),
                 ),
                 _ => return None,
             })
