@@ -3,8 +3,8 @@
 use gisel_mir::{Location, Symbol, Type};
 use rustc_hash::FxHashSet;
 
-use crate::eval::{Evaluator, Kind, Subject, Value, Values};
-use crate::resolved::{Expr, Target};
+use crate::eval::{Evaluator, Subject, Values};
+use crate::resolved::{Expr, Kind, Target, Value};
 use crate::rule::one_line;
 use crate::syntax::{Binary, NodeId};
 use crate::{Query, Result, Rule, RuleId, Table};
@@ -82,7 +82,7 @@ impl Evaluator<'_> {
         };
         let listed = arguments.iter().filter(|value| value.kind() != Kind::Mutation);
         let listed: Vec<String> = listed.map(|value| value.to_string()).collect();
-        let mut wanted = rule.shorthand.matches.replace("$*", &listed.join(", "));
+        let mut wanted = rule.form.get().matches.replace("$*", &listed.join(", "));
         for (index, value) in arguments.iter().enumerate().take(3) {
             wanted = wanted.replace(&format!("${index}"), &shown(value));
         }
@@ -98,7 +98,7 @@ impl Evaluator<'_> {
         let text = one_line(program.sources.source(program[id].span).text(program[id].span));
         let parts = match program[id].expr {
             Expr::Binary(Binary::And, left, right) => vec![left, right],
-            Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.stops_at == Some(false) => {
+            Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.get().stops_at == Some(false) => {
                 program[parts].to_vec()
             }
             Expr::Call(_, arguments, Target::Let(definition)) => {

@@ -4,6 +4,9 @@
 //! answers a [`Query`] with the first rule that matches, and expands a [`Template`] into a
 //! [`Host`]. How an action is carried out is no concern of this crate.
 //!
+//! Text becomes a tree in `syntax`, `load` turns that into the tree of `resolved`, and `eval` runs it.
+//! Neither tree knows what comes after it.
+//!
 //! ```
 //! use gisel_mir::{Type, op};
 //! use gisel_rules::{Action, Loader, Query};
@@ -16,10 +19,8 @@
 //! ```
 
 mod allow;
-mod audit;
 mod builder;
 mod eval;
-mod expand;
 mod inspect;
 pub mod limits;
 mod load;
@@ -27,7 +28,6 @@ mod parameter;
 mod query;
 mod resolved;
 mod rule;
-mod shorthand;
 mod source;
 mod syntax;
 mod table;
@@ -35,7 +35,7 @@ pub mod view;
 
 pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};
-pub use expand::{ExpandError, Expanded, Host, Template};
+pub use eval::{ExpandError, Expanded, Host, Template};
 pub use load::{Feature, Loader, NameKind, Processor};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};
 pub use query::{Action, Answer, MemDesc, Query, RuleId};

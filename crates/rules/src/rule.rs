@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Symbol};
 
 use crate::Allow;
-use crate::shorthand::Shorthand;
+use crate::resolved::FormId;
 use crate::source::{Origin, Role, Source, Span};
 use crate::syntax::{List, Name};
 
@@ -16,7 +16,7 @@ pub struct Rule {
     pub(crate) span: Span,
     pub(crate) line: u32,
     pub(crate) layer: u32,
-    pub(crate) shorthand: &'static Shorthand,
+    pub(crate) form: FormId,
     pub(crate) arguments: List,
     pub(crate) with: Option<Name>,
     pub(crate) allows: Vec<Allow>,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::eval::{Arguments, Evaluator, Kind, Subject, Values};
-use crate::resolved::Program;
+use crate::eval::{Arguments, Evaluator, Subject, Values};
+use crate::resolved::{Kind, Program};
 use crate::syntax::NodeId;
 use crate::{
     Action, Answer, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query, Result, Rule,
@@ -185,7 +185,7 @@ impl Evaluator<'_> {
         if self.first_false_condition(rule, &mut arguments)?.is_some() {
             return Ok(None);
         }
-        let answer = (rule.shorthand.run)(self, Arguments(&arguments));
+        let answer = (rule.form.get().run)(self, Arguments(&arguments));
         let answer = answer.map_err(|error| self.table.program.sources.locate(rule.span, error))?;
         Ok(answer.map(|answer| Answer { with: rule.with(), rule: Some(id), ..answer }))
     }
@@ -197,7 +197,7 @@ impl Evaluator<'_> {
         values: &mut Values,
     ) -> Result<Option<NodeId>> {
         for (index, &id) in self.table.program[rule.arguments].iter().enumerate() {
-            match rule.shorthand.parameters.kind(index) {
+            match rule.form.get().parameters.kind(index) {
                 Kind::Bool if self.condition(id, &[])? => {}
                 Kind::Bool => return Ok(Some(id)),
                 kind => values.push(self.argument(id, &[], kind)?),

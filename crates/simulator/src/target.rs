@@ -27,8 +27,6 @@ type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 pub struct Target {
     architecture: String,
     root: String,
-    /// What to read before the root, unless the root includes it.
-    prelude: Option<&'static str>,
     files: Vec<RuleFile>,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
@@ -71,7 +69,6 @@ impl Target {
     /// It starts with the prelude: LLVM's own lowerings.
     pub fn from_files(architecture: &str, files: &[(&str, &str)], root: &str) -> Target {
         let mut target = Target::without_files(architecture, root);
-        target.prelude = Some(gisel_generic::PRELUDE);
         target.add_built_in_files(gisel_generic::RULE_FILES);
         target.add_files(files);
         target
@@ -81,7 +78,6 @@ impl Target {
         Target {
             architecture: architecture.to_owned(),
             root: root.to_owned(),
-            prelude: None,
             files: Vec::new(),
             overlays: Vec::new(),
             predicates: Vec::new(),
@@ -166,7 +162,7 @@ impl Target {
     }
 
     pub(crate) fn loader(&self) -> Loader<'_> {
-        let loader = self.prelude.into_iter().fold(Loader::new(&[], &self.root), Loader::prelude);
+        let loader = Loader::new(&[], &self.root).prelude(gisel_generic::PRELUDE);
         let loader = (self.files.iter())
             .fold(loader, |loader, file| loader.file(&file.name, file.text.clone(), file.origin))
             .names(NameKind::Recipe, self.hooks.recipe_names())

@@ -20,6 +20,12 @@ fn it_gets_the_prelude_and_may_override_it() {
 }
 
 #[test]
+fn its_names_may_be_ones_that_the_prelude_uses_otherwise() {
+    let output = legalize("let signedMax = 7\nexpand complement(%d, %a, %b, %c) = unchanged").unwrap();
+    assert!(output.contains("G_SELECT"), "{output}");
+}
+
+#[test]
 fn its_templates_are_audited() {
     let ill_typed = "expand min_max_by_select(%d, %a, %b) {\n  %w:s32 = G_AND %a, %b\n  %d = G_TRUNC %w\n}";
     let Err(Error::Unlegalized(failure)) = legalize(ill_typed) else { panic!("the template passed") };

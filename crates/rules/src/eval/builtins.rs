@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 use gisel_mir::{AtomicOrdering, Diagnostic, Operand, Type};
 use rustc_hash::FxHashMap;
 
-use super::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
+use super::Evaluator;
 use super::operators::arithmetic;
-use super::{Evaluator, Kind, Parameters, Pattern, Value};
+use crate::resolved::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
+use crate::resolved::{BuiltinId, Kind, Parameters, Pattern, Value};
 use crate::syntax::Binary;
 use crate::{Action, Query, Result};
 
@@ -199,10 +200,16 @@ builtins! {
     "isSupported" repeated(Opcode, TYPE) -> Bool: |e, a| !matches!(action(e, a)?, Action::Unsupported | Action::NotFound);
 }
 
+impl BuiltinId {
+    pub fn get(self) -> &'static Builtin {
+        &BUILTINS[usize::from(self.0)]
+    }
+}
+
 impl Builtin {
-    pub fn named(name: &str) -> Option<&'static Builtin> {
-        static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> =
-            LazyLock::new(|| BUILTINS.iter().map(|builtin| (builtin.name, builtin)).collect());
+    pub fn named(name: &str) -> Option<BuiltinId> {
+        static BY_NAME: LazyLock<FxHashMap<&str, BuiltinId>> =
+            LazyLock::new(|| BUILTINS.iter().map(|builtin| builtin.name).zip((0..).map(BuiltinId)).collect());
         BY_NAME.get(name).copied()
     }
 

@@ -1,35 +1,29 @@
 //! Evaluates expressions. Every fault is a diagnostic, and the work is bounded.
 
+mod audit;
 mod builtins;
+mod compare;
+mod expand;
+mod forms;
 mod operators;
 mod pattern;
-mod value;
+mod subject;
 
-use gisel_mir::{Diagnostic, Opcode, Operand, Type};
+use gisel_mir::{Diagnostic, Operand};
 use smallvec::SmallVec;
 
 pub(crate) use builtins::{Arguments, Builtin, scalar, vector};
-pub(crate) use operators::float;
-pub(crate) use pattern::Pattern;
-pub(crate) use value::{Kind, Parameters, Value};
+pub(crate) use expand::check_counts;
+pub use expand::{ExpandError, Expanded, Host, Template};
+pub(crate) use forms::RuleForm;
+pub(crate) use subject::Subject;
 
-use crate::audit::Audit;
-use crate::resolved::{Code, Expr, Target};
+use self::audit::Audit;
+use crate::resolved::{Code, Expr, Kind, Target, Value};
 use crate::syntax::{Binary, List, NodeId};
-use crate::{Host, MemDesc, Query, Result, Table, limits};
+use crate::{Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
-
-/// What an expression is about.
-pub(crate) enum Subject<'a> {
-    /// Only the subtarget, as in a top-level `if`.
-    Subtarget,
-    /// One opcode, as in an `if` inside a `rules` block.
-    Opcode(Opcode),
-    Query(&'a Query),
-    /// The instruction that a template replaces, and its operands.
-    Instruction(&'a mut dyn Host, &'a [Operand]),
-}
 
 pub(crate) struct Evaluator<'a> {
     pub table: &'a Table,
@@ -37,7 +31,7 @@ pub(crate) struct Evaluator<'a> {
     pub code: &'a Code,
     /// The type indices that were looked at, as a bit each.
     pub indices: u8,
-    pub audit: Audit,
+    audit: Audit,
     subject: Subject<'a>,
     /// Whether the subject was looked at. A `let` that does not look is a constant.
     looked: bool,
@@ -51,7 +45,7 @@ impl<'a> Evaluator<'a> {
         Evaluator { table, code, indices: 0, audit, subject, looked: false, steps: 0, depth: 0 }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn eval(&mut self, id: NodeId, frame: &[Value]) -> Result<Value> {
         match self.leaf(id, frame) {
             Ok(value) => Ok(value.clone()),
@@ -60,7 +54,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The value of a constant or a local name, which needs no copy; or else the expression.
-    #[inline(always)]
+    #[inline]
     fn leaf<'v>(&self, id: NodeId, frame: &'v [Value]) -> std::result::Result<&'v Value, &'a Expr>
     where
         'a: 'v,
@@ -73,7 +67,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates an expression, and lends its value to `then`.
-    #[inline(always)]
+    #[inline]
     fn with_value<T>(
         &mut self,
         id: NodeId,
@@ -98,22 +92,17 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates an expression, and converts its value.
-    #[inline(always)]
+    #[inline]
     pub fn eval_as<T>(
         &mut self,
         id: NodeId,
         frame: &[Value],
         convert: impl FnOnce(&mut Self, &Value) -> Result<T>,
     ) -> Result<T> {
-        self.with_value(
-            id,
-            frame,
-            #[inline(always)]
-            |this, value| convert(this, value).map_err(|error| this.locate(id, error)),
-        )
+        self.with_value(id, frame, |this, value| convert(this, value).map_err(|error| this.locate(id, error)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn condition(&mut self, id: NodeId, frame: &[Value]) -> Result<bool> {
         self.eval_as(id, frame, |_, value| value.bool())
     }
@@ -154,11 +143,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The common kinds of expression. The others would slow every call down with their stack frames.
-    #[inline(always)]
+    #[inline]
     fn compound(&mut self, expr: &Expr, frame: &[Value]) -> Result<Value> {
         match *expr {
             Expr::Call(_, arguments, Target::Let(id)) => self.call(id, arguments, frame),
-            Expr::Call(_, arguments, Target::Builtin(builtin)) => self.builtin(builtin, arguments, frame),
+            Expr::Call(_, arguments, Target::Builtin(builtin)) => {
+                self.builtin(builtin.get(), arguments, frame)
+            }
             Expr::Binary(operator, left, right) => self.binary(operator, left, right, frame),
             Expr::If(condition, then, otherwise) => {
                 let arm = if self.condition(condition, frame)? { then } else { otherwise };
@@ -240,7 +231,7 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn builtin(&mut self, builtin: &Builtin, arguments: List, frame: &[Value]) -> Result<Value> {
         match (&self.code[arguments], builtin.parameters.kinds) {
             ([], _) => (builtin.run)(self, Arguments(&[])),
@@ -281,7 +272,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn operands(&mut self, list: List, frame: &[Value]) -> Result<SmallVec<[Operand; 4]>> {
         let mut operands = SmallVec::new();
         for &id in &self.code[list] {
@@ -290,164 +281,16 @@ impl<'a> Evaluator<'a> {
         Ok(operands)
     }
 
-    #[inline(always)]
+    #[inline]
     fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId, frame: &[Value]) -> Result<Value> {
         if let Binary::And | Binary::Or = operator {
             let decisive = operator == Binary::Or;
             let is_decided = self.condition(left, frame)? == decisive;
             return Ok(if is_decided { decisive } else { self.condition(right, frame)? }.into());
         }
-        self.with_value(
-            left,
-            frame,
-            #[inline(always)]
-            |this, left| {
-                this.with_value(
-                    right,
-                    frame,
-                    #[inline(always)]
-                    |this, right| this.operate(operator, left, right),
-                )
-            },
-        )
-    }
-
-    #[inline(never)]
-    fn operate(&mut self, operator: Binary, left: &Value, right: &Value) -> Result<Value> {
-        use Binary::*;
-        Ok(Value::Bool(match operator {
-            Equal => self.equal(left, right)?,
-            NotEqual => !self.equal(left, right)?,
-            In => self.contains(right, left)?,
-            Less | LessEqual | Greater | GreaterEqual => operators::compare(operator, left, right)?,
-            _ => return operators::arithmetic(operator, left.clone(), right.clone()),
-        }))
-    }
-
-    #[inline(always)]
-    fn equal(&mut self, left: &Value, right: &Value) -> Result<bool> {
-        match (left, right) {
-            (Value::Type(left), Value::Type(right)) => Ok(left == right),
-            (Value::Int(left), Value::Int(right)) => Ok(left == right),
-            _ => self.equal_after_conversion(left, right),
-        }
-    }
-
-    fn equal_after_conversion(&mut self, left: &Value, right: &Value) -> Result<bool> {
-        Ok(match (left, right) {
-            (Value::Nothing, _) | (_, Value::Nothing) => false,
-            (&Value::Type(ty), other) | (other, &Value::Type(ty)) => self.ty(other)? == ty,
-            (Value::Float(_), _) | (_, Value::Float(_)) => float(left)? == float(right)?,
-            (Value::Int(_) | Value::Bool(_) | Value::Pattern(_), _) => left.int()? == right.int()?,
-            (Value::Tuple(lefts), Value::Tuple(rights)) if lefts.len() == rights.len() => {
-                for (left, right) in lefts.iter().zip(rights.iter()) {
-                    if !self.contains(right, left)? {
-                        return Ok(false);
-                    }
-                }
-                true
-            }
-            _ if left.kind() == right.kind() => left == right,
-            _ => return Err(Diagnostic::new(format!("cannot compare {left} with {right}"))),
+        self.with_value(left, frame, |this, left| {
+            this.with_value(right, frame, |this, right| this.operate(operator, left, right))
         })
-    }
-
-    /// Whether `value` is in `set`. A tuple lists members, unless `value` is to be compared with it.
-    pub fn contains(&mut self, set: &Value, value: &Value) -> Result<bool> {
-        let is_tuple = |value: &Value| matches!(value, Value::Tuple(_));
-        let members = if is_tuple(value) && !set.members().iter().any(is_tuple) {
-            set.spliced()
-        } else {
-            set.members()
-        };
-        self.spend(members.len())?;
-        for member in members.iter().flat_map(Value::spliced) {
-            if self.equal(value, member)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The type that a value stands for.
-    #[inline]
-    pub fn ty(&mut self, value: &Value) -> Result<Type> {
-        match *value {
-            Value::Type(ty) => Ok(ty),
-            Value::Reg(reg) => Ok(self.host()?.function().ty(reg)),
-            Value::Int(index) => self.type_at(index),
-            _ => Err(value.mismatch(Kind::Type.name())),
-        }
-    }
-
-    #[inline]
-    pub fn type_at(&mut self, index: i128) -> Result<Type> {
-        let place = usize::try_from(index).unwrap_or(usize::MAX);
-        let ty = match self.subject {
-            Subject::Query(query) => query.types.get(place).copied(),
-            _ => self.quietly_query()?.types.get(place).copied(),
-        };
-        let Some(ty) = ty.filter(|ty| ty.is_valid()) else { return Err(self.no_type_index(index)) };
-        self.looked = true;
-        self.indices |= 1 << place;
-        Ok(ty)
-    }
-
-    /// That counts as a look at every type index, so that lint reports only this fault.
-    #[cold]
-    fn no_type_index(&mut self, index: i128) -> Diagnostic {
-        self.query().map_or_else(
-            |error| error,
-            |query| Diagnostic::new(format!("{} has no type index {index}", query.opcode)),
-        )
-    }
-
-    pub fn opcode(&mut self) -> Result<Opcode> {
-        self.looked = true;
-        match &self.subject {
-            Subject::Subtarget => Err(Diagnostic::new("a top-level `if` may depend only on the subtarget")),
-            Subject::Opcode(opcode) => Ok(*opcode),
-            Subject::Query(query) => Ok(query.opcode),
-            Subject::Instruction(host, _) => Ok(host.opcode()),
-        }
-    }
-
-    /// A query without an access reads as one of no size and no alignment.
-    pub fn memory(&mut self) -> Result<MemDesc> {
-        let memory = self.quietly_query()?.memory;
-        Ok(memory.unwrap_or(MemDesc { ty: Type::NONE, align_bits: 0, ordering: Default::default() }))
-    }
-
-    /// The whole query, which counts as a look at every type index.
-    fn query(&mut self) -> Result<Query> {
-        self.indices = u8::MAX;
-        self.quietly_query()
-    }
-
-    #[inline(never)]
-    fn quietly_query(&mut self) -> Result<Query> {
-        let opcode = self.opcode()?;
-        match &mut self.subject {
-            Subject::Query(query) => Ok(**query),
-            Subject::Instruction(host, operands) => {
-                let memory = host.memory().as_ref().map(MemDesc::from);
-                let register = |index| operands.get(opcode.signature().first_operand(index)?)?.as_reg();
-                let types = std::array::from_fn(|index| {
-                    register(index).map_or(Type::NONE, |reg| host.function().ty(reg))
-                });
-                Ok(Query { opcode, types, memory })
-            }
-            _ => Err(Diagnostic::new("an `if` block cannot depend on types; use a rule such as `legalIf`")),
-        }
-    }
-
-    #[inline]
-    pub fn host(&mut self) -> Result<&mut dyn Host> {
-        self.looked = true;
-        match &mut self.subject {
-            Subject::Instruction(host, _) => Ok(*host),
-            _ => Err(Diagnostic::new("only a template can look at the instruction")),
-        }
     }
 }
 

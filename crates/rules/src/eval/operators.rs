@@ -2,8 +2,8 @@
 
 use gisel_mir::Diagnostic;
 
-use super::{Pattern, Value};
 use crate::Result;
+use crate::resolved::{Pattern, Value};
 use crate::syntax::{Binary, Unary};
 
 pub(super) fn unary(operator: Unary, value: Value) -> Result<Value> {

@@ -7,16 +7,9 @@ use std::sync::Arc;
 
 use gisel_mir::{ApInt, Diagnostic};
 
-use super::Value;
+use crate::resolved::{Pattern, Value};
 use crate::syntax::Binary;
 use crate::{Result, limits};
-
-#[derive(Debug, PartialEq)]
-pub(crate) enum Pattern {
-    HighBits(u32),
-    SplatByte(u8),
-    Binary { operator: Binary, left: Value, right: Value, size: u32 },
-}
 
 impl Pattern {
     pub fn binary(operator: Binary, left: Value, right: Value) -> Result<Value> {

@@ -56,6 +56,13 @@ impl<'a> Reader<'a> {
                 .with_help("does a file include itself?"));
         }
         let source = self.find(file)?;
+        // A root may name the prelude, so that it also loads without `Loader::prelude`.
+        if source.role == Role::Target
+            && source.origin == Origin::BuiltIn
+            && self.loader.prelude == Some(&source.name)
+        {
+            return Ok(());
+        }
         self.read(source, depth, items).map_err(|error| self.syntax.sources.locate(file.span, error))
     }
 

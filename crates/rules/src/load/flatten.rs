@@ -4,7 +4,8 @@ use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 
 use super::check::Checker;
 use super::{Loader, NameKind};
-use crate::eval::{Evaluator, Subject, Value};
+use crate::eval::{Evaluator, Subject};
+use crate::resolved::Value;
 use crate::syntax::{Entry, Expand, Item, Name, NodeId};
 use crate::{Result, RuleId, Table, Template, limits};
 

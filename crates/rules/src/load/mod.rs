@@ -7,6 +7,7 @@
 mod check;
 mod files;
 mod flatten;
+mod resolve;
 mod subtarget;
 
 use std::sync::Arc;

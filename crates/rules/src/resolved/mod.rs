@@ -1,14 +1,19 @@
-//! The tree that is evaluated: constants are values, and the checker binds each global name.
+//! The tree that is evaluated: constants are values, and each global name is bound.
+//!
+//! It refers to built-in functions and forms of rule by number, and so knows nothing of evaluation.
 
-mod build;
+mod kind;
+mod value;
 
 use std::ops::Index;
 use std::sync::OnceLock;
 
 use gisel_mir::{Flags, Symbol};
 
+pub(crate) use kind::{Kind, Parameters};
+pub(crate) use value::{Pattern, Value};
+
 use crate::Rule;
-use crate::eval::{Builtin, Value};
 use crate::source::{Sources, Span};
 use crate::syntax::{Binary, Item, List, Name, NodeId, Unary};
 
@@ -60,11 +65,19 @@ pub(crate) enum Expr {
 pub(crate) enum Target {
     Unresolved,
     Let(u32),
-    Builtin(&'static Builtin),
+    Builtin(BuiltinId),
     Opcode(gisel_mir::Opcode),
     Predicate(u32),
     Fact,
 }
+
+/// A built-in function, such as `size`.
+#[derive(Clone, Copy)]
+pub(crate) struct BuiltinId(pub u16);
+
+/// A form of rule, such as `legalFor`.
+#[derive(Clone, Copy)]
+pub(crate) struct FormId(pub u16);
 
 /// A named value or function.
 pub(crate) struct Let {

@@ -28,7 +28,7 @@ pub(super) struct Parser<'a> {
     counted: (usize, u32),
 }
 
-#[inline(always)]
+#[inline]
 pub(super) fn is_word_byte(byte: u8) -> bool {
     static WORD_BYTES: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], 0);
@@ -86,7 +86,7 @@ impl<'a> Parser<'a> {
         token
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn after_blanks(&self, mut at: usize, across_lines: bool) -> usize {
         // Most tokens are followed by one space or none.
         at += usize::from(self.byte(at) == b' ');
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         self.peek() == punctuation && !self.advance(1).is_empty()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.text.as_bytes()[self.at..].starts_with(word.as_bytes());
         found && !is_word_byte(self.byte(self.at + word.len())) && !self.advance(word.len()).is_empty()

@@ -9,8 +9,7 @@ use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
 
 pub use template::{Body, Operation, Statement};
 
-use crate::eval::Value;
-use crate::resolved::Expr;
+use crate::resolved::{Expr, Value};
 use crate::syntax::{self, Item, List, NodeId};
 pub use crate::syntax::{Binary, Unary};
 use crate::{Rule, Table};
@@ -134,7 +133,7 @@ impl Table {
             syntax::Entry::Inherited => Declaration::Inherited,
             syntax::Entry::Rule(id) => {
                 let rule = self.rule(*id);
-                Declaration::Rule(rule, rule.shorthand.name, self.view_list(rule.arguments))
+                Declaration::Rule(rule, rule.form.get().name, self.view_list(rule.arguments))
             }
             syntax::Entry::If(condition, then, otherwise) => Declaration::If(
                 Expression(self, *condition),

@@ -3,8 +3,8 @@
 use gisel_mir::{Diagnostic, Opcode, Symbol};
 
 use super::{Checker, Summary};
-use crate::eval::{Builtin, Kind, Parameters, Value, vector};
-use crate::resolved::{Expr, Target};
+use crate::eval::{Builtin, vector};
+use crate::resolved::{Expr, Kind, Parameters, Target, Value};
 use crate::source::{Span, counted};
 use crate::syntax::{Binary, List, NodeId, Unary};
 use crate::{NameKind, Result, limits};
@@ -160,6 +160,7 @@ impl Checker<'_> {
         match target {
             Target::Let(definition) => self.call_definition(definition, span, arguments),
             Target::Builtin(builtin) => {
+                let builtin = builtin.get();
                 self.arguments(text, span, builtin.parameters, arguments)?;
                 Ok(if builtin.needs_host() {
                     self.for_templates(span, builtin.result)

@@ -9,9 +9,8 @@ use gisel_mir::{Opcode, Symbol, op};
 use rustc_hash::FxHashMap;
 
 use super::{Loader, NameKind};
-use crate::eval::{Evaluator, Kind, Parameters, Subject, Value};
-use crate::expand::check_counts;
-use crate::resolved::{Expr, Node, Target};
+use crate::eval::{Evaluator, Subject, check_counts};
+use crate::resolved::{Expr, Kind, Node, Parameters, Target, Value};
 use crate::source::Span;
 use crate::syntax::{Body, Clause, List, Name, NodeId, Operation, Statement};
 use crate::{ParameterKind, Result, RuleId, Table};
@@ -87,10 +86,10 @@ impl<'a> Checker<'a> {
 
     pub fn rule(&mut self, id: RuleId, opcode: Option<Opcode>) -> Result<()> {
         let rule = self.table.rule(id);
-        let (shorthand, span, arguments, with) = (rule.shorthand, rule.span, rule.arguments, rule.with);
+        let (form, span, arguments, with) = (rule.form.get(), rule.span, rule.arguments, rule.with);
         if !std::mem::replace(&mut self.checked_rules[id.0 as usize], true) {
             self.template_only = None;
-            self.arguments(shorthand.name, span, shorthand.parameters, arguments)?;
+            self.arguments(form.name, span, form.parameters, arguments)?;
             if let Some(span) = self.template_only {
                 let error = self.error(span, "only a template can use this");
                 let rule = self.table.rule(id);
@@ -101,7 +100,7 @@ impl<'a> Checker<'a> {
                 )));
             }
             if let Some(with) = with {
-                if !shorthand.expands() {
+                if !form.expands() {
                     return Err(
                         self.error(with.span, "only a lower or custom rule runs a template or recipe")
                     );
@@ -109,9 +108,7 @@ impl<'a> Checker<'a> {
                 self.expansion(with, NameKind::Recipe, None)?;
             }
         }
-        opcode.map_or(Ok(()), |opcode| {
-            self.type_indices(opcode, shorthand.name, shorthand.parameters, arguments)
-        })
+        opcode.map_or(Ok(()), |opcode| self.type_indices(opcode, form.name, form.parameters, arguments))
     }
 
     /// Checks the type indices that are written out in a rule's arguments, as far as every query
@@ -131,7 +128,7 @@ impl<'a> Checker<'a> {
                 (Kind::Index | Kind::Type, &Expr::Constant(Value::Int(index))) => index,
                 (Kind::Set, Expr::Tuple(members)) if lists_tuples => i128::from(members.len) - 1,
                 (_, &Expr::Call(_, inner, Target::Builtin(builtin))) => {
-                    self.type_indices(opcode, builtin.name, builtin.parameters, inner)?;
+                    self.type_indices(opcode, builtin.get().name, builtin.get().parameters, inner)?;
                     -1
                 }
                 _ => -1,

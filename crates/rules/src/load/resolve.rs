@@ -2,9 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::{Code, Expr, Let, Node, Program, Target};
-use crate::eval::Value;
-use crate::shorthand::Shorthand;
+use crate::eval::RuleForm;
+use crate::resolved::{Code, Expr, Let, Node, Program, Target, Value};
 use crate::source::Sources;
 use crate::syntax::{self, Literal, RuleLine, Syntax};
 use crate::{Result, Rule};
@@ -22,10 +21,10 @@ impl Program {
 
 fn rule(sources: &Sources, line: RuleLine) -> Result<Rule> {
     let RuleLine { form, span, line, arguments, with, allows } = line;
-    let shorthand = Shorthand::named(form.symbol.as_str())
-        .ok_or_else(|| sources.unknown(form.span, "rule", Shorthand::names()))?;
+    let form = RuleForm::named(form.symbol.as_str())
+        .ok_or_else(|| sources.unknown(form.span, "rule", RuleForm::names()))?;
     let source = sources.0[span.file as usize].clone();
-    Ok(Rule { source, span, line, layer: 0, shorthand, arguments, with, allows })
+    Ok(Rule { source, span, line, layer: 0, form, arguments, with, allows })
 }
 
 impl From<syntax::Let> for Let {

@@ -5,8 +5,10 @@ use gisel_mir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use crate::audit::rehearse;
-use crate::eval::{Evaluator, Pattern, Value, float};
+use super::Evaluator;
+use super::audit::rehearse;
+use super::operators::float;
+use crate::resolved::{Pattern, Value};
 use crate::source::counted;
 use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
 use crate::{Answer, Origin, Query, Result};
@@ -212,7 +214,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn destinations(&mut self, statement: &Statement, frame: &[Value]) -> Result<SmallVec<[Dst; 2]>> {
         let mut results = SmallVec::new();
         for definition in &statement.results {
@@ -257,7 +259,7 @@ impl<'a> Evaluator<'a> {
         self.build(opcode, results, &sources, flags, memory)
     }
 
-    #[inline(always)]
+    #[inline]
     fn build(
         &mut self,
         opcode: Opcode,

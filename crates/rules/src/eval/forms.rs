@@ -8,16 +8,17 @@ use std::sync::LazyLock;
 use gisel_mir::Type;
 use rustc_hash::FxHashMap;
 
+use super::{Arguments, Evaluator, scalar, vector};
 use crate::Action::{self, *};
-use crate::eval::Kind::{Bool, Index, Int, Mutation, Set};
-use crate::eval::{Arguments, Evaluator, Kind, Parameters, Value, scalar, vector};
+use crate::resolved::Kind::{Bool, Index, Int, Mutation, Set};
+use crate::resolved::{FormId, Kind, Parameters, Value};
 use crate::{Answer, Result};
 
 const TYPE: Kind = Kind::Type;
 
 type Outcome = Result<Option<Answer>>;
 
-pub(crate) struct Shorthand {
+pub(crate) struct RuleForm {
     pub name: &'static str,
     pub parameters: Parameters,
     /// What it matches. `$n` stands for the n-th argument after the conditions.
@@ -26,28 +27,28 @@ pub(crate) struct Shorthand {
     pub run: fn(&mut Evaluator, Arguments) -> Outcome,
 }
 
-macro_rules! shorthands {
+macro_rules! forms {
     (
         plain { $($plain:literal $action:ident,)+ }
         $($name:literal $arity:ident($($kind:expr),*) $matches:literal: $run:expr;)+
     ) => {
-        static SHORTHANDS: &[Shorthand] = &[
+        static FORMS: &[RuleForm] = &[
             $(
-                shorthands!(@row $plain, exactly(), "anything", |_, _| when(true, $action)),
-                shorthands!(@row concat!($plain, "If"), optional(Bool, Mutation), "anything", |_, a| mutate($action, a)),
-                shorthands!(@row concat!($plain, "For"), repeated(Set), "$*", |e, a| when(is_listed(e, a.0)?, $action)),
-                shorthands!(@row concat!($plain, "ForCartesianProduct"), repeated(Set), "one type from each of $*",
+                forms!(@row $plain, exactly(), "anything", |_, _| when(true, $action)),
+                forms!(@row concat!($plain, "If"), optional(Bool, Mutation), "anything", |_, a| mutate($action, a)),
+                forms!(@row concat!($plain, "For"), repeated(Set), "$*", |e, a| when(is_listed(e, a.0)?, $action)),
+                forms!(@row concat!($plain, "ForCartesianProduct"), repeated(Set), "one type from each of $*",
                     |e, a| when(is_in_product(e, a.0)?, $action)),
             )+
-            $(shorthands!(@row $name, $arity($($kind),*), $matches, $run),)+
+            $(forms!(@row $name, $arity($($kind),*), $matches, $run),)+
         ];
     };
     (@row $name:expr, $arity:ident($($kind:expr),*), $matches:literal, $run:expr) => {
-        Shorthand { name: $name, parameters: Parameters::$arity(&[$($kind),*]), matches: $matches, run: $run }
+        RuleForm { name: $name, parameters: Parameters::$arity(&[$($kind),*]), matches: $matches, run: $run }
     };
 }
 
-shorthands! {
+forms! {
     plain { "legal" Legal, "lower" Lower, "custom" Custom, "libcall" Libcall, "unsupported" Unsupported, }
     "alwaysLegal" exactly() "anything": |_, _| when(true, Legal);
 
@@ -115,10 +116,16 @@ shorthands! {
         |_, a| change(!a.ty(0).lanes().is_power_of_two(), MoreElements, a, a.lanes_to_next_pow2());
 }
 
-impl Shorthand {
-    pub fn named(name: &str) -> Option<&'static Shorthand> {
-        static BY_NAME: LazyLock<FxHashMap<&str, &Shorthand>> =
-            LazyLock::new(|| SHORTHANDS.iter().map(|shorthand| (shorthand.name, shorthand)).collect());
+impl FormId {
+    pub fn get(self) -> &'static RuleForm {
+        &FORMS[usize::from(self.0)]
+    }
+}
+
+impl RuleForm {
+    pub fn named(name: &str) -> Option<FormId> {
+        static BY_NAME: LazyLock<FxHashMap<&str, FormId>> =
+            LazyLock::new(|| RuleForm::names().zip((0..).map(FormId)).collect());
         BY_NAME.get(name).copied()
     }
 
@@ -128,7 +135,7 @@ impl Shorthand {
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        SHORTHANDS.iter().map(|shorthand| shorthand.name)
+        FORMS.iter().map(|form| form.name)
     }
 }
 

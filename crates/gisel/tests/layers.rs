@@ -1,0 +1,29 @@
+//! Within a crate, Rust lets imports run in circles. These are the ones that must not.
+
+use std::fs;
+use std::path::Path;
+
+use regex_lite::Regex;
+
+/// A folder, and the words that none of its imports may hold.
+const LAYERS: &[(&str, &str)] = &[
+    ("rules/src/syntax", "resolved|eval|load|table|Table|Value"),
+    ("rules/src/resolved", "eval|load|table|Table"),
+    ("rules/src/eval", "load|Loader"),
+    ("legalizer/src/rewriter", "driver|combine|actions|Legalizer|Failure"),
+    ("legalizer/src/combine", "driver|actions|Legalizer|Failure"),
+    ("legalizer/src/trace", "driver|combine|rewriter|Rewriter"),
+];
+
+#[test]
+fn no_layer_imports_a_later_one() {
+    for (folder, later) in LAYERS {
+        let import =
+            Regex::new(&format!(r"use (crate|super)::[^;]*\b({later})\b[^;]*|crate::({later})::")).unwrap();
+        for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)).unwrap() {
+            let path = entry.unwrap().path();
+            let text = fs::read_to_string(&path).unwrap();
+            assert_eq!(import.find(&text).map(|found| found.as_str()), None, "{}", path.display());
+        }
+    }
+}
