@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
-use gisel_legalizer::FailureKind;
+use gisel_legalizer::{BeyondLlc, FailureKind};
 use gisel_mir::{Module, Style};
 use gisel_simulator::{Job, Unlegalized};
+use indexmap::IndexSet;
 use regex_lite::Regex;
 
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
+use crate::show;
 use crate::stats::{self, Stats};
 
 /// The name under which llc's legalizer makes its remarks.
@@ -82,6 +84,8 @@ struct Outcome {
     failure: Option<Unlegalized>,
     /// What the verifier finds wrong with the output.
     fault: Option<String>,
+    /// The steps that llc could not have taken.
+    warnings: Vec<String>,
     /// Parsing, legalizing and printing.
     times: [Duration; 3],
     stats: Stats,
@@ -135,15 +139,21 @@ fn process(mut job: Job, args: &Args, first_failure: &AtomicUsize) -> Outcome {
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
     let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();
     let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));
+    let place = |rule| format!("{}: ", show::place(job.subtarget.table().rule(rule)));
+    let warning = |step: &BeyondLlc| format!("{}{step}", step.answer.rule.map(place).unwrap_or_default());
+    let warnings = job.beyond_llc().iter().map(warning).collect();
 
     let start = Instant::now();
     let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });
     text.shrink_to_fit();
-    Outcome { text, failure, fault, times: [job.parse_time, legalize_time, start.elapsed()], stats }
+    Outcome { text, failure, fault, warnings, times: [job.parse_time, legalize_time, start.elapsed()], stats }
 }
 
 /// The first line of each report is llc's, so that llc's tests run unchanged.
 fn report(outcomes: &[Outcome], args: &Args, io: &mut Io) -> Result<Status> {
+    for warning in outcomes.iter().flat_map(|outcome| &outcome.warnings).collect::<IndexSet<_>>() {
+        writeln!(io.stderr, "warning: {warning}")?;
+    }
     let mut failures = outcomes.iter().filter_map(|outcome| outcome.failure.as_ref());
     if args.global_isel_abort == 1
         && let Some(failure) = failures.next()

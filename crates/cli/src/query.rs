@@ -143,6 +143,9 @@ impl Column {
         let times = if link.times > 1 { format!("{} × ", link.times) } else { String::new() };
         let mut lines =
             vec![(format!("{indent}{times}{}: {answer}", link.query), Some(Paint::colour_of(answer.action)))];
+        lines.extend(
+            link.llc_cannot.map(|reason| (format!("{indent}  llc cannot: {reason}"), Some(Color::Yellow))),
+        );
         // That a piece is legal needs no reason.
         let rule = answer.rule.filter(|_| answer.action != Action::Legal || link.depth == 0);
         lines.extend(
@@ -162,6 +165,7 @@ impl Column {
             ),
             depth: link.depth,
             times: link.times,
+            llc_cannot: link.llc_cannot,
         };
         let failure = self.outcome.failure.as_ref();
         ColumnJson {
@@ -236,6 +240,8 @@ struct LinkJson {
     answer: AnswerJson,
     depth: usize,
     times: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llc_cannot: Option<&'static str>,
 }
 
 #[derive(Serialize)]

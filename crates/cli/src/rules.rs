@@ -77,8 +77,10 @@ fn rules(table: &Table, wanted: &[Opcode], io: &mut Io) -> Result<()> {
         writeln!(io.stdout, "\nrules {} {{  {signature}", paint.bold(opcode))?;
         lines(table.rules(opcode).iter().map(|&rule| table.rule(rule)).collect(), "  ", io)?;
         writeln!(io.stdout, "}}")?;
-        if let Some(lowering) = table.lowering(opcode) {
-            writeln!(io.stdout, "lower {opcode} with {lowering}")?;
+        for action in [gisel_rules::Action::Lower, gisel_rules::Action::Custom] {
+            if let Some(name) = table.expansion(opcode, action) {
+                writeln!(io.stdout, "{action} {opcode} with {name}")?;
+            }
         }
     }
     if wanted.is_empty() {

@@ -38,4 +38,4 @@ pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::{LegalizerOptions, Options};
 pub use outcome::{FailureKind, Outcome, Unable};
 pub use rewriter::{Hooks, Regs, Rewriter, Split};
-pub use trace::{Combine, Event, Observer, Task, TaskResult};
+pub use trace::{BeyondLlc, Combine, Event, Observer, Task, TaskResult};

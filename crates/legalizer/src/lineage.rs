@@ -1,5 +1,7 @@
 //! Which step made each instruction. This finds rules that loop, and the input behind a failure.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 use gisel_mir::{Function, Inst};
 use gisel_rules::{Query, RuleId};
@@ -35,6 +37,7 @@ pub(crate) struct Lineage {
 
 /// The use of a rule.
 struct RuleUse {
+    inst: Inst,
     query: Query,
     rule: Option<RuleId>,
     parent: Maker,
@@ -65,10 +68,10 @@ impl Lineage {
 
     /// Starts a rule on an instruction that `parent` made.
     #[inline]
-    pub fn begin_rule(&mut self, parent: Maker, query: Query, rule: Option<RuleId>) {
+    pub fn begin_rule(&mut self, parent: Maker, inst: Inst, query: Query, rule: Option<RuleId>) {
         let depth = self.step(parent).map_or(0, |step| step.depth) + 1;
         self.current = Maker((self.descendants.len() + self.steps.len()) as u32);
-        self.steps.push(RuleUse { query, rule, parent, origin: self.origin(parent), depth });
+        self.steps.push(RuleUse { inst, query, rule, parent, origin: self.origin(parent), depth });
     }
 
     /// Forgets the current rule, which has changed nothing.
@@ -102,19 +105,26 @@ impl Lineage {
         self.step(maker).map_or(Inst::from_u32(maker.0), |step| step.origin)
     }
 
-    /// The shortest run of rules that the current step's ancestors keep repeating, in order.
-    pub fn cycle(&self) -> Vec<(Query, Option<RuleId>)> {
+    /// The shortest run of rules that the current step's ancestors keep repeating, in order, and the
+    /// instruction that the last of them worked on. The step itself may only be an offshoot of the loop.
+    pub fn cycle(&self) -> Option<(Inst, Vec<(Query, Option<RuleId>)>)> {
         let ancestors = std::iter::successors(self.step(self.current), |step| self.step(step.parent));
-        let mut rules: Vec<_> = ancestors.map(|step| (step.query, step.rule)).collect();
-        // A loop may also grow a type for ever, so equal queries are only the first choice.
-        let period = |same: &dyn Fn(usize, usize) -> bool| {
-            (1..=rules.len() / 3).find(|&period| (0..2 * period).all(|at| same(at, at + period)))
+        let chain: Vec<&RuleUse> = ancestors.collect();
+        let repeating = |offshoots: usize, same: fn(&RuleUse, &RuleUse) -> bool| {
+            let periods = (0..=offshoots)
+                .flat_map(|skip| (1..=(chain.len() - skip) / 3).map(move |period| (skip, period)));
+            let measured = periods.filter_map(|(skip, period)| {
+                let length =
+                    chain[skip..].iter().zip(&chain[skip + period..]).take_while(|(a, b)| same(a, b)).count();
+                (length >= 2 * period).then_some((Reverse(length), skip, period))
+            });
+            measured.min().map(|(_, skip, period)| &chain[skip..][..period])
         };
-        let period =
-            period(&|a, b| rules[a] == rules[b]).or_else(|| period(&|a, b| rules[a].1 == rules[b].1));
-        rules.truncate(period.unwrap_or(0));
-        rules.reverse();
-        rules
+        // A loop may also grow a type for ever. But a rule that recurs in a short chain may just be halving one.
+        let offshoots = if chain.len() > MAX_DEPTH as usize { chain.len() / 2 } else { 0 };
+        let cycle = repeating(chain.len() / 2, |a, b| (a.query, a.rule) == (b.query, b.rule))
+            .or_else(|| repeating(offshoots, |a, b| a.rule == b.rule))?;
+        Some((cycle[0].inst, cycle.iter().rev().map(|step| (step.query, step.rule)).collect()))
     }
 
     #[inline(always)]

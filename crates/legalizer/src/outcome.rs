@@ -45,6 +45,12 @@ impl Unable {
         if condition { Ok(()) } else { Err(Unable::TYPES) }
     }
 
+    /// Fails for the reason `cause` unless `condition` holds.
+    #[inline]
+    pub fn require(condition: bool, cause: &'static str) -> Outcome {
+        if condition { Ok(()) } else { Err(Unable::because(cause)) }
+    }
+
     /// Refuses too many `words` for an expansion that pairs each word with every other.
     pub fn unless_few_words(words: u32) -> Outcome {
         const LIMIT: u32 = 128;

@@ -30,18 +30,20 @@ pub enum Lint {
     Unsupported,
     /// No rule looks at a type index.
     Unchecked,
+    /// gisel carries the action out, but llc cannot.
+    LlcCannot,
 }
 
 impl Lint {
     /// Every kind, errors first.
     pub const ALL: &[Lint] = {
         use Lint::*;
-        &[Hidden, Cycle, NoProgress, NoRecipe, IllTyped, Invalid, Unsupported, Unchecked]
+        &[Hidden, Cycle, NoProgress, NoRecipe, IllTyped, Invalid, Unsupported, Unchecked, LlcCannot]
     };
 
     /// Whether this is an error, not a warning.
     pub fn is_error(self) -> bool {
-        !matches!(self, Lint::Unsupported | Lint::Unchecked)
+        !matches!(self, Lint::Unsupported | Lint::Unchecked | Lint::LlcCannot)
     }
 
     /// The name in `allow(...)`.
@@ -55,6 +57,7 @@ impl Lint {
             Lint::Invalid => "invalid",
             Lint::Unsupported => "unsupported",
             Lint::Unchecked => "unchecked",
+            Lint::LlcCannot => "llc-cannot",
         }
     }
 }

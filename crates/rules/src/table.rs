@@ -27,7 +27,8 @@ pub struct Table {
     pub(crate) enabled: FxHashSet<Symbol>,
     /// By [`Opcode::index`].
     pub(crate) lists: Vec<Vec<RuleId>>,
-    pub(crate) lowerings: FxHashMap<Opcode, Symbol>,
+    /// What the `lower` and `custom` lines name.
+    pub(crate) expansions: FxHashMap<(Opcode, Action), Symbol>,
     /// Names, perhaps with a final `*`, in the order of their lines.
     pub(crate) intrinsics: Vec<(Symbol, RuleId)>,
     pub(crate) disabled_combines: FxHashSet<&'static str>,
@@ -145,9 +146,22 @@ impl Table {
         value.int().or_else(|_| value.bool().map(i128::from)).ok()
     }
 
-    /// What a lower or custom rule of `opcode` runs if it has no `with`.
+    /// What the `lower` or the `custom` line of `opcode` names, as `action` says.
+    pub fn expansion(&self, opcode: Opcode, action: Action) -> Option<Symbol> {
+        self.expansions.get(&(opcode, action)).copied()
+    }
+
+    /// The target's own expansion of `opcode`, or else LLVM's.
     pub fn lowering(&self, opcode: Opcode) -> Option<Symbol> {
-        self.lowerings.get(&opcode).copied()
+        self.expansion(opcode, Action::Custom).or_else(|| self.expansion(opcode, Action::Lower))
+    }
+
+    /// The template or recipe that `answer` runs on `opcode`: that of its `with`, of the line for its
+    /// action, or else of the line for the other action.
+    pub fn expansion_for(&self, opcode: Opcode, answer: Answer) -> Option<Symbol> {
+        let expands = matches!(answer.action, Action::Lower | Action::Custom);
+        let by_line = || self.expansion(opcode, answer.action).or_else(|| self.lowering(opcode));
+        answer.with.or_else(|| by_line().filter(|_| expands))
     }
 
     /// Whether the artifact combine called `name` is on.

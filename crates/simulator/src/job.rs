@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use gisel_legalizer::{Failure, Legalizer, Observer};
+use gisel_legalizer::{BeyondLlc, Failure, Legalizer, Observer};
 use gisel_mir::{Diagnostic, Document, Function, Module};
 use rayon::prelude::*;
 
@@ -29,17 +29,30 @@ pub struct Job<'j, 's> {
     /// Its place among the functions of the file.
     pub place: usize,
     legalizer: &'j mut Legalizer<'s>,
+    /// Whether the legalizer has yet to see this function.
+    is_untouched: bool,
 }
 
 impl Job<'_, '_> {
     /// Like [`Subtarget::legalize`], but with the answers that this thread has cached.
     pub fn legalize(&mut self) -> Result<(), Failure> {
-        as_pass(self.function, |function| self.legalizer.run(function))
+        as_pass(self.function, |function| {
+            self.is_untouched = false;
+            self.legalizer.run(function)
+        })
     }
 
     /// The same, telling `observer` of each step.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Result<(), Failure> {
-        as_pass(self.function, |function| self.legalizer.observe(function, observer))
+        as_pass(self.function, |function| {
+            self.is_untouched = false;
+            self.legalizer.observe(function, observer)
+        })
+    }
+
+    /// The steps of this job that llc could not have taken.
+    pub fn beyond_llc(&self) -> &[BeyondLlc] {
+        if self.is_untouched { &[] } else { self.legalizer.beyond_llc() }
     }
 
     /// Puts a failure of this job into words.
@@ -118,6 +131,14 @@ impl<'s> Worker<'s> {
                 legalizers.push((subtarget, subtarget.legalizer()));
                 legalizers.len() - 1
             });
-        Ok(Job { function, document, subtarget, parse_time, place, legalizer: &mut legalizers[own].1 })
+        Ok(Job {
+            function,
+            document,
+            subtarget,
+            parse_time,
+            place,
+            legalizer: &mut legalizers[own].1,
+            is_untouched: true,
+        })
     }
 }

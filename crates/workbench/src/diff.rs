@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Event, Task};
 use gisel_mir::{Diagnostic, Function, Module, Opcode};
-use gisel_rules::{Action, Answer, Query, Table};
+use gisel_rules::{Answer, Query, Table};
 use gisel_simulator::{Simulator, Subtarget};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -111,9 +111,7 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
 
 fn resolved(table: &Table, query: &Query) -> Answer {
     let answer = table.answer(query);
-    let default =
-        || table.lowering(query.opcode).filter(|_| matches!(answer.action, Action::Lower | Action::Custom));
-    Answer { with: answer.with.or_else(default), ..answer }
+    Answer { with: table.expansion_for(query.opcode, answer), ..answer }
 }
 
 /// Whether two answers ask for the same, whichever rules give them.

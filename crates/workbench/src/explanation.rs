@@ -41,6 +41,8 @@ pub struct ExplainedStep {
     pub made: Vec<Explanation>,
     /// Existing instructions that served in place of new ones.
     pub shared: Vec<String>,
+    /// Why llc could not take this step, if it could not.
+    pub llc_cannot: Option<&'static str>,
 }
 
 /// Legalizes the job's function, and explains each input instruction that the legalizer touched.
@@ -84,6 +86,7 @@ impl Grower<'_> {
         ExplainedStep {
             task: step.task,
             result: step.result,
+            llc_cannot: step.llc_cannot,
             expansions: step.expansions.clone(),
             edited: is_edited.then(|| text(step.inst)),
             made: step.made.iter().map(|&inst| self.tree(inst, text(inst), depth + 1)).collect(),

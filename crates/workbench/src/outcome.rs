@@ -38,6 +38,8 @@ pub struct Link {
     pub depth: usize,
     /// How often it was asked.
     pub times: usize,
+    /// Why llc could not take this step, if it could not.
+    pub llc_cannot: Option<&'static str>,
 }
 
 impl ProbeOutcome {
@@ -58,8 +60,17 @@ impl ProbeOutcome {
                     && !is_moot
                 {
                     let expansion = step.expansions.last().copied();
-                    links.entry(query).or_insert(Link { query, answer, expansion, depth, times: 0 }).times +=
-                        1;
+                    links
+                        .entry(query)
+                        .or_insert(Link {
+                            query,
+                            answer,
+                            expansion,
+                            depth,
+                            times: 0,
+                            llc_cannot: step.llc_cannot,
+                        })
+                        .times += 1;
                     depth += 1;
                 }
                 pending.extend(step.made.iter().map(|&made| (made, depth)));

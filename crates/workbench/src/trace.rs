@@ -45,6 +45,8 @@ pub struct TraceStep {
     pub shared: Vec<Inst>,
     /// The instructions that were removed, `inst` perhaps among them.
     pub erased: Vec<Inst>,
+    /// Why llc could not take this step, if it could not.
+    pub llc_cannot: Option<&'static str>,
     texts: Vec<(Inst, String)>,
 }
 
@@ -67,6 +69,7 @@ impl Trace {
     fn finish(&mut self, function: &Function, result: TaskResult) {
         let Some(mut step) = self.steps.pop() else { return };
         step.result = result;
+        step.llc_cannot.take_if(|_| result == TaskResult::Failed);
         if matches!((step.task, result), (Task::Combine, TaskResult::Unchanged)) && step.made.is_empty() {
             return;
         }
@@ -84,12 +87,23 @@ impl Observer for Trace {
     fn event(&mut self, function: &Function, event: Event) {
         match (event, self.steps.last_mut()) {
             (Event::Start(inst, task), _) => {
-                let (expansions, made, shared, erased, texts) = Default::default();
+                let (expansions, made, shared, erased, llc_cannot, texts) = Default::default();
                 let result = TaskResult::Unchanged;
-                self.steps.push(TraceStep { inst, task, result, expansions, made, shared, erased, texts });
+                self.steps.push(TraceStep {
+                    inst,
+                    task,
+                    result,
+                    expansions,
+                    made,
+                    shared,
+                    erased,
+                    llc_cannot,
+                    texts,
+                });
             }
             (Event::Finish(_, result), _) => self.finish(function, result),
             (Event::Expanding(name), Some(step)) => step.expansions.push(name),
+            (Event::LlcCannot(reason), Some(step)) => step.llc_cannot = Some(reason),
             (Event::Created(inst), Some(step)) => step.made.push(inst),
             (Event::Shared(inst), Some(step)) => step.shared.push(inst),
             (Event::Erasing(inst), Some(step)) => step.erased.push(inst),

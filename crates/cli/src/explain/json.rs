@@ -42,6 +42,8 @@ struct StepJson {
     /// Only with `--why`.
     #[serde(skip_serializing_if = "Option::is_none")]
     passed: Option<Vec<PassedJson>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    llc_cannot: Option<&'static str>,
     edited: Option<String>,
     shared: Vec<String>,
     made: Vec<InstructionJson>,
@@ -101,6 +103,7 @@ impl View<'_> {
         StepJson {
             task,
             passed: self.why.then(|| passed.collect()),
+            llc_cannot: step.llc_cannot,
             edited: step.edited.clone(),
             shared: step.shared.clone(),
             made: step.made.iter().map(|made| self.instruction_json(made)).collect(),

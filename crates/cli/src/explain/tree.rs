@@ -63,6 +63,10 @@ impl View<'_> {
         if step.result == TaskResult::Failed {
             label += &paint.colour(Color::Red, ", which fails");
         }
+        label.extend(
+            step.llc_cannot
+                .map(|reason| paint.colour(Color::Yellow, format!(", which llc cannot do: {reason}"))),
+        );
         let passed = self
             .passed(step)
             .into_iter()

@@ -132,7 +132,7 @@ impl Store {
 
     fn link(
         &mut self,
-        Link { query, answer, expansion, depth, times, .. }: &Link,
+        Link { query, answer, expansion, depth, times, llc_cannot, .. }: &Link,
         table: &Table,
     ) -> ChainLink {
         let rule = answer.rule.map(|rule| table.rule(rule));
@@ -147,7 +147,10 @@ impl Store {
             times: *times,
             query: query.to_string(),
             action: answer.action.name(),
-            answer: format!("{answer}{expansion}"),
+            answer: format!(
+                "{answer}{expansion}{}",
+                if llc_cannot.is_some() { ", which llc cannot do" } else { "" }
+            ),
             rule,
         }
     }

@@ -4,6 +4,7 @@ mod commands;
 mod documentation;
 mod examples;
 mod lint;
+mod own_rules;
 
 use serde_json::Value;
 

@@ -4,6 +4,7 @@
 //! padded lane by lane, if that is what the action asks for.
 
 mod artifact;
+mod facts;
 mod float;
 mod integer;
 mod lanewise;
@@ -52,9 +53,14 @@ impl Default for Hooks {
         let mut hooks = Hooks::empty();
         hooks.parameters(parameters::ALL).parameters(quirks::ALL);
         hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
-        for register in
-            [artifact::register, float::register, integer::register, memory::register, vector::register]
-        {
+        for register in [
+            artifact::register,
+            facts::register,
+            float::register,
+            integer::register,
+            memory::register,
+            vector::register,
+        ] {
             register(&mut hooks);
         }
         hooks

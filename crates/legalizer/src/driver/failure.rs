@@ -35,7 +35,7 @@ impl Failure {
     }
 
     pub(super) fn overrun(rw: &mut Rewriter<'_>, inst: Inst, kind: FailureKind) -> Failure {
-        let cycle = rw.state.lineage.cycle();
+        let (inst, cycle) = rw.state.lineage.cycle().unwrap_or((inst, Vec::new()));
         if kind == FailureKind::TooLarge && cycle.is_empty() {
             let reason = format!("one instruction expands past the limit of {MAX_DESCENDANTS} instructions");
             return Failure::new(rw, inst, kind, reason, cycle);

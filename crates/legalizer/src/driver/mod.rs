@@ -2,7 +2,7 @@
 
 mod failure;
 
-use gisel_mir::{Flags, Function, Inst, Reg, Symbol, Type};
+use gisel_mir::{Flags, Function, Inst, Reg, Type};
 use gisel_rules::{Action, Answer, Query, Table};
 
 use crate::actions::{self, TypeChange};
@@ -12,7 +12,7 @@ use crate::outcome::{FailureKind, Outcome, Unable};
 use crate::query::query_of;
 use crate::quirks;
 use crate::rewriter::{Hooks, Rewriter, State};
-use crate::trace::{Event, Observer, Task, TaskResult};
+use crate::trace::{BeyondLlc, Event, Observer, Task, TaskResult};
 pub use failure::Failure;
 
 /// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
@@ -20,12 +20,18 @@ pub struct Legalizer<'a> {
     setup: (&'a Table, &'a Hooks, &'a LegalizerOptions),
     combines: Enabled,
     state: State,
+    beyond_llc: Vec<BeyondLlc>,
 }
 
 impl<'a> Legalizer<'a> {
     /// A legalizer for `table`, whose rules may name what is in `hooks`.
     pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
-        Legalizer { setup: (table, hooks, options), combines: Enabled::of(table), state: State::new(options) }
+        Legalizer {
+            setup: (table, hooks, options),
+            combines: Enabled::of(table),
+            state: State::new(options),
+            beyond_llc: Vec::new(),
+        }
     }
 
     /// Legalizes `function`, which must pass the verifier. After a failure it is left half done, as by llc.
@@ -36,6 +42,11 @@ impl<'a> Legalizer<'a> {
     /// Like [`run`](Self::run), and tells `observer` of every step.
     pub fn observe(&mut self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
         self.legalize(function, Some(observer))
+    }
+
+    /// The steps of the last function that llc could not have taken, each kind once.
+    pub fn beyond_llc(&self) -> &[BeyondLlc] {
+        &self.beyond_llc
     }
 
     /// The question that the table is asked about the generic instruction `inst`.
@@ -49,12 +60,13 @@ impl<'a> Legalizer<'a> {
         function: &mut Function,
         observer: Option<&mut dyn Observer>,
     ) -> Result<(), Failure> {
+        self.beyond_llc.clear();
         if function.blocks().is_empty() {
             return Ok(());
         }
         let observer = observer.map(|observer| observer as &mut dyn Observer);
         let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
-        Run { rw, combines: self.combines, updated: Vec::new() }.run()
+        Run { rw, combines: self.combines, updated: Vec::new(), beyond_llc: &mut self.beyond_llc }.run()
     }
 }
 
@@ -63,6 +75,7 @@ struct Run<'a> {
     combines: Enabled,
     /// Memory for the combines.
     updated: Vec<Reg>,
+    beyond_llc: &'a mut Vec<BeyondLlc>,
 }
 
 impl Run<'_> {
@@ -146,9 +159,15 @@ impl Run<'_> {
         }
         rw.stand_before(inst);
         rw.subject = Some(inst);
-        rw.state.lineage.begin_rule(rw.state.notes.maker(inst), query, answer.rule);
+        rw.state.lineage.begin_rule(rw.state.notes.maker(inst), inst, query, answer.rule);
         let changes = rw.state.changes;
         let outcome = carry_out(rw, inst, &query, answer).and_then(|()| require_one_definition(rw, inst));
+        if let Some(reason) = rw.state.llc_lacks.take()
+            && outcome.is_ok()
+            && !self.beyond_llc.iter().any(|known| known.query == query)
+        {
+            self.beyond_llc.push(BeyondLlc { query, answer, reason });
+        }
         let result = match outcome {
             Err(_) => TaskResult::Failed,
             Ok(()) if rw.state.changes == changes => TaskResult::Unchanged,
@@ -193,8 +212,14 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     }
     match action {
         Action::Lower | Action::Custom => {
-            let name: Option<Symbol> = answer.with.or_else(|| rw.table().lowering(query.opcode));
-            rw.expand(inst, name.ok_or(Unable::NO_RECIPE)?)
+            let name = rw.table().expansion_for(query.opcode, answer).ok_or(Unable::NO_RECIPE)?;
+            if answer.with.is_none() && rw.table().expansion(query.opcode, action).is_none() {
+                rw.llc_cannot(match action {
+                    Action::Lower => "LLVM has no lowering for it, so the target's `custom` one ran",
+                    _ => "the target has no custom code for it, so LLVM's `lower` ran",
+                });
+            }
+            rw.expand(inst, name)
         }
         Action::WidenScalar
         | Action::NarrowScalar

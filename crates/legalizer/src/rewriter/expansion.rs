@@ -17,6 +17,14 @@ impl Rewriter<'_> {
         outcome
     }
 
+    /// Says that llc could not take the current step, and why. The step goes on, with a warning.
+    pub fn llc_cannot(&mut self, reason: &'static str) {
+        if self.state.llc_lacks.is_none() {
+            self.state.llc_lacks = Some(reason);
+            self.report(Event::LlcCannot(reason));
+        }
+    }
+
     fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
         self.report(Event::Expanding(name));
         let table = self.table();

@@ -21,6 +21,8 @@ pub(crate) struct State {
     pub changes: u64,
     /// Counts the users that combines have looked at in order to wake them.
     pub visits: usize,
+    /// What llc lacks for the current step.
+    pub llc_lacks: Option<&'static str>,
     pub(super) shared: SharedInsts,
     /// Memory for the instructions that may die with an erased one.
     pub(super) candidates: Vec<Inst>,
@@ -36,6 +38,7 @@ impl State {
             answers: Answers::default(),
             changes: 0,
             visits: 0,
+            llc_lacks: None,
             shared: SharedInsts::default(),
             candidates: Vec::new(),
             scratch: Vec::new(),

@@ -2,6 +2,8 @@
 
 mod combines;
 
+use std::fmt;
+
 use gisel_mir::{Function, Inst, Symbol};
 use gisel_rules::{Answer, Query};
 
@@ -28,6 +30,8 @@ pub enum Event {
     Start(Inst, Task),
     /// The template or recipe of this name is about to run.
     Expanding(Symbol),
+    /// The step goes on, but llc could not take it, for this reason.
+    LlcCannot(&'static str),
     /// An instruction was inserted.
     Created(Inst),
     /// An existing instruction served in place of a new one.
@@ -50,6 +54,24 @@ pub enum Task {
     Combine,
     /// Remove it, because nothing needs it.
     EraseDead,
+}
+
+/// A step that gisel took, and llc could not take. It displays as a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BeyondLlc {
+    /// What was asked.
+    pub query: Query,
+    /// What the table answered.
+    pub answer: Answer,
+    /// What llc lacks.
+    pub reason: &'static str,
+}
+
+impl fmt::Display for BeyondLlc {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "llc cannot carry out `{}` on {}: {}", self.answer, self.query, self.reason)
+    }
 }
 
 /// How a [`Task`] ended.

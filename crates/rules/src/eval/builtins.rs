@@ -6,11 +6,12 @@ use gisel_mir::{AtomicOrdering, Diagnostic, Operand, Type};
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
+use super::forms::is_listed_access;
 use super::operators::arithmetic;
 use crate::resolved::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
 use crate::resolved::{BuiltinId, Kind, Parameters, Pattern, Value};
 use crate::syntax::Binary;
-use crate::{Action, Query, Result};
+use crate::{Action, MemDesc, Query, Result};
 
 const TYPE: Kind = Kind::Type;
 
@@ -69,6 +70,11 @@ impl Arguments<'_> {
     pub fn element_to_next_pow2(self) -> Result<Type> {
         let ty = self.ty(0);
         vector(ty.lanes(), scalar(self.int(1).max(ty.element_bits().next_power_of_two().into()))?)
+    }
+
+    /// The first type, with an element that is a multiple of the second argument.
+    pub fn element_to_next_multiple(self) -> Result<Type> {
+        vector(self.ty(0).lanes(), scalar(self.ty(0).element_bits().next_multiple_of(self.positive(1)?))?)
     }
 
     /// The first type, with a lane count that is a power of two and at least the second argument.
@@ -141,6 +147,7 @@ builtins! {
     "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0) != a.ty(1);
     "typeInSet" repeated(TYPE, Set) -> Bool: |e, a| in_any(e, &a.0[0], &a.0[1..])?;
     "typePairInSet" repeated(TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..2].into()), &a.0[2..])?;
+    "typeTupleInSet" repeated(TYPE, TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..3].into()), &a.0[3..])?;
     "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element() == a.ty(1);
     "sizeIs" exactly(TYPE, Int) -> Bool: |_, a| a.size(0) == a.int(1);
     "sameSize" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) == a.size(1);
@@ -154,6 +161,9 @@ builtins! {
     "sizeNotMultipleOf" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.ty(0).bits() % a.positive(1)? != 0;
     "scalarOrEltSizeNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).element_bits().is_power_of_two();
     "numElementsNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).lanes().is_power_of_two();
+    "vectorElementCountIsGreaterThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) < a.ty(0).lanes().into();
+    "vectorElementCountIsLessThanOrEqualTo" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) >= a.ty(0).lanes().into();
+    "predNot" exactly(Bool) -> Bool: |_, a| !a.0[0].bool()?;
     "all" repeated(Bool) -> Bool until false: |_, _| true;
     "any" repeated(Bool) -> Bool until true: |_, _| false;
 
@@ -163,6 +173,22 @@ builtins! {
     "memSize" exactly() -> Int: |e, _| e.memory()?.ty.bits();
     "memAlign" exactly() -> Int: |e, _| e.memory()?.align_bits;
     "isAtomic" exactly() -> Bool: |e, _| e.memory()?.ordering != AtomicOrdering::NotAtomic;
+    "memSizeInBytesNotPow2" exactly(Int) -> Bool: |e, a| !access(e, a.int(0))?.ty.bytes().is_power_of_two();
+    "memSizeNotByteSizePow2" exactly(Int) -> Bool: |e, a| access(e, a.int(0)).map(|m| m.ty.bits() < 8 || !m.ty.bits().is_power_of_two())?;
+    "typePairAndMemDescInSet" repeated(TYPE, TYPE, Int, Set) -> Bool: |e, a| {
+        let pair = Value::Tuple(a.0[..2].into());
+        access(e, a.int(2))?;
+        is_listed_access(e, &a.0[3..], |e, listed| e.contains(&Value::Set([Value::Tuple(listed.into())].into()), &pair))?
+    };
+    "atomicOrderingAtLeastOrStrongerThan" exactly(Int, Int) -> Bool: |e, a|
+        is_at_least(access(e, a.int(0))?.ordering, a.int(1));
+    "NotAtomic" exactly() -> Int: |_, _| AtomicOrdering::NotAtomic as u32;
+    "Unordered" exactly() -> Int: |_, _| AtomicOrdering::Unordered as u32;
+    "Monotonic" exactly() -> Int: |_, _| AtomicOrdering::Monotonic as u32;
+    "Acquire" exactly() -> Int: |_, _| AtomicOrdering::Acquire as u32;
+    "Release" exactly() -> Int: |_, _| AtomicOrdering::Release as u32;
+    "AcquireRelease" exactly() -> Int: |_, _| AtomicOrdering::AcqRel as u32;
+    "SequentiallyConsistent" exactly() -> Int: |_, _| AtomicOrdering::SeqCst as u32;
 
     // Mutations
     "changeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(1))?);
@@ -172,6 +198,7 @@ builtins! {
     "changeElementCountTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(0))?);
     "scalarize" exactly(Index) -> Mutation: |_, a| a.change(a.ty(0).element());
     "widenScalarOrEltToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_pow2()?);
+    "widenScalarOrEltToNextMultipleOf" exactly(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_multiple()?);
     "moreElementsToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.lanes_to_next_pow2()?);
 
     // Integers
@@ -242,6 +269,21 @@ fn in_any(evaluator: &mut Evaluator, value: &Value, sets: &[Value]) -> Result<bo
         }
     }
     Ok(false)
+}
+
+/// LLVM's predicates take the index of an access, but a query has only the first.
+fn access(evaluator: &mut Evaluator, index: i128) -> Result<MemDesc> {
+    if index == 0 {
+        evaluator.memory()
+    } else {
+        Err(Value::Int(index).mismatch("0, the only access of a query"))
+    }
+}
+
+/// Orderings grow stronger in the order of their numbers, but a release does not acquire.
+fn is_at_least(ordering: AtomicOrdering, least: i128) -> bool {
+    let is_apart = ordering == AtomicOrdering::Release && least == AtomicOrdering::Acquire as i128;
+    ordering as i128 >= least && !is_apart
 }
 
 fn immediate(evaluator: &mut Evaluator, value: &Value) -> Result<i128> {

@@ -51,8 +51,10 @@ macro_rules! forms {
 forms! {
     plain { "legal" Legal, "lower" Lower, "custom" Custom, "libcall" Libcall, "unsupported" Unsupported, }
     "alwaysLegal" exactly() "anything": |_, _| when(true, Legal);
+    "legalForTypeWithAnyImm" repeated(Set) "$*": |e, a| when(is_listed(e, a.0)?, Legal);
 
     // Any condition, any mutation
+    "narrowScalar" exactly(Index, Mutation) "anything": |_, a| mutate(NarrowScalar, Arguments(&a.0[1..]));
     "widenScalarIf" exactly(Bool, Mutation) "anything": |_, a| mutate(WidenScalar, a);
     "narrowScalarIf" exactly(Bool, Mutation) "anything": |_, a| mutate(NarrowScalar, a);
     "fewerElementsIf" exactly(Bool, Mutation) "anything": |_, a| mutate(FewerElements, a);
@@ -62,7 +64,7 @@ forms! {
     "narrowScalarFor" repeated(Kind::Any, Kind::Any) "$*": |e, a| mutate_listed(e, NarrowScalar, a);
 
     // Memory
-    "legalForTypesWithMemDesc" repeated(Set) "$*": |e, a| when(is_listed_access(e, a.0)?, Legal);
+    "legalForTypesWithMemDesc" repeated(Set) "$*": |e, a| when(is_listed_access(e, a.0, is_each_in)?, Legal);
     "lowerIfMemSizeNotPow2" exactly() "an access whose bytes are no power of two":
         |e, _| when(!e.memory()?.ty.bytes().is_power_of_two(), Lower);
     "unsupportedIfMemSizeNotPow2" exactly() "an access whose bytes are no power of two":
@@ -78,10 +80,8 @@ forms! {
     "clampScalar" exactly(Index, TYPE, TYPE) "a scalar narrower than $1 or wider than $2":
         |_, a| scalars(a, either(at_least(a, 1), at_most(a, 2)));
     "widenScalarToNextPow2" optional(Index, Int) "a scalar whose size is no power of two": |_, a| scalars(a, to_pow2(a));
-    "widenScalarToNextMultipleOf" exactly(Index, Int) "a scalar whose size is no multiple of $1": |_, a| {
-        let rounded = a.ty(0).bits().next_multiple_of(a.positive(1)?);
-        scalars(a, change(rounded != a.ty(0).bits(), WidenScalar, a, scalar(rounded)))
-    };
+    "widenScalarToNextMultipleOf" exactly(Index, Int) "a scalar whose size is no multiple of $1":
+        |_, a| scalars(a, to_multiple(a));
     "minScalarSameAs" exactly(Index, Index) "a type smaller than the element of $1": |_, a| at_least_as(a);
     "maxScalarSameAs" exactly(Index, Index) "a type larger than the element of $1": |_, a| at_most_as(a);
     "scalarSameSizeAs" exactly(Index, Index) "a type of another size than the element of $1":
@@ -97,8 +97,18 @@ forms! {
         |_, a| to_pow2(a);
     "widenScalarOrEltToNextPow2OrMinSize" optional(Index, Int) "a scalar or element that is too small or no power of two":
         |_, a| either(to_pow2(a), change(a.element_size(0) < a.int(1), WidenScalar, a, a.element_to_next_pow2()));
+    "widenScalarOrEltToNextMultipleOf" exactly(Index, Int) "a scalar or element whose size is no multiple of $1":
+        |_, a| to_multiple(a);
+    "minScalarEltSameAsIf" exactly(Bool, Index, Index) "a scalar or element narrower than that of $1":
+        |_, a| change(a.element_size(0) < a.element_size(1), WidenScalar, a, without_pointer_lanes(a.ty(1)));
+    "maxScalarEltSameAsIf" exactly(Bool, Index, Index) "a scalar or element wider than that of $1":
+        |_, a| change(a.element_size(0) > a.element_size(1), NarrowScalar, a, Ok(a.ty(1)));
 
     // Vectors
+    "widenVectorEltsToVectorMinSize" exactly(Index, Int) "a vector of fewer than $1 bits": |_, a| {
+        let widened = scalar(a.positive(1)? / a.ty(0).lanes()).and_then(|element| vector(a.ty(0).lanes(), element));
+        change(a.ty(0).is_vector() && a.size(0) < a.int(1), WidenScalar, a, widened)
+    };
     "scalarize" exactly(Index) "a vector": |_, a| scalarize(a);
     "scalarizeIf" exactly(Bool, Index) "a vector": |_, a| scalarize(a);
     "clampMinNumElements" exactly(Index, TYPE, Int) "a vector of fewer than $2 $1":
@@ -196,6 +206,19 @@ fn to_pow2(a: Arguments) -> Outcome {
     change(!a.ty(0).element_bits().is_power_of_two(), WidenScalar, a, a.element_to_next_pow2())
 }
 
+fn to_multiple(a: Arguments) -> Outcome {
+    change(
+        !a.ty(0).element_bits().is_multiple_of(a.positive(1)?),
+        WidenScalar,
+        a,
+        a.element_to_next_multiple(),
+    )
+}
+
+fn without_pointer_lanes(ty: Type) -> Result<Type> {
+    if ty.is_vector() { vector(ty.lanes(), scalar(ty.element_bits())?) } else { Ok(ty) }
+}
+
 fn scalarize(a: Arguments) -> Outcome {
     change(a.ty(0).is_vector(), FewerElements, a, Ok(a.ty(0).element()))
 }
@@ -251,7 +274,12 @@ fn is_each_in(evaluator: &mut Evaluator, sets: &[Value]) -> Result<bool> {
     Ok(true)
 }
 
-fn is_listed_access(evaluator: &mut Evaluator, arguments: &[Value]) -> Result<bool> {
+/// Whether a row fits the access, and has types that `accepts` takes.
+pub(super) fn is_listed_access(
+    evaluator: &mut Evaluator,
+    arguments: &[Value],
+    accepts: impl Fn(&mut Evaluator, &[Value]) -> Result<bool>,
+) -> Result<bool> {
     let memory = evaluator.memory()?;
     for row in arguments.iter().flat_map(Value::spliced) {
         let [types @ .., Value::Type(stored), Value::Int(align)] = row.members() else {
@@ -259,7 +287,7 @@ fn is_listed_access(evaluator: &mut Evaluator, arguments: &[Value]) -> Result<bo
         };
         if stored.bits() == memory.ty.bits()
             && *align <= memory.align_bits.into()
-            && is_each_in(evaluator, types)?
+            && accepts(evaluator, types)?
         {
             return Ok(true);
         }

@@ -6,8 +6,9 @@ use super::check::Checker;
 use super::{Loader, NameKind};
 use crate::eval::{Evaluator, Subject};
 use crate::resolved::Value;
+use crate::source::Role;
 use crate::syntax::{Entry, Expand, Item, Name, NodeId};
-use crate::{Result, RuleId, Table, Template, limits};
+use crate::{Action, Result, RuleId, Table, Template, limits};
 
 struct Flattener<'a> {
     checker: Checker<'a>,
@@ -15,7 +16,8 @@ struct Flattener<'a> {
     changes: Vec<(Symbol, bool)>,
     /// These wait for the end, because their names are bound late.
     blocks: Vec<(&'a [Name], &'a [Entry])>,
-    lowerings: Vec<(&'a [Name], Name)>,
+    /// Each `lower` or `custom` line, with the actions that it serves.
+    expansions: Vec<(&'a [Name], Name, &'static [Action])>,
     /// How many blocks have been started.
     layer: u32,
 }
@@ -30,7 +32,7 @@ pub(super) fn flatten<'a>(
         checker: Checker::new(loader, table),
         changes,
         blocks: Vec::new(),
-        lowerings: Vec::new(),
+        expansions: Vec::new(),
         layer: 0,
     };
     for item in items {
@@ -81,7 +83,13 @@ impl<'a> Flattener<'a> {
                 if holds { then } else { otherwise }.iter().try_for_each(|item| self.apply(item))?;
             }
             Item::Rules(opcodes, entries) => self.blocks.push((opcodes, entries)),
-            Item::Lower(opcodes, with) => self.lowerings.push((opcodes, *with)),
+            Item::Lower(opcodes, with) => {
+                let is_llvms = table.program.sources.source(with.span).role == Role::Prelude;
+                let actions: &[_] =
+                    if is_llvms { &[Action::Lower] } else { &[Action::Lower, Action::Custom] };
+                self.expansions.push((opcodes, *with, actions));
+            }
+            Item::Custom(opcodes, with) => self.expansions.push((opcodes, *with, &[Action::Custom])),
             Item::Intrinsic(names, rule) => {
                 table.intrinsics.extend(names.iter().map(|name| (name.symbol, *rule)))
             }
@@ -131,10 +139,13 @@ impl<'a> Flattener<'a> {
                 lists[opcode.index()] = list;
             }
         }
-        for (names, with) in std::mem::take(&mut self.lowerings) {
+        for (names, with, actions) in std::mem::take(&mut self.expansions) {
             for (_, opcode) in self.opcodes(names)? {
                 self.checker.expansion(with, NameKind::Recipe, None)?;
-                self.checker.table.lowerings.insert(opcode, with.symbol);
+                self.checker
+                    .table
+                    .expansions
+                    .extend(actions.iter().map(|&action| ((opcode, action), with.symbol)));
             }
         }
         for index in 0..self.checker.table.intrinsics.len() {

@@ -14,6 +14,7 @@ const FORMAT: u32 = 1;
 
 const KEYWORDS: &[&str] = &[
     "addrspace",
+    "custom",
     "disable",
     "enable",
     "expand",
@@ -84,6 +85,7 @@ impl Parser<'_> {
             "include" => Item::Include(self.file_name()?),
             "intrinsic" => self.intrinsic_rule(start)?,
             "lower" => Item::Lower(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
+            "custom" => Item::Custom(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
             "opcode" => self.opcode_declaration()?,
             "addrspace" => self.address_space()?,
             "processor" => Item::Processor(self.processor()?),

@@ -178,6 +178,7 @@ pub(crate) enum Item {
     If(NodeId, Vec<Item>, Vec<Item>),
     Rules(Vec<Name>, Vec<Entry>),
     Lower(Vec<Name>, Name),
+    Custom(Vec<Name>, Name),
     Intrinsic(Vec<Name>, RuleId),
     Expand(Expand),
 }

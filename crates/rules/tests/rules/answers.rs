@@ -34,6 +34,23 @@ widenScalarToNextMultipleOf(0, 32)           | s65, s8             | widenScalar
 widenScalarToNextMultipleOf(0, 32)           | s96, s8             | -
 scalarSameSizeAs(1, 0)                       | p3, s64             | narrowScalar type 1 to s32
 scalarSameSizeAs(1, 0)                       | <2 x s16>, s8       | widenScalar type 1 to s16
+legalForTypeWithAnyImm(s32)                  | s32, s8             | legal
+narrowScalar(0, changeTo(0, s16))            | s64, s8             | narrowScalar type 0 to s16
+minScalarEltSameAsIf(true, 1, 0)             | <2 x p3>, <2 x s8>  | widenScalar type 1 to <2 x s32>
+minScalarEltSameAsIf(false, 1, 0)            | s32, s8             | -
+maxScalarEltSameAsIf(true, 0, 1)             | <2 x s32>, <2 x s8> | narrowScalar type 0 to <2 x s8>
+maxScalarEltSameAsIf(true, 1, 0)             | <2 x s32>, <2 x s8> | -
+widenVectorEltsToVectorMinSize(0, 64)        | <4 x s8>, s8        | widenScalar type 0 to <4 x s16>
+widenVectorEltsToVectorMinSize(0, 64)        | s8, s8              | -
+widenScalarOrEltToNextMultipleOf(0, 16)      | <2 x s17>, s8       | widenScalar type 0 to <2 x s32>
+widenScalarIf(true, widenScalarOrEltToNextMultipleOf(1, 16)) | s8, s33 | widenScalar type 1 to s48
+legalIf(typeTupleInSet(1, 0, 1, (s8, s32, s8))) | s32, s8          | legal
+legalIf(typeTupleInSet(0, 1, 1, (s8, s32, s8))) | s32, s8          | -
+legalIf(vectorElementCountIsGreaterThan(0, 2)) | <3 x s8>, s8      | legal
+legalIf(vectorElementCountIsGreaterThan(0, 2)) | <2 x s8>, s8      | -
+legalIf(vectorElementCountIsLessThanOrEqualTo(0, 2)) | <2 x s8>, s8 | legal
+legalIf(vectorElementCountIsLessThanOrEqualTo(0, 2)) | s8, s8      | -
+legalIf(predNot(isVector(0)))                | s8, s8              | legal
 scalarize(0)                                 | <3 x p3>, s8        | fewerElements type 0 to p3
 clampMaxNumElements(0, s16, 2)               | <3 x s16>, s8       | fewerElements type 0 to <2 x s16>
 clampMaxNumElements(0, s16, 1)               | <3 x s16>, s8       | fewerElements type 0 to s16
@@ -112,4 +129,28 @@ fn rules_say_why_they_do_not_match_and_what_they_looked_at() {
     let indices: Vec<_> =
         table.rules(op::G_SHL).iter().map(|&rule| table.try_rule(rule, &query).indices).collect();
     assert_eq!(indices, [0b01, 0b10, 0b01, 0b01]);
+}
+
+#[test]
+fn llvms_predicates_on_an_access() {
+    use AtomicOrdering::*;
+    for (condition, bits, ordering, holds) in [
+        ("memSizeInBytesNotPow2(0)", 24, NotAtomic, true),
+        ("memSizeInBytesNotPow2(0)", 7, NotAtomic, false),
+        ("memSizeNotByteSizePow2(0)", 7, NotAtomic, true),
+        ("memSizeNotByteSizePow2(0)", 16, NotAtomic, false),
+        ("typePairAndMemDescInSet(0, 1, 0, (s32, p3, s16, 16))", 16, NotAtomic, true),
+        ("typePairAndMemDescInSet(0, 1, 0, (s32, p3, s16, 32))", 16, NotAtomic, false),
+        ("typePairAndMemDescInSet(1, 0, 0, (s32, p3, s16, 16))", 16, NotAtomic, false),
+        ("atomicOrderingAtLeastOrStrongerThan(0, Monotonic)", 32, Unordered, false),
+        ("atomicOrderingAtLeastOrStrongerThan(0, Monotonic)", 32, Release, true),
+        ("atomicOrderingAtLeastOrStrongerThan(0, Acquire)", 32, Release, false),
+        ("atomicOrderingAtLeastOrStrongerThan(0, Release)", 32, Acquire, false),
+        ("atomicOrderingAtLeastOrStrongerThan(0, Acquire)", 32, AcqRel, true),
+    ] {
+        let table = load(&format!("rules G_LOAD {{ legalIf({condition}) }}"));
+        let memory = MemDesc { ty: Type::scalar(bits), align_bits: 16, ordering };
+        let action = table.answer(&query(&table, "G_LOAD s32, p3").with_memory(memory)).action;
+        assert_eq!(action == Action::Legal, holds, "{condition} on {bits} bits, {ordering:?}");
+    }
 }

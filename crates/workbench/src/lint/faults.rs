@@ -20,18 +20,23 @@ pub(super) fn find(
     let (table, dialect) = (subtarget.table(), subtarget.dialect());
     let mut watch = TypeWatch { dialect, task: None, touched: Vec::new(), fault: None };
     let outcome = Probe::new(subtarget, query).ok()?.observe(legalizer, &mut watch);
+    let length = outcome.inputs + outcome.trace.steps().len();
     let at_end = || Some((verify(&outcome.function, dialect).err()?, None));
     let (finding, culprit) = match (watch.fault, &outcome.failure) {
         (None, Some(failure)) => (of_failure(table, &outcome, failure, *query)?, failure.query()),
         (fault, _) => {
-            let (fault, task) = fault.or_else(at_end)?;
+            let Some((fault, task)) = fault.or_else(at_end) else {
+                let step = legalizer.beyond_llc().first()?;
+                let finding = Finding::new(Lint::LlcCannot, step.answer.rule?, *query, step.to_string());
+                return Some((finding, (step.query != *query, length)));
+            };
             let culprit = if let Some(Task::Legalize(asked, _)) = task { asked } else { *query };
             let message = format!("{culprit} expands to bad code: {}", fault.message);
             let finding = Finding::new(Lint::IllTyped, table.answer(&culprit).rule?, *query, message);
             (Finding { notes: vec![format!("it makes {}", fault.text)], ..finding }, culprit)
         }
     };
-    Some((finding, (culprit != *query, outcome.inputs + outcome.trace.steps().len())))
+    Some((finding, (culprit != *query, length)))
 }
 
 fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, example: Query) -> Option<Finding> {
