@@ -55,13 +55,13 @@ impl Lineage {
     }
 
     /// The maker of what is built now.
-    #[inline(always)]
+    #[inline]
     pub fn current(&self) -> Maker {
         self.current
     }
 
     /// Starts a combine on an artifact that `parent` made.
-    #[inline(always)]
+    #[inline]
     pub fn begin_combine(&mut self, parent: Maker) {
         self.current = parent;
     }
@@ -80,7 +80,7 @@ impl Lineage {
     }
 
     /// Whether instructions were made since [`overrun`](Self::overrun) last counted them.
-    #[inline(always)]
+    #[inline]
     pub fn is_behind(&self, function: &Function) -> bool {
         self.counted < function.num_inst_indices()
     }
@@ -127,7 +127,7 @@ impl Lineage {
         Some((cycle[0].inst, cycle.iter().rev().map(|step| (step.query, step.rule)).collect()))
     }
 
-    #[inline(always)]
+    #[inline]
     fn step(&self, maker: Maker) -> Option<&RuleUse> {
         self.steps.get((maker.0 as usize).checked_sub(self.descendants.len())?)
     }

@@ -5,7 +5,7 @@ use gisel_mir::{Function, Inst, Type};
 use gisel_rules::{MemDesc, Query};
 
 /// The opcode, the type at each type index, and the first memory access of the generic instruction `inst`.
-#[inline]
+#[inline(always)]
 pub(crate) fn query_of(function: &Function, inst: Inst) -> Query {
     let (opcode, operands) = (function.opcode(inst), function.operands(inst));
     let signature = opcode.signature();

@@ -154,7 +154,7 @@ fn unsigned_field(value: &KnownBits, offset: &KnownBits, size: &KnownBits) -> Kn
 }
 
 /// For an instruction that only picks among values: where the wanted `lanes` of `reg` can come from.
-#[inline(always)]
+#[inline]
 pub(super) fn lane_sources(f: &Function, def: Inst, reg: Reg, lanes: &ApInt) -> Option<Demands> {
     let mut demands: Demands = match f.opcode(def) {
         G_SELECT => f.source_regs(def).skip(1).map(|arm| (arm, lanes.clone())).collect(),

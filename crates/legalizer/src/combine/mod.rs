@@ -121,7 +121,7 @@ impl Attempt<'_, '_> {
         self.replace_inline(old, new);
     }
 
-    #[inline(always)]
+    #[inline]
     fn replace_inline(&mut self, old: Reg, new: Reg) {
         let rw = &mut *self.rw;
         let class_fits = rw.reg_class(old).is_none() || rw.reg_class(old) == rw.reg_class(new);

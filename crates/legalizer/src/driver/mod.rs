@@ -50,7 +50,7 @@ impl<'a> Legalizer<'a> {
     }
 
     /// The question that the table is asked about the generic instruction `inst`.
-    #[inline(always)]
+    #[inline]
     pub fn query(function: &Function, inst: Inst) -> Query {
         query_of(function, inst)
     }
@@ -100,7 +100,14 @@ impl Run<'_> {
             if self.erase_if_dead(inst) {
                 continue;
             }
-            match self.legalize(inst) {
+            let query = query_of(&self.rw, inst);
+            let answer = answer(&mut self.rw, inst, &query);
+            self.rw.report(Event::Start(inst, Task::Legalize(query, answer)));
+            if answer.action == Action::Legal {
+                self.rw.report(Event::Finish(inst, TaskResult::Unchanged));
+                continue;
+            }
+            match self.rewrite(inst, query, answer) {
                 Ok(()) => self.check_progress(inst)?,
                 Err(reason) if self.rw.is_artifact(inst) && reason.kind != FailureKind::BadRecipe => {
                     parked.push((inst, reason))
@@ -148,15 +155,8 @@ impl Run<'_> {
         is_dead
     }
 
-    fn legalize(&mut self, inst: Inst) -> Outcome {
+    fn rewrite(&mut self, inst: Inst, query: Query, answer: Answer) -> Outcome {
         let rw = &mut self.rw;
-        let query = query_of(rw, inst);
-        let answer = answer(rw, inst, &query);
-        rw.report(Event::Start(inst, Task::Legalize(query, answer)));
-        if answer.action == Action::Legal {
-            rw.report(Event::Finish(inst, TaskResult::Unchanged));
-            return Ok(());
-        }
         rw.stand_before(inst);
         rw.subject = Some(inst);
         rw.state.lineage.begin_rule(rw.state.notes.maker(inst), inst, query, answer.rule);
@@ -194,7 +194,7 @@ impl Run<'_> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn answer(rw: &mut Rewriter<'_>, inst: Inst, query: &Query) -> Answer {
     match rw.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
         Some(name) => rw.intrinsic_answer(name),

@@ -19,7 +19,7 @@ fn operands(regs: &[Reg]) -> Operands {
 }
 
 /// The same as mapping and collecting, without a test for room at each item.
-#[inline(always)]
+#[inline]
 fn map_short<A: Copy, B: Copy>(items: &[A], convert: impl Fn(A) -> B) -> SmallVec<[B; 16]> {
     match items {
         [first, ..] if items.len() <= 16 => {
@@ -97,7 +97,7 @@ impl Rewriter<'_> {
         self.build(opcode, results.iter().copied(), sources, flags, marks)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn build(
         &mut self,
         opcode: Opcode,

@@ -61,7 +61,7 @@ pub(super) enum Found {
 /// An instruction that is yet to be built.
 pub(super) type Request<'a> = (Opcode, &'a [Dst], &'a [Operand], Flags);
 
-#[inline(always)]
+#[inline]
 fn requested<'a>(
     function: &'a Function,
     block: Block,
@@ -74,7 +74,7 @@ fn requested<'a>(
     Key { block: Some(block), opcode, flags, results, sources }
 }
 
-#[inline(always)]
+#[inline]
 fn existing(function: &Function, inst: Inst) -> Key<'_, impl Results> {
     Key {
         block: function.block_of(inst),
@@ -86,7 +86,7 @@ fn existing(function: &Function, inst: Inst) -> Key<'_, impl Results> {
 }
 
 impl<R: Results> Key<'_, R> {
-    #[inline(always)]
+    #[inline]
     fn hash(&self) -> u32 {
         let mut hasher = FxHasher::default();
         let ty = self.results.clone().next().map_or(Type::NONE, |(ty, _)| ty);
@@ -113,7 +113,7 @@ impl<R: Results> Key<'_, R> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn is_same(operands: (&Operand, &Operand)) -> bool {
     match operands {
         (Operand::Reg(a), Operand::Reg(b)) => a == b,
@@ -128,7 +128,7 @@ fn widen(hash: u32) -> u64 {
 }
 
 /// How many uses the first of `sources` has, if it is a register.
-#[inline(always)]
+#[inline]
 pub(super) fn uses_of_first(function: &Function, sources: &[Operand]) -> Option<usize> {
     Some(function.num_uses(sources.first()?.as_reg()?))
 }
@@ -143,7 +143,7 @@ impl SharedInsts {
     }
 
     /// Treats `inst` as new: it is listed at the next lookup.
-    #[inline(always)]
+    #[inline]
     pub fn renote(&mut self, inst: Inst, note: &mut Note) {
         if note.marks.contains(Marks::SHARED) {
             self.forget(inst, note);
@@ -152,7 +152,7 @@ impl SharedInsts {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn forget(&mut self, inst: Inst, note: &mut Note) {
         if note.marks.contains(Marks::HASHED) {
             self.unhash(inst, note.hash);
@@ -168,13 +168,13 @@ impl SharedInsts {
     }
 
     /// Looks for a listed instruction in `block` that equals `request`. None may be waiting.
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, function: &Function, notes: &Notes, block: Block, request: Request<'_>) -> Found {
         let key = requested(function, block, request);
         self.lookup(function, notes, &key, uses_of_first(function, key.sources).map(|uses| uses + 1))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn offer_waiting(&mut self, function: &Function, notes: &mut Notes) {
         if !self.waiting.is_empty() {
             self.offer_all_waiting(function, notes);
@@ -189,7 +189,7 @@ impl SharedInsts {
     }
 
     /// Lists `inst`, unless it is of a kind that is not shared or an equal one is listed.
-    #[inline(always)]
+    #[inline]
     pub fn offer(&mut self, function: &Function, notes: &mut Notes, inst: Inst) {
         if !notes.marks(inst).contains(Marks::SHARED) {
             return;
@@ -211,7 +211,7 @@ impl SharedInsts {
     }
 
     /// Lists `inst`, for which a lookup has just found room.
-    #[inline(always)]
+    #[inline]
     pub fn list(&mut self, notes: &mut Notes, inst: Inst, hash: Option<u32>) {
         let Some(note) = notes.get_mut(inst) else { return };
         note.marks.insert(Marks::LISTED);
@@ -233,7 +233,7 @@ impl SharedInsts {
     }
 
     /// `uses` counts those of the first source, at least up to the instruction's own.
-    #[inline(always)]
+    #[inline]
     fn lookup(
         &self,
         function: &Function,

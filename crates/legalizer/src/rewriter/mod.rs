@@ -129,7 +129,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// What the table says about `query`.
-    #[inline(always)]
+    #[inline]
     pub fn answer(&mut self, query: &Query) -> Answer {
         self.state.answers.for_query(self.table, query)
     }
@@ -257,13 +257,13 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Whether nothing needs `inst`.
-    #[inline(always)]
+    #[inline]
     pub fn is_dead(&self, inst: Inst) -> bool {
         is_dead(self.function, inst)
     }
 
     /// The instruction and register that `reg` comes from, looking through copies and hints.
-    #[inline(always)]
+    #[inline]
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
         loop {
             let def = self.def(reg)?;
@@ -288,12 +288,12 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Both at once, to queue instructions during a walk of the function.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn function_and_state(&mut self) -> (&Function, &mut State) {
         (self.function, self.state)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn report(&mut self, event: Event) {
         if let Some(observer) = &mut self.observer {
             std::hint::cold_path();
@@ -303,7 +303,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Whether nothing needs `inst`.
-#[inline(always)]
+#[inline]
 fn is_dead(function: &Function, inst: Inst) -> bool {
     for result in function.results(inst) {
         if let &Operand::Reg(reg) = result
@@ -337,13 +337,13 @@ fn next_dead(function: &Function, erased: Inst, candidates: &mut Vec<Inst>) -> O
 }
 
 /// Whether `opcode` is a copy or a hint.
-#[inline(always)]
+#[inline]
 fn passes_on(opcode: Opcode) -> bool {
     matches!(opcode, op::COPY | op::G_ASSERT_SEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_ALIGN)
 }
 
 /// The typed result of `inst`, if `inst` is a copy or a hint.
-#[inline(always)]
+#[inline]
 pub(crate) fn passed_on_by(function: &Function, inst: Inst) -> Option<Reg> {
     passes_on(function.opcode(inst)).then(|| function.defs(inst).find(|&reg| function.ty(reg).is_valid()))?
 }

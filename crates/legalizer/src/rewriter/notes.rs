@@ -73,13 +73,13 @@ impl Notes {
         self.add_missing(function, Maker::input);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn marks_of(&self, opcode: Opcode) -> Marks {
         self.builtins.get(opcode.index()).copied().unwrap_or_else(|| Marks::of(opcode, &self.options))
     }
 
     /// Takes note of `inst`, which has just been inserted and has the `marks` of its opcode.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, function: &Function, inst: Inst, marks: Marks, maker: Maker) {
         if inst.index() == self.notes.len() {
             self.notes.push(Note { marks, hash: 0, maker });
@@ -100,24 +100,24 @@ impl Notes {
     }
 
     /// `None` for an instruction that a recipe put in behind the rewriter's back.
-    #[inline(always)]
+    #[inline]
     pub fn get_mut(&mut self, inst: Inst) -> Option<&mut Note> {
         self.notes.get_mut(inst.index())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn marks(&self, inst: Inst) -> Marks {
         self.notes.get(inst.index()).map_or(Marks::empty(), |note| note.marks)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn maker(&self, inst: Inst) -> Maker {
         self.notes[inst.index()].maker
     }
 
     /// Pops `stack` down to an instruction that has `mark`, and takes the mark off. So a stack
     /// loses a member in constant time: its entry stays, but no longer counts.
-    #[inline(always)]
+    #[inline]
     pub fn pop(&mut self, stack: &mut Vec<Inst>, mark: Marks) -> Option<Inst> {
         loop {
             let inst = stack.pop()?;

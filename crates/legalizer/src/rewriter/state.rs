@@ -68,7 +68,7 @@ impl State {
     }
 
     /// Puts `inst` on the worklist for its opcode.
-    #[inline(always)]
+    #[inline]
     pub fn enqueue(&mut self, inst: Inst) {
         if let Some(note) = self.notes.get_mut(inst) {
             self.worklists.push(inst, &mut note.marks);
@@ -76,7 +76,7 @@ impl State {
     }
 
     /// Leaves an artifact to the rules.
-    #[inline(always)]
+    #[inline]
     pub fn enqueue_as_ordinary(&mut self, inst: Inst) {
         if let Some(note) = self.notes.get_mut(inst) {
             self.worklists.push_ordinary(inst, &mut note.marks);
@@ -84,7 +84,7 @@ impl State {
     }
 
     /// Treats `inst` as edited, although it may be as it was. Twice in a row is the same as once.
-    #[inline(always)]
+    #[inline]
     pub fn requeue(&mut self, inst: Inst) {
         if let Some(note) = self.notes.get_mut(inst) {
             self.worklists.push(inst, &mut note.marks);
@@ -93,19 +93,14 @@ impl State {
     }
 
     /// Makes every user of `old` read `new`, and treats it as edited.
-    #[inline(always)]
+    #[inline]
     pub(super) fn replace_uses(&mut self, function: &mut Function, old: Reg, new: Reg) {
         self.changes += function.num_uses(old) as u64;
-        function.replace_uses(
-            old,
-            new,
-            #[inline(always)]
-            |user| self.requeue(user),
-        );
+        function.replace_uses(old, new, |user| self.requeue(user));
     }
 
     /// Takes `inst` out of sharing, and off the worklists in `queues`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn forget(&mut self, inst: Inst, queues: Marks) {
         if let Some(note) = self.notes.get_mut(inst) {
             note.marks.remove(queues);

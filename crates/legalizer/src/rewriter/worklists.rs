@@ -20,7 +20,7 @@ impl Worklists {
     }
 
     /// Puts `inst`, which has `marks`, on the list for its opcode.
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, inst: Inst, marks: &mut Marks) {
         if marks.contains(Marks::ORDINARY) {
             self.push_ordinary(inst, marks);
@@ -31,7 +31,7 @@ impl Worklists {
     }
 
     /// Puts `inst` on the ordinary list, even if it is an artifact.
-    #[inline(always)]
+    #[inline]
     pub fn push_ordinary(&mut self, inst: Inst, marks: &mut Marks) {
         if !marks.contains(Marks::QUEUED_AS_ORDINARY) {
             marks.insert(Marks::QUEUED_AS_ORDINARY);
@@ -39,12 +39,12 @@ impl Worklists {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn pop_ordinary(&mut self, notes: &mut Notes) -> Option<Inst> {
         notes.pop(&mut self.ordinary, Marks::QUEUED_AS_ORDINARY)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn pop_artifact(&mut self, notes: &mut Notes) -> Option<Inst> {
         notes.pop(&mut self.artifacts, Marks::QUEUED_AS_ARTIFACT)
     }

@@ -32,13 +32,13 @@ impl Slot {
     /// writes to both neighbours without asking whether there are any.
     pub const END: Slot = Slot(0);
 
-    #[inline(always)]
+    #[inline]
     pub fn expand(self) -> Option<Slot> {
         (self != Slot::END).then_some(self)
     }
 
     /// Chooses without a branch, since no predictor can tell where a list ends.
-    #[inline(always)]
+    #[inline]
     pub fn if_end(self, then: Slot, otherwise: Slot) -> Slot {
         Slot(std::hint::select_unpredictable(self == Slot::END, then.0, otherwise.0))
     }

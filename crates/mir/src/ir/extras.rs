@@ -29,7 +29,7 @@ impl Extras {
     }
 
     /// The decorations of each operand; empty if none has any.
-    #[inline(always)]
+    #[inline]
     pub fn attrs(&self, inst: &InstData) -> &[OperandAttrs] {
         self.record(inst).map_or(&[], |record| part(&self.attrs, &record.attrs))
     }
@@ -49,7 +49,7 @@ impl Extras {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn record(&self, inst: &InstData) -> Option<&Record> {
         Some(&self.records[inst.extras.checked_sub(1)? as usize])
     }
@@ -63,7 +63,7 @@ impl Extras {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn part<'p, T>(pool: &'p [T], run: &Range<u32>) -> &'p [T] {
     &pool[run.start as usize..run.end as usize]
 }
@@ -115,7 +115,7 @@ impl Function {
     }
 
     /// The decorations of each operand; empty if none has any.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn decorations(&self, inst: Inst) -> &[OperandAttrs] {
         self.extras.attrs(&self.insts[inst])
     }

@@ -95,22 +95,22 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    #[inline(always)]
+    #[inline]
     pub fn new(first: usize, num_defs: usize, end: usize) -> Slots {
         Slots { first: first as u32, first_source: (first + num_defs) as u32, end: end as u32 }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn all(self) -> Range<usize> {
         self.first as usize..self.end as usize
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn results(self) -> Range<usize> {
         self.first as usize..self.first_source as usize
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn sources(self) -> Range<usize> {
         self.first_source as usize..self.end as usize
     }
@@ -194,7 +194,7 @@ impl Function {
     }
 
     /// The operands are those from `first_operand` to the end of the pool.
-    #[inline(always)]
+    #[inline]
     fn push_inst(
         &mut self,
         opcode: Opcode,

@@ -52,7 +52,7 @@ impl Layout {
     }
 
     /// Points the neighbours of `position` at `inst`, and gives the node that `inst` must get.
-    #[inline(always)]
+    #[inline]
     fn make_room(&mut self, insts: &mut Insts, inst: Inst, position: Position) -> Node {
         let (block, prev, next, ceiling) = match position {
             Position::Before(next) => {
@@ -272,7 +272,7 @@ impl Function {
         self.insts[inst].node = self.make_room(inst, position);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn make_room(&mut self, inst: Inst, position: Position) -> Node {
         self.layout.make_room(&mut self.insts, inst, position)
     }

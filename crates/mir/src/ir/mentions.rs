@@ -35,13 +35,13 @@ pub(super) struct Link {
 
 impl Link {
     /// The link of an operand that is in no list.
-    #[inline(always)]
+    #[inline]
     pub fn new(inst: Inst) -> Link {
         Link { inst, prev: Slot::END, next: Slot::END }
     }
 
     /// Makes `slot` follow `prev`, and gives the link that belongs there.
-    #[inline(always)]
+    #[inline]
     fn after(links: &mut [Link], prev: Slot, inst: Inst, slot: Slot) -> Link {
         links[prev.index()].next = slot;
         Link { inst, prev, next: Slot::END }
@@ -55,14 +55,14 @@ impl Link {
 
 impl List {
     /// Gives the link that belongs at `slot`.
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, links: &mut [Link], inst: Inst, slot: Slot) -> Link {
         let prev = std::mem::replace(&mut self.last, slot);
         self.first = prev.if_end(slot, self.first);
         Link::after(links, prev, inst, slot)
     }
 
-    #[inline(always)]
+    #[inline]
     fn remove(&mut self, links: &mut [Link], slot: Slot) {
         let Link { prev, next, .. } = links[slot.index()];
         links[prev.index()].next = next;
@@ -74,13 +74,13 @@ impl List {
 
 impl Mentions {
     /// Those of a new register that `inst` defines at `slot`.
-    #[inline(always)]
+    #[inline]
     pub fn defined_at(inst: Inst, slot: Slot) -> Mentions {
         Mentions { last_def: slot, def: inst.into(), ..Mentions::default() }
     }
 
     /// Gives the link that belongs at `slot`.
-    #[inline(always)]
+    #[inline]
     pub fn attach(&mut self, links: &mut [Link], inst: Inst, slot: Slot, is_def: bool) -> Link {
         if is_def {
             self.def = inst.into();
@@ -91,7 +91,7 @@ impl Mentions {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn detach(&mut self, links: &mut [Link], slot: Slot, is_def: bool) {
         if is_def {
             let Link { prev, next, .. } = links[slot.index()];
@@ -108,13 +108,13 @@ impl Mentions {
     }
 
     /// Removes all uses, and gives them with their count.
-    #[inline(always)]
+    #[inline]
     pub fn take_uses(&mut self) -> (List, u32) {
         (std::mem::take(&mut self.uses), std::mem::take(&mut self.num_uses))
     }
 
     /// Puts at least one use behind those that the register has.
-    #[inline(always)]
+    #[inline]
     pub fn append_uses(&mut self, links: &mut [Link], (more, count): (List, u32)) {
         let prev = std::mem::replace(&mut self.uses.last, more.last);
         links[prev.index()].next = more.first;

@@ -36,7 +36,7 @@ impl Registers {
         (self.next_number, self.has_debug_uses) = (0, false);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, ty: Type, mentions: Mentions) -> Reg {
         let number = self.next_number;
         self.next_number += 1;

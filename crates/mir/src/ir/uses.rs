@@ -32,7 +32,7 @@ struct Lists<'f> {
 }
 
 impl Lists<'_> {
-    #[inline(always)]
+    #[inline]
     fn relink(&mut self, slot: usize, operand: &Operand, is_def: bool) {
         let &Operand::Reg(reg) = operand else { return };
         let mentions = &mut self.regs[reg.index()].mentions;
@@ -54,7 +54,7 @@ struct Readers<'f> {
 impl Iterator for Readers<'_> {
     type Item = Inst;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Inst> {
         let Link { inst, next, .. } = self.links[self.next.expand()?.index()];
         self.next = next;
@@ -111,7 +111,7 @@ impl Function {
     }
 
     /// The instruction of each use of `reg`, debug instructions included.
-    #[inline(always)]
+    #[inline]
     pub fn readers(&self, reg: Reg) -> impl Iterator<Item = Inst> {
         Readers { links: &self.links, next: self.mentions(reg).uses.first }
     }
@@ -163,7 +163,7 @@ impl Function {
     }
 
     /// Makes every use of `old` a use of `new`, behind those that it has. `each` gets their instructions.
-    #[inline(always)]
+    #[inline]
     pub fn replace_uses(&mut self, old: Reg, new: Reg, mut each: impl FnMut(Inst)) {
         let (uses, count @ 1..) = self.registers.data[old].mentions.take_uses() else { return };
         let (operands, links) = (&mut self.operands[..], &mut self.links[..]);
@@ -223,7 +223,7 @@ impl Function {
         self.relink_one(inst, index, Change::Attach);
     }
 
-    #[inline(always)]
+    #[inline]
     fn relink_all(&mut self, inst: Inst, change: Change) {
         let data = &self.insts[inst];
         let (slots, attrs) = (data.slots, self.extras.attrs(data));
@@ -244,7 +244,7 @@ impl Function {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn relink_one(&mut self, inst: Inst, index: usize, change: Change) {
         let (slot, is_def) = (self.slot(inst, index).index(), self.is_def(inst, index));
         let mut lists = Lists {
@@ -256,7 +256,7 @@ impl Function {
         lists.relink(slot, &self.operands[slot], is_def);
     }
 
-    #[inline(always)]
+    #[inline]
     fn mentions(&self, reg: Reg) -> &Mentions {
         &self.registers.data[reg].mentions
     }

@@ -54,7 +54,7 @@ struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
-    #[inline(always)]
+    #[inline]
     fn new(function: &'f Function, dialect: &'f Dialect, inst: Inst) -> Subject<'f> {
         let is_implicit = |attrs: &&OperandAttrs| attrs.flags.contains(OperandFlags::IMPLICIT);
         let operands = function.operands(inst);

@@ -37,7 +37,7 @@ pub fn is_word(text: &str, class: u8) -> bool {
 }
 
 /// The number that `bytes` starts with, and what follows it. One of more than 19 digits reads as `u64::MAX`.
-#[inline(always)]
+#[inline]
 pub fn split_digits(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (mut value, mut rest) = (0u64, bytes);
     while let [digit @ b'0'..=b'9', tail @ ..] = rest {
@@ -64,32 +64,32 @@ impl<'s> Cursor<'s> {
     }
 
     /// The next byte. The end of the text reads as the end of a line.
-    #[inline(always)]
+    #[inline]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn peek_at(&self, distance: usize) -> u8 {
         self.text.as_bytes().get(self.at + distance).copied().unwrap_or(b'\n')
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_done(&self) -> bool {
         self.at >= self.text.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn at_line_end(&self) -> bool {
         matches!(self.peek(), b'\n' | b';')
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn looks_at(&self, prefix: &str) -> bool {
         self.text.as_bytes().get(self.at..self.at + prefix.len()) == Some(prefix.as_bytes())
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn skip_spaces(&mut self) {
         let (bytes, mut at) = (self.text.as_bytes(), self.at);
         // Nearly always, there is one space or none.
@@ -119,7 +119,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Moves to the first token of the next line.
-    #[inline(always)]
+    #[inline]
     pub fn next_line(&mut self) {
         if self.peek() != b'\n' {
             self.at += memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len());
@@ -131,7 +131,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Takes `prefix`, but no spaces.
-    #[inline(always)]
+    #[inline]
     pub fn strip(&mut self, prefix: &str) -> bool {
         let found = self.looks_at(prefix);
         self.at += if found { prefix.len() } else { 0 };
@@ -153,21 +153,21 @@ impl<'s> Cursor<'s> {
     }
 
     /// Takes the bytes of a class, but no spaces.
-    #[inline(always)]
+    #[inline]
     pub fn take(&mut self, class: u8) -> &'s str {
         let start = self.at;
         self.at += self.rest().iter().take_while(|&&byte| CLASSES[usize::from(byte)] & class != 0).count();
         self.since(start)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn word(&mut self) -> &'s str {
         let word = self.take(NAME);
         self.skip_spaces();
         word
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn peek_word(&self) -> &'s str {
         { *self }.take(NAME)
     }
@@ -185,7 +185,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Takes decimal digits, but no spaces.
-    #[inline(always)]
+    #[inline]
     pub fn digits(&mut self) -> Option<u64> {
         let (value, rest) = split_digits(self.rest())?;
         self.skip_to(rest);
@@ -267,18 +267,18 @@ impl<'s> Cursor<'s> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn since(&self, start: usize) -> &'s str {
         &self.text[start..self.at]
     }
 
     /// Goes on at `rest`, which is an end of [`rest`](Self::rest).
-    #[inline(always)]
+    #[inline]
     pub fn skip_to(&mut self, rest: &[u8]) {
         self.at = self.text.len() - rest.len();
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn rest(&self) -> &'s [u8] {
         &self.text.as_bytes()[self.at..]
     }

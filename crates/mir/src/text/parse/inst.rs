@@ -57,7 +57,7 @@ impl Parser<'_> {
     }
 
     /// Makes an instruction of the operands that were read.
-    #[inline(always)]
+    #[inline]
     fn append(&mut self, block: Block, opcode: Opcode, num_defs: usize, flags: Flags) -> Inst {
         if self.attrs.is_empty() {
             let (results, sources) = self.operands.split_at(num_defs);

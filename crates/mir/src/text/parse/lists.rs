@@ -54,7 +54,7 @@ impl Parser<'_> {
         Some(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn listed_register(&mut self, id: u64, class: &str) -> Option<Reg> {
         let reg = (id <= MAX_NUMBER && !class.is_empty()).then(|| self.numbered_register(id as u32))?;
         if class != "_" {

@@ -150,7 +150,7 @@ impl Parser<'_> {
     }
 
     /// Takes `%bb.3.name` or the like. Gives where it starts, and the number.
-    #[inline(always)]
+    #[inline]
     fn numbered_name(&mut self, prefix: &str) -> Parsed<(usize, u64)> {
         let start = self.cursor.at;
         let number = self.cursor.strip(prefix).then(|| self.cursor.digits()).flatten();

@@ -37,7 +37,7 @@ impl<'s> Parser<'s> {
     }
 
     /// Adds a register to the operands, if one comes next.
-    #[inline(always)]
+    #[inline]
     pub(super) fn eat_register_operand(&mut self) -> Parsed<bool> {
         Ok(self.at_register() && self.register_operand().map(|()| true)?)
     }
@@ -100,7 +100,7 @@ impl<'s> Parser<'s> {
         Ok(self.function.physical_reg(name))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn numbered_register(&mut self, number: u32) -> Reg {
         let Some(known) = self.numbered.get_mut(number as usize) else {
             return self.sparse_register(number);

@@ -80,12 +80,12 @@ impl fmt::Debug for Function {
 }
 
 impl Printer<'_> {
-    #[inline(always)]
+    #[inline]
     fn text(&mut self, text: &str) {
         self.out.extend_from_slice(text.as_bytes());
     }
 
-    #[inline(always)]
+    #[inline]
     fn texts<const N: usize>(&mut self, texts: [&str; N]) {
         texts.into_iter().for_each(|text| self.text(text));
     }
@@ -104,7 +104,7 @@ impl Printer<'_> {
     }
 
     /// The digits are gathered in one word, because a copy of a fixed length is a single store.
-    #[inline(always)]
+    #[inline]
     fn unsigned(&mut self, value: u64) {
         if value >= 100_000_000 {
             return self.formatted(value);
@@ -120,7 +120,7 @@ impl Printer<'_> {
         self.out.truncate(end);
     }
 
-    #[inline(always)]
+    #[inline]
     fn number_after(&mut self, prefix: &str, value: u64) {
         self.text(prefix);
         self.unsigned(value);
