@@ -31,6 +31,8 @@ parameters! {
     IS_FAST_ACCESS: bool = "isFastAccess";
     /// Whether `memset` should truncate its widest value to type 0, not compute it again.
     IS_FREE_TRUNCATION: bool = "isFreeTruncation";
+    /// The greatest alignment, in bits, that the data layout gives to an integer.
+    MAX_INTEGER_ALIGN: u32 = "MaxIntegerAlign";
     /// The stack's address space.
     STACK_SPACE: u32 = "StackSpace";
     /// The stack's alignment in bits.

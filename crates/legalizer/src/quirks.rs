@@ -46,6 +46,15 @@ crate::parameters! {
     /// llc claims that a lane on the stack is aligned to its size, rounded up. On, the engine claims what
     /// the stride gives.
     ALIGNS_LANES_BY_STRIDE: bool = "AlignsLanesByStride";
+    /// llc scales the offset of a `G_EXTRACT` from widened lanes by a ratio that it rounds down. On, the
+    /// engine takes the same lane.
+    SCALES_EXTRACT_OFFSETS: bool = "ScalesExtractOffsets";
+    /// llc makes a truncating store of a vector write all of the old register when it widens the lanes. On,
+    /// the engine keeps the size in memory.
+    KEEPS_TRUNCATING_STORES: bool = "KeepsTruncatingStores";
+    /// llc gives a whole vector of exponents to each piece of a split `G_FPOWI`. On, the engine splits the
+    /// exponents too.
+    SPLITS_VECTOR_EXPONENTS: bool = "SplitsVectorExponents";
     /// llc picks the format of a folded `G_SITOFP` or `G_UITOFP` by the size of the whole vector. On, the
     /// engine goes by one lane.
     FOLDS_CONVERSIONS_BY_LANE: bool = "FoldsConversionsByLane";

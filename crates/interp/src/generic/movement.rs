@@ -83,6 +83,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             Ok(in_range(index, ty.lanes(), Value::join(&elements.collect::<Vec<_>>())))
         }),
         G_SHUFFLE_VECTOR => result(shuffle),
+        G_VECTOR_COMPRESS => result(compress),
         _ => return None,
     })
 }
@@ -144,6 +145,27 @@ fn is_index(index: &Value, at: u32) -> Value {
 
 fn in_range(index: &Value, count: u32, result: Value) -> Value {
     result.poison_if(&index.bits().is_below(count.into()).not().or(&index.unknown().any()))
+}
+
+/// From the last lane to the first, a selected lane enters at the front and pushes the others back.
+fn compress(step: &mut Execution) -> Result<Value, Stop> {
+    let (ty, mask_type) = (step.arg_type(0), step.arg_type(1));
+    let (values, mask, filler) = (step.arg(0)?.elements(ty), step.arg(1)?, step.arg(2)?.elements(ty));
+    let [no, yes] = [Bits::zero(1), Bits::zero(1).not()].map(Value::from);
+    // Each place has a value, and says whether a selected lane put it there.
+    let mut places: Vec<(Value, Value)> = filler.iter().map(|lane| (lane.clone(), no.clone())).collect();
+    for lane in (0..ty.lanes()).rev() {
+        let is_selected = mask.element(mask_type, lane).extract(0, 1);
+        let front = (values[lane as usize].clone(), yes.clone());
+        let pushed = std::iter::once(&front).chain(&places);
+        let choose = |(new, old): (&(Value, Value), &(Value, Value))| {
+            (is_selected.select(&new.0, &old.0), is_selected.select(&new.1, &old.1))
+        };
+        places = pushed.zip(&places).map(choose).collect();
+    }
+    let lanes =
+        places.iter().zip(filler.iter()).map(|((value, is_taken), lane)| is_taken.select(value, lane));
+    Ok(Value::join(&lanes.collect::<Vec<_>>()))
 }
 
 fn shuffle(step: &mut Execution) -> Result<Value, Stop> {

@@ -4,12 +4,12 @@
 //! padded lane by lane, if that is what the action asks for.
 
 mod artifact;
+mod control;
 mod facts;
 mod float;
 mod integer;
 mod lanewise;
 mod memory;
-mod phi;
 mod reinterpret;
 mod vector;
 
@@ -39,7 +39,7 @@ type Family = fn(&mut Rewriter<'_>, TypeChange) -> Option<Outcome>;
 const FAMILIES: &[Family] = &[
     reinterpret::apply,
     artifact::apply,
-    phi::apply,
+    control::apply,
     integer::apply,
     float::apply,
     memory::apply,
@@ -90,4 +90,28 @@ fn makes_progress(TypeChange { action, from, to, .. }: TypeChange) -> bool {
             Action::MoreElements => to.lanes() > from.lanes(),
             _ => to != from && to.bits() == from.bits(),
         }
+}
+
+/// Erases `inst` once `build` has defined its results anew.
+fn replacing<T>(
+    rw: &mut Rewriter<'_>,
+    inst: Inst,
+    build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>,
+) -> Outcome {
+    build(rw)?;
+    rw.erase(inst);
+    Ok(())
+}
+
+/// A rule can name any recipe for any opcode.
+fn require_opcode(rw: &Rewriter<'_>, inst: Inst, opcode: Opcode) -> Outcome {
+    if rw.opcode(inst) == opcode {
+        Ok(())
+    } else {
+        Err(Unable::because(format!("the recipe is for {opcode}")))
+    }
+}
+
+fn require_same_lanes(TypeChange { from, to, .. }: TypeChange) -> Outcome {
+    Unable::require(to.lanes() == from.lanes(), "the new type has another number of lanes")
 }

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_rules::Action;
 
 use super::TypeChange;
-use crate::{Outcome, Rewriter};
+use crate::{Outcome, Rewriter, Unable};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -17,9 +17,15 @@ pub(super) fn apply(
         G_IMPLICIT_DEF => &[],
         G_FREEZE => &[1],
         G_AND | G_OR | G_XOR => &[1, 2],
-        G_SELECT if !rw.operand_type(inst, 1).is_vector() => &[2, 3],
+        G_SELECT if rw.operand_type(inst, 1).is_vector() => {
+            return Some(Err(Unable::because("each lane has a condition of its own")));
+        }
+        G_SELECT => &[2, 3],
         _ => return None,
     };
+    if matches!(opcode, G_IMPLICIT_DEF | G_FREEZE) {
+        rw.llc_cannot("LLVM does not bitcast this opcode");
+    }
     rw.edit(inst, |rw| {
         sources.iter().for_each(|&source| rw.cast_source(inst, source, to, G_BITCAST));
         rw.cast_result(inst, 0, to, G_BITCAST);

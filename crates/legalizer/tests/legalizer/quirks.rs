@@ -101,6 +101,24 @@ const CASES: &[Case] = &[
         ("(s48), align 2", [Some(0), Some(1)]),
     ),
     (
+        "ScalesExtractOffsets",
+        ("G_EXTRACT", "legalIf(type(0) == s32); minScalarOrElt(1, s32)"),
+        "%0:_(<2 x s24>) = COPY $r0; %9:_(s24) = G_EXTRACT %0, 24; RET %9",
+        ("s32>), 32", [Some(0), Some(1)]),
+    ),
+    (
+        "KeepsTruncatingStores",
+        ("G_STORE", "legalIf(type(0) == <2 x s32>); minScalarOrElt(0, s32)"),
+        "%0:_(p0) = COPY $r0; %1:_(<2 x s16>) = COPY $r1; G_STORE %1, %0 :: (store (<2 x s8>))",
+        ("store (<2 x s8>)", [Some(0), Some(1)]),
+    ),
+    (
+        "SplitsVectorExponents",
+        ("G_FPOWI", "legalIf(type(0) == s32); scalarize(0)"),
+        "%0:_(<2 x s32>) = COPY $r0; %1:_(<2 x s32>) = COPY $r1; %9:_(<2 x s32>) = G_FPOWI %0, %1; RET %9",
+        ("G_UNMERGE_VALUES", [Some(1), Some(2)]),
+    ),
+    (
         "FoldsConversionsByLane",
         ("G_FREEZE", "legalIf(type(0) == s32); lower() with convert"),
         "%0:_(<2 x s16>) = COPY $r0; %9:_(<2 x s16>) = G_FREEZE %0; RET %9",

@@ -6,7 +6,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, as_scalar, replacing, require_integral, shift_in, shift_out};
+use super::{TypeChange, as_scalar, replacing, require_integral, require_opcode, shift_in, shift_out};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
@@ -19,6 +19,7 @@ pub(super) fn apply(
         (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => {
             rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT))
         }
+        (G_EXTRACT, WidenScalar, 1) => return Some(extract_wider_lane(rw, inst, to)),
         (G_EXTRACT, NarrowScalar, 1) => {
             return Some(replacing(rw, inst, |rw| extract_from_parts(rw, inst, to)));
         }
@@ -39,7 +40,8 @@ pub(super) fn apply(
 /// Works in `wide`, or in the source's type if a shift needs that.
 fn extract_by_shift(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
     let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
-    Unable::unless(rw.ty(result).is_scalar() && !rw.ty(source).is_vector())?;
+    Unable::require(rw.ty(result).is_scalar(), "the result is not a scalar")?;
+    Unable::require(!rw.ty(source).is_vector(), "the source is a vector")?;
     let mut bits = as_scalar(rw, source)?;
     if offset == 0 || wide.bits() > rw.ty(bits).bits() {
         bits = rw.resize(G_ANYEXT, wide, bits);
@@ -48,60 +50,103 @@ fn extract_by_shift(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
     Ok(())
 }
 
-/// The scalar `whole` as `part`s, each with the bits of it that `range` covers, counted in `whole`.
-fn covered_parts(
-    rw: &mut Rewriter<'_>,
-    whole: Reg,
-    part: Type,
-    range: &Range<u32>,
-) -> Outcome<Vec<(Reg, Range<u32>)>> {
-    Unable::unless(
-        rw.ty(whole).is_scalar() && part.is_scalar() && rw.ty(whole).bits().is_multiple_of(part.bits()),
+/// Takes the same lane from the vector with wider lanes.
+fn extract_wider_lane(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
+    let (lane, vector, offset) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1), rw.imm(inst, 2) as u32);
+    Unable::require(!vector.has_pointers(), "a pointer cannot be extended")?;
+    Unable::require(wide.lanes() == vector.lanes(), "the new type has another number of lanes")?;
+    Unable::require(
+        lane == vector.element() && offset.is_multiple_of(lane.bits()),
+        "the result is not one lane",
     )?;
-    let covered = |start: u32| start.max(range.start)..(start + part.bits()).min(range.end);
-    Ok(rw
-        .split_evenly(whole, part)
-        .into_iter()
-        .zip((0..).step_by(part.bits() as usize).map(covered))
-        .collect())
+    let offset = if rw.is_switched_on(quirks::SCALES_EXTRACT_OFFSETS) {
+        offset / lane.bits() * wide.element_bits()
+    } else {
+        offset * (wide.element_bits() / lane.bits())
+    };
+    rw.edit(inst, |rw| {
+        rw.cast_source(inst, 1, wide, G_ANYEXT);
+        rw.set_operand(inst, 2, i64::from(offset));
+        rw.cast_result(inst, 0, wide.element(), G_TRUNC);
+    });
+    Ok(())
+}
+
+/// Which bits of `field` lie in part number `index`, both counted in the whole.
+fn overlap(field: &Range<u32>, part: Type, index: u32) -> Range<u32> {
+    field.start.max(index * part.bits())..field.end.min((index + 1) * part.bits())
 }
 
 /// `bits` bits of `source` from `offset` up, which may be all of it.
 fn segment(rw: &mut Rewriter<'_>, source: Reg, offset: u32, bits: u32) -> Reg {
-    if rw.ty(source) == Type::scalar(bits) { source } else { rw.extract(Type::scalar(bits), source, offset) }
+    if rw.ty(source).bits() == bits { source } else { rw.extract(Type::scalar(bits), source, offset) }
 }
 
 fn extract_from_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
-    let (result, offset) = (rw.reg(inst, 0), rw.imm(inst, 2) as u32);
-    let field = rw.ty(result).as_scalar();
+    let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
+    let ty = rw.ty(result);
+    Unable::require(part.is_scalar(), "the narrow type is a vector")?;
+    Unable::require(
+        rw.ty(source).bits().is_multiple_of(part.bits()),
+        "the narrow type does not divide the source",
+    )?;
     let mut segments = Regs::new();
-    for (part_reg, covered) in covered_parts(rw, rw.reg(inst, 1), part, &(offset..offset + field.bits()))? {
+    for (part_reg, index) in rw.split_evenly(source, part).into_iter().zip(0..) {
+        let covered = overlap(&(offset..offset + ty.bits()), part, index);
         if !covered.is_empty() {
             segments.push(segment(rw, part_reg, covered.start % part.bits(), covered.len() as u32));
         }
     }
     // A merge takes only equal pieces.
-    let piece = segments.iter().fold(field, |piece, &segment| common_piece(piece, rw.ty(segment)));
-    let pieces: Regs = segments.iter().flat_map(|&segment| rw.pieces(segment, piece)).collect();
-    let bits = if let [only] = pieces[..] { only } else { rw.merge(field, &pieces) };
-    rw.cast(result, bits);
+    let piece = segments.iter().fold(ty.as_scalar(), |piece, &segment| common_piece(piece, rw.ty(segment)));
+    let are_equal = segments.iter().all(|&segment| rw.ty(segment) == piece);
+    if piece == ty {
+        rw.copy(result, segments[0]);
+    } else if are_equal && segments.len() > 1 && (!ty.is_vector() || piece == ty.element()) {
+        rw.merge(result, &segments);
+    } else {
+        rw.llc_cannot("LLVM joins the pieces as they are, which is ill-typed here");
+        let pieces: Regs = segments.iter().flat_map(|&segment| rw.pieces(segment, piece)).collect();
+        let bits = if let [only] = pieces[..] { only } else { rw.merge(ty.as_scalar(), &pieces) };
+        rw.cast(result, bits);
+    }
     Ok(())
 }
 
 fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
-    let (value, offset) = (rw.reg(inst, 2), rw.imm(inst, 3) as u32);
+    let ([result, container, value], offset) =
+        ([0, 1, 2].map(|index| rw.reg(inst, index)), rw.imm(inst, 3) as u32);
+    let (ty, field) = (rw.ty(result), offset..offset + rw.ty(value).bits());
+    Unable::require(part.is_scalar(), "the narrow type is a vector")?;
+    Unable::require(!ty.is_vector() || ty.element() == part, "the narrow type is not the vector's element")?;
+    let is_even = ty.bits().is_multiple_of(part.bits());
+    Unable::require(is_even || ty.is_scalar(), "the narrow type does not divide the pointer")?;
     let mut parts = Regs::new();
-    for (old, covered) in covered_parts(rw, rw.reg(inst, 1), part, &(offset..offset + rw.ty(value).bits()))? {
-        parts.push(if covered.is_empty() {
-            old
-        } else {
+    for (mut old, index) in rw.split(container, part).all().into_iter().zip(0..) {
+        let covered = overlap(&field, part, index);
+        if covered == field && rw.ty(value) == part {
+            parts.push(value);
+            continue;
+        }
+        if rw.ty(old) != part {
+            old = rw.op(G_ANYEXT, part, &[old]);
+        }
+        if !covered.is_empty() {
             let segment = segment(rw, value, covered.start - offset, covered.len() as u32);
-            rw.insert_bits(part, old, segment, covered.start % part.bits())
-        });
+            old = rw.insert_bits(part, old, segment, covered.start % part.bits());
+        }
+        parts.push(old);
     }
-    rw.merge(rw.reg(inst, 0), &parts);
+    if is_even {
+        rw.merge(result, &parts);
+    } else {
+        let padded = rw.merge(Type::scalar(ty.bits().next_multiple_of(part.bits())), &parts);
+        rw.op(G_TRUNC, result, &[padded]);
+    }
     Ok(())
 }
+
+const NO_FIELD: &str = "the bits are neither whole lanes nor a field that a shift can move";
 
 /// The lanes of `vector` that a `field` at `offset` covers, if it covers only whole ones.
 fn whole_lanes(rw: &mut Rewriter<'_>, vector: Type, field: Type, offset: u32) -> Option<Range<usize>> {
@@ -119,7 +164,7 @@ fn whole_lanes(rw: &mut Rewriter<'_>, vector: Type, field: Type, offset: u32) ->
 
 /// Takes whole lanes from a vector, or shifts the bits out of a scalar.
 pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_EXTRACT)?;
+    require_opcode(rw, inst, G_EXTRACT)?;
     let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
     let (field, whole) = (rw.ty(result), rw.ty(source));
     if let Some(range) = whole_lanes(rw, whole, field, offset) {
@@ -128,7 +173,7 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             ref lanes => rw.merge(result, lanes),
         };
     } else {
-        Unable::unless(field.is_scalar() && (whole.is_scalar() || whole.element() == field))?;
+        Unable::require(field.is_scalar() && (whole.is_scalar() || whole.element() == field), NO_FIELD)?;
         let bits = as_scalar(rw, source)?;
         shift_out(rw, result, bits, offset);
     }
@@ -138,7 +183,7 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 /// Replaces whole lanes of a vector, or masks the bits into a scalar.
 pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_INSERT)?;
+    require_opcode(rw, inst, G_INSERT)?;
     let [result, container, value] = [0, 1, 2].map(|index| rw.reg(inst, index));
     let (whole, field, offset) = (rw.ty(result), rw.ty(value), rw.imm(inst, 3) as u32);
     if let Some(range) = whole_lanes(rw, whole, field, offset).filter(|_| !field.is_pointer()) {
@@ -149,7 +194,7 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         }
         rw.merge(result, &lanes);
     } else {
-        Unable::unless(!field.is_vector() && (!whole.is_vector() || whole.element() == field))?;
+        Unable::require(!field.is_vector() && (!whole.is_vector() || whole.element() == field), NO_FIELD)?;
         require_integral(rw, whole).and(require_integral(rw, field))?;
         let ty = whole.as_scalar();
         let container = if whole.is_scalar() { container } else { rw.cast(ty, container) };

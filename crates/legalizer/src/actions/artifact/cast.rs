@@ -1,10 +1,10 @@
 //! Extensions, truncations and `G_BITCAST`.
 
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Reg};
+use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, replacing};
+use super::{TypeChange, replacing, require_opcode};
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
@@ -15,29 +15,54 @@ pub(super) fn apply(
     let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
     Some(match (opcode, action, index) {
         (G_TRUNC, NarrowScalar, 1) => replacing(rw, inst, |rw| {
-            Unable::unless(from.is_scalar() && from.bits().is_multiple_of(to.bits()))?;
-            Unable::unless(rw.ty(result).bits() <= to.bits())?;
+            Unable::require(from.is_scalar(), "the source is a vector")?;
+            Unable::require(
+                from.bits().is_multiple_of(to.bits()),
+                "the narrow type does not divide the source",
+            )?;
+            Unable::require(rw.ty(result).bits() <= to.bits(), "the result is wider than the narrow type")?;
+            if rw.ty(result) != to || from.bits() != 2 * to.bits() {
+                rw.llc_cannot("LLVM narrows only a truncation to exactly the lower half");
+            }
             let low = rw.unmerge(to, source)[0];
             Ok(rw.resize(G_ANYEXT, result, low))
         }),
         (G_ANYEXT | G_ZEXT | G_SEXT, NarrowScalar, 0) => replacing(rw, inst, |rw| {
-            Unable::unless(from.is_scalar() && to.is_scalar())?;
+            Unable::require(from.is_scalar() && to.is_scalar(), "an extension is narrowed only as a scalar")?;
             let pieces = rw.pieces(source, common_piece(common_piece(rw.ty(source), to), from));
             let parts = rw.regroup_padded(&pieces, from, to, opcode);
             rw.join_padded(result, &parts);
             Ok(())
         }),
+        (G_BITCAST, MoreElements, 0) => pad_bitcast(rw, inst, to),
         _ => return None,
     })
 }
 
+/// Pads the source by as many bits as the result.
+fn pad_bitcast(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
+    let (result, source) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1));
+    Unable::require(result.is_vector() && source.is_vector(), "one side of the bitcast is not a vector")?;
+    Unable::require(to.element() == result.element(), "the new type has another element type")?;
+    let lanes = to.bits() / source.element_bits();
+    Unable::require(
+        to.bits().is_multiple_of(source.element_bits()) && lanes <= Type::MAX_LANES,
+        "the source cannot be padded to the size of the new type",
+    )?;
+    rw.edit(inst, |rw| {
+        rw.pad_source(inst, 1, source.with_lanes(lanes));
+        rw.pad_result(inst, 0, to);
+    });
+    Ok(())
+}
+
 /// Unmerges the source into parts that match whole lanes on both sides, and merges those.
 pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_BITCAST)?;
+    require_opcode(rw, inst, G_BITCAST)?;
     let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let (to, from) = (rw.ty(result), rw.ty(source));
     let parts: Regs = match (to.is_vector(), from.is_vector()) {
-        (false, false) => return Err(Unable::TYPES),
+        (false, false) => return Err(Unable::because("neither side of the bitcast is a vector")),
         (true, false) => rw.unmerge(to.element(), source),
         (false, true) => rw.unmerge(from.element(), source),
         (true, true) => {

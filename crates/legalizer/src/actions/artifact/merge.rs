@@ -4,13 +4,14 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, replacing, require_integral, shift_in};
+use super::{TypeChange, replacing, require_integral, require_opcode, shift_in};
+use crate::actions::require_same_lanes;
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
-    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
+    change @ TypeChange { inst, opcode, action, index, to, .. }: TypeChange,
 ) -> Option<Outcome> {
     let (result, mut sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
     let (ty, source_ty) = (rw.ty(result), rw.ty(sources[0]));
@@ -21,7 +22,7 @@ pub(super) fn apply(
         (G_MERGE_VALUES, WidenScalar, 1) => {
             replacing(rw, inst, |rw| merge_in_two_stages(rw, result, &sources, to))
         }
-        (G_BUILD_VECTOR, WidenScalar, _) => Unable::unless(to.lanes() == from.lanes()).map(|()| {
+        (G_BUILD_VECTOR, WidenScalar, _) => require_same_lanes(change).map(|()| {
             rw.edit(inst, |rw| {
                 (1..=sources.len()).for_each(|source| rw.cast_source(inst, source, to.element(), G_ANYEXT));
                 match index {
@@ -37,19 +38,34 @@ pub(super) fn apply(
         }),
         (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => {
             replacing(rw, inst, |rw| {
-                Unable::unless(to.is_vector() && ty.lanes().is_multiple_of(to.lanes()))?;
+                Unable::require(to.is_vector(), "the new type is not a vector")?;
+                Unable::require(
+                    ty.lanes().is_multiple_of(to.lanes()),
+                    "the new type does not divide the result",
+                )?;
                 let lanes: Regs =
                     sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
                 Ok(merge_groups(rw, result.into(), &lanes, ty.with_lanes(to.lanes())))
             })
         }
+        (G_CONCAT_VECTORS, Bitcast, 0) => replacing(rw, inst, |rw| {
+            let lane = source_ty.as_scalar();
+            Unable::require(to.element() == lane, "the new type does not have one lane for each source")?;
+            Unable::require(
+                rw.is_legal(G_BUILD_VECTOR, &[to, lane]),
+                "a G_BUILD_VECTOR of the new type is not legal",
+            )?;
+            let lanes: Regs = sources.iter().map(|&source| rw.op(G_BITCAST, lane, &[source])).collect();
+            let vector = rw.merge(to, &lanes);
+            Ok(rw.op(G_BITCAST, result, &[vector]))
+        }),
         _ => return None,
     })
 }
 
 /// Builds a scalar from shifted parts.
 pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_MERGE_VALUES)?;
+    require_opcode(rw, inst, G_MERGE_VALUES)?;
     let (result, sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
     replacing(rw, inst, |rw| shift_together(rw, result, &sources, rw.ty(result).as_scalar()))
 }
@@ -72,7 +88,7 @@ fn shift_together(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Typ
 
 /// Merges into `wide` parts first, padding the last with undefined bits.
 fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Type) -> Outcome {
-    Unable::unless(wide.is_scalar())?;
+    Unable::require(wide.is_scalar(), "the wide type is a vector")?;
     let (bits, piece) = (rw.ty(result).bits(), common_piece(rw.ty(sources[0]).as_scalar(), wide));
     let padded_bits = bits.next_multiple_of(wide.bits());
     let mut pieces: Regs = sources.iter().flat_map(|&source| rw.pieces(source, piece)).collect();

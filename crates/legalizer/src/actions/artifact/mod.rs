@@ -7,15 +7,17 @@ mod unmerge;
 mod value;
 
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Reg, Type};
+use gisel_mir::{Reg, Type};
 
-use super::TypeChange;
+use super::{TypeChange, replacing, require_opcode};
 use crate::{Hooks, Outcome, Rewriter, Unable};
 
 pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
     match change.opcode {
-        G_CONSTANT | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => value::apply(rw, change),
-        G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC => cast::apply(rw, change),
+        G_CONSTANT | G_VSCALE | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => {
+            value::apply(rw, change)
+        }
+        G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_BITCAST => cast::apply(rw, change),
         G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => merge::apply(rw, change),
         G_UNMERGE_VALUES => unmerge::apply(rw, change),
         G_EXTRACT | G_INSERT => bit_range::apply(rw, change),
@@ -32,20 +34,10 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("insert_by_parts", bit_range::lower_insert);
 }
 
-/// Erases `inst` once `build` has defined its results anew.
-fn replacing<T>(
-    rw: &mut Rewriter<'_>,
-    inst: Inst,
-    build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>,
-) -> Outcome {
-    build(rw)?;
-    rw.erase(inst);
-    Ok(())
-}
-
 /// Fails for a pointer that must not be treated as an integer.
 fn require_integral(rw: &Rewriter<'_>, ty: Type) -> Outcome {
-    Unable::unless(!ty.is_pointer() || rw.table().dialect().is_integral(ty.address_space()))
+    let is_integral = !ty.is_pointer() || rw.table().dialect().is_integral(ty.address_space());
+    Unable::require(is_integral, "a pointer of this address space cannot be treated as an integer")
 }
 
 /// The bits of `value` as one scalar.

@@ -5,7 +5,7 @@ use gisel_mir::{Dst, Flags, Inst, Reg, Type};
 use gisel_rules::Action::*;
 use smallvec::SmallVec;
 
-use super::{TypeChange, as_scalar, replacing, shift_out};
+use super::{TypeChange, as_scalar, replacing, require_opcode, shift_out};
 use crate::rewriter::shapes::{common_piece, common_whole};
 use crate::{Outcome, Regs, Rewriter, Unable};
 
@@ -18,7 +18,11 @@ pub(super) fn apply(
     let (part, whole) = (rw.ty(results[0]), rw.ty(source));
     Some(match (action, index) {
         (WidenScalar, 0) => replacing(rw, inst, |rw| {
-            Unable::unless(part.is_scalar() && to.is_scalar() && !whole.is_vector())?;
+            Unable::require(!whole.is_vector(), "the source is a vector")?;
+            Unable::require(
+                part.is_scalar() && to.is_scalar(),
+                "the parts and the wide type are not both scalars",
+            )?;
             if to.bits() < whole.bits() {
                 return through_wider_parts(rw, &results, source, to);
             }
@@ -28,8 +32,15 @@ pub(super) fn apply(
             Ok(())
         }),
         (FewerElements, 1) => replacing(rw, inst, |rw| {
-            Unable::unless(to.is_vector() && to.bits() > part.bits())?;
-            Unable::unless(whole.bits().is_multiple_of(to.bits()) && to.bits().is_multiple_of(part.bits()))?;
+            Unable::require(
+                to.is_vector() && to.bits() > part.bits(),
+                "the new type is not a vector that is larger than the results",
+            )?;
+            Unable::require(
+                whole.bits().is_multiple_of(to.bits()),
+                "the new type does not divide the source",
+            )?;
+            Unable::require(to.bits().is_multiple_of(part.bits()), "the results do not divide the new type")?;
             let middles = rw.unmerge(to, source);
             unmerge_each(rw, &results, &middles);
             Ok(())
@@ -40,7 +51,8 @@ pub(super) fn apply(
 
 /// Shifts each part out of the source.
 pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_UNMERGE_VALUES && !rw.operand_type(inst, 0).is_pointer())?;
+    require_opcode(rw, inst, G_UNMERGE_VALUES)?;
+    Unable::require(!rw.operand_type(inst, 0).is_pointer(), "the results are pointers")?;
     let results: Regs = rw.defs(inst).collect();
     let bits = as_scalar(rw, rw.reg(inst, results.len()))?;
     shift_apart(rw, &results, bits);
@@ -58,7 +70,7 @@ fn through_wider_parts(rw: &mut Rewriter<'_>, results: &[Reg], mut source: Reg, 
     let (part, whole) = (rw.ty(results[0]), rw.ty(source));
     let padded = common_whole(whole, wide);
     if padded.bits() != whole.bits() {
-        Unable::unless(!whole.is_pointer())?;
+        Unable::require(!whole.is_pointer(), "the wide type does not divide the pointer")?;
         source = rw.op(G_ANYEXT, padded, &[source]);
     }
     let (middles, piece) = (rw.unmerge(wide, source), common_piece(wide, part));

@@ -8,7 +8,7 @@ use gisel_rules::Action;
 
 use super::Access;
 use crate::actions::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -16,19 +16,29 @@ pub(super) fn apply(
 ) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
     match (action, opcode) {
+        (Action::WidenScalar, G_STORE) if ty.is_vector() && !ty.has_pointers() => {
+            let mut memory = memory;
+            if !rw.is_switched_on(quirks::KEEPS_TRUNCATING_STORES) || memory.ty.bits() == ty.bits() {
+                memory.ty = ty;
+            }
+            rw.edit(inst, |rw| {
+                rw.cast_source(inst, 0, to, G_ANYEXT);
+                rw.function_mut().set_memory(inst, &[memory]);
+            });
+        }
         (Action::WidenScalar, G_STORE) => {
-            Unable::unless(ty.is_scalar())?;
+            Unable::require(ty.is_scalar(), "a pointer cannot be extended")?;
             rw.edit(inst, |rw| rw.cast_source(inst, 0, to, if ty == Type::S1 { G_ZEXT } else { G_ANYEXT }));
         }
         (Action::WidenScalar, _) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
         (Action::NarrowScalar, G_SEXTLOAD | G_ZEXTLOAD) => narrow_extending_load(rw, inst, access, to)?,
-        (Action::NarrowScalar, _) if ty.is_vector() => return Err(Unable::TYPES),
+        (Action::NarrowScalar, _) if ty.is_vector() => return Err(Unable::because("the value is a vector")),
         (Action::NarrowScalar, _) if !fills_its_bytes(access) => narrow_register(rw, inst, access, to),
         (Action::NarrowScalar | Action::FewerElements, G_LOAD | G_STORE) => split(rw, inst, access, to)?,
         (Action::MoreElements, G_LOAD) => rw.edit(inst, |rw| rw.pad_result(inst, 0, to)),
         (Action::MoreElements, G_STORE) => rw.edit(inst, |rw| rw.pad_source(inst, 0, to)),
         (Action::Bitcast, G_LOAD | G_STORE) => {
-            Unable::unless(memory.ty.bits() == to.bits())?;
+            Unable::require(memory.ty.bits() == to.bits(), "the access extends or truncates its value")?;
             let mut memory = memory;
             (memory.ty, memory.range) = (to, None);
             rw.edit(inst, |rw| {
@@ -72,7 +82,7 @@ fn narrow_extending_load(rw: &mut Rewriter<'_>, inst: Inst, access: Access, to: 
     let load = match access.memory.ty.bits().cmp(&to.bits()) {
         Ordering::Less => opcode,
         Ordering::Equal => G_LOAD,
-        Ordering::Greater => return Err(Unable::TYPES),
+        Ordering::Greater => return Err(Unable::because("the memory is wider than the narrow type")),
     };
     let narrow = rw.load(load, to, access.address, access.memory);
     rw.op(if opcode == G_SEXTLOAD { G_SEXT } else { G_ZEXT }, access.value, &[narrow]);
@@ -86,8 +96,11 @@ pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, access: Access, part: Typ
     if memory.is_atomic() {
         return Err(Unable::because("an atomic access cannot be split"));
     }
-    Unable::unless(part.bits().is_multiple_of(8) && part.bits() < ty.bits() && fills_its_bytes(access))?;
-    Unable::unless(if ty.is_vector() { part.element() == ty.element() } else { part.is_scalar() })?;
+    Unable::require(part.bits().is_multiple_of(8), "the pieces are not whole bytes")?;
+    Unable::require(part.bits() < ty.bits(), "the pieces are not smaller than the value")?;
+    Unable::require(fills_its_bytes(access), "the access extends or truncates its value")?;
+    let fits = if ty.is_vector() { part.element() == ty.element() } else { part.is_scalar() };
+    Unable::require(fits, "the pieces have another element type")?;
     let place = |rw: &mut Rewriter<'_>, index: usize, piece: Type| -> (_, MemOperand) {
         let offset = index as u32 * part.bytes();
         if offset == 0 {

@@ -5,20 +5,22 @@
 
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, MemOperand, Type};
+use gisel_rules::{MemDesc, Query};
 
 use super::{Access, IN_OBJECT, access};
-use crate::{Outcome, Rewriter, Unable, quirks};
+use crate::{Outcome, Rewriter, Unable, parameters, quirks};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    refuse_natural(rw, memory)?;
+    require_fault(rw, access)?;
     let is_overaligned = memory.align() > memory.ty.bytes().into();
     match (memory.ty.is_vector(), memory.ty.bits().is_multiple_of(8)) {
         (true, true) if memory.ty == ty && is_overaligned && ty.element_bits().is_power_of_two() => {
             load_more_lanes(rw, access);
         }
         (true, true) if memory.ty == ty => return access::split(rw, inst, access, ty.element()),
-        (true, _) => return Err(Unable::TYPES),
+        (true, true) => return Err(Unable::because("the load of a vector extends its value")),
+        (true, false) => return Err(Unable::because("the vector is not a whole number of bytes")),
         (false, true) => load_halves(rw, inst, access)?,
         (false, false) => load_whole_bytes(rw, inst, access),
     }
@@ -28,30 +30,38 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    refuse_natural(rw, memory)?;
     if memory.ty.is_vector() && memory.ty == ty {
         return access::split(rw, inst, access, ty.element());
     } else if memory.ty.is_vector() {
         store_packed_lanes(rw, access)?;
     } else if memory.ty.bits().is_multiple_of(8) {
+        require_fault(rw, access)?;
         store_halves(rw, access)?;
     } else {
-        Unable::unless(!ty.is_vector())?;
+        Unable::require(!ty.is_vector(), "the vector is not a whole number of bytes")?;
         store_whole_bytes(rw, access);
     }
     rw.erase(inst);
     Ok(())
 }
 
-/// Fails for an access that has neither fault.
-fn refuse_natural(rw: &mut Rewriter<'_>, memory: MemOperand) -> Outcome {
-    let bits = memory.ty.bits();
-    if bits >= 8
-        && bits.is_power_of_two()
-        && memory.align() >= memory.ty.bytes().into()
-        && !rw.is_switched_on(quirks::LOWERS_NATURAL_ACCESSES)
+/// llc lowers only an access that has an odd size, or is more misaligned than the hardware allows.
+fn require_fault(rw: &mut Rewriter<'_>, Access { ty, address, memory, .. }: Access) -> Outcome {
+    if memory.ty.bits() < 8
+        || !memory.ty.bits().is_power_of_two()
+        || rw.is_switched_on(quirks::LOWERS_NATURAL_ACCESSES)
     {
-        return Err(Unable::because("the access is a whole power of two, and aligned"));
+        return Ok(());
+    }
+    Unable::require(
+        memory.align() < memory.ty.bytes().into(),
+        "the access is a whole power of two, and aligned",
+    )?;
+    let query = Query::new(G_STORE, &[ty, rw.ty(address)]).with_memory(MemDesc::from(&memory));
+    if rw.abi_align(memory.ty).is_ok_and(|enough| memory.align() >= enough)
+        || rw.parameter(parameters::IS_ALLOWED_ACCESS, &query).unwrap_or(false)
+    {
+        rw.llc_cannot("LLVM does not lower an access that the hardware allows");
     }
     Ok(())
 }
@@ -69,7 +79,7 @@ fn whole_bytes(memory: MemOperand) -> Type {
 /// The lower part is the largest power of two that leaves something for the upper.
 fn halves(memory: MemOperand) -> Outcome<(MemOperand, MemOperand)> {
     let bytes = memory.ty.bytes();
-    Unable::unless(bytes > 1)?;
+    Unable::require(bytes > 1, "one byte cannot be cut in two")?;
     let low = bytes.next_power_of_two() / 2;
     Ok((memory.part(0, Type::scalar(low * 8)), memory.part(low.into(), Type::scalar((bytes - low) * 8))))
 }
@@ -152,7 +162,11 @@ fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }
 
 /// Lanes that are not whole bytes lie in memory with no gaps, so they are stored as one integer.
 fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }: Access) -> Outcome {
-    Unable::unless(ty.lanes() >= memory.ty.lanes() && !memory.ty.element_bits().is_multiple_of(8))?;
+    Unable::require(ty.lanes() >= memory.ty.lanes(), "the memory has more lanes than the value")?;
+    Unable::require(
+        !memory.ty.element_bits().is_multiple_of(8),
+        "the store truncates each lane to whole bytes",
+    )?;
     let (integer, field, index_type) = (memory.ty.as_scalar(), memory.ty.element(), rw.lane_index_type()?);
     let mut packed = rw.constant(integer, 0);
     for index in 0..memory.ty.lanes() {

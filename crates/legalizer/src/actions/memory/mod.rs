@@ -3,13 +3,14 @@
 mod access;
 mod block;
 mod lower;
+mod variadic;
 
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Flags, Inst, MemOperand, Opcode, Operand, Reg, Type};
-use gisel_rules::Action;
+use gisel_rules::{Action, Query};
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Rewriter, Unable};
+use crate::{Hooks, Outcome, Rewriter, Unable, parameters};
 
 /// An offset that stays inside the object that the pointer is in.
 const IN_OBJECT: Flags = Flags::NUW.union(Flags::INBOUNDS);
@@ -20,7 +21,8 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("split_store", lower::store)
         .recipe("inline_memcpy", block::memcpy)
         .recipe("inline_memmove", block::memmove)
-        .recipe("inline_memset", block::memset);
+        .recipe("inline_memset", block::memset)
+        .recipe("next_variadic_argument", variadic::lower);
 }
 
 pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
@@ -29,6 +31,8 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
     let widens = action == Action::WidenScalar;
     match (opcode, index) {
         (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => return Some(access::apply(rw, change)),
+        // llc widens the value even if the rule names the pointer.
+        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD, _) if widens => return Some(widen_value(rw, change, &[])),
         (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 1) if resizes => {
             let extension = if opcode == G_PTR_ADD { G_SEXT } else { G_ZEXT };
             let integer = if opcode == G_INTTOPTR { 1 } else { 2 };
@@ -37,11 +41,22 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
         (G_PTRTOINT, 0) if resizes => {
             rw.edit(inst, |rw| rw.cast_result(inst, 0, to, if widens { G_TRUNC } else { G_ZEXT }));
         }
-        (G_ATOMIC_CMPXCHG, 0) if widens => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
-        (_, 0) if widens && is_integer_update(opcode) => rw.widen_in_place(inst, to, &[2], G_ANYEXT),
+        (G_ATOMIC_CMPXCHG, _) if widens => return Some(widen_value(rw, change, &[2, 3])),
+        (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 0) if widens => return Some(widen_value(rw, change, &[3, 4])),
+        (G_ATOMIC_CMPXCHG_WITH_SUCCESS, _) if widens => {
+            rw.edit(inst, |rw| rw.cast_result(inst, 1, to, G_TRUNC))
+        }
+        _ if widens && is_integer_update(opcode) => return Some(widen_value(rw, change, &[2])),
         _ => return None,
     }
     Some(Ok(()))
+}
+
+/// Widens result 0 and `sources`. The access keeps its size.
+fn widen_value(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange, sources: &[usize]) -> Outcome {
+    Unable::require(to.bits() > rw.operand_type(inst, 0).bits(), "the new type is not wider than the value")?;
+    rw.widen_in_place(inst, to, sources, G_ANYEXT);
+    Ok(())
 }
 
 fn is_integer_update(opcode: Opcode) -> bool {
@@ -94,6 +109,17 @@ impl Rewriter<'_> {
     /// `G_STORE`.
     pub fn store(&mut self, value: Reg, address: Reg, memory: MemOperand) {
         self.emit_access(G_STORE, &[], &[value.into(), address.into()], &[memory]);
+    }
+
+    /// The alignment in bytes that the target's data layout gives to `ty`.
+    fn abi_align(&self, ty: Type) -> Outcome<u64> {
+        let mut align = ty.bytes().next_power_of_two();
+        if ty.is_scalar() {
+            align = align.min(
+                self.parameter(parameters::MAX_INTEGER_ALIGN, &Query::new(G_LOAD, &[ty]))?.div_ceil(8).max(1),
+            );
+        }
+        Ok(align.into())
     }
 
     /// The address `bytes` further on in the same object.

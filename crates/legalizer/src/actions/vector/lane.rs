@@ -1,13 +1,14 @@
 //! Reading and writing one lane: `G_EXTRACT_VECTOR_ELT` and `G_INSERT_VECTOR_ELT`.
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Function, Inst, MemBase, MemFlags, MemOperand, Reg, StackObject, Type};
-use gisel_rules::{Action, Query};
+use gisel_mir::{Function, Inst, Reg, Type};
+use gisel_rules::Action;
 
 use super::repack;
+use super::stack::StackVector;
 use crate::actions::TypeChange;
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Rewriter, Unable, parameters, quirks};
+use crate::{Outcome, Rewriter, Unable, quirks};
 
 /// The operands of either opcode.
 #[derive(Clone, Copy)]
@@ -43,6 +44,9 @@ pub(super) fn apply(
             rw.edit(inst, |rw| rw.cast_source(inst, 2 + usize::from(inserts), to, cast));
         }
         Action::WidenScalar => rw.edit(inst, |rw| {
+            if changes_vector && !inserts {
+                rw.llc_cannot("LLVM widens the lanes only by type index 0");
+            }
             let wide = rw.ty(access.vector).with_element(to.element());
             rw.cast_source(inst, 1, wide, G_ANYEXT);
             if inserts {
@@ -86,11 +90,13 @@ pub(super) fn resolve_constant(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// Works on the one `part` that holds the lane. A variable index could be in any of them.
 fn split(rw: &mut Rewriter<'_>, inst: Inst, access: LaneAccess, part: Type) -> Outcome {
     let ty = rw.ty(access.vector);
-    Unable::unless(part.is_vector() && part.element() == ty.element())?;
+    Unable::require(part.element() == ty.element(), "the new type has another element type")?;
     let Some(index) = rw.traced_constant(access.index) else { return lower(rw, inst) };
     let lane = index.at_most(ty.lanes());
     if lane == ty.lanes() {
         rw.undef(access.result);
+    } else if !part.is_vector() {
+        through_lanes(rw, access, lane);
     } else {
         let pieces = rw.pieces(access.vector, common_piece(ty, part));
         let mut parts = rw.regroup_padded(&pieces, ty, part, G_ANYEXT);
@@ -129,7 +135,10 @@ fn through_lanes(rw: &mut Rewriter<'_>, access: LaneAccess, lane: u32) -> Reg {
     let mut lanes = rw.split_evenly(access.vector, rw.ty(access.vector).element());
     match (access.inserted, lanes.get_mut(lane as usize)) {
         (None, Some(&mut lane)) => return rw.copy(access.result, lane),
-        (None, None) => return rw.undef(access.result),
+        (None, None) => {
+            rw.llc_cannot("LLVM reads a lane that the vector does not have");
+            return rw.undef(access.result);
+        }
         (Some(inserted), Some(lane)) => *lane = inserted,
         (Some(_), None) => {}
     }
@@ -141,52 +150,21 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
     if !ty.element_bits().is_multiple_of(8) {
         return Err(Unable::because("a lane that is not a whole number of bytes has no address"));
     }
-    let space = rw.parameter(parameters::STACK_SPACE, &Query::new(G_FRAME_INDEX, &[]))?;
-    let natural =
-        |ty: Type| MemOperand::new(MemFlags::empty(), ty, ty.bytes().next_power_of_two().into(), space);
-    let directed = |mut memory: MemOperand, flags| {
-        memory.flags = flags;
-        memory
-    };
-
-    let mut whole = natural(ty);
-    let slot = rw.function_mut().stack.push(StackObject::new(ty.bytes().into(), whole.base_align));
-    whole.base = MemBase::Stack(slot);
-    let base = rw.value(G_FRAME_INDEX, rw.table().dialect().pointer(space), &[slot.into()], Flags::empty());
-    rw.store(access.vector, base, directed(whole, MemFlags::STORE));
-
-    let address = lane_address(rw, base, ty, access.index);
-    let mut lane = natural(ty.element());
-    if rw.is_switched_on(quirks::ALIGNS_LANES_BY_STRIDE) {
-        lane.base_align = 1 << ty.element().bytes().trailing_zeros();
-    }
+    let mut stack = StackVector::new(rw, ty)?;
+    stack.store_whole(rw, access.vector);
+    let address = stack.lane_address(rw, access.index);
     if let Some(index) = known_index {
-        let offset = index.wrapping_mul(ty.element().bytes().into());
-        lane = whole.part(offset, ty.element());
-        lane.base_align = lane.align();
+        stack.lane = stack.whole.part(index.wrapping_mul(ty.element().bytes().into()), ty.element());
+        stack.lane.base_align = stack.lane.align();
     }
     if let Some(inserted) = access.inserted {
-        rw.store(inserted, address, directed(lane, MemFlags::STORE));
+        stack.store_lane(rw, inserted, address);
         if !rw.is_switched_on(quirks::DESCRIBES_RELOADED_VECTOR) {
-            (whole.base, whole.offset) = (lane.base, lane.offset);
+            (stack.whole.base, stack.whole.offset) = (stack.lane.base, stack.lane.offset);
         }
-        rw.load(G_LOAD, access.result, base, directed(whole, MemFlags::LOAD));
+        stack.load_whole(rw, access.result);
     } else {
-        rw.load(G_LOAD, access.result, address, directed(lane, MemFlags::LOAD));
+        stack.load_lane(rw, access.result, address);
     }
     Ok(())
-}
-
-/// The address of a lane of the vector at `base`. A wild index still gives an address inside it.
-fn lane_address(rw: &mut Rewriter<'_>, base: Reg, vector: Type, index: Reg) -> Reg {
-    let last = rw.constant(rw.ty(index), vector.lanes() - 1);
-    let clamp = if vector.lanes().is_power_of_two() { G_AND } else { G_UMIN };
-    let mut index = rw.op(clamp, rw.ty(index), &[index, last]);
-    let integer = rw.ty(base).as_scalar();
-    if rw.ty(index) != integer {
-        index = rw.resize(G_SEXT, integer, index);
-    }
-    let stride = rw.constant(integer, vector.element().bytes());
-    let offset = rw.op(G_MUL, integer, &[index, stride]);
-    rw.op(G_PTR_ADD, rw.ty(base), &[base, offset])
 }

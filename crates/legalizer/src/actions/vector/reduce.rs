@@ -1,7 +1,7 @@
-//! Splitting the `G_VECREDUCE_*` opcodes.
+//! The `G_VECREDUCE_*` opcodes.
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Inst, Opcode, Reg, Type};
+use gisel_mir::{ApInt, Flags, Inst, Opcode, Reg, Type};
 use gisel_rules::Action;
 
 use crate::actions::TypeChange;
@@ -15,9 +15,13 @@ pub(super) fn apply(
     let is_ordered = matches!(opcode, G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL);
     let flags =
         if rw.is_switched_on(quirks::KEEPS_REDUCTION_FLAGS) { rw.flags(inst) } else { Flags::empty() };
+    let is_float = matches!(combine, G_FADD | G_FMUL | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM);
     Some(match (action, index, is_ordered) {
         (Action::FewerElements, 1, false) => split(rw, inst, combine, flags, to),
         (Action::FewerElements, 2, true) => split_ordered(rw, inst, combine, flags, to),
+        (Action::MoreElements, _, false) => pad(rw, inst, combine, to),
+        (Action::WidenScalar, 1, false) if combine == G_ADD => widen(rw, inst, to, G_ANYEXT),
+        (Action::WidenScalar, 0, false) if is_float => widen(rw, inst, to, G_FPEXT),
         _ => Err(Unable::NO_RECIPE),
     })
 }
@@ -43,12 +47,64 @@ fn combining_opcode(reduction: Opcode) -> Option<Opcode> {
     })
 }
 
+/// Gives the result and each lane the element type of `wide`.
+fn widen(rw: &mut Rewriter<'_>, inst: Inst, wide: Type, extension: Opcode) -> Outcome {
+    let (result, vector, element) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1), wide.element());
+    let is_wider = element.bits() > result.bits().max(vector.element_bits());
+    Unable::require(is_wider, "the new type is not wider than both the result and the lanes")?;
+    rw.edit(inst, |rw| {
+        rw.cast_source(inst, 1, vector.with_element(element), extension);
+        rw.cast_result(inst, 0, element, if extension == G_FPEXT { G_FPTRUNC } else { G_TRUNC });
+    });
+    Ok(())
+}
+
+/// Adds lanes that leave the result as it is.
+fn pad(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, to: Type) -> Outcome {
+    let (ty, index_type) = (rw.operand_type(inst, 1), rw.lane_index_type()?);
+    Unable::require(ty.is_vector(), "the source is not a vector")?;
+    Unable::require(to.element() == ty.element(), "the new type has another element type")?;
+    Unable::require(to.lanes() > ty.lanes(), "the new type does not have more lanes")?;
+    let (element, bits) = (ty.element(), ty.element_bits());
+    let neutral = match combine {
+        G_ADD | G_OR | G_XOR | G_UMAX => Neutral::Integer(ApInt::zero(bits)),
+        G_MUL => Neutral::Integer(ApInt::new(bits, 1)),
+        G_AND | G_UMIN => Neutral::Integer(ApInt::ones(bits)),
+        G_SMIN => Neutral::Integer(ApInt::low_ones(bits, bits - 1)),
+        G_SMAX => Neutral::Integer(ApInt::high_ones(bits, 1)),
+        G_FADD => Neutral::Float(-0.0),
+        G_FMUL => Neutral::Float(1.0),
+        _ => return Err(Unable::NO_RECIPE),
+    };
+    let mut vector = rw.pad_lanes(to, rw.reg(inst, 1));
+    let neutral = match neutral {
+        Neutral::Integer(value) => rw.constant_of(element, &value),
+        Neutral::Float(value) => rw.float(element, value),
+    };
+    for lane in ty.lanes()..to.lanes() {
+        let index = rw.constant(index_type, lane);
+        vector = rw.op(G_INSERT_VECTOR_ELT, to, &[vector, neutral, index]);
+    }
+    rw.edit(inst, |rw| rw.set_operand(inst, 1, vector));
+    Ok(())
+}
+
+enum Neutral {
+    Integer(ApInt),
+    Float(f64),
+}
+
 /// A power of two of parts is combined as a tree, any other number as a chain.
 fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part: Type) -> Outcome {
     let (result, vector) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let ty = rw.ty(vector);
-    Unable::unless(ty.is_vector() && ty.lanes().is_multiple_of(part.lanes()))?;
-    Unable::unless(part.element() == ty.element() && rw.ty(result) == ty.element())?;
+    Unable::require(ty.is_vector(), "the source is not a vector")?;
+    Unable::require(part.element() == ty.element(), "the new type has another element type")?;
+    Unable::require(ty.lanes().is_multiple_of(part.lanes()), "the new type does not divide the source")?;
+    Unable::require(
+        part.is_vector() || rw.ty(result) == part,
+        "the result does not have the type of a lane",
+    )?;
     let mut parts = rw.split_evenly(vector, part);
     let total = if ty.lanes().is_power_of_two() {
         while parts.len() > 1 {
@@ -59,13 +115,15 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part:
             return Ok(());
         }
         parts[0]
+    } else if part.is_vector() {
+        let totals: Regs =
+            parts.iter().map(|&part| rw.op_with(rw.opcode(inst), rw.ty(result), &[part], flags)).collect();
+        let last = totals.len() - 1;
+        let others = chain(rw, combine, flags, totals[0], &totals[1..last]);
+        rw.op_with(combine, result, &[others, totals[last]], flags);
+        rw.erase(inst);
+        return Ok(());
     } else {
-        if part.is_vector() {
-            parts = parts
-                .iter()
-                .map(|&part| rw.op_with(rw.opcode(inst), ty.element(), &[part], flags))
-                .collect::<Regs>();
-        }
         chain(rw, combine, flags, parts[0], &parts[1..])
     };
     rw.copy(result, total);
@@ -75,8 +133,9 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part:
 
 fn split_ordered(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part: Type) -> Outcome {
     let (result, start, vector) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.reg(inst, 2));
-    Unable::unless(
+    Unable::require(
         rw.ty(vector).is_vector() && [result, start, vector].iter().all(|&reg| rw.ty(reg).element() == part),
+        "an ordered reduction is split only into its lanes, which must have the type of the result",
     )?;
     let lanes = rw.split_evenly(vector, part);
     let total = chain(rw, combine, flags, start, &lanes);

@@ -13,8 +13,12 @@ pub(super) fn bitcast(rw: &mut Rewriter<'_>, access: LaneAccess, to: Type) -> Ou
         gather(rw, access, to, old / new);
     } else if new > old && new.is_multiple_of(old) && (new / old).is_power_of_two() {
         access_field(rw, access, to, new / old);
+    } else if new <= old && access.inserted.is_some() {
+        return Err(Unable::because("a lane can be inserted only into a wider one"));
     } else {
-        return Err(Unable::TYPES);
+        return Err(Unable::because(
+            "a new lane is neither a power of two of old lanes nor an equal part of one",
+        ));
     }
     Ok(())
 }

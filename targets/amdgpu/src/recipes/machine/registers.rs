@@ -1,7 +1,7 @@
 //! Reads and writes of particular hardware registers.
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
-use gisel_mir::{Inst, Operand, Reg, Symbol};
+use gisel_mir::{Inst, Operand, Reg, Symbol, op};
 
 use super::{physical, typed_operand};
 use crate::parameters::Feature;
@@ -18,7 +18,21 @@ const NAMED_REGISTERS: &[(&str, &str, u32)] = &[
 ];
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.recipe("named_register", named_register).recipe("dead_values", dead_values);
+    hooks
+        .recipe("named_register", named_register)
+        .recipe("copy_stack_pointer", copy_stack_pointer)
+        .recipe("dead_values", dead_values);
+}
+
+fn copy_stack_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let stack_pointer = physical(rw, "sgpr32");
+    match rw.opcode(inst) {
+        op::G_STACKSAVE => rw.copy(rw.reg(inst, 0), stack_pointer),
+        op::G_STACKRESTORE => rw.copy(stack_pointer, rw.reg(inst, 0)),
+        _ => return Err(Unable::because("the recipe is for G_STACKSAVE and G_STACKRESTORE")),
+    };
+    rw.erase(inst);
+    Ok(())
 }
 
 fn named_register(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {

@@ -1,4 +1,5 @@
-//! `G_PHI`. Its sources are converted at the end of their blocks, and its result below all PHIs.
+//! `G_BRCOND` and `G_PHI`. The sources of a PHI are converted at the end of their blocks, and its
+//! result below all PHIs.
 
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Inst, Operand, Position, Reg};
@@ -11,6 +12,10 @@ pub(super) fn apply(
     rw: &mut Rewriter<'_>,
     TypeChange { inst, opcode, action, from, to, .. }: TypeChange,
 ) -> Option<Outcome> {
+    if (opcode, action) == (G_BRCOND, Action::WidenScalar) {
+        rw.edit(inst, |rw| rw.cast_source(inst, 0, to, G_ZEXT));
+        return Some(Ok(()));
+    }
     if opcode != G_PHI {
         return None;
     }
@@ -29,7 +34,9 @@ pub(super) fn apply(
         Action::NarrowScalar if from.bits().is_multiple_of(to.bits()) => {
             split(rw, inst, |rw, x| rw.split_evenly(x, to))
         }
-        _ => Err(Unable::TYPES),
+        Action::NarrowScalar => Err(Unable::because("the narrow type does not divide the value")),
+        Action::FewerElements => Err(Unable::because("the value is not a vector")),
+        _ => Err(Unable::NO_RECIPE),
     })
 }
 
@@ -70,7 +77,7 @@ fn split(rw: &mut Rewriter<'_>, phi: Inst, split_source: impl Fn(&mut Rewriter<'
         rw.set_position(position);
         pieces.push((split_source(rw, rw.reg(phi, index)), rw.operands(phi)[index + 1]));
     }
-    let (first_pieces, _) = pieces.first().ok_or(Unable::TYPES)?;
+    let (first_pieces, _) = pieces.first().ok_or(Unable::because("the PHI has no incoming value"))?;
     rw.stand_before(phi);
     let mut results = Regs::new();
     for (index, &first) in first_pieces.iter().enumerate() {

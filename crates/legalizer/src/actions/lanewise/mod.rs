@@ -1,21 +1,37 @@
 //! Fewer and more elements, for every opcode whose lanes do not affect one another.
 
+mod gaps;
+
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Inst, Opcode, Operand, Properties, Reg};
 use gisel_rules::Action;
 use smallvec::SmallVec;
 
 use super::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
-    match change.action {
-        _ if !is_lanewise(change.opcode) => None,
-        Action::FewerElements if change.to.element() != change.from.element() => Some(Err(Unable::TYPES)),
-        Action::FewerElements => Some(split(rw, change.inst, change.to.lanes())),
-        Action::MoreElements => Some(pad(rw, change.inst, change.to.lanes())),
-        _ => None,
+    let TypeChange { inst, opcode, action, index, from, to } = change;
+    let (gap, outcome) = match action {
+        _ if !is_lanewise(opcode) => return None,
+        Action::FewerElements if to.element() != from.element() => {
+            return Some(Err(Unable::because("the new type has another element type")));
+        }
+        Action::FewerElements => {
+            let kept =
+                (opcode == G_FPOWI && !rw.is_switched_on(quirks::SPLITS_VECTOR_EXPONENTS)).then_some(1);
+            (gaps::in_splitting(rw, change), split_keeping(rw, inst, to.lanes(), kept))
+        }
+        Action::MoreElements if !from.is_vector() && !gaps::pads(opcode, index) => {
+            return Some(Err(Unable::because("the operand is not a vector")));
+        }
+        Action::MoreElements => (gaps::in_padding(rw, change), pad(rw, inst, to.lanes())),
+        _ => return None,
+    };
+    if let (Some(gap), Ok(())) = (gap, &outcome) {
+        rw.llc_cannot(gap);
     }
+    Some(outcome)
 }
 
 /// The opcodes that an extension declares count as lane-wise.
@@ -43,19 +59,26 @@ fn is_lanewise(opcode: Opcode) -> bool {
 fn common_lanes(rw: &Rewriter<'_>, inst: Inst) -> Outcome<u32> {
     let lanes = rw.defs(inst).next().map_or(1, |reg| rw.ty(reg).lanes());
     let vectors = rw.source_regs(inst).filter(|&reg| rw.ty(reg).is_vector());
-    Unable::unless(lanes > 1 && rw.defs(inst).chain(vectors).all(|reg| rw.ty(reg).lanes() == lanes))?;
+    Unable::require(lanes > 1, "the result is not a vector")?;
+    let agree = rw.defs(inst).chain(vectors).all(|reg| rw.ty(reg).lanes() == lanes);
+    Unable::require(agree, "the operands differ in their number of lanes")?;
     Ok(lanes)
 }
 
 /// Replaces `inst` by one instruction for each `lanes` lanes. Other operands go to every piece.
 pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
+    split_keeping(rw, inst, lanes, None)
+}
+
+/// The same, but the source with the index `kept` goes to every piece too.
+fn split_keeping(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32, kept: Option<usize>) -> Outcome {
     let total = common_lanes(rw, inst)?;
-    Unable::unless(lanes < total)?;
+    Unable::require(lanes < total, "the new type does not have fewer lanes")?;
     let (opcode, flags) = (rw.opcode(inst), rw.flags(inst));
     let mut sources = SmallVec::<[Operand; 4]>::from_slice(rw.sources(inst));
     let mut vectors: SmallVec<[(usize, Regs); 3]> = SmallVec::new();
     for (index, source) in sources.iter().enumerate() {
-        if let Some(reg) = source.as_reg().filter(|&reg| rw.ty(reg).is_vector()) {
+        if let Some(reg) = source.as_reg().filter(|&reg| rw.ty(reg).is_vector() && kept != Some(index)) {
             vectors.push((index, rw.split_lanes(reg, lanes)));
         }
     }
@@ -92,14 +115,16 @@ pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
     Ok(())
 }
 
-/// Pads every vector operand of `inst` to `lanes` lanes.
-pub(crate) fn pad(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
-    Unable::unless(common_lanes(rw, inst)? < lanes)?;
+/// Pads every vector operand of `inst` to `lanes` lanes. If it has none, its scalars become vectors.
+fn pad(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
+    let is_scalar = rw.defs(inst).chain(rw.source_regs(inst)).all(|reg| !rw.ty(reg).is_vector());
+    Unable::require(is_scalar || common_lanes(rw, inst)? < lanes, "the new type does not have more lanes")?;
+    // One condition serves all lanes of a select.
+    let first_source = rw.num_defs(inst) + usize::from(is_scalar && rw.opcode(inst) == G_SELECT);
     rw.edit(inst, |rw| {
-        for index in rw.num_defs(inst)..rw.operands(inst).len() {
-            if let Some(ty) =
-                rw.operands(inst)[index].as_reg().map(|reg| rw.ty(reg)).filter(|ty| ty.is_vector())
-            {
+        for index in first_source..rw.operands(inst).len() {
+            let ty = rw.operands(inst)[index].as_reg().map(|reg| rw.ty(reg));
+            if let Some(ty) = ty.filter(|ty| is_scalar || ty.is_vector()) {
                 rw.pad_source(inst, index, ty.with_lanes(lanes));
             }
         }

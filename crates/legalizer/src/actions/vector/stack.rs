@@ -1,0 +1,71 @@
+//! A vector in a new stack object, where a variable index can reach its lanes.
+
+use gisel_mir::op::*;
+use gisel_mir::{Dst, Flags, Function, MemBase, MemFlags, MemOperand, Reg, StackObject, Type};
+use gisel_rules::Query;
+
+use crate::{Outcome, Rewriter, parameters, quirks};
+
+pub(super) struct StackVector {
+    pub base: Reg,
+    /// Describes an access of the whole vector.
+    pub whole: MemOperand,
+    /// Describes an access of a lane that could be any of them.
+    pub lane: MemOperand,
+}
+
+impl StackVector {
+    pub fn new(rw: &mut Rewriter<'_>, ty: Type) -> Outcome<StackVector> {
+        let space = rw.parameter(parameters::STACK_SPACE, &Query::new(G_FRAME_INDEX, &[]))?;
+        let natural =
+            |ty: Type| MemOperand::new(MemFlags::empty(), ty, ty.bytes().next_power_of_two().into(), space);
+        let mut whole = natural(ty);
+        let slot = rw.function_mut().stack.push(StackObject::new(ty.bytes().into(), whole.base_align));
+        whole.base = MemBase::Stack(slot);
+        let base =
+            rw.value(G_FRAME_INDEX, rw.table().dialect().pointer(space), &[slot.into()], Flags::empty());
+        let mut lane = natural(ty.element());
+        if rw.is_switched_on(quirks::ALIGNS_LANES_BY_STRIDE) {
+            lane.base_align = 1 << ty.element().bytes().trailing_zeros();
+        }
+        Ok(StackVector { base, whole, lane })
+    }
+
+    /// The address of a lane. A wild index still gives an address inside the vector.
+    pub fn lane_address(&self, rw: &mut Rewriter<'_>, mut index: Reg) -> Reg {
+        let ty = self.whole.ty;
+        if Function::constant(rw, index).is_none_or(|known| known.at_most(ty.lanes()) == ty.lanes()) {
+            let last = rw.constant(rw.ty(index), ty.lanes() - 1);
+            let clamp = if ty.lanes().is_power_of_two() { G_AND } else { G_UMIN };
+            index = rw.op(clamp, rw.ty(index), &[index, last]);
+        }
+        let integer = rw.ty(self.base).as_scalar();
+        if rw.ty(index) != integer {
+            index = rw.resize(G_SEXT, integer, index);
+        }
+        let stride = rw.constant(integer, ty.element_bits() / 8);
+        let offset = rw.op(G_MUL, integer, &[index, stride]);
+        rw.op(G_PTR_ADD, rw.ty(self.base), &[self.base, offset])
+    }
+
+    pub fn store_whole(&self, rw: &mut Rewriter<'_>, vector: Reg) {
+        rw.store(vector, self.base, directed(self.whole, MemFlags::STORE));
+    }
+
+    pub fn load_whole(&self, rw: &mut Rewriter<'_>, result: Reg) {
+        rw.load(G_LOAD, result, self.base, directed(self.whole, MemFlags::LOAD));
+    }
+
+    pub fn store_lane(&self, rw: &mut Rewriter<'_>, value: Reg, address: Reg) {
+        rw.store(value, address, directed(self.lane, MemFlags::STORE));
+    }
+
+    pub fn load_lane(&self, rw: &mut Rewriter<'_>, result: impl Into<Dst>, address: Reg) -> Reg {
+        rw.load(G_LOAD, result, address, directed(self.lane, MemFlags::LOAD))
+    }
+}
+
+fn directed(mut memory: MemOperand, flags: MemFlags) -> MemOperand {
+    memory.flags = flags;
+    memory
+}
