@@ -30,6 +30,9 @@ crate::parameters! {
     SKIPS_UNUSED_VALUES: bool = "SkipsUnusedValues";
     /// llc pads the amount of a funnel shift to the type of the values. On, the engine keeps its element.
     KEEPS_FUNNEL_AMOUNT_TYPE: bool = "KeepsFunnelAmountType";
+    /// llc takes the size of the whole vector for that of a lane, in a widened `G_CTLZ` and a lowered
+    /// `G_SMULO`. On, the engine measures one lane.
+    MEASURES_ONE_LANE: bool = "MeasuresOneLane";
     /// llc drops the flags of a reduction that it splits. On, the engine gives them to the pieces.
     KEEPS_REDUCTION_FLAGS: bool = "KeepsReductionFlags";
     /// llc makes wrong lanes for a `G_BITCAST` whose lane counts do not divide. On, the engine fails.

@@ -223,6 +223,8 @@ builtins! {
     "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;
     "isLegal" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Legal;
     "isLegalOrCustom" repeated(Opcode, TYPE) -> Bool: |e, a| matches!(action(e, a)?, Action::Legal | Action::Custom);
+    "isLibcall" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Libcall;
+    "isWidened" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::WidenScalar;
     "isLowered" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Lower;
     "isSupported" repeated(Opcode, TYPE) -> Bool: |e, a| !matches!(action(e, a)?, Action::Unsupported | Action::NotFound);
 }

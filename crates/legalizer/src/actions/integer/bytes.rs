@@ -30,9 +30,21 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     replace_by_parts(rw, change.inst, &reversed)
 }
 
-/// Swaps the outermost bytes, which need no mask, and then each pair further in.
 pub(super) fn bswap_by_shifts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_BSWAP)?;
+    swap_pairs(rw, inst, |bits, byte| ApInt::new(bits, 0xff).shl(8 * byte))
+}
+
+/// llc shifts each mask in a signed 32-bit integer, so those of the fourth byte and above are wrong.
+pub(super) fn bswap_with_32_bit_masks(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    swap_pairs(rw, inst, |bits, byte| {
+        let mask = i64::from(0xff_i32.wrapping_shl(8 * byte)).cast_unsigned();
+        ApInt::new(bits, mask.into())
+    })
+}
+
+/// Swaps the outermost bytes, which need no mask, and then each pair further in.
+fn swap_pairs(rw: &mut Rewriter<'_>, inst: Inst, mask_of_byte: fn(u32, u32) -> ApInt) -> Outcome {
+    Unable::require(rw.opcode(inst) == G_BSWAP, "the recipe is for G_BSWAP only")?;
     let (result, value) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let ty = rw.ty(value);
     let bytes = ty.element().bytes();
@@ -43,7 +55,7 @@ pub(super) fn bswap_by_shifts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let [up, down] = [G_SHL, G_LSHR].map(|shift| rw.op(shift, ty, &[value, distance]));
     let mut swapped = rw.op(G_OR, target(0), &[down, up]);
     for pair in 1..pairs {
-        let mask = rw.constant_of(ty, &ApInt::new(ty.element_bits(), 0xff).shl(8 * pair));
+        let mask = rw.constant_of(ty, &mask_of_byte(ty.element_bits(), pair));
         let distance = rw.constant(ty, 8 * (bytes - 1 - 2 * pair));
         let low = rw.op(G_AND, ty, &[value, mask]);
         let up = rw.op(G_SHL, ty, &[low, distance]);

@@ -4,10 +4,14 @@ use gisel_mir::op::*;
 use gisel_mir::{Predicate, Reg, Type};
 
 use super::{TypeChange, split_pair};
+use crate::rewriter::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
+/// Like llc, this splits the operands whichever type index the rule names.
 pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
-    let predicate = rw.predicate(inst).ok_or(Unable::TYPES)?;
+    let predicate = rw.predicate(inst).ok_or_else(|| Unable::because("the comparison has no predicate"))?;
+    let compared = rw.operand_type(inst, 2);
+    Unable::require(compared.bits() > to.bits(), "the operands are no wider than the narrow type")?;
     let (result, pairs) = (rw.reg(inst, 0), split_pair(rw, inst, 2, to));
     if predicate.is_equality() {
         equality(rw, predicate, result, &pairs, to);
@@ -21,11 +25,13 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeCha
 /// Gathers the bits that differ.
 fn equality(rw: &mut Rewriter<'_>, predicate: Predicate, result: Reg, pairs: &[(Reg, Reg)], part: Type) {
     let zero = rw.constant(part, 0);
-    let difference = |&(a, b): &(Reg, Reg)| {
-        let difference = rw.op(G_XOR, rw.ty(a), &[a, b]);
-        if rw.ty(a) == part { difference } else { rw.op(G_ZEXT, part, &[difference]) }
-    };
-    let differences: Regs = pairs.iter().map(difference).collect();
+    let mut differences = Regs::new();
+    for &(a, b) in pairs {
+        let ty = rw.ty(a);
+        let difference = rw.op(G_XOR, ty, &[a, b]);
+        let pieces = rw.pieces(difference, common_piece(ty, part));
+        differences.extend(rw.regroup_padded(&pieces, ty, part, G_ZEXT));
+    }
     let any = differences[1..].iter().fold(differences[0], |any, &next| rw.op(G_OR, part, &[any, next]));
     rw.compare(predicate, result, any, zero);
 }

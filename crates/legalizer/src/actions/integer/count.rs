@@ -1,20 +1,23 @@
 //! Counting leading zeros, trailing zeros and ones.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Predicate, Type};
+use gisel_mir::{ApInt, Inst, Predicate, Type};
 
-use super::{TypeChange, shift_by};
+use super::{TypeChange, mismeasured_bits, shift_by};
 use crate::{Outcome, Rewriter, Unable};
 
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     if index == 0 {
         return rw.widen_in_place(inst, to, &[], G_ANYEXT);
     }
-    let spare = to.element_bits() - from.element_bits();
+    let spare = mismeasured_bits(rw, to) - mismeasured_bits(rw, from);
     let extension = if matches!(opcode, G_CTTZ | G_CTTZ_ZERO_UNDEF) { G_ANYEXT } else { G_ZEXT };
     let wide = rw.op(extension, to, &[rw.reg(inst, 1)]);
     let count = match opcode {
         G_CTTZ => {
+            if to.is_vector() {
+                rw.llc_cannot("it would make a constant of the whole vector's size for one lane");
+            }
             // A one just above the value ends the count there.
             let stop = rw.constant_of(to, &ApInt::new(to.element_bits(), 1).shl(from.element_bits()));
             let stopped = rw.op(G_OR, to, &[wide, stop]);
@@ -43,7 +46,7 @@ pub(super) fn narrow(
         rw.edit(inst, |rw| rw.cast_result(inst, 0, to, G_ZEXT));
         return Ok(());
     }
-    Unable::unless(from.bits() == 2 * to.bits())?;
+    Unable::require(from.bits() == 2 * to.bits(), "the narrow type is not half of the value")?;
     let result = rw.reg(inst, 0);
     let (ty, halves) = (rw.ty(result), rw.unmerge(to, rw.reg(inst, 1)));
     if opcode == G_CTPOP {
@@ -65,4 +68,19 @@ pub(super) fn narrow(
     }
     rw.erase(inst);
     Ok(())
+}
+
+/// Turns a `_ZERO_UNDEF` count into the plain one.
+pub(super) fn define_count_of_zero_in_place(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let plain = match rw.opcode(inst) {
+        G_CTLZ_ZERO_UNDEF => G_CTLZ,
+        G_CTTZ_ZERO_UNDEF => G_CTTZ,
+        _ => return Err(Unable::because("the recipe is for the _ZERO_UNDEF counts only")),
+    };
+    rw.edit(inst, |rw| rw.function_mut().set_opcode(inst, plain));
+    Ok(())
+}
+
+pub(super) fn refuse_ctpop_size(_: &mut Rewriter<'_>, _: Inst) -> Outcome {
+    Err(Unable::because("the value is not a whole number of bytes, or its count may not fit in one"))
 }

@@ -5,6 +5,7 @@ mod carry;
 mod compare;
 mod count;
 mod multiply;
+mod select;
 mod shift;
 mod sign;
 mod word_shift;
@@ -14,12 +15,13 @@ use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Reg, Type};
 use gisel_rules::Action;
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Regs, Rewriter, Unable};
+use crate::{Hooks, Outcome, Regs, Rewriter, Unable, quirks};
 
 pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
     match change.action {
         Action::WidenScalar if change.from.lanes() == change.to.lanes() => widen(rw, change),
         Action::NarrowScalar if !change.from.is_vector() && change.to.is_scalar() => narrow(rw, change),
+        Action::NarrowScalar if change.from.lanes() == change.to.lanes() => narrow_lanes(rw, change),
         Action::MoreElements if matches!(change.opcode, G_FSHL | G_FSHR) => {
             Some(shift::pad_funnel(rw, change))
         }
@@ -30,13 +32,25 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("bswap_by_shifts", bytes::bswap_by_shifts)
+        .recipe("bswap_with_32_bit_masks", bytes::bswap_with_32_bit_masks)
+        .recipe("define_count_of_zero_in_place", count::define_count_of_zero_in_place)
+        .recipe("refuse_ctpop_size", count::refuse_ctpop_size)
+        .step("splat_by_shuffle", select::splat_by_shuffle)
+        .fact("mayBeFolded", may_be_folded)
         .recipe("mulo_by_mulh", multiply::mulo_by_mulh)
         .fact("neverMultipleOf", never_multiple_of);
 }
 
+/// What gisel can widen, and llc cannot.
+const NOT_WIDENED_BY_LLC: [Opcode; 8] =
+    [G_SAVGFLOOR, G_SAVGCEIL, G_UAVGFLOOR, G_UAVGCEIL, G_SCMP, G_UCMP, G_FSHL, G_FSHR];
+
 fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
-    let TypeChange { inst, opcode, index, to, .. } = change;
+    let TypeChange { inst, opcode, index, from, to, .. } = change;
     match (opcode, index) {
+        (G_ICMP | G_SELECT, _) if from.has_pointers() => {
+            return Some(Err(Unable::because("a pointer cannot be extended")));
+        }
         (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR, _) => rw.widen_in_place(inst, to, &[1, 2], G_ANYEXT),
         (G_SDIV | G_SREM | G_SMIN | G_SMAX | G_ABDS | G_SAVGFLOOR | G_SAVGCEIL, _) => {
             rw.widen_in_place(inst, to, &[1, 2], G_SEXT);
@@ -56,9 +70,7 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_SHL | G_SBFX | G_UBFX | G_SEXT_INREG, 0) => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
         (G_ASHR | G_ABS, 0) => rw.widen_in_place(inst, to, &[1], G_SEXT),
         (G_LSHR, 0) => rw.widen_in_place(inst, to, &[1], G_ZEXT),
-        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR | G_USHLSAT | G_SSHLSAT, 1) => {
-            cast_sources(rw, change, &[2], G_ZEXT)
-        }
+        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR, 1) => cast_sources(rw, change, &[2], G_ZEXT),
         (G_FSHL | G_FSHR, 1) => cast_sources(rw, change, &[3], G_ZEXT),
         (G_SBFX | G_UBFX, 1) => cast_sources(rw, change, &[2, 3], G_ZEXT),
         (G_SELECT, 0) => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
@@ -73,9 +85,13 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
             carry::widen_saturating(rw, change)
         }
         (G_UMULO | G_SMULO, 0) => multiply::widen_checked(rw, change),
+        (G_UMULO | G_SMULO, 1) => rw.edit(inst, |rw| rw.cast_result(inst, 1, to, G_TRUNC)),
         (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, change),
         (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::widen(rw, change),
         _ => return None,
+    }
+    if NOT_WIDENED_BY_LLC.contains(&opcode) {
+        rw.llc_cannot("it does not widen this opcode");
     }
     Some(Ok(()))
 }
@@ -90,11 +106,22 @@ fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_MUL | G_UMULH, _) => multiply::narrow(rw, change),
         (G_SHL | G_LSHR | G_ASHR, _) => shift::narrow(rw, change),
         (G_SEXT_INREG, _) => sign::narrow(rw, change),
-        (G_ICMP, 1) => compare::narrow(rw, change),
+        (G_ICMP, _) => compare::narrow(rw, change),
         (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, change),
         (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::narrow(rw, change),
         _ => return None,
     })
+}
+
+/// The lanes of a vector can only be truncated or extended, never split.
+fn narrow_lanes(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+    match (change.opcode, change.index) {
+        (G_SHL | G_LSHR | G_ASHR, 1)
+        | (G_SEXT_INREG | G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, 0) => {
+            narrow(rw, change)
+        }
+        _ => None,
+    }
 }
 
 /// Narrows an operation in which no bit of the last two operands affects another.
@@ -130,6 +157,18 @@ fn never_multiple_of(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i12
     }))
 }
 
+/// Whether the builder might fold an operation on the argument.
+fn may_be_folded(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
+    let &[Operand::Reg(value)] = arguments else { return None };
+    let (def, _) = rw.origin(value)?;
+    Some(matches!(rw.opcode(def), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR).into())
+}
+
+/// The size of a lane of `ty`, in the places where llc takes that of the whole vector.
+fn mismeasured_bits(rw: &Rewriter<'_>, ty: Type) -> u32 {
+    if ty.is_vector() && rw.is_switched_on(quirks::MEASURES_ONE_LANE) { ty.element_bits() } else { ty.bits() }
+}
+
 fn extension(signed: bool) -> Opcode {
     if signed { G_SEXT } else { G_ZEXT }
 }
@@ -152,7 +191,7 @@ fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Ve
 
 /// Splits operand 1, which must be a whole number of the change's new type.
 fn split_source(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome<Regs> {
-    Unable::unless(from.bits().is_multiple_of(to.bits()))?;
+    Unable::require(from.bits().is_multiple_of(to.bits()), "the size is no multiple of the narrow type")?;
     Ok(rw.split_evenly(rw.reg(inst, 1), to))
 }
 

@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, Predicate, Reg, Type};
 
-use super::{TypeChange, extension, replace_by_parts, shift_by, split_source};
+use super::{TypeChange, extension, mismeasured_bits, replace_by_parts, shift_by, split_source};
 use crate::{Outcome, Regs, Rewriter, Unable, quirks};
 
 /// `G_MUL` takes the lower half of the long product, and `G_UMULH` the upper.
@@ -88,8 +88,9 @@ pub(super) fn mulo_by_mulh(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let upper = rw.op(if signed { G_SMULH } else { G_UMULH }, ty, &[a, b]);
     let zero = (!signed || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES)).then(|| rw.constant(ty, 0));
     rw.advance();
-    let expected =
-        zero.filter(|_| !signed).unwrap_or_else(|| shift_by(rw, G_ASHR, product, ty, ty.element_bits() - 1));
+    let expected = zero
+        .filter(|_| !signed)
+        .unwrap_or_else(|| shift_by(rw, G_ASHR, product, ty, mismeasured_bits(rw, ty) - 1));
     rw.compare(Predicate::Ne, overflow, upper, expected);
     Ok(())
 }

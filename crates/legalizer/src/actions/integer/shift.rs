@@ -15,7 +15,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
         cast_sources(rw, change, &[2], G_TRUNC);
         return Ok(());
     }
-    Unable::unless(from.bits().is_multiple_of(2))?;
+    Unable::require(from.bits().is_multiple_of(2), "a value of an odd size has no halves")?;
     let (value, amount) = (rw.reg(inst, 1), rw.reg(inst, 2));
     let constant = rw.traced_constant(amount);
     let parts = if from.bits().is_multiple_of(to.bits()) && from.bits() / to.bits() >= MANY_WORDS {
@@ -40,7 +40,10 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
 /// Padding the amount to the type of the values is ill-typed if its lanes have another size.
 pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let ty = rw.operand_type(inst, 0);
-    Unable::unless(ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes())?;
+    Unable::require(
+        ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes(),
+        "the values and the amount are not vectors of one length",
+    )?;
     let padded = ty.with_lanes(to.lanes());
     let amount =
         if rw.is_switched_on(quirks::KEEPS_FUNNEL_AMOUNT_TYPE) { rw.operand_type(inst, 3) } else { ty };

@@ -82,7 +82,10 @@ pub(super) fn by_variable(
     amount: Reg,
 ) -> Outcome<Regs> {
     let (amount_type, bits) = (rw.ty(amount), rw.ty(words[0]).bits());
-    Unable::unless(bits.is_power_of_two())?;
+    Unable::require(
+        bits.is_power_of_two(),
+        "a variable shift of many words needs words whose size is a power of two",
+    )?;
     Unable::unless_few_words(words.len() as u32)?;
     let equals = |rw: &mut Rewriter<'_>, value, constant: usize| {
         let constant = rw.constant(amount_type, constant as u64);
