@@ -35,6 +35,10 @@ parameters! {
     MAX_INTEGER_ALIGN: u32 = "MaxIntegerAlign";
     /// The stack's address space.
     STACK_SPACE: u32 = "StackSpace";
+    /// The address space of a pointer to the constant pool.
+    CONSTANT_POOL_POINTER_SPACE: u32 = "ConstantPoolPointerSpace";
+    /// The address space in the memory operand of a load from the constant pool.
+    CONSTANT_POOL_MEMORY_SPACE: u32 = "ConstantPoolMemorySpace";
     /// The stack's alignment in bits.
     STACK_ALIGN: u32 = "StackAlign";
     /// The size of a lane index in bits.

@@ -8,6 +8,10 @@ crate::parameters! {
     pub(crate) ALL;
     /// llc keeps `nuw`, `nsw`, `exact` and the like on pieces and padding. On, the engine drops them.
     DROPS_POISON_FLAGS: bool = "DropsPoisonFlags";
+    /// llc widens a class test with `G_FPEXT`, which makes a subnormal normal and a signalling NaN quiet.
+    KEEPS_FLOAT_CLASSES: bool = "KeepsFloatClasses";
+    /// llc narrows a saturating conversion as if no f16 were negative or infinite.
+    SATURATES_AT_FULL_WIDTH: bool = "SaturatesAtFullWidth";
     /// llc leaves out the mask of a `G_ZEXT` over bits that it takes to be zero, even those of poison. On,
     /// the engine always masks.
     MASKS_KNOWN_ZEROS: bool = "MasksKnownZeros";

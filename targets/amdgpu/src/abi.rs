@@ -40,14 +40,13 @@ pub(crate) enum Convention {
 impl Convention {
     pub fn of(function: &Function) -> Convention {
         match function.header.ir().map_or("", |ir| ir.calling_convention()) {
-            "amdgpu_kernel" | "spir_kernel" => Convention::Kernel,
-            "amdgpu_cs" => Convention::ComputeShader,
-            "amdgpu_vs" | "amdgpu_ls" | "amdgpu_hs" | "amdgpu_es" | "amdgpu_gs" | "amdgpu_ps" => {
-                Convention::GraphicsShader
-            }
-            "amdgpu_gfx" => Convention::ShaderCallable,
-            "amdgpu_gfx_whole_wave" => Convention::WholeWave,
-            "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => Convention::Chain,
+            "amdgpu_kernel" | "cc91" | "spir_kernel" | "cc76" => Convention::Kernel,
+            "amdgpu_cs" | "cc90" => Convention::ComputeShader,
+            "amdgpu_vs" | "cc87" | "amdgpu_ls" | "cc95" | "amdgpu_hs" | "cc93" => Convention::GraphicsShader,
+            "amdgpu_es" | "cc96" | "amdgpu_gs" | "cc88" | "amdgpu_ps" | "cc89" => Convention::GraphicsShader,
+            "amdgpu_gfx" | "cc100" => Convention::ShaderCallable,
+            "amdgpu_gfx_whole_wave" | "cc124" => Convention::WholeWave,
+            "amdgpu_cs_chain" | "cc104" | "amdgpu_cs_chain_preserve" | "cc105" => Convention::Chain,
             _ => Convention::Callable,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use gisel_mir::{Flags, Function, Inst, MemOperand, Operand, StackSlot, Type};
+use gisel_mir::{Flags, Function, Inst, MemBase, MemOperand, Operand, StackSlot, Type};
 use rustc_hash::FxBuildHasher;
 
 use super::{Flow, Machine};
@@ -206,6 +206,12 @@ impl Execution<'_, '_> {
     /// Reads `size` bytes through the pointer in argument `pointer`, which is aligned to `align`.
     pub fn load(&mut self, pointer: usize, size: u32, align: u64) -> Result<Value, Stop> {
         let (space, address) = self.locate(pointer, size, align)?;
+        let is_pooled = |access: MemOperand| matches!(access.base, MemBase::Pseudo(name) if name.as_str() == "constant-pool");
+        if self.access(0).is_ok_and(is_pooled)
+            && let Some(bytes) = self.pooled_bytes(&address, size)
+        {
+            return Ok(bytes.into());
+        }
         Ok(self.machine.outcome.memory.read(self.machine.environment, space, &address, size))
     }
 
@@ -232,9 +238,22 @@ impl Execution<'_, '_> {
             Operand::Global(name, offset) => {
                 Ok(scatter(name.as_str()).add(&Bits::new(64, offset as u64).sext(width)))
             }
-            Operand::Verbatim(text) => Ok(scatter(text.as_str())),
+            Operand::Verbatim(text) => Ok(match text.as_str().strip_prefix("%const.").map(str::parse) {
+                Some(Ok(id)) => pool_address(id, width),
+                _ => scatter(text.as_str()),
+            }),
             _ => Err(self.malformed()),
         }
+    }
+
+    /// The `size` bytes at `address`, if they lie within a scalar of the constant pool.
+    fn pooled_bytes(&self, address: &Bits, size: u32) -> Option<Bits> {
+        self.machine.program.function.header.pooled_constants().find_map(|(id, value)| {
+            let offset = address.sub(&pool_address(id, address.width())).to_u64()?;
+            let value = Bits::from(value);
+            let fits = offset.checked_add(size.into())? <= (value.width() / 8).into();
+            fits.then(|| value.extract(offset as u32 * 8, size * 8))
+        })
     }
 
     /// Where `slot` starts, or with `None` where the last object ends.
@@ -264,4 +283,9 @@ impl Execution<'_, '_> {
         let program = self.machine.program;
         Ok(program.semantics.alias(program.function, space, first).unwrap_or_else(|| (space, first.clone())))
     }
+}
+
+/// The entries of the constant pool lie in order above the scattered symbols.
+fn pool_address(id: u32, width: u32) -> Bits {
+    Bits::new(width, (0x4000 + u64::from(id)) << 16)
 }

@@ -1,5 +1,6 @@
 //! What a function's document holds besides its body.
 
+mod constants;
 mod yaml;
 
 use std::sync::Arc;

@@ -46,7 +46,7 @@ impl IrFunction {
         all.rfind(|(name, _)| **name == *key).map(|(_, value)| &**value)
     }
 
-    /// The calling convention, such as `amdgpu_kernel`. The default is `ccc`.
+    /// The calling convention, such as `amdgpu_kernel`. The default is `ccc`, and one given by number is like `cc91`.
     pub fn calling_convention(&self) -> &str {
         &self.convention
     }
@@ -59,10 +59,13 @@ impl IrFunction {
     pub(super) fn read(module: &IrModule, start: usize) -> Option<IrFunction> {
         let mut tokens = module.tokens(start);
         let is_definition = tokens.next().filter(|first| !first.starts_with('@'))? == "define";
-        let mut convention = "ccc";
+        let mut convention = String::from("ccc");
         for word in tokens.by_ref().take_while(|word| !word.starts_with('@')) {
-            if word.ends_with("cc") || CONVENTION_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
-                convention = word;
+            let is_prefixed = CONVENTION_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+            if convention == "cc" {
+                convention.push_str(word);
+            } else if is_prefixed || word.starts_with("cc") || word.ends_with("cc") {
+                word.clone_into(&mut convention);
             }
         }
         let arguments = tokens.eat("(").then(|| tokens.list())?;
@@ -70,7 +73,7 @@ impl IrFunction {
         let arguments = arguments.into_iter().filter_map(|text| IrArgument::read(module, text, &mut unnamed));
         let mut function = IrFunction {
             arguments: arguments.collect(),
-            convention: convention.to_owned(),
+            convention,
             attributes: Vec::new(),
             metadata: Vec::new(),
         };

@@ -1,6 +1,6 @@
 //! MIR as text: a file of YAML documents, each with a body of instructions.
 
-mod float;
+pub(crate) mod float;
 mod module;
 mod parse;
 mod print;

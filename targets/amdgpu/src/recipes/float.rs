@@ -8,10 +8,12 @@ use gisel_mir::{Dst, Function, Operand, Reg, Type, op};
 use smallvec::smallvec;
 
 use super::machine::{Implicit, MODE, emit_machine};
+use crate::abi::Convention;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .fact("modeHasIeeeBit", |rw, _| Some(mode_bit(rw, "machineFunctionInfo.mode.ieee")))
+        .fact("hasShaderConvention", |rw, _| Some(has_shader_convention(rw).into()))
         .fact("denormalMode", denormal_mode)
         .fact("denormalInputsAreZero", |rw, _| Some(denormal_inputs_are_zero(rw).into()))
         .fact("neverDenormal", |rw, arguments| {
@@ -25,6 +27,14 @@ pub(super) fn register(hooks: &mut Hooks) {
 /// Every bit is set unless the function says otherwise.
 fn mode_bit(function: &Function, path: &str) -> i128 {
     function.header.flag(path).unwrap_or(true).into()
+}
+
+/// Shaders start outside IEEE mode. The functions that they call do not.
+fn has_shader_convention(function: &Function) -> bool {
+    matches!(
+        Convention::of(function),
+        Convention::ComputeShader | Convention::GraphicsShader | Convention::Chain
+    )
 }
 
 /// `denormalMode(bits)`: the mode register's field for floats of that size. f16 shares the one for f64.
@@ -46,7 +56,7 @@ fn denormal_mode(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
 fn denormal_inputs_are_zero(function: &Function) -> bool {
     let Some(ir) = function.header.ir() else { return false };
     let setting = ir.attribute("denormal-fp-math-f32").or_else(|| ir.attribute("denormal-fp-math"));
-    setting.and_then(|setting| setting.rsplit(',').next()) == Some("preserve-sign")
+    setting.and_then(|setting| setting.split_terminator(',').next_back()) == Some("preserve-sign")
 }
 
 /// Whether the f32 in `reg` comes from something that cannot give a denormal.
@@ -66,7 +76,9 @@ fn is_never_denormal(function: &Function, reg: Reg) -> bool {
 
 /// The `x` of `-x`, `|x|` or `-|x|`: the modifiers that an instruction applies to an operand for free.
 fn without_sign_operations(rw: &mut Rewriter<'_>, _: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
-    let &[Operand::Reg(mut reg)] = arguments else { return Err(Unable::TYPES) };
+    let &[Operand::Reg(mut reg)] = arguments else {
+        return Err(Unable::because("without_sign_operations takes one register"));
+    };
     for modifier in [op::G_FNEG, op::G_FABS] {
         if let Some((def, _)) = rw.origin(reg).filter(|&(def, _)| rw.opcode(def) == modifier) {
             reg = rw.reg(def, 1);

@@ -52,8 +52,9 @@ impl Semantics for Amdgpu {
         let flushing = |formats: &str, attribute: Option<&str>| Flushing {
             inputs: flushes(format!("{formats}-input")),
             outputs: flushes(format!("{formats}-output")),
-            tolerated: attribute
-                .is_some_and(|modes| modes.split(',').any(|mode| mode != "ieee" && mode != "dynamic")),
+            tolerated: attribute.is_some_and(|modes| {
+                modes.split_terminator(',').any(|mode| mode != "ieee" && mode != "dynamic")
+            }),
         };
         let mut mode = FloatMode::default();
         mode.single = flushing("fp32", attribute("denormal-fp-math-f32").or(attribute("denormal-fp-math")));

@@ -45,7 +45,7 @@ enum Sign {
 }
 
 pub(super) fn class_from_bits(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    Unable::unless(rw.opcode(inst) == G_IS_FPCLASS)?;
+    Unable::require(rw.opcode(inst) == G_IS_FPCLASS, "class_from_bits lowers only G_IS_FPCLASS")?;
     let result = rw.reg(inst, 0);
     match rw.imm(inst, 2) & ALL {
         0 => rw.constant(result, 0),

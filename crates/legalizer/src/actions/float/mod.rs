@@ -1,8 +1,10 @@
-//! Floating point: computing in another format, class tests, and what is known about NaNs.
+//! Floating point: computing in another format, class tests, constants, and what is known about NaNs and zeros.
 
 mod class;
+mod constant;
 mod facts;
 mod resize;
+mod zeros;
 
 use gisel_mir::{Inst, op};
 use gisel_rules::Action;
@@ -22,6 +24,8 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("class_from_bits", class::class_from_bits)
         .recipe("fmad_unshared", fmad_unshared)
+        .recipe("load_from_constant_pool", constant::load_from_constant_pool)
+        .fact("neverFloatZero", zeros::never_float_zero)
         .fact("isFloatConstant", facts::is_float_constant)
         .fact("isConstant", facts::is_constant)
         .fact("neverNaN", facts::never_nan)
@@ -30,7 +34,9 @@ pub(super) fn register(hooks: &mut Hooks) {
 
 /// Splits `G_FMAD` into a new multiplication and a new addition, even if equal ones exist.
 fn fmad_unshared(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    let &[x, y, z] = rw.sources(inst) else { return Err(Unable::NO_RECIPE) };
+    let &[x, y, z] = rw.sources(inst) else {
+        return Err(Unable::because("a multiply-add has three sources"));
+    };
     let (result, flags) = (rw.reg(inst, 0), rw.flags(inst));
     let multiply = rw.emit_fresh(op::G_FMUL, &[rw.ty(result).into()], &[x, y], flags);
     rw.emit_fresh(op::G_FADD, &[result.into()], &[rw.reg(multiply, 0).into(), z], flags);

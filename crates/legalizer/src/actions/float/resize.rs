@@ -2,10 +2,11 @@
 //! operand with the extension that keeps its value.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Inst, Opcode, Operand, Type};
+use gisel_mir::{ApInt, Opcode};
 
+use super::{class, constant};
 use crate::actions::TypeChange;
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, quirks};
 
 /// The casts around an instruction whose type index has been widened.
 struct Casts {
@@ -15,14 +16,25 @@ struct Casts {
     result: Opcode,
 }
 
+const OTHER_LANES: &str = "the new type has another number of lanes";
+
 const FLOAT: Casts = Casts { source: G_FPEXT, result: G_FPTRUNC };
 const SIGNED: Casts = Casts { source: G_SEXT, result: G_TRUNC };
 const UNSIGNED: Casts = Casts { source: G_ZEXT, result: G_TRUNC };
 
 pub(super) fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
     let TypeChange { inst, opcode, index, to, .. } = change;
-    if opcode == G_FCONSTANT {
-        return Some(widen_constant(rw, inst, to));
+    match (opcode, index) {
+        (G_FCONSTANT, _) => return Some(constant::widen(rw, inst, to)),
+        (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => return Some(widen_saturated_result(rw, change)),
+        (G_FPEXT, 1) if to.element_bits() >= rw.operand_type(inst, 0).element_bits() => {
+            return Some(Err(Unable::because("the widened source would be no narrower than the result")));
+        }
+        (G_IS_FPCLASS, 1) if rw.is_switched_on(quirks::KEEPS_FLOAT_CLASSES) => {
+            return Some(class::class_from_bits(rw, inst));
+        }
+        (G_FSINCOS, 0) => rw.llc_cannot("LLVM does not widen this opcode"),
+        _ => {}
     }
     let casts = casts_for(opcode, index)?;
     let has_index = |operand: &usize| opcode.signature().type_index(*operand) == Some(index);
@@ -54,7 +66,7 @@ fn casts_for(opcode: Opcode, index: usize) -> Option<Casts> {
         | (G_FSIN | G_FCOS | G_FSINCOS | G_FTAN | G_FASIN | G_FACOS | G_FATAN | G_FATAN2, 0)
         | (G_FSINH | G_FCOSH | G_FTANH, 0)
         | (G_SITOFP | G_UITOFP, 0)
-        | (G_FCMP | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT, 1)
+        | (G_FCMP | G_IS_FPCLASS | G_FPEXT | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT, 1)
         | (G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 1) => FLOAT,
 
         (G_SITOFP | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP, 1)
@@ -65,36 +77,70 @@ fn casts_for(opcode: Opcode, index: usize) -> Option<Casts> {
     })
 }
 
-/// The bits stay the same, so the constant becomes an integer.
-fn widen_constant(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
-    let &[Operand::Float(value)] = rw.sources(inst) else { return Err(Unable::TYPES) };
-    Unable::unless(to.is_scalar())?;
-    let wide = rw.constant_of(to, &ApInt::new(to.bits(), value.to_bits().into()));
-    rw.op(G_TRUNC, rw.reg(inst, 0), &[wide]);
-    rw.erase(inst);
+/// The wide conversion saturates too far out, so its result is clamped again.
+fn widen_saturated_result(
+    rw: &mut Rewriter<'_>,
+    TypeChange { inst, opcode, from, to, .. }: TypeChange,
+) -> Outcome {
+    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
+    let (narrow, wide) = (from.element_bits(), to.element_bits());
+    rw.edit(inst, |rw| {
+        let (result, unclamped) = rw.retype_result(inst, 0, to);
+        let clamped = if opcode == G_FPTOSI_SAT {
+            let most = rw.constant_of(to, &ApInt::low_ones(wide, narrow - 1));
+            let least = rw.constant_of(to, &ApInt::high_ones(wide, wide - narrow + 1));
+            let lowered = rw.op(G_SMIN, to, &[unclamped, most]);
+            rw.op(G_SMAX, to, &[lowered, least])
+        } else {
+            let most = rw.constant_of(to, &ApInt::low_ones(wide, narrow));
+            rw.op(G_UMIN, to, &[unclamped, most])
+        };
+        rw.op(G_TRUNC, result, &[clamped]);
+    });
     Ok(())
 }
 
 pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
-    let TypeChange { inst, opcode, index, to, .. } = change;
-    let mut narrow_result = |fits: fn(Type, Type) -> bool, extension| {
-        Unable::unless(fits(rw.operand_type(inst, 1), to))?;
-        rw.edit(inst, |rw| rw.cast_result(inst, 0, to, extension));
-        Ok(())
-    };
-    Some(match (opcode, index) {
-        (G_FPEXT, 0) => narrow_result(|source, to| source.bits() < to.bits(), G_FPEXT),
-        // Only f16 has a range so small that a narrower integer is sure to hold it.
-        (G_FPTOSI, 0) => narrow_result(|source, to| source == Type::S16 && to.bits() >= 17, G_SEXT),
-        (G_FPTOUI, 0) => narrow_result(|source, to| source == Type::S16 && to.bits() >= 16, G_ZEXT),
+    Some(match (change.opcode, change.index) {
+        (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) if rw.is_switched_on(quirks::SATURATES_AT_FULL_WIDTH) => {
+            rw.expand(change.inst, "saturate_by_selects".into())
+        }
+        (G_FPEXT | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT | G_FCMP, 0) => {
+            narrow_result(rw, change)
+        }
         (G_FLDEXP | G_STRICT_FLDEXP, 1) => saturate_exponent(rw, change),
         _ => return None,
     })
 }
 
+/// Computes a result that is sure to fit in the narrow type, and extends it.
+fn narrow_result(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) -> Outcome {
+    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
+    let source_bits = |rw: &Rewriter<'_>| rw.operand_type(inst, 1).element_bits();
+    let extension = match opcode {
+        G_FCMP => G_ZEXT,
+        G_FPEXT => {
+            Unable::require(
+                source_bits(rw) < to.element_bits(),
+                "the narrow type is no wider than the source",
+            )?;
+            G_FPEXT
+        }
+        _ => {
+            // As in llc, a saturating conversion counts as unsigned, and its infinities are forgotten.
+            let (needed, extension) = if opcode == G_FPTOSI { (17, G_SEXT) } else { (16, G_ZEXT) };
+            Unable::require(source_bits(rw) == 16, "only an f16 is sure to fit in a narrower integer")?;
+            Unable::require(to.element_bits() >= needed, "the narrow type cannot hold every f16")?;
+            extension
+        }
+    };
+    rw.edit(inst, |rw| rw.cast_result(inst, 0, to, extension));
+    Ok(())
+}
+
 /// An exponent beyond the narrow type's range overflows or underflows just as its nearest end does.
 fn saturate_exponent(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
-    Unable::unless(from.lanes() == to.lanes())?;
+    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
     let (wide, narrow) = (from.element_bits(), to.element_bits());
     let least = rw.constant_of(from, &ApInt::high_ones(wide, wide - narrow + 1));
     let raised = rw.op(G_SMAX, from, &[rw.reg(inst, 2), least]);

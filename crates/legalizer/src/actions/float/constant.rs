@@ -1,0 +1,41 @@
+//! `G_FCONSTANT` as an integer, and as a load.
+
+use gisel_mir::op::*;
+use gisel_mir::{ApInt, Flags, Float, Inst, MemBase, MemFlags, MemOperand, Operand, Type};
+use gisel_rules::Query;
+
+use crate::{Outcome, Rewriter, Unable, parameters};
+
+/// The bits stay the same, so the constant becomes an integer.
+pub(super) fn widen(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
+    let value = value_of(rw, inst)?;
+    Unable::require(to.is_scalar(), "a constant cannot be widened to a vector")?;
+    let wide = rw.constant_of(to, &ApInt::new(to.bits(), value.to_bits().into()));
+    rw.op(G_TRUNC, rw.reg(inst, 0), &[wide]);
+    rw.erase(inst);
+    Ok(())
+}
+
+pub(super) fn load_from_constant_pool(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let (value, result) = (value_of(rw, inst)?, rw.reg(inst, 0));
+    let (ty, query) = (rw.ty(result), Query::new(G_CONSTANT_POOL, &[]));
+    let pointer =
+        rw.table().dialect().pointer(rw.parameter(parameters::CONSTANT_POOL_POINTER_SPACE, &query)?);
+    let space = rw.parameter(parameters::CONSTANT_POOL_MEMORY_SPACE, &query)?;
+    let mut memory = MemOperand::new(MemFlags::LOAD, ty, ty.bytes().next_power_of_two().into(), space);
+    memory.base = MemBase::Pseudo("constant-pool".into());
+
+    let entry = format!("%const.{}", rw.function_mut().header.pool_constant(value));
+    let address =
+        rw.value(G_CONSTANT_POOL, pointer, &[Operand::Verbatim(entry.as_str().into())], Flags::empty());
+    rw.emit_access(G_LOAD, &[result.into()], &[address.into()], &[memory]);
+    rw.erase(inst);
+    Ok(())
+}
+
+fn value_of(rw: &Rewriter<'_>, inst: Inst) -> Outcome<Float> {
+    match *rw.sources(inst) {
+        [Operand::Float(value)] => Ok(value),
+        _ => Err(Unable::because("the instruction is not a half, bfloat, float or double constant")),
+    }
+}

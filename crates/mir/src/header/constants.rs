@@ -1,0 +1,64 @@
+//! The constant pool: the list under `constants:`, whose entries `%const.N` names.
+
+use std::sync::Arc;
+
+use super::{Header, Node, Section};
+use crate::text::float;
+use crate::{ApInt, Float, FloatFormat};
+
+const KEY: &str = "constants";
+
+impl Header {
+    /// The number and the bits of each scalar in the constant pool.
+    pub fn pooled_constants(&self) -> impl Iterator<Item = (u32, ApInt)> {
+        self.pool().iter().filter_map(|entry| Some((number(entry, "id")?, bits(entry)?)))
+    }
+
+    /// The number of an entry of the constant pool that has the bits of `value` and is aligned to its
+    /// size. It is added if need be.
+    pub fn pool_constant(&mut self, value: Float) -> u32 {
+        let width = value.format().bits();
+        let wanted = Some(ApInt::new(width, value.to_bits().into()));
+        let mut pool = self.pool().to_vec();
+        let place = pool.iter().position(|entry| bits(entry) == wanted).unwrap_or_else(|| {
+            let last = pool.iter().filter_map(|entry| number(entry, "id")).max();
+            let id = last.map_or(0, |last| last.saturating_add(1));
+            pool.push(Node::Map(vec![
+                ("id".into(), Node::scalar(id)),
+                ("value".into(), Node::scalar(value)),
+            ]));
+            pool.len() - 1
+        });
+        let entry = &mut pool[place];
+        *entry.entry("alignment") = Node::scalar(number(entry, "alignment").unwrap_or(0).max(width / 8));
+        let id = number(entry, "id").unwrap_or(0);
+
+        let place = self.sections.iter().position(|section| section.key == KEY).unwrap_or_else(|| {
+            self.sections.push(Arc::new(Section::new(KEY)));
+            self.sections.len() - 1
+        });
+        *Arc::make_mut(&mut self.sections[place]).edit() = Node::List(pool);
+        id
+    }
+
+    fn pool(&self) -> &[Node] {
+        self.node(KEY).and_then(Node::as_list).unwrap_or_default()
+    }
+}
+
+fn number(entry: &Node, key: &str) -> Option<u32> {
+    entry.get(key)?.as_str()?.parse().ok()
+}
+
+/// Reads a value such as `float 1.0` or `i32 7`.
+fn bits(entry: &Node) -> Option<ApInt> {
+    use FloatFormat::{BFloat, Double, Half, Single};
+    let (ty, literal) = entry.get("value")?.as_str()?.split_once(' ')?;
+    match [Half, BFloat, Single, Double].into_iter().find(|format| format.name() == ty) {
+        Some(format) => Some(ApInt::new(format.bits(), float::parse(format, literal).ok()?.to_bits().into())),
+        None => {
+            let width = ty.strip_prefix('i')?.parse().ok().filter(|width| (1..=128).contains(width))?;
+            Some(ApInt::from_signed(width, literal.parse().ok()?))
+        }
+    }
+}
