@@ -38,6 +38,9 @@ pub struct SubtargetArgs {
     /// The code object version, unless the IR module has one
     #[arg(long, value_name = "N", value_parser = 4..=6, hide_short_help = true)]
     pub amdhsa_code_object_version: Option<i64>,
+    /// From how many words on an image's address stays in separate registers
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    pub amdgpu_nsa_threshold: Option<u32>,
 }
 
 // How many threads to use.
@@ -76,6 +79,7 @@ impl SubtargetArgs {
             ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),
             ("allow-ginsert-as-artifact", self.allow_ginsert_as_artifact.map(|it| it.to_string())),
             ("amdhsa-code-object-version", self.amdhsa_code_object_version.map(|it| it.to_string())),
+            ("amdgpu-nsa-threshold", self.amdgpu_nsa_threshold.map(|it| it.to_string())),
         ];
         (single.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))))
             .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
@@ -91,6 +95,9 @@ impl SubtargetArgs {
         options.insert_is_artifact = self.allow_ginsert_as_artifact.unwrap_or(options.insert_is_artifact);
         if let Some(version) = self.amdhsa_code_object_version {
             options.settings.insert("amdhsa-code-object-version".to_owned(), version.to_string());
+        }
+        if let Some(words) = self.amdgpu_nsa_threshold {
+            options.settings.insert("amdgpu-nsa-threshold".to_owned(), words.to_string());
         }
         options
     }

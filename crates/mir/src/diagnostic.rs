@@ -89,16 +89,12 @@ impl Diagnostic {
     /// Suggests those of `known` that are spelled most like `name`, if any is close.
     #[must_use]
     pub fn with_suggestions<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        let tolerance = (name.len() / 3).clamp(2, 4);
-        let similar = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= tolerance);
-        let scored: Vec<(usize, &str)> = similar.map(|other| (edit_distance(name, other), other)).collect();
-        let Some(best) = scored.iter().map(|&(distance, _)| distance).min().filter(|&best| best <= tolerance)
-        else {
-            return self;
-        };
-        let closest = scored.iter().filter(|&&(distance, _)| distance == best).take(4);
-        let closest: Vec<String> = closest.map(|(_, other)| format!("`{other}`")).collect();
-        self.with_help(format!("did you mean {}?", closest.join(" or ")))
+        suggestion(name, known).into_iter().fold(self, Diagnostic::with_help)
+    }
+
+    /// The cause and the advice, in one line.
+    pub(crate) fn in_one_line(&self) -> String {
+        [std::slice::from_ref(&self.0.message), &self.0.help].concat().join("; ")
     }
 
     /// The cause, in one line.
@@ -122,6 +118,17 @@ impl Diagnostic {
         let report = report.elements(self.0.help.iter().map(|help| Level::HELP.message(help)));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
     }
+}
+
+/// "did you mean ...?", with those of `known` that are spelled most like `name`, if any is close.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let tolerance = (name.len() / 3).clamp(2, 4);
+    let similar = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= tolerance);
+    let scored: Vec<(usize, &str)> = similar.map(|other| (edit_distance(name, other), other)).collect();
+    let best = scored.iter().map(|&(distance, _)| distance).min().filter(|&best| best <= tolerance)?;
+    let closest = scored.iter().filter(|&&(distance, _)| distance == best).take(4);
+    let closest: Vec<String> = closest.map(|(_, other)| format!("`{other}`")).collect();
+    Some(format!("did you mean {}?", closest.join(" or ")))
 }
 
 /// How many bytes must be added, dropped or changed to turn `a` into `b`, case aside.

@@ -1,8 +1,13 @@
 //! What a target adds to generic MIR.
 
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use crate::{Opcode, OpcodeInfo, Type};
+use crate::diagnostic::suggestion;
+use crate::{Diagnostic, Opcode, OpcodeInfo, Symbol, Type};
 
 /// The pointer sizes and opcodes that MIR text is read with.
 #[derive(Clone, Debug)]
@@ -10,6 +15,22 @@ pub struct Dialect {
     default_space: AddressSpace,
     spaces: FxHashMap<u32, AddressSpace>,
     declared: FxHashMap<&'static str, Opcode>,
+    intrinsics: Option<Arc<dyn IntrinsicNames>>,
+}
+
+/// The intrinsics that a target has.
+pub trait IntrinsicNames: Send + Sync + RefUnwindSafe {
+    /// The intrinsic that `name` stands for, without a type suffix. `None` if there is none.
+    fn resolve(&self, name: Symbol) -> Option<Symbol>;
+
+    /// The names that are worth suggesting, in order.
+    fn names(&self) -> &[String];
+}
+
+impl fmt::Debug for dyn IntrinsicNames {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("IntrinsicNames").finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +46,7 @@ impl Default for Dialect {
             default_space: AddressSpace { pointer_bits: 64, integral: true },
             spaces: FxHashMap::default(),
             declared: FxHashMap::default(),
+            intrinsics: None,
         }
     }
 }
@@ -72,6 +94,29 @@ impl Dialect {
         let mut declared: Vec<Opcode> = self.declared.values().copied().collect();
         declared.sort_by_key(|opcode| opcode.name());
         Opcode::builtins().chain(declared).collect()
+    }
+
+    /// Says which intrinsics exist. Until then every name does.
+    pub fn set_intrinsics(&mut self, intrinsics: Arc<dyn IntrinsicNames>) {
+        self.intrinsics = Some(intrinsics);
+    }
+
+    /// The intrinsic that `name` stands for, or else the error that `place` makes of a message, with advice.
+    pub(crate) fn intrinsic(
+        &self,
+        name: Symbol,
+        place: impl FnOnce(String) -> Diagnostic,
+    ) -> Result<Symbol, Diagnostic> {
+        let Some(intrinsics) = &self.intrinsics else { return Ok(name) };
+        intrinsics.resolve(name).ok_or_else(|| {
+            let (name, known) = (name.as_str(), intrinsics.names().iter().map(String::as_str));
+            // The last words may be types, which are no part of any name.
+            let mut stems = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).take(6);
+            let advice = stems.find_map(|stem| suggestion(stem, known.clone()));
+            let own = "an intrinsic of your own needs an `intrinsic` line in a rule file";
+            place(format!("unknown intrinsic `{name:.100}`"))
+                .with_help(advice.unwrap_or_else(|| own.to_owned()))
+        })
     }
 
     fn space(&self, space: u32) -> AddressSpace {

@@ -15,7 +15,7 @@ mod value;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Location};
-pub use dialect::Dialect;
+pub use dialect::{Dialect, IntrinsicNames};
 pub use header::Header;
 pub use ir::*;
 pub use ir_module::{IrArgument, IrFunction, IrGlobal, IrModule, IrType, Linkage, Visibility};

@@ -18,3 +18,5 @@ pub const VALUE_SIZE: usize = 4096;
 pub const RULES_PER_OPCODE: usize = 4096;
 /// The parameters, registers and local names of one template clause or function.
 pub const LOCALS: usize = 1024;
+/// The bytes of all names of intrinsics together, with each choice spelled out.
+pub const INTRINSIC_NAME_BYTES: usize = 4 << 20;

@@ -7,6 +7,7 @@ use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arguments, Evaluator, Subject, Values};
+use crate::intrinsic::Intrinsics;
 use crate::resolved::{Kind, Program};
 use crate::syntax::NodeId;
 use crate::{
@@ -29,7 +30,8 @@ pub struct Table {
     pub(crate) lists: Vec<Vec<RuleId>>,
     /// What the `lower` and `custom` lines name.
     pub(crate) expansions: FxHashMap<(Opcode, Action), Symbol>,
-    /// Names, perhaps with a final `*`, in the order of their lines.
+    pub(crate) catalog: Arc<Intrinsics>,
+    /// The patterns of the lines that have a rule, in order.
     pub(crate) intrinsics: Vec<(Symbol, RuleId)>,
     pub(crate) disabled_combines: FxHashSet<&'static str>,
     pub(crate) templates: FxHashMap<Symbol, Template>,
@@ -86,16 +88,12 @@ impl Table {
 
     /// What to do with a call of the intrinsic `name`. One that no line mentions is legal.
     pub fn intrinsic(&self, name: Symbol) -> Answer {
-        let covers = |pattern: Symbol| {
-            pattern == name
-                || pattern.as_str().strip_suffix('*').is_some_and(|stem| name.as_str().starts_with(stem))
-        };
-        let line = self.intrinsics.iter().rfind(|&&(pattern, _)| covers(pattern));
-        let answer = line.and_then(|&(_, id)| Evaluator::new(self, Subject::Subtarget).rule(id).ok()?);
+        let rule = self.catalog.describe(name).and_then(|description| description.rule);
+        let answer = rule.and_then(|id| Evaluator::new(self, Subject::Subtarget).rule(id).ok()?);
         answer.unwrap_or(Answer::new(Action::Legal))
     }
 
-    /// Each name or pattern on an `intrinsic` line, with that line. Later ones win.
+    /// Each name or pattern on an `intrinsic` line that decides what happens, with that line. Later ones win.
     pub fn intrinsics(&self) -> &[(Symbol, RuleId)] {
         &self.intrinsics
     }

@@ -16,6 +16,22 @@ gisel_legalizer::parameters! {
     HAS_SUBWORD_SCALAR_LOADS: bool = "HasSubwordScalarLoads";
     /// Whether type 0 of the load in the query fills whole registers.
     IS_REGISTER_VALUE: bool = "isRegisterValue";
+    /// Whether the load in the query is done in another type of the same size.
+    NEEDS_BITCAST: bool = "needsBitcast";
+    /// The width of a buffer instruction's immediate offset.
+    BUFFER_IMMEDIATE_BITS: u32 = "BufferImmediateBits";
+    /// Whether an addition must not wrap for its constant to go into that immediate.
+    BUFFER_OFFSET_NEEDS_NUW: bool = "BufferOffsetNeedsNuw";
+    /// How many address operands an image instruction can have.
+    MAX_NSA_WORDS: u32 = "MaxNsaWords";
+    /// The same, for one with a sampler.
+    MAX_NSA_SAMPLE_WORDS: u32 = "MaxNsaSampleWords";
+    /// Whether `amdgpu-nsa-threshold` counts.
+    HAS_NSA_THRESHOLD: bool = "HasNsaThreshold";
+    /// Whether the separate operands of a ray are vectors, and not words.
+    HAS_RAY_VECTORS: bool = "HasRayVectors";
+    /// Whether the words of a ray can be one vector.
+    HAS_JOINED_RAY: bool = "HasJoinedRay";
 }
 
 /// A parameter that depends on no query. Without a value it is 0 or false.
@@ -43,6 +59,12 @@ features! {
     ArchitectedSgprs "architected-sgprs",
     Dpp64bit "dpp-64bit",
     FlatAddressSpace "flat-address-space",
+    A16 "a16",
+    G16 "g16",
+    ImageStoreD16Bug "image-store-d16-bug",
+    Nsa "nsa-encoding",
+    PartialNsa "partial-nsa-encoding",
+    UnpackedD16 "unpacked-d16-vmem",
     ScalarDwordx3Loads "scalar-dwordx3-loads",
 }
 

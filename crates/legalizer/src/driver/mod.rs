@@ -212,6 +212,9 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     }
     match action {
         Action::Lower | Action::Custom => {
+            if query.opcode.is_intrinsic() {
+                rw.table().intrinsic_call(rw, inst).map_err(Unable::because)?;
+            }
             let name = rw.table().expansion_for(query.opcode, answer).ok_or(Unable::NO_RECIPE)?;
             if answer.with.is_none() && rw.table().expansion(query.opcode, action).is_none() {
                 rw.llc_cannot(match action {

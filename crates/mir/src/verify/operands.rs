@@ -2,7 +2,7 @@
 
 use super::{Check, Subject};
 use crate::op::*;
-use crate::{Operand, Properties};
+use crate::{Diagnostic, Operand, Properties};
 
 impl Subject<'_> {
     pub(super) fn check_operands(&self) -> Check {
@@ -106,6 +106,9 @@ impl Subject<'_> {
                 (holds, "pairs of a register and a block")
             }
             opcode if opcode.is_intrinsic() => {
+                if let &[Intrinsic(name), ..] = sources {
+                    self.dialect.intrinsic(name, Diagnostic::new).map_err(|error| error.in_one_line())?;
+                }
                 (matches!(sources, [Intrinsic(_), ..]), "an `intrinsic(@name)` first")
             }
             opcode if opcode.is_builtin() => {

@@ -5,6 +5,7 @@ use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 use super::check::Checker;
 use super::{Loader, NameKind};
 use crate::eval::{Evaluator, Subject};
+use crate::intrinsic::Intrinsics;
 use crate::resolved::Value;
 use crate::source::Role;
 use crate::syntax::{Entry, Expand, Item, Name, NodeId};
@@ -18,6 +19,7 @@ struct Flattener<'a> {
     blocks: Vec<(&'a [Name], &'a [Entry])>,
     /// Each `lower` or `custom` line, with the actions that it serves.
     expansions: Vec<(&'a [Name], Name, &'static [Action])>,
+    intrinsics: Intrinsics,
     /// How many blocks have been started.
     layer: u32,
 }
@@ -33,6 +35,7 @@ pub(super) fn flatten<'a>(
         changes,
         blocks: Vec::new(),
         expansions: Vec::new(),
+        intrinsics: Intrinsics::default(),
         layer: 0,
     };
     for item in items {
@@ -90,8 +93,9 @@ impl<'a> Flattener<'a> {
                 self.expansions.push((opcodes, *with, actions));
             }
             Item::Custom(opcodes, with) => self.expansions.push((opcodes, *with, &[Action::Custom])),
-            Item::Intrinsic(names, rule) => {
-                table.intrinsics.extend(names.iter().map(|name| (name.symbol, *rule)))
+            Item::Intrinsic(line) => self.intrinsics.lines.push(line.clone()),
+            Item::Variants(name, pattern) => {
+                _ = self.intrinsics.variants.insert(name.symbol, pattern.clone())
             }
             Item::Expand(expand) => {
                 // The prelude does not shadow what a user's target has written in Rust.
@@ -148,9 +152,7 @@ impl<'a> Flattener<'a> {
                     .extend(actions.iter().map(|&action| ((opcode, action), with.symbol)));
             }
         }
-        for index in 0..self.checker.table.intrinsics.len() {
-            self.checker.rule(self.checker.table.intrinsics[index].1, None)?;
-        }
+        self.checker.intrinsics(self.intrinsics)?;
         self.checker.templates()
     }
 

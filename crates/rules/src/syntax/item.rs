@@ -33,6 +33,7 @@ const KEYWORDS: &[&str] = &[
     "processor",
     "refuse",
     "rules",
+    "variants",
 ];
 
 const PROPERTIES: &[(&str, Properties)] = &[
@@ -83,7 +84,8 @@ impl Parser<'_> {
             "expand" => Item::Expand(self.expand()?),
             "if" => self.branches(Self::item, Item::If)?,
             "include" => Item::Include(self.file_name()?),
-            "intrinsic" => self.intrinsic_rule(start)?,
+            "intrinsic" => self.intrinsic_line(start)?,
+            "variants" => self.variants()?,
             "lower" => Item::Lower(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
             "custom" => Item::Custom(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
             "opcode" => self.opcode_declaration()?,
@@ -183,26 +185,18 @@ impl Parser<'_> {
         let start = self.at;
         let form = self.name("a rule")?;
         let arguments = if self.peek() == b'(' { self.arguments()? } else { List::default() };
-        Ok(Entry::Rule(self.finish_rule(start, form, arguments)?))
-    }
-
-    fn intrinsic_rule(&mut self, start: usize) -> Result<Item> {
-        let names = self.commas(|parser| {
-            parser.eat(b'@');
-            parser.label("an intrinsic's name")
-        })?;
-        let action = match self.peek_word() {
-            "with" => "custom",
-            word @ ("legal" | "unsupported") => self.advance(word.len()),
-            _ => return Err(self.expected("`with`, `legal` or `unsupported`")),
-        };
-        let form = Name { symbol: Symbol::new(action), span: self.span_from(start) };
-        Ok(Item::Intrinsic(names, self.finish_rule(start, form, List::default())?))
-    }
-
-    /// Reads `with` and the `allow` marks, and stores the rule.
-    fn finish_rule(&mut self, start: usize, form: Name, arguments: List) -> Result<RuleId> {
         let with = self.with()?;
+        Ok(Entry::Rule(self.finish_rule(start, form, arguments, with)?))
+    }
+
+    /// Reads the `allow` marks, and stores the rule.
+    pub(super) fn finish_rule(
+        &mut self,
+        start: usize,
+        form: Name,
+        arguments: List,
+        with: Option<Name>,
+    ) -> Result<RuleId> {
         let (span, line) = (self.span_from(start), self.line(start));
         let mut allows = Vec::new();
         while self.eat_continuation("allow") {
@@ -212,7 +206,7 @@ impl Parser<'_> {
         Ok(RuleId(self.syntax.rules.len() as u32 - 1))
     }
 
-    fn with(&mut self) -> Result<Option<Name>> {
+    pub(super) fn with(&mut self) -> Result<Option<Name>> {
         self.eat_continuation("with").then(|| self.name("the name of a template or recipe")).transpose()
     }
 

@@ -5,6 +5,7 @@
 
 mod cursor;
 mod expression;
+mod intrinsic;
 mod item;
 mod literal;
 mod template;
@@ -14,6 +15,9 @@ use std::sync::Arc;
 use gisel_mir::{Flags, Operand, Properties, Signature, Symbol, Type};
 use smallvec::SmallVec;
 
+pub(crate) use intrinsic::{
+    Count, Decision, Group, GroupKind, Line, OperandList, Pattern, Piece, Setting, Settings,
+};
 pub(crate) use item::parse_file;
 
 use crate::source::{Sources, Span};
@@ -179,7 +183,8 @@ pub(crate) enum Item {
     Rules(Vec<Name>, Vec<Entry>),
     Lower(Vec<Name>, Name),
     Custom(Vec<Name>, Name),
-    Intrinsic(Vec<Name>, RuleId),
+    Intrinsic(Arc<Line>),
+    Variants(Name, Arc<Pattern>),
     Expand(Expand),
 }
 

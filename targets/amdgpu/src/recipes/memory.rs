@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Access, Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Type};
+use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Query;
 
 use crate::parameters;
@@ -28,33 +28,46 @@ fn widen_constant_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 fn access_resource_as_words(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let Access { value, ty, .. } = rw.access(inst)?;
     Unable::unless(ty.has_pointers() && ty.element_bits() > 32 && ty.element_bits().is_multiple_of(32))?;
-    let (words, integers) =
-        (Type::vector(ty.bits() / 32, Type::S32), ty.with_element_bits(ty.element_bits()));
     rw.edit(inst, |rw| {
         if rw.opcode(inst) == G_STORE {
-            let stored = if ty.is_vector() {
-                let integers = rw.op(G_PTRTOINT, integers, &[value]);
-                rw.op(G_BITCAST, words, &[integers])
-            } else {
-                let parts = rw.unmerge(Type::S32, value);
-                rw.merge(words, &parts)
-            };
-            return rw.set_operand(inst, 0, stored);
-        }
-        let (_, loaded) = rw.retype_result(inst, 0, words);
-        if ty.is_vector() {
-            let integers = rw.op(G_BITCAST, integers, &[loaded]);
-            rw.op(G_INTTOPTR, value, &[integers]);
+            let stored = pointers_as_words(rw, value);
+            rw.set_operand(inst, 0, stored);
         } else {
-            let extract = |lane| {
-                let index = rw.constant(Type::S32, lane);
-                rw.op(G_EXTRACT_VECTOR_ELT, Type::S32, &[loaded, index])
-            };
-            let parts: Regs = (0..words.lanes()).map(extract).collect();
-            rw.merge(value, &parts);
+            load_as_words(rw, inst);
         }
     });
     Ok(())
+}
+
+/// The bits of a wide pointer, or of a vector of them, as a vector of `s32`.
+pub(super) fn pointers_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
+    let ty = rw.ty(value);
+    let words = Type::vector(ty.bits() / 32, Type::S32);
+    if ty.is_vector() {
+        let integers = rw.op(G_PTRTOINT, ty.with_element_bits(ty.element_bits()), &[value]);
+        rw.op(G_BITCAST, words, &[integers])
+    } else {
+        let parts = rw.unmerge(Type::S32, value);
+        rw.merge(words, &parts)
+    }
+}
+
+/// Makes `inst`, which is being edited, define a vector of `s32` in place of wide pointers.
+pub(super) fn load_as_words(rw: &mut Rewriter<'_>, inst: Inst) {
+    let ty = rw.operand_type(inst, 0);
+    let words = Type::vector(ty.bits() / 32, Type::S32);
+    let (value, loaded) = rw.retype_result(inst, 0, words);
+    if ty.is_vector() {
+        let integers = rw.op(G_BITCAST, ty.with_element_bits(ty.element_bits()), &[loaded]);
+        rw.op(G_INTTOPTR, value, &[integers]);
+    } else {
+        let extract = |lane| {
+            let index = rw.constant(Type::S32, lane);
+            rw.op(G_EXTRACT_VECTOR_ELT, Type::S32, &[loaded, index])
+        };
+        let parts: Regs = (0..words.lanes()).map(extract).collect();
+        rw.merge(value, &parts);
+    }
 }
 
 /// Reads up to the next power of two, and drops the excess.

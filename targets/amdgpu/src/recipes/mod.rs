@@ -4,6 +4,7 @@ mod float;
 mod integer;
 mod machine;
 mod memory;
+mod resource;
 
 use gisel_legalizer::Hooks;
 
@@ -15,4 +16,5 @@ pub(crate) fn register(hooks: &mut Hooks) {
     integer::register(hooks);
     machine::register(hooks);
     memory::register(hooks);
+    resource::register(hooks);
 }

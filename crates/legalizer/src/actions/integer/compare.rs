@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Predicate, Reg, Type};
 
 use super::{TypeChange, split_pair};
-use crate::rewriter::common_piece;
+use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 /// Like llc, this splits the operands whichever type index the rule names.

@@ -165,7 +165,7 @@ fn may_be_folded(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
 }
 
 /// The size of a lane of `ty`, in the places where llc takes that of the whole vector.
-fn mismeasured_bits(rw: &Rewriter<'_>, ty: Type) -> u32 {
+fn mismeasured_bits(rw: &mut Rewriter<'_>, ty: Type) -> u32 {
     if ty.is_vector() && rw.is_switched_on(quirks::MEASURES_ONE_LANE) { ty.element_bits() } else { ty.bits() }
 }
 

@@ -88,9 +88,10 @@ pub(super) fn mulo_by_mulh(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let upper = rw.op(if signed { G_SMULH } else { G_UMULH }, ty, &[a, b]);
     let zero = (!signed || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES)).then(|| rw.constant(ty, 0));
     rw.advance();
-    let expected = zero
-        .filter(|_| !signed)
-        .unwrap_or_else(|| shift_by(rw, G_ASHR, product, ty, mismeasured_bits(rw, ty) - 1));
+    let expected = zero.filter(|_| !signed).unwrap_or_else(|| {
+        let top = mismeasured_bits(rw, ty) - 1;
+        shift_by(rw, G_ASHR, product, ty, top)
+    });
     rw.compare(Predicate::Ne, overflow, upper, expected);
     Ok(())
 }

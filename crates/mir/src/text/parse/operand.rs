@@ -59,8 +59,11 @@ impl Parser<'_> {
             }
             kind @ ("intpred" | "floatpred") => self.in_parentheses(|parser| parser.predicate(kind)),
             "intrinsic" => self.in_parentheses(|parser| {
+                let start = parser.cursor.at;
                 parser.cursor.expect("@")?;
-                Ok(Operand::Intrinsic(Symbol::new(parser.cursor.quotable_name()?)))
+                let name = Symbol::new(parser.cursor.quotable_name()?);
+                let place = |message| parser.cursor.error_since(start, message);
+                parser.dialect.intrinsic(name, place).map(Operand::Intrinsic)
             }),
             "shufflemask" => self.in_parentheses(Parser::shuffle_mask),
             word => match word.strip_prefix('i').and_then(|width| width.parse::<u64>().ok()) {

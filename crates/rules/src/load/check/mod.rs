@@ -1,6 +1,7 @@
 //! Resolves names, and checks argument counts and kinds as far as they are known without a query.
 
 mod expressions;
+mod intrinsics;
 mod names;
 
 use std::sync::Arc;
@@ -208,6 +209,7 @@ impl<'a> Checker<'a> {
             }
             Operation::Emit { opcode, operands, .. } => {
                 self.expect(opcode, Kind::Opcode)?;
+                self.drop_type_suffix(operands);
                 let Expr::Constant(Value::Opcode(opcode)) = self.table.program[opcode].expr else {
                     return self.expect_all(operands, |_| Kind::Any);
                 };

@@ -3,7 +3,6 @@
 mod address;
 mod arguments;
 mod branches;
-mod buffer;
 mod globals;
 mod lanes;
 mod registers;
@@ -19,7 +18,6 @@ pub(crate) fn register(hooks: &mut Hooks) {
     address::register(hooks);
     arguments::register(hooks);
     branches::register(hooks);
-    buffer::register(hooks);
     globals::register(hooks);
     lanes::register(hooks);
     registers::register(hooks);
@@ -40,7 +38,7 @@ static SGPR0_SGPR1: LazyLock<Symbol> = LazyLock::new(|| "sgpr0_sgpr1".into());
 pub(super) static MODE: LazyLock<Symbol> = LazyLock::new(|| "mode".into());
 
 /// The opcode that opcodes.rules declares as `name`.
-fn target_opcode(rw: &Rewriter<'_>, name: &str) -> Opcode {
+pub(super) fn target_opcode(rw: &Rewriter<'_>, name: &str) -> Opcode {
     rw.table().dialect().opcode(name).unwrap_or_else(|| Opcode::machine(name))
 }
 
@@ -87,7 +85,7 @@ fn typed_operand(rw: &Rewriter<'_>, inst: Inst, index: usize) -> Outcome<Reg> {
 }
 
 /// The only result of an intrinsic call.
-fn only_result(rw: &Rewriter<'_>, inst: Inst) -> Outcome<Reg> {
+pub(super) fn only_result(rw: &Rewriter<'_>, inst: Inst) -> Outcome<Reg> {
     if rw.num_defs(inst) != 1 {
         return Err(Unable::because("the intrinsic has one result"));
     }

@@ -1,0 +1,71 @@
+//! The register types in which data and descriptors reach the hardware.
+
+use gisel_legalizer::{Outcome, Regs, Rewriter};
+use gisel_mir::op::*;
+use gisel_mir::{Inst, MemOperand, Reg, Type};
+use gisel_rules::Query;
+
+use super::require;
+use crate::abi::space;
+use crate::parameters::{self, Feature};
+use crate::recipes::memory::{load_as_words, pointers_as_words};
+
+pub(super) const HALVES: Type = Type::vector(2, Type::S16);
+
+/// `count` words: a vector, or one `s32`.
+pub(super) fn words(count: u32) -> Type {
+    Type::S32.with_lanes(count)
+}
+
+fn holds_descriptors(ty: Type) -> bool {
+    ty.has_pointers() && ty.address_space() == space::BUFFER_RESOURCE && ty.element_bits() == 128
+}
+
+/// `value` as a vector of words if it holds `p8` descriptors, and else as it is.
+pub(super) fn descriptor_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
+    if holds_descriptors(rw.ty(value)) { pointers_as_words(rw, value) } else { value }
+}
+
+/// The type that a plain load or store would bitcast `ty` to, if any.
+fn register_type(rw: &Rewriter<'_>, ty: Type, memory: &MemOperand) -> Outcome<Option<Type>> {
+    let mut query = Query::new(G_LOAD, &[ty, rw.table().dialect().pointer(space::BUFFER_RESOURCE)]);
+    query.memory = Some(memory.into());
+    let registers = if ty.bits() <= 32 { ty.as_scalar() } else { words(ty.bits() / 32) };
+    Ok((rw.parameter(parameters::NEEDS_BITCAST, &query)? && registers != ty).then_some(registers))
+}
+
+/// Makes `inst` define its first result in a type that registers have. The rewriter stays before it.
+pub(super) fn load_as_registers(rw: &mut Rewriter<'_>, inst: Inst, memory: &MemOperand) -> Outcome {
+    let ty = rw.operand_type(inst, 0);
+    if holds_descriptors(ty) {
+        rw.edit(inst, |rw| load_as_words(rw, inst));
+    } else if let Some(registers) = register_type(rw, ty, memory)? {
+        rw.edit(inst, |rw| rw.cast_result(inst, 0, registers, G_BITCAST));
+    }
+    rw.stand_before(inst);
+    Ok(())
+}
+
+/// `data` in a type that registers have.
+pub(super) fn store_as_registers(rw: &mut Rewriter<'_>, data: Reg, memory: &MemOperand) -> Outcome<Reg> {
+    let mut data = descriptor_as_words(rw, data);
+    if let Some(registers) = register_type(rw, rw.ty(data), memory)? {
+        data = rw.op(G_BITCAST, registers, &[data]);
+    }
+    Ok(if matches!(rw.ty(data), Type::S8 | Type::S16) { rw.op(G_ANYEXT, Type::S32, &[data]) } else { data })
+}
+
+/// The vector `data` of 16-bit lanes, as a formatted store takes it.
+pub(super) fn store_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
+    let ty = rw.ty(data);
+    require(ty.element() == Type::S16, || format!("16-bit data cannot have the type {ty}"))?;
+    Ok(if Feature::UnpackedD16.is_on(rw.table()) {
+        let lanes = rw.unmerge(Type::S16, data);
+        let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_ANYEXT, Type::S32, &[lane])).collect();
+        rw.merge(words(ty.lanes()), &lanes)
+    } else if ty.lanes() == 3 {
+        rw.pad_lanes(ty.with_lanes(4), data)
+    } else {
+        data
+    })
+}

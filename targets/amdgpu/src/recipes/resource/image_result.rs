@@ -1,0 +1,99 @@
+//! What an image load returns: only the wanted channels, in whole words, and then the status.
+
+use gisel_legalizer::{Outcome, Regs, Rewriter};
+use gisel_mir::op::*;
+use gisel_mir::{Reg, Type};
+
+use super::data::{HALVES, words};
+use super::{Call, require};
+use crate::parameters::Feature;
+
+const MAX_CHANNELS: u32 = 4;
+
+pub(super) struct Loaded {
+    /// What the instruction defines from now on.
+    pub register: Reg,
+    texel: Reg,
+    status: Option<Reg>,
+    /// Whether two lanes of 16 bits share a word.
+    is_packed: bool,
+}
+
+impl Loaded {
+    /// `None` if the call's result can stay as it is.
+    pub fn new(rw: &mut Rewriter<'_>, call: &Call, channels: u32) -> Outcome<Option<Loaded>> {
+        let (texel, status) = (call.result(rw, "texel")?, call.regs(rw, "status")?.first().copied());
+        let ty = rw.ty(texel);
+        require(ty.lanes() <= MAX_CHANNELS, || format!("a texel has at most {MAX_CHANNELS} channels"))?;
+        require(channels <= ty.lanes(), || format!("{channels} channels do not fit in {ty}"))?;
+        if status.is_none() && !ty.is_vector() {
+            return Ok(None);
+        }
+        let has_halves = ty.element() == Type::S16;
+        let is_packed = has_halves && !Feature::UnpackedD16.is_on(rw.table());
+        let count = if is_packed { channels.div_ceil(2) } else { channels };
+        let loaded = match status {
+            Some(_) => words(count + 1),
+            None if is_packed => ty.with_lanes(2 * count),
+            None if has_halves => words(count),
+            None => ty.with_lanes(count),
+        };
+        if status.is_none() && loaded == ty {
+            return Ok(None);
+        }
+        require(has_halves || ty.element() == Type::S32, || format!("the loaded words cannot become {ty}"))?;
+        require(status.is_none_or(|status| rw.ty(status) == Type::S32), || "the status must be an s32")?;
+        Ok(Some(Loaded { register: rw.new_reg(loaded), texel, status, is_packed }))
+    }
+
+    /// Defines the call's old results. Channels that were not loaded are undefined.
+    pub fn unpack(self, rw: &mut Rewriter<'_>) {
+        let (texel, ty) = (self.texel, rw.ty(self.texel));
+        if let (Some(status), Type::S32) = (self.status, ty) {
+            return rw.unmerge_into(&[texel, status], self.register);
+        }
+        let mut parts = self.words(rw);
+        if ty == Type::S16 {
+            rw.op(G_TRUNC, texel, &parts);
+            return;
+        }
+        if ty == HALVES && self.is_packed {
+            rw.op(G_BITCAST, texel, &parts);
+            return;
+        }
+        let part = if self.is_packed { HALVES } else { ty.element() };
+        for word in &mut parts {
+            if rw.ty(*word) != part {
+                *word = rw.op(if self.is_packed { G_BITCAST } else { G_TRUNC }, part, &[*word]);
+            }
+        }
+        if ty.lanes().is_multiple_of(part.lanes()) {
+            let count = (ty.lanes() / part.lanes()) as usize;
+            if parts.len() < count {
+                parts.resize(count, rw.undef(part));
+            }
+            rw.merge(texel, &parts);
+            return;
+        }
+        match parts[..] {
+            [pair] => rw.pad_lanes(texel, pair),
+            _ if self.status.is_none() => rw.drop_lanes(texel, self.register),
+            _ => {
+                let pairs = rw.merge(ty.with_lanes(MAX_CHANNELS), &parts);
+                rw.drop_lanes(texel, pairs)
+            }
+        };
+    }
+
+    /// Takes the result apart, defines the status, and gives the other words.
+    fn words(&self, rw: &mut Rewriter<'_>) -> Regs {
+        let count = rw.ty(self.register).bits() / 32;
+        if count == 1 {
+            return Regs::from_slice(&[self.register]);
+        }
+        let word = if self.is_packed && self.status.is_none() { HALVES } else { Type::S32 };
+        let parts: Regs = (u32::from(self.status.is_some())..count).map(|_| rw.new_reg(word)).collect();
+        rw.unmerge_into(&[&parts[..], self.status.as_slice()].concat(), self.register);
+        parts
+    }
+}
