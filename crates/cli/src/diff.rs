@@ -20,7 +20,9 @@ use crate::show::{self, Paint, counted};
 const ROWS_PER_OPCODE: usize = 6;
 
 #[derive(clap::Args)]
-#[command(after_help = "The two sides are either --mcpu A,B, or one processor without and with --rules.")]
+#[command(
+    after_help = "The two sides are --mcpu A,B, or --llvm 22,23, or one processor without and with --rules."
+)]
 pub struct Args {
     /// MIR files or folders to compare on [default: the universe of types]
     #[arg(value_name = "PATH")]
@@ -66,15 +68,17 @@ impl Args {
             (with(self.base_rules.clone()), with([&self.base_rules[..], &self.subtarget.rules].concat()));
         let overlays: Vec<_> = self.subtarget.rules.iter().map(|path| path.to_string_lossy()).collect();
         let mut sides = full.simulators("")?;
-        if sides.len() == 1 && !overlays.is_empty() {
-            // Without --mcpu, each function keeps its own processor.
-            let one = |args: &SubtargetArgs| {
-                args.simulator().map(|it| if args.mcpu.is_some() { it.ignoring_attributes() } else { it })
-            };
+        // Without --mcpu, each function keeps its own processor.
+        let one = |args: &SubtargetArgs| {
+            args.simulator().map(|it| if args.mcpu.is_some() { it.ignoring_attributes() } else { it })
+        };
+        if sides.len() == 2 && full.llvm.len() == 2 {
+            sides = full.each_release().map(|(name, args)| Ok((name, one(&args)?))).collect::<Result<_>>()?;
+        } else if sides.len() == 1 && !overlays.is_empty() {
             let name = self.subtarget.mcpu.clone().unwrap_or_else(|| "before".to_owned());
             sides = vec![(name, one(&base)?), (format!("with {}", overlays.join(", ")), one(&full)?)];
         }
-        let usage = "name two processors, as in `--mcpu si,vi`, or one and an overlay, as in `--mcpu vi --rules my.rules`";
+        let usage = "name two processors, as in `--mcpu si,vi`, two releases, as in `--llvm 22,23`, or a processor and an overlay, as in `--mcpu vi --rules my.rules`";
         sides.try_into().map_err(|_| Diagnostic::new("diff needs exactly two sides").with_help(usage).into())
     }
 }
@@ -113,6 +117,7 @@ fn on_files(simulators: [&Simulator; 2], view: &View, args: &Args, io: &mut Io) 
     let mut functions: Vec<(String, FunctionChange)> = Vec::new();
     for path in files::mir_files(&args.paths)? {
         let changes = diff_module(simulators, &io.read_module(&path)?)?;
+        changes.iter().filter_map(|change| change.unread.clone()).for_each(|error| io.warn(error));
         functions.extend(changes.into_iter().map(|change| (path.display().to_string(), change)));
     }
     let mut actions = IndexMap::new();

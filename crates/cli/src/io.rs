@@ -18,7 +18,7 @@ pub struct Io<'a> {
 }
 
 /// The exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Fine = 0,
     /// A function failed, or a check found something.
@@ -63,6 +63,18 @@ impl Io<'_> {
     /// Whether a stream that `is_terminal` or not gets colour.
     pub fn colour(is_terminal: bool) -> bool {
         is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
+    /// Tells the user why one function cannot be read. What is only not simulated counts as a failure.
+    pub fn report_unread(&mut self, error: Diagnostic) -> Status {
+        let status = if error.is_unsupported() { Status::Found } else { Status::BadInput };
+        self.report(error.into());
+        status
+    }
+
+    /// Tells the user of a fault that does not end the command.
+    pub fn warn(&mut self, fault: Diagnostic) {
+        self.report(fault.into_warning().into());
     }
 
     /// Tells the user of `error`, unless it only means that the reader of the output has had enough.

@@ -1,7 +1,8 @@
 //! `gisel legalize`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
@@ -91,14 +92,41 @@ struct Outcome {
     stats: Stats,
 }
 
+/// The place of the first function that failed, by release: a file may be begun under one, and redone under another.
+#[derive(Default)]
+struct FirstFailure(Mutex<HashMap<Option<u32>, usize>>);
+
+impl FirstFailure {
+    fn note(&self, job: &Job) {
+        let mut places = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = places.entry(job.subtarget.table().release()).or_insert(job.place);
+        *place = job.place.min(*place);
+    }
+
+    fn precedes(&self, job: &Job) -> bool {
+        let places = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        places.get(&job.subtarget.table().release()).is_some_and(|&place| place < job.place)
+    }
+}
+
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let simulator = args.jobs.limit(args.subtarget.simulator()?);
     let (name, text) = io.read_text(&args.file)?;
     let start = Instant::now();
     let module = Module::split(&name, text)?;
     let split_time = start.elapsed();
-    let first_failure = AtomicUsize::new(usize::MAX);
-    let outcomes = simulator.map_functions(&module, |job| process(job, &args, &first_failure))?;
+    let first_failure = FirstFailure::default();
+    let results = simulator.map_each_function(&module, |job| process(job, &args, &first_failure))?;
+    let mut outcomes = Vec::with_capacity(results.len());
+    for (document, result) in module.documents().iter().zip(results) {
+        outcomes.push(match result {
+            Err(error) if error.is_unsupported() && args.global_isel_abort != 1 => {
+                io.warn(error);
+                Outcome { text: document.print_as_failed(), ..Outcome::default() }
+            }
+            result => result?,
+        });
+    }
 
     if outcomes.is_empty() {
         writeln!(io.stderr, "warning: {name} holds no function")?;
@@ -109,6 +137,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         io.write(&args.output, |out| parts.try_for_each(|part| out.write_all(part.as_bytes())))?;
     }
     if args.stats {
+        let simulator = simulator.reading(&module);
         let subtargets =
             module.documents().iter().map(|document| Ok(simulator.subtarget_for(&module, document)?));
         let subtargets = subtargets.collect::<Result<Vec<_>>>()?;
@@ -124,9 +153,9 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     Ok(status)
 }
 
-fn process(mut job: Job, args: &Args, first_failure: &AtomicUsize) -> Outcome {
+fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {
     // After a failure that ends the run, only the statistics would show a function.
-    if args.global_isel_abort == 1 && !args.stats && job.place > first_failure.load(Ordering::Relaxed) {
+    if args.global_isel_abort == 1 && !args.stats && first_failure.precedes(&job) {
         return Outcome::default();
     }
     let (start, mut stats) = (Instant::now(), Stats::default());
@@ -134,7 +163,7 @@ fn process(mut job: Job, args: &Args, first_failure: &AtomicUsize) -> Outcome {
     let legalize_time = start.elapsed();
     let failure = result.err().map(|failure| job.describe(&failure));
     if failure.is_some() {
-        first_failure.fetch_min(job.place, Ordering::Relaxed);
+        first_failure.note(&job);
     }
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
     let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();

@@ -24,6 +24,9 @@ pub struct SubtargetArgs {
     /// A rule file or a built-in overlay to lay over the rules; repeatable
     #[arg(long, value_name = "FILE|NAME")]
     pub rules: Vec<PathBuf>,
+    /// The release of LLVM: 22 or 23 [default: 22, unless only 23 can read the input]
+    #[arg(long, value_name = "RELEASE", value_delimiter = ',', action = clap::ArgAction::Set)]
+    pub llvm: Vec<u32>,
     /// The optimization level. At 0 only constants are shared, and known bits look less far
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = 0..=3)]
     pub level: i64,
@@ -59,16 +62,34 @@ impl SubtargetArgs {
             .cpu(self.mcpu.as_deref().unwrap_or_default())
             .triple(self.mtriple.as_deref().unwrap_or_default())
             .options(self.options());
+        simulator = match self.llvm[..] {
+            [] => simulator,
+            [release] => simulator.llvm(release),
+            _ => return Err(Diagnostic::new("this command takes one release of LLVM, not a list")),
+        };
         simulator = self.mattr.iter().fold(simulator, |simulator, switches| simulator.features(switches));
         self.rules.iter().try_fold(simulator, |simulator, rules| with_rules(simulator, rules))
     }
 
     /// A name and a simulator for each processor of `--mcpu a,b`, or of `default` without that option.
-    /// The functions' own processors are disregarded.
+    /// Each comes once for each release of `--llvm 22,23`. The functions' own processors are disregarded.
     pub fn simulators(&self, default: &str) -> Result<Vec<(String, Simulator)>, Diagnostic> {
+        if self.llvm.len() > 1 {
+            let mut all = Vec::new();
+            for (release, args) in self.each_release() {
+                let named = |(cpu, simulator)| (format!("{cpu} {release}").trim().to_owned(), simulator);
+                all.extend(args.simulators(default)?.into_iter().map(named));
+            }
+            return Ok(all);
+        }
         let simulator = self.simulator()?.ignoring_attributes();
         let names = self.mcpu.as_deref().unwrap_or(default).split(',').map(str::trim);
         Ok(names.map(|name| (name.to_owned(), simulator.clone().cpu(name))).collect())
+    }
+
+    /// A name and these options for each release of `--llvm`.
+    pub fn each_release(&self) -> impl Iterator<Item = (String, SubtargetArgs)> {
+        self.llvm.iter().map(|&it| (format!("LLVM {it}"), SubtargetArgs { llvm: vec![it], ..self.clone() }))
     }
 
     /// The words that give these options again.
@@ -82,6 +103,7 @@ impl SubtargetArgs {
             ("amdgpu-nsa-threshold", self.amdgpu_nsa_threshold.map(|it| it.to_string())),
         ];
         (single.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))))
+            .chain(self.llvm.iter().map(|release| format!("--llvm={release}")))
             .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
             .chain(self.rules.iter().map(|rules| format!("--rules={}", rules.display())))
             .chain((self.level == 0).then(|| "-O0".to_owned()))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use console::{Color, Term};
 use gisel_mir::{AtomicOrdering, Diagnostic, Dialect, Properties, op, parse_type};
 use gisel_rules::{Action, Answer, MemDesc, Query};
-use gisel_simulator::Subtarget;
+use gisel_simulator::{Simulator, Subtarget};
 use gisel_workbench::{Link, Probe, ProbeOutcome};
 use serde::Serialize;
 
@@ -61,7 +61,7 @@ type Line = (String, Option<Color>);
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (mut columns, mut asked) = (Vec::new(), None);
     for (name, simulator) in args.subtarget.simulators(show::GENERATIONS)? {
-        let subtarget = simulator.subtarget()?;
+        let subtarget = args.subtarget_of(&simulator)?;
         let probe = Probe::new(&subtarget, asked.insert(args.query(subtarget.dialect())?))?;
         if args.mir {
             write!(io.stdout, "{}", probe.mir())?;
@@ -85,6 +85,20 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
 }
 
 impl Args {
+    /// A later release is taken if only that can read the query.
+    fn subtarget_of(&self, simulator: &Simulator) -> Result<Arc<Subtarget>> {
+        let reads = |subtarget: &Arc<Subtarget>| self.query(subtarget.dialect()).is_ok();
+        let oldest = simulator.subtarget()?;
+        if reads(&oldest) {
+            return Ok(oldest);
+        }
+        Ok(simulator
+            .later_releases()
+            .filter_map(|later| later.subtarget().ok())
+            .find(reads)
+            .unwrap_or(oldest))
+    }
+
     fn query(&self, dialect: &Dialect) -> Result<Query> {
         let opcode = show::opcode(dialect, &self.opcode)?;
         let types = self.types.iter().map(|ty| Ok(parse_type(ty, dialect)?)).collect::<Result<Vec<_>>>()?;

@@ -18,6 +18,7 @@ struct Parts {
     excerpt: Option<Excerpt>,
     help: Vec<String>,
     is_warning: bool,
+    is_unsupported: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +48,7 @@ impl Diagnostic {
             excerpt: None,
             help: Vec::new(),
             is_warning: false,
+            is_unsupported: false,
         }))
     }
 
@@ -77,6 +79,18 @@ impl Diagnostic {
     pub fn into_warning(mut self) -> Diagnostic {
         self.0.is_warning = true;
         self
+    }
+
+    /// Says that the input is sound, but is something that gisel does not simulate.
+    #[must_use]
+    pub fn into_unsupported(mut self) -> Diagnostic {
+        self.0.is_unsupported = true;
+        self
+    }
+
+    /// Whether the input is sound, but [not simulated](Self::into_unsupported).
+    pub fn is_unsupported(&self) -> bool {
+        self.0.is_unsupported
     }
 
     /// Adds a line of advice.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::suggestion;
-use crate::{Diagnostic, Opcode, OpcodeInfo, Symbol, Type};
+use crate::{Diagnostic, Opcode, OpcodeInfo, Spelling, Symbol, Type};
 
 /// The pointer sizes and opcodes that MIR text is read with.
 #[derive(Clone, Debug)]
@@ -16,6 +16,7 @@ pub struct Dialect {
     spaces: FxHashMap<u32, AddressSpace>,
     declared: FxHashMap<&'static str, Opcode>,
     intrinsics: Option<Arc<dyn IntrinsicNames>>,
+    spelling: Arc<Spelling>,
 }
 
 /// The intrinsics that a target has.
@@ -47,6 +48,7 @@ impl Default for Dialect {
             spaces: FxHashMap::default(),
             declared: FxHashMap::default(),
             intrinsics: None,
+            spelling: Spelling::shared_default(),
         }
     }
 }
@@ -84,6 +86,23 @@ impl Dialect {
         opcode
     }
 
+    /// Prints `opcode` as `name` from now on. Both names are read.
+    pub fn rename(&mut self, opcode: Opcode, name: Symbol) {
+        self.declared.insert(name.as_str(), opcode);
+        self.spelling_mut().rename(opcode, name);
+    }
+
+    /// How the release writes MIR.
+    #[inline]
+    pub fn spelling(&self) -> &Arc<Spelling> {
+        &self.spelling
+    }
+
+    /// The same, to change it.
+    pub fn spelling_mut(&mut self) -> &mut Spelling {
+        Arc::make_mut(&mut self.spelling)
+    }
+
     /// The built-in or declared opcode called `name`.
     pub fn opcode(&self, name: &str) -> Option<Opcode> {
         Opcode::builtin(name).or_else(|| self.declared.get(name).copied())
@@ -91,7 +110,8 @@ impl Dialect {
 
     /// Every known opcode: LLVM's in table order, then the declared ones by name.
     pub fn opcodes(&self) -> Vec<Opcode> {
-        let mut declared: Vec<Opcode> = self.declared.values().copied().collect();
+        let own_names = self.declared.iter().filter(|(name, opcode)| opcode.name() == **name);
+        let mut declared: Vec<Opcode> = own_names.map(|(_, &opcode)| opcode).collect();
         declared.sort_by_key(|opcode| opcode.name());
         Opcode::builtins().chain(declared).collect()
     }

@@ -23,6 +23,7 @@ pub struct Table {
     pub(crate) program: Program,
     pub(crate) dialect: Dialect,
     pub(crate) processor: Option<Symbol>,
+    pub(crate) release: Option<u32>,
     pub(crate) processors: Vec<Processor>,
     pub(crate) features: Vec<Feature>,
     pub(crate) enabled: FxHashSet<Symbol>,
@@ -59,6 +60,11 @@ impl Table {
     /// The name by which the processor was chosen, or the one that is the default.
     pub fn processor(&self) -> Option<&str> {
         self.processor.map(Symbol::as_str)
+    }
+
+    /// The release of LLVM that these rules are of, if the files declare any.
+    pub fn release(&self) -> Option<u32> {
+        self.release
     }
 
     /// Every declared processor.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use gisel_legalizer::{BeyondLlc, Failure, Legalizer, Observer};
@@ -65,11 +65,39 @@ impl Job<'_, '_> {
 impl Simulator {
     /// Parses each function of `module` and hands it to `work`, on several threads. The results come
     /// in the file's order, and the error is the first in that order.
+    ///
+    /// If the file turns out to need a [later release](Self::reading), the work starts again.
     pub fn map_functions<T: Send>(
         &self,
         module: &Module,
         work: impl Fn(Job<'_, '_>) -> T + Sync,
     ) -> Result<Vec<T>, Diagnostic> {
+        self.map_each_function(module, work)?.into_iter().collect()
+    }
+
+    /// The same, but a function that cannot be read fails by itself.
+    pub fn map_each_function<T: Send>(
+        &self,
+        module: &Module,
+        work: impl Fn(Job<'_, '_>) -> T + Sync,
+    ) -> Result<Vec<Result<T, Diagnostic>>, Diagnostic> {
+        // Most files are of the oldest release, and asking first would parse them twice.
+        if !self.is_release_chosen()
+            && let Ok(results) = self.run_jobs(module, &work, true)
+            && results.iter().all(Result::is_ok)
+        {
+            return Ok(results);
+        }
+        self.reading(module).run_jobs(module, &work, false)
+    }
+
+    /// With `stops_early`, the results lack those that come after an unreadable function.
+    fn run_jobs<T: Send>(
+        &self,
+        module: &Module,
+        work: &(impl Fn(Job<'_, '_>) -> T + Sync),
+        stops_early: bool,
+    ) -> Result<Vec<Result<T, Diagnostic>>, Diagnostic> {
         self.check_choice(module)?;
         let documents = module.documents();
         let subtargets = documents.iter().map(|document| self.subtarget_for(module, document));
@@ -77,11 +105,11 @@ impl Simulator {
         // The largest go first, so that no thread is left alone with one at the end, and no arena regrows.
         let mut order: Vec<usize> = (0..documents.len()).collect();
         order.sort_by_key(|&place| Reverse(documents[place].size().max(BYTES_PER_THREAD)));
-        let first_error = AtomicUsize::new(usize::MAX);
+        let is_stopped = AtomicBool::new(false);
         let run = |worker: &mut _, place: usize| {
-            (place < first_error.load(Ordering::Relaxed)).then(|| {
-                let result = Worker::job(worker, place, &documents[place], &subtargets[place]).map(&work);
-                (place, result.inspect_err(|_| _ = first_error.fetch_min(place, Ordering::Relaxed)))
+            (!is_stopped.load(Ordering::Relaxed)).then(|| {
+                let result = Worker::job(worker, place, &documents[place], &subtargets[place]).map(work);
+                (place, result.inspect_err(|_| is_stopped.store(stops_early, Ordering::Relaxed)))
             })
         };
         let mut results: Vec<_> = match self.threads_for(documents) {
@@ -93,7 +121,7 @@ impl Simulator {
                 .install(|| order.into_iter().par_bridge().map_init(Worker::new, run).flatten().collect()),
         };
         results.sort_unstable_by_key(|&(place, _)| place);
-        results.into_iter().map(|(_, result)| result).collect()
+        Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
     fn threads_for(&self, documents: &[Document]) -> usize {

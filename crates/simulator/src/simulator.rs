@@ -35,7 +35,7 @@ pub struct Simulator {
     loaded: Arc<Mutex<Loaded>>,
 }
 
-type Loaded = Vec<(Choice, Arc<Subtarget>)>;
+type Loaded = Vec<(Choice, Result<Arc<Subtarget>, Diagnostic>)>;
 
 /// What can differ between the functions of one run. An empty string is no choice.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -43,6 +43,7 @@ struct Choice {
     cpu: String,
     triple: String,
     features: String,
+    release: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -88,6 +89,46 @@ impl Simulator {
     /// Switches features, as `-mattr=+a,-b` does. Later calls add to earlier ones.
     pub fn features(self, switches: &str) -> Simulator {
         self.changed(|this| this.choice.features.extend([",", switches]))
+    }
+
+    /// Chooses the release of LLVM, such as 23. Without this it is the oldest, unless [a file](Self::reading)
+    /// needs a later one.
+    pub fn llvm(self, release: u32) -> Simulator {
+        self.changed(|this| this.choice.release = Some(release))
+    }
+
+    /// The releases of LLVM that the target models, oldest first.
+    pub fn releases(&self) -> Result<Vec<u32>, Diagnostic> {
+        self.target.loader().releases()
+    }
+
+    /// This simulator, with the release that `module` needs unless one is chosen: the first later one that
+    /// reads a function which the oldest cannot. [`map_functions`](Self::map_functions) does this by itself.
+    pub fn reading(&self, module: &Module) -> Simulator {
+        let mut unread = module.documents().iter().filter(|it| !self.can_read(module, it)).peekable();
+        if self.is_release_chosen() || unread.peek().is_none() {
+            return self.clone();
+        }
+        let reads_more = |later: &Simulator| unread.clone().any(|it| later.can_read(module, it));
+        self.later_releases().find(reads_more).unwrap_or_else(|| self.clone())
+    }
+
+    /// This simulator under each release after the oldest; under none if a release is chosen.
+    pub fn later_releases(&self) -> impl Iterator<Item = Simulator> {
+        let releases =
+            if self.is_release_chosen() { Vec::new() } else { self.releases().unwrap_or_default() };
+        // Unlike `llvm`, this keeps sharing what is loaded.
+        let choice = |release| Choice { release: Some(release), ..self.choice.clone() };
+        releases.into_iter().skip(1).map(move |release| Simulator { choice: choice(release), ..self.clone() })
+    }
+
+    fn can_read(&self, module: &Module, function: &Document) -> bool {
+        self.subtarget_for(module, function)
+            .is_ok_and(|subtarget| function.parse(subtarget.dialect()).is_ok())
+    }
+
+    pub(crate) fn is_release_chosen(&self) -> bool {
+        self.choice.release.is_some()
     }
 
     /// Disregards `target-cpu` and `target-features`, to try one file on several processors.
@@ -139,7 +180,15 @@ impl Simulator {
 
     /// The subtarget of a function that has no IR. It is loaded once.
     pub fn subtarget(&self) -> Result<Arc<Subtarget>, Diagnostic> {
-        self.load(&self.choice)
+        self.load(&self.choice).map_err(|error| {
+            let loads = |later: &Simulator| later.load(&later.choice).is_ok();
+            match self.later_releases().find(loads).and_then(|later| later.choice.release) {
+                Some(release) => {
+                    error.with_help(format!("this needs LLVM {release}: choose it with `--llvm {release}`"))
+                }
+                None => error,
+            }
+        })
     }
 
     /// The subtarget of one function of `module`.
@@ -151,6 +200,7 @@ impl Simulator {
             cpu: attribute("target-cpu").unwrap_or(&given.cpu).to_owned(),
             triple: triple.to_owned(),
             features: attribute("target-features").unwrap_or_default().to_owned() + &given.features,
+            release: given.release,
         };
         self.load(&choice).map_err(|error| match error.location() {
             None if choice != *given => error
@@ -173,7 +223,7 @@ impl Simulator {
     fn load(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, subtarget)) = loaded.iter().find(|(known, _)| known == choice) {
-            return Ok(subtarget.clone());
+            return subtarget.clone();
         }
         if loaded.len() == Simulator::MAX_SUBTARGETS {
             let limit = Simulator::MAX_SUBTARGETS;
@@ -181,9 +231,9 @@ impl Simulator {
                 "the functions ask for more subtargets than the limit of {limit}"
             )));
         }
-        let subtarget = self.read(choice)?;
+        let subtarget = self.read(choice);
         loaded.push((choice.clone(), subtarget.clone()));
-        Ok(subtarget)
+        subtarget
     }
 
     fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
@@ -192,6 +242,9 @@ impl Simulator {
         loader = loader.os(self.target.system(&choice.triple)?).features(&choice.features);
         if !choice.cpu.is_empty() {
             loader = loader.processor(&choice.cpu);
+        }
+        if let Some(release) = choice.release {
+            loader = loader.release(release);
         }
         let table =
             self.overlays.iter().fold(loader, |loader, it| loader.overlay(&it.name, &it.text)).load()?;

@@ -32,6 +32,8 @@ pub struct FunctionChange {
     pub counts: [Option<usize>; 2],
     /// The queries that came up and are answered differently, with for how many instructions, on the side that has more.
     pub actions: Vec<(Query, [Answer; 2], usize)>,
+    /// Why the function could not be read, if it holds something that is not simulated.
+    pub unread: Option<Diagnostic>,
 }
 
 /// The queries of `opcodes`, or with none of all opcodes, whose action or instruction count differs.
@@ -80,8 +82,9 @@ pub fn diff_universe(
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
 pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<FunctionChange>, Diagnostic> {
-    let [before, after] = sides.map(|side| {
-        side.map_functions(module, |mut job| {
+    let sides = sides.map(|side| side.reading(module));
+    let [before, after] = sides.each_ref().map(|side| {
+        side.map_each_function(module, |mut job| {
             let (mut asked, mut seen) = (IndexMap::<Query, usize>::new(), FxHashSet::default());
             let outcome = job.observe(&mut |_: &Function, event| {
                 if let Event::Start(inst, Task::Legalize(query, _)) = event
@@ -94,7 +97,13 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
         })
     });
     let runs = module.documents().iter().zip(before?.into_iter().zip(after?));
-    runs.map(|(document, ((old_count, mut asked), (new_count, newly_asked)))| {
+    runs.map(|(document, (before, after))| {
+        let unread = before.as_ref().err().or(after.as_ref().err()).cloned();
+        if let Some(error) = unread.as_ref().filter(|error| !error.is_unsupported()) {
+            return Err(error.clone());
+        }
+        let ((old_count, mut asked), (new_count, newly_asked)) =
+            (before.unwrap_or_default(), after.unwrap_or_default());
         for (query, times) in newly_asked {
             let most = asked.entry(query).or_default();
             *most = times.max(*most);
@@ -104,7 +113,12 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
         let answers = |query| subtargets.each_ref().map(|side| resolved(side.table(), &query));
         let actions = asked.into_iter().map(|(query, times)| (query, answers(query), times));
         let actions = actions.filter(|&(_, answers, _)| !are_alike(answers)).collect();
-        Ok(FunctionChange { name: document.name().to_owned(), counts: [old_count, new_count], actions })
+        Ok(FunctionChange {
+            name: document.name().to_owned(),
+            counts: [old_count, new_count],
+            actions,
+            unread,
+        })
     })
     .collect()
 }

@@ -38,6 +38,7 @@ impl Probe {
             return Err(Diagnostic::new(format!("{opcode} takes {wanted} types, one for each type index")));
         }
         let mut function = Function::new("probe");
+        function.set_spelling(subtarget.dialect().spelling());
         let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);
         let (results, sources) = operands(&mut glue, query);
         let inst = place(&mut glue, query, &results, sources);
@@ -122,9 +123,7 @@ fn non_register(function: &mut Function, query: &Query) -> Operand {
         G_CONSTANT | G_STEP_VECTOR | G_VSCALE => {
             function.make_int(&ApInt::from_signed(first.element_bits(), -3))
         }
-        G_FCONSTANT => {
-            Float::from_f64(FloatFormat::of_size(first.bits()).unwrap_or(FloatFormat::Double), 1.5).into()
-        }
+        G_FCONSTANT => Float::from_f64(first.float_format().unwrap_or(FloatFormat::Double), 1.5).into(),
         G_ICMP => Predicate::Slt.into(),
         G_FCMP => Predicate::FOlt.into(),
         G_FRAME_INDEX => function.stack.push(StackObject::new(4, 4)).into(),

@@ -31,7 +31,7 @@ impl TargetAnalysis for AmdgpuAnalysis {
                 .operands(def)
                 .get(3)?
                 .as_reg()
-                .filter(|&base| function.ty(base) == function.ty(reg))?;
+                .filter(|&base| function.ty(base).matches(function.ty(reg)))?;
             Some(at_most(lanes - 1).add(&sources.known_bits(base)))
         };
         match name {

@@ -6,6 +6,7 @@ mod tree;
 use std::path::PathBuf;
 
 use gisel_legalizer::Task;
+use gisel_mir::Document;
 use gisel_rules::{Table, unknown_name};
 use gisel_simulator::Job;
 use gisel_workbench::{ExplainedStep, explain};
@@ -43,7 +44,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         return Err(unknown_name("function", wanted, names).into());
     }
     let paint = Paint::of(io);
-    let is_wanted = |job: &Job| args.function.as_deref().is_none_or(|wanted| wanted == job.document.name());
+    let is_wanted =
+        |document: &Document| args.function.as_deref().is_none_or(|wanted| wanted == document.name());
     let explain_wanted = |mut job: Job| {
         let (trees, failure) = explain(&mut job);
         let failure = failure.map(|failure| job.describe(&failure));
@@ -54,8 +56,19 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         };
         (report, failure.is_some())
     };
-    let reports = simulator.map_functions(&module, |job| is_wanted(&job).then(|| explain_wanted(job)))?;
-    let (reports, failed): (Vec<_>, Vec<bool>) = reports.into_iter().flatten().unzip();
+    let results =
+        simulator.map_each_function(&module, |job| is_wanted(job.document).then(|| explain_wanted(job)))?;
+    let (mut reports, mut status) = (Vec::new(), Status::Fine);
+    for (_, result) in module.documents().iter().zip(results).filter(|(document, _)| is_wanted(document)) {
+        match result {
+            Ok(Some((report, failed))) => {
+                reports.push(report);
+                status = status.max(if failed { Status::Found } else { Status::Fine });
+            }
+            Ok(None) => {}
+            Err(error) => status = status.max(io.report_unread(error)),
+        }
+    }
     if args.json {
         crate::json::print(
             io,
@@ -68,7 +81,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
             reports.into_iter().filter_map(Either::right).collect::<Vec<_>>().join("\n")
         )?;
     }
-    Ok(if failed.contains(&true) { Status::Found } else { Status::Fine })
+    Ok(status)
 }
 
 struct View<'a> {

@@ -58,7 +58,7 @@ pub struct Args {
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (simulator, module) = (args.subtarget.simulator()?, io.read_module(&args.file)?);
     let document = choose(&module, args.function.as_deref())?;
-    let subtarget = simulator.subtarget_for(&module, document)?;
+    let subtarget = simulator.reading(&module).subtarget_for(&module, document)?;
     let mut function = document.parse(subtarget.dialect())?;
     if args.legalize
         && let Err(failure) = subtarget.legalize(&mut function)

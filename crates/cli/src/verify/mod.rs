@@ -110,6 +110,7 @@ fn verify_file(
         (None, all @ [_, ..]) => all,
         (name, _) => std::slice::from_ref(super::run::choose(&module, name)?),
     };
+    let simulator = &against.iter().fold(simulator.reading(&module), |it, against| it.reading(against));
     simulator.check_choice(&module)?;
     let check = |document| check(document, &module, against.as_ref(), simulator, verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;
@@ -137,7 +138,10 @@ fn check(
     verifier: &Verifier,
 ) -> std::result::Result<Outcome, Diagnostic> {
     let subtarget = simulator.subtarget_for(module, document)?;
-    let function = document.parse(subtarget.dialect())?;
+    let function = match document.parse(subtarget.dialect()) {
+        Err(error) if error.is_unsupported() => return Ok(Err(error.message().to_owned())),
+        function => function?,
+    };
     let Some(against) = against else {
         return Ok(verifier.verify(&function, &subtarget).map_err(|Unlegalized { summary, .. }| summary));
     };

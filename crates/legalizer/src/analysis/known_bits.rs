@@ -24,7 +24,7 @@ impl Analysis<'_> {
         let f = self.function;
         while let Some(copy) = f.def_with(reg, COPY)
             && let Some(source) = f.source_regs(copy).next()
-            && f.ty(source) == f.ty(reg)
+            && f.ty(source).matches(f.ty(reg))
             && f.ty(source).is_valid()
         {
             reg = source;
@@ -108,7 +108,7 @@ impl Analysis<'_> {
             G_UNMERGE_VALUES => {
                 let (whole, index) = (f.source_regs(def).next()?, f.def_site(reg)?.1 as u32);
                 match f.ty(whole) {
-                    vector if vector.is_vector() && vector.element() == ty.element() => {
+                    vector if vector.is_vector() && vector.element().matches(ty.element()) => {
                         self.known_in(whole, &lanes.zext(vector.lanes()).shl(index * ty.lanes()))
                     }
                     vector if vector.is_vector() => return None,

@@ -16,7 +16,7 @@ impl Attempt<'_, '_> {
         match (outer, inner) {
             (G_ANYEXT, G_TRUNC) => {
                 let (combine, wide) = (self.may(Combine::AnyextOfTrunc)?, self.rw.reg(def, 1));
-                if self.rw.ty(wide) == ty {
+                if self.rw.ty(wide).matches(ty) {
                     self.replace(result, wide);
                 } else {
                     self.rw.resize(G_ANYEXT, result, wide);
@@ -58,7 +58,7 @@ impl Attempt<'_, '_> {
     /// The source of the cast `inner`, brought to the artifact's type by `extension` or a truncation.
     fn resized_source(&mut self, inner: Inst, extension: Opcode) -> Reg {
         let (ty, source) = (self.rw.operand_type(self.inst, 0), self.rw.reg(inner, 1));
-        if self.rw.ty(source) == ty { source } else { self.rw.resize(extension, ty, source) }
+        if self.rw.ty(source).matches(ty) { source } else { self.rw.resize(extension, ty, source) }
     }
 
     fn mask(&mut self, combine: Combine, inner: Inst, extension: Opcode) -> Option<Combine> {
@@ -115,8 +115,9 @@ impl Attempt<'_, '_> {
             G_TRUNC => self.redefine(Combine::TruncOfTrunc, G_TRUNC, self.rw.reg(def, 1)),
             _ => {
                 let combine = self.may(Combine::TruncOfKnownValue)?;
-                let found =
-                    Search::new(self).elsewhere(self.rw, result).filter(|&found| self.rw.ty(found) == ty)?;
+                let found = Search::new(self)
+                    .elsewhere(self.rw, result)
+                    .filter(|&found| self.rw.ty(found).matches(ty))?;
                 self.replace(result, found);
                 Some(combine)
             }
@@ -132,7 +133,7 @@ impl Attempt<'_, '_> {
             require(self.rw.is_supported(G_TRUNC, &[ty, part]))?;
             return self.redefine(combine, G_TRUNC, first);
         }
-        if ty == part {
+        if ty.matches(part) {
             self.replace(result, first);
         } else {
             require(

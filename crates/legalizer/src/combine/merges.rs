@@ -18,12 +18,12 @@ impl Attempt<'_, '_> {
         let (ty, whole_ty) = (self.rw.ty(result), self.rw.ty(whole));
         require(ty.is_vector() == whole_ty.is_vector())?;
 
-        if ty == whole_ty && first == 0 {
+        if ty.matches(whole_ty) && first == 0 {
             require(self.is_run(&mut search, &parts, (unmerge, 0), ty.is_vector()))?;
             self.rw.stand_before(self.inst);
             self.replace(result, whole);
         } else if first.is_multiple_of(parts.len()) && is_multiple_of(whole_ty, ty) {
-            require(!ty.is_vector() || ty.element() == whole_ty.element())?;
+            require(!ty.is_vector() || ty.element().matches(whole_ty.element()))?;
             require(self.is_run(&mut search, &parts, (unmerge, first), false))?;
             self.rw.stand_before(self.inst);
             let piece = *self.rw.unmerge(ty, whole).get(first / parts.len())?;
@@ -34,7 +34,7 @@ impl Attempt<'_, '_> {
             for run in parts.chunks(self.rw.num_defs(unmerge)) {
                 let (unmerge, first) = search.unmerged(self.rw, run[0])?;
                 let whole = self.rw.source_regs(unmerge).next()?;
-                require(first == 0 && self.rw.ty(whole) == whole_ty)?;
+                require(first == 0 && self.rw.ty(whole).matches(whole_ty))?;
                 require(self.is_run(&mut search, run, (unmerge, 0), false))?;
                 wholes.push(whole);
             }

@@ -125,7 +125,7 @@ impl Attempt<'_, '_> {
     fn replace_inline(&mut self, old: Reg, new: Reg) {
         let rw = &mut *self.rw;
         let class_fits = rw.reg_class(old).is_none() || rw.reg_class(old) == rw.reg_class(new);
-        if !class_fits || rw.ty(old) != rw.ty(new) {
+        if !class_fits || !rw.ty(old).matches(rw.ty(new)) {
             return self.replace_by_copy(old, new);
         }
         if rw.state.visits + rw.num_uses(new) <= FREE_VISITS + VISITS_PER_INST * rw.num_inst_indices() {

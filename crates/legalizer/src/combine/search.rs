@@ -68,7 +68,7 @@ impl Search {
                     }
                 }
                 G_BUILD_VECTOR => return lanes_of(rw, def, offset, bits).or(self.best).or(unmerged),
-                G_IMPLICIT_DEF if rw.ty(holder) == wanted => return Some(holder),
+                G_IMPLICIT_DEF if rw.ty(holder).matches(wanted) => return Some(holder),
                 G_IMPLICIT_DEF if self.may_create_undef => {
                     rw.stand_before(def);
                     return Some(rw.undef(wanted));

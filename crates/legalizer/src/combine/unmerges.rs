@@ -25,7 +25,7 @@ impl Attempt<'_, '_> {
             cast @ (G_TRUNC | G_ANYEXT | G_ZEXT | G_SEXT) => {
                 let (inner, _) = self.rw.origin(self.rw.reg(def, 1))?;
                 let casts_each_part = match self.rw.opcode(inner) {
-                    G_MERGE_VALUES | G_BUILD_VECTOR => whole.is_vector() && part == whole.element(),
+                    G_MERGE_VALUES | G_BUILD_VECTOR => whole.is_vector() && part.matches(whole.element()),
                     G_CONCAT_VECTORS if cast == G_TRUNC => {
                         part.is_vector() && part.bits() <= whole.element_bits()
                     }
@@ -50,7 +50,7 @@ impl Attempt<'_, '_> {
         let combine = self.may(Combine::UnmergeOfKnownValues)?;
         // The usual case needs no search.
         if self.rw.opcode(maker) == G_BUILD_VECTOR
-            && self.rw.operand_type(maker, 1) == self.rw.ty(results[0])
+            && self.rw.operand_type(maker, 1).matches(self.rw.ty(results[0]))
             && self.rw.sources(maker).len() == results.len()
         {
             for (index, &result) in results.iter().enumerate() {
@@ -68,7 +68,7 @@ impl Attempt<'_, '_> {
                 continue;
             }
             match search.elsewhere(self.rw, result) {
-                Some(found) if self.rw.ty(found) == self.rw.ty(result) => {
+                Some(found) if self.rw.ty(found).matches(self.rw.ty(result)) => {
                     self.replace(result, found);
                     self.rw.state.requeue(self.inst);
                 }
@@ -122,7 +122,7 @@ impl Attempt<'_, '_> {
             let (to, from) = (self.rw.ty(results[0]), self.rw.ty(sources[0]));
             let cast = match between {
                 Some((cast, _)) => Some(cast),
-                None if to == from => None,
+                None if to.matches(from) => None,
                 None if to.is_pointer() => Some(G_INTTOPTR),
                 None if from.is_pointer() => Some(G_PTRTOINT),
                 None => Some(G_BITCAST),
@@ -145,7 +145,7 @@ impl Attempt<'_, '_> {
             (self.rw.ty(results[0]), self.rw.operand_type(trunc, 0), self.rw.ty(wide));
         if narrow_ty.is_vector() {
             let wide_part = wide_ty.with_lanes(part.lanes());
-            require(narrow_ty.element() == part.element() && narrow_ty.lanes() == wide_ty.lanes())?;
+            require(narrow_ty.element().matches(part.element()) && narrow_ty.lanes() == wide_ty.lanes())?;
             require(self.rw.is_supported(G_UNMERGE_VALUES, &[wide_part, wide_ty]))?;
             require(self.rw.action(G_TRUNC, &[part, wide_part]) != Action::MoreElements)?;
             self.rw.stand_before(self.inst);

@@ -188,7 +188,7 @@ impl Rewriter<'_> {
     /// The float nearest to `value` in every lane. Lanes of no IEEE size get a double.
     pub fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
         let result = result.into();
-        let format = FloatFormat::of_size(result.ty(self).element_bits()).unwrap_or(FloatFormat::Double);
+        let format = result.ty(self).float_format().unwrap_or(FloatFormat::Double);
         self.float_of(result, Float::from_f64(format, value))
     }
 
@@ -229,7 +229,7 @@ impl Rewriter<'_> {
         let result = result.into();
         let (to, from) = (result.ty(self), self.ty(source));
         let opcode = match (to.has_pointers(), from.has_pointers()) {
-            _ if to == from => COPY,
+            _ if to.matches(from) => COPY,
             (false, true) => G_PTRTOINT,
             (true, false) => G_INTTOPTR,
             _ => G_BITCAST,

@@ -68,7 +68,7 @@ fn requested<'a>(
     (opcode, results, sources, flags): Request<'a>,
 ) -> Key<'a, impl Results> {
     let results = results.iter().map(|&dst| match dst {
-        Dst::Type(ty) => (ty, None),
+        Dst::Type(ty) => (function.spelling().ty(ty), None),
         Dst::Reg(reg) => (function.ty(reg), function.reg_class(reg)),
     });
     Key { block: Some(block), opcode, flags, results, sources }

@@ -3,7 +3,9 @@
 use std::cmp::{max_by, min_by};
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Dst, Flags, Float, FloatFormat, Function, Inst, Opcode, Operand, Reg, Type};
+use gisel_mir::{
+    ApInt, Dst, Flags, Float, FloatFormat, Function, Inst, Opcode, Operand, Reg, Type, WideFormat,
+};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use smallvec::{SmallVec, smallvec};
 
@@ -38,7 +40,9 @@ impl Rewriter<'_> {
     fn fold_constants(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
         let ty = result.ty(self);
         let by_lane = ty.is_vector() && self.is_switched_on(quirks::FOLDS_CONVERSIONS_BY_LANE);
-        if let Some(value) = fold_float(self, opcode, if by_lane { ty.element() } else { ty }, sources) {
+        if let Some(value) =
+            fold_float(self.function, opcode, if by_lane { ty.element() } else { ty }, sources)
+        {
             return Some(self.splat_of(G_FCONSTANT, result, value));
         }
         if opcode == G_PTR_ADD && !self.table.dialect().is_integral(ty.address_space()) {
@@ -125,13 +129,12 @@ enum FloatSources {
     Integer(ApInt),
 }
 
-fn fold_float(function: &Function, opcode: Opcode, ty: Type, sources: &[Operand]) -> Option<Operand> {
+fn fold_float(function: &mut Function, opcode: Opcode, ty: Type, sources: &[Operand]) -> Option<Operand> {
     let (format, sources) = match (opcode, sources) {
         (G_SITOFP | G_UITOFP, &[Operand::Reg(source)]) => {
             let integer = FloatSources::Integer(function.constant(source)?);
             if ty.bits() == 128 {
-                let text = format!("fp128 0xL{:032X}", compute::<Quad>(opcode, integer)?.rotate_left(64));
-                return Some(Operand::Verbatim(text.as_str().into()));
+                return Some(function.make_wide_float(WideFormat::Quad, compute::<Quad>(opcode, integer)?));
             }
             (FloatFormat::of_size(ty.bits()).or(FloatFormat::of_size(ty.element_bits()))?, integer)
         }

@@ -43,5 +43,5 @@ pub(crate) fn common_whole(ty: Type, other: Type) -> Type {
 
 /// Whether `whole` is a whole number of `part`s.
 pub(crate) fn is_multiple_of(whole: Type, part: Type) -> bool {
-    common_whole(whole, part) == whole
+    common_whole(whole, part).matches(whole)
 }

@@ -88,14 +88,14 @@ impl Rewriter<'_> {
 
     /// Unmerges `source` into `piece`s, unless it is one already.
     pub fn pieces(&mut self, source: Reg, piece: Type) -> Regs {
-        if self.ty(source) == piece { Regs::from_slice(&[source]) } else { self.unmerge(piece, source) }
+        if self.ty(source).matches(piece) { Regs::from_slice(&[source]) } else { self.unmerge(piece, source) }
     }
 
     /// Defines `result` from `parts`, which are all of one type but perhaps the last: the inverse
     /// of [`split`](Self::split) and of [`split_lanes`](Self::split_lanes).
     pub fn join(&mut self, result: Reg, parts: &[Reg]) {
         let (ty, part, last) = (self.ty(result), self.ty(parts[0]), self.ty(parts[parts.len() - 1]));
-        if part == last {
+        if part.matches(last) {
             self.merge(result, parts);
         } else if ty.is_vector() {
             let mut lanes = Regs::new();
@@ -157,7 +157,7 @@ impl Rewriter<'_> {
     pub fn join_padded(&mut self, result: Reg, parts: &[Reg]) {
         let ty = self.ty(result);
         let whole = common_whole(ty, self.ty(parts[0]));
-        if whole == ty {
+        if whole.matches(ty) {
             self.merge(result, parts);
             return;
         }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Header, Node, Section};
-use crate::text::float;
-use crate::{ApInt, Float, FloatFormat};
+use crate::text::float::{self, Format};
+use crate::{ApInt, Float};
 
 const KEY: &str = "constants";
 
@@ -52,10 +52,9 @@ fn number(entry: &Node, key: &str) -> Option<u32> {
 
 /// Reads a value such as `float 1.0` or `i32 7`.
 fn bits(entry: &Node) -> Option<ApInt> {
-    use FloatFormat::{BFloat, Double, Half, Single};
     let (ty, literal) = entry.get("value")?.as_str()?.split_once(' ')?;
-    match [Half, BFloat, Single, Double].into_iter().find(|format| format.name() == ty) {
-        Some(format) => Some(ApInt::new(format.bits(), float::parse(format, literal).ok()?.to_bits().into())),
+    match Format::named(ty) {
+        Some(format) => Some(ApInt::new(format.bits(), float::parse(format, literal, true).ok()?)),
         None => {
             let width = ty.strip_prefix('i')?.parse().ok().filter(|width| (1..=128).contains(width))?;
             Some(ApInt::from_signed(width, literal.parse().ok()?))

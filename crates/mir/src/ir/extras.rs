@@ -90,7 +90,8 @@ impl Function {
     /// Replaces the memory operands of `inst`.
     pub fn set_memory(&mut self, inst: Inst, memory: &[MemOperand]) {
         let place = self.extras.place_for(&mut self.insts[inst]);
-        self.extras.records[place].memory = append(&mut self.extras.memory, memory.iter().copied());
+        let spelled = memory.iter().map(|&access| MemOperand { ty: self.spelling.ty(access.ty), ..access });
+        self.extras.records[place].memory = append(&mut self.extras.memory, spelled);
     }
 
     /// What follows the operands, such as `debug-location !7`, as it was written.

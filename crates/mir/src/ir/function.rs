@@ -2,6 +2,7 @@
 //! a register is in `uses`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
@@ -13,7 +14,7 @@ use super::mentions::Link;
 use super::registers::Registers;
 use crate::{
     ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Position, Predicate,
-    Properties, Reg, ShuffleMask, StackSlot, Symbol, Type, op,
+    Properties, Reg, ShuffleMask, Spelling, StackSlot, Symbol, Type, WideFormat, op,
 };
 
 /// A machine function.
@@ -39,6 +40,7 @@ pub struct Function {
     pub(super) registers: Registers,
     pub(super) layout: Layout,
     pub(super) extras: Extras,
+    pub(super) spelling: Arc<Spelling>,
     wide_ints: IndexSet<ApInt, FxBuildHasher>,
     shuffle_masks: Vec<Box<[Option<u32>]>>,
 }
@@ -131,9 +133,21 @@ impl Function {
             registers: Registers::default(),
             layout: Layout::default(),
             extras: Extras::default(),
+            spelling: Spelling::shared_default(),
             wide_ints: IndexSet::default(),
             shuffle_masks: Vec::new(),
         }
+    }
+
+    /// How the function is printed, and whether its types have kinds. A new one has LLVM 22's.
+    #[inline]
+    pub fn spelling(&self) -> &Arc<Spelling> {
+        &self.spelling
+    }
+
+    /// Makes this a function of the release that has `spelling`.
+    pub fn set_spelling(&mut self, spelling: &Arc<Spelling>) {
+        self.spelling.clone_from(spelling);
     }
 
     /// Becomes an empty function with room for about `insts` instructions, and keeps its memory.
@@ -325,11 +339,30 @@ impl Function {
     /// The operand for the integer `value`.
     #[inline]
     pub fn make_int(&mut self, value: &ApInt) -> Operand {
+        Operand::Int(self.int_constant(value))
+    }
+
+    /// The operand for the float of more than 64 bits that is encoded as `bits`.
+    pub fn make_wide_float(&mut self, format: WideFormat, bits: u128) -> Operand {
+        Operand::WideFloat(format, self.int_constant(&ApInt::new(format.bits(), bits)))
+    }
+
+    /// The encoding of a float operand of any width.
+    pub fn float_bits(&self, operand: Operand) -> Option<ApInt> {
+        match operand {
+            Operand::Float(value) => Some(ApInt::new(value.format().bits(), value.to_bits().into())),
+            Operand::WideFloat(_, bits) => Some(self.int(bits)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn int_constant(&mut self, value: &ApInt) -> IntConstant {
         let payload = match value.width() {
             0..=64 => value.low_u64(),
             _ => self.wide_ints.insert_full(value.clone()).0 as u64,
         };
-        Operand::Int(IntConstant { width: value.width(), halves: [payload as u32, (payload >> 32) as u32] })
+        IntConstant { width: value.width(), halves: [payload as u32, (payload >> 32) as u32] }
     }
 
     /// The value of an integer operand.

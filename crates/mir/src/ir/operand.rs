@@ -1,6 +1,6 @@
 //! Operands of instructions.
 
-use crate::{Block, Float, Predicate, Reg, StackSlot, Symbol};
+use crate::{Block, Float, Predicate, Reg, StackSlot, Symbol, WideFormat};
 
 /// One operand. An instruction lists its results first, then its sources, then implicit registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub enum Operand {
     Int(IntConstant),
     /// A typed float, `half 0xH3C00`.
     Float(Float),
+    /// A float of more than 64 bits, by its encoding.
+    WideFloat(WideFormat, IntConstant),
     /// A branch target.
     Block(Block),
     /// `intpred(eq)` or `floatpred(olt)`.

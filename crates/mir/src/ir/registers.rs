@@ -35,20 +35,20 @@ impl Registers {
         self.physical.clear();
         (self.next_number, self.has_debug_uses) = (0, false);
     }
-
-    #[inline]
-    pub fn add(&mut self, ty: Type, mentions: Mentions) -> Reg {
-        let number = self.next_number;
-        self.next_number += 1;
-        self.data.push(RegData { ty, number, mentions, ..RegData::default() })
-    }
 }
 
 impl Function {
     /// Makes a virtual register.
     #[inline]
     pub fn new_reg(&mut self, ty: Type) -> Reg {
-        self.registers.add(ty, Mentions::default())
+        self.add_reg(ty, Mentions::default())
+    }
+
+    #[inline]
+    pub(super) fn add_reg(&mut self, ty: Type, mentions: Mentions) -> Reg {
+        let (ty, number) = (self.spelling().ty(ty), self.registers.next_number);
+        self.registers.next_number += 1;
+        self.registers.data.push(RegData { ty, number, mentions, ..RegData::default() })
     }
 
     #[inline]
@@ -93,7 +93,7 @@ impl Function {
     /// Changes the type of `reg`.
     #[inline]
     pub fn set_type(&mut self, reg: Reg, ty: Type) {
-        self.registers.data[reg].ty = ty;
+        self.registers.data[reg].ty = self.spelling().ty(ty);
     }
 
     /// Whether `reg` is physical.

@@ -182,7 +182,7 @@ impl Function {
     pub(super) fn push_result(&mut self, inst: Inst, result: Dst) {
         let slot = Slot::new(self.links.len());
         let (reg, link) = match result {
-            Dst::Type(ty) => (self.registers.add(ty, Mentions::defined_at(inst, slot)), Link::new(inst)),
+            Dst::Type(ty) => (self.add_reg(ty, Mentions::defined_at(inst, slot)), Link::new(inst)),
             Dst::Reg(reg) => {
                 (reg, self.registers.data[reg].mentions.attach(&mut self.links, inst, slot, true))
             }

@@ -60,16 +60,16 @@ impl OpcodeInfo {
 }
 
 impl Opcode {
-    /// The target-independent opcode called `name`.
+    /// The target-independent opcode called `name`, if every release has it.
     pub fn builtin(name: &str) -> Option<Opcode> {
         static BY_NAME: LazyLock<FxHashMap<&str, Opcode>> =
             LazyLock::new(|| Opcode::builtins().map(|opcode| (opcode.name(), opcode)).collect());
         BY_NAME.get(name).copied()
     }
 
-    /// All target-independent opcodes.
+    /// The target-independent opcodes that every release has.
     pub fn builtins() -> impl Iterator<Item = Opcode> {
-        (0..op::TABLE.len() as u32).map(Opcode)
+        (0..op::FIRST_LATER.0).map(Opcode)
     }
 
     /// A machine instruction about which nothing is known. It is carried through untouched.
@@ -78,7 +78,10 @@ impl Opcode {
     }
 
     pub(crate) fn intern(info: OpcodeInfo) -> Opcode {
-        static INDEX: LazyLock<Mutex<FxHashMap<OpcodeInfo, Opcode>>> = LazyLock::new(Mutex::default);
+        static INDEX: LazyLock<Mutex<FxHashMap<OpcodeInfo, Opcode>>> = LazyLock::new(|| {
+            let later = (op::FIRST_LATER.0..op::TABLE.len() as u32).map(Opcode);
+            Mutex::new(later.map(|opcode| (*opcode.info(), opcode)).collect())
+        });
         let mut index = INDEX.lock().unwrap_or_else(PoisonError::into_inner);
         *index.entry(info).or_insert_with(|| Opcode((op::TABLE.len() + INTERNED.push(info)) as u32))
     }

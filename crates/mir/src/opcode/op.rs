@@ -1,4 +1,4 @@
-//! The target-independent opcodes of LLVM 22, as constants to import and match on.
+//! The target-independent opcodes of LLVM, as constants to import and match on.
 
 use super::{Opcode, OpcodeInfo, Properties, Signature};
 
@@ -147,4 +147,15 @@ opcodes! {
     "_ =" []: IMPLICIT_DEF;
     "_ = *" []: PHI REG_SEQUENCE;
     "*" [DEBUG SIDE_EFFECTS]: DBG_VALUE DBG_VALUE_LIST DBG_INSTR_REF DBG_PHI DBG_LABEL;
+
+    // Later than LLVM 22. A dialect knows these only once a release's rules declare them.
+    "0 = 1" [GENERIC]: G_CTLS;
+    "0 = 0 0" [GENERIC]: G_CLMUL;
+    "0 = _ 1 1" [GENERIC SIDE_EFFECTS]: G_STRICT_FCMP G_STRICT_FCMPS;
+    "0 = 1" [GENERIC LOAD]: G_FPEXTLOAD;
+    "0 1" [GENERIC STORE]: G_FPTRUNCSTORE;
+    "0 = 1 0" [GENERIC LOAD STORE]: G_ATOMICRMW_FMAXIMUMNUM G_ATOMICRMW_FMINIMUMNUM;
+    "0 1 2" [GENERIC STORE]: G_MEMSET_INLINE;
 }
+
+pub(super) const FIRST_LATER: Opcode = G_CTLS;

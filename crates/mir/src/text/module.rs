@@ -123,6 +123,19 @@ impl Document {
         parse::function(self, dialect, function)
     }
 
+    /// The text as it came, marked as llc marks a function that it gave up on.
+    pub fn print_as_failed(&self) -> String {
+        let entries: Vec<Entry> =
+            self.entries().flatten().filter(|entry| entry.key != "failedISel").collect();
+        let lines = |entry: &Entry| self.source.text[entry.range.clone()].trim_end().to_owned() + "\n";
+        let margin = entries.first().map_or(0, |first| indentation(&lines(first)));
+        format!(
+            "---\n{:margin$}failedISel:      true\n{}...\n",
+            "",
+            entries.iter().map(lines).collect::<String>()
+        )
+    }
+
     /// An error about the whole function, which points at its name.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         let name = self.entries().flatten().find(|entry| entry.key == "name");

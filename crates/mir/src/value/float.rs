@@ -43,6 +43,34 @@ impl FloatFormat {
     }
 }
 
+/// A floating-point format of more than 64 bits. Its constants are carried, and never computed with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WideFormat {
+    /// The 80 bits of the x87.
+    X87,
+    /// IEEE binary128.
+    Quad,
+    /// The sum of two doubles.
+    DoubleDouble,
+}
+
+impl WideFormat {
+    /// The size in bits.
+    pub fn bits(self) -> u32 {
+        if self == WideFormat::X87 { 80 } else { 128 }
+    }
+
+    /// The name of the LLVM IR type.
+    pub fn name(self) -> &'static str {
+        match self {
+            WideFormat::X87 => "x86_fp80",
+            WideFormat::Quad => "fp128",
+            WideFormat::DoubleDouble => "ppc_fp128",
+        }
+    }
+}
+
 /// A floating-point constant. Two are equal if their formats and bits are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Float {

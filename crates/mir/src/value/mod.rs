@@ -2,10 +2,12 @@
 
 mod float;
 mod int;
+mod kind;
 mod predicate;
 mod ty;
 
-pub use float::{Float, FloatFormat};
+pub use float::{Float, FloatFormat, WideFormat};
 pub use int::ApInt;
+pub use kind::ScalarKind;
 pub use predicate::Predicate;
 pub use ty::Type;

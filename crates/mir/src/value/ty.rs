@@ -2,20 +2,26 @@
 
 use std::fmt;
 
+use crate::{FloatFormat, ScalarKind};
+
 /// A low-level type: a scalar `s32`, a pointer `p1`, or a vector of either, `<4 x s16>`.
 ///
+/// Since LLVM 23 a scalar may have a [kind](ScalarKind), as in `i32` and `f16`. `==` tells kinds
+/// apart, as a key must. Rules, combines and the verifier ask whether one type [matches](Type::matches) another.
+///
 /// From the lowest bit up, the word holds the element's size (20 bits), the lane count (16, zero
-/// unless a vector), the address space (24) and the kind (4).
+/// unless a vector), the address space (24), whether it is a scalar or a pointer (2) and the kind (2).
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type(u64);
 
 const LANES_SHIFT: u32 = 20;
 const SPACE_SHIFT: u32 = 36;
-const KIND_SHIFT: u32 = 60;
+const KIND_SHIFT: u32 = 62;
 const BITS_MASK: u64 = (1 << LANES_SHIFT) - 1;
 const LANES_MASK: u64 = (1 << SPACE_SHIFT) - 1 - BITS_MASK;
-const SCALAR: u64 = 1;
-const POINTER: u64 = 2;
+const KIND_MASK: u64 = 3 << KIND_SHIFT;
+const SCALAR: u64 = 1 << 60;
+const POINTER: u64 = 1 << 61;
 
 impl Type {
     /// The largest size, in bits, of a type in the user's input.
@@ -39,17 +45,31 @@ impl Type {
     pub const S32: Type = Type::scalar(32);
     /// `s64`
     pub const S64: Type = Type::scalar(64);
+    /// `i1`
+    pub const I1: Type = Type::integer(1);
+    /// `i16`
+    pub const I16: Type = Type::integer(16);
+    /// `i32`
+    pub const I32: Type = Type::integer(32);
+    /// `i64`
+    pub const I64: Type = Type::integer(64);
 
     /// A scalar of `bits` bits.
     #[inline]
     pub const fn scalar(bits: u32) -> Type {
-        Type(SCALAR << KIND_SHIFT | bits as u64 & BITS_MASK)
+        Type(SCALAR | bits as u64 & BITS_MASK)
+    }
+
+    /// An integer of `bits` bits.
+    #[inline]
+    pub const fn integer(bits: u32) -> Type {
+        Type::scalar(bits).with_kind(ScalarKind::Integer)
     }
 
     /// A pointer of `bits` bits into `space`.
     pub const fn pointer(space: u32, bits: u32) -> Type {
         let space = (space & Type::MAX_ADDRESS_SPACE) as u64;
-        Type(POINTER << KIND_SHIFT | space << SPACE_SHIFT | bits as u64 & BITS_MASK)
+        Type(POINTER | space << SPACE_SHIFT | bits as u64 & BITS_MASK)
     }
 
     /// `lanes` copies of the element of `element`. One lane gives that element itself.
@@ -68,7 +88,7 @@ impl Type {
     /// Whether this is a scalar: neither a pointer nor a vector.
     #[inline]
     pub const fn is_scalar(self) -> bool {
-        self.0 >> KIND_SHIFT == SCALAR && !self.is_vector()
+        self.0 & SCALAR != 0 && !self.is_vector()
     }
 
     /// Whether this is a single pointer.
@@ -80,7 +100,7 @@ impl Type {
     /// Whether this is a pointer or a vector of pointers.
     #[inline]
     pub const fn has_pointers(self) -> bool {
-        self.0 >> KIND_SHIFT == POINTER
+        self.0 & POINTER != 0
     }
 
     /// Whether this is a vector.
@@ -136,12 +156,55 @@ impl Type {
         Type::vector(self.lanes(), element)
     }
 
-    /// The same number of lanes, each a scalar of `bits` bits.
+    /// The same number of lanes, each a [resized](Self::resized) scalar.
     pub const fn with_element_bits(self, bits: u32) -> Type {
-        self.with_element(Type::scalar(bits))
+        self.with_element(self.resized(bits))
     }
 
-    /// The scalar of the same whole size.
+    /// The scalar of `bits` bits that the element grows or shrinks to. It keeps its kind, unless that is `bf16`.
+    pub const fn resized(self, bits: u32) -> Type {
+        match self.kind() {
+            ScalarKind::BFloat => Type::scalar(bits),
+            kind => Type::scalar(bits).with_kind(kind),
+        }
+    }
+
+    /// The kind of the element.
+    #[inline]
+    pub const fn kind(self) -> ScalarKind {
+        ScalarKind::ALL[(self.0 >> KIND_SHIFT) as usize]
+    }
+
+    /// The same shape, with scalars of `kind`. Pointers stay, and a size that `kind` lacks gets no kind.
+    #[inline]
+    pub const fn with_kind(self, kind: ScalarKind) -> Type {
+        let fits = self.0 & SCALAR != 0 && kind.has_size(self.element_bits());
+        Type(self.without_kind().0 | if fits { (kind as u64) << KIND_SHIFT } else { 0 })
+    }
+
+    /// The same shape, with `s` in the place of `i`, `f` or `bf`.
+    #[inline]
+    pub const fn without_kind(self) -> Type {
+        Type(self.0 & !KIND_MASK)
+    }
+
+    /// Whether the two agree in shape and size, and in kind unless one has none.
+    ///
+    /// This is not transitive: `i32` matches `s32`, and `s32` matches `f32`. So it can never be a key.
+    #[inline]
+    pub const fn matches(self, other: Type) -> bool {
+        self.0 == other.0 || self.without_kind().0 == other.0 || self.0 == other.without_kind().0
+    }
+
+    /// The format in which a floating-point opcode reads the element: `bf16`'s, or the IEEE one of its size.
+    pub fn float_format(self) -> Option<FloatFormat> {
+        match self.kind() {
+            ScalarKind::BFloat => Some(FloatFormat::BFloat),
+            _ => FloatFormat::of_size(self.element_bits()),
+        }
+    }
+
+    /// The scalar of the same whole size, with no kind.
     pub const fn as_scalar(self) -> Type {
         Type::scalar(self.bits())
     }
@@ -156,7 +219,7 @@ impl Type {
         match self.element() {
             Type::NONE => put("_", None),
             element if element.is_pointer() => put("p", Some(element.address_space())),
-            element => put("s", Some(element.bits())),
+            element => put(element.kind().prefix(), Some(element.bits())),
         }
         if self.is_vector() {
             put(">", None);

@@ -15,7 +15,7 @@ impl Subject<'_> {
                 self.require(self.ty(2).is_scalar(), "a scalar length")?;
                 self.require_accesses(&[MemFlags::STORE, MemFlags::LOAD], "`:: (store ...), (load ...)`")
             }
-            G_MEMSET | G_BZERO => {
+            G_MEMSET | G_MEMSET_INLINE | G_BZERO => {
                 self.require(self.ty(0).is_pointer(), "a pointer")?;
                 self.require(
                     self.ty(1).is_scalar() && self.ty(self.operands.len() - 2).is_scalar(),
@@ -23,7 +23,9 @@ impl Subject<'_> {
                 )?;
                 self.require_accesses(&[MemFlags::STORE], "`:: (store ...)`")
             }
-            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE => self.check_load_or_store(),
+            G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_FPEXTLOAD | G_STORE | G_FPTRUNCSTORE => {
+                self.check_load_or_store()
+            }
             G_INDEXED_LOAD | G_INDEXED_SEXTLOAD | G_INDEXED_ZEXTLOAD | G_INDEXED_STORE => Ok(()),
             _ => {
                 self.require(
@@ -43,7 +45,7 @@ impl Subject<'_> {
         let (value, memory) = (self.ty(0), access.ty);
         self.require(memory.bits() > 0, "a memory operand of known size")?;
         match self.opcode {
-            G_SEXTLOAD | G_ZEXTLOAD => {
+            G_SEXTLOAD | G_ZEXTLOAD | G_FPEXTLOAD => {
                 self.require(memory.bits() < value.bits(), "a result wider than the memory")
             }
             _ => self.require(memory.bytes() <= value.bytes(), "a value at least as large as the memory"),

@@ -36,7 +36,11 @@ impl Subject<'_> {
                 .and_then(|shared| signature.first_operand(shared))
                 .map_or(ty, |first| self.ty(first));
             // As in llc, the type indices of a target's pseudo-instructions only steer the printer.
-            if first != ty && first.is_valid() && ty.is_valid() && (is_generic || self.opcode.is_builtin()) {
+            if !first.matches(ty)
+                && first.is_valid()
+                && ty.is_valid()
+                && (is_generic || self.opcode.is_builtin())
+            {
                 return Err(self.needs_at(index, &format!("the type {first}, not {ty},")));
             }
         }
@@ -60,7 +64,12 @@ impl Subject<'_> {
         let count =
             |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
         match self.opcode {
-            G_UNMERGE_VALUES => self.require(defs >= 2 && sources == 1, "at least 2 results and 1 source"),
+            G_UNMERGE_VALUES => {
+                // llc changes a scalar's kind with an unmerge of one result.
+                let is_cast = defs == 1 && sources == 1 && !self.ty(0).matches(self.ty(1));
+                let has_results = defs >= 2 || is_cast && self.function.spelling().typed_scalars;
+                self.require(has_results && sources == 1, "at least 2 results and 1 source")
+            }
             _ if defs != wanted_defs
                 && signature.num_operands() + usize::from(!signature.is_variadic()) > 0 =>
             {
@@ -82,9 +91,11 @@ impl Subject<'_> {
             G_CONSTANT | G_STEP_VECTOR | G_VSCALE => {
                 (matches!(sources, [Int(_)]), "an integer such as `i32 1`")
             }
-            G_FCONSTANT => (matches!(sources, [Float(_)]), "a constant such as `float 1.0`"),
+            G_FCONSTANT => (matches!(sources, [Float(_) | WideFloat(..)]), "a constant such as `float 1.0`"),
             G_ICMP => (matches!(sources[0], Predicate(p) if !p.is_float()), "an `intpred(...)`"),
-            G_FCMP => (matches!(sources[0], Predicate(p) if p.is_float()), "a `floatpred(...)`"),
+            G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => {
+                (matches!(sources[0], Predicate(p) if p.is_float()), "a `floatpred(...)`")
+            }
             G_SHUFFLE_VECTOR => (matches!(sources, [.., ShuffleMask(_)]), "a `shufflemask(...)`"),
             G_BR | G_BRCOND => (matches!(sources, [.., Block(_)]), "a block such as `%bb.1`"),
             G_GLOBAL_VALUE => (matches!(sources, [Global(..)]), "a global such as `@name`"),

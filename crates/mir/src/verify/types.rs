@@ -11,7 +11,7 @@ impl Subject<'_> {
             G_CONSTANT | G_FCONSTANT => self.check_constant(),
             G_PHI => {
                 let mut types = self.function.source_regs(self.inst).map(|reg| self.function.ty(reg));
-                self.require(types.all(|ty| ty == self.ty(0)), "values of its result's type")
+                self.require(types.all(|ty| ty.matches(self.ty(0))), "values of its result's type")
             }
             G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT | G_FPTRUNC | G_TRUNC_SSAT_S | G_TRUNC_SSAT_U
             | G_TRUNC_USAT_U => self.check_resize(),
@@ -30,7 +30,9 @@ impl Subject<'_> {
             G_ASSERT_ALIGN => {
                 self.require(self.function.imm(self.inst, 2) >= 1, "an alignment of at least 1")
             }
-            G_ICMP | G_FCMP | G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => self.same_lanes(0, 2),
+            G_ICMP | G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS | G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => {
+                self.same_lanes(0, 2)
+            }
             G_SMIN | G_SMAX | G_UMIN | G_UMAX => self.no_pointers(),
             G_LROUND | G_LLROUND => self.no_pointers().and_then(|()| self.same_lanes(0, 1)),
             G_BSWAP => self.require(self.ty(0).element_bits().is_multiple_of(16), "a multiple of 16 bits"),
@@ -96,6 +98,7 @@ impl Subject<'_> {
             | G_CTTZ
             | G_CTTZ_ZERO_UNDEF
             | G_CTPOP
+            | G_CTLS
             | G_FFREXP
             | G_FPTOSI
             | G_FPTOUI
@@ -143,7 +146,7 @@ impl Subject<'_> {
 
     fn check_copy(&self) -> Check {
         let (to, from) = (self.ty(0), self.ty(1));
-        if to == from || !to.is_valid() || !from.is_valid() {
+        if to.matches(from) || !to.is_valid() || !from.is_valid() {
             return Ok(());
         }
         Err(self.needs(format_args!("one type, not {to} and {from}")))
@@ -151,7 +154,7 @@ impl Subject<'_> {
 
     fn check_constant(&self) -> Check {
         let bits = match self.operands[1] {
-            Operand::Int(constant) => constant.width(),
+            Operand::Int(constant) | Operand::WideFloat(_, constant) => constant.width(),
             Operand::Float(constant) => constant.format().bits(),
             _ => 0,
         };
@@ -194,7 +197,7 @@ impl Subject<'_> {
         let (whole, mut pieces) =
             if self.opcode == G_UNMERGE_VALUES { (last, 0..last) } else { (0, 1..last + 1) };
         let (whole, piece, count) = (self.ty(whole), self.ty(pieces.start), last as u64);
-        self.require(pieces.all(|index| self.ty(index) == piece), "pieces of one type")?;
+        self.require(pieces.all(|index| self.ty(index).matches(piece)), "pieces of one type")?;
         let adds_up = count * u64::from(piece.bits()) == u64::from(whole.bits());
         let (holds, what) = match self.opcode {
             G_MERGE_VALUES => (
@@ -208,7 +211,7 @@ impl Subject<'_> {
                 "at least 2 vectors, with as many lanes together as its result",
             ),
             G_BUILD_VECTOR => (
-                whole.is_vector() && whole.element() == piece,
+                whole.is_vector() && whole.element().matches(piece),
                 "a vector result, and values of its lane type",
             ),
             G_BUILD_VECTOR_TRUNC => {
@@ -243,7 +246,7 @@ impl Subject<'_> {
 
     fn check_subvector(&self, part: Type, whole: Type, index: usize) -> Check {
         self.require(
-            part.is_vector() && whole.is_vector() && part.element() == whole.element(),
+            part.is_vector() && whole.is_vector() && part.element().matches(whole.element()),
             "vectors of one lane type",
         )?;
         let (lane, lanes) = (self.function.imm(self.inst, index), i64::from(part.lanes()));
@@ -255,7 +258,7 @@ impl Subject<'_> {
         let Operand::ShuffleMask(mask) = self.operands[3] else { return Ok(()) };
         let (mask, to, from) = (self.function.shuffle_mask(mask), self.ty(0), self.ty(1));
         self.require(
-            to.is_vector() && from.is_vector() && to.element() == from.element(),
+            to.is_vector() && from.is_vector() && to.element().matches(from.element()),
             "vectors of one lane type",
         )?;
         self.require(mask.len() == to.lanes() as usize, "a mask with an entry for each lane of its result")?;

@@ -55,11 +55,13 @@ pub(crate) fn rehearse(
         return Err(Diagnostic::new(format!("a template is a straight line, so it cannot hold {opcode}")));
     }
     let mut stage = Function::new("");
+    stage.set_spelling(function.spelling());
     let results: Vec<Dst> = results.iter().map(|result| result.ty(function).into()).collect();
     let copy = |&source: &Operand| match source {
         Operand::Reg(reg) if function.ty(reg) == Type::NONE => stage.physical_reg("physical").into(),
         Operand::Reg(reg) => stage.new_reg(function.ty(reg)).into(),
         Operand::Int(constant) => stage.make_int(&function.int(constant)),
+        Operand::WideFloat(format, bits) => stage.make_wide_float(format, function.int(bits).low_u128()),
         Operand::ShuffleMask(mask) => stage.make_shuffle_mask(function.shuffle_mask(mask)),
         Operand::Block(_) | Operand::Stack(_) => Operand::Verbatim("elsewhere".into()),
         other => other,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use gisel_mir::{AtomicOrdering, Diagnostic, Operand, Type};
+use gisel_mir::{AtomicOrdering, Diagnostic, Operand, ScalarKind, Type};
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
@@ -69,12 +69,12 @@ impl Arguments<'_> {
     /// The first type, with an element that is a power of two and at least the second argument.
     pub fn element_to_next_pow2(self) -> Result<Type> {
         let ty = self.ty(0);
-        vector(ty.lanes(), scalar(self.int(1).max(ty.element_bits().next_power_of_two().into()))?)
+        resized(ty, self.int(1).max(ty.element_bits().next_power_of_two().into()))
     }
 
     /// The first type, with an element that is a multiple of the second argument.
     pub fn element_to_next_multiple(self) -> Result<Type> {
-        vector(self.ty(0).lanes(), scalar(self.ty(0).element_bits().next_multiple_of(self.positive(1)?))?)
+        resized(self.ty(0), self.ty(0).element_bits().next_multiple_of(self.positive(1)?))
     }
 
     /// The first type, with a lane count that is a power of two and at least the second argument.
@@ -91,6 +91,11 @@ pub(crate) fn scalar(bits: impl Into<i128>) -> Result<Type> {
             Err(Diagnostic::new(format!("there is no scalar of {bits} bits: the limits are 1 and {limit}")))
         }
     }
+}
+
+/// The lanes of `ty`, each grown or shrunk to `bits`.
+pub(crate) fn resized(ty: Type, bits: impl Into<i128>) -> Result<Type> {
+    vector(ty.lanes(), ty.resized(scalar(bits)?.bits()))
 }
 
 pub(crate) fn vector(lanes: impl Into<i128>, element: Type) -> Result<Type> {
@@ -132,8 +137,16 @@ builtins! {
     "vector" exactly(Int, TYPE) -> TYPE: |_, a| vector(a.int(0), a.ty(1))?;
     "pointer" exactly(Int) -> TYPE: |e, a| e.table.dialect().pointer(count(a.int(0))?);
     "withElement" exactly(TYPE, TYPE) -> TYPE: |_, a| vector(a.ty(0).lanes(), a.ty(1))?;
-    "withElementSize" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.ty(0).lanes(), scalar(a.int(1))?)?;
+    "withElementSize" exactly(TYPE, Int) -> TYPE: |_, a| resized(a.ty(0), a.int(1))?;
     "withLanes" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.int(1), a.ty(0))?;
+
+    // Kinds
+    "asInteger" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Integer);
+    "asFloat" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Float);
+    "withoutKind" exactly(TYPE) -> TYPE: |_, a| a.ty(0).without_kind();
+    "hasIntegerKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::Integer;
+    "hasFloatKind" exactly(TYPE) -> Bool: |_, a| matches!(a.ty(0).kind(), ScalarKind::Float | ScalarKind::BFloat);
+    "hasBFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::BFloat;
 
     // Conditions on types
     "isScalar" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar();
@@ -143,12 +156,12 @@ builtins! {
     "isPointerVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).has_pointers();
     "isNonIntegral" exactly(TYPE) -> Bool: |e, a|
         a.ty(0).has_pointers() && !e.table.dialect().is_integral(a.ty(0).address_space());
-    "typeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0) == a.ty(1);
-    "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0) != a.ty(1);
+    "typeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).matches(a.ty(1));
+    "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| !a.ty(0).matches(a.ty(1));
     "typeInSet" repeated(TYPE, Set) -> Bool: |e, a| in_any(e, &a.0[0], &a.0[1..])?;
     "typePairInSet" repeated(TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..2].into()), &a.0[2..])?;
     "typeTupleInSet" repeated(TYPE, TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..3].into()), &a.0[3..])?;
-    "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element() == a.ty(1);
+    "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element().matches(a.ty(1));
     "sizeIs" exactly(TYPE, Int) -> Bool: |_, a| a.size(0) == a.int(1);
     "sameSize" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) == a.size(1);
     "smallerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) < a.size(1);
@@ -193,8 +206,7 @@ builtins! {
     // Mutations
     "changeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(1))?);
     "changeElementTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(0).lanes(), a.ty(1))?);
-    "changeElementSizeTo" exactly(Index, TYPE) -> Mutation: |_, a|
-        a.change(vector(a.ty(0).lanes(), scalar(a.element_size(1))?)?);
+    "changeElementSizeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(resized(a.ty(0), a.element_size(1))?);
     "changeElementCountTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(0))?);
     "scalarize" exactly(Index) -> Mutation: |_, a| a.change(a.ty(0).element());
     "widenScalarOrEltToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_pow2()?);
@@ -250,6 +262,10 @@ impl Builtin {
     pub fn needs_host(&self) -> bool {
         self.parameters.kinds.first() == Some(&Opcode)
     }
+}
+
+fn with_kind(evaluator: &Evaluator, ty: Type, kind: ScalarKind) -> Type {
+    evaluator.table.dialect().spelling().ty(ty.with_kind(kind))
 }
 
 fn count(value: i128) -> Result<u32> {

@@ -24,7 +24,7 @@ impl Evaluator<'_> {
     #[inline]
     fn equal(&mut self, left: &Value, right: &Value) -> Result<bool> {
         match (left, right) {
-            (Value::Type(left), Value::Type(right)) => Ok(left == right),
+            (Value::Type(left), &Value::Type(right)) => Ok(left.matches(right)),
             (Value::Int(left), Value::Int(right)) => Ok(left == right),
             _ => self.equal_after_conversion(left, right),
         }
@@ -33,7 +33,7 @@ impl Evaluator<'_> {
     fn equal_after_conversion(&mut self, left: &Value, right: &Value) -> Result<bool> {
         Ok(match (left, right) {
             (Value::Nothing, _) | (_, Value::Nothing) => false,
-            (&Value::Type(ty), other) | (other, &Value::Type(ty)) => self.ty(other)? == ty,
+            (&Value::Type(ty), other) | (other, &Value::Type(ty)) => self.ty(other)?.matches(ty),
             (Value::Float(_), _) | (_, Value::Float(_)) => float(left)? == float(right)?,
             (Value::Int(_) | Value::Bool(_) | Value::Pattern(_), _) => left.int()? == right.int()?,
             (Value::Tuple(lefts), Value::Tuple(rights)) if lefts.len() == rights.len() => {

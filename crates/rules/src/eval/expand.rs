@@ -1,7 +1,7 @@
 //! Expands templates into instructions.
 
 use gisel_mir::{
-    ApInt, Diagnostic, Dst, Flags, Float, FloatFormat, Function, MemOperand, Opcode, Operand, Reg, Symbol, op,
+    ApInt, Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, op,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -192,7 +192,9 @@ impl<'a> Evaluator<'a> {
                         Value::Reg(given) => {
                             self.build(op::COPY, &[given.into()], &[reg.into()], flags, None)?
                         }
-                        Value::Type(ty) if self.audit.is_on && ty != self.host()?.function().ty(reg) => {
+                        Value::Type(ty)
+                            if self.audit.is_on && !ty.matches(self.host()?.function().ty(reg)) =>
+                        {
                             return Err(Diagnostic::new(format!("the result must have the type {ty}")));
                         }
                         _ => smallvec![reg],
@@ -335,15 +337,15 @@ fn wrong_counts(opcode: Opcode, wanted: (usize, usize), results: usize, sources:
 }
 
 fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> Result<Reg> {
-    let bits = result.ty(host.function()).element_bits();
+    let ty = result.ty(host.function());
+    let bits = ty.element_bits();
     if bits == 0 {
         return Err(Diagnostic::new("a constant needs a result with a type"));
     }
     if opcode == op::G_CONSTANT {
         return Ok(host.constant(result, &Pattern::at_width(value, bits)?));
     }
-    let format =
-        FloatFormat::of_size(bits).ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
+    let format = ty.float_format().ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
     let element = match *value {
         Value::FloatBits(bits) => Float::from_bits(format, bits),
         _ => Float::from_f64(format, float(value)?),

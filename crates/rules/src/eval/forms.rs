@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use gisel_mir::Type;
 use rustc_hash::FxHashMap;
 
-use super::{Arguments, Evaluator, scalar, vector};
+use super::{Arguments, Evaluator, resized, scalar, vector};
 use crate::Action::{self, *};
 use crate::resolved::Kind::{Bool, Index, Int, Mutation, Set};
 use crate::resolved::{FormId, Kind, Parameters, Value};
@@ -182,24 +182,24 @@ fn scalars(a: Arguments, outcome: Outcome) -> Outcome {
 }
 
 fn at_least(a: Arguments, bound: usize) -> Outcome {
-    change(a.element_size(0) < a.element_size(bound), WidenScalar, a, vector(a.ty(0).lanes(), a.ty(bound)))
+    change(a.element_size(0) < a.element_size(bound), WidenScalar, a, to_bound(a.ty(0), a.ty(bound)))
 }
 
 fn at_most(a: Arguments, bound: usize) -> Outcome {
-    change(a.element_size(0) > a.element_size(bound), NarrowScalar, a, vector(a.ty(0).lanes(), a.ty(bound)))
+    change(a.element_size(0) > a.element_size(bound), NarrowScalar, a, to_bound(a.ty(0), a.ty(bound)))
+}
+
+/// A bound gives only its size, so `f16` grows to `f32` whatever kind the rule names.
+fn to_bound(ty: Type, bound: Type) -> Result<Type> {
+    if bound.has_pointers() { vector(ty.lanes(), bound) } else { resized(ty, bound.element_bits()) }
 }
 
 fn at_least_as(a: Arguments) -> Outcome {
-    change(a.size(0) < a.element_size(1), WidenScalar, a, vector(a.ty(0).lanes(), scalar(a.element_size(1))?))
+    change(a.size(0) < a.element_size(1), WidenScalar, a, resized(a.ty(0), a.element_size(1)))
 }
 
 fn at_most_as(a: Arguments) -> Outcome {
-    change(
-        a.size(0) > a.element_size(1),
-        NarrowScalar,
-        a,
-        vector(a.ty(0).lanes(), scalar(a.element_size(1))?),
-    )
+    change(a.size(0) > a.element_size(1), NarrowScalar, a, resized(a.ty(0), a.element_size(1)))
 }
 
 fn to_pow2(a: Arguments) -> Outcome {
@@ -226,7 +226,7 @@ fn scalarize(a: Arguments) -> Outcome {
 fn lanes_at_least(a: Arguments, element: Type, lanes: u32) -> Outcome {
     let ty = a.ty(0);
     change(
-        ty.is_vector() && ty.element() == element && ty.lanes() < lanes,
+        ty.is_vector() && ty.element().matches(element) && ty.lanes() < lanes,
         MoreElements,
         a,
         vector(lanes, ty),
@@ -235,7 +235,7 @@ fn lanes_at_least(a: Arguments, element: Type, lanes: u32) -> Outcome {
 
 fn lanes_at_most(a: Arguments, element: Type, lanes: u32) -> Outcome {
     let ty = a.ty(0);
-    change(ty.element() == element && ty.lanes() > lanes, FewerElements, a, Ok(ty.with_lanes(lanes)))
+    change(ty.element().matches(element) && ty.lanes() > lanes, FewerElements, a, Ok(ty.with_lanes(lanes)))
 }
 
 fn align_lanes(a: Arguments) -> Outcome {

@@ -12,7 +12,7 @@ mod subject;
 use gisel_mir::{Diagnostic, Operand};
 use smallvec::SmallVec;
 
-pub(crate) use builtins::{Arguments, Builtin, scalar, vector};
+pub(crate) use builtins::{Arguments, Builtin, resized, scalar, vector};
 pub(crate) use expand::check_counts;
 pub use expand::{ExpandError, Expanded, Host, Template};
 pub(crate) use forms::RuleForm;

@@ -18,6 +18,8 @@ pub(super) struct Offered<'a> {
 
 pub(super) struct Reader<'a> {
     pub syntax: &'a mut Syntax,
+    /// What the target's releases changed. It takes effect after the processor's file.
+    pub release_layers: Vec<Item>,
     loader: &'a Loader<'a>,
     bytes: usize,
 }
@@ -26,7 +28,7 @@ impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader<'a>, syntax: &'a mut Syntax) -> Reader<'a> {
         // About one node for ten bytes. Growing step by step would copy them all several times.
         syntax.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
-        Reader { syntax, loader, bytes: 0 }
+        Reader { syntax, release_layers: Vec::new(), loader, bytes: 0 }
     }
 
     /// Reads the root or the prelude.
@@ -125,6 +127,15 @@ impl<'a> Reader<'a> {
         for item in items {
             match item {
                 Item::Include(file) => self.include(file, depth + 1, spliced)?,
+                Item::Release(number, Some(file)) if self.loader.release >= Some(number) => {
+                    spliced.push(item);
+                    let mut layer = Vec::new();
+                    self.include(file, depth + 1, &mut layer)?;
+                    match self.syntax.sources.source(file.span).role {
+                        Role::Target => self.release_layers.extend(layer),
+                        _ => spliced.extend(layer),
+                    }
+                }
                 Item::If(condition, then, otherwise) => {
                     let (mut spliced_then, mut spliced_otherwise) = (Vec::new(), Vec::new());
                     self.splice(then, depth + 1, &mut spliced_then)?;

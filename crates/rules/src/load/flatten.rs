@@ -49,7 +49,15 @@ impl<'a> Flattener<'a> {
         let (loader, table) = (self.checker.loader, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
-            Item::Ignore(_) | Item::Refuse(..) => {}
+            Item::Ignore(_) | Item::Refuse(..) | Item::Release(..) | Item::RefuseRelease(..) => {}
+            Item::Spelling(names, on) => names.iter().try_for_each(|&name| set_spelling(table, name, *on))?,
+            Item::Keys(paths, state) => {
+                paths.iter().for_each(|path| table.dialect.spelling_mut().set_key(path.symbol, *state));
+            }
+            &Item::Rename(old, new) => {
+                let opcode = self.opcode(old)?;
+                self.checker.table.dialect.rename(opcode, new.symbol);
+            }
             Item::Fix(names) => self.refuse_changes(names, &[false, true])?,
             Item::Keep(names) => self.refuse_changes(names, &[false])?,
             &Item::AddressSpace { ref spaces, bits, integral } => {
@@ -225,6 +233,18 @@ impl<'a> Flattener<'a> {
         }
         Ok(())
     }
+}
+
+fn set_spelling(table: &mut Table, name: Name, on: bool) -> Result<()> {
+    let spelling = table.dialect.spelling_mut();
+    let mut switches = [
+        ("typed-scalars", &mut spelling.typed_scalars),
+        ("own-float-formats", &mut spelling.own_float_formats),
+    ];
+    let known = switches.each_ref().map(|switch| switch.0);
+    let found = switches.iter_mut().find(|switch| switch.0 == name.symbol.as_str());
+    *found.ok_or_else(|| table.program.sources.unknown(name.span, "spelling", known))?.1 = on;
+    Ok(())
 }
 
 /// Clauses of one file add up; those of a later file replace them.

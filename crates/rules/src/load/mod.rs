@@ -2,11 +2,12 @@
 //!
 //! The root file and the overlays are parsed first, because they declare the processors and
 //! features. Then the chosen processor's file is read, and all declarations take effect in the
-//! order root, processor, overlays. Names are resolved last, so that the last definition wins.
+//! order root, processor, releases, overlays. Names are resolved last, so that the last definition wins.
 
 mod check;
 mod files;
 mod flatten;
+mod release;
 mod resolve;
 mod subtarget;
 
@@ -19,7 +20,7 @@ pub use subtarget::{Feature, Processor};
 
 use crate::resolved::Program;
 use crate::source::Role;
-use crate::syntax::Syntax;
+use crate::syntax::{Item, Syntax};
 use crate::table::Predicate;
 use crate::{Origin, ParameterKind, Query, Result, Table, Text};
 
@@ -40,6 +41,7 @@ pub struct Loader<'a> {
     overlays: Vec<(&'a str, &'a str)>,
     resolver: Option<&'a Resolver<'a>>,
     processor: Option<&'a str>,
+    release: Option<u32>,
     os: &'a str,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
@@ -79,6 +81,7 @@ impl<'a> Loader<'a> {
             overlays: Vec::new(),
             resolver: None,
             processor: None,
+            release: None,
             os: "",
             features: Vec::new(),
             names: FxHashSet::default(),
@@ -124,6 +127,12 @@ impl<'a> Loader<'a> {
     /// Chooses a processor. Without one, the files' `processor default` applies.
     pub fn processor(mut self, name: &'a str) -> Self {
         self.processor = Some(name);
+        self
+    }
+
+    /// Chooses a release of LLVM. Without one, the oldest that the files declare applies.
+    pub fn release(mut self, number: u32) -> Self {
+        self.release = Some(number);
         self
     }
 
@@ -182,9 +191,10 @@ impl<'a> Loader<'a> {
     pub fn load(&self) -> Result<Table> {
         let mut syntax = Syntax::default();
         let mut reader = files::Reader::new(self, &mut syntax);
-        let mut root = self.prelude.map_or(Ok(Vec::new()), |name| reader.start(name, Role::Prelude))?;
-        root.extend(reader.start(self.root, Role::Target)?);
-        let overlays = reader.overlays()?;
+        let mut root = self.read_root(&mut reader)?;
+        let releases = release::releases(&root, self.release)?;
+        let mut overlays = std::mem::take(&mut reader.release_layers);
+        overlays.extend(reader.overlays()?);
         let subtarget = subtarget::choose(self, reader.syntax, root.iter().chain(&overlays))?;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
@@ -193,10 +203,22 @@ impl<'a> Loader<'a> {
             Table { program: Program::new(syntax)?, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
+        table.release = self.release.or(releases.first().copied());
         root.extend(own.into_iter().chain(overlays));
         flatten::flatten(self, &mut table, subtarget.changes, &root)?;
         table.program.items = root;
         Ok(table)
+    }
+
+    /// The releases of LLVM that the rules model, oldest first.
+    pub fn releases(&self) -> Result<Vec<u32>> {
+        release::releases(&self.read_root(&mut files::Reader::new(self, &mut Syntax::default()))?, None)
+    }
+
+    fn read_root(&self, reader: &mut files::Reader) -> Result<Vec<Item>> {
+        let mut root = self.prelude.map_or(Ok(Vec::new()), |name| reader.start(name, Role::Prelude))?;
+        root.extend(reader.start(self.root, Role::Target)?);
+        Ok(root)
     }
 
     fn knows(&self, kind: NameKind, name: Symbol) -> bool {

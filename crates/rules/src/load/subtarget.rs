@@ -74,9 +74,10 @@ pub(super) fn choose<'a>(
     let features = declared.features.iter();
     subtarget.features =
         features.map(|(name, &meaning)| Feature { name: name.as_str(), meaning: meaning.into() }).collect();
-    for (processor, _) in &declared.processors {
-        let names: Vec<_> =
-            processor.names.iter().map(|name| name.symbol.as_str()).filter(is_public).collect();
+    for (place, (processor, _)) in declared.processors.iter().enumerate() {
+        // A later line may have taken a name over.
+        let own = processor.names.iter().filter(|name| declared.places[&name.symbol] == place);
+        let names: Vec<_> = own.map(|name| name.symbol.as_str()).filter(is_public).collect();
         subtarget.processors.extend((!names.is_empty()).then_some(Processor { names }));
     }
     Ok(subtarget)
@@ -181,6 +182,7 @@ pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()>
             Item::Feature(name, _) => name,
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
             Item::Ignore(names) | Item::Refuse(names, _) => &names[0],
+            Item::Release(_, Some(file)) => file,
             Item::If(_, then, otherwise) => {
                 return refuse_declarations(syntax, then).and(refuse_declarations(syntax, otherwise));
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Properties, Signature, Symbol, Type};
+use gisel_mir::{KeyState, Properties, Signature, Symbol, Type};
 
 use super::cursor::Parser;
 use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, RuleLine, Syntax};
@@ -16,6 +16,7 @@ const KEYWORDS: &[&str] = &[
     "addrspace",
     "custom",
     "disable",
+    "drop",
     "enable",
     "expand",
     "feature",
@@ -32,6 +33,8 @@ const KEYWORDS: &[&str] = &[
     "os",
     "processor",
     "refuse",
+    "release",
+    "rename",
     "rules",
     "variants",
 ];
@@ -101,10 +104,24 @@ impl Parser<'_> {
                 self.expect(b':')?;
                 Item::Os(names, self.switches()?)
             }
-            word @ ("enable" | "disable") => Item::Combine(self.names_of("combine")?, word == "enable"),
+            word @ ("enable" | "disable") => self.switch(word == "enable")?,
+            "drop" => Item::Keys(self.keys()?, KeyState::Dropped),
+            "release" => {
+                Item::Release(self.release()?, (self.peek() == b'"').then(|| self.file_name()).transpose()?)
+            }
+            "rename" => {
+                let old = self.name("an opcode")?;
+                if !self.eat_word("as") {
+                    return Err(self.expected("`as`"));
+                }
+                Item::Rename(old, self.name("its new name")?)
+            }
             "ignore" => Item::Ignore(self.names_of("feature")?),
             "fix" => Item::Fix(self.names_of("feature")?),
             "keep" => Item::Keep(self.names_of("feature")?),
+            "refuse" if self.eat_word("release") => {
+                Item::RefuseRelease(self.release()?, self.string("the reason")?.to_owned())
+            }
             "refuse" => Item::Refuse(self.names_of("processor")?, self.string("the reason")?.to_owned()),
             _ => {
                 return Err(self.source.unknown(
@@ -114,6 +131,29 @@ impl Parser<'_> {
                 ));
             }
         })
+    }
+
+    /// What follows `enable` or `disable`.
+    fn switch(&mut self, on: bool) -> Result<Item> {
+        Ok(match self.peek_word() {
+            "spelling" => Item::Spelling(self.names_of("spelling")?, on),
+            "key" => Item::Keys(self.keys()?, if on { KeyState::Known } else { KeyState::Unknown }),
+            _ => Item::Combine(self.names_of("combine")?, on),
+        })
+    }
+
+    fn keys(&mut self) -> Result<Vec<Name>> {
+        let keys = self.names_of("key")?;
+        match keys.iter().find(|key| key.symbol.as_str().split('.').count() != 2) {
+            Some(key) => {
+                Err(self.source.error(key.span, "a key is a section and a name, as in `frameInfo.hasCalls`"))
+            }
+            None => Ok(keys),
+        }
+    }
+
+    fn release(&mut self) -> Result<u32> {
+        self.bounded("the number of a release", 1..=999)
     }
 
     /// The word `kind`, then names with commas between, perhaps in parentheses.

@@ -12,7 +12,7 @@ mod template;
 
 use std::sync::Arc;
 
-use gisel_mir::{Flags, Operand, Properties, Signature, Symbol, Type};
+use gisel_mir::{Flags, KeyState, Operand, Properties, Signature, Symbol, Type};
 use smallvec::SmallVec;
 
 pub(crate) use intrinsic::{
@@ -178,6 +178,14 @@ pub(crate) enum Item {
     },
     Opcodes(Vec<Name>, Signature, Properties),
     Combine(Vec<Name>, bool),
+    /// A release of LLVM, and the file of what it changed.
+    Release(u32, Option<Name>),
+    /// A release that the target does not model, and why.
+    RefuseRelease(u32, String),
+    Spelling(Vec<Name>, bool),
+    Keys(Vec<Name>, KeyState),
+    /// An opcode, and its new name.
+    Rename(Name, Name),
     Let(u32),
     If(NodeId, Vec<Item>, Vec<Item>),
     Rules(Vec<Name>, Vec<Entry>),

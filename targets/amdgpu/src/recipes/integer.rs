@@ -25,7 +25,7 @@ fn mad_columns(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) ->
     };
     let ty = result.ty(rw);
     Unable::unless(ty.is_scalar() && ty.bits() > 32 && ty.bits().is_multiple_of(32))?;
-    Unable::unless(rw.ty(a) == ty && rw.ty(b) == ty)?;
+    Unable::unless(rw.ty(a).matches(ty) && rw.ty(b).matches(ty))?;
     Unable::unless_few_words(ty.bits() / WORD.bits())?;
     let mad = rw.table().dialect().opcode("G_AMDGPU_MAD_U64_U32").ok_or(Unable::NO_RECIPE)?;
     let [a, b] = [a, b].map(|factor| rw.split_evenly(factor, WORD));

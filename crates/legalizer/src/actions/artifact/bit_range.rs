@@ -99,10 +99,10 @@ fn extract_from_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome 
     }
     // A merge takes only equal pieces.
     let piece = segments.iter().fold(ty.as_scalar(), |piece, &segment| common_piece(piece, rw.ty(segment)));
-    let are_equal = segments.iter().all(|&segment| rw.ty(segment) == piece);
-    if piece == ty {
+    let are_equal = segments.iter().all(|&segment| rw.ty(segment).matches(piece));
+    if piece.matches(ty) {
         rw.copy(result, segments[0]);
-    } else if are_equal && segments.len() > 1 && (!ty.is_vector() || piece == ty.element()) {
+    } else if are_equal && segments.len() > 1 && (!ty.is_vector() || piece.matches(ty.element())) {
         rw.merge(result, &segments);
     } else {
         rw.llc_cannot("LLVM joins the pieces as they are, which is ill-typed here");
@@ -118,17 +118,20 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
         ([0, 1, 2].map(|index| rw.reg(inst, index)), rw.imm(inst, 3) as u32);
     let (ty, field) = (rw.ty(result), offset..offset + rw.ty(value).bits());
     Unable::require(part.is_scalar(), "the narrow type is a vector")?;
-    Unable::require(!ty.is_vector() || ty.element() == part, "the narrow type is not the vector's element")?;
+    Unable::require(
+        !ty.is_vector() || ty.element().matches(part),
+        "the narrow type is not the vector's element",
+    )?;
     let is_even = ty.bits().is_multiple_of(part.bits());
     Unable::require(is_even || ty.is_scalar(), "the narrow type does not divide the pointer")?;
     let mut parts = Regs::new();
     for (mut old, index) in rw.split(container, part).all().into_iter().zip(0..) {
         let covered = overlap(&field, part, index);
-        if covered == field && rw.ty(value) == part {
+        if covered == field && rw.ty(value).matches(part) {
             parts.push(value);
             continue;
         }
-        if rw.ty(old) != part {
+        if !rw.ty(old).matches(part) {
             old = rw.op(G_ANYEXT, part, &[old]);
         }
         if !covered.is_empty() {
@@ -151,7 +154,7 @@ const NO_FIELD: &str = "the bits are neither whole lanes nor a field that a shif
 /// The lanes of `vector` that a `field` at `offset` covers, if it covers only whole ones.
 fn whole_lanes(rw: &mut Rewriter<'_>, vector: Type, field: Type, offset: u32) -> Option<Range<usize>> {
     let merges_scalars = field.is_scalar() && !vector.has_pointers();
-    if field.element() != vector.element()
+    if !field.element().matches(vector.element())
         && !merges_scalars
         && rw.is_switched_on(quirks::REFUSES_MIXED_LANES)
     {
@@ -173,7 +176,10 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             ref lanes => rw.merge(result, lanes),
         };
     } else {
-        Unable::require(field.is_scalar() && (whole.is_scalar() || whole.element() == field), NO_FIELD)?;
+        Unable::require(
+            field.is_scalar() && (whole.is_scalar() || whole.element().matches(field)),
+            NO_FIELD,
+        )?;
         let bits = as_scalar(rw, source)?;
         shift_out(rw, result, bits, offset);
     }
@@ -194,7 +200,10 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         }
         rw.merge(result, &lanes);
     } else {
-        Unable::require(!field.is_vector() && (!whole.is_vector() || whole.element() == field), NO_FIELD)?;
+        Unable::require(
+            !field.is_vector() && (!whole.is_vector() || whole.element().matches(field)),
+            NO_FIELD,
+        )?;
         require_integral(rw, whole).and(require_integral(rw, field))?;
         let ty = whole.as_scalar();
         let container = if whole.is_scalar() { container } else { rw.cast(ty, container) };

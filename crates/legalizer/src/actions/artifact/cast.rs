@@ -43,7 +43,7 @@ pub(super) fn apply(
 fn pad_bitcast(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
     let (result, source) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1));
     Unable::require(result.is_vector() && source.is_vector(), "one side of the bitcast is not a vector")?;
-    Unable::require(to.element() == result.element(), "the new type has another element type")?;
+    Unable::require(to.element().matches(result.element()), "the new type has another element type")?;
     let lanes = to.bits() / source.element_bits();
     Unable::require(
         to.bits().is_multiple_of(source.element_bits()) && lanes <= Type::MAX_LANES,

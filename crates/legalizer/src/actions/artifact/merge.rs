@@ -50,7 +50,10 @@ pub(super) fn apply(
         }
         (G_CONCAT_VECTORS, Bitcast, 0) => replacing(rw, inst, |rw| {
             let lane = source_ty.as_scalar();
-            Unable::require(to.element() == lane, "the new type does not have one lane for each source")?;
+            Unable::require(
+                to.element().matches(lane),
+                "the new type does not have one lane for each source",
+            )?;
             Unable::require(
                 rw.is_legal(G_BUILD_VECTOR, &[to, lane]),
                 "a G_BUILD_VECTOR of the new type is not legal",
@@ -77,10 +80,10 @@ fn shift_together(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Typ
     let mut sum = shift_in(rw, wide, sources[0], 0);
     for (index, &source) in sources.iter().enumerate().skip(1) {
         let shifted = shift_in(rw, wide, source, index as u32 * part_bits);
-        let next = if index + 1 == sources.len() && wide == ty { result } else { rw.new_reg(wide) };
+        let next = if index + 1 == sources.len() && wide.matches(ty) { result } else { rw.new_reg(wide) };
         sum = rw.op(G_OR, next, &[sum, shifted]);
     }
-    if wide != ty {
+    if !wide.matches(ty) {
         rw.op(if wide.bits() > ty.bits() { G_TRUNC } else { G_INTTOPTR }, result, &[sum]);
     }
     Ok(())

@@ -74,7 +74,7 @@ fn through_wider_parts(rw: &mut Rewriter<'_>, results: &[Reg], mut source: Reg, 
         source = rw.op(G_ANYEXT, padded, &[source]);
     }
     let (middles, piece) = (rw.unmerge(wide, source), common_piece(wide, part));
-    if piece == part {
+    if piece.matches(part) {
         unmerge_each(rw, results, &middles);
         return Ok(());
     }

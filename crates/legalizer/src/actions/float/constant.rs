@@ -1,16 +1,17 @@
 //! `G_FCONSTANT` as an integer, and as a load.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Flags, Float, Inst, MemBase, MemFlags, MemOperand, Operand, Type};
+use gisel_mir::{Flags, Float, Inst, MemBase, MemFlags, MemOperand, Operand, Type};
 use gisel_rules::Query;
 
 use crate::{Outcome, Rewriter, Unable, parameters};
 
 /// The bits stay the same, so the constant becomes an integer.
 pub(super) fn widen(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
-    let value = value_of(rw, inst)?;
+    let bits = rw.sources(inst).first().and_then(|&value| rw.float_bits(value));
+    let bits = bits.ok_or_else(|| Unable::because("the instruction is not a float constant"))?;
     Unable::require(to.is_scalar(), "a constant cannot be widened to a vector")?;
-    let wide = rw.constant_of(to, &ApInt::new(to.bits(), value.to_bits().into()));
+    let wide = rw.constant_of(to, &bits.zext(to.bits()));
     rw.op(G_TRUNC, rw.reg(inst, 0), &[wide]);
     rw.erase(inst);
     Ok(())

@@ -19,7 +19,7 @@ pub(super) fn splat_by_shuffle(
         Dst::Type(ty) => ty,
     };
     Unable::require(
-        ty.is_vector() && ty.element() == rw.ty(lane),
+        ty.is_vector() && ty.element().matches(rw.ty(lane)),
         "the result is no vector of this element",
     )?;
     let undefined = rw.undef(ty);

@@ -68,12 +68,13 @@ pub(super) fn in_padding(
     }
     let takes_one_type =
         matches!((opcode, index), (G_CTLZ | G_CTPOP | G_FCOPYSIGN, _) | (G_SHL | G_LSHR | G_ASHR, 1));
-    let has_two_types = || rw.source_regs(inst).any(|source| rw.ty(source) != rw.operand_type(inst, 0));
+    let has_two_types =
+        || rw.source_regs(inst).any(|source| !rw.ty(source).matches(rw.operand_type(inst, 0)));
     if takes_one_type && has_two_types() {
         Some("LLVM gives all operands one type, which is ill-typed here")
     } else if opcode == G_SELECT && rw.operand_type(inst, 1).is_vector() {
         Some("LLVM does not pad a vector of conditions")
-    } else if to.element() != from.element() {
+    } else if !to.element().matches(from.element()) {
         Some("LLVM pads to the new element type, which is ill-typed")
     } else {
         None

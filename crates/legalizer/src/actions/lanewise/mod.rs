@@ -14,7 +14,7 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
     let TypeChange { inst, opcode, action, index, from, to } = change;
     let (gap, outcome) = match action {
         _ if !is_lanewise(opcode) => return None,
-        Action::FewerElements if to.element() != from.element() => {
+        Action::FewerElements if !to.element().matches(from.element()) => {
             return Some(Err(Unable::because("the new type has another element type")));
         }
         Action::FewerElements => {

@@ -28,7 +28,9 @@ pub(super) fn apply(
         }
         (Action::WidenScalar, G_STORE) => {
             Unable::require(ty.is_scalar(), "a pointer cannot be extended")?;
-            rw.edit(inst, |rw| rw.cast_source(inst, 0, to, if ty == Type::S1 { G_ZEXT } else { G_ANYEXT }));
+            rw.edit(inst, |rw| {
+                rw.cast_source(inst, 0, to, if ty.matches(Type::S1) { G_ZEXT } else { G_ANYEXT })
+            });
         }
         (Action::WidenScalar, _) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
         (Action::NarrowScalar, G_SEXTLOAD | G_ZEXTLOAD) => narrow_extending_load(rw, inst, access, to)?,
@@ -99,7 +101,7 @@ pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, access: Access, part: Typ
     Unable::require(part.bits().is_multiple_of(8), "the pieces are not whole bytes")?;
     Unable::require(part.bits() < ty.bits(), "the pieces are not smaller than the value")?;
     Unable::require(fills_its_bytes(access), "the access extends or truncates its value")?;
-    let fits = if ty.is_vector() { part.element() == ty.element() } else { part.is_scalar() };
+    let fits = if ty.is_vector() { part.element().matches(ty.element()) } else { part.is_scalar() };
     Unable::require(fits, "the pieces have another element type")?;
     let place = |rw: &mut Rewriter<'_>, index: usize, piece: Type| -> (_, MemOperand) {
         let offset = index as u32 * part.bytes();

@@ -45,7 +45,7 @@ pub(super) fn memset(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let mut widest = None;
     for chunk in plan(rw, inst, to)? {
         let widest = *widest.get_or_insert_with(|| repeat_byte(rw, byte, chunk.ty));
-        let value = if chunk.ty == rw.ty(widest) {
+        let value = if chunk.ty.matches(rw.ty(widest)) {
             widest
         } else if rw
             .parameter(parameters::IS_FREE_TRUNCATION, &Query::new(G_TRUNC, &[chunk.ty, rw.ty(widest)]))?
@@ -173,7 +173,7 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
     if let Some(known) = rw.traced_constant(byte) {
         return fresh_constant(rw, &repeated(known.low_u64() as u8));
     }
-    if ty == Type::S8 && rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
+    if ty.matches(Type::S8) && rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
         return byte;
     }
     let resize = match ty.bits().cmp(&rw.ty(byte).bits()) {
@@ -182,7 +182,7 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
         Ordering::Equal => COPY,
     };
     let low = fresh(rw, resize, ty, &[byte.into()], Flags::empty());
-    if ty == Type::S8 {
+    if ty.matches(Type::S8) {
         return byte;
     }
     let ones = fresh_constant(rw, &repeated(1));

@@ -15,10 +15,10 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     require_fault(rw, access)?;
     let is_overaligned = memory.align() > memory.ty.bytes().into();
     match (memory.ty.is_vector(), memory.ty.bits().is_multiple_of(8)) {
-        (true, true) if memory.ty == ty && is_overaligned && ty.element_bits().is_power_of_two() => {
+        (true, true) if memory.ty.matches(ty) && is_overaligned && ty.element_bits().is_power_of_two() => {
             load_more_lanes(rw, access);
         }
-        (true, true) if memory.ty == ty => return access::split(rw, inst, access, ty.element()),
+        (true, true) if memory.ty.matches(ty) => return access::split(rw, inst, access, ty.element()),
         (true, true) => return Err(Unable::because("the load of a vector extends its value")),
         (true, false) => return Err(Unable::because("the vector is not a whole number of bytes")),
         (false, true) => load_halves(rw, inst, access)?,
@@ -30,7 +30,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
-    if memory.ty.is_vector() && memory.ty == ty {
+    if memory.ty.is_vector() && memory.ty.matches(ty) {
         return access::split(rw, inst, access, ty.element());
     } else if memory.ty.is_vector() {
         store_packed_lanes(rw, access)?;
@@ -90,10 +90,10 @@ fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, addre
     let result = if bytes.bits() > ty.bits() { rw.new_reg(bytes) } else { value };
     let extension = match rw.opcode(inst) {
         G_SEXTLOAD => Some(G_SEXT_INREG),
-        opcode => (opcode == G_ZEXTLOAD || rw.ty(result) == bytes).then_some(G_ASSERT_ZEXT),
+        opcode => (opcode == G_ZEXTLOAD || rw.ty(result).matches(bytes)).then_some(G_ASSERT_ZEXT),
     };
     if let Some(extension) = extension {
-        let extends = rw.ty(result) != bytes && rw.is_switched_on(quirks::EXTENDS_PADDED_LOADS);
+        let extends = !rw.ty(result).matches(bytes) && rw.is_switched_on(quirks::EXTENDS_PADDED_LOADS);
         let loaded = rw.load(
             if extends { G_ZEXTLOAD } else { G_LOAD },
             rw.ty(result),
@@ -125,7 +125,7 @@ fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, m
     let high = rw.load(rw.opcode(inst), wide, upper_address, upper);
     let distance = rw.constant(wide, lower.ty.bits());
     let high = rw.op(G_SHL, wide, &[high, distance]);
-    if wide == ty {
+    if wide.matches(ty) {
         rw.op(G_OR, value, &[high, low]);
     } else {
         let whole = rw.op(G_OR, wide, &[high, low]);

@@ -27,7 +27,7 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         stack.store_lane(rw, value, address);
 
         let mut is_selected = rw.op(G_EXTRACT_VECTOR_ELT, rw.ty(mask).element(), &[mask, index]);
-        if rw.ty(is_selected) != Type::S1 {
+        if !rw.ty(is_selected).matches(Type::S1) {
             is_selected = rw.op(G_TRUNC, Type::S1, &[is_selected]);
         }
         let step = rw.op(G_ZEXT, index_type, &[is_selected]);

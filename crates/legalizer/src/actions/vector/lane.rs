@@ -90,7 +90,7 @@ pub(super) fn resolve_constant(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// Works on the one `part` that holds the lane. A variable index could be in any of them.
 fn split(rw: &mut Rewriter<'_>, inst: Inst, access: LaneAccess, part: Type) -> Outcome {
     let ty = rw.ty(access.vector);
-    Unable::require(part.element() == ty.element(), "the new type has another element type")?;
+    Unable::require(part.element().matches(ty.element()), "the new type has another element type")?;
     let Some(index) = rw.traced_constant(access.index) else { return lower(rw, inst) };
     let lane = index.at_most(ty.lanes());
     if lane == ty.lanes() {

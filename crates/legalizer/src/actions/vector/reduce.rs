@@ -63,7 +63,7 @@ fn widen(rw: &mut Rewriter<'_>, inst: Inst, wide: Type, extension: Opcode) -> Ou
 fn pad(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, to: Type) -> Outcome {
     let (ty, index_type) = (rw.operand_type(inst, 1), rw.lane_index_type()?);
     Unable::require(ty.is_vector(), "the source is not a vector")?;
-    Unable::require(to.element() == ty.element(), "the new type has another element type")?;
+    Unable::require(to.element().matches(ty.element()), "the new type has another element type")?;
     Unable::require(to.lanes() > ty.lanes(), "the new type does not have more lanes")?;
     let (element, bits) = (ty.element(), ty.element_bits());
     let neutral = match combine {
@@ -99,10 +99,10 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part:
     let (result, vector) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let ty = rw.ty(vector);
     Unable::require(ty.is_vector(), "the source is not a vector")?;
-    Unable::require(part.element() == ty.element(), "the new type has another element type")?;
+    Unable::require(part.element().matches(ty.element()), "the new type has another element type")?;
     Unable::require(ty.lanes().is_multiple_of(part.lanes()), "the new type does not divide the source")?;
     Unable::require(
-        part.is_vector() || rw.ty(result) == part,
+        part.is_vector() || rw.ty(result).matches(part),
         "the result does not have the type of a lane",
     )?;
     let mut parts = rw.split_evenly(vector, part);
@@ -134,7 +134,8 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part:
 fn split_ordered(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part: Type) -> Outcome {
     let (result, start, vector) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.reg(inst, 2));
     Unable::require(
-        rw.ty(vector).is_vector() && [result, start, vector].iter().all(|&reg| rw.ty(reg).element() == part),
+        rw.ty(vector).is_vector()
+            && [result, start, vector].iter().all(|&reg| rw.ty(reg).element().matches(part)),
         "an ordered reduction is split only into its lanes, which must have the type of the result",
     )?;
     let lanes = rw.split_evenly(vector, part);

@@ -35,7 +35,8 @@ pub(super) fn apply(
     let shuffle = Shuffle::of(rw, inst)?;
     let (ty, source) = (rw.ty(shuffle.result), rw.ty(shuffle.sources[0]));
     Unable::require(ty.is_vector() && source.is_vector(), "the shuffle has a scalar operand")?;
-    let require_one_length = || Unable::require(ty == source, "the sources are not as long as the result");
+    let require_one_length =
+        || Unable::require(ty.matches(source), "the sources are not as long as the result");
     match (action, index) {
         (Action::WidenScalar, _) => {
             require_one_length()?;
@@ -131,7 +132,7 @@ fn lengthen_sources(rw: &mut Rewriter<'_>, Shuffle { result, sources, mask }: &S
         rw.merge(long, &parts)
     });
     let mask = with_longer_sources(mask, short, long);
-    if long == ty {
+    if long.matches(ty) {
         build(rw, *result, sources, &mask);
     } else {
         let shuffled = build(rw, long, sources, &mask);

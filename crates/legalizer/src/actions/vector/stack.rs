@@ -40,7 +40,7 @@ impl StackVector {
             index = rw.op(clamp, rw.ty(index), &[index, last]);
         }
         let integer = rw.ty(self.base).as_scalar();
-        if rw.ty(index) != integer {
+        if !rw.ty(index).matches(integer) {
             index = rw.resize(G_SEXT, integer, index);
         }
         let stride = rw.constant(integer, ty.element_bits() / 8);

@@ -51,7 +51,7 @@ impl Parser<'_> {
         }
         match self.cursor.peek() {
             b'\n' | b';' => Ok(()),
-            b'{' => Err(self.cursor.error_here("bundles are not supported")),
+            b'{' => Err(self.cursor.error_here("bundles are not supported").into_unsupported()),
             _ => Err(self.cursor.expected("`,` or the end of the line")),
         }
     }

@@ -3,6 +3,7 @@
 mod blocks;
 mod cursor;
 mod inst;
+mod keys;
 mod lists;
 mod memory;
 mod operand;
@@ -78,6 +79,7 @@ pub(super) fn function(document: &Document, dialect: &Dialect, function: &mut Fu
             _ => parser.function.header.sections.push(document.section(entry)?),
         }
     }
+    parser.check_keys(&entries)?;
     parser.renumber_blocks_in_header();
     parser.finish()
 }
@@ -87,6 +89,7 @@ impl<'s> Parser<'s> {
         let insts = document.size() / BYTES_PER_INST;
         // Legalization adds several times as many. Room that stays unused costs no memory.
         function.reset(document.name(), document.empty_header(), insts + (3 * insts).clamp(256, 1 << 16));
+        function.set_spelling(dialect.spelling());
         Parser {
             cursor: Cursor::new(&document.source, 0..0),
             document,

@@ -3,10 +3,9 @@
 use super::Parser;
 use super::cursor::{LITERAL, NAME, Parsed};
 use super::types::too_wide;
-use crate::text::float;
+use crate::text::float::{self, Format};
 use crate::{
-    ApInt, Block, FloatFormat, Opcode, Operand, OperandAttrs, OperandFlags, Predicate, StackSlot, Symbol,
-    Type,
+    ApInt, Block, Float, Opcode, Operand, OperandAttrs, OperandFlags, Predicate, StackSlot, Symbol, Type,
 };
 
 impl Parser<'_> {
@@ -50,13 +49,7 @@ impl Parser<'_> {
     fn keyword_operand(&mut self) -> Parsed<Operand> {
         let start = self.cursor.at;
         match self.cursor.word() {
-            "half" => self.float(FloatFormat::Half),
-            "bfloat" => self.float(FloatFormat::BFloat),
-            "float" => self.float(FloatFormat::Single),
-            "double" => self.float(FloatFormat::Double),
-            format @ ("fp128" | "x86_fp80" | "ppc_fp128") => {
-                Err(self.cursor.error_since(start, format!("`{format}` constants are not supported")))
-            }
+            name if let Some(format) = Format::named(name) => self.float(format),
             kind @ ("intpred" | "floatpred") => self.in_parentheses(|parser| parser.predicate(kind)),
             "intrinsic" => self.in_parentheses(|parser| {
                 let start = parser.cursor.at;
@@ -107,11 +100,20 @@ impl Parser<'_> {
         Ok(self.function.make_int(&value.ok_or_else(|| self.cursor.expected("a decimal integer"))?))
     }
 
-    fn float(&mut self, format: FloatFormat) -> Parsed<Operand> {
+    fn float(&mut self, format: Format) -> Parsed<Operand> {
         let start = self.cursor.at;
-        let constant = float::parse(format, self.cursor.take(LITERAL));
+        // A NaN has its payload in parentheses.
+        if self.cursor.take(LITERAL).ends_with("nan") && self.cursor.strip("(") {
+            self.cursor.take(LITERAL);
+            self.cursor.strip(")");
+        }
+        let bits = float::parse(format, self.cursor.since(start), self.dialect.spelling().own_float_formats);
+        let bits = bits.map_err(|message| self.cursor.error_since(start, message))?;
         self.cursor.skip_spaces();
-        constant.map(Operand::Float).map_err(|message| self.cursor.error_since(start, message))
+        Ok(match format {
+            Format::Narrow(format) => Float::from_bits(format, bits as u64).into(),
+            Format::Wide(format) => self.function.make_wide_float(format, bits),
+        })
     }
 
     fn predicate(&mut self, kind: &str) -> Parsed<Operand> {

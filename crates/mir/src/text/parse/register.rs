@@ -163,7 +163,7 @@ impl<'s> Parser<'s> {
         let ty = if is_token { Type::TOKEN } else { self.cursor.ty(self.dialect)? };
         let problem = match self.function.ty(reg) {
             _ if self.function.is_physical(reg) => "a physical register has no type".to_owned(),
-            earlier if earlier.is_valid() && earlier != ty => {
+            earlier if earlier.is_valid() && !earlier.matches(ty) => {
                 format!("this register already has the type {earlier}")
             }
             _ => {

@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use crate::text::Source;
-use crate::{Diagnostic, Dialect, Type};
+use crate::{Diagnostic, Dialect, ScalarKind, Type};
 
 /// Reads a type such as `s32`, `p3` or `<4 x s16>`.
 pub fn parse_type(text: &str, dialect: &Dialect) -> Result<Type, Diagnostic> {
@@ -23,7 +23,7 @@ impl Cursor<'_> {
         self.expect("<")?;
         let Some(lanes) = self.digits() else {
             return Err(match self.peek_word() {
-                "vscale" => self.error_here("scalable vectors are not supported"),
+                "vscale" => self.error_here("scalable vectors are not supported").into_unsupported(),
                 _ => self.expected("a number of lanes"),
             });
         };
@@ -44,29 +44,37 @@ impl Cursor<'_> {
 
     #[inline]
     fn element(&mut self, dialect: &Dialect) -> Parsed<Type> {
-        let (before, kind) = (*self, self.peek());
-        self.at += usize::from(kind.is_ascii_lowercase());
-        let ty = match (kind, self.digits()) {
-            (b's', Some(bits @ 1..)) if bits <= Type::MAX_BITS.into() => Type::scalar(bits as u32),
-            (b'p', Some(space)) if space <= Type::MAX_ADDRESS_SPACE.into() => dialect.pointer(space as u32),
-            (_, number) => return Err(before.bad_element(kind, number)),
+        let before = *self;
+        self.at += self.rest().iter().take(2).take_while(|byte| byte.is_ascii_lowercase()).count();
+        let (letters, number) = (self.since(before.at), self.digits());
+        let number = number.map(|number| u32::try_from(number).unwrap_or(u32::MAX));
+        let is_spelled = |kind| kind == ScalarKind::Any || dialect.spelling().typed_scalars;
+        let ty = match (ScalarKind::from_prefix(letters), number) {
+            (Some(kind), Some(bits @ ..=Type::MAX_BITS)) if kind.has_size(bits) && is_spelled(kind) => {
+                Type::scalar(bits).with_kind(kind)
+            }
+            (None, Some(space @ ..=Type::MAX_ADDRESS_SPACE)) if letters == "p" => dialect.pointer(space),
+            _ => return Err(before.bad_element(letters, number)),
         };
         self.skip_spaces();
         Ok(ty)
     }
 
     #[cold]
-    fn bad_element(&self, kind: u8, number: Option<u64>) -> Diagnostic {
+    fn bad_element(&self, letters: &str, number: Option<u32>) -> Diagnostic {
         let word = self.peek_word();
-        match (kind, number.or((word == "bf16").then_some(16))) {
-            (b's', Some(0)) => self.error_here("a scalar has at least 1 bit"),
-            (b's', Some(_)) => self.error_here(too_wide()),
-            (b'p', Some(_)) => {
+        match (ScalarKind::from_prefix(letters), number) {
+            (Some(_), Some(0)) => self.error_here("a scalar has at least 1 bit"),
+            (Some(_), Some(bits)) if bits > Type::MAX_BITS => self.error_here(too_wide()),
+            (Some(kind), Some(bits)) if kind.has_size(bits) => self
+                .error_here(format!("`{word}` is a type of LLVM 23 or later, and this is LLVM 22's MIR"))
+                .with_help(format!("write `s{bits}`, or choose that release with `--llvm 23`")),
+            (Some(_), Some(_)) => self
+                .error_here(format!("there is no float type `{word}`"))
+                .with_help("the float types are bf16, f16, f32, f64 and f128"),
+            (None, Some(_)) if letters == "p" => {
                 self.error_here(format!("the highest address space is {}", Type::MAX_ADDRESS_SPACE))
             }
-            (b'i' | b'f' | b'b', Some(bits)) => self
-                .error_here(format!("`{word}` is a type of LLVM 23 or later, and this is LLVM 22's MIR"))
-                .with_help(format!("write `s{bits}`, or make the file with llc 22 or earlier")),
             _ => self.expected("a type such as `s32`, `p1` or `<2 x s16>`"),
         }
     }

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Printer;
+use crate::text::float::{self, Format};
 use crate::text::parse::{NAME, is_word};
 use crate::text::words::REGISTER_FLAGS;
 use crate::{Inst, IntConstant, Operand, OperandAttrs, OperandFlags, Reg, StackSlot, Symbol};
@@ -63,7 +64,7 @@ impl Printer<'_> {
         if !flags.is_empty() {
             flags.keywords().for_each(|keyword| self.texts([keyword, " "]));
         }
-        self.text(self.function.opcode(inst).name());
+        self.text(self.function.spelling().name(self.function.opcode(inst)));
     }
 
     #[inline(always)]
@@ -114,7 +115,12 @@ impl Printer<'_> {
             Operand::Reg(reg) => self.reg(reg),
             Operand::Imm(value) => self.signed(value),
             Operand::Int(constant) => self.integer(constant),
-            Operand::Float(constant) => self.formatted(constant),
+            Operand::Float(constant) => {
+                self.float(Format::Narrow(constant.format()), constant.to_bits().into())
+            }
+            Operand::WideFloat(format, bits) => {
+                self.float(Format::Wide(format), self.function.int(bits).low_u128())
+            }
             Operand::Block(block) => self.block_name(block),
             Operand::Predicate(predicate) => self.texts([predicate.kind(), "(", predicate.name(), ")"]),
             Operand::Intrinsic(name) => self.texts(["intrinsic(@", name.as_str(), ")"]),
@@ -136,6 +142,10 @@ impl Printer<'_> {
             Operand::Stack(slot) => self.stack_slot(slot),
             Operand::Verbatim(text) => self.text(text.as_str()),
         }
+    }
+
+    fn float(&mut self, format: Format, bits: u128) {
+        self.text(&float::print(format, bits, self.function.spelling().own_float_formats));
     }
 
     fn integer(&mut self, constant: IntConstant) {

@@ -155,6 +155,10 @@ impl Checker<'_> {
 
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Result<Kind> {
         let (span, text) = (self.table.program[id].span, name.as_str());
+        if let Some(ty) = self.typed_scalar(name, span).filter(|_| arguments.len == 0) {
+            self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+            return Ok(Kind::Type);
+        }
         let target = self.resolve(name, span)?;
         self.table.program.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
         match target {

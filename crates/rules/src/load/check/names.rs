@@ -3,7 +3,7 @@
 //! The last definition wins. But a user's target may share a name with the prelude by accident, so
 //! there the prelude keeps its own meaning of a name unless the new one fits in its place.
 
-use gisel_mir::Symbol;
+use gisel_mir::{ScalarKind, Symbol, Type};
 
 use super::Checker;
 use crate::eval::Builtin;
@@ -27,6 +27,19 @@ impl Checker<'_> {
             (false, true) => self.undefined(name).or(Target::Let(last)),
             _ => Target::Let(last),
         })
+    }
+
+    /// The type that a name such as `i32` stands for, without its kind in a release that has none.
+    /// These names are younger than the language, so in a user's file a `let` of that name comes first.
+    pub(super) fn typed_scalar(&self, name: Symbol, span: Span) -> Option<Type> {
+        let (letters, digits) = name.as_str().split_at(name.as_str().find(|c: char| c.is_ascii_digit())?);
+        let (kind, bits) = (ScalarKind::from_prefix(letters)?, digits.parse().ok()?);
+        let is_users = self.table.program.sources.source(span).origin == Origin::User;
+        let is_taken = || {
+            self.table.definitions.contains_key(&name) || !matches!(self.undefined(name), Target::Unresolved)
+        };
+        (kind.has_size(bits) && bits <= Type::MAX_BITS && !(is_users && is_taken()))
+            .then(|| self.table.dialect.spelling().ty(Type::scalar(bits).with_kind(kind)))
     }
 
     /// Whether `span` lies in the prelude of a user's target.
