@@ -56,7 +56,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Accepted for llc's sake")]
 struct LlcArgs {
-    /// The only pass
+    /// The only pass. With it, a work-item id's register has no type, as in llc's output
     #[arg(long, value_name = "PASS", value_parser = ["legalizer"], hide_short_help = true)]
     run_pass: Option<String>,
     /// The only input language
@@ -110,7 +110,9 @@ impl FirstFailure {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let simulator = args.jobs.limit(args.subtarget.simulator()?);
+    let mut options = args.subtarget.options();
+    options.settings.extend(args.llc.run_pass.clone().map(|pass| ("run-pass".to_owned(), pass)));
+    let simulator = args.jobs.limit(args.subtarget.simulator()?.options(options));
     let (name, text) = io.read_text(&args.file)?;
     let start = Instant::now();
     let module = Module::split(&name, text)?;

@@ -110,7 +110,8 @@ impl SubtargetArgs {
             .collect()
     }
 
-    fn options(&self) -> Options {
+    /// The legalizer's switches.
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.optimize = self.level > 0;
         options.cse = self.enable_cse_in_legalizer.unwrap_or(options.cse);

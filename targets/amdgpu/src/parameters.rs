@@ -59,6 +59,7 @@ features! {
     ArchitectedSgprs "architected-sgprs",
     Dpp64bit "dpp-64bit",
     FlatAddressSpace "flat-address-space",
+    Literals64Bit "64-bit-literals",
     A16 "a16",
     G16 "g16",
     ImageStoreD16Bug "image-store-d16-bug",

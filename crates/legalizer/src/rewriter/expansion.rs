@@ -29,7 +29,7 @@ impl Rewriter<'_> {
         self.report(Event::Expanding(name));
         let table = self.table();
         let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };
-        let mut arguments = SmallVec::<[Operand; 8]>::from_slice(self.operands(inst));
+        let mut arguments = SmallVec::<[Operand; 8]>::from_slice(self.explicit_operands(inst));
         if self.opcode(inst).is_intrinsic() {
             arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
         }

@@ -97,6 +97,10 @@ impl Notes {
         let marks = self.marks_of(function.opcode(inst));
         let note = &mut self.notes[inst.index()];
         note.marks = (note.marks - Marks::OF_OPCODE) | marks;
+        // What is no longer generic has no rules, even if an earlier edit queued it.
+        if !marks.intersects(Marks::ORDINARY | Marks::ARTIFACT) {
+            note.marks -= Marks::QUEUED_AS_ORDINARY | Marks::QUEUED_AS_ARTIFACT;
+        }
     }
 
     /// `None` for an instruction that a recipe put in behind the rewriter's back.

@@ -121,6 +121,14 @@ impl Function {
         self.extras.attrs(&self.insts[inst])
     }
 
+    /// The operands before the first `implicit` one, such as a convergence token.
+    #[inline]
+    pub fn explicit_operands(&self, inst: Inst) -> &[crate::Operand] {
+        let is_implicit = |attrs: &OperandAttrs| attrs.flags.contains(crate::OperandFlags::IMPLICIT);
+        let operands = self.operands(inst);
+        &operands[..self.decorations(inst).iter().position(is_implicit).unwrap_or(operands.len())]
+    }
+
     /// Whether operand `index` is written to.
     #[inline]
     pub fn is_def(&self, inst: Inst, index: usize) -> bool {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gisel_mir::{Function, Inst, Opcode, Operand, OperandFlags, Symbol};
+use gisel_mir::{Function, Inst, Opcode, Operand, Symbol};
 use smallvec::SmallVec;
 
 use super::Description;
@@ -28,9 +28,7 @@ impl Table {
     /// Reads `inst` by the `intrinsic` lines that cover it. If none lists operands, any will do.
     pub fn intrinsic_call(&self, function: &Function, inst: Inst) -> Result<IntrinsicCall<'_>> {
         let name = function.intrinsic(inst).ok_or("the instruction calls no intrinsic")?;
-        let is_explicit =
-            |&index: &usize| !function.operand_attrs(inst, index).flags.contains(OperandFlags::IMPLICIT);
-        let explicit = (0..function.operands(inst).len()).take_while(is_explicit).count();
+        let explicit = function.explicit_operands(inst).len();
         let results = function.num_defs(inst);
         self.bind_intrinsic(name, results, explicit.saturating_sub(results + 1), |kind, index| {
             match (kind, function.operands(inst)[index]) {

@@ -189,6 +189,19 @@ impl<'a> Loader<'a> {
 
     /// Reads and checks the rules.
     pub fn load(&self) -> Result<Table> {
+        let mut has_fallback = false;
+        let table = self.load_table(|subtarget| {
+            has_fallback = subtarget.fallback.is_some() && !subtarget.changes.is_empty();
+            subtarget.file
+        });
+        // Any error but the refusal of a feature comes again.
+        if table.is_err() && has_fallback { self.load_table(|subtarget| subtarget.fallback) } else { table }
+    }
+
+    fn load_table(
+        &self,
+        file_of: impl FnOnce(&subtarget::Subtarget) -> Option<crate::syntax::Name>,
+    ) -> Result<Table> {
         let mut syntax = Syntax::default();
         let mut reader = files::Reader::new(self, &mut syntax);
         let mut root = self.read_root(&mut reader)?;
@@ -197,7 +210,7 @@ impl<'a> Loader<'a> {
         overlays.extend(reader.overlays()?);
         let subtarget = subtarget::choose(self, reader.syntax, root.iter().chain(&overlays))?;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
-        subtarget.file.map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
+        file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&syntax, &own)?;
         let mut table =
             Table { program: Program::new(syntax)?, predicates: self.predicates.clone(), ..Table::default() };

@@ -30,6 +30,7 @@ pub struct Processor {
 pub(super) struct Subtarget {
     pub name: Option<Symbol>,
     pub file: Option<Name>,
+    pub fallback: Option<Name>,
     pub enabled: FxHashSet<Symbol>,
     /// What `-mattr` changed, and to which state. An ignored feature counts as having been on.
     pub changes: Vec<(Symbol, bool)>,
@@ -37,9 +38,13 @@ pub(super) struct Subtarget {
     pub processors: Vec<Processor>,
 }
 
+/// Whether each feature is on, as far as anything has said.
+type States = IndexMap<Symbol, bool, FxBuildHasher>;
+
 #[derive(Default)]
 struct Declarations<'a> {
     features: IndexMap<Symbol, &'a str, FxBuildHasher>,
+    implied: FxHashMap<Symbol, &'a [(Name, bool)]>,
     /// Each with the place of the processor that it starts from.
     processors: Vec<(&'a ProcessorItem, Option<usize>)>,
     places: IndexMap<Symbol, usize, FxBuildHasher>,
@@ -61,16 +66,25 @@ pub(super) fn choose<'a>(
         let lineage: Vec<usize> =
             std::iter::successors(Some(place), |&place| declared.processors[place].1).collect();
         for processor in lineage.into_iter().rev().map(|place| declared.processors[place].0) {
-            subtarget.file = processor.file.or(subtarget.file);
+            if processor.file.is_some() {
+                (subtarget.file, subtarget.fallback) = (processor.file, processor.fallback);
+            }
             switches.extend(processor.features.iter().map(|&(name, on)| (name.symbol, on)));
         }
     }
     switches.extend(declared.os_features.iter().map(|&(name, on)| (name.symbol, on)));
-    let mut states: FxHashMap<Symbol, bool> = switches.into_iter().collect();
-    for switch in &loader.features {
-        subtarget.changes.extend(declared.switch(switch, &mut states)?);
+    let mut states = States::default();
+    for (name, on) in switches {
+        if on { declared.switch_on(name, &mut states) } else { _ = states.insert(name, false) }
     }
-    subtarget.enabled = states.into_iter().filter_map(|(name, on)| on.then_some(name)).collect();
+    let before = states.clone();
+    loader.features.iter().try_for_each(|switch| declared.switch(switch, &mut states))?;
+    let was_on = |name| before.get(&name).copied().unwrap_or(!declared.features.contains_key(&name));
+    let states = states.into_iter();
+    subtarget.changes = states.clone().filter(|&(name, on)| on != was_on(name)).collect();
+    subtarget.enabled = states
+        .filter_map(|(name, on)| (on && declared.features.contains_key(&name)).then_some(name))
+        .collect();
     let features = declared.features.iter();
     subtarget.features =
         features.map(|(name, &meaning)| Feature { name: name.as_str(), meaning: meaning.into() }).collect();
@@ -93,7 +107,10 @@ impl<'a> Declarations<'a> {
         let mut switched: Vec<&(Name, bool)> = Vec::new();
         for item in items {
             match item {
-                Item::Feature(name, meaning) => _ = declared.features.insert(name.symbol, meaning),
+                Item::Feature(name, meaning, implied) => {
+                    declared.features.insert(name.symbol, meaning);
+                    declared.implied.insert(name.symbol, implied);
+                }
                 Item::Ignore(names) | Item::Keep(names) => {
                     declared.ignored.extend(names.iter().map(|name| name.symbol))
                 }
@@ -125,25 +142,56 @@ impl<'a> Declarations<'a> {
                 _ => {}
             }
         }
+        let implied =
+            declared.features.keys().filter_map(|name| declared.implied.get(name)).copied().flatten();
+        switched.extend(implied.filter(|(name, _)| !declared.ignored.contains(&name.symbol)));
         match switched.iter().find(|(name, _)| !declared.features.contains_key(&name.symbol)) {
             Some((name, _)) => Err(syntax.sources.unknown(name.span, "feature", declared.feature_names())),
             None => Ok(declared),
         }
     }
 
-    /// Applies one `+name` or `-name` of `-mattr`, and returns it if it changes anything.
-    fn switch(&self, switch: &str, states: &mut FxHashMap<Symbol, bool>) -> Result<Option<(Symbol, bool)>> {
+    /// Applies one `+name` or `-name` of `-mattr`.
+    fn switch(&self, switch: &str, states: &mut States) -> Result<()> {
         let name = Symbol::new(switch.strip_prefix(['+', '-']).unwrap_or(switch));
-        let on = !switch.starts_with('-');
-        if !self.features.contains_key(&name) {
-            let unknown = || unknown_name("feature", name.as_str(), self.feature_names());
-            return if self.ignored.contains(&name) {
-                Ok((!on).then_some((name, on)))
-            } else {
-                Err(unknown())
-            };
+        if !self.features.contains_key(&name) && !self.ignored.contains(&name) {
+            return Err(unknown_name("feature", name.as_str(), self.feature_names()));
         }
-        Ok((states.insert(name, on).unwrap_or(false) != on).then_some((name, on)))
+        if switch.starts_with('-') {
+            self.switch_off(name, states)
+        } else {
+            self.switch_on(name, states)
+        }
+        Ok(())
+    }
+
+    /// Switches `name` on, with all that it implies.
+    fn switch_on(&self, name: Symbol, states: &mut States) {
+        let (mut pending, mut seen) = (vec![name], FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            states.insert(name, true);
+            for &(implied, on) in self.implied.get(&name).copied().unwrap_or_default() {
+                if !on {
+                    self.switch_off(implied.symbol, states);
+                } else if seen.insert(implied.symbol) {
+                    pending.push(implied.symbol);
+                }
+            }
+        }
+    }
+
+    /// Switches `name` off, with all that imply it.
+    fn switch_off(&self, name: Symbol, states: &mut States) {
+        let (mut pending, mut seen) = (vec![name], FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            states.insert(name, false);
+            let needs_it = |feature: &Symbol| {
+                self.implied
+                    .get(feature)
+                    .is_some_and(|all| all.iter().any(|(it, on)| *on && it.symbol == name))
+            };
+            pending.extend(self.features.keys().copied().filter(|it| needs_it(it) && seen.insert(*it)));
+        }
     }
 
     fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
@@ -179,7 +227,7 @@ impl<'a> Declarations<'a> {
 pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()> {
     items.iter().try_for_each(|item| {
         let name = match item {
-            Item::Feature(name, _) => name,
+            Item::Feature(name, ..) => name,
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
             Item::Ignore(names) | Item::Refuse(names, _) => &names[0],
             Item::Release(_, Some(file)) => file,

@@ -97,7 +97,8 @@ impl Parser<'_> {
             "feature" => {
                 let name = self.label("a feature's name")?;
                 let meaning = if self.at_end_of_line() { "" } else { self.string("its meaning")? };
-                Item::Feature(name, meaning.to_owned())
+                let implied = if self.eat_continuation("implies") { self.switches()? } else { Vec::new() };
+                Item::Feature(name, meaning.to_owned(), implied)
             }
             "os" => {
                 let names = self.commas(|parser| parser.label("an operating system"))?;
@@ -311,7 +312,8 @@ impl Parser<'_> {
         self.expect(b':')?;
         let base = self.peek().is_ascii_alphanumeric().then(|| self.label("a processor")).transpose()?;
         let file = (self.peek() == b'"').then(|| self.file_name()).transpose()?;
-        Ok(ProcessorItem { names, base, file, features: self.switches()? })
+        let fallback = (file.is_some() && self.eat_word("or")).then(|| self.file_name()).transpose()?;
+        Ok(ProcessorItem { names, base, file, fallback, features: self.switches()? })
     }
 
     /// `+a -b`, over any number of lines, perhaps in parentheses.

@@ -161,7 +161,8 @@ pub(crate) struct RuleLine {
 /// A top-level declaration.
 pub(crate) enum Item {
     Include(Name),
-    Feature(Name, String),
+    /// A feature, its meaning, and what switching it on switches too.
+    Feature(Name, String, Vec<(Name, bool)>),
     /// Features that `-mattr` may name, to no effect.
     Ignore(Vec<Name>),
     /// Features that `-mattr` may name, but not change.
@@ -200,6 +201,8 @@ pub(crate) struct ProcessorItem {
     pub names: Vec<Name>,
     pub base: Option<Name>,
     pub file: Option<Name>,
+    /// The table for the `-mattr` changes that `file` refuses.
+    pub fallback: Option<Name>,
     pub features: Vec<(Name, bool)>,
 }
 

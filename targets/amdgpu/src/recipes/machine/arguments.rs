@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::op::*;
-use gisel_mir::{Dst, Flags, Inst, MemBase, MemFlags, MemOperand, Reg, Type};
+use gisel_mir::{Dst, Flags, Inst, MemBase, MemFlags, MemOperand, OperandAttrs, OperandFlags, Reg, Type};
 
 use super::{only_result, physical, set_class};
 use crate::abi::{self, Convention, space};
@@ -74,7 +74,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 }
 
 /// Replaces an intrinsic call by what `define` builds from its result and its short name.
-fn replace(
+pub(super) fn replace(
     rw: &mut Rewriter<'_>,
     inst: Inst,
     define: fn(&mut Rewriter<'_>, Reg, &str) -> Outcome,
@@ -176,8 +176,18 @@ pub(super) fn read(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
         _ = if name == "kernarg.segment.ptr" { rw.constant(dst, 0) } else { rw.undef(dst) };
         return Ok(());
     };
+    read_at(rw, dst, &location)
+}
+
+/// Defines `dst` as the bits `mask` of a trap register that the hardware fills.
+pub(super) fn read_trap_register(rw: &mut Rewriter<'_>, dst: Reg, register: &str, mask: u32) -> Outcome {
+    read_at(rw, dst, &Location { register: register.to_owned(), mask, ty: S32, class: "sreg_32" })
+}
+
+fn read_at(rw: &mut Rewriter<'_>, dst: Reg, location: &Location) -> Outcome {
     Unable::unless(rw.ty(dst).bits() == location.ty.bits())?;
-    let mut value = live_in(rw, &location);
+    let mut value = live_in(rw, location);
+    restore_type(rw, value, location);
     if location.mask == WHOLE {
         rw.copy(dst, value);
         return Ok(());
@@ -216,16 +226,21 @@ fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
     Ok(listed.or(fixed).map(|place| at(value.class, place)))
 }
 
-/// The trap register in which the hardware itself leaves a work-group id.
+/// Whether the hardware itself leaves the function's work-group ids in trap registers.
+pub(super) fn has_architected_ids(rw: &Rewriter<'_>) -> bool {
+    Feature::ArchitectedSgprs.is_on(rw.table())
+        && !matches!(Convention::of(rw), Convention::GraphicsShader | Convention::Chain)
+}
+
 fn architected_place(rw: &Rewriter<'_>, name: &str) -> Option<(&'static str, u32)> {
-    use Convention::*;
-    let convention = Convention::of(rw);
-    if !Feature::ArchitectedSgprs.is_on(rw.table()) || matches!(convention, GraphicsShader | Chain) {
+    if !has_architected_ids(rw) {
         return None;
     }
     let upper_half_is_zero = || {
-        matches!(convention, Kernel | ComputeShader)
-            && abi::attribute(rw, "amdgpu-no-workgroup-id-z").is_some()
+        let lacks = |attribute| abi::attribute(rw, attribute).is_some();
+        matches!(Convention::of(rw), Convention::Kernel | Convention::ComputeShader)
+            && lacks("amdgpu-no-workgroup-id-z")
+            && lacks("amdgpu-no-cluster-id-z")
     };
     match name {
         "workgroup.id.x" => Some(("ttmp9", WHOLE)),
@@ -258,4 +273,21 @@ fn live_in(rw: &mut Rewriter<'_>, location: &Location) -> Reg {
         live_ins.push((register, None));
     }
     value
+}
+
+/// MIR has no place for the type of a live-in register that nothing uses yet. So `llc -run-pass` leaves
+/// its copy without the type that it has inside llc, and cannot read that output back.
+fn restore_type(rw: &mut Rewriter<'_>, value: Reg, location: &Location) {
+    let has_class = rw.reg_class(value).is_some();
+    let had_type = !has_class || location.class == "vgpr_32" || location.mask != WHOLE;
+    if rw.ty(value).is_valid() || !had_type {
+        return;
+    }
+    if !rw.options().settings.contains_key("run-pass") {
+        rw.function_mut().set_type(value, location.ty);
+    } else if let Some(copy) = rw.def(value).filter(|_| !has_class) {
+        // Stay as near to llc's text as can be read back: only the definition shows the type.
+        let suffix = format!("({})", location.ty).as_str().into();
+        rw.function_mut().set_operand_attrs(copy, 0, OperandAttrs::new(OperandFlags::empty(), Some(suffix)));
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::op::*;
 use gisel_mir::{
-    Flags, Inst, IrGlobal, Linkage, MemBase, Operand, OperandAttrs, OperandFlags, Reg, Symbol, Type,
+    Flags, Inst, IrGlobal, IrType, Linkage, MemBase, Operand, OperandAttrs, OperandFlags, Reg, Symbol, Type,
 };
 
 use super::Implicit::Def;
@@ -37,10 +37,10 @@ fn global_address(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     } else {
         let address = if ty.bits() == 64 { dst } else { rw.new_reg(CONSTANT_POINTER) };
         if global.is_dso_local {
-            relative_address(rw, address, name, "rel32");
+            relative_address(rw, address, name, "rel");
         } else {
             let entry = rw.new_reg(CONSTANT_POINTER);
-            relative_address(rw, entry, name, "gotprel32");
+            relative_address(rw, entry, name, "gotprel");
             load_constant(rw, address, entry, MemBase::Pseudo("got".into()), 0, 8);
         }
         if address != dst {
@@ -58,10 +58,15 @@ fn set_relocation(rw: &mut Rewriter<'_>, inst: Inst, index: usize, relocation: &
 }
 
 fn relative_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol, relocation: &str) {
-    let inst =
-        emit_machine(rw, "SI_PC_ADD_REL_OFFSET", Some(dst), &[Operand::Global(name, 0); 2], &[Def(&SCC)]);
-    set_relocation(rw, inst, 1, &format!("{relocation}-lo"));
-    set_relocation(rw, inst, 2, &format!("{relocation}-hi"));
+    let global = Operand::Global(name, 0);
+    if Feature::Literals64Bit.is_on(rw.table()) {
+        let inst = emit_machine(rw, "SI_PC_ADD_REL_OFFSET64", Some(dst), &[global], &[]);
+        set_relocation(rw, inst, 1, &format!("{relocation}64"));
+    } else {
+        let inst = emit_machine(rw, "SI_PC_ADD_REL_OFFSET", Some(dst), &[global; 2], &[Def(&SCC)]);
+        set_relocation(rw, inst, 1, &format!("{relocation}32-lo"));
+        set_relocation(rw, inst, 2, &format!("{relocation}32-hi"));
+    }
     if rw.reg_class(dst).is_none() {
         set_class(rw, dst, "sreg_64");
     }
@@ -73,6 +78,13 @@ fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
         let inst = emit_machine(rw, "S_MOV_B32", Some(half), &[Operand::Global(name, 0)], &[]);
         set_relocation(rw, inst, 1, relocation);
     };
+    if rw.ty(dst).bits() == 64 && Feature::Literals64Bit.is_on(rw.table()) {
+        if rw.reg_class(dst).is_none() {
+            set_class(rw, dst, "sreg_64");
+        }
+        let inst = emit_machine(rw, "S_MOV_B64", Some(dst), &[Operand::Global(name, 0)], &[]);
+        return set_relocation(rw, inst, 1, "abs64");
+    }
     // The result must be in scalar registers, but a class that `dst` already has stays.
     let address = if rw.reg_class(dst).is_none() { dst } else { rw.new_reg(rw.ty(dst).as_scalar()) };
     if rw.ty(dst).bits() == 32 {
@@ -93,7 +105,8 @@ fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
 fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGlobal) -> Outcome {
     let dst = rw.reg(inst, 0);
     let space = rw.ty(dst).address_space();
-    if !owns_shared_memory(rw) && name.as_str() != "llvm.amdgcn.module.lds" {
+    let is_barrier = global.ty.as_ref().is_some_and(is_named_barrier);
+    if !owns_shared_memory(rw) && !is_barrier && name.as_str() != "llvm.amdgcn.module.lds" {
         rw.emit(G_TRAP, &[], &[], Flags::empty());
         rw.undef(dst);
     } else if global.linkage == Linkage::External
@@ -105,7 +118,10 @@ fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGl
         return Ok(());
     } else {
         let (size, align) = (global.size(rw.table().dialect()), global.align(rw.table().dialect()));
-        if space == space::LOCAL && global.linkage == Linkage::External && size == 0 {
+        if is_barrier {
+            let missing = || Unable::because(format!("the named barrier @{name} needs !absolute_symbol"));
+            rw.constant(dst, absolute_address_of(global).ok_or_else(missing)?);
+        } else if space == space::LOCAL && global.linkage == Linkage::External && size == 0 {
             place_dynamic(rw, dst, align);
         } else {
             let offset = match absolute_address_of(global).filter(|_| space == space::LOCAL) {
@@ -117,6 +133,16 @@ fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGl
     }
     rw.erase(inst);
     Ok(())
+}
+
+/// Named barriers have addresses in LDS, but take none of it.
+fn is_named_barrier(ty: &IrType) -> bool {
+    match ty {
+        IrType::Opaque(name) => name == "amdgcn.named.barrier",
+        IrType::Array(_, element) => is_named_barrier(element),
+        IrType::Struct { fields, .. } => fields.first().is_some_and(is_named_barrier),
+        _ => false,
+    }
 }
 
 /// The one address that `!absolute_symbol` allows.

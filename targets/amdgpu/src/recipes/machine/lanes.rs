@@ -18,8 +18,9 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("split_lane_read", |rw, inst| split(rw, inst, &[2]))
         .recipe("split_lane_update", |rw, inst| split(rw, inst, &[2, 3]))
         .recipe("split_lane_write", |rw, inst| split(rw, inst, &[2, 4]))
-        .recipe("widen_float_sparsity_index", |rw, inst| widen_operand(rw, inst, 5))
-        .recipe("widen_integer_sparsity_index", |rw, inst| widen_operand(rw, inst, 7));
+        .recipe("widen_float_sparsity_index", |rw, inst| widen_operand(rw, inst, 5, S32))
+        .recipe("widen_integer_sparsity_index", |rw, inst| widen_operand(rw, inst, 7, S32))
+        .recipe("widen_sparsity_index", widen_sparsity_index);
 }
 
 /// Repeats `inst` for each register of its result. The operands at `data` have the result's type.
@@ -66,25 +67,31 @@ fn moves_register_pairs(rw: &Rewriter<'_>, inst: Inst) -> bool {
 }
 
 /// `inst` again, with a result of type `ty` and with other registers at some operand indices.
+/// As in llc, it has neither the flags nor the convergence token.
 fn repeat(rw: &mut Rewriter<'_>, inst: Inst, ty: Type, changes: impl Iterator<Item = (usize, Reg)>) -> Reg {
-    let mut operands: SmallVec<[Operand; 8]> = rw.operands(inst).into();
+    let mut operands: SmallVec<[Operand; 8]> = rw.explicit_operands(inst).into();
     for (index, reg) in changes {
         operands[index] = reg.into();
     }
     let copy = rw.emit_fresh(rw.opcode(inst), &[ty.into()], &operands[1..], Flags::empty());
-    // A convergence token is an implicit operand.
-    for index in 1..operands.len() {
-        let attrs = rw.operand_attrs(inst, index);
-        rw.function_mut().set_operand_attrs(copy, index, attrs);
-    }
     rw.reg(copy, 0)
 }
 
-fn widen_operand(rw: &mut Rewriter<'_>, inst: Inst, index: usize) -> Outcome {
+/// The setting `operand` counts the sources from 1.
+fn widen_sparsity_index(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let call = rw.table().intrinsic_call(rw, inst).map_err(Unable::because)?;
+    let number = |name| call.number(name).map_err(Unable::because);
+    let (Some(operand), Some(bits @ (32 | 64))) = (number("operand")?, number("bits")?) else {
+        return Err(Unable::because("the recipe needs the settings `operand`, and `bits` as 32 or 64"));
+    };
+    widen_operand(rw, inst, rw.num_defs(inst) + operand as usize, Type::scalar(bits))
+}
+
+fn widen_operand(rw: &mut Rewriter<'_>, inst: Inst, index: usize, wide: Type) -> Outcome {
     let ty = rw.ty(typed_operand(rw, inst, index)?);
-    if ty != S32 {
-        Unable::unless(ty.is_scalar() && ty.bits() < 32)?;
-        rw.edit(inst, |rw| rw.cast_source(inst, index, S32, G_ANYEXT));
+    if ty != wide {
+        Unable::unless(ty.is_scalar() && ty.bits() < wide.bits())?;
+        rw.edit(inst, |rw| rw.cast_source(inst, index, wide, G_ANYEXT));
     }
     Ok(())
 }

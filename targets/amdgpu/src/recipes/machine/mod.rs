@@ -3,6 +3,7 @@
 mod address;
 mod arguments;
 mod branches;
+mod clusters;
 mod globals;
 mod lanes;
 mod registers;
@@ -18,6 +19,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
     address::register(hooks);
     arguments::register(hooks);
     branches::register(hooks);
+    clusters::register(hooks);
     globals::register(hooks);
     lanes::register(hooks);
     registers::register(hooks);

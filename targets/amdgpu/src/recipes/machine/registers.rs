@@ -1,9 +1,9 @@
 //! Reads and writes of particular hardware registers.
 
-use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
-use gisel_mir::{Inst, Operand, Reg, Symbol, op};
+use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
+use gisel_mir::{Dst, Inst, Operand, Reg, Symbol, Type, op};
 
-use super::{physical, typed_operand};
+use super::{emit_machine, physical, set_class, typed_operand};
 use crate::parameters::Feature;
 
 /// The registers that IR may name: that name, the one in MIR, and the size.
@@ -21,7 +21,19 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("named_register", named_register)
         .recipe("copy_stack_pointer", copy_stack_pointer)
-        .recipe("dead_values", dead_values);
+        .recipe("dead_values", dead_values)
+        .step("move_from_register", move_from_register);
+}
+
+/// `%value:s32 = call move_from_register($name)`, for a register that only a scalar move can read.
+fn move_from_register(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
+    let (&[Dst::Type(ty @ (Type::S32 | Type::S64))], [Operand::Reg(_)]) = (results, arguments) else {
+        return Err(Unable::because("`move_from_register` makes a new s32 or s64 from one register"));
+    };
+    let value = rw.new_reg(ty);
+    set_class(rw, value, &format!("sreg_{}", ty.bits()));
+    emit_machine(rw, &format!("S_MOV_B{}", ty.bits()), Some(value), arguments, &[]);
+    Ok(Regs::from_slice(&[value]))
 }
 
 fn copy_stack_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {

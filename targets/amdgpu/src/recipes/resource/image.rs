@@ -7,7 +7,7 @@ use gisel_mir::{Inst, Operand, Reg, Type};
 use super::data::{store_halves, words};
 use super::image_address::Address;
 use super::image_result::Loaded;
-use super::{Call, require};
+use super::{Call, require, reshape};
 use crate::parameters::Feature;
 
 pub(super) fn access(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -46,14 +46,13 @@ pub(super) fn access(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             let stored = store_texel_halves(rw, data)?;
             rw.set_operand(inst, call.index("data")?, stored);
         }
-        let (mut operands, mut results) = (rw.operands(inst).to_vec(), rw.num_defs(inst));
+        let (mut operands, mut results) = (rw.explicit_operands(inst).to_vec(), rw.num_defs(inst));
         operands.push(address.widths());
         if let Some(loaded) = &loaded {
             operands.splice(..results, [loaded.register.into()]);
             results = 1;
         }
-        rw.function_mut().set_opcode(inst, opcode);
-        rw.function_mut().set_operands(inst, results, &operands);
+        reshape(rw, inst, opcode, results, &operands);
         if let Some(loaded) = loaded {
             rw.set_position(rw.after(inst));
             loaded.unpack(rw);

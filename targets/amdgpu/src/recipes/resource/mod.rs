@@ -104,6 +104,18 @@ impl<'t> Call<'t> {
     }
 }
 
+/// Gives `inst` another opcode and other explicit operands. The implicit ones, such as a convergence
+/// token, stay behind them.
+fn reshape(rw: &mut Rewriter<'_>, inst: Inst, opcode: Opcode, results: usize, explicit: &[Operand]) {
+    let implicit = rw.explicit_operands(inst).len()..rw.operands(inst).len();
+    let attrs: Vec<_> = implicit.clone().map(|index| rw.operand_attrs(inst, index)).collect();
+    let operands = [explicit, &rw.operands(inst)[implicit]].concat();
+    let function = rw.function_mut();
+    function.set_opcode(inst, opcode);
+    function.set_operands(inst, results, &operands);
+    (explicit.len()..).zip(attrs).for_each(|(index, attrs)| function.set_operand_attrs(inst, index, attrs));
+}
+
 fn missing(setting: &str) -> Unable {
     Unable::because(format!("the intrinsic's line has no setting `{setting}`, which this form needs"))
 }

@@ -5,14 +5,17 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, MemFlags, MemOperand, Opcode, Type};
 
 use super::data::{descriptor_as_words, load_as_registers};
-use super::{Call, require};
+use super::{Call, require, reshape};
 use crate::parameters::{self, Feature};
 use crate::recipes::machine::{only_result, target_opcode};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let ty = rw.ty(only_result(rw, inst)?);
     let bits = ty.bits();
-    require(rw.operands(inst).len() == 5, || "a scalar load takes a resource, an offset and a cache policy")?;
+    require(
+        rw.explicit_operands(inst).len() == 5,
+        || "a scalar load takes a resource, an offset and a cache policy",
+    )?;
     let extends = bits < 32 && parameters::of_subtarget(rw.table(), parameters::HAS_SUBWORD_SCALAR_LOADS);
     let opcode = match bits {
         8 if extends => "G_AMDGPU_S_BUFFER_LOAD_UBYTE",
@@ -55,8 +58,7 @@ pub(super) fn prefetch(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 
 /// Turns the call `inst` into `opcode`, with the same results and sources.
 fn drop_name(rw: &mut Rewriter<'_>, inst: Inst, opcode: Opcode) {
-    let (mut operands, results) = (rw.operands(inst).to_vec(), rw.num_defs(inst));
+    let (mut operands, results) = (rw.explicit_operands(inst).to_vec(), rw.num_defs(inst));
     operands.remove(results);
-    rw.function_mut().set_opcode(inst, opcode);
-    rw.function_mut().set_operands(inst, results, &operands);
+    reshape(rw, inst, opcode, results, &operands);
 }
