@@ -8,6 +8,8 @@ use gisel_legalizer::Options;
 use gisel_mir::Diagnostic;
 use gisel_simulator::{Simulator, Target, threads};
 
+const DENORMAL_MODES: [&str; 4] = ["ieee", "preserve-sign", "positive-zero", "dynamic"];
+
 // Which rules to run, and how. A doc comment here would replace the description of each command.
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Subtarget")]
@@ -44,6 +46,12 @@ pub struct SubtargetArgs {
     /// From how many words on an image's address stays in separate registers
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub amdgpu_nsa_threshold: Option<u32>,
+    /// What a function may assume about denormals, unless it says so itself
+    #[arg(long, value_name = "MODE", value_parser = DENORMAL_MODES, hide_short_help = true)]
+    pub denormal_fp_math: Option<String>,
+    /// The same, for f32
+    #[arg(long, value_name = "MODE", value_parser = DENORMAL_MODES, hide_short_help = true)]
+    pub denormal_fp_math_f32: Option<String>,
 }
 
 // How many threads to use.
@@ -99,10 +107,10 @@ impl SubtargetArgs {
             ("mtriple", self.mtriple.clone()),
             ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),
             ("allow-ginsert-as-artifact", self.allow_ginsert_as_artifact.map(|it| it.to_string())),
-            ("amdhsa-code-object-version", self.amdhsa_code_object_version.map(|it| it.to_string())),
-            ("amdgpu-nsa-threshold", self.amdgpu_nsa_threshold.map(|it| it.to_string())),
         ];
-        (single.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))))
+        (single.into_iter().filter_map(|(name, value)| Some((name, value?))))
+            .chain(self.settings())
+            .map(|(name, value)| format!("--{name}={value}"))
             .chain(self.llvm.iter().map(|release| format!("--llvm={release}")))
             .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
             .chain(self.rules.iter().map(|rules| format!("--rules={}", rules.display())))
@@ -116,13 +124,19 @@ impl SubtargetArgs {
         options.optimize = self.level > 0;
         options.cse = self.enable_cse_in_legalizer.unwrap_or(options.cse);
         options.insert_is_artifact = self.allow_ginsert_as_artifact.unwrap_or(options.insert_is_artifact);
-        if let Some(version) = self.amdhsa_code_object_version {
-            options.settings.insert("amdhsa-code-object-version".to_owned(), version.to_string());
-        }
-        if let Some(words) = self.amdgpu_nsa_threshold {
-            options.settings.insert("amdgpu-nsa-threshold".to_owned(), words.to_string());
-        }
+        options.settings.extend(self.settings().map(|(name, value)| (name.to_owned(), value)));
         options
+    }
+
+    /// The options of llc's that are passed on by name.
+    fn settings(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let all = [
+            ("amdhsa-code-object-version", self.amdhsa_code_object_version.map(|it| it.to_string())),
+            ("amdgpu-nsa-threshold", self.amdgpu_nsa_threshold.map(|it| it.to_string())),
+            ("denormal-fp-math", self.denormal_fp_math.clone()),
+            ("denormal-fp-math-f32", self.denormal_fp_math_f32.clone()),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
     }
 }
 

@@ -20,6 +20,7 @@
 
 mod actions;
 mod analysis;
+mod changes;
 mod combine;
 mod driver;
 mod lineage;

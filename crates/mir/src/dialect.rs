@@ -17,6 +17,7 @@ pub struct Dialect {
     declared: FxHashMap<&'static str, Opcode>,
     intrinsics: Option<Arc<dyn IntrinsicNames>>,
     spelling: Arc<Spelling>,
+    pub(crate) assumed_attributes: Arc<[(String, String)]>,
 }
 
 /// The intrinsics that a target has.
@@ -49,6 +50,7 @@ impl Default for Dialect {
             declared: FxHashMap::default(),
             intrinsics: None,
             spelling: Spelling::shared_default(),
+            assumed_attributes: Arc::default(),
         }
     }
 }
@@ -101,6 +103,12 @@ impl Dialect {
     /// The same, to change it.
     pub fn spelling_mut(&mut self) -> &mut Spelling {
         Arc::make_mut(&mut self.spelling)
+    }
+
+    /// Gives the IR attribute `key` to every function that lacks it, as some of llc's options do.
+    pub fn assume_attribute(&mut self, key: &str, value: &str) {
+        let earlier = self.assumed_attributes.iter().cloned();
+        self.assumed_attributes = earlier.chain([(key.to_owned(), value.to_owned())]).collect();
     }
 
     /// The built-in or declared opcode called `name`.

@@ -3,6 +3,7 @@
 //! This crate knows no target and no legalization rule. What a target adds (pointer sizes and
 //! its own generic opcodes) arrives as a [`Dialect`].
 
+mod denormals;
 mod diagnostic;
 mod dialect;
 mod header;
@@ -15,6 +16,7 @@ mod text;
 mod value;
 mod verify;
 
+pub use denormals::{DenormalMode, Denormals};
 pub use diagnostic::{Diagnostic, Location};
 pub use dialect::{Dialect, IntrinsicNames};
 pub use header::Header;

@@ -238,8 +238,13 @@ impl Simulator {
 
     fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
         let resolver = |from: &str, name: &str| self.include(from, name);
-        let mut loader = self.target.loader().resolver(&resolver);
-        loader = loader.os(self.target.system(&choice.triple)?).features(&choice.features);
+        let mut loader =
+            self.target.loader_for(&choice.triple).resolver(&resolver).features(&choice.features);
+        for (key, value) in
+            self.options.settings.iter().filter(|(key, _)| key.starts_with("denormal-fp-math"))
+        {
+            loader = loader.attribute(key, value);
+        }
         if !choice.cpu.is_empty() {
             loader = loader.processor(&choice.cpu);
         }

@@ -149,16 +149,14 @@ impl Target {
         found.map(|(_, text)| &**text).ok_or_else(|| unknown_name("overlay", name, self.overlay_names()))
     }
 
-    /// The operating system of `triple`, which must be one of this target's. The vendor may be left out.
-    pub(crate) fn system<'t>(&self, triple: &'t str) -> Result<&'t str, Diagnostic> {
+    /// The loader for `triple`, in which the vendor may be left out.
+    pub(crate) fn loader_for<'a>(&'a self, triple: &'a str) -> Loader<'a> {
         let mut parts = triple.split('-');
-        if triple.is_empty() || parts.next() == Some(&self.architecture) {
-            return Ok(parts.take(2).last().unwrap_or_default());
-        }
-        let architecture = &self.architecture;
-        Err(Diagnostic::new(format!(
-            "the triple `{triple}` is not simulated: it must start with `{architecture}`"
-        )))
+        let other = parts.next().filter(|first| !first.is_empty() && *first != self.architecture);
+        other
+            .into_iter()
+            .fold(self.loader(), Loader::architecture)
+            .os(parts.take(2).last().unwrap_or_default())
     }
 
     pub(crate) fn loader(&self) -> Loader<'_> {

@@ -38,7 +38,7 @@ impl Probe {
             return Err(Diagnostic::new(format!("{opcode} takes {wanted} types, one for each type index")));
         }
         let mut function = Function::new("probe");
-        function.set_spelling(subtarget.dialect().spelling());
+        function.set_dialect(subtarget.dialect());
         let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);
         let (results, sources) = operands(&mut glue, query);
         let inst = place(&mut glue, query, &results, sources);

@@ -16,7 +16,7 @@ mod vector;
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, parameters, quirks};
+use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, parameters, quirks};
 pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
@@ -51,7 +51,7 @@ impl Default for Hooks {
     /// The target-independent recipes, steps and facts.
     fn default() -> Hooks {
         let mut hooks = Hooks::empty();
-        hooks.parameters(parameters::ALL).parameters(quirks::ALL);
+        hooks.parameters(parameters::ALL).parameters(quirks::ALL).parameters(changes::ALL);
         hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
         for register in [
             artifact::register,

@@ -126,6 +126,30 @@ impl KnownBits {
         KnownBits { zeros: &!&least & &known, ones: &least & &known }
     }
 
+    /// The result is the plain sum, or all ones. It is never below either term.
+    pub(super) fn uadd_sat(&self, other: &KnownBits) -> KnownBits {
+        let wraps = |a: &ApInt, b: &ApInt| (a + b).ucmp(a).is_lt();
+        let (sum, limit) = (self.add(other), KnownBits::constant(ApInt::ones(self.width())));
+        if !wraps(&self.max(), &other.max()) {
+            sum
+        } else if wraps(&self.ones, &other.ones) {
+            limit
+        } else {
+            let top = ApInt::high_ones(self.width(), self.ones.leading_ones().max(other.ones.leading_ones()));
+            KnownBits { ones: &sum.ones | &top, ..limit }
+        }
+    }
+
+    /// The plain sum where that cannot overflow. Otherwise only a sign that both terms have is known.
+    pub(super) fn sadd_sat(&self, other: &KnownBits) -> KnownBits {
+        let sum = self.sext(self.width() + 1).add(&other.sext(self.width() + 1));
+        if sum.sign_bits() > 1 || self.sign_bits().min(other.sign_bits()) > 1 {
+            return self.add(other);
+        }
+        let sign = ApInt::high_ones(self.width(), 1);
+        self.either(other).map(|mask| mask & &sign)
+    }
+
     /// The top is known from the greatest product, the bottom from the fully known low bits.
     pub(super) fn mul(&self, other: &KnownBits) -> KnownBits {
         let width = self.width();

@@ -83,6 +83,19 @@ impl Analysis<'_> {
             G_BITREVERSE => source(1).map(|mask| mask.reverse(1)),
             G_CTPOP => KnownBits::at_most(width, source(1).max().count_ones().into()),
             G_CTLZ | G_CTLZ_ZERO_UNDEF => KnownBits::at_most(width, source(1).ones.leading_zeros().into()),
+            G_CTTZ | G_CTTZ_ZERO_UNDEF if self.knows_more() => {
+                KnownBits::at_most(width, source(1).ones.trailing_zeros().into())
+            }
+            G_FSHL | G_FSHR if self.knows_more() => {
+                let amount = f.constant(f.reg(def, 3))?;
+                let amount = (amount.low_u128() % u128::from(width)) as u32;
+                let down = if opcode == G_FSHR { amount } else { width - amount };
+                let both = source(1).zext(2 * width).shl(width).or(&source(2).zext(2 * width));
+                both.map(|mask| mask.extract(down, width))
+            }
+            G_UADDSAT if self.knows_more() => source(1).uadd_sat(&source(2)),
+            G_USUBSAT if self.knows_more() => source(1).not().uadd_sat(&source(2)).not(),
+            G_SADDSAT if self.knows_more() => source(1).sadd_sat(&source(2)),
 
             G_ICMP | G_FCMP if !ty.is_vector() => KnownBits::fitting(width, 1),
             G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE

@@ -7,9 +7,10 @@ mod bits;
 mod known_bits;
 mod sign_bits;
 
-use gisel_mir::{ApInt, Function, Inst, Reg};
-use gisel_rules::Table;
+use gisel_mir::{ApInt, Function, Inst, Reg, op};
+use gisel_rules::{Query, Table};
 
+use crate::changes;
 use crate::options::LegalizerOptions;
 pub use bits::KnownBits;
 
@@ -58,6 +59,11 @@ impl<'a> Analysis<'a> {
 
     fn all_lanes(self, reg: Reg) -> ApInt {
         ApInt::ones(self.function.ty(reg).lanes())
+    }
+
+    fn knows_more(self) -> bool {
+        let switch = self.table.read(changes::KNOWS_MORE_BITS, &Query::new(op::G_IMPLICIT_DEF, &[]));
+        matches!(switch, Ok(Some(true)))
     }
 
     fn deeper(self) -> Analysis<'a> {

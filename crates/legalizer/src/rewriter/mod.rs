@@ -81,7 +81,7 @@ impl<'a> Rewriter<'a> {
         observer: Option<&'a mut dyn Observer>,
     ) -> Rewriter<'a> {
         state.reset(function);
-        function.set_spelling(table.dialect().spelling());
+        function.set_dialect(table.dialect());
         let position = Position::End(function.blocks()[0]);
         Rewriter {
             function,

@@ -27,7 +27,7 @@ pub(crate) fn common_piece(ty: Type, other: Type) -> Type {
     if ty.element_bits() == other.element_bits() {
         return ty.element();
     }
-    Type::scalar(gcd(ty.element_bits(), other.element_bits()))
+    Type::integer(gcd(ty.element_bits(), other.element_bits()))
 }
 
 /// The smallest whole that can be merged from either type.

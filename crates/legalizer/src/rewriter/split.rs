@@ -56,7 +56,7 @@ impl Rewriter<'_> {
             }
         } else {
             let extract = |index| {
-                let piece = self.new_reg(if index < count { part } else { Type::scalar(rest) });
+                let piece = self.new_reg(if index < count { part } else { Type::integer(rest) });
                 self.extract(piece, source, index * part.bits())
             };
             (0..=count).map(extract).collect()
@@ -117,14 +117,14 @@ impl Rewriter<'_> {
     /// Merges equal `pieces` into `part`s, padded as `extension` would pad them until they make up
     /// a whole number of both `part` and `whole`.
     pub fn regroup_padded(&mut self, pieces: &[Reg], whole: Type, part: Type, extension: Opcode) -> Regs {
-        let (piece, top) = (self.ty(pieces[0]), pieces[pieces.len() - 1]);
+        let (piece, top) = (common_piece(self.ty(pieces[0]), part), pieces[pieces.len() - 1]);
         let count = (common_whole(whole, part).bits() / part.bits()) as usize;
         let per_part = (part.bits() / piece.bits()) as usize;
         let mut pieces = Regs::from_slice(pieces);
         let given = pieces.len();
         if given < count * per_part {
             let padding = self.padding(piece, extension).unwrap_or_else(|| {
-                let sign_position = self.constant(Type::S64, piece.bits() - 1);
+                let sign_position = self.constant(Type::I64, piece.bits() - 1);
                 self.op(G_ASHR, piece, &[top, sign_position])
             });
             pieces.resize(count * per_part, padding);

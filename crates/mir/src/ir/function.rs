@@ -13,8 +13,8 @@ use super::layout::{Layout, Node};
 use super::mentions::Link;
 use super::registers::Registers;
 use crate::{
-    ApInt, Block, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Position, Predicate,
-    Properties, Reg, ShuffleMask, Spelling, StackSlot, Symbol, Type, WideFormat, op,
+    ApInt, Block, Dialect, Dst, Flags, Float, Header, Inst, IntConstant, Opcode, Operand, Position,
+    Predicate, Properties, Reg, ShuffleMask, Spelling, StackSlot, Symbol, Type, WideFormat, op,
 };
 
 /// A machine function.
@@ -41,6 +41,7 @@ pub struct Function {
     pub(super) layout: Layout,
     pub(super) extras: Extras,
     pub(super) spelling: Arc<Spelling>,
+    assumed_attributes: Arc<[(String, String)]>,
     wide_ints: IndexSet<ApInt, FxBuildHasher>,
     shuffle_masks: Vec<Box<[Option<u32>]>>,
 }
@@ -134,6 +135,7 @@ impl Function {
             layout: Layout::default(),
             extras: Extras::default(),
             spelling: Spelling::shared_default(),
+            assumed_attributes: Arc::default(),
             wide_ints: IndexSet::default(),
             shuffle_masks: Vec::new(),
         }
@@ -145,9 +147,14 @@ impl Function {
         &self.spelling
     }
 
-    /// Makes this a function of the release that has `spelling`.
-    pub fn set_spelling(&mut self, spelling: &Arc<Spelling>) {
-        self.spelling.clone_from(spelling);
+    /// Takes over the spelling of `dialect`, and the attributes that it assumes.
+    pub fn set_dialect(&mut self, dialect: &Dialect) {
+        self.spelling.clone_from(dialect.spelling());
+        self.assumed_attributes.clone_from(&dialect.assumed_attributes);
+    }
+
+    pub(crate) fn assumed_attribute(&self, key: &str) -> Option<&str> {
+        self.assumed_attributes.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
     /// Becomes an empty function with room for about `insts` instructions, and keeps its memory.

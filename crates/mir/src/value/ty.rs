@@ -209,6 +209,16 @@ impl Type {
         Type::scalar(self.bits())
     }
 
+    /// The integer of the same whole size.
+    pub const fn as_integer(self) -> Type {
+        Type::integer(self.bits())
+    }
+
+    /// Whether the element is an `f` or a `bf`.
+    pub const fn has_float_kind(self) -> bool {
+        matches!(self.kind(), ScalarKind::Float | ScalarKind::BFloat)
+    }
+
     /// Gives `put` the type's name in pieces: some text, and the number that follows it.
     #[inline]
     pub(crate) fn spell(self, mut put: impl FnMut(&str, Option<u32>)) {

@@ -55,7 +55,7 @@ pub(crate) fn rehearse(
         return Err(Diagnostic::new(format!("a template is a straight line, so it cannot hold {opcode}")));
     }
     let mut stage = Function::new("");
-    stage.set_spelling(function.spelling());
+    stage.set_dialect(dialect);
     let results: Vec<Dst> = results.iter().map(|result| result.ty(function).into()).collect();
     let copy = |&source: &Operand| match source {
         Operand::Reg(reg) if function.ty(reg) == Type::NONE => stage.physical_reg("physical").into(),

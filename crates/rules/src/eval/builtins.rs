@@ -145,7 +145,7 @@ builtins! {
     "asFloat" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Float);
     "withoutKind" exactly(TYPE) -> TYPE: |_, a| a.ty(0).without_kind();
     "hasIntegerKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::Integer;
-    "hasFloatKind" exactly(TYPE) -> Bool: |_, a| matches!(a.ty(0).kind(), ScalarKind::Float | ScalarKind::BFloat);
+    "hasFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).has_float_kind();
     "hasBFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::BFloat;
 
     // Conditions on types

@@ -49,6 +49,7 @@ impl<'a> Flattener<'a> {
         let (loader, table) = (self.checker.loader, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
+            Item::Architecture(..) => {}
             Item::Ignore(_) | Item::Refuse(..) | Item::Release(..) | Item::RefuseRelease(..) => {}
             Item::Spelling(names, on) => names.iter().try_for_each(|&name| set_spelling(table, name, *on))?,
             Item::Keys(paths, state) => {

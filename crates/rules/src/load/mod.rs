@@ -42,7 +42,9 @@ pub struct Loader<'a> {
     resolver: Option<&'a Resolver<'a>>,
     processor: Option<&'a str>,
     release: Option<u32>,
+    architecture: Option<&'a str>,
     os: &'a str,
+    attributes: Vec<(&'a str, &'a str)>,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
     predicates: Vec<(Symbol, Predicate)>,
@@ -82,7 +84,9 @@ impl<'a> Loader<'a> {
             resolver: None,
             processor: None,
             release: None,
+            architecture: None,
             os: "",
+            attributes: Vec::new(),
             features: Vec::new(),
             names: FxHashSet::default(),
             predicates: Vec::new(),
@@ -133,6 +137,18 @@ impl<'a> Loader<'a> {
     /// Chooses a release of LLVM. Without one, the oldest that the files declare applies.
     pub fn release(mut self, number: u32) -> Self {
         self.release = Some(number);
+        self
+    }
+
+    /// Sets the first part of the triple, which an `architecture` line must declare.
+    pub fn architecture(mut self, name: &'a str) -> Self {
+        self.architecture = Some(name);
+        self
+    }
+
+    /// Gives the IR attribute `key` to every function that lacks it.
+    pub fn attribute(mut self, key: &'a str, value: &'a str) -> Self {
+        self.attributes.push((key, value));
         self
     }
 
@@ -217,6 +233,7 @@ impl<'a> Loader<'a> {
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
         table.release = self.release.or(releases.first().copied());
+        self.attributes.iter().for_each(|(key, value)| table.dialect.assume_attribute(key, value));
         root.extend(own.into_iter().chain(overlays));
         flatten::flatten(self, &mut table, subtarget.changes, &root)?;
         table.program.items = root;

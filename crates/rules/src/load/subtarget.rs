@@ -48,6 +48,8 @@ struct Declarations<'a> {
     /// Each with the place of the processor that it starts from.
     processors: Vec<(&'a ProcessorItem, Option<usize>)>,
     places: IndexMap<Symbol, usize, FxBuildHasher>,
+    /// Each with its processors, the default first.
+    architectures: IndexMap<Symbol, &'a [Name], FxBuildHasher>,
     os_features: Vec<(Name, bool)>,
     ignored: FxHashSet<Symbol>,
     refused: FxHashMap<Symbol, &'a str>,
@@ -132,6 +134,17 @@ impl<'a> Declarations<'a> {
                     declared.places.extend(processor.names.iter().map(|name| (name.symbol, place)));
                     switched.extend(&processor.features);
                 }
+                Item::Architecture(names, processors) => {
+                    if let Some(name) = processors.iter().find(|it| !declared.places.contains_key(&it.symbol))
+                    {
+                        return Err(syntax.sources.unknown(
+                            name.span,
+                            "processor",
+                            declared.processor_names(),
+                        ));
+                    }
+                    declared.architectures.extend(names.iter().map(|name| (name.symbol, &processors[..])));
+                }
                 Item::Os(names, features) => {
                     if names.iter().any(|name| name.symbol.as_str() == loader.os) {
                         declared.os_features.extend(features);
@@ -196,11 +209,18 @@ impl<'a> Declarations<'a> {
 
     fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
         let place = |name: &str| self.places.get(&Symbol::new(name)).copied();
-        if let Some(name) = loader.processor {
+        let allowed = loader.architecture.map_or(Ok(&[][..]), |name| self.processors_of(name))?;
+        if let Some(name) = loader.processor.or(allowed.first().map(|first| first.symbol.as_str())) {
             let place = place(name).ok_or_else(|| match self.refused.get(&Symbol::new(name)) {
                 Some(reason) => Diagnostic::new(format!("processor `{name}` is not simulated: {reason}")),
                 None => unknown_name("processor", name, self.processor_names()),
             })?;
+            let is_allowed = allowed.is_empty() || allowed.iter().any(|it| it.symbol.as_str() == name);
+            if let Some(architecture) = loader.architecture.filter(|_| !is_allowed) {
+                return Err(Diagnostic::new(format!(
+                    "the triple's `{architecture}` has no processor `{name}`"
+                )));
+            }
             return Ok(Some((Symbol::new(name), place)));
         }
         match place(&format!("default {}", loader.os)).or_else(|| place("default")) {
@@ -212,6 +232,13 @@ impl<'a> Declarations<'a> {
             None if self.processors.is_empty() => Ok(None),
             None => Err(Diagnostic::new("no processor is chosen, and the rules have no `processor default`")),
         }
+    }
+
+    fn processors_of(&self, architecture: &str) -> Result<&'a [Name]> {
+        let found = self.architectures.get(&Symbol::new(architecture)).copied();
+        found.ok_or_else(|| {
+            Diagnostic::new(format!("a triple that starts with `{architecture}` is not simulated"))
+        })
     }
 
     fn feature_names(&self) -> impl Iterator<Item = &'static str> {
@@ -229,7 +256,7 @@ pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()>
         let name = match item {
             Item::Feature(name, ..) => name,
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
-            Item::Ignore(names) | Item::Refuse(names, _) => &names[0],
+            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, _) => &names[0],
             Item::Release(_, Some(file)) => file,
             Item::If(_, then, otherwise) => {
                 return refuse_declarations(syntax, then).and(refuse_declarations(syntax, otherwise));

@@ -14,6 +14,7 @@ const FORMAT: u32 = 1;
 
 const KEYWORDS: &[&str] = &[
     "addrspace",
+    "architecture",
     "custom",
     "disable",
     "drop",
@@ -99,6 +100,11 @@ impl Parser<'_> {
                 let meaning = if self.at_end_of_line() { "" } else { self.string("its meaning")? };
                 let implied = if self.eat_continuation("implies") { self.switches()? } else { Vec::new() };
                 Item::Feature(name, meaning.to_owned(), implied)
+            }
+            "architecture" => {
+                let names = self.commas(|parser| parser.label("an architecture"))?;
+                let listed = self.eat(b':').then(|| self.commas(|parser| parser.label("a processor")));
+                Item::Architecture(names, listed.transpose()?.unwrap_or_default())
             }
             "os" => {
                 let names = self.commas(|parser| parser.label("an operating system"))?;

@@ -171,6 +171,8 @@ pub(crate) enum Item {
     /// Processors that exist but are not modelled, and why.
     Refuse(Vec<Name>, String),
     Processor(ProcessorItem),
+    /// What a triple may start with, and the processors that go with it if not all do.
+    Architecture(Vec<Name>, Vec<Name>),
     Os(Vec<Name>, Vec<(Name, bool)>),
     AddressSpace {
         spaces: Vec<Option<u32>>,

@@ -4,7 +4,7 @@
 //! function, which is what the hardware does, and the IR attribute, which is what code may assume.
 
 use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
-use gisel_mir::{Dst, Function, Operand, Reg, Type, op};
+use gisel_mir::{DenormalMode, Dst, Function, Operand, Reg, Type, op};
 use smallvec::smallvec;
 
 use super::machine::{Implicit, MODE, emit_machine};
@@ -52,11 +52,8 @@ fn denormal_mode(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
     Some(mode_bit(rw, inputs) | mode_bit(rw, outputs) << 1)
 }
 
-/// The attribute reads `outputs,inputs`, or one word for both.
 fn denormal_inputs_are_zero(function: &Function) -> bool {
-    let Some(ir) = function.header.ir() else { return false };
-    let setting = ir.attribute("denormal-fp-math-f32").or_else(|| ir.attribute("denormal-fp-math"));
-    setting.and_then(|setting| setting.split_terminator(',').next_back()) == Some("preserve-sign")
+    function.denormals(32).inputs == DenormalMode::PreserveSign
 }
 
 /// Whether the f32 in `reg` comes from something that cannot give a denormal.
@@ -65,7 +62,7 @@ fn is_never_denormal(function: &Function, reg: Reg) -> bool {
     match function.opcode(def) {
         op::G_FSQRT => true,
         op::G_FFREXP => result == 0,
-        op::G_FPEXT => function.operand_type(def, 1).matches(Type::S16),
+        op::G_FPEXT => function.operand_type(def, 1).matches(Type::I16),
         op::G_INTRINSIC => function.intrinsic(def).is_some_and(|name| {
             let name = name.as_str().strip_prefix("llvm.amdgcn.");
             matches!(name, Some("sqrt" | "log" | "log.clamp" | "exp2" | "frexp.mant"))

@@ -10,7 +10,7 @@ use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Opcode, Operand, Reg, Type};
 
-const WORD: Type = Type::S32;
+const WORD: Type = Type::I32;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.step("mad_columns", mad_columns);
@@ -102,14 +102,14 @@ impl Product<'_, '_> {
         }
         // The first multiply-add onto a single word cannot carry.
         let (mut wide, mut may_carry) = match *sum {
-            [Some(low), Some(high)] => (self.rw.merge(Type::S64, &[low, high]), true),
-            [Some(low), None] => (self.rw.op(G_ZEXT, Type::S64, &[low]), false),
-            [Some(top)] => (self.rw.op(G_ANYEXT, Type::S64, &[top]), false),
-            _ => (*self.zero64.get_or_insert_with(|| self.rw.constant(Type::S64, 0)), false),
+            [Some(low), Some(high)] => (self.rw.merge(Type::I64, &[low, high]), true),
+            [Some(low), None] => (self.rw.op(G_ZEXT, Type::I64, &[low]), false),
+            [Some(top)] => (self.rw.op(G_ANYEXT, Type::I64, &[top]), false),
+            _ => (*self.zero64.get_or_insert_with(|| self.rw.constant(Type::I64, 0)), false),
         };
         for row in row..=column {
             if let (Some(a), Some(b)) = (self.a[row], self.b[column - row]) {
-                let (next, carry) = self.rw.op2(self.mad, Type::S64, Type::S1, &[a, b, wide]);
+                let (next, carry) = self.rw.op2(self.mad, Type::I64, Type::S1, &[a, b, wide]);
                 carries.extend(may_carry.then_some(carry));
                 (wide, may_carry) = (next, true);
             }

@@ -42,12 +42,12 @@ fn access_resource_as_words(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// The bits of a wide pointer, or of a vector of them, as a vector of `s32`.
 pub(super) fn pointers_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
     let ty = rw.ty(value);
-    let words = Type::vector(ty.bits() / 32, Type::S32);
+    let words = Type::vector(ty.bits() / 32, Type::I32);
     if ty.is_vector() {
         let integers = rw.op(G_PTRTOINT, ty.with_element_bits(ty.element_bits()), &[value]);
         rw.op(G_BITCAST, words, &[integers])
     } else {
-        let parts = rw.unmerge(Type::S32, value);
+        let parts = rw.unmerge(Type::I32, value);
         rw.merge(words, &parts)
     }
 }
@@ -55,15 +55,15 @@ pub(super) fn pointers_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
 /// Makes `inst`, which is being edited, define a vector of `s32` in place of wide pointers.
 pub(super) fn load_as_words(rw: &mut Rewriter<'_>, inst: Inst) {
     let ty = rw.operand_type(inst, 0);
-    let words = Type::vector(ty.bits() / 32, Type::S32);
+    let words = Type::vector(ty.bits() / 32, Type::I32);
     let (value, loaded) = rw.retype_result(inst, 0, words);
     if ty.is_vector() {
         let integers = rw.op(G_BITCAST, ty.with_element_bits(ty.element_bits()), &[loaded]);
         rw.op(G_INTTOPTR, value, &[integers]);
     } else {
         let extract = |lane| {
-            let index = rw.constant(Type::S32, lane);
-            rw.op(G_EXTRACT_VECTOR_ELT, Type::S32, &[loaded, index])
+            let index = rw.constant(Type::I32, lane);
+            rw.op(G_EXTRACT_VECTOR_ELT, Type::I32, &[loaded, index])
         };
         let parts: Regs = (0..words.lanes()).map(extract).collect();
         rw.merge(value, &parts);
@@ -82,7 +82,7 @@ fn load_power_of_two(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let wide = if ty.is_vector() {
         ty.with_lanes(ty.lanes().next_power_of_two())
     } else {
-        Type::scalar(ty.bits().next_power_of_two())
+        ty.resized(ty.bits().next_power_of_two())
     };
     let loaded = rw.load(G_LOAD, wide, address, memory.part(0, wide));
     if !ty.is_vector() {

@@ -5,6 +5,7 @@ mod integer;
 mod machine;
 mod memory;
 mod resource;
+mod words;
 
 use gisel_legalizer::Hooks;
 
@@ -17,4 +18,5 @@ pub(crate) fn register(hooks: &mut Hooks) {
     machine::register(hooks);
     memory::register(hooks);
     resource::register(hooks);
+    words::register(hooks);
 }

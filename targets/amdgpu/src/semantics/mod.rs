@@ -48,17 +48,13 @@ impl Semantics for Amdgpu {
         let header = &function.header;
         let flushes =
             |key: String| header.get(&format!("machineFunctionInfo.mode.{key}-denormals")) == Some("false");
-        let attribute = |key: &str| header.ir().and_then(|ir| ir.attribute(key));
-        let flushing = |formats: &str, attribute: Option<&str>| Flushing {
+        let flushing = |formats: &str, bits| Flushing {
             inputs: flushes(format!("{formats}-input")),
             outputs: flushes(format!("{formats}-output")),
-            tolerated: attribute.is_some_and(|modes| {
-                modes.split_terminator(',').any(|mode| mode != "ieee" && mode != "dynamic")
-            }),
+            tolerated: function.denormals(bits).may_flush(),
         };
         let mut mode = FloatMode::default();
-        mode.single = flushing("fp32", attribute("denormal-fp-math-f32").or(attribute("denormal-fp-math")));
-        mode.others = flushing("fp64-fp16", attribute("denormal-fp-math"));
+        (mode.single, mode.others) = (flushing("fp32", 32), flushing("fp64-fp16", 64));
         Some(mode)
     }
 

@@ -8,7 +8,7 @@ use gisel_rules::Action::*;
 
 use super::{TypeChange, as_scalar, replacing, require_integral, require_opcode, shift_in, shift_out};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, changes, quirks};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -176,12 +176,21 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             ref lanes => rw.merge(result, lanes),
         };
     } else {
+        let casts_pointers = rw.is_switched_on(changes::EXTRACTS_POINTERS);
+        let is_one_value = |ty: Type| ty.is_scalar() || ty.is_pointer() && casts_pointers;
         Unable::require(
-            field.is_scalar() && (whole.is_scalar() || whole.element().matches(field)),
+            is_one_value(field) && (is_one_value(whole) || whole.element().matches(field)),
             NO_FIELD,
         )?;
+        require_integral(rw, field)?;
         let bits = as_scalar(rw, source)?;
-        shift_out(rw, result, bits, offset);
+        if field.is_pointer() {
+            let address = rw.new_reg(field.as_scalar());
+            shift_out(rw, address, bits, offset);
+            rw.op(G_INTTOPTR, result, &[address]);
+        } else {
+            shift_out(rw, result, bits, offset);
+        }
     }
     rw.erase(inst);
     Ok(())
@@ -205,7 +214,7 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             NO_FIELD,
         )?;
         require_integral(rw, whole).and(require_integral(rw, field))?;
-        let ty = whole.as_scalar();
+        let ty = if whole.is_scalar() { whole } else { whole.as_scalar() };
         let container = if whole.is_scalar() { container } else { rw.cast(ty, container) };
         let value = as_scalar(rw, value)?;
         let shifted = shift_in(rw, ty, value, offset);

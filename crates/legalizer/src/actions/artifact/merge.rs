@@ -92,7 +92,8 @@ fn shift_together(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Typ
 /// Merges into `wide` parts first, padding the last with undefined bits.
 fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Type) -> Outcome {
     Unable::require(wide.is_scalar(), "the wide type is a vector")?;
-    let (bits, piece) = (rw.ty(result).bits(), common_piece(rw.ty(sources[0]).as_scalar(), wide));
+    let bits = rw.ty(result).bits();
+    let piece = wide.resized(common_piece(rw.ty(sources[0]).as_scalar(), wide).bits());
     let padded_bits = bits.next_multiple_of(wide.bits());
     let mut pieces: Regs = sources.iter().flat_map(|&source| rw.pieces(source, piece)).collect();
     if padded_bits != bits || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
@@ -101,7 +102,7 @@ fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide
     if padded_bits == bits {
         merge_groups(rw, result.into(), &pieces, wide);
     } else {
-        let padded = merge_groups(rw, Type::scalar(padded_bits).into(), &pieces, wide);
+        let padded = merge_groups(rw, wide.resized(padded_bits).into(), &pieces, wide);
         rw.op(G_TRUNC, result, &[padded]);
     }
     Ok(())

@@ -62,7 +62,7 @@ fn narrow_constant(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: Typ
     let value = integer_operand(rw, inst)?;
     let part = |offset: u32| {
         let bits = to.bits().min(from.bits() - offset);
-        rw.constant_of(Type::scalar(bits), &value.extract(offset, bits))
+        rw.constant_of(if bits == to.bits() { to } else { Type::scalar(bits) }, &value.extract(offset, bits))
     };
     let parts: Regs = (0..from.bits()).step_by(to.bits() as usize).map(part).collect();
     rw.join(result, &parts);

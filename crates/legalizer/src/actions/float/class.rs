@@ -4,7 +4,7 @@
 //! NaN, quiet NaN. Each class is therefore a range, and the result is the union of those asked for.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Inst, Predicate, Reg, Type};
+use gisel_mir::{ApInt, Inst, Predicate, Reg, ScalarKind, Type};
 
 use crate::{Outcome, Rewriter, Unable};
 
@@ -82,9 +82,10 @@ struct Tests<'r, 'a> {
 impl<'r, 'a> Tests<'r, 'a> {
     fn new(rw: &'r mut Rewriter<'a>, inst: Inst, mask: i64) -> Outcome<Self> {
         let (boolean, source) = (rw.operand_type(inst, 0), rw.reg(inst, 1));
-        let int = rw.ty(source);
+        let (float, int) = (rw.ty(source), rw.ty(source).with_kind(ScalarKind::Integer));
         let width = int.element_bits();
         let fraction_bits = match width {
+            16 if float.kind() == ScalarKind::BFloat => 7,
             16 => 10,
             32 => 23,
             64 => 52,
@@ -94,7 +95,7 @@ impl<'r, 'a> Tests<'r, 'a> {
         let least_normal = 1 << fraction_bits;
         let exponent_mask = (1 << (width - 1)) - least_normal;
 
-        let bits = rw.copy(int, source);
+        let bits = rw.op(if float.has_float_kind() { G_BITCAST } else { COPY }, int, &[source]);
         let sign_bit = rw.constant_of(int, &ApInt::high_ones(width, 1));
         let magnitude_mask = rw.constant_of(int, &ApInt::low_ones(width, width - 1));
         let infinity = rw.constant_of(int, &ApInt::new(width, exponent_mask));

@@ -2,11 +2,11 @@
 //! operand with the extension that keeps its value.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Opcode};
+use gisel_mir::{ApInt, Flags, Opcode};
 
 use super::{class, constant};
 use crate::actions::TypeChange;
-use crate::{Outcome, Rewriter, Unable, quirks};
+use crate::{Outcome, Rewriter, Unable, changes, quirks};
 
 /// The casts around an instruction whose type index has been widened.
 struct Casts {
@@ -38,13 +38,17 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
     }
     let casts = casts_for(opcode, index)?;
     let has_index = |operand: &usize| opcode.signature().type_index(*operand) == Some(index);
+    let has_flags = casts.source == G_FPEXT && rw.is_switched_on(changes::FLAGS_FLOAT_CASTS);
+    let flags = if has_flags { rw.flags(inst) } else { Flags::empty() };
     rw.edit(inst, |rw| {
         for source in (rw.num_defs(inst)..rw.operands(inst).len()).filter(has_index) {
-            rw.cast_source(inst, source, to, casts.source);
+            let wide = rw.op_with(casts.source, to, &[rw.reg(inst, source)], flags);
+            rw.set_operand(inst, source, wide);
         }
         for result in (0..rw.num_defs(inst)).filter(has_index) {
             rw.stand_before(inst);
-            rw.cast_result(inst, result, to, casts.result);
+            let (old, wide) = rw.retype_result(inst, result, to);
+            rw.op_with(casts.result, old, &[wide], flags);
         }
     });
     Some(Ok(()))

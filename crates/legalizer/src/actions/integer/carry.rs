@@ -84,7 +84,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, to, .. }:
     let mut parts = Regs::new();
     for (index, &(a, b)) in pairs.iter().enumerate() {
         let is_top = index + 1 == pairs.len();
-        let carry_out = overflow.filter(|_| is_top).map_or(Dst::Type(Type::S1), Dst::Reg);
+        let carry_out = overflow.filter(|_| is_top).map_or(Dst::Type(Type::I1), Dst::Reg);
         let through = if is_top && is_signed(opcode) { forms.signed_through } else { forms.carry_through };
         let (part, carry_out) = match carry {
             None => rw.op2(forms.carry_out, rw.ty(a), carry_out, &[a, b]),

@@ -1,17 +1,33 @@
-//! Counting leading zeros, trailing zeros and ones.
+//! Counting leading zeros, trailing zeros, ones and sign bits.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Inst, Predicate, Type};
+use gisel_mir::{ApInt, Flags, Inst, Opcode, Predicate, Type};
 
-use super::{TypeChange, mismeasured_bits, shift_by};
-use crate::{Outcome, Rewriter, Unable};
+use super::{TypeChange, mismeasured_bits, shift_by, sign_fill};
+use crate::{Outcome, Rewriter, Unable, changes};
+
+pub(super) fn is_count(opcode: Opcode) -> bool {
+    matches!(opcode, G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP)
+        || counts_sign_bits(opcode)
+}
+
+/// Only later releases have this opcode, so their rule files declare it.
+fn counts_sign_bits(opcode: Opcode) -> bool {
+    opcode.name() == "G_CTLS"
+}
 
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     if index == 0 {
         return rw.widen_in_place(inst, to, &[], G_ANYEXT);
     }
     let spare = mismeasured_bits(rw, to) - mismeasured_bits(rw, from);
-    let extension = if matches!(opcode, G_CTTZ | G_CTTZ_ZERO_UNDEF) { G_ANYEXT } else { G_ZEXT };
+    let is_tight = rw.is_switched_on(changes::TIGHTENS_WIDENED_COUNTS);
+    let extension = match opcode {
+        G_CTTZ | G_CTTZ_ZERO_UNDEF => G_ANYEXT,
+        G_CTLZ_ZERO_UNDEF if is_tight => G_ANYEXT,
+        _ if counts_sign_bits(opcode) => G_SEXT,
+        _ => G_ZEXT,
+    };
     let wide = rw.op(extension, to, &[rw.reg(inst, 1)]);
     let count = match opcode {
         G_CTTZ => {
@@ -27,10 +43,11 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, fro
             let raised = shift_by(rw, G_SHL, wide, to, spare);
             rw.op(opcode, to, &[raised])
         }
-        G_CTLZ => {
+        _ if opcode == G_CTLZ || counts_sign_bits(opcode) => {
             let count = rw.op(opcode, to, &[wide]);
             let spare = rw.constant(to, spare);
-            rw.op(G_SUB, to, &[count, spare])
+            let flags = if is_tight && opcode == G_CTLZ { Flags::NUW } else { Flags::empty() };
+            rw.op_with(G_SUB, to, &[count, spare], flags)
         }
         _ => rw.op(opcode, to, &[wide]),
     };
@@ -52,14 +69,24 @@ pub(super) fn narrow(
     if opcode == G_CTPOP {
         let [low, high] = [0, 1].map(|half| rw.op(G_CTPOP, ty, &[halves[half]]));
         rw.op(G_ADD, result, &[high, low]);
+    } else if counts_sign_bits(opcode) {
+        let (low, high) = (halves[0], halves[1]);
+        let sign = sign_fill(rw, high, to);
+        let goes_on = rw.compare(Predicate::Eq, Type::S1, high, sign);
+        let differing = rw.op(G_XOR, to, &[low, sign]);
+        let in_low = rw.op(G_CTLZ, ty, &[differing]);
+        let in_all_high = rw.constant(ty, to.bits() - 1);
+        let long = rw.op(G_ADD, ty, &[in_low, in_all_high]);
+        let short = rw.op(opcode, ty, &[high]);
+        rw.op(G_SELECT, result, &[goes_on, long, short]);
     } else {
         // The count goes on into the far half only if the near one is all zeros.
-        let (near, far, of_nonzero) = match opcode {
-            G_CTLZ | G_CTLZ_ZERO_UNDEF => (halves[1], halves[0], G_CTLZ_ZERO_UNDEF),
-            _ => (halves[0], halves[1], G_CTTZ_ZERO_UNDEF),
+        let (near, far, of_nonzero, truth) = match opcode {
+            G_CTLZ | G_CTLZ_ZERO_UNDEF => (halves[1], halves[0], G_CTLZ_ZERO_UNDEF, Type::I1),
+            _ => (halves[0], halves[1], G_CTTZ_ZERO_UNDEF, Type::S1),
         };
         let zero = rw.constant(to, 0);
-        let goes_on = rw.compare(Predicate::Eq, Type::S1, near, zero);
+        let goes_on = rw.compare(Predicate::Eq, truth, near, zero);
         let in_far = rw.op(opcode, ty, &[far]);
         let half_size = rw.constant(ty, to.bits());
         let long = rw.op(G_ADD, ty, &[in_far, half_size]);

@@ -87,7 +87,7 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_UMULO | G_SMULO, 0) => multiply::widen_checked(rw, change),
         (G_UMULO | G_SMULO, 1) => rw.edit(inst, |rw| rw.cast_result(inst, 1, to, G_TRUNC)),
         (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, change),
-        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::widen(rw, change),
+        _ if count::is_count(opcode) => count::widen(rw, change),
         _ => return None,
     }
     if NOT_WIDENED_BY_LLC.contains(&opcode) {
@@ -108,7 +108,7 @@ fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_SEXT_INREG, _) => sign::narrow(rw, change),
         (G_ICMP, _) => compare::narrow(rw, change),
         (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, change),
-        (G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, _) => count::narrow(rw, change),
+        (opcode, _) if count::is_count(opcode) => count::narrow(rw, change),
         _ => return None,
     })
 }
@@ -116,10 +116,8 @@ fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
 /// The lanes of a vector can only be truncated or extended, never split.
 fn narrow_lanes(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
     match (change.opcode, change.index) {
-        (G_SHL | G_LSHR | G_ASHR, 1)
-        | (G_SEXT_INREG | G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP, 0) => {
-            narrow(rw, change)
-        }
+        (G_SHL | G_LSHR | G_ASHR, 1) | (G_SEXT_INREG, 0) => narrow(rw, change),
+        (opcode, 0) if count::is_count(opcode) => narrow(rw, change),
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, Predicate, Reg, Type};
 
 use super::{TypeChange, extension, mismeasured_bits, replace_by_parts, shift_by, split_source};
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, changes, quirks};
 
 /// `G_MUL` takes the lower half of the long product, and `G_UMULH` the upper.
 pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
@@ -19,15 +19,19 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
 /// The lowest `count` digits of `a * b`.
 fn long_product(rw: &mut Rewriter<'_>, a: &[Reg], b: &[Reg], count: usize) -> Regs {
     let digit = rw.ty(a[0]);
-    let partial_products = |rw: &mut Rewriter<'_>, opcode, column: usize| -> Regs {
-        let rows = (column + 1).saturating_sub(a.len())..b.len().min(column + 1);
-        rows.map(|row| rw.op(opcode, digit, &[a[column - row], b[row]])).collect()
-    };
-    let mut digits = partial_products(rw, G_MUL, 0);
+    let rows = |column: usize| (column + 1).saturating_sub(a.len())..b.len().min(column + 1);
+    let low = |column| rows(column).map(move |row| (G_MUL, [a[column - row], b[row]]));
+    let high = |column| rows(column).map(move |row| (G_UMULH, [a[column - row], b[row]]));
+    let is_high_first = rw.is_switched_on(changes::SUMS_HIGH_PRODUCTS_FIRST);
+    let mut digits = Regs::from_slice(&[rw.op(G_MUL, digit, &[a[0], b[0]])]);
     let mut carries = None;
     for column in 1..count {
-        let mut terms = partial_products(rw, G_MUL, column);
-        terms.extend(partial_products(rw, G_UMULH, column - 1));
+        let products: Vec<_> = match is_high_first {
+            true => high(column - 1).chain(low(column).rev()).collect(),
+            false => low(column).chain(high(column - 1)).collect(),
+        };
+        let mut terms: Regs =
+            products.iter().map(|(opcode, factors)| rw.op(*opcode, digit, factors)).collect();
         terms.extend(carries.take());
         let mut sum = terms[0];
         for &term in &terms[1..] {
@@ -35,7 +39,7 @@ fn long_product(rw: &mut Rewriter<'_>, a: &[Reg], b: &[Reg], count: usize) -> Re
                 sum = rw.op(G_ADD, digit, &[sum, term]);
                 continue;
             }
-            let (next, carry) = rw.op2(G_UADDO, digit, Type::S1, &[sum, term]);
+            let (next, carry) = rw.op2(G_UADDO, digit, Type::I1, &[sum, term]);
             let carry = rw.op(G_ZEXT, digit, &[carry]);
             carries = Some(carries.map_or(carry, |carries| rw.op(G_ADD, digit, &[carries, carry])));
             sum = next;

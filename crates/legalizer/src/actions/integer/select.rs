@@ -23,7 +23,7 @@ pub(super) fn splat_by_shuffle(
         "the result is no vector of this element",
     )?;
     let undefined = rw.undef(ty);
-    let zero = rw.constant(Type::S64, 0);
+    let zero = rw.constant(Type::I64, 0);
     let first = rw.op(G_INSERT_VECTOR_ELT, ty, &[undefined, lane, zero]);
     let mask = rw.function_mut().make_shuffle_mask(&vec![Some(0); ty.lanes() as usize]);
     let splat = rw.value(G_SHUFFLE_VECTOR, result, &[first.into(), undefined.into(), mask], Flags::empty());

@@ -27,7 +27,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
             None => word_shift::by_variable(rw, opcode, &words, amount)?,
         }
     } else {
-        let shift = Shift { opcode, half: Type::scalar(from.bits() / 2), amount_type: rw.ty(amount) };
+        let shift = Shift { opcode, half: from.resized(from.bits() / 2), amount_type: rw.ty(amount) };
         let halves = match constant {
             Some(constant) => shift.by_constant(rw, value, constant.at_most(u32::MAX)),
             None => shift.by_variable(rw, value, amount),
@@ -107,8 +107,8 @@ impl Shift {
         let excess = rw.op(G_SUB, amount_type, &[amount, bits]);
         let lack = rw.op(G_SUB, amount_type, &[bits, amount]);
         let zero = rw.constant(amount_type, 0);
-        let is_short = rw.compare(Predicate::Ult, Type::S1, amount, bits);
-        let is_zero = rw.compare(Predicate::Eq, Type::S1, amount, zero);
+        let is_short = rw.compare(Predicate::Ult, Type::I1, amount, bits);
+        let is_zero = rw.compare(Predicate::Eq, Type::I1, amount, zero);
 
         // Bits flow from the giving half into the taking one.
         let is_left = opcode == G_SHL;

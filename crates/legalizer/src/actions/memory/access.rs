@@ -120,8 +120,11 @@ pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, access: Access, part: Typ
         let mut pieces = Regs::new();
         for low in (0..ty.bits()).step_by(part.bits() as usize) {
             let bits = part.bits().min(ty.bits() - low);
-            let piece =
-                if ty.is_vector() { ty.with_lanes(bits / ty.element_bits()) } else { Type::scalar(bits) };
+            let piece = match () {
+                () if ty.is_vector() => ty.with_lanes(bits / ty.element_bits()),
+                () if bits == part.bits() => part,
+                () => Type::integer(bits),
+            };
             let (address, memory) = place(rw, pieces.len(), piece);
             pieces.push(rw.load(G_LOAD, piece, address, memory));
         }

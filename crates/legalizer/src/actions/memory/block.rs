@@ -15,7 +15,7 @@ const MAX_LENGTH: u32 = 1 << 16;
 pub(super) fn memcpy(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (to, from) = (Side::of(rw, inst, 0)?, Side::of(rw, inst, 1)?);
     for chunk in plan(rw, inst, to)? {
-        let offset = from.offset(rw, chunk);
+        let offset = from.offset(rw, chunk, Type::integer);
         let value = from.load(rw, chunk, offset);
         to.store(rw, chunk, offset, value);
     }
@@ -29,11 +29,11 @@ pub(super) fn memmove(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let chunks = plan(rw, inst, to)?;
     let mut values = Vec::with_capacity(chunks.len());
     for &chunk in &chunks {
-        let offset = from.offset(rw, chunk);
+        let offset = from.offset(rw, chunk, Type::scalar);
         values.push(from.load(rw, chunk, offset));
     }
     for (chunk, value) in chunks.into_iter().zip(values) {
-        let offset = to.offset(rw, chunk);
+        let offset = to.offset(rw, chunk, Type::scalar);
         to.store(rw, chunk, offset, value);
     }
     rw.erase(inst);
@@ -54,7 +54,7 @@ pub(super) fn memset(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         } else {
             repeat_byte(rw, byte, chunk.ty)
         };
-        let offset = to.offset(rw, chunk);
+        let offset = to.offset(rw, chunk, Type::scalar);
         to.store(rw, chunk, offset, value);
     }
     rw.erase(inst);
@@ -66,6 +66,8 @@ pub(super) fn memset(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 struct Chunk {
     offset: u32,
     ty: Type,
+    /// The type in its memory operand.
+    stored: Type,
 }
 
 /// Cuts the block into chunks, widest first. Only the destination's alignment rules count.
@@ -92,8 +94,9 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
         || rw.memory(inst).iter().any(is_volatile) && rw.is_switched_on(quirks::HEEDS_BOTH_VOLATILE_SIDES);
     let may_overlap = !is_volatile && rw.opcode(inst) != G_MEMMOVE;
 
+    let is_fill = !rw.operand_type(inst, 1).is_pointer();
     let is_wide = slot.is_some() || align >= 8 || holds(rw, parameters::IS_ALLOWED_ACCESS, Type::S64)?;
-    let mut ty = if is_wide { Type::S64 } else { Type::S8 };
+    let mut ty = if is_wide { Type::I64 } else { Type::integer(8) };
     let (mut chunks, mut offset) = (Vec::new(), 0);
     while offset < length {
         let left = length - offset;
@@ -104,19 +107,18 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
                 && ty.bytes() / 2 < left
                 && holds(rw, parameters::IS_FAST_ACCESS, ty)?)
             {
-                ty = Type::scalar(ty.bits() / 2);
+                ty = Type::integer(ty.bits() / 2);
                 continue;
             }
             offset = length - ty.bytes();
         }
-        chunks.push(Chunk { offset, ty });
+        chunks.push(Chunk { offset, ty, stored: if is_fill { ty } else { ty.without_kind() } });
         offset += ty.bytes();
     }
 
     if let (Some(slot), Some(first)) = (slot, chunks.first()) {
         let stack_align = rw.parameter(parameters::STACK_ALIGN, &Query::new(G_FRAME_INDEX, &[pointer]))? / 8;
-        let wanted =
-            if rw.opcode(inst) == G_MEMSET { first.ty.bytes() } else { first.ty.bytes().min(stack_align) };
+        let wanted = if is_fill { first.ty.bytes() } else { first.ty.bytes().min(stack_align) };
         if Some(u64::from(wanted)) > least_align {
             let object = &mut rw.function_mut().stack[slot];
             object.align = object.align.max(wanted.into());
@@ -146,19 +148,20 @@ impl Side {
         Ok(Side { address: rw.reg(inst, index), memory })
     }
 
-    fn offset(self, rw: &mut Rewriter<'_>, chunk: Chunk) -> Option<Reg> {
-        let bits = rw.ty(self.address).bits();
-        (chunk.offset != 0).then(|| fresh_constant(rw, &ApInt::new(bits, chunk.offset.into())))
+    /// `of_size` makes the offset's type, whose kind differs between the operations.
+    fn offset(self, rw: &mut Rewriter<'_>, chunk: Chunk, of_size: fn(u32) -> Type) -> Option<Reg> {
+        let ty = of_size(rw.ty(self.address).bits());
+        (chunk.offset != 0).then(|| fresh_constant(rw, ty, chunk.offset.into()))
     }
 
     fn load(self, rw: &mut Rewriter<'_>, chunk: Chunk, offset: Option<Reg>) -> Reg {
         let address = self.address_at(rw, offset);
-        rw.load(G_LOAD, chunk.ty, address, self.memory.part(chunk.offset.into(), chunk.ty))
+        rw.load(G_LOAD, chunk.ty, address, self.memory.part(chunk.offset.into(), chunk.stored))
     }
 
     fn store(self, rw: &mut Rewriter<'_>, chunk: Chunk, offset: Option<Reg>, value: Reg) {
         let address = self.address_at(rw, offset);
-        rw.store(value, address, self.memory.part(chunk.offset.into(), chunk.ty));
+        rw.store(value, address, self.memory.part(chunk.offset.into(), chunk.stored));
     }
 
     fn address_at(self, rw: &mut Rewriter<'_>, offset: Option<Reg>) -> Reg {
@@ -169,9 +172,9 @@ impl Side {
 
 /// A value of type `ty` with `byte` in each of its bytes.
 fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
-    let repeated = |byte: u8| ApInt::new(ty.bits(), u128::from_le_bytes([byte; 16]));
+    let repeated = |byte: u8| u128::from_le_bytes([byte; 16]);
     if let Some(known) = rw.traced_constant(byte) {
-        return fresh_constant(rw, &repeated(known.low_u64() as u8));
+        return fresh_constant(rw, ty, repeated(known.low_u64() as u8));
     }
     if ty.matches(Type::S8) && rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES) {
         return byte;
@@ -185,7 +188,7 @@ fn repeat_byte(rw: &mut Rewriter<'_>, byte: Reg, ty: Type) -> Reg {
     if ty.matches(Type::S8) {
         return byte;
     }
-    let ones = fresh_constant(rw, &repeated(1));
+    let ones = fresh_constant(rw, ty, repeated(1));
     fresh(rw, G_MUL, ty, &[low.into(), ones.into()], Flags::empty())
 }
 
@@ -197,7 +200,7 @@ fn fresh(rw: &mut Rewriter<'_>, opcode: Opcode, ty: Type, sources: &[Operand], f
     rw.reg(inst, 0)
 }
 
-fn fresh_constant(rw: &mut Rewriter<'_>, value: &ApInt) -> Reg {
-    let operand = rw.function_mut().make_int(value);
-    fresh(rw, G_CONSTANT, Type::scalar(value.width()), &[operand], Flags::empty())
+fn fresh_constant(rw: &mut Rewriter<'_>, ty: Type, value: u128) -> Reg {
+    let operand = rw.function_mut().make_int(&ApInt::new(ty.bits(), value));
+    fresh(rw, G_CONSTANT, ty, &[operand], Flags::empty())
 }

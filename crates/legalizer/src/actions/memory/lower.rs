@@ -87,7 +87,7 @@ fn halves(memory: MemOperand) -> Outcome<(MemOperand, MemOperand)> {
 /// Stores fill the last byte with zeros, so a load may count on them.
 fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) {
     let bytes = whole_bytes(memory);
-    let result = if bytes.bits() > ty.bits() { rw.new_reg(bytes) } else { value };
+    let result = if bytes.bits() > ty.bits() { rw.new_reg(ty.resized(bytes.bits())) } else { value };
     let extension = match rw.opcode(inst) {
         G_SEXTLOAD => Some(G_SEXT_INREG),
         opcode => (opcode == G_ZEXTLOAD || rw.ty(result).matches(bytes)).then_some(G_ASSERT_ZEXT),
@@ -117,9 +117,9 @@ fn load_more_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }:
 
 fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) -> Outcome {
     let (lower, upper) = halves(memory)?;
-    let wide = Type::scalar(ty.bits().next_power_of_two());
+    let wide = ty.resized(ty.bits().next_power_of_two());
     let low = rw.load(G_ZEXTLOAD, wide, address, lower);
-    let offset = rw.constant(rw.ty(address).as_scalar(), lower.ty.bytes());
+    let offset = rw.constant(ty.resized(rw.ty(address).bits()), lower.ty.bytes());
     let upper_address = rw.new_reg(rw.ty(address));
     rw.op_with(G_PTR_ADD, upper_address, &[address, offset], IN_OBJECT);
     let high = rw.load(rw.opcode(inst), wide, upper_address, upper);
@@ -135,7 +135,7 @@ fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, m
 }
 
 fn store_whole_bytes(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }: Access) {
-    let bytes = whole_bytes(memory);
+    let bytes = whole_bytes(memory).as_integer();
     if bytes.bits() > ty.bits() {
         value = rw.op(G_ANYEXT, bytes, &[value]);
     }
@@ -148,9 +148,9 @@ fn store_whole_bytes(rw: &mut Rewriter<'_>, Access { mut value, ty, address, mem
 fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }: Access) -> Outcome {
     let (lower, upper) = halves(memory)?;
     if ty.is_pointer() {
-        value = rw.op(G_PTRTOINT, ty.as_scalar(), &[value]);
+        value = rw.op(G_PTRTOINT, ty.as_integer(), &[value]);
     }
-    let wide = Type::scalar(memory.ty.bits().next_power_of_two());
+    let wide = Type::integer(memory.ty.bits().next_power_of_two());
     let low = rw.resize(G_ANYEXT, wide, value);
     let distance = rw.constant(wide, lower.ty.bits());
     let high = rw.op(G_LSHR, wide, &[low, distance]);
@@ -167,7 +167,7 @@ fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory
         !memory.ty.element_bits().is_multiple_of(8),
         "the store truncates each lane to whole bytes",
     )?;
-    let (integer, field, index_type) = (memory.ty.as_scalar(), memory.ty.element(), rw.lane_index_type()?);
+    let (integer, field, index_type) = (memory.ty.as_integer(), memory.ty.element(), rw.lane_index_type()?);
     let mut packed = rw.constant(integer, 0);
     for index in 0..memory.ty.lanes() {
         let lane_index = rw.constant(index_type, index);

@@ -124,7 +124,7 @@ impl Rewriter<'_> {
 
     /// The address `bytes` further on in the same object.
     fn offset_address(&mut self, result: impl Into<Dst>, address: Reg, bytes: u32) -> Reg {
-        let offset = self.constant(self.ty(address).as_scalar(), bytes);
+        let offset = self.constant(self.ty(address).as_integer(), bytes);
         self.op_with(G_PTR_ADD, result, &[address, offset], IN_OBJECT)
     }
 }

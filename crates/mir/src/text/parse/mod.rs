@@ -89,7 +89,7 @@ impl<'s> Parser<'s> {
         let insts = document.size() / BYTES_PER_INST;
         // Legalization adds several times as many. Room that stays unused costs no memory.
         function.reset(document.name(), document.empty_header(), insts + (3 * insts).clamp(256, 1 << 16));
-        function.set_spelling(dialect.spelling());
+        function.set_dialect(dialect);
         Parser {
             cursor: Cursor::new(&document.source, 0..0),
             document,

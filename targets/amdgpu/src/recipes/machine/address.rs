@@ -8,8 +8,6 @@ use super::{arguments, physical, set_class};
 use crate::abi::{self, space};
 use crate::parameters::Feature;
 
-const S32: Type = Type::scalar(32);
-
 /// The three places where the upper half of a window's address can be found.
 struct Aperture {
     register: &'static str,
@@ -28,20 +26,21 @@ pub(super) fn register(hooks: &mut Hooks) {
 }
 
 fn aperture(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
-    let aperture = match (results, arguments) {
-        ([Dst::Type(S32)], &[Operand::Imm(number)]) if number == space::LOCAL.into() => SHARED,
-        ([Dst::Type(S32)], &[Operand::Imm(number)]) if number == space::PRIVATE.into() => PRIVATE,
+    let is_new_word = matches!(results, [Dst::Type(ty)] if ty.matches(Type::S32));
+    let aperture = match *arguments {
+        [Operand::Imm(number)] if is_new_word && number == space::LOCAL.into() => SHARED,
+        [Operand::Imm(number)] if is_new_word && number == space::PRIVATE.into() => PRIVATE,
         _ => return Err(Unable::because("`aperture` makes a new s32 from the address space 3 or 5")),
     };
     let high = if Feature::ApertureRegs.is_on(rw.table()) {
-        let (base, register) = (rw.new_reg(Type::scalar(64)), physical(rw, aperture.register));
+        let (base, register) = (rw.new_reg(Type::I64), physical(rw, aperture.register));
         set_class(rw, base, "sreg_64");
         rw.copy(base, register);
-        rw.unmerge(S32, base)[1]
+        rw.unmerge(Type::I32, base)[1]
     } else if abi::has_queue_in_arguments(rw, rw.options()) {
-        arguments::load_implicit_argument(rw, S32, aperture.implicit_argument)?
+        arguments::load_implicit_argument(rw, Type::I32, aperture.implicit_argument)?
     } else {
-        arguments::load_queue_field(rw, S32, aperture.queue_field)?
+        arguments::load_queue_field(rw, Type::I32, aperture.queue_field)?
     };
     Ok(Regs::from_slice(&[high]))
 }

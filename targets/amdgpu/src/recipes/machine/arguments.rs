@@ -8,8 +8,6 @@ use super::{only_result, physical, set_class};
 use crate::abi::{self, Convention, space};
 use crate::parameters::Feature;
 
-const S32: Type = Type::scalar(32);
-const S64: Type = Type::scalar(64);
 pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
 
 /// The alignment of the kernel argument segment and of the queue.
@@ -45,14 +43,14 @@ static PRELOADED: &[Preloaded] = &[
     preloaded("implicitarg.ptr",     "implicitArgPtr",    CONSTANT_POINTER, "sgpr_64", Some(("sgpr8_sgpr9", WHOLE))),
     preloaded("kernarg.segment.ptr", "kernargSegmentPtr", CONSTANT_POINTER, "sgpr_64", None),
     preloaded("implicit.buffer.ptr", "implicitBufferPtr", CONSTANT_POINTER, "sgpr_64", None),
-    preloaded("dispatch.id",         "dispatchID",        S64, "sgpr_64", Some(("sgpr10_sgpr11", WHOLE))),
-    preloaded("workgroup.id.x",      "workGroupIDX",      S32, "sgpr_32", Some(("sgpr12", WHOLE))),
-    preloaded("workgroup.id.y",      "workGroupIDY",      S32, "sgpr_32", Some(("sgpr13", WHOLE))),
-    preloaded("workgroup.id.z",      "workGroupIDZ",      S32, "sgpr_32", Some(("sgpr14", WHOLE))),
-    preloaded("lds.kernel.id",       "LDSKernelId",       S32, "sgpr_32", Some(("sgpr15", WHOLE))),
-    preloaded("workitem.id.x",       "workItemIDX",       S32, "vgpr_32", Some(("vgpr31", 0x3ff))),
-    preloaded("workitem.id.y",       "workItemIDY",       S32, "vgpr_32", Some(("vgpr31", 0x3ff << 10))),
-    preloaded("workitem.id.z",       "workItemIDZ",       S32, "vgpr_32", Some(("vgpr31", 0x3ff << 20))),
+    preloaded("dispatch.id",         "dispatchID",        Type::I64, "sgpr_64", Some(("sgpr10_sgpr11", WHOLE))),
+    preloaded("workgroup.id.x",      "workGroupIDX",      Type::I32, "sgpr_32", Some(("sgpr12", WHOLE))),
+    preloaded("workgroup.id.y",      "workGroupIDY",      Type::I32, "sgpr_32", Some(("sgpr13", WHOLE))),
+    preloaded("workgroup.id.z",      "workGroupIDZ",      Type::I32, "sgpr_32", Some(("sgpr14", WHOLE))),
+    preloaded("lds.kernel.id",       "LDSKernelId",       Type::I32, "sgpr_32", Some(("sgpr15", WHOLE))),
+    preloaded("workitem.id.x",       "workItemIDX",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff))),
+    preloaded("workitem.id.y",       "workItemIDY",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff << 10))),
+    preloaded("workitem.id.z",       "workItemIDZ",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff << 20))),
 ];
 
 /// Where a preloaded value is in one function.
@@ -90,7 +88,7 @@ fn work_item_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
     if max == 0 {
         rw.constant(dst, 0);
     } else if locate(rw, name)?.is_some_and(|location| location.mask == WHOLE) {
-        let id = rw.new_reg(S32);
+        let id = rw.new_reg(Type::I32);
         read(rw, id, name)?;
         rw.value(G_ASSERT_ZEXT, dst, &[id.into(), i64::from(max.ilog2() + 1).into()], Flags::empty());
     } else {
@@ -165,7 +163,7 @@ fn offset_from(rw: &mut Rewriter<'_>, result: impl Into<Dst>, pointer: &str, off
     Unable::unless(result.ty(rw) == CONSTANT_POINTER)?;
     let base = rw.new_reg(CONSTANT_POINTER);
     read(rw, base, pointer)?;
-    let offset = rw.constant(S64, offset);
+    let offset = rw.constant(Type::I64, offset);
     Ok(rw.op_with(G_PTR_ADD, result, &[base, offset], Flags::NUW | Flags::INBOUNDS))
 }
 
@@ -181,7 +179,7 @@ pub(super) fn read(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
 
 /// Defines `dst` as the bits `mask` of a trap register that the hardware fills.
 pub(super) fn read_trap_register(rw: &mut Rewriter<'_>, dst: Reg, register: &str, mask: u32) -> Outcome {
-    read_at(rw, dst, &Location { register: register.to_owned(), mask, ty: S32, class: "sreg_32" })
+    read_at(rw, dst, &Location { register: register.to_owned(), mask, ty: Type::I32, class: "sreg_32" })
 }
 
 fn read_at(rw: &mut Rewriter<'_>, dst: Reg, location: &Location) -> Outcome {
@@ -192,13 +190,13 @@ fn read_at(rw: &mut Rewriter<'_>, dst: Reg, location: &Location) -> Outcome {
         rw.copy(dst, value);
         return Ok(());
     }
-    Unable::unless(rw.ty(dst) == S32 && location.mask != 0)?;
+    Unable::unless(rw.ty(dst).matches(Type::S32) && location.mask != 0)?;
     let shift = location.mask.trailing_zeros();
     if shift > 0 {
-        let amount = rw.constant(S32, shift);
-        value = rw.op(G_LSHR, S32, &[value, amount]);
+        let amount = rw.constant(Type::I32, shift);
+        value = rw.op(G_LSHR, Type::I32, &[value, amount]);
     }
-    let mask = rw.constant(S32, location.mask >> shift);
+    let mask = rw.constant(Type::I32, location.mask >> shift);
     rw.op(G_AND, dst, &[value, mask]);
     Ok(())
 }

@@ -56,7 +56,7 @@ fn cluster_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
 }
 
 fn place_in_cluster(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
-    Unable::unless(rw.ty(dst) == Type::S32)?;
+    Unable::unless(rw.ty(dst).matches(Type::S32))?;
     match (abi::axis(name), name.contains(".max.")) {
         (Some(axis), false) => read_place(rw, dst, axis),
         (Some(axis), true) => read_place(rw, dst, FIRST_LAST_PLACE + axis),
@@ -69,27 +69,27 @@ fn place_in_cluster(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
 }
 
 fn work_group_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
-    let axis = abi::axis(name).filter(|_| rw.ty(dst) == Type::S32).ok_or(Unable::NO_RECIPE)?;
-    let (cluster, dimensions) = (rw.new_reg(Type::S32), Dimensions::of(rw));
+    let axis = abi::axis(name).filter(|_| rw.ty(dst).matches(Type::S32)).ok_or(Unable::NO_RECIPE)?;
+    let (cluster, dimensions) = (rw.new_reg(Type::I32), Dimensions::of(rw));
     read(rw, cluster, name)?;
     if dimensions == Dimensions::NoClusters {
         rw.copy(dst, cluster);
         return Ok(());
     }
-    let [last, place] = [(); 2].map(|()| rw.new_reg(Type::S32));
+    let [last, place] = [(); 2].map(|()| rw.new_reg(Type::I32));
     read_place(rw, place, axis)?;
     read_place(rw, last, FIRST_LAST_PLACE + axis)?;
-    let one = rw.constant(Type::S32, 1);
-    let size = rw.op(G_ADD, Type::S32, &[last, one]);
-    let first = rw.op(G_MUL, Type::S32, &[cluster, size]);
-    let id = rw.op(G_ADD, Type::S32, &[place, first]);
+    let one = rw.constant(Type::I32, 1);
+    let size = rw.op(G_ADD, Type::I32, &[last, one]);
+    let first = rw.op(G_MUL, Type::I32, &[cluster, size]);
+    let id = rw.op(G_ADD, Type::I32, &[place, first]);
     if dimensions != Dimensions::Unknown {
         rw.copy(dst, id);
         return Ok(());
     }
-    let field = rw.new_reg(Type::S32);
+    let field = rw.new_reg(Type::I32);
     read_hardware_field(rw, field, CLUSTER_FIELD);
-    let zero = rw.constant(Type::S32, 0);
+    let zero = rw.constant(Type::I32, 0);
     let is_alone = rw.compare(Predicate::Eq, Type::S1, field, zero);
     rw.op(G_SELECT, dst, &[is_alone, cluster, id]);
     Ok(())

@@ -14,8 +14,6 @@ use super::{SCC, emit_machine, set_class};
 use crate::abi::{self, Convention, space};
 use crate::parameters::Feature;
 
-const S32: Type = Type::scalar(32);
-
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.recipe("global_address", global_address);
 }
@@ -90,7 +88,7 @@ fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
     if rw.ty(dst).bits() == 32 {
         move_half(rw, address, "abs32-lo");
     } else {
-        let halves = [rw.new_reg(S32), rw.new_reg(S32)];
+        let halves = [rw.new_reg(Type::I32), rw.new_reg(Type::I32)];
         move_half(rw, halves[0], "abs32-lo");
         move_half(rw, halves[1], "abs32-hi");
         set_class(rw, address, "sreg_64");
@@ -217,7 +215,7 @@ fn place_dynamic(rw: &mut Rewriter<'_>, dst: Reg, align: u64) {
     }
     let start = rw.value(
         G_INTRINSIC,
-        S32,
+        Type::I32,
         &[Operand::Intrinsic("llvm.amdgcn.groupstaticsize".into())],
         Flags::empty(),
     );

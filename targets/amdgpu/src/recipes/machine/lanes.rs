@@ -8,8 +8,6 @@ use smallvec::SmallVec;
 use super::{only_result, typed_operand};
 use crate::parameters::Feature;
 
-const S32: Type = Type::scalar(32);
-
 /// The only DPP controls that exist for 64-bit operands.
 const ROW_NEW_BROADCASTS: std::ops::RangeInclusive<i64> = 0x150..=0x15f;
 
@@ -18,8 +16,8 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("split_lane_read", |rw, inst| split(rw, inst, &[2]))
         .recipe("split_lane_update", |rw, inst| split(rw, inst, &[2, 3]))
         .recipe("split_lane_write", |rw, inst| split(rw, inst, &[2, 4]))
-        .recipe("widen_float_sparsity_index", |rw, inst| widen_operand(rw, inst, 5, S32))
-        .recipe("widen_integer_sparsity_index", |rw, inst| widen_operand(rw, inst, 7, S32))
+        .recipe("widen_float_sparsity_index", |rw, inst| widen_operand(rw, inst, 5, Type::I32))
+        .recipe("widen_integer_sparsity_index", |rw, inst| widen_operand(rw, inst, 7, Type::I32))
         .recipe("widen_sparsity_index", widen_sparsity_index);
 }
 
@@ -32,31 +30,50 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, data: &[usize]) -> Outcome {
         return Ok(());
     }
     let values = data.iter().map(|&index| typed_operand(rw, inst, index)).collect::<Outcome<Regs>>()?;
-    Unable::unless(values.iter().all(|&value| rw.ty(value) == ty))?;
-
-    if ty.bits() < bits {
-        Unable::unless(ty.is_scalar())?;
-        let wide: Regs = values.iter().map(|&value| rw.op(G_ANYEXT, S32, &[value])).collect();
-        let moved = repeat(rw, inst, S32, data.iter().copied().zip(wide));
-        rw.op(G_TRUNC, dst, &[moved]);
+    Unable::unless(values.iter().all(|&value| rw.ty(value).matches(ty)))?;
+    if ty.has_float_kind() {
+        let integer = Type::integer(ty.bits());
+        let values: Regs = values.iter().map(|&value| rw.op(G_BITCAST, integer, &[value])).collect();
+        let moved = rw.new_reg(integer);
+        move_in_pieces(rw, inst, moved, data, &values, bits)?;
+        rw.op(G_BITCAST, dst, &[moved]);
     } else {
-        Unable::unless(ty.bits().is_multiple_of(bits))?;
-        let keeps_lanes = ty.is_vector() && [16, 32, bits].contains(&ty.element_bits());
-        let piece = if keeps_lanes { ty.with_lanes(bits / ty.element_bits()) } else { Type::scalar(bits) };
-        let pieces: SmallVec<[Regs; 2]> = values.iter().map(|&value| rw.unmerge(piece, value)).collect();
-        let moved: Regs = (0..pieces[0].len())
-            .map(|nth| {
-                repeat(rw, inst, piece, data.iter().zip(&pieces).map(|(&index, own)| (index, own[nth])))
-            })
-            .collect();
-        if keeps_lanes || !ty.is_vector() {
-            rw.merge(dst, &moved);
-        } else {
-            let merged = rw.merge(ty.as_scalar(), &moved);
-            rw.op(G_BITCAST, dst, &[merged]);
-        }
+        move_in_pieces(rw, inst, dst, data, &values, bits)?;
     }
     rw.erase(inst);
+    Ok(())
+}
+
+/// Defines `dst` by moves of `bits` bits each. `values` take the place of the operands at `data`.
+fn move_in_pieces(
+    rw: &mut Rewriter<'_>,
+    inst: Inst,
+    dst: Reg,
+    data: &[usize],
+    values: &[Reg],
+    bits: u32,
+) -> Outcome {
+    let ty = rw.ty(dst);
+    if ty.bits() < bits {
+        Unable::unless(ty.is_scalar())?;
+        let wide: Regs = values.iter().map(|&value| rw.op(G_ANYEXT, Type::I32, &[value])).collect();
+        let moved = repeat(rw, inst, Type::I32, data.iter().copied().zip(wide));
+        rw.op(G_TRUNC, dst, &[moved]);
+        return Ok(());
+    }
+    Unable::unless(ty.bits().is_multiple_of(bits))?;
+    let keeps_lanes = ty.is_vector() && [16, 32, bits].contains(&ty.element_bits());
+    let piece = if keeps_lanes { ty.with_lanes(bits / ty.element_bits()) } else { Type::integer(bits) };
+    let pieces: SmallVec<[Regs; 2]> = values.iter().map(|&value| rw.unmerge(piece, value)).collect();
+    let moved: Regs = (0..pieces[0].len())
+        .map(|nth| repeat(rw, inst, piece, data.iter().zip(&pieces).map(|(&index, own)| (index, own[nth]))))
+        .collect();
+    if keeps_lanes || !ty.is_vector() {
+        rw.merge(dst, &moved);
+    } else {
+        let merged = rw.merge(ty.as_integer(), &moved);
+        rw.op(G_BITCAST, dst, &[merged]);
+    }
     Ok(())
 }
 
@@ -84,12 +101,12 @@ fn widen_sparsity_index(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (Some(operand), Some(bits @ (32 | 64))) = (number("operand")?, number("bits")?) else {
         return Err(Unable::because("the recipe needs the settings `operand`, and `bits` as 32 or 64"));
     };
-    widen_operand(rw, inst, rw.num_defs(inst) + operand as usize, Type::scalar(bits))
+    widen_operand(rw, inst, rw.num_defs(inst) + operand as usize, Type::integer(bits))
 }
 
 fn widen_operand(rw: &mut Rewriter<'_>, inst: Inst, index: usize, wide: Type) -> Outcome {
     let ty = rw.ty(typed_operand(rw, inst, index)?);
-    if ty != wide {
+    if !ty.matches(wide) {
         Unable::unless(ty.is_scalar() && ty.bits() < wide.bits())?;
         rw.edit(inst, |rw| rw.cast_source(inst, index, wide, G_ANYEXT));
     }

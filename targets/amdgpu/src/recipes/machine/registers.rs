@@ -27,8 +27,9 @@ pub(super) fn register(hooks: &mut Hooks) {
 
 /// `%value:s32 = call move_from_register($name)`, for a register that only a scalar move can read.
 fn move_from_register(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
-    let (&[Dst::Type(ty @ (Type::S32 | Type::S64))], [Operand::Reg(_)]) = (results, arguments) else {
-        return Err(Unable::because("`move_from_register` makes a new s32 or s64 from one register"));
+    let ty = match (results, arguments) {
+        (&[Dst::Type(ty)], [Operand::Reg(_)]) if ty.matches(Type::S32) || ty.matches(Type::S64) => ty,
+        _ => return Err(Unable::because("`move_from_register` makes a new s32 or s64 from one register")),
     };
     let value = rw.new_reg(ty);
     set_class(rw, value, &format!("sreg_{}", ty.bits()));

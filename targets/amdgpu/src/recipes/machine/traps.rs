@@ -29,7 +29,7 @@ fn trap_by_ending_program(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
 /// The handler expects the queue's address in the first two scalar registers.
 fn trap_with_queue(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
     let queue = if abi::has_queue_in_arguments(rw, rw.options()) {
-        arguments::load_implicit_argument(rw, Type::scalar(64), QUEUE_ARGUMENT_OFFSET)?
+        arguments::load_implicit_argument(rw, Type::I64, QUEUE_ARGUMENT_OFFSET)?
     } else {
         let queue = rw.new_reg(CONSTANT_POINTER);
         arguments::read(rw, queue, "queue.ptr")?;

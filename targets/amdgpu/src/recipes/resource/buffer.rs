@@ -15,7 +15,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (call, memory) = (Call::new(rw, inst)?, access_of(rw, inst)?);
     call.result(rw, "data")?;
     let status = call.regs(rw, "status")?.first().copied();
-    require(status.is_none_or(|status| rw.ty(status) == Type::S32), || "the status must be an s32")?;
+    require(status.is_none_or(|status| rw.ty(status).matches(Type::S32)), || "the status must be an s32")?;
     let resource = resource_and_index(rw, &call)?;
     load_as_registers(rw, inst, &memory)?;
     let data = rw.reg(inst, 0);
@@ -29,11 +29,11 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let loaded = match status {
         Some(_) => words(ty.bits().div_ceil(32) + 1),
         None if is_unpacked => words(ty.lanes()),
-        None if is_extended && ty.bits() < 32 => Type::S32,
+        None if is_extended && ty.bits() < 32 => Type::I32,
         None => return call.replace(rw, opcode, &[data], &address),
     };
     let fills_words =
-        ty.bits() == 32 || ty.bits().is_multiple_of(32) && !ty.is_vector() || ty.element() == Type::S32;
+        ty.bits() == 32 || ty.bits().is_multiple_of(32) && !ty.is_vector() || ty.element().matches(Type::S32);
     require(ty.is_scalar() && ty.bits() < 32 || fills_words || is_unpacked, || {
         format!("the loaded words cannot become {ty}")
     })?;
@@ -42,7 +42,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     if let Some(status) = status {
         split_off_status(rw, loaded, data, status);
     } else if is_unpacked {
-        let lanes = rw.unmerge(Type::S32, loaded);
+        let lanes = rw.unmerge(Type::I32, loaded);
         let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_TRUNC, ty.element(), &[lane])).collect();
         rw.merge(data, &lanes);
     } else {
@@ -57,7 +57,7 @@ fn split_off_status(rw: &mut Rewriter<'_>, loaded: Reg, data: Reg, status: Reg) 
     if bits == 32 {
         return rw.unmerge_into(&[data, status], loaded);
     }
-    let parts: Regs = (0..bits.div_ceil(32)).map(|_| rw.new_reg(Type::S32)).collect();
+    let parts: Regs = (0..bits.div_ceil(32)).map(|_| rw.new_reg(Type::I32)).collect();
     rw.unmerge_into(&[&parts[..], &[status]].concat(), loaded);
     match parts[..] {
         [word] => rw.op(G_TRUNC, data, &[word]),
@@ -135,7 +135,7 @@ impl Form {
 /// A raw buffer has the index 0.
 fn resource_and_index(rw: &mut Rewriter<'_>, call: &Call) -> Outcome<[Reg; 2]> {
     let resource = descriptor_as_words(rw, call.reg(rw, "resource")?);
-    Ok([resource, if call.has("index") { call.reg(rw, "index")? } else { rw.constant(Type::S32, 0) }])
+    Ok([resource, if call.has("index") { call.reg(rw, "index")? } else { rw.constant(Type::I32, 0) }])
 }
 
 /// The operands that follow the data.
@@ -145,7 +145,9 @@ fn address(rw: &mut Rewriter<'_>, call: &Call, [resource, index]: [Reg; 2]) -> O
         [resource, index, offset, call.reg(rw, "scalar_offset")?].into_iter().map(Operand::from).collect();
     operands.push(Operand::Imm(immediate.into()));
     operands.extend_from_slice(call.operands(rw, "format"));
-    operands.extend_from_slice(call.operands(rw, "aux"));
+    // llc passes these bits on as an unsigned word.
+    let unsigned = |aux: &Operand| aux.as_imm().map_or(*aux, |bits| i64::from(bits as u32).into());
+    operands.extend(call.operands(rw, "aux").iter().map(unsigned));
     operands.push(Operand::Imm(if call.has("index") { -1 } else { 0 }));
     Ok(operands)
 }
@@ -153,10 +155,10 @@ fn address(rw: &mut Rewriter<'_>, call: &Call, [resource, index]: [Reg; 2]) -> O
 /// Moves the low bits of a constant addend into the immediate. The rest is a round number, which
 /// neighbouring accesses are likely to share.
 fn split_offset(rw: &mut Rewriter<'_>, offset: Reg) -> Outcome<(Reg, u32)> {
-    require(rw.ty(offset) == Type::S32, || "the offset must be an s32")?;
+    require(rw.ty(offset).matches(Type::S32), || "the offset must be an s32")?;
     let (mut base, addend) = base_and_addend(rw, offset).unwrap_or((Some(offset), 0));
     if let Some(pointer) = base.filter(|&base| rw.ty(base).is_pointer()) {
-        base = Some(rw.op(G_PTRTOINT, Type::S32, &[pointer]));
+        base = Some(rw.op(G_PTRTOINT, Type::I32, &[pointer]));
     }
     let bits = parameters::of_subtarget(rw.table(), parameters::BUFFER_IMMEDIATE_BITS).min(31);
     // The register must not be negative, even if the immediate would make up for it.
@@ -164,10 +166,10 @@ fn split_offset(rw: &mut Rewriter<'_>, offset: Reg) -> Outcome<(Reg, u32)> {
     let register = match (base, addend - immediate) {
         (Some(base), 0) => base,
         (Some(base), rest) => {
-            let rest = rw.constant(Type::S32, rest);
-            rw.op(G_ADD, Type::S32, &[base, rest])
+            let rest = rw.constant(Type::I32, rest);
+            rw.op(G_ADD, Type::I32, &[base, rest])
         }
-        (None, rest) => rw.constant(Type::S32, rest),
+        (None, rest) => rw.constant(Type::I32, rest),
     };
     Ok((register, immediate))
 }
@@ -190,7 +192,7 @@ fn base_and_addend(rw: &Rewriter<'_>, offset: Reg) -> Option<(Option<Reg>, u32)>
             let sum = defined_by(rw, rw.reg(def, 1), G_PTR_ADD)?;
             let pointer = rw.reg(sum, 1);
             let base = defined_by(rw, pointer, G_INTTOPTR).map_or(pointer, |cast| rw.reg(cast, 1));
-            let is_word = rw.ty(base).is_pointer() || rw.ty(base) == Type::S32;
+            let is_word = rw.ty(base).is_pointer() || rw.ty(base).matches(Type::S32);
             is_word.then_some((Some(base), constant(rw.reg(sum, 2))?))
         }
         _ => None,

@@ -10,11 +10,11 @@ use crate::abi::space;
 use crate::parameters::{self, Feature};
 use crate::recipes::memory::{load_as_words, pointers_as_words};
 
-pub(super) const HALVES: Type = Type::vector(2, Type::S16);
+pub(super) const HALVES: Type = Type::vector(2, Type::I16);
 
 /// `count` words: a vector, or one `s32`.
 pub(super) fn words(count: u32) -> Type {
-    Type::S32.with_lanes(count)
+    Type::I32.with_lanes(count)
 }
 
 fn holds_descriptors(ty: Type) -> bool {
@@ -31,7 +31,7 @@ fn register_type(rw: &Rewriter<'_>, ty: Type, memory: &MemOperand) -> Outcome<Op
     let mut query = Query::new(G_LOAD, &[ty, rw.table().dialect().pointer(space::BUFFER_RESOURCE)]);
     query.memory = Some(memory.into());
     let registers = if ty.bits() <= 32 { ty.as_scalar() } else { words(ty.bits() / 32) };
-    Ok((rw.parameter(parameters::NEEDS_BITCAST, &query)? && registers != ty).then_some(registers))
+    Ok((rw.parameter(parameters::NEEDS_BITCAST, &query)? && !registers.matches(ty)).then_some(registers))
 }
 
 /// Makes `inst` define its first result in a type that registers have. The rewriter stays before it.
@@ -52,16 +52,20 @@ pub(super) fn store_as_registers(rw: &mut Rewriter<'_>, data: Reg, memory: &MemO
     if let Some(registers) = register_type(rw, rw.ty(data), memory)? {
         data = rw.op(G_BITCAST, registers, &[data]);
     }
-    Ok(if matches!(rw.ty(data), Type::S8 | Type::S16) { rw.op(G_ANYEXT, Type::S32, &[data]) } else { data })
+    Ok(if matches!(rw.ty(data).without_kind(), Type::S8 | Type::S16) {
+        rw.op(G_ANYEXT, Type::I32, &[data])
+    } else {
+        data
+    })
 }
 
 /// The vector `data` of 16-bit lanes, as a formatted store takes it.
 pub(super) fn store_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
     let ty = rw.ty(data);
-    require(ty.element() == Type::S16, || format!("16-bit data cannot have the type {ty}"))?;
+    require(ty.element().matches(Type::S16), || format!("16-bit data cannot have the type {ty}"))?;
     Ok(if Feature::UnpackedD16.is_on(rw.table()) {
-        let lanes = rw.unmerge(Type::S16, data);
-        let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_ANYEXT, Type::S32, &[lane])).collect();
+        let lanes = rw.unmerge(Type::I16, data);
+        let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_ANYEXT, Type::I32, &[lane])).collect();
         rw.merge(words(ty.lanes()), &lanes)
     } else if ty.lanes() == 3 {
         rw.pad_lanes(ty.with_lanes(4), data)

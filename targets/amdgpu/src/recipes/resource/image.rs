@@ -14,7 +14,7 @@ pub(super) fn access(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let call = Call::new(rw, inst)?;
     let result = call.has("texel").then(|| call.result(rw, "texel")).transpose()?;
     let data = call.has("data").then(|| call.reg(rw, "data")).transpose()?;
-    let has_halves = result.or(data).is_some_and(|value| rw.ty(value).element() == Type::S16);
+    let has_halves = result.or(data).is_some_and(|value| rw.ty(value).element().matches(Type::S16));
     let d16_opcode = call.optional_opcode("d16")?.filter(|_| has_halves);
     let opcode = d16_opcode.map_or_else(|| call.opcode("opcode"), Ok)?;
 
@@ -72,7 +72,10 @@ fn dmask(rw: &Rewriter<'_>, call: &Call) -> Outcome<u32> {
 /// A compare-and-swap takes both its values in one vector.
 fn join_compared_value(rw: &mut Rewriter<'_>, call: &Call, data: Reg) -> Outcome {
     let (ty, compared) = (rw.ty(data), call.reg(rw, "compare")?);
-    require(!ty.is_vector() && rw.ty(compared) == ty, || "compare-and-swap needs two scalars of one type")?;
+    require(
+        !ty.is_vector() && rw.ty(compared).matches(ty),
+        || "compare-and-swap needs two scalars of one type",
+    )?;
     let (both, none) = (rw.merge(ty.with_lanes(2), &[data, compared]), no_register(rw));
     rw.set_operand(call.inst, call.index("data")?, both);
     rw.set_operand(call.inst, call.index("compare")?, none);
@@ -93,7 +96,7 @@ fn store_texel_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
         let packed = rw.op(G_BITCAST, words(lanes / 2), &[data]);
         rw.pad_lanes(words(lanes), packed)
     } else {
-        let padded = rw.pad_lanes(Type::S16.with_lanes(2 * lanes), data);
+        let padded = rw.pad_lanes(Type::I16.with_lanes(2 * lanes), data);
         rw.op(G_BITCAST, words(lanes), &[padded])
     })
 }

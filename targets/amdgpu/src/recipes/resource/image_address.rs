@@ -37,7 +37,7 @@ impl Address {
             [a?, b?, c?, d?, e?, f?]
         };
         coordinates.extend(level);
-        let is_16_bit = |group: &Regs| group.first().is_some_and(|&reg| rw.ty(reg) == Type::S16);
+        let is_16_bit = |group: &Regs| group.first().is_some_and(|&reg| rw.ty(reg).matches(Type::S16));
         let (a16, has_g16) = (is_16_bit(&coordinates), Feature::G16.is_on(rw.table()));
         // Without g16, one switch sets the width of both.
         let g16 = if gradients.is_empty() { a16 && !has_g16 } else { is_16_bit(&gradients) };
@@ -48,7 +48,7 @@ impl Address {
         let groups = vec![offset, bias, depth, along_x.into(), along_y.into(), coordinates];
         for group in &groups {
             let wanted = if is_16_bit(group) && (a16 || g16) { Type::S16 } else { Type::S32 };
-            if let Some(&misfit) = group.iter().find(|&&reg| rw.ty(reg) != wanted) {
+            if let Some(&misfit) = group.iter().find(|&&reg| !rw.ty(reg).matches(wanted)) {
                 return Err(Unable::because(format!(
                     "an address has {} in place of {wanted}",
                     rw.ty(misfit)
@@ -85,7 +85,7 @@ impl Address {
         for group in self.groups.iter().filter(|group| !group.is_empty()) {
             if !is_packed {
                 words.extend_from_slice(group);
-            } else if rw.ty(group[0]) == Type::S16 {
+            } else if rw.ty(group[0]).matches(Type::S16) {
                 words.extend(group.chunks(2).map(|pair| pair_up(rw, pair)));
             } else {
                 words.extend(group.iter().map(|&word| rw.op(G_BITCAST, HALVES, &[word])));
@@ -107,7 +107,7 @@ impl Address {
 }
 
 fn pair_up(rw: &mut Rewriter<'_>, halves: &[Reg]) -> Reg {
-    let high = halves.get(1).copied().unwrap_or_else(|| rw.undef(Type::S16));
+    let high = halves.get(1).copied().unwrap_or_else(|| rw.undef(Type::I16));
     rw.merge(HALVES, &[halves[0], high])
 }
 

@@ -29,7 +29,7 @@ impl Loaded {
         if status.is_none() && !ty.is_vector() {
             return Ok(None);
         }
-        let has_halves = ty.element() == Type::S16;
+        let has_halves = ty.element().matches(Type::S16);
         let is_packed = has_halves && !Feature::UnpackedD16.is_on(rw.table());
         let count = if is_packed { channels.div_ceil(2) } else { channels };
         let loaded = match status {
@@ -38,32 +38,37 @@ impl Loaded {
             None if has_halves => words(count),
             None => ty.with_lanes(count),
         };
-        if status.is_none() && loaded == ty {
+        if status.is_none() && loaded.matches(ty) {
             return Ok(None);
         }
-        require(has_halves || ty.element() == Type::S32, || format!("the loaded words cannot become {ty}"))?;
-        require(status.is_none_or(|status| rw.ty(status) == Type::S32), || "the status must be an s32")?;
+        require(has_halves || ty.element().matches(Type::S32), || {
+            format!("the loaded words cannot become {ty}")
+        })?;
+        require(
+            status.is_none_or(|status| rw.ty(status).matches(Type::S32)),
+            || "the status must be an s32",
+        )?;
         Ok(Some(Loaded { register: rw.new_reg(loaded), texel, status, is_packed }))
     }
 
     /// Defines the call's old results. Channels that were not loaded are undefined.
     pub fn unpack(self, rw: &mut Rewriter<'_>) {
         let (texel, ty) = (self.texel, rw.ty(self.texel));
-        if let (Some(status), Type::S32) = (self.status, ty) {
+        if let (Some(status), Type::S32) = (self.status, ty.without_kind()) {
             return rw.unmerge_into(&[texel, status], self.register);
         }
         let mut parts = self.words(rw);
-        if ty == Type::S16 {
+        if ty.matches(Type::S16) {
             rw.op(G_TRUNC, texel, &parts);
             return;
         }
-        if ty == HALVES && self.is_packed {
+        if ty.without_kind().matches(HALVES) && self.is_packed {
             rw.op(G_BITCAST, texel, &parts);
             return;
         }
         let part = if self.is_packed { HALVES } else { ty.element() };
         for word in &mut parts {
-            if rw.ty(*word) != part {
+            if !rw.ty(*word).matches(part) {
                 *word = rw.op(if self.is_packed { G_BITCAST } else { G_TRUNC }, part, &[*word]);
             }
         }
@@ -91,7 +96,7 @@ impl Loaded {
         if count == 1 {
             return Regs::from_slice(&[self.register]);
         }
-        let word = if self.is_packed && self.status.is_none() { HALVES } else { Type::S32 };
+        let word = if self.is_packed && self.status.is_none() { HALVES } else { Type::I32 };
         let parts: Regs = (u32::from(self.status.is_some())..count).map(|_| rw.new_reg(word)).collect();
         rw.unmerge_into(&[&parts[..], self.status.as_slice()].concat(), self.register);
         parts

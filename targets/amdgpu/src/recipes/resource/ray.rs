@@ -16,9 +16,9 @@ pub(super) fn intersect(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let call = Call::new(rw, inst)?;
     let (node, extent, origin) = (call.reg(rw, "node")?, call.reg(rw, "extent")?, call.reg(rw, "origin")?);
     let directions = [call.reg(rw, "direction")?, call.reg(rw, "inverse")?];
-    let (is_64_bit, is_a16) = (rw.ty(node) == Type::S64, rw.ty(directions[0]) == HALF_POINT);
+    let (is_64_bit, is_a16) = (rw.ty(node).matches(Type::S64), rw.ty(directions[0]).matches(HALF_POINT));
     let direction = if is_a16 { HALF_POINT } else { POINT };
-    let types = [node, extent, origin, directions[0], directions[1]].map(|reg| rw.ty(reg));
+    let types = [node, extent, origin, directions[0], directions[1]].map(|reg| rw.ty(reg).without_kind());
     let wanted = [if is_64_bit { Type::S64 } else { Type::S32 }, Type::S32, POINT, direction, direction];
     require(types == wanted, || "a ray is a node, an s32 extent, and three vectors of three lanes")?;
 
@@ -42,12 +42,12 @@ pub(super) fn intersect(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             address.extend(directions.map(|direction| rebuild(rw, direction)));
         }
     } else {
-        address = rw.pieces(node, Type::S32);
+        address = rw.pieces(node, Type::I32);
         address.push(extent);
-        address.extend(rw.unmerge(Type::S32, origin));
+        address.extend(rw.unmerge(Type::I32, origin));
         let lanes = directions.map(|vector| rw.unmerge(direction.element(), vector)).concat();
         if is_a16 {
-            address.extend(lanes.chunks(2).map(|pair| rw.merge(Type::S32, pair)));
+            address.extend(lanes.chunks(2).map(|pair| rw.merge(Type::I32, pair)));
         } else {
             address.extend(lanes);
         }
@@ -66,10 +66,10 @@ pub(super) fn intersect_instance(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let call = Call::new(rw, inst)?;
     let (extent, mask) = (call.reg(rw, "extent")?, call.reg(rw, "mask")?);
     require(
-        [rw.ty(extent), rw.ty(mask)] == [Type::S32, Type::S8],
+        rw.ty(extent).matches(Type::S32) && rw.ty(mask).matches(Type::S8),
         || "the extent is an s32, and the mask an s8",
     )?;
-    let mask = rw.op(G_ANYEXT, Type::S32, &[mask]);
+    let mask = rw.op(G_ANYEXT, Type::I32, &[mask]);
     let mut address = vec![call.reg(rw, "node")?, rw.merge(words(2), &[extent, mask])];
     for name in ["origin", "direction", "children", "resource"] {
         address.push(call.reg(rw, name)?);
@@ -84,16 +84,16 @@ fn numbered(number: i64, address: &[Reg]) -> Vec<Operand> {
 }
 
 fn rebuild(rw: &mut Rewriter<'_>, point: Reg) -> Reg {
-    let lanes = rw.unmerge(Type::S32, point);
+    let lanes = rw.unmerge(Type::I32, point);
     rw.merge(POINT, &lanes)
 }
 
 /// Each word holds one lane of both directions.
 fn interleave(rw: &mut Rewriter<'_>, directions: [Reg; 2]) -> Reg {
-    let [direction, inverse] = directions.map(|vector| rw.unmerge(Type::S16, vector));
+    let [direction, inverse] = directions.map(|vector| rw.unmerge(Type::I16, vector));
     let word = |(&direction, &inverse)| {
         let pair = rw.merge(HALVES, &[inverse, direction]);
-        rw.op(G_BITCAST, Type::S32, &[pair])
+        rw.op(G_BITCAST, Type::I32, &[pair])
     };
     let words: Regs = direction.iter().zip(&inverse).map(word).collect();
     rw.merge(POINT, &words)

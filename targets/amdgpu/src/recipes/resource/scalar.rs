@@ -35,7 +35,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         drop_name(rw, inst, target_opcode(rw, opcode));
         rw.function_mut().set_memory(inst, &[access_of(Type::scalar(ty.bytes() * 8))]);
         match (extends, has_size, loaded.is_vector()) {
-            (true, ..) => rw.cast_result(inst, 0, Type::S32, G_TRUNC),
+            (true, ..) => rw.cast_result(inst, 0, Type::I32, G_TRUNC),
             (_, true, _) => {}
             (.., true) => rw.pad_result(inst, 0, loaded.with_lanes(loaded.lanes().next_power_of_two())),
             (.., false) => rw.cast_result(inst, 0, Type::scalar(bits.next_power_of_two()), G_TRUNC),

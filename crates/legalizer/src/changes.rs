@@ -1,0 +1,20 @@
+//! What later releases of LLVM changed in the code that is written in Rust.
+//!
+//! Each change has a switch, which the release's rule file turns on. Off is what llc 22 does.
+
+crate::parameters! {
+    /// Every switch.
+    pub(crate) ALL;
+    /// A column of a long multiplication sums the upper halves of the column before it first.
+    SUMS_HIGH_PRODUCTS_FIRST: bool = "SumsHighProductsFirst";
+    /// A widened `G_CTLZ` subtracts with `nuw`, and one of a nonzero value extends with any bits.
+    TIGHTENS_WIDENED_COUNTS: bool = "TightensWidenedCounts";
+    /// The casts around a widened floating-point operation get its flags.
+    FLAGS_FLOAT_CASTS: bool = "FlagsFloatCasts";
+    /// A lowered `G_EXTRACT` can give a pointer.
+    EXTRACTS_POINTERS: bool = "ExtractsPointers";
+    /// Minimums, maximums, roots, powers, roundings and conversions count as never signalling.
+    KNOWS_MORE_QUIET_RESULTS: bool = "KnowsMoreQuietResults";
+    /// Known bits cover trailing zeros, funnel shifts and saturating sums.
+    KNOWS_MORE_BITS: bool = "KnowsMoreBits";
+}
