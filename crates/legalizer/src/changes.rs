@@ -11,10 +11,12 @@ crate::parameters! {
     TIGHTENS_WIDENED_COUNTS: bool = "TightensWidenedCounts";
     /// The casts around a widened floating-point operation get its flags.
     FLAGS_FLOAT_CASTS: bool = "FlagsFloatCasts";
-    /// A lowered `G_EXTRACT` can give a pointer.
-    EXTRACTS_POINTERS: bool = "ExtractsPointers";
+    /// A lowered `G_EXTRACT` or `G_INSERT` casts a pointer to or from an integer as it needs.
+    CASTS_POINTER_FIELDS: bool = "CastsPointerFields";
     /// Minimums, maximums, roots, powers, roundings and conversions count as never signalling.
     KNOWS_MORE_QUIET_RESULTS: bool = "KnowsMoreQuietResults";
+    /// An operation on vectors of constants is folded even if they come through a `G_BITCAST`.
+    FOLDS_THROUGH_BITCASTS: bool = "FoldsThroughBitcasts";
     /// Known bits cover trailing zeros, funnel shifts and saturating sums.
     KNOWS_MORE_BITS: bool = "KnowsMoreBits";
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use fastrand::Rng;
-use gisel_mir::Type;
+use gisel_mir::{ScalarKind, Type};
 
 use crate::types::{self, Domain, S32, register_tuple};
 
@@ -36,6 +36,8 @@ impl Display for Value {
 
 pub(crate) struct Builder {
     pub(crate) rng: Rng,
+    /// Whether scalars have kinds. Only floats carry theirs; the rest become integers in the final text.
+    is_typed: bool,
     /// Lines of YAML that the body needs.
     pub(crate) header: Vec<&'static str>,
     liveins: Vec<String>,
@@ -51,11 +53,12 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new(rng: Rng) -> Builder {
+    pub(crate) fn new(rng: Rng, is_typed: bool) -> Builder {
         let [liveins, entry, lines] = Default::default();
         let [available, results] = Default::default();
         Builder {
             rng,
+            is_typed,
             header: Vec::new(),
             liveins,
             entry,
@@ -76,9 +79,22 @@ impl Builder {
         types::one_of(&mut self.rng, items)
     }
 
+    pub(crate) fn pick(&mut self, domain: Domain) -> Type {
+        let ty = domain.pick(&mut self.rng);
+        let is_float = self.is_typed
+            && Domain::Float.accepts(ty)
+            && domain.wants_floats().unwrap_or_else(|| self.one_in(3));
+        if is_float { ty.with_kind(ScalarKind::Float) } else { ty }
+    }
+
+    pub(crate) fn accepts(&self, domain: Domain, ty: Type) -> bool {
+        let has_kind = domain.wants_floats().is_none_or(|wanted| wanted == ty.has_float_kind());
+        domain.accepts(ty) && (has_kind || !self.is_typed)
+    }
+
     /// A type of `domain`, with `lanes` lanes.
     pub(crate) fn type_with_lanes(&mut self, domain: Domain, lanes: u32) -> Type {
-        domain.pick(&mut self.rng).element().with_lanes(lanes)
+        self.pick(domain).element().with_lanes(lanes)
     }
 
     pub(crate) fn reserve(&mut self, ty: Type) -> Value {
@@ -127,7 +143,7 @@ impl Builder {
             "G_ICMP" => "samesign",
             "G_PTR_ADD" => "nuw nusw inbounds",
             "G_FREEZE" | "G_FSHL" | "G_FSHR" | "G_FRAME_INDEX" | "G_GET_FPENV" => "",
-            _ if opcode.starts_with("G_ATOMIC") => "",
+            _ if opcode.starts_with("G_ATOMIC") || opcode.ends_with("SIDE_EFFECTS") => "",
             _ if opcode.contains("_F") || opcode.contains("ROUND") || opcode == "G_SELECT" => {
                 "nnan ninf nsz arcp contract afn reassoc"
             }
@@ -145,7 +161,7 @@ impl Builder {
 
     /// An operand of any type of `domain`.
     pub(crate) fn any(&mut self, domain: Domain) -> Value {
-        let ty = domain.pick(&mut self.rng);
+        let ty = self.pick(domain);
         self.operand(ty)
     }
 
@@ -155,7 +171,7 @@ impl Builder {
         let value = match self.rng.u32(..24) {
             0..=4 if !earlier.is_empty() => return self.one_of(&earlier),
             5..=7 => self.constant(ty, None),
-            8 if Domain::Float.accepts(ty) => self.float_constant(ty),
+            8 if self.accepts(Domain::Float, ty) => self.float_constant(ty),
             9 => self.glue(ty, "G_IMPLICIT_DEF"),
             _ => self.input(ty),
         };
@@ -169,6 +185,9 @@ impl Builder {
     }
 
     pub(crate) fn constant(&mut self, ty: Type, limit: Option<u32>) -> Value {
+        if ty.has_float_kind() {
+            return self.float_constant(ty);
+        }
         self.lanewise(ty, |builder| {
             let number = match (limit, builder.rng.u32(..4)) {
                 (Some(limit), _) => builder.rng.u32(..limit).into(),
@@ -292,13 +311,22 @@ impl Builder {
             lines.push(format!("    liveins: {}", list(&self.liveins)));
         }
         lines.extend(self.entry.into_iter().chain(self.lines));
-        lines.join("\n") + "\n...\n"
+        let text = lines.join("\n") + "\n...\n";
+        if self.is_typed { with_integer_kinds(&text) } else { text }
     }
+}
+
+/// `text` as LLVM 23 has it: each `s32` is an `i32`, and two opcodes have other names.
+fn with_integer_kinds(text: &str) -> String {
+    let sizes = ('1'..='9').flat_map(|digit| ["(", " x "].map(|before| (before, digit)));
+    sizes.fold(text.replace("_ZERO_UNDEF", "_ZERO_POISON"), |text, (before, digit)| {
+        text.replace(&format!("{before}s{digit}"), &format!("{before}i{digit}"))
+    })
 }
 
 /// The type with wider elements that fills a register tuple, if there is one.
 fn in_registers(ty: Type) -> Option<Type> {
-    let wide = ty.with_element_bits((ty.element_bits() / 32 + 1) * 32);
+    let wide = ty.without_kind().with_element_bits((ty.element_bits() / 32 + 1) * 32);
     register_tuple(0, wide.bits()).filter(|_| !ty.has_pointers()).map(|_| wide)
 }
 

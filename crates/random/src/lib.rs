@@ -13,6 +13,7 @@
 
 mod builder;
 mod chain;
+mod module;
 mod operations;
 mod shapes;
 mod types;
@@ -21,6 +22,7 @@ use fastrand::Rng;
 
 use crate::builder::Builder;
 pub use crate::chain::chain;
+pub use crate::module::file;
 use crate::operations::Operation;
 pub use crate::types::{pointer, register_tuple};
 
@@ -30,6 +32,8 @@ pub struct Generator {
     seed: u64,
     operations: Vec<Operation>,
     max_length: usize,
+    is_typed: bool,
+    has_ir: bool,
 }
 
 /// One function.
@@ -47,7 +51,13 @@ pub struct Program {
 impl Generator {
     /// Chains of up to six of any operation.
     pub fn new(seed: u64) -> Generator {
-        Generator { seed, operations: operations::all().collect(), max_length: 6 }
+        Generator {
+            seed,
+            operations: operations::all().collect(),
+            max_length: 6,
+            is_typed: false,
+            has_ir: false,
+        }
     }
 
     /// Keeps only the named opcodes and intrinsics. Case and `G_` do not matter; a final `*` is a wildcard.
@@ -68,6 +78,18 @@ impl Generator {
         Generator { max_length: max_length.max(1), ..self }
     }
 
+    /// Gives scalars the kinds of LLVM 23, as in `i32` and `f16`.
+    #[must_use]
+    pub fn typed(self, is_typed: bool) -> Generator {
+        Generator { is_typed, ..self }
+    }
+
+    /// Gives each program a calling convention and attributes, which [`file()`] puts in an IR module.
+    #[must_use]
+    pub fn with_ir(self, has_ir: bool) -> Generator {
+        Generator { has_ir, ..self }
+    }
+
     /// The opcodes and intrinsics that it draws from.
     pub fn operations(&self) -> impl Iterator<Item = &'static str> {
         self.operations.iter().map(|operation| operation.name)
@@ -77,11 +99,12 @@ impl Generator {
     pub fn program(&self, index: u64) -> Program {
         let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ Rng::with_seed(!index).u64(..));
         let length = if rng.bool() { 1 } else { rng.usize(1..=self.max_length) };
-        let mut builder = Builder::new(rng.fork());
+        let mut builder = Builder::new(rng.fork(), self.is_typed);
         let mut operations = Vec::new();
         let mut last = None;
         for _ in 0..length {
-            let fits = |o: &&Operation| last.is_none_or(|value: builder::Value| o.domain.accepts(value.ty));
+            let fits =
+                |o: &&Operation| last.is_none_or(|value: builder::Value| builder.accepts(o.domain, value.ty));
             let fitting: Vec<&Operation> = self.operations.iter().filter(fits).collect();
             let Some(operation) = draw(&mut rng, &fitting) else { break };
             let first = last.unwrap_or_else(|| builder.any(operation.domain));
@@ -89,7 +112,11 @@ impl Generator {
             operations.push(operation.name);
         }
         let name = format!("f{index}");
-        Program { text: builder.finish(&name), name, operations }
+        let mut text = builder.finish(&name);
+        if self.has_ir {
+            text.insert_str("---\n".len(), &module::definition(&mut rng, &name, self.is_typed));
+        }
+        Program { text, name, operations }
     }
 }
 

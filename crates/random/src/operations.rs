@@ -1,7 +1,7 @@
 //! The opcodes and intrinsics that llc legalizes for AMDGPU, and the shape of each.
 
 use crate::builder::{Builder, Value};
-use crate::shapes::{arithmetic, casts, control, memory, vectors};
+use crate::shapes::{arithmetic, casts, control, memory, resources, vectors};
 use crate::types::Domain::{self, *};
 
 /// Emits the named operation on a first operand, and returns the value that the chain goes on with.
@@ -97,6 +97,12 @@ const TABLE: &[(usize, Domain, Shape, &str)] = &[
     (1, Word, control::preloaded, "llvm.amdgcn.workitem.id.x llvm.amdgcn.workitem.id.y llvm.amdgcn.workgroup.id.x
         llvm.amdgcn.wavefrontsize"),
     (1, Pointer, control::space_test, "llvm.amdgcn.is.shared llvm.amdgcn.is.private"),
+    (1, Float, resources::buffer, "llvm.amdgcn.raw.buffer.load llvm.amdgcn.struct.ptr.buffer.load
+        llvm.amdgcn.raw.ptr.buffer.store llvm.amdgcn.struct.buffer.store llvm.amdgcn.raw.buffer.load.format
+        llvm.amdgcn.struct.ptr.buffer.store.format llvm.amdgcn.struct.tbuffer.load llvm.amdgcn.raw.ptr.tbuffer.store"),
+    (1, Word, resources::buffer, "llvm.amdgcn.raw.buffer.atomic.add llvm.amdgcn.struct.ptr.buffer.atomic.swap"),
+    (1, Float, resources::image, "llvm.amdgcn.image.load.1d llvm.amdgcn.image.load.mip.3d llvm.amdgcn.image.store.2d
+        llvm.amdgcn.image.sample.l.2d llvm.amdgcn.image.sample.lz.cube"),
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = Operation> {

@@ -53,6 +53,15 @@ impl Domain {
         }
     }
 
+    /// Whether it takes floats, and not integers. `None` if it takes both.
+    pub(crate) fn wants_floats(self) -> Option<bool> {
+        match self {
+            Domain::Any | Domain::Vector | Domain::Word => None,
+            Domain::Float | Domain::FloatScalar | Domain::FloatVector => Some(true),
+            _ => Some(false),
+        }
+    }
+
     pub(crate) fn pick(self, rng: &mut Rng) -> Type {
         std::iter::repeat_with(|| any(rng)).find(|&ty| self.accepts(ty)).expect("the series is endless")
     }

@@ -50,7 +50,8 @@ fn configurations(mir: &str, cpus: &[String]) -> BTreeSet<Vec<String>> {
     }
     let run_lines = mir.lines().filter_map(|line| {
         let command = line.strip_prefix('#')?.trim_start().strip_prefix("RUN:")?.trim_start();
-        let arguments = command.strip_prefix("not ").unwrap_or(command).strip_prefix("llc ")?;
+        let arguments = command.strip_prefix("not ").unwrap_or(command).split_once(' ');
+        let (_, arguments) = arguments.filter(|(tool, _)| tool.split('-').next() == Some("llc"))?;
         let is_kept = |word: &String| {
             word.starts_with('-')
                 && KEPT_FLAGS.iter().any(|flag| word.trim_start_matches('-').starts_with(flag))

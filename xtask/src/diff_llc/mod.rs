@@ -18,13 +18,14 @@ use crate::{Result, workspace};
 /// How many random programs share a process, and with it a triple and an optimization level.
 const BATCH: u64 = 50;
 const TRIPLES: [&str; 4] = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"];
-const DEFAULT_CPUS: [&str; 4] = ["tahiti", "fiji", "gfx900", "gfx1100"];
+const GENERATIONS: [&str; 9] =
+    ["tahiti", "hawaii", "fiji", "gfx900", "gfx942", "gfx1010", "gfx1100", "gfx1200", "gfx1250"];
 
 #[derive(clap::Args)]
 pub struct Args {
     /// .mir files, or folders of them. With none, random programs are compared
     paths: Vec<PathBuf>,
-    /// The processors [default: a file's RUN lines; tahiti,fiji,gfx900,gfx1100 for random programs]
+    /// The processors [default: a file's RUN lines; for random programs, the generations take turns]
     #[arg(long, value_delimiter = ',')]
     cpus: Vec<String>,
     /// Generate only these opcodes and intrinsics, such as G_ADD,fsqrt,'atomicrmw_*'
@@ -33,7 +34,7 @@ pub struct Args {
     /// Chooses the random programs
     #[arg(long, default_value_t = 1, conflicts_with = "paths")]
     seed: u64,
-    /// How many random programs; each runs on every processor
+    /// How many random programs; each runs on every one of --cpus
     #[arg(long, default_value_t = 200, conflicts_with = "paths")]
     count: u64,
     /// The most operations in a random program
@@ -51,9 +52,12 @@ pub struct Args {
     /// The percentage of matches that counts as success
     #[arg(long, default_value_t = 100.0)]
     at_least: f64,
-    /// The reference
-    #[arg(long, default_value = "llc-22")]
-    llc: String,
+    /// The release of LLVM. From 23 on, random programs are typed
+    #[arg(long, default_value_t = 22)]
+    llvm: u32,
+    /// The reference [default: llc-RELEASE]
+    #[arg(long)]
+    llc: Option<String>,
     #[command(flatten)]
     gisel: workspace::Gisel,
 }
@@ -93,7 +97,7 @@ struct Tools {
 }
 
 impl Tools {
-    /// Compares functions that need no IR module. gisel is spared those on which llc breaks.
+    /// Compares functions that stand alone. gisel is spared those on which llc breaks.
     fn compare(&self, functions: &[Function], flags: &[String]) -> Result<Vec<Comparison>> {
         let references = self.llc.legalize_each(&functions.iter().collect::<Vec<_>>(), flags)?;
         let answered = functions.iter().zip(&references).filter(|(_, llc)| !matches!(llc, Outcome::Broke(_)));
@@ -111,12 +115,14 @@ impl Tools {
 pub fn run(args: &Args) -> Result<bool> {
     let generator = Generator::new(args.seed).only(&args.opcodes)?.max_length(args.length);
     if args.print {
+        let generator = generator.typed(args.llvm > 22);
         print!("{}", (0..args.count).map(|index| generator.program(index).text).collect::<String>());
         return Ok(true);
     }
-    let tools = Tools { llc: Tool::llc(&args.llc)?, gisel: Tool::gisel(&args.gisel.build()?) };
+    let llc = Tool::llc(&args.llc.clone().unwrap_or_else(|| format!("llc-{}", args.llvm)))?;
+    let tools = Tools { gisel: Tool::gisel(&args.gisel.build()?, llc.release()), llc };
     let comparisons = if args.paths.is_empty() {
-        compare_random(&tools, &generator, args)?
+        compare_random(&tools, &generator.typed(tools.llc.release() > 22), args)?
     } else {
         files::compare(&tools, &args.paths, &args.cpus)?
     };
@@ -143,13 +149,19 @@ pub fn legalizable_programs(llc: &str, count: u64, flags: &[String]) -> Result<S
 }
 
 fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<Vec<Comparison>> {
-    let cpus = if args.cpus.is_empty() { DEFAULT_CPUS.map(String::from).to_vec() } else { args.cpus.clone() };
+    let cpus = if args.cpus.is_empty() { GENERATIONS.map(String::from).to_vec() } else { args.cpus.clone() };
     for cpu in &cpus {
         tools.llc.check_flags(&[format!("-mtriple={}", TRIPLES[0]), format!("-mcpu={cpu}")])?;
     }
-    let jobs: Vec<(u64, &String)> =
-        (0..args.count.div_ceil(BATCH)).flat_map(|batch| cpus.iter().map(move |cpu| (batch, cpu))).collect();
+    let cpus_of = |batch: u64| match args.cpus.is_empty() {
+        true => std::slice::from_ref(&cpus[batch as usize % cpus.len()]),
+        false => &cpus[..],
+    };
+    let jobs: Vec<(u64, &String)> = (0..args.count.div_ceil(BATCH))
+        .flat_map(|batch| cpus_of(batch).iter().map(move |cpu| (batch, cpu)))
+        .collect();
     let results = jobs.par_iter().map(|&(batch, cpu)| {
+        let generator = generator.clone().with_ir(batch % 5 >= 3);
         let programs =
             (batch * BATCH..args.count.min((batch + 1) * BATCH)).map(|index| generator.program(index));
         let functions = programs.map(|program| Function {

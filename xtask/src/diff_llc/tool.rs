@@ -19,6 +19,7 @@ const SIGXCPU: i32 = 24;
 
 pub struct Tool {
     command: Vec<String>,
+    release: u32,
     /// Processor time for a batch of small functions.
     seconds: u64,
     /// Where its answers are kept, if they never change.
@@ -39,11 +40,21 @@ impl Tool {
         let cache = crate::workspace::output_folder("diff-llc").join("cache").join(digest(&version.stdout));
         fs::create_dir_all(&cache)?;
         let command = [program, "--disable-symbolication", "-x", "mir"].map(String::from).to_vec();
-        Ok(Tool { command, seconds: 1, cache: Some(cache) })
+        let text = String::from_utf8_lossy(&version.stdout);
+        let release =
+            text.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+        let release = release.ok_or_else(|| format!("{program} --version names no release of LLVM"))?;
+        Ok(Tool { command, release, seconds: 1, cache: Some(cache) })
     }
 
-    pub fn gisel(program: &Path) -> Tool {
-        Tool { command: vec![program.display().to_string(), "legalize".into()], seconds: 20, cache: None }
+    pub fn gisel(program: &Path, release: u32) -> Tool {
+        let command = vec![program.display().to_string(), "legalize".into(), format!("--llvm={release}")];
+        Tool { command, release, seconds: 20, cache: None }
+    }
+
+    /// The release of LLVM that it is, or simulates.
+    pub fn release(&self) -> u32 {
+        self.release
     }
 
     /// llc only warns about a processor that it does not know, and then uses another.
@@ -86,7 +97,7 @@ impl Tool {
         if functions.is_empty() {
             return Ok(Vec::new());
         }
-        let mir: String = functions.iter().map(|function| function.text.as_str()).collect();
+        let mir = gisel_random::file(functions.iter().map(|function| function.text.as_str()));
         let names: Vec<&str> = functions.iter().map(|function| function.name.as_str()).collect();
         let breakdown = match self.run(&mir, &names, flags, self.seconds)? {
             Ok(outcomes) => return Ok(outcomes),
@@ -178,7 +189,9 @@ impl Breakdown {
         words.rev().find_map(position).or_else(|| {
             let (_, place) = self.stderr.split_once("<stdin>:")?;
             let line: usize = place.split(':').next()?.parse().ok()?;
-            let mut end = 0;
+            let file = gisel_random::file(functions.iter().map(|function| function.text.as_str()));
+            let own: usize = functions.iter().map(|function| function.text.lines().count()).sum();
+            let mut end = file.lines().count() - own;
             functions.iter().position(|function| {
                 end += function.text.lines().count();
                 line <= end
@@ -217,8 +230,12 @@ mod tests {
 
     #[test]
     fn a_breakdown_costs_only_the_function_that_caused_it() {
-        let tool =
-            Tool { command: ["sh", "-c", FRAGILE].map(String::from).to_vec(), seconds: 1, cache: None };
+        let tool = Tool {
+            command: ["sh", "-c", FRAGILE].map(String::from).to_vec(),
+            release: 22,
+            seconds: 1,
+            cache: None,
+        };
         let bodies = ["a", "named", "b", "c", "silent", "endless"];
         let functions = bodies.iter().enumerate().map(|(index, body)| Function {
             name: format!("f{index}"),

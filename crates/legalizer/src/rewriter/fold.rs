@@ -10,7 +10,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
-use crate::quirks;
+use crate::{changes, quirks};
 
 type Lanes = SmallVec<[ApInt; 2]>;
 
@@ -29,8 +29,9 @@ impl Rewriter<'_> {
     #[inline]
     pub(super) fn fold(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
         let is_constant = |reg| {
-            self.def(reg)
-                .is_some_and(|def| matches!(self.opcode(def), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR))
+            self.def(reg).is_some_and(|def| {
+                matches!(self.opcode(def), G_CONSTANT | G_FCONSTANT | G_BUILD_VECTOR | G_BITCAST)
+            })
         };
         let (&[Operand::Reg(first), ..] | &[_, Operand::Reg(first), ..]) = sources else { return None };
         if is_constant(first) { self.fold_constants(opcode, result, sources) } else { None }
@@ -48,7 +49,8 @@ impl Rewriter<'_> {
         if opcode == G_PTR_ADD && !self.table.dialect().is_integral(ty.address_space()) {
             return None;
         }
-        let lanes = fold_integer(self, opcode, ty.element_bits(), sources)?;
+        let sources = self.behind_folded_bitcasts(sources);
+        let lanes = fold_integer(self, opcode, ty.element_bits(), &sources)?;
         if !ty.is_vector() {
             let value = self.function.make_int(lanes.first()?);
             return Some(self.splat_of(G_CONSTANT, result, value));
@@ -56,6 +58,18 @@ impl Rewriter<'_> {
         let lanes: Vec<Operand> =
             lanes.iter().map(|lane| self.constant_of(ty.element(), lane).into()).collect();
         Some(self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty()))
+    }
+
+    /// The two sources of an operation, each without a bitcast between vectors of one length.
+    fn behind_folded_bitcasts(&mut self, sources: &[Operand]) -> SmallVec<[Operand; 4]> {
+        let behind = |rw: &mut Self, source: Operand| {
+            let cast = rw.def_with(source.as_reg()?, G_BITCAST)?;
+            let (to, from) = (rw.operand_type(cast, 0), rw.operand_type(cast, 1));
+            let keeps_lanes = sources.len() == 2 && to.is_vector() && to.lanes() == from.lanes();
+            (keeps_lanes && rw.is_switched_on(changes::FOLDS_THROUGH_BITCASTS))
+                .then(|| rw.reg(cast, 1).into())
+        };
+        sources.iter().map(|&source| behind(self, source).unwrap_or(source)).collect()
     }
 }
 

@@ -117,7 +117,8 @@ impl Rewriter<'_> {
     /// Merges equal `pieces` into `part`s, padded as `extension` would pad them until they make up
     /// a whole number of both `part` and `whole`.
     pub fn regroup_padded(&mut self, pieces: &[Reg], whole: Type, part: Type, extension: Opcode) -> Regs {
-        let (piece, top) = (common_piece(self.ty(pieces[0]), part), pieces[pieces.len() - 1]);
+        let piece = common_piece(common_piece(self.ty(pieces[0]), part), whole);
+        let top = pieces[pieces.len() - 1];
         let count = (common_whole(whole, part).bits() / part.bits()) as usize;
         let per_part = (part.bits() / piece.bits()) as usize;
         let mut pieces = Regs::from_slice(pieces);

@@ -48,7 +48,7 @@ pub(crate) fn with_carry(b: &mut Builder, opcode: &str, x: Value) -> Option<Valu
 
 pub(crate) fn shift(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let operands = peers(b, x, if opcode.starts_with("G_FSH") { 2 } else { 1 });
-    let other = b.type_with_lanes(Domain::FloatScalar, x.ty.lanes());
+    let other = b.type_with_lanes(Domain::FloatScalar, x.ty.lanes()).without_kind();
     let ty = b.one_of(&[x.ty, x.ty, x.ty, x.ty.with_element(S32), other]);
     let amount = b.amount(ty, x.ty.element_bits() + 1);
     b.operation(&[x.ty], opcode, format_args!("{operands}, {amount}"))
@@ -94,7 +94,8 @@ pub(crate) fn select(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
 
 pub(crate) fn with_exponent(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let bits = b.one_of(&[16, 32, 32, 32, 64]);
-    let exponent = b.amount(if opcode == "G_FPOWI" { S32 } else { x.ty.with_element_bits(bits) }, 8);
+    let exponent =
+        b.amount(if opcode == "G_FPOWI" { S32 } else { x.ty.without_kind().with_element_bits(bits) }, 8);
     b.operation(&[x.ty], opcode, format_args!("{x}, {exponent}"))
 }
 
@@ -107,7 +108,7 @@ pub(crate) fn copy_sign(b: &mut Builder, opcode: &str, x: Value) -> Option<Value
 
 pub(crate) fn split_float(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let bits = b.one_of(&[16, 32, 32]);
-    b.operation(&[x.ty, x.ty.with_element_bits(bits)], opcode, x)
+    b.operation(&[x.ty, x.ty.without_kind().with_element_bits(bits)], opcode, x)
 }
 
 pub(crate) fn class_test(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {

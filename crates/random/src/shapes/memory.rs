@@ -25,8 +25,9 @@ fn access(b: &mut Builder, kind: &str, ty: Type, address: Value) -> String {
 
 /// A scalar that is narrower than `ty`, for an extending load or a truncating store.
 fn narrower(b: &mut Builder, ty: Type) -> Option<Type> {
-    let sizes =
-        [1, 8, 8, 16, 16, 24, 32, 48].into_iter().filter(|&bits| ty.is_scalar() && bits + 8 <= ty.bits());
+    let sizes = [1, 8, 8, 16, 16, 24, 32, 48]
+        .into_iter()
+        .filter(|&bits| ty.is_scalar() && !ty.has_float_kind() && bits + 8 <= ty.bits());
     b.rng.choice(sizes.collect::<Vec<_>>()).map(Type::scalar)
 }
 
@@ -35,7 +36,7 @@ pub(crate) fn load(b: &mut Builder, opcode: &str, address: Value) -> Option<Valu
     let ty = if extends {
         Type::scalar(b.one_of(&[16, 24, 32, 32, 32, 64, 64, 128]))
     } else {
-        Domain::Any.pick(&mut b.rng)
+        b.pick(Domain::Any)
     };
     let in_memory = narrower(b, ty).filter(|_| extends || b.one_in(4)).unwrap_or(ty);
     let access = access(b, "load", in_memory, address);

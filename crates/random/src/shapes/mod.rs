@@ -7,6 +7,7 @@ pub(crate) mod arithmetic;
 pub(crate) mod casts;
 pub(crate) mod control;
 pub(crate) mod memory;
+pub(crate) mod resources;
 pub(crate) mod vectors;
 
 use gisel_mir::Type;
@@ -19,7 +20,7 @@ fn suitable(b: &mut Builder, x: Value, domain: Domain, test: impl Fn(Type) -> bo
     if test(x.ty) {
         return x;
     }
-    let ty = std::iter::repeat_with(|| domain.pick(&mut b.rng)).find(|&ty| test(ty));
+    let ty = std::iter::repeat_with(|| b.pick(domain)).find(|&ty| test(ty));
     b.operand(ty.expect("the series is endless"))
 }
 

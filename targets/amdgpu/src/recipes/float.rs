@@ -62,7 +62,7 @@ fn is_never_denormal(function: &Function, reg: Reg) -> bool {
     match function.opcode(def) {
         op::G_FSQRT => true,
         op::G_FFREXP => result == 0,
-        op::G_FPEXT => function.operand_type(def, 1).matches(Type::I16),
+        op::G_FPEXT => function.operand_type(def, 1).matches(Type::S16),
         op::G_INTRINSIC => function.intrinsic(def).is_some_and(|name| {
             let name = name.as_str().strip_prefix("llvm.amdgcn.");
             matches!(name, Some("sqrt" | "log" | "log.clamp" | "exp2" | "frexp.mant"))

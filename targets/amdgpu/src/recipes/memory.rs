@@ -42,12 +42,12 @@ fn access_resource_as_words(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// The bits of a wide pointer, or of a vector of them, as a vector of `s32`.
 pub(super) fn pointers_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
     let ty = rw.ty(value);
-    let words = Type::vector(ty.bits() / 32, Type::I32);
+    let words = Type::vector(ty.bits() / 32, Type::S32);
     if ty.is_vector() {
         let integers = rw.op(G_PTRTOINT, ty.with_element_bits(ty.element_bits()), &[value]);
         rw.op(G_BITCAST, words, &[integers])
     } else {
-        let parts = rw.unmerge(Type::I32, value);
+        let parts = rw.unmerge(Type::S32, value);
         rw.merge(words, &parts)
     }
 }
@@ -55,7 +55,7 @@ pub(super) fn pointers_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
 /// Makes `inst`, which is being edited, define a vector of `s32` in place of wide pointers.
 pub(super) fn load_as_words(rw: &mut Rewriter<'_>, inst: Inst) {
     let ty = rw.operand_type(inst, 0);
-    let words = Type::vector(ty.bits() / 32, Type::I32);
+    let words = Type::vector(ty.bits() / 32, Type::S32);
     let (value, loaded) = rw.retype_result(inst, 0, words);
     if ty.is_vector() {
         let integers = rw.op(G_BITCAST, ty.with_element_bits(ty.element_bits()), &[loaded]);
@@ -63,7 +63,7 @@ pub(super) fn load_as_words(rw: &mut Rewriter<'_>, inst: Inst) {
     } else {
         let extract = |lane| {
             let index = rw.constant(Type::I32, lane);
-            rw.op(G_EXTRACT_VECTOR_ELT, Type::I32, &[loaded, index])
+            rw.op(G_EXTRACT_VECTOR_ELT, Type::S32, &[loaded, index])
         };
         let parts: Regs = (0..words.lanes()).map(extract).collect();
         rw.merge(value, &parts);

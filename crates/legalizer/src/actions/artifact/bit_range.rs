@@ -176,7 +176,7 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             ref lanes => rw.merge(result, lanes),
         };
     } else {
-        let casts_pointers = rw.is_switched_on(changes::EXTRACTS_POINTERS);
+        let casts_pointers = rw.is_switched_on(changes::CASTS_POINTER_FIELDS);
         let is_one_value = |ty: Type| ty.is_scalar() || ty.is_pointer() && casts_pointers;
         Unable::require(
             is_one_value(field) && (is_one_value(whole) || whole.element().matches(field)),
@@ -201,9 +201,15 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     require_opcode(rw, inst, G_INSERT)?;
     let [result, container, value] = [0, 1, 2].map(|index| rw.reg(inst, index));
     let (whole, field, offset) = (rw.ty(result), rw.ty(value), rw.imm(inst, 3) as u32);
-    if let Some(range) = whole_lanes(rw, whole, field, offset).filter(|_| !field.is_pointer()) {
+    let casts_pointers = rw.is_switched_on(changes::CASTS_POINTER_FIELDS);
+    if let Some(range) =
+        whole_lanes(rw, whole, field, offset).filter(|_| !field.is_pointer() || casts_pointers)
+    {
         let mut lanes = rw.unmerge(whole.element(), container);
         match &mut lanes[range] {
+            [lane] if casts_pointers && field.is_pointer() != whole.has_pointers() => {
+                *lane = rw.cast(whole.element(), value);
+            }
             [lane] => *lane = value,
             several => several.copy_from_slice(&rw.unmerge(whole.element(), value)),
         }

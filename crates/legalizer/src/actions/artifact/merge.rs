@@ -45,7 +45,12 @@ pub(super) fn apply(
                 )?;
                 let lanes: Regs =
                     sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
-                Ok(merge_groups(rw, result.into(), &lanes, ty.with_lanes(to.lanes())))
+                Ok(merge_groups(
+                    rw,
+                    result.into(),
+                    &lanes,
+                    if to.element().matches(ty.element()) { to } else { ty.with_lanes(to.lanes()) },
+                ))
             })
         }
         (G_CONCAT_VECTORS, Bitcast, 0) => replacing(rw, inst, |rw| {

@@ -73,7 +73,7 @@ fn retyped(mut memory: MemOperand, ty: Type) -> MemOperand {
 }
 
 fn whole_bytes(memory: MemOperand) -> Type {
-    Type::scalar(memory.ty.bytes() * 8)
+    memory.ty.resized(memory.ty.bytes() * 8)
 }
 
 /// The lower part is the largest power of two that leaves something for the upper.
@@ -87,7 +87,7 @@ fn halves(memory: MemOperand) -> Outcome<(MemOperand, MemOperand)> {
 /// Stores fill the last byte with zeros, so a load may count on them.
 fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, memory }: Access) {
     let bytes = whole_bytes(memory);
-    let result = if bytes.bits() > ty.bits() { rw.new_reg(ty.resized(bytes.bits())) } else { value };
+    let result = if bytes.bits() > ty.bits() { rw.new_reg(bytes) } else { value };
     let extension = match rw.opcode(inst) {
         G_SEXTLOAD => Some(G_SEXT_INREG),
         opcode => (opcode == G_ZEXTLOAD || rw.ty(result).matches(bytes)).then_some(G_ASSERT_ZEXT),
@@ -167,7 +167,8 @@ fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory
         !memory.ty.element_bits().is_multiple_of(8),
         "the store truncates each lane to whole bytes",
     )?;
-    let (integer, field, index_type) = (memory.ty.as_integer(), memory.ty.element(), rw.lane_index_type()?);
+    let (integer, field, index_type) =
+        (memory.ty.as_integer(), memory.ty.element(), rw.lane_index_type()?.as_integer());
     let mut packed = rw.constant(integer, 0);
     for index in 0..memory.ty.lanes() {
         let lane_index = rw.constant(index_type, index);

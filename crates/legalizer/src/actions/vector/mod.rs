@@ -39,6 +39,6 @@ impl Rewriter<'_> {
     pub(super) fn lane_index_type(&self) -> Outcome<Type> {
         let bits = self.parameter(parameters::VECTOR_INDEX_SIZE, &Query::new(G_EXTRACT_VECTOR_ELT, &[]))?;
         Unable::require((1..=64).contains(&bits), "`VectorIndexSize` is not between 1 and 64")
-            .map(|()| Type::integer(bits))
+            .map(|()| Type::scalar(bits))
     }
 }

@@ -39,7 +39,7 @@ impl StackVector {
             let clamp = if ty.lanes().is_power_of_two() { G_AND } else { G_UMIN };
             index = rw.op(clamp, rw.ty(index), &[index, last]);
         }
-        let integer = rw.ty(self.base).as_integer();
+        let integer = rw.ty(index).resized(rw.ty(self.base).bits());
         if !rw.ty(index).matches(integer) {
             index = rw.resize(G_SEXT, integer, index);
         }

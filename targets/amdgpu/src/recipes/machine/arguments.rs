@@ -43,14 +43,14 @@ static PRELOADED: &[Preloaded] = &[
     preloaded("implicitarg.ptr",     "implicitArgPtr",    CONSTANT_POINTER, "sgpr_64", Some(("sgpr8_sgpr9", WHOLE))),
     preloaded("kernarg.segment.ptr", "kernargSegmentPtr", CONSTANT_POINTER, "sgpr_64", None),
     preloaded("implicit.buffer.ptr", "implicitBufferPtr", CONSTANT_POINTER, "sgpr_64", None),
-    preloaded("dispatch.id",         "dispatchID",        Type::I64, "sgpr_64", Some(("sgpr10_sgpr11", WHOLE))),
-    preloaded("workgroup.id.x",      "workGroupIDX",      Type::I32, "sgpr_32", Some(("sgpr12", WHOLE))),
-    preloaded("workgroup.id.y",      "workGroupIDY",      Type::I32, "sgpr_32", Some(("sgpr13", WHOLE))),
-    preloaded("workgroup.id.z",      "workGroupIDZ",      Type::I32, "sgpr_32", Some(("sgpr14", WHOLE))),
-    preloaded("lds.kernel.id",       "LDSKernelId",       Type::I32, "sgpr_32", Some(("sgpr15", WHOLE))),
-    preloaded("workitem.id.x",       "workItemIDX",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff))),
-    preloaded("workitem.id.y",       "workItemIDY",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff << 10))),
-    preloaded("workitem.id.z",       "workItemIDZ",       Type::I32, "vgpr_32", Some(("vgpr31", 0x3ff << 20))),
+    preloaded("dispatch.id",         "dispatchID",        Type::S64, "sgpr_64", Some(("sgpr10_sgpr11", WHOLE))),
+    preloaded("workgroup.id.x",      "workGroupIDX",      Type::S32, "sgpr_32", Some(("sgpr12", WHOLE))),
+    preloaded("workgroup.id.y",      "workGroupIDY",      Type::S32, "sgpr_32", Some(("sgpr13", WHOLE))),
+    preloaded("workgroup.id.z",      "workGroupIDZ",      Type::S32, "sgpr_32", Some(("sgpr14", WHOLE))),
+    preloaded("lds.kernel.id",       "LDSKernelId",       Type::S32, "sgpr_32", Some(("sgpr15", WHOLE))),
+    preloaded("workitem.id.x",       "workItemIDX",       Type::S32, "vgpr_32", Some(("vgpr31", 0x3ff))),
+    preloaded("workitem.id.y",       "workItemIDY",       Type::S32, "vgpr_32", Some(("vgpr31", 0x3ff << 10))),
+    preloaded("workitem.id.z",       "workItemIDZ",       Type::S32, "vgpr_32", Some(("vgpr31", 0x3ff << 20))),
 ];
 
 /// Where a preloaded value is in one function.
@@ -211,7 +211,7 @@ fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
         class,
     };
     if let Some(place) = architected_place(rw, name) {
-        return Ok(Some(at("sreg_32", place)));
+        return Ok(Some(Location { ty: Type::I32, ..at("sreg_32", place) }));
     }
     let field =
         |field: &str| rw.header.get(&format!("machineFunctionInfo.argumentInfo.{}.{field}", value.key));

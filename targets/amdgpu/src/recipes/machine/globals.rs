@@ -84,7 +84,7 @@ fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
         return set_relocation(rw, inst, 1, "abs64");
     }
     // The result must be in scalar registers, but a class that `dst` already has stays.
-    let address = if rw.reg_class(dst).is_none() { dst } else { rw.new_reg(rw.ty(dst).as_scalar()) };
+    let address = if rw.reg_class(dst).is_none() { dst } else { rw.new_reg(rw.ty(dst).as_integer()) };
     if rw.ty(dst).bits() == 32 {
         move_half(rw, address, "abs32-lo");
     } else {

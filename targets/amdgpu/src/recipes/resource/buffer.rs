@@ -5,7 +5,9 @@ use gisel_mir::op::*;
 use gisel_mir::{Flags, Function, Inst, MemOperand, Opcode, Operand, Reg, Type};
 use smallvec::SmallVec;
 
-use super::data::{descriptor_as_words, load_as_registers, store_as_registers, store_halves, words};
+use super::data::{
+    define_by_bits, descriptor_as_words, load_as_registers, store_as_registers, store_halves, words,
+};
 use super::{Call, require};
 use crate::parameters::{self, Feature};
 
@@ -28,7 +30,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let is_extended = if form == Form::D16 { !ty.is_vector() } else { memory.ty.bits() < 32 };
     let loaded = match status {
         Some(_) => words(ty.bits().div_ceil(32) + 1),
-        None if is_unpacked => words(ty.lanes()),
+        None if is_unpacked => ty.with_element_bits(32),
         None if is_extended && ty.bits() < 32 => Type::I32,
         None => return call.replace(rw, opcode, &[data], &address),
     };
@@ -40,7 +42,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let loaded = rw.new_reg(loaded);
     call.replace(rw, opcode, &[loaded], &address)?;
     if let Some(status) = status {
-        split_off_status(rw, loaded, data, status);
+        define_by_bits(rw, data, |rw, data| split_off_status(rw, loaded, data, status));
     } else if is_unpacked {
         let lanes = rw.unmerge(Type::I32, loaded);
         let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_TRUNC, ty.element(), &[lane])).collect();

@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Outcome, Regs, Rewriter};
 use gisel_mir::op::*;
-use gisel_mir::{Inst, MemOperand, Reg, Type};
+use gisel_mir::{Inst, MemOperand, Reg, ScalarKind, Type};
 use gisel_rules::Query;
 
 use super::require;
@@ -15,6 +15,32 @@ pub(super) const HALVES: Type = Type::vector(2, Type::I16);
 /// `count` words: a vector, or one `s32`.
 pub(super) fn words(count: u32) -> Type {
     Type::I32.with_lanes(count)
+}
+
+/// `ty`, with integers in the place of floats.
+pub(super) fn without_floats(ty: Type) -> Type {
+    if ty.has_float_kind() { ty.with_kind(ScalarKind::Integer) } else { ty }
+}
+
+/// `value` as integers if it has a float's kind, and else as it is.
+pub(super) fn float_as_bits(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
+    let ty = rw.ty(value);
+    if ty.has_float_kind() { rw.op(G_BITCAST, without_floats(ty), &[value]) } else { value }
+}
+
+/// Lets `define` give the bits of `result`: in a register of integers first, if `result` has a float's kind.
+pub(super) fn define_by_bits(
+    rw: &mut Rewriter<'_>,
+    result: Reg,
+    define: impl FnOnce(&mut Rewriter<'_>, Reg),
+) {
+    let ty = rw.ty(result);
+    if !ty.has_float_kind() {
+        return define(rw, result);
+    }
+    let bits = rw.new_reg(without_floats(ty));
+    define(rw, bits);
+    rw.op(G_BITCAST, result, &[bits]);
 }
 
 fn holds_descriptors(ty: Type) -> bool {
@@ -30,7 +56,7 @@ pub(super) fn descriptor_as_words(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
 fn register_type(rw: &Rewriter<'_>, ty: Type, memory: &MemOperand) -> Outcome<Option<Type>> {
     let mut query = Query::new(G_LOAD, &[ty, rw.table().dialect().pointer(space::BUFFER_RESOURCE)]);
     query.memory = Some(memory.into());
-    let registers = if ty.bits() <= 32 { ty.as_scalar() } else { words(ty.bits() / 32) };
+    let registers = if ty.bits() <= 32 { ty.as_scalar() } else { Type::vector(ty.bits() / 32, Type::S32) };
     Ok((rw.parameter(parameters::NEEDS_BITCAST, &query)? && !registers.matches(ty)).then_some(registers))
 }
 
@@ -52,11 +78,9 @@ pub(super) fn store_as_registers(rw: &mut Rewriter<'_>, data: Reg, memory: &MemO
     if let Some(registers) = register_type(rw, rw.ty(data), memory)? {
         data = rw.op(G_BITCAST, registers, &[data]);
     }
-    Ok(if matches!(rw.ty(data).without_kind(), Type::S8 | Type::S16) {
-        rw.op(G_ANYEXT, Type::I32, &[data])
-    } else {
-        data
-    })
+    let is_short = matches!(rw.ty(data).without_kind(), Type::S8 | Type::S16);
+    let is_extended = is_short && rw.ty(data).kind() != ScalarKind::BFloat;
+    Ok(if is_extended { rw.op(G_ANYEXT, Type::I32, &[data]) } else { data })
 }
 
 /// The vector `data` of 16-bit lanes, as a formatted store takes it.
@@ -64,6 +88,7 @@ pub(super) fn store_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
     let ty = rw.ty(data);
     require(ty.element().matches(Type::S16), || format!("16-bit data cannot have the type {ty}"))?;
     Ok(if Feature::UnpackedD16.is_on(rw.table()) {
+        let data = float_as_bits(rw, data);
         let lanes = rw.unmerge(Type::I16, data);
         let lanes: Regs = lanes.iter().map(|&lane| rw.op(G_ANYEXT, Type::I32, &[lane])).collect();
         rw.merge(words(ty.lanes()), &lanes)

@@ -4,7 +4,7 @@ use gisel_legalizer::{Outcome, Rewriter, Unable};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Operand, Reg, Type};
 
-use super::data::{store_halves, words};
+use super::data::{float_as_bits, store_halves, words};
 use super::image_address::Address;
 use super::image_result::Loaded;
 use super::{Call, require, reshape};
@@ -91,12 +91,14 @@ fn store_texel_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
     if !Feature::ImageStoreD16Bug.is_on(rw.table()) || Feature::UnpackedD16.is_on(rw.table()) {
         return store_halves(rw, data);
     }
-    let lanes = rw.ty(data).lanes();
+    let (data, lanes) = (float_as_bits(rw, data), rw.ty(data).lanes());
     Ok(if lanes.is_multiple_of(2) {
         let packed = rw.op(G_BITCAST, words(lanes / 2), &[data]);
         rw.pad_lanes(words(lanes), packed)
     } else {
-        let padded = rw.pad_lanes(Type::I16.with_lanes(2 * lanes), data);
+        let mut halves = rw.unmerge(Type::I16, data);
+        halves.resize(2 * lanes as usize, rw.undef(Type::I16));
+        let padded = rw.merge(Type::I16.with_lanes(2 * lanes), &halves);
         rw.op(G_BITCAST, words(lanes), &[padded])
     })
 }

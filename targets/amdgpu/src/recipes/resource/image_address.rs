@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use gisel_legalizer::{Outcome, Regs, Rewriter, Unable};
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Operand, Reg, Type};
+use gisel_mir::{Inst, Operand, Reg, ScalarKind, Type};
 use gisel_rules::Table;
 
-use super::data::HALVES;
+use super::data::{float_as_bits, without_floats};
 use super::image::no_register;
 use super::{Call, require};
 use crate::abi;
@@ -15,6 +15,8 @@ use crate::parameters::{self, Feature};
 
 /// The operands that make up an address, in their order.
 const PARTS: [&str; 6] = ["offset", "bias", "depth", "gradients", "coordinates", "level"];
+
+const FLOAT_HALVES: Type = Type::vector(2, Type::S16.with_kind(ScalarKind::Float));
 
 pub(super) struct Address {
     operands: Range<usize>,
@@ -69,7 +71,10 @@ impl Address {
         let mut words = self.words(rw);
         let joined: Regs = words.drain(self.separate_words(rw, words.len())..).collect();
         if let [first, _, ..] = joined[..] {
-            let word = rw.ty(first);
+            let is_packed = rw.ty(first).is_vector();
+            let word = if is_packed { FLOAT_HALVES } else { without_floats(rw.ty(first)) };
+            let joined: Regs =
+                joined.iter().map(|&it| if is_packed { it } else { float_as_bits(rw, it) }).collect();
             words.push(rw.merge(word.with_lanes(word.lanes() * joined.len() as u32), &joined));
         } else {
             words.extend(joined);
@@ -88,7 +93,7 @@ impl Address {
             } else if rw.ty(group[0]).matches(Type::S16) {
                 words.extend(group.chunks(2).map(|pair| pair_up(rw, pair)));
             } else {
-                words.extend(group.iter().map(|&word| rw.op(G_BITCAST, HALVES, &[word])));
+                words.extend(group.iter().map(|&word| rw.op(G_BITCAST, FLOAT_HALVES, &[word])));
             }
         }
         words
@@ -107,8 +112,9 @@ impl Address {
 }
 
 fn pair_up(rw: &mut Rewriter<'_>, halves: &[Reg]) -> Reg {
-    let high = halves.get(1).copied().unwrap_or_else(|| rw.undef(Type::I16));
-    rw.merge(HALVES, &[halves[0], high])
+    let half = rw.ty(halves[0]);
+    let high = halves.get(1).copied().unwrap_or_else(|| rw.undef(half));
+    rw.merge(half.with_lanes(2), &[halves[0], high])
 }
 
 pub(super) fn max_separate_words(table: &Table, has_sampler: bool) -> usize {

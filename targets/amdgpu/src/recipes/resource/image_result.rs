@@ -4,7 +4,7 @@ use gisel_legalizer::{Outcome, Regs, Rewriter};
 use gisel_mir::op::*;
 use gisel_mir::{Reg, Type};
 
-use super::data::{HALVES, words};
+use super::data::{HALVES, define_by_bits, words};
 use super::{Call, require};
 use crate::parameters::Feature;
 
@@ -55,7 +55,13 @@ impl Loaded {
     pub fn unpack(self, rw: &mut Rewriter<'_>) {
         let (texel, ty) = (self.texel, rw.ty(self.texel));
         if let (Some(status), Type::S32) = (self.status, ty.without_kind()) {
-            return rw.unmerge_into(&[texel, status], self.register);
+            if !rw.spelling().typed_scalars {
+                return rw.unmerge_into(&[texel, status], self.register);
+            }
+            let words = rw.unmerge(Type::I32, self.register);
+            rw.op(G_BITCAST, texel, &words[..1]);
+            rw.copy(status, words[1]);
+            return;
         }
         let mut parts = self.words(rw);
         if ty.matches(Type::S16) {
@@ -66,26 +72,35 @@ impl Loaded {
             rw.op(G_BITCAST, texel, &parts);
             return;
         }
-        let part = if self.is_packed { HALVES } else { ty.element() };
+        let (part, cast) = match self.is_packed {
+            true => (HALVES, G_BITCAST),
+            false => (Type::integer(ty.element_bits()), G_TRUNC),
+        };
         for word in &mut parts {
-            if !rw.ty(*word).matches(part) {
-                *word = rw.op(if self.is_packed { G_BITCAST } else { G_TRUNC }, part, &[*word]);
+            if rw.ty(*word).without_kind() != part.without_kind() {
+                *word = rw.op(cast, part, &[*word]);
             }
         }
         if ty.lanes().is_multiple_of(part.lanes()) {
             let count = (ty.lanes() / part.lanes()) as usize;
             if parts.len() < count {
-                parts.resize(count, rw.undef(part));
+                parts.resize(count, rw.undef(rw.ty(parts[0])));
             }
             rw.merge(texel, &parts);
-            return;
+        } else if self.status.is_some() {
+            define_by_bits(rw, texel, |rw, texel| self.define_three_halves(rw, texel, &parts));
+        } else {
+            self.define_three_halves(rw, texel, &parts);
         }
-        match parts[..] {
+    }
+
+    fn define_three_halves(&self, rw: &mut Rewriter<'_>, texel: Reg, pairs: &[Reg]) {
+        match *pairs {
             [pair] => rw.pad_lanes(texel, pair),
             _ if self.status.is_none() => rw.drop_lanes(texel, self.register),
             _ => {
-                let pairs = rw.merge(ty.with_lanes(MAX_CHANNELS), &parts);
-                rw.drop_lanes(texel, pairs)
+                let four = rw.merge(HALVES.with_lanes(MAX_CHANNELS), pairs);
+                rw.drop_lanes(texel, four)
             }
         };
     }

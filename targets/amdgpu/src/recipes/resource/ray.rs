@@ -2,7 +2,7 @@
 
 use gisel_legalizer::{Outcome, Regs, Rewriter};
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Operand, Reg, Type};
+use gisel_mir::{Inst, Operand, Reg, ScalarKind, Type};
 
 use super::data::{HALVES, words};
 use super::image_address::max_separate_words;
@@ -33,6 +33,7 @@ pub(super) fn intersect(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         number -= if applies { call.number(setting)?.into() } else { 0 };
     }
 
+    let extent = as_integers(rw, extent);
     let mut address = Regs::new();
     if is_separate && takes_vectors {
         address.extend([node, extent, rebuild(rw, origin)]);
@@ -44,8 +45,8 @@ pub(super) fn intersect(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     } else {
         address = rw.pieces(node, Type::I32);
         address.push(extent);
-        address.extend(rw.unmerge(Type::I32, origin));
-        let lanes = directions.map(|vector| rw.unmerge(direction.element(), vector)).concat();
+        address.extend(integer_lanes(rw, origin));
+        let lanes = directions.map(|vector| integer_lanes(rw, vector)).concat();
         if is_a16 {
             address.extend(lanes.chunks(2).map(|pair| rw.merge(Type::I32, pair)));
         } else {
@@ -69,6 +70,7 @@ pub(super) fn intersect_instance(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         rw.ty(extent).matches(Type::S32) && rw.ty(mask).matches(Type::S8),
         || "the extent is an s32, and the mask an s8",
     )?;
+    let extent = as_integers(rw, extent);
     let mask = rw.op(G_ANYEXT, Type::I32, &[mask]);
     let mut address = vec![call.reg(rw, "node")?, rw.merge(words(2), &[extent, mask])];
     for name in ["origin", "direction", "children", "resource"] {
@@ -83,18 +85,29 @@ fn numbered(number: i64, address: &[Reg]) -> Vec<Operand> {
     std::iter::once(Operand::Imm(number)).chain(address.iter().map(|&reg| reg.into())).collect()
 }
 
+/// Where scalars have kinds, llc bitcasts every operand that stands for floats.
+fn as_integers(rw: &mut Rewriter<'_>, value: Reg) -> Reg {
+    let integers = rw.ty(value).with_kind(ScalarKind::Integer);
+    if rw.spelling().typed_scalars { rw.op(G_BITCAST, integers, &[value]) } else { value }
+}
+
+fn integer_lanes(rw: &mut Rewriter<'_>, vector: Reg) -> Regs {
+    let integers = as_integers(rw, vector);
+    rw.unmerge(rw.ty(integers).element(), integers)
+}
+
 fn rebuild(rw: &mut Rewriter<'_>, point: Reg) -> Reg {
-    let lanes = rw.unmerge(Type::I32, point);
-    rw.merge(POINT, &lanes)
+    let lanes = integer_lanes(rw, point);
+    rw.merge(words(3), &lanes)
 }
 
 /// Each word holds one lane of both directions.
 fn interleave(rw: &mut Rewriter<'_>, directions: [Reg; 2]) -> Reg {
-    let [direction, inverse] = directions.map(|vector| rw.unmerge(Type::I16, vector));
+    let [direction, inverse] = directions.map(|vector| integer_lanes(rw, vector));
     let word = |(&direction, &inverse)| {
         let pair = rw.merge(HALVES, &[inverse, direction]);
         rw.op(G_BITCAST, Type::I32, &[pair])
     };
-    let words: Regs = direction.iter().zip(&inverse).map(word).collect();
-    rw.merge(POINT, &words)
+    let pairs: Regs = direction.iter().zip(&inverse).map(word).collect();
+    rw.merge(words(3), &pairs)
 }
