@@ -13,10 +13,10 @@ crate::parameters! {
     FLAGS_FLOAT_CASTS: bool = "FlagsFloatCasts";
     /// A lowered `G_EXTRACT` or `G_INSERT` casts a pointer to or from an integer as it needs.
     CASTS_POINTER_FIELDS: bool = "CastsPointerFields";
-    /// Minimums, maximums, roots, powers, roundings and conversions count as never signalling.
-    KNOWS_MORE_QUIET_RESULTS: bool = "KnowsMoreQuietResults";
+    /// Whether a value can be a NaN, or a signalling one, is traced through many more opcodes.
+    TRACES_NANS: bool = "TracesNans";
     /// An operation on vectors of constants is folded even if they come through a `G_BITCAST`.
     FOLDS_THROUGH_BITCASTS: bool = "FoldsThroughBitcasts";
-    /// Known bits cover trailing zeros, funnel shifts and saturating sums.
+    /// Known bits cover trailing zeros, funnel shifts, saturating sums and `nuw` differences.
     KNOWS_MORE_BITS: bool = "KnowsMoreBits";
 }

@@ -1,7 +1,7 @@
 //! The known bits of each opcode's result.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Function, Inst, Operand, Reg};
+use gisel_mir::{ApInt, Flags, Function, Inst, Operand, Reg};
 use smallvec::SmallVec;
 
 use super::{Analysis, KnownBits};
@@ -24,7 +24,7 @@ impl Analysis<'_> {
         let f = self.function;
         while let Some(copy) = f.def_with(reg, COPY)
             && let Some(source) = f.source_regs(copy).next()
-            && f.ty(source).matches(f.ty(reg))
+            && f.ty(source).without_kind() == f.ty(reg).without_kind()
             && f.ty(source).is_valid()
         {
             reg = source;
@@ -51,6 +51,14 @@ impl Analysis<'_> {
             G_ADD => source(1).add(&source(2)),
             G_PTR_ADD if ty.is_pointer() && self.table.dialect().is_integral(ty.address_space()) => {
                 source(1).add(&source(2).sext(width))
+            }
+            G_SUB if f.flags(def).contains(Flags::NUW) && self.knows_more() => {
+                let (left, right) = (source(1), source(2));
+                let greatest =
+                    if left.max().ucmp(&right.ones).is_ge() { &left.max() - &right.ones } else { left.max() };
+                let top = KnownBits::fitting(width, width - greatest.leading_zeros());
+                let difference = left.sub(&right);
+                KnownBits { zeros: &difference.zeros | &top.zeros, ones: &difference.ones & &top.max() }
             }
             G_SUB => source(1).sub(&source(2)),
             G_MUL => source(1).mul(&source(2)),

@@ -246,8 +246,11 @@ impl<'a> Evaluator<'a> {
         if matches!(opcode, op::G_CONSTANT | op::G_FCONSTANT) {
             self.audit.define(results, &[])?;
             let value = self.code[operands][0];
-            let reg =
-                self.eval_as(value, frame, |this, value| constant(this.host()?, opcode, results[0], value))?;
+            // LLVM's own expansions pick a constant's format by its size, and so give a bf16 a `half`.
+            let heeds_kind = self.audit.is_on;
+            let reg = self.eval_as(value, frame, |this, value| {
+                constant(this.host()?, opcode, results[0], value, heeds_kind)
+            })?;
             return Ok(smallvec![reg]);
         }
         let sources = self.operands(operands, frame)?;
@@ -336,7 +339,13 @@ fn wrong_counts(opcode: Opcode, wanted: (usize, usize), results: usize, sources:
     Diagnostic::new(format!("{opcode} takes {at_least}{defs} and {uses}, not {results} and {sources}"))
 }
 
-fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> Result<Reg> {
+fn constant(
+    host: &mut dyn Host,
+    opcode: Opcode,
+    result: Dst,
+    value: &Value,
+    heeds_kind: bool,
+) -> Result<Reg> {
     let ty = result.ty(host.function());
     let bits = ty.element_bits();
     if bits == 0 {
@@ -345,7 +354,8 @@ fn constant(host: &mut dyn Host, opcode: Opcode, result: Dst, value: &Value) -> 
     if opcode == op::G_CONSTANT {
         return Ok(host.constant(result, &Pattern::at_width(value, bits)?));
     }
-    let format = ty.float_format().ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
+    let format = if heeds_kind { ty } else { ty.without_kind() }.float_format();
+    let format = format.ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
     let element = match *value {
         Value::FloatBits(bits) => Float::from_bits(format, bits),
         _ => Float::from_f64(format, float(value)?),

@@ -4,7 +4,7 @@
 //! function, which is what the hardware does, and the IR attribute, which is what code may assume.
 
 use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
-use gisel_mir::{DenormalMode, Dst, Function, Operand, Reg, Type, op};
+use gisel_mir::{DenormalMode, Dst, Float, FloatFormat, Function, Operand, Reg, ScalarKind, Type, op};
 use smallvec::smallvec;
 
 use super::machine::{Implicit, MODE, emit_machine};
@@ -19,6 +19,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         .fact("neverDenormal", |rw, arguments| {
             Some(is_never_denormal(rw, arguments.first()?.as_reg()?).into())
         })
+        .step("f32_infinity", f32_infinity)
         .step("without_sign_operations", without_sign_operations)
         .step("write_mode_field", |rw, _, arguments| write_mode(rw, "S_SETREG_IMM32_B32", arguments))
         .step("write_denormal_modes", |rw, _, arguments| write_mode(rw, "S_DENORM_MODE", arguments));
@@ -62,13 +63,19 @@ fn is_never_denormal(function: &Function, reg: Reg) -> bool {
     match function.opcode(def) {
         op::G_FSQRT => true,
         op::G_FFREXP => result == 0,
-        op::G_FPEXT => function.operand_type(def, 1).matches(Type::S16),
+        op::G_FPEXT => function.operand_type(def, 1).matches(Type::S16.with_kind(ScalarKind::Float)),
         op::G_INTRINSIC => function.intrinsic(def).is_some_and(|name| {
             let name = name.as_str().strip_prefix("llvm.amdgcn.");
             matches!(name, Some("sqrt" | "log" | "log.clamp" | "exp2" | "frexp.mant"))
         }),
         _ => false,
     }
+}
+
+/// The constant `float +inf`, even for a result of another size.
+fn f32_infinity(rw: &mut Rewriter<'_>, results: &[Dst], _: &[Operand]) -> Outcome<Regs> {
+    let infinity = Float::from_f64(FloatFormat::Single, f64::INFINITY);
+    Ok(results.iter().map(|&result| rw.float_of(result, infinity)).collect())
 }
 
 /// The `x` of `-x`, `|x|` or `-|x|`: the modifiers that an instruction applies to an operand for free.

@@ -5,6 +5,7 @@ use gisel_mir::{Flags, Float, FloatFormat, Function, Inst, Operand, Reg};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::nans::Nans;
 use crate::{Rewriter, changes};
 
 /// How many values of a tree of minimums and maximums are examined, so that a long chain of them
@@ -24,14 +25,15 @@ pub(super) fn is_float_constant(rw: &mut Rewriter<'_>, arguments: &[Operand]) ->
 /// `neverSignalling(%x)`: whether no lane of `%x` can be a signalling NaN.
 pub(super) fn never_signalling(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
     let &[Operand::Reg(reg)] = arguments else { return None };
-    let knows_more = rw.is_switched_on(changes::KNOWS_MORE_QUIET_RESULTS);
-    Some(some_leaf(rw, reg, if knows_more { computes_quiet_values } else { gives_quiet_values }).into())
+    let traces = rw.is_switched_on(changes::TRACES_NANS);
+    Some(if traces { Nans::of(rw, reg) <= Nans::Quiet } else { is_quiet(rw, reg) }.into())
 }
 
 /// `neverNaN(%x)`: whether no lane of `%x` can be a NaN.
 pub(super) fn never_nan(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
     let &[Operand::Reg(reg)] = arguments else { return None };
-    Some(is_number(rw, reg).into())
+    let traces = rw.is_switched_on(changes::TRACES_NANS);
+    Some(if traces { Nans::of(rw, reg) == Nans::None } else { is_number(rw, reg) }.into())
 }
 
 /// `isConstant(%x)`: whether a `G_CONSTANT` defines `%x` directly.
@@ -91,22 +93,7 @@ fn gives_quiet_values(function: &Function, def: Inst) -> bool {
     }
 }
 
-/// All that [`gives_quiet_values`] knows, and more.
-fn computes_quiet_values(function: &Function, def: Inst) -> bool {
-    match function.opcode(def) {
-        G_BUILD_VECTOR => {
-            function.source_regs(def).all(|lane| some_leaf(function, lane, computes_quiet_values))
-        }
-        G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM | G_FMINIMUMNUM | G_FMAXIMUMNUM => true,
-        G_FSQRT | G_FEXP | G_FEXP2 | G_FEXP10 | G_FLOG | G_FLOG2 | G_FLOG10 | G_FLDEXP | G_FPOWI => true,
-        G_FFLOOR | G_FCEIL | G_FRINT | G_FNEARBYINT => true,
-        G_INTRINSIC_TRUNC | G_INTRINSIC_ROUND | G_INTRINSIC_ROUNDEVEN | G_SITOFP | G_UITOFP => true,
-        G_STRICT_FADD | G_STRICT_FSUB | G_STRICT_FMUL | G_STRICT_FMA => true,
-        _ => gives_quiet_values(function, def),
-    }
-}
-
-fn is_signalling(value: Float) -> bool {
+pub(super) fn is_signalling(value: Float) -> bool {
     let quiet_bit = match value.format() {
         FloatFormat::Half => 9,
         FloatFormat::BFloat => 6,

@@ -3,6 +3,7 @@
 mod class;
 mod constant;
 mod facts;
+mod nans;
 mod resize;
 mod zeros;
 
