@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod diff;
 mod explain;
+mod export;
 mod files;
 mod io;
 mod json;
@@ -56,6 +57,8 @@ enum Command {
     Run(run::Args),
     /// Check that legalization keeps the meaning of each function
     Verify(verify::Args),
+    /// Write overlays as C++ for LLVM, or as a plugin for llc
+    Export(export::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -71,6 +74,7 @@ impl Command {
             Command::Rules(args) => rules::run(args, io),
             Command::Lint(args) => lint::run(args, io),
             Command::Diff(args) => diff::run(args, io),
+            Command::Export(args) => export::run(args, io),
             Command::Completions(args) => completions::run(args, io),
             Command::Run(args) => run::run(args, io),
             Command::Verify(args) => verify::run(args, io),

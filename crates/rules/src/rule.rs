@@ -28,6 +28,11 @@ impl Rule {
         self.source.text(self.span)
     }
 
+    /// The lines of comment just above it, without their `#`.
+    pub fn comment(&self) -> Vec<&str> {
+        self.source.comment(self.span)
+    }
+
     /// The name of its file.
     pub fn file(&self) -> &str {
         &self.source.name

@@ -132,6 +132,15 @@ impl Source {
         &self.text[span.range()]
     }
 
+    /// The lines of comment just above the line of `span`, without their `#`.
+    pub fn comment(&self, span: Span) -> Vec<&str> {
+        let above = self.text[..span.start as usize].rsplit('\n').skip(1);
+        let mut lines: Vec<&str> =
+            above.map_while(|line| line.trim().strip_prefix('#')).map(str::trim).collect();
+        lines.reverse();
+        lines
+    }
+
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::at(&self.name, &self.text, span.range(), message)
     }

@@ -17,6 +17,7 @@
 
 mod diff;
 mod explanation;
+mod export;
 mod glue;
 mod lint;
 mod outcome;
@@ -29,6 +30,7 @@ pub mod verification;
 
 pub use diff::{FunctionChange, QueryChange, diff_module, diff_universe};
 pub use explanation::{ExplainedStep, Explanation, explain};
+pub use export::{ExportForm, export};
 pub use gisel_simulator::Convention;
 pub use lint::{Finding, LintReport, lint};
 pub use outcome::{Link, ProbeOutcome, instruction_count};

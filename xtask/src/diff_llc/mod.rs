@@ -2,6 +2,7 @@
 
 mod files;
 mod outcome;
+mod plugin;
 mod shrink;
 mod summary;
 mod tool;
@@ -58,6 +59,9 @@ pub struct Args {
     /// The reference [default: llc-RELEASE]
     #[arg(long)]
     llc: Option<String>,
+    /// An overlay for gisel, which llc gets as an exported plugin
+    #[arg(long, value_name = "FILE|NAME")]
+    rules: Option<String>,
     #[command(flatten)]
     gisel: workspace::Gisel,
 }
@@ -120,7 +124,12 @@ pub fn run(args: &Args) -> Result<bool> {
         return Ok(true);
     }
     let llc = Tool::llc(&args.llc.clone().unwrap_or_else(|| format!("llc-{}", args.llvm)))?;
-    let tools = Tools { gisel: Tool::gisel(&args.gisel.build()?, llc.release()), llc };
+    let gisel = args.gisel.build()?;
+    let mut tools = Tools { gisel: Tool::gisel(&gisel, llc.release()), llc };
+    if let Some(rules) = &args.rules {
+        tools.llc.load(&plugin::build(&gisel, rules, args.cpus.first(), tools.llc.release())?);
+        tools.gisel.overlay(rules);
+    }
     let comparisons = if args.paths.is_empty() {
         compare_random(&tools, &generator.typed(tools.llc.release() > 22), args)?
     } else {

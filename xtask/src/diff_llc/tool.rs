@@ -11,7 +11,8 @@ use super::Function;
 use super::outcome::{self, Outcome};
 use crate::Result;
 
-const FLAGS: [&str; 5] = ["-run-pass=legalizer", "-global-isel-abort=0", "-o", "-", "-"];
+const PASS: &str = "-run-pass=legalizer";
+const FLAGS: [&str; 4] = ["-global-isel-abort=0", "-o", "-", "-"];
 const MEMORY_KIB: u64 = 4_000_000;
 /// Processor time, so that a busy machine changes no result.
 const SECONDS_FOR_A_FILE: u64 = 60;
@@ -39,7 +40,7 @@ impl Tool {
             .map_err(|error| format!("cannot run {program}: {error}; install LLVM 22 or use --llc"))?;
         let cache = crate::workspace::output_folder("diff-llc").join("cache").join(digest(&version.stdout));
         fs::create_dir_all(&cache)?;
-        let command = [program, "--disable-symbolication", "-x", "mir"].map(String::from).to_vec();
+        let command = [program, "--disable-symbolication", "-x", "mir", PASS].map(String::from).to_vec();
         let text = String::from_utf8_lossy(&version.stdout);
         let release =
             text.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
@@ -50,6 +51,18 @@ impl Tool {
     pub fn gisel(program: &Path, release: u32) -> Tool {
         let command = vec![program.display().to_string(), "legalize".into(), format!("--llvm={release}")];
         Tool { command, release, seconds: 20, cache: None }
+    }
+
+    /// Has llc run the pass of an exported plugin in the place of its own.
+    pub fn load(&mut self, plugin: &Path) {
+        self.command.retain(|word| word != PASS);
+        self.command.extend([format!("-load={}", plugin.display()), "-run-pass=gisel-legalizer".into()]);
+        self.cache = None;
+    }
+
+    /// Has gisel lay `rules` over its own.
+    pub fn overlay(&mut self, rules: &str) {
+        self.command.push(format!("--rules={rules}"));
     }
 
     /// The release of LLVM that it is, or simulates.

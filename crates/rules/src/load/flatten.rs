@@ -61,7 +61,7 @@ impl<'a> Flattener<'a> {
             }
             Item::Fix(names) => self.refuse_changes(names, &[false, true])?,
             Item::Keep(names) => self.refuse_changes(names, &[false])?,
-            &Item::AddressSpace { ref spaces, bits, integral } => {
+            &Item::AddressSpace { ref spaces, bits, integral, .. } => {
                 spaces.iter().for_each(|&space| table.dialect.set_address_space(space, bits, integral));
             }
             &Item::Opcodes(ref names, signature, properties) => {

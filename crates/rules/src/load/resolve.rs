@@ -28,8 +28,8 @@ fn rule(sources: &Sources, line: RuleLine) -> Result<Rule> {
 }
 
 impl From<syntax::Let> for Let {
-    fn from(syntax::Let { name, parameters, body }: syntax::Let) -> Let {
-        Let { name, parameters, body, previous: None, constant: OnceLock::new() }
+    fn from(syntax::Let { name, parameters, locals, body }: syntax::Let) -> Let {
+        Let { name, parameters, locals, body, previous: None, constant: OnceLock::new() }
     }
 }
 

@@ -4,25 +4,33 @@ use std::fmt;
 
 /// What an expression is known to give, or what a parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+#[non_exhaustive]
+pub enum Kind {
+    /// Anything.
     Any,
+    /// A condition.
     Bool,
+    /// An integer.
     Int,
     /// An integer that is one of the query's type indices.
     Index,
+    /// A float.
     Float,
-    /// As a parameter, also a type index or a register.
+    /// A type. As a parameter, also a type index or a register.
     Type,
+    /// What an instruction can take as a source.
     Operand,
+    /// An opcode.
     Opcode,
+    /// A type index and its new type.
     Mutation,
-    /// As a parameter, also a single member.
+    /// A set or a tuple. As a parameter, also a single member.
     Set,
 }
 
 impl Kind {
     /// Whether an expression of the kind `given` may be passed for this one.
-    pub fn accepts(self, given: Kind) -> bool {
+    pub(crate) fn accepts(self, given: Kind) -> bool {
         use Kind::*;
         self == given
             || matches!(
@@ -35,7 +43,7 @@ impl Kind {
             )
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Kind::Any => "a value",
             Kind::Bool => "a condition",

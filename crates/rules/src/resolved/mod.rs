@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 
 use gisel_mir::{Flags, Symbol};
 
-pub(crate) use kind::{Kind, Parameters};
+pub use kind::Kind;
+pub(crate) use kind::Parameters;
 pub(crate) use value::{Pattern, Value};
 
 use crate::Rule;
@@ -83,6 +84,7 @@ pub(crate) struct FormId(pub u16);
 pub(crate) struct Let {
     pub name: Name,
     pub parameters: usize,
+    pub locals: String,
     pub body: NodeId,
     /// The definition that this one replaced.
     pub previous: Option<u32>,

@@ -12,6 +12,7 @@ use crate::{Result, RuleId, limits};
 
 /// One `intrinsic` line. It lists operands, or decides what happens, or both.
 pub(crate) struct Line {
+    pub span: Span,
     pub patterns: Vec<Pattern>,
     pub operands: Option<OperandList>,
     pub decision: Option<Decision>,
@@ -115,7 +116,13 @@ impl Parser<'_> {
                 return Err(self.expected("`with`, `legal`, `unsupported`, `unknown` or a list of operands"));
             }
         };
-        Ok(Item::Intrinsic(Arc::new(Line { patterns, operands, decision, settings })))
+        Ok(Item::Intrinsic(Arc::new(Line {
+            span: self.span_from(start),
+            patterns,
+            operands,
+            decision,
+            settings,
+        })))
     }
 
     /// What follows the word `variants`.

@@ -218,7 +218,7 @@ impl Parser<'_> {
         let body = self.expression_or_set()?;
         self.current_let = None;
         let parameters = self.locals.len();
-        self.syntax.lets.push(Let { name, parameters, body });
+        self.syntax.lets.push(Let { name, parameters, locals: self.locals.join(" "), body });
         Ok(Item::Let(id))
     }
 
@@ -297,13 +297,19 @@ impl Parser<'_> {
     }
 
     fn address_space(&mut self) -> Result<Item> {
+        let start = self.at;
         let spaces = self.commas(|parser| match parser.eat_word("default") {
             true => Ok(None),
             false => parser.bounded("an address space", 0..=Type::MAX_ADDRESS_SPACE).map(Some),
         })?;
         self.expect(b':')?;
         let bits = self.bounded("a pointer's size", 1..=Type::MAX_BITS)?;
-        Ok(Item::AddressSpace { spaces, bits, integral: !self.eat_word("non-integral") })
+        Ok(Item::AddressSpace {
+            span: self.span_from(start),
+            spaces,
+            bits,
+            integral: !self.eat_word("non-integral"),
+        })
     }
 
     fn processor(&mut self) -> Result<ProcessorItem> {

@@ -144,6 +144,8 @@ pub enum Binary {
 pub(crate) struct Let {
     pub name: Name,
     pub parameters: usize,
+    /// The names of the parameters, with spaces between.
+    pub locals: String,
     pub body: NodeId,
 }
 
@@ -175,6 +177,7 @@ pub(crate) enum Item {
     Architecture(Vec<Name>, Vec<Name>),
     Os(Vec<Name>, Vec<(Name, bool)>),
     AddressSpace {
+        span: Span,
         spaces: Vec<Option<u32>>,
         bits: u32,
         integral: bool,
@@ -226,6 +229,8 @@ pub(crate) struct Expand {
 pub(crate) struct Clause {
     pub parameters: usize,
     pub slots: usize,
+    /// The name of each slot, with spaces between.
+    pub locals: String,
     pub guard: Option<NodeId>,
     pub body: Body,
 }

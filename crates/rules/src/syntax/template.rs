@@ -39,7 +39,7 @@ impl<'a> Parser<'a> {
             let mut open = (0..parameters as u32).collect();
             Body::Statements(self.block(|parser| parser.statement(&mut open))?)
         };
-        Ok(Clause { parameters, slots: self.locals.len(), guard, body })
+        Ok(Clause { parameters, slots: self.locals.len(), locals: self.locals.join(" "), guard, body })
     }
 
     pub(super) fn parameters(&mut self) -> Result<()> {

@@ -3,32 +3,40 @@
 //! Both branches of every `if` are shown. The one that the subtarget does not take was only parsed,
 //! so its names may be unknown, and its opcodes show as [`Form::Call`].
 
+mod place;
 mod template;
 
 use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
 
+pub use place::Place;
 pub use template::{Body, Operation, Statement};
 
+use crate::eval::Builtin;
+pub use crate::resolved::Kind;
 use crate::resolved::{Expr, Value};
 use crate::syntax::{self, Item, List, NodeId};
 pub use crate::syntax::{Binary, Unary};
-use crate::{Rule, Table};
+use crate::{Action, Rule, Table};
 
 /// A declaration, or a line of a `rules` block. An included file stands in the place of its `include`.
 #[non_exhaustive]
 pub enum Declaration<'a> {
     /// A condition, and what stands under it if it holds and if not.
     If(Expression<'a>, Vec<Declaration<'a>>, Vec<Declaration<'a>>),
-    /// A `rules` block: its opcodes, or the `let`s that list them, and its lines.
-    Rules(Vec<Symbol>, Vec<Declaration<'a>>),
-    /// A rule, its form such as `legalFor`, and its arguments.
-    Rule(&'a Rule, &'static str, Vec<Expression<'a>>),
+    /// A `rules` block: its opcodes, or the `let`s that list them, its lines, and its place.
+    Rules(Vec<Symbol>, Vec<Declaration<'a>>, Place<'a>),
+    /// A rule, its form such as `legalFor`, and its arguments with what the form takes there.
+    Rule(&'a Rule, &'static str, Vec<(Kind, Expression<'a>)>),
     /// `inherited` in a `rules` block.
     Inherited,
     /// A `let`, and its value.
     Let(Heading<'a>, Expression<'a>),
     /// A clause of a template, its guard and its body.
     Clause(Heading<'a>, Option<Expression<'a>>, Body<'a>),
+    /// A `lower` or `custom` line: its opcodes, or the `let`s that list them, and what it names.
+    Expansion(Action, Vec<Symbol>, Heading<'a>),
+    /// Any other declaration that changes the table, by what it is, such as "a feature".
+    Other(&'static str, Place<'a>),
 }
 
 /// The start of a `let` or of a clause.
@@ -38,8 +46,17 @@ pub struct Heading<'a> {
     pub name: Symbol,
     /// How many parameters it has.
     pub parameters: usize,
-    /// The name of its file.
-    pub file: &'a str,
+    /// The names of its parameters, and then of its other locals.
+    pub locals: Vec<&'a str>,
+    /// Where the name stands.
+    pub place: Place<'a>,
+}
+
+/// What the built-in function `name` takes as each of `count` arguments. `None` if there is no such
+/// function, or if it takes another number.
+pub fn built_in_parameters(name: &str, count: usize) -> Option<Vec<Kind>> {
+    let parameters = Builtin::named(name)?.get().parameters;
+    parameters.allows(count).then(|| (0..count).map(|index| parameters.kind(index)).collect())
 }
 
 /// An expression of a table.
@@ -88,18 +105,20 @@ pub enum Form<'a> {
 }
 
 impl Table {
-    /// The `rules` blocks, `let`s and template clauses of all files, in the order of their effect.
+    /// The declarations of all files, in the order of their effect.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
         self.view_items(&self.program.items)
     }
 
-    fn view_items(&self, items: &[Item]) -> Vec<Declaration<'_>> {
-        let heading = |name: syntax::Name, parameters| Heading {
+    fn view_items<'a>(&'a self, items: &'a [Item]) -> Vec<Declaration<'a>> {
+        let heading = |name: syntax::Name, parameters, locals: &'a str| Heading {
             name: name.symbol,
             parameters,
-            file: &self.program.sources.source(name.span).name,
+            locals: locals.split_whitespace().collect(),
+            place: Place(self, name.span),
         };
-        let view = |item: &Item| {
+        let symbols = |names: &[syntax::Name]| names.iter().map(|name| name.symbol).collect();
+        let view = |item: &'a Item| {
             Some(match item {
                 Item::If(condition, then, otherwise) => Declaration::If(
                     Expression(self, *condition),
@@ -107,22 +126,32 @@ impl Table {
                     self.view_items(otherwise),
                 ),
                 Item::Rules(names, entries) => Declaration::Rules(
-                    names.iter().map(|name| name.symbol).collect(),
+                    symbols(names),
                     self.view_entries(entries),
+                    Place(self, names.first()?.span),
                 ),
                 Item::Let(id) => {
                     let definition = &self.program.lets[*id as usize];
                     Declaration::Let(
-                        heading(definition.name, definition.parameters),
+                        heading(definition.name, definition.parameters, &definition.locals),
                         Expression(self, definition.body),
                     )
                 }
                 Item::Expand(syntax::Expand { name, clause }) => Declaration::Clause(
-                    heading(*name, clause.parameters),
+                    heading(*name, clause.parameters, &clause.locals),
                     clause.guard.map(|guard| Expression(self, guard)),
                     self.view_body(&clause.body),
                 ),
-                _ => return None,
+                Item::Lower(names, with) => {
+                    Declaration::Expansion(Action::Lower, symbols(names), heading(*with, 0, ""))
+                }
+                Item::Custom(names, with) => {
+                    Declaration::Expansion(Action::Custom, symbols(names), heading(*with, 0, ""))
+                }
+                other => {
+                    let (what, span) = place::describe(other)?;
+                    Declaration::Other(what, Place(self, span))
+                }
             })
         };
         items.iter().filter_map(view).collect()
@@ -133,7 +162,14 @@ impl Table {
             syntax::Entry::Inherited => Declaration::Inherited,
             syntax::Entry::Rule(id) => {
                 let rule = self.rule(*id);
-                Declaration::Rule(rule, rule.form.get().name, self.view_list(rule.arguments))
+                let form = rule.form.get();
+                let kind =
+                    |index| form.parameters.kinds.first().map_or(Kind::Any, |_| form.parameters.kind(index));
+                Declaration::Rule(
+                    rule,
+                    form.name,
+                    (0..).map(kind).zip(self.view_list(rule.arguments)).collect(),
+                )
             }
             syntax::Entry::If(condition, then, otherwise) => Declaration::If(
                 Expression(self, *condition),
@@ -154,6 +190,11 @@ impl<'a> Expression<'a> {
     pub fn text(self) -> &'a str {
         let span = self.0.program[self.1].span;
         self.0.program.sources.source(span).text(span)
+    }
+
+    /// Where it stands.
+    pub fn place(self) -> Place<'a> {
+        Place(self.0, self.0.program[self.1].span)
     }
 
     /// What it is made of.

@@ -2,7 +2,7 @@
 
 use gisel_mir::{Flags, Symbol};
 
-use super::Expression;
+use super::{Expression, Place};
 use crate::{Table, syntax};
 
 /// What a clause does.
@@ -25,6 +25,8 @@ pub struct Statement<'a> {
     pub results: Vec<(usize, Option<Expression<'a>>)>,
     /// What stands after the `=`.
     pub operation: Operation<'a>,
+    /// Where it stands.
+    pub place: Place<'a>,
 }
 
 /// What a [`Statement`] computes.
@@ -81,6 +83,6 @@ impl Table {
             },
         };
         let results = statement.results.iter().map(|result| (result.slot as usize, result.ty.map(part)));
-        Statement { results: results.collect(), operation }
+        Statement { results: results.collect(), operation, place: Place(self, statement.span) }
     }
 }

@@ -10,12 +10,12 @@ fn a_rule_keeps_its_arguments_and_conditions_in_a_branch_that_is_not_taken() {
     );
     let [Declaration::If(outer, then, otherwise)] = &table.declarations()[..] else { panic!("no `if`") };
     assert!(matches!(outer.form(), Form::Has(feature) if feature.as_str() == "fast"));
-    assert!(matches!(&otherwise[..], [Declaration::Let(heading, _)] if heading.file == "test.rules"));
-    let [Declaration::Rules(_, lines)] = &then[..] else { panic!("no block") };
+    assert!(matches!(&otherwise[..], [Declaration::Let(heading, _)] if heading.place.file() == "test.rules"));
+    let [Declaration::Rules(_, lines, _)] = &then[..] else { panic!("no block") };
     let [Declaration::If(inner, lines, _)] = &lines[..] else { panic!("no inner `if`") };
     assert_eq!(inner.text(), "!has(16-bit)");
     let [Declaration::Rule(_, "minScalar", arguments)] = &lines[..] else { panic!("no rule") };
-    assert!(matches!([arguments[0].form(), arguments[1].form()], [Form::Int(0), Form::Type(Type::S32)]));
+    assert!(matches!([arguments[0].1.form(), arguments[1].1.form()], [Form::Int(0), Form::Type(Type::S32)]));
 }
 
 #[test]

@@ -1,0 +1,54 @@
+//! The exported file: its heading, the support that its functions need, and the plugin's pass.
+
+use gisel_rules::Table;
+
+use super::code::{comment, uses};
+use super::{ExportForm, Translation};
+
+const HEADING: &str = include_str!("cpp/heading.cpp");
+/// Small functions with empty lines between. Each stands after those that it uses.
+const SUPPORT: &str = include_str!("cpp/support.cpp");
+const PLUGIN: &str = include_str!("cpp/plugin.cpp");
+
+/// The headers that number the intrinsics of each prefix.
+const INTRINSIC_HEADERS: [(&str, &str); 3] = [("amdgcn", "AMDGPU"), ("r600", "R600"), ("riscv", "RISCV")];
+
+/// `processors` are those that the code is right for, if not all.
+pub fn assemble(code: &Translation, table: &Table, form: ExportForm, processors: Option<&[&str]>) -> String {
+    let release = table.release().map_or(String::new(), |release| format!(" {release}"));
+    let mut text =
+        comment("//", &[&format!("Exported by gisel from {}, for LLVM{release}.", code.files.join(", "))]);
+    if let Some(names) = processors {
+        text += "//\n// It uses what the tables of other processors define differently, so it is right only for:\n";
+        text.extend(names.chunks(8).map(|names| comment("//  ", &[&names.join(", ")])));
+    }
+    let mut body = code.functions.clone();
+    if form == ExportForm::Plugin {
+        let quoted: Vec<String> =
+            processors.unwrap_or_default().iter().map(|name| format!("{name:?}")).collect();
+        let test = processors.map_or("true".to_owned(), |_| {
+            format!("is_contained<StringRef>({{{}}}, ST.getCPU())", quoted.join(", "))
+        });
+        body += &format!(
+            "\nstatic bool isExportedFor(const TargetSubtargetInfo &ST) {{\n  return {test};\n}}\n\n{PLUGIN}"
+        );
+    }
+    let headers: String = (INTRINSIC_HEADERS.iter())
+        .filter(|(prefix, _)| body.contains(&format!("Intrinsic::{prefix}_")))
+        .map(|(_, target)| format!("#include \"llvm/IR/Intrinsics{target}.h\"\n"))
+        .collect();
+    let body = SUPPORT.trim_end().rsplit("\n\n").fold(body, |body, function| match name_of(function) {
+        Some(name) if uses(&body, name) => format!("{function}\n\n{body}"),
+        _ => body,
+    });
+    format!(
+        "{text}\n{}\n{body}",
+        HEADING.replace("#include <limits>", &format!("{headers}#include <limits>"))
+    )
+}
+
+/// The name that a piece of the support defines.
+fn name_of(definition: &str) -> Option<&str> {
+    let line = definition.lines().find(|line| line.starts_with("static ") || line.starts_with("struct "))?;
+    line.split_once('(').or(line.split_once(" :"))?.0.rsplit([' ', '&']).next()
+}
