@@ -16,7 +16,7 @@ pub fn build(gisel: &Path, rules: &str, cpu: Option<&String>, release: u32) -> R
     let flags = output(Command::new(format!("llvm-config-{release}")).arg("--cxxflags"))?;
     let mut compile = Command::new("c++");
     compile.args(flags.replace("-I/", "-isystem /").split_whitespace());
-    compile.args(["-DNDEBUG", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror", "-shared", "-fPIC"]);
+    compile.args(["-DNDEBUG", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]);
     output(compile.arg(source).arg("-o").arg(&plugin))?;
     Ok(plugin)
 }

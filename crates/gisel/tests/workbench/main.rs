@@ -3,6 +3,7 @@
 mod commands;
 mod documentation;
 mod examples;
+mod export;
 mod lint;
 mod own_rules;
 

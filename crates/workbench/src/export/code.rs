@@ -262,3 +262,14 @@ pub fn branch(condition: &Code, then: &str, otherwise: &str) -> String {
         _ => format!("if ({condition}) {{\n{}}} else {{\n{}}}\n", indent(then), indent(otherwise)),
     }
 }
+
+/// A function's definition. Each parameter ends in its name, which becomes a comment if it is unused.
+pub fn function(head: &str, parameters: &[impl AsRef<str>], body: &str) -> String {
+    let declare =
+        |parameter: &str| match parameter.split_at(parameter.rfind([' ', '&']).map_or(0, |at| at + 1)) {
+            (_, name) if uses(body, name) => parameter.to_owned(),
+            (ty, name) => format!("{} /*{name}*/", ty.trim_end()),
+        };
+    let parameters: Vec<String> = parameters.iter().map(|it| declare(it.as_ref())).collect();
+    format!("static {head}({}) {{\n{}}}\n", parameters.join(", "), indent(body))
+}

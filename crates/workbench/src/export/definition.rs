@@ -2,7 +2,7 @@
 
 use gisel_mir::Symbol;
 
-use super::code::{Code, Sort, comment, indent, uses};
+use super::code::{self, Code, Sort, comment, uses};
 use super::collection::Value;
 use super::expression::Scope;
 use super::{Exporter, Result, names, refusal};
@@ -117,14 +117,9 @@ impl Exporter<'_> {
         let verb = if code.sort == Sort::Bool { "check" } else { "get" };
         let function =
             Function { name: self.names.function(verb, name.as_str()), surroundings, result: code.sort };
-        self.functions.push(format!(
-            "{}static {}{}({}) {{\n{}}}\n",
-            comment("///", &heading.place.comment()),
-            code.sort.declaration(),
-            function.name,
-            declared.join(", "),
-            indent(&body)
-        ));
+        let head = format!("{}{}", code.sort.declaration(), function.name);
+        self.functions
+            .push(comment("///", &heading.place.comment()) + &code::function(&head, &declared, &body));
         self.lets.insert(instance, function.clone());
         Ok(Some(function))
     }

@@ -2,13 +2,15 @@
 
 use gisel_rules::Table;
 
-use super::code::{comment, uses};
+use super::code::{comment, function, uses};
 use super::{ExportForm, Translation};
 
 const HEADING: &str = include_str!("cpp/heading.cpp");
 /// Small functions with empty lines between. Each stands after those that it uses.
 const SUPPORT: &str = include_str!("cpp/support.cpp");
 const PLUGIN: &str = include_str!("cpp/plugin.cpp");
+
+const COLUMNS: usize = 100;
 
 /// The headers that number the intrinsics of each prefix.
 const INTRINSIC_HEADERS: [(&str, &str); 3] = [("amdgcn", "AMDGPU"), ("r600", "R600"), ("riscv", "RISCV")];
@@ -22,16 +24,16 @@ pub fn assemble(code: &Translation, table: &Table, form: ExportForm, processors:
         text += "//\n// It uses what the tables of other processors define differently, so it is right only for:\n";
         text.extend(names.chunks(8).map(|names| comment("//  ", &[&names.join(", ")])));
     }
-    let mut body = code.functions.clone();
+    let mut body: String = code.functions.lines().map(wrap).collect();
     if form == ExportForm::Plugin {
         let quoted: Vec<String> =
             processors.unwrap_or_default().iter().map(|name| format!("{name:?}")).collect();
         let test = processors.map_or("true".to_owned(), |_| {
             format!("is_contained<StringRef>({{{}}}, ST.getCPU())", quoted.join(", "))
         });
-        body += &format!(
-            "\nstatic bool isExportedFor(const TargetSubtargetInfo &ST) {{\n  return {test};\n}}\n\n{PLUGIN}"
-        );
+        let check =
+            function("bool isExportedFor", &["const TargetSubtargetInfo &ST"], &format!("return {test};"));
+        body += &format!("\n{}\n{PLUGIN}", check.lines().map(wrap).collect::<String>());
     }
     let headers: String = (INTRINSIC_HEADERS.iter())
         .filter(|(prefix, _)| body.contains(&format!("Intrinsic::{prefix}_")))
@@ -51,4 +53,24 @@ pub fn assemble(code: &Translation, table: &Table, form: ExportForm, processors:
 fn name_of(definition: &str) -> Option<&str> {
     let line = definition.lines().find(|line| line.starts_with("static ") || line.starts_with("struct "))?;
     line.split_once('(').or(line.split_once(" :"))?.0.rsplit([' ', '&']).next()
+}
+
+/// Breaks a long line of code after an operator or a comma, the least nested that fits.
+fn wrap(line: &str) -> String {
+    let margin = line.len() - line.trim_start().len();
+    let (mut text, mut rest) = (String::new(), line.to_owned());
+    while rest.len() > COLUMNS && !rest.trim_start().starts_with("//") {
+        let depth = |at: usize| {
+            rest[..at].matches(['(', '{']).count() as isize - rest[..at].matches([')', '}']).count() as isize
+        };
+        let ends = ["&& ", "|| ", ", ", "? ", ": "]
+            .into_iter()
+            .flat_map(|mark| rest.match_indices(mark).map(|(at, mark)| at + mark.len()));
+        let Some(end) = ends.filter(|&end| end <= COLUMNS).max_by_key(|&end| (-depth(end), end)) else {
+            break;
+        };
+        text += &format!("{}\n", rest[..end].trim_end());
+        rest = format!("{}{}", " ".repeat(margin + 4), &rest[end..]);
+    }
+    text + &rest + "\n"
 }

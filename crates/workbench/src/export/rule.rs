@@ -3,7 +3,7 @@
 use gisel_rules::Action;
 use gisel_rules::view::{Expression, Kind};
 
-use super::code::{Code, Sort};
+use super::code::{Binding, Code, Sort};
 use super::collection::{Member, Value, braced};
 use super::expression::{Scope, type_of};
 use super::{Exporter, Result, refusal};
@@ -83,7 +83,10 @@ impl Exporter<'_> {
                 Ok(call(&form.replace("For", "If"), &[functor(&condition), functor(mutation)]))
             }
             ("widenScalarOrEltToNextMultipleOf", [Value::One(index), Value::One(size)]) => {
-                let text = format!("Query.Types[{index}].getScalarSizeInBits() % ({size}) != 0");
+                let text = format!(
+                    "Query.Types[{index}].getScalarSizeInBits() % {} != 0",
+                    size.within(Binding::Prefix)
+                );
                 Ok(call(
                     "widenScalarIf",
                     &[functor(&Code::atom(Sort::Bool, text)), format!("{form}({index}, {})", settled(size)?)],

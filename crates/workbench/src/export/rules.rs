@@ -5,7 +5,7 @@ use gisel_rules::view::{Declaration, Expression, Kind};
 use gisel_rules::{Action, Rule};
 use indexmap::{IndexMap, IndexSet};
 
-use super::code::{Code, Sort, branch, comment, indent, uses};
+use super::code::{self, Code, Sort, branch, comment, indent, uses};
 use super::collection::Value;
 use super::expression::Scope;
 use super::{ExportForm, Exporter, Result, refusal, template};
@@ -48,26 +48,29 @@ impl<'a> Exporter<'a> {
                 cases += &format!("if ({}) {{\n{}}}\n", tests.join(" || "), indent(&piece.dispatch));
             }
         }
-        let target = if self.form == ExportForm::Plugin { ", const LegalizerInfo &Target" } else { "" };
-        let mut body = chains.join("\n");
-        if self.form == ExportForm::Plugin {
-            body += &format!(
-                "\nreturn {{{}}};\n",
-                groups.values().flatten().cloned().collect::<Vec<_>>().join(", ")
+        let is_plugin = self.form == ExportForm::Plugin;
+        let mut define = |purpose: &str, head, [first, second]: [&str; 2], body: &str| {
+            let parameters = &[first, second, "const LegalizerInfo &Target"][..if is_plugin { 3 } else { 2 }];
+            self.functions.push(comment("///", &[purpose]) + &code::function(head, parameters, body));
+        };
+        // A plugin must know which opcodes are left to the target.
+        let overlaid: Vec<&str> = groups.values().flatten().map(String::as_str).collect();
+        chains.extend(is_plugin.then(|| format!("return {{{}}};\n", overlaid.join(", "))));
+        define(
+            "Adds the rules. This belongs in the constructor of the target's LegalizerInfo.",
+            if is_plugin { "SmallVector<unsigned> addRules" } else { "void addRules" },
+            ["LegalizerInfo &LI", "const TargetSubtargetInfo &ST"],
+            &self.names.declare_constants(&chains.join("\n")),
+        );
+        if is_plugin || !cases.is_empty() {
+            define(
+                "Runs the template that the rules chose, if any. This belongs at the start of legalizeCustom.",
+                "std::optional<bool> legalizeByTemplate",
+                template::CONTEXT,
+                &template::declare_surroundings(
+                    &self.names.declare_constants(&(cases + "return std::nullopt;\n")),
+                ),
             );
-        }
-        let result = if self.form == ExportForm::Plugin { "SmallVector<unsigned>" } else { "void" };
-        self.functions.push(format!(
-            "/// Adds the rules. This belongs in the constructor of the target's LegalizerInfo.\n\
-             static {result} addRules(LegalizerInfo &LI, const TargetSubtargetInfo &ST{target}) {{\n{}}}\n",
-            indent(&self.names.declare_constants(&body))
-        ));
-        if !cases.is_empty() || self.form == ExportForm::Plugin {
-            self.functions.push(format!(
-                "/// Runs the template that the rules chose, if any. This belongs at the start of legalizeCustom.\n\
-                 static std::optional<bool> legalizeByTemplate(LegalizerHelper &Helper, MachineInstr &MI{target}) {{\n{}}}\n",
-                indent(&template::declare_surroundings(&self.names.declare_constants(&(cases + "return std::nullopt;\n"))))
-            ));
         }
         Ok(())
     }
@@ -250,6 +253,9 @@ impl<'a> Exporter<'a> {
                 "if (answers(Target, LegalizeActions::Custom)(Query))\n  return std::nullopt;\n";
         } else {
             piece.rules += &format!("// The target's own rules go here{note}.\n");
+            if self.target_rules(opcode).any(|rule| rule.text().starts_with(Action::Custom.name())) {
+                piece.dispatch += "// The target's own custom cases go here.\n";
+            }
         }
         Ok(())
     }

@@ -5,10 +5,13 @@ use gisel_rules::view::Body;
 use indexmap::IndexSet;
 
 use super::catalog::Clause;
-use super::code::{Code, Sort, branch, comment, indent};
+use super::code::{self, Code, Sort, branch, comment};
 use super::collection::Value;
 use super::expression::Scope;
 use super::{Exporter, Result, locate, names, refusal};
+
+/// The first parameters of a template's function.
+pub const CONTEXT: [&str; 2] = ["LegalizerHelper &Helper", "MachineInstr &MI"];
 
 /// What a template's function declares if it needs it.
 const SURROUNDINGS: [(&str, &str); 4] = [
@@ -87,7 +90,7 @@ impl<'a> Exporter<'a> {
     /// The name of the function for `instance`, which is written if it is new.
     pub(super) fn template(&mut self, instance: Instance) -> Result<String> {
         if let Some(function) = self.templates.get_mut(&instance) {
-            self.functions.extend(function.pending.take().map(|declaration| declaration + ";\n"));
+            self.functions.extend(function.pending.take());
             return Ok(function.name.clone());
         }
         let files = self.files_of(instance.name)?;
@@ -112,11 +115,11 @@ impl<'a> Exporter<'a> {
             .parameters
             .iter()
             .zip(&parameters)
-            .map(|(sort, name)| format!(", {}{name}", sort.declaration()));
-        let typed: String = typed.filter(|_| !instance.replaces).collect();
-        let declaration = format!("static bool {name}(LegalizerHelper &Helper, MachineInstr &MI{typed})");
-        self.templates
-            .insert(instance.clone(), Function { name: name.clone(), pending: Some(declaration.clone()) });
+            .map(|(sort, name)| sort.declaration().to_owned() + name);
+        let declared: Vec<String> =
+            CONTEXT.map(String::from).into_iter().chain(typed.filter(|_| !instance.replaces)).collect();
+        let pending = Some(format!("static bool {name}({});\n", declared.join(", ")));
+        self.templates.insert(instance.clone(), Function { name: name.clone(), pending });
 
         self.depth += 1;
         let mut body =
@@ -133,11 +136,8 @@ impl<'a> Exporter<'a> {
         }
         let body = declare_surroundings(&self.names.declare_constants(&body));
         self.templates.insert(instance, Function { name: name.clone(), pending: None });
-        self.functions.push(format!(
-            "{}{declaration} {{\n{}}}\n",
-            comment("///", &heading.place.comment()),
-            indent(&body)
-        ));
+        let definition = code::function(&format!("bool {name}"), &declared, &body);
+        self.functions.push(comment("///", &heading.place.comment()) + &definition);
         Ok(name)
     }
 

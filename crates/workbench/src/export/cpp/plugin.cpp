@@ -9,6 +9,7 @@
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/Config/llvm-config.h"
 
 namespace {
 /// The exported rules, laid over the target's.
@@ -76,7 +77,12 @@ public:
     Builder.setCSEInfo(&Shared);
     LostDebugLocObserver Lost("gisel-legalizer");
     GISelValueTracking &Tracking = getAnalysis<GISelValueTrackingAnalysisLegacy>().get(MF);
+#if LLVM_VERSION_MAJOR >= 23
+    const auto Result =
+        Legalizer::legalizeMachineFunction(MF, *Table, {&Shared}, Lost, Builder, /*Libcalls=*/nullptr, &Tracking);
+#else
     const auto Result = Legalizer::legalizeMachineFunction(MF, *Table, {&Shared}, Lost, Builder, &Tracking);
+#endif
     if (Result.FailedOn) {
       MachineOptimizationRemarkEmitter Remarks(MF, nullptr);
       reportGISelFailure(MF, Remarks, "gisel-legalize", "unable to legalize instruction", *Result.FailedOn);
