@@ -8,6 +8,7 @@ mod diff_filecheck;
 mod diff_llc;
 mod diff_lli;
 mod mutate;
+mod mutate_meaning;
 mod workspace;
 
 use std::process::ExitCode;

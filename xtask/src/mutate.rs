@@ -69,7 +69,7 @@ pub fn run(args: &Args) -> Result<bool> {
     }
     let is_sensitive =
         !differing.is_empty() && 100 * caught(&differing) >= REQUIRED_PERCENT * differing.len();
-    Ok(is_sensitive && caught(&equal) == 0)
+    Ok(crate::mutate_meaning::run(&CPUS)? && is_sensitive && caught(&equal) == 0)
 }
 
 /// `None` unless the program is legalized, passes its tests, and has something to change.

@@ -17,6 +17,23 @@ pub struct Io<'a> {
     pub stderr_is_terminal: bool,
 }
 
+/// A stream whose reader may leave. The rest is then dropped, so that the exit status still tells the truth.
+pub struct UntilClosed<'a>(pub &'a mut dyn Write);
+
+impl Write for UntilClosed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).or_else(|cause| unless_closed(cause).map(|()| bytes.len()))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(unless_closed)
+    }
+}
+
+fn unless_closed(cause: io::Error) -> io::Result<()> {
+    if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) }
+}
+
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {

@@ -85,7 +85,7 @@ struct Outcome {
     failure: Option<Unlegalized>,
     /// What the verifier finds wrong with the output.
     fault: Option<String>,
-    /// The steps that llc could not have taken.
+    /// What llc would have refused, and the steps that it could not have taken.
     warnings: Vec<String>,
     /// Parsing, legalizing and printing.
     times: [Duration; 3],
@@ -118,7 +118,12 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let module = Module::split(&name, text)?;
     let split_time = start.elapsed();
     let first_failure = FirstFailure::default();
-    let results = simulator.map_each_function(&module, |job| process(job, &args, &first_failure))?;
+    let results = simulator.map_each_function(&module, |job| {
+        let objections = gisel_workbench::llc_objections(job.function, simulator.target().semantics());
+        let mut outcome = process(job, &args, &first_failure);
+        outcome.warnings.splice(..0, objections);
+        outcome
+    })?;
     let mut outcomes = Vec::with_capacity(results.len());
     for (document, result) in module.documents().iter().zip(results) {
         outcomes.push(match result {

@@ -25,7 +25,7 @@ use std::io::{BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use io::{Error, Io, Result, Status};
+use io::{Error, Io, Result, Status, UntilClosed};
 pub use z3::Z3;
 
 use crate::files::BUFFER_BYTES;
@@ -109,7 +109,9 @@ pub fn main() -> ExitCode {
     dispatch(std::env::args_os().skip(1), io).into()
 }
 
-fn dispatch(args: impl Iterator<Item = OsString>, mut io: Io) -> u8 {
+fn dispatch(args: impl Iterator<Item = OsString>, io: Io) -> u8 {
+    let (stdout, stderr) = (&mut UntilClosed(io.stdout), &mut UntilClosed(io.stderr));
+    let mut io = Io { stdin: &mut *io.stdin, stdout, stderr, ..io };
     let outcome = match Command::try_parse_from(["gisel".into()].into_iter().chain(with_long_dashes(args))) {
         Ok(command) => command.run(&mut io),
         Err(usage) if usage.use_stderr() => Err(Error::Usage(usage)),

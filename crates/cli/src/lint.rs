@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use console::Color;
+use gisel_mir::Diagnostic;
 use gisel_rules::Rule;
 use gisel_simulator::Subtarget;
-use gisel_workbench::{Finding, lint};
+use gisel_workbench::{Finding, lint_overlays};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -41,12 +42,36 @@ struct Entry {
     processors: Vec<String>,
 }
 
+/// What is wrong with the names in the overlays.
+#[derive(Default)]
+struct Names {
+    unknown: Vec<Diagnostic>,
+    /// Those that no processor uses; `None` before the first.
+    unused: Option<Vec<Diagnostic>>,
+}
+
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (mut entries, mut probes) = (IndexMap::new(), 0);
-    for (name, simulator) in args.subtarget.simulators(show::GENERATIONS)? {
+    let (simulators, mut names) = (args.subtarget.simulators(show::GENERATIONS)?, Names::default());
+    let mut without_files = args.subtarget.clone();
+    without_files
+        .rules
+        .retain(|rules| simulators[0].1.target().overlay_names().any(|name| rules.as_os_str() == name));
+    let has_files = without_files.rules.len() < args.subtarget.rules.len();
+    for ((name, simulator), (_, base)) in
+        simulators.into_iter().zip(without_files.simulators(show::GENERATIONS)?)
+    {
         let (subtarget, progress) = (simulator.subtarget()?, show::progress_bar(io));
         let opcodes = show::opcodes(subtarget.dialect(), &args.opcodes)?;
-        let report = args.jobs.install(|| lint(&subtarget, &opcodes, &progress))?;
+        // A processor that an overlay declares has no base.
+        let base = has_files.then(|| base.subtarget().ok()).flatten();
+        let report = args.jobs.install(|| lint_overlays(&subtarget, base.as_deref(), &opcodes, &progress))?;
+        let unused = names.unused.get_or_insert_with(|| report.unused_definitions.clone());
+        unused.retain(|old| report.unused_definitions.iter().any(|new| new.location() == old.location()));
+        names
+            .unknown
+            .retain(|old| report.unknown_intrinsics.iter().all(|new| new.location() != old.location()));
+        names.unknown.extend(report.unknown_intrinsics);
         probes += report.probes;
         for finding in report.findings {
             let rule = subtarget.table().rule(finding.rule);
@@ -55,7 +80,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
             } else {
                 String::new()
             };
-            let key = (finding.lint, rule.file().to_owned(), rule.line(), detail);
+            let key = (finding.lint, rule.file().to_owned(), rule.line(), detail, finding.is_new);
             let new = || Entry { finding, subtarget: subtarget.clone(), processors: Vec::new() };
             entries.entry(key).or_insert_with(new).processors.push(name.clone());
         }
@@ -63,15 +88,19 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     entries.sort_keys();
     let entries: Vec<Entry> = entries.into_values().collect();
     if args.json {
-        json::print(io, LintJson { probes, findings: entries.iter().map(Entry::json).collect() })?;
+        json::print(
+            io,
+            LintJson { probes, findings: entries.iter().map(Entry::json).collect(), names: names.json() },
+        )?;
     } else {
-        print(&entries, probes, &args, io)?;
+        print(&entries, &names, probes, &args, io)?;
     }
-    Ok(if entries.iter().any(|entry| entry.finding.is_error()) { Status::Found } else { Status::Fine })
+    let has_errors = !names.unknown.is_empty() || entries.iter().any(|entry| entry.finding.is_error());
+    Ok(if has_errors { Status::Found } else { Status::Fine })
 }
 
 /// Errors come last, where a terminal leaves them in sight.
-fn print(entries: &[Entry], probes: usize, args: &Args, io: &mut Io) -> Result<()> {
+fn print(entries: &[Entry], names: &Names, probes: usize, args: &Args, io: &mut Io) -> Result<()> {
     let of = |severity| entries.iter().filter(|entry| entry.severity() == severity).collect::<Vec<_>>();
     let (paint, [allowed, warnings, errors]) = (Paint::of(io), ["allowed", "warning", "error"].map(of));
     let mut unlisted = 0;
@@ -91,8 +120,13 @@ fn print(entries: &[Entry], probes: usize, args: &Args, io: &mut Io) -> Result<(
             unlisted += 1;
         }
     }
+    let unused = names.unused.as_deref().unwrap_or_default();
+    unused.iter().chain(&names.unknown).try_for_each(|it| writeln!(io.stdout, "{}\n", it.render(paint.0)))?;
     errors.iter().try_for_each(|entry| entry.print_in_full(paint, io))?;
-    let (errors, listed) = (counted(errors.len(), "error"), counted(warnings.len() - unlisted, "warning"));
+    let (errors, listed) = (
+        counted(errors.len() + names.unknown.len(), "error"),
+        counted(warnings.len() - unlisted + unused.len(), "warning"),
+    );
     write!(io.stdout, "{} in {}", paint.bold(format!("{errors} and {listed}")), counted(probes, "probe"))?;
     if !args.verbose && unlisted + allowed.len() > 0 {
         write!(
@@ -102,6 +136,18 @@ fn print(entries: &[Entry], probes: usize, args: &Args, io: &mut Io) -> Result<(
         )?;
     }
     Ok(writeln!(io.stdout)?)
+}
+
+impl Names {
+    fn json(&self) -> Vec<NameJson<'_>> {
+        let unknown = self.unknown.iter().map(|it| (it, "unknown-intrinsic", "error"));
+        let all = unknown.chain(self.unused.iter().flatten().map(|it| (it, "unused", "warning")));
+        all.filter_map(|(it, kind, severity)| {
+            let place = it.location()?;
+            Some(NameJson { kind, severity, message: it.message(), file: &place.file, line: place.line })
+        })
+        .collect()
+    }
 }
 
 impl Entry {
@@ -151,6 +197,16 @@ impl Entry {
 struct LintJson<'a> {
     probes: usize,
     findings: Vec<FindingJson<'a>>,
+    names: Vec<NameJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct NameJson<'a> {
+    kind: &'static str,
+    severity: &'static str,
+    message: &'a str,
+    file: &'a str,
+    line: usize,
 }
 
 #[derive(Serialize)]

@@ -1,13 +1,17 @@
 //! The z3 solver, as an external program.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use gisel_mir::Diagnostic;
 use gisel_verify::Solver;
+use wait_timeout::ChildExt;
 
 const MEMORY_LIMIT_MEGABYTES: u32 = 2048;
+/// How long after its own limit z3 is stopped.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// An installed z3.
 #[derive(Clone, Debug)]
@@ -35,8 +39,24 @@ impl Z3 {
         input.write_all(script.as_bytes())?;
         input.rewind()?;
         let limits = [format!("-T:{}", self.seconds), format!("-memory:{MEMORY_LIMIT_MEGABYTES}")];
-        let output = Command::new(&self.program).args(limits).args(["-smt2", "-in"]).stdin(input).output()?;
-        Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+        let (mut output, mut command) = (tempfile::tempfile()?, Command::new(&self.program));
+        command
+            .args(limits)
+            .args(["-smt2", "-in"])
+            .stdin(input)
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?);
+        let mut child = command.spawn()?;
+        let Some(status) = child.wait_timeout(Duration::from_secs(self.seconds.into()) + GRACE)? else {
+            child.kill()?;
+            return child.wait().map(|_| "timeout".to_owned());
+        };
+        if status.code().is_none() {
+            return Err(io::Error::other(format!("it died ({status})")));
+        }
+        let mut reply = Vec::new();
+        output.rewind().and_then(|()| output.read_to_end(&mut reply))?;
+        Ok(String::from_utf8_lossy(&reply).into_owned())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Floating-point formats and modes. Every format's values are held exactly in an `f64`.
 
-use gisel_mir::FloatFormat;
+use gisel_mir::{FloatFormat, Type};
 
 /// How a function treats floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,7 +10,7 @@ pub struct FloatMode {
     pub single: Flushing,
     /// Denormals of the other formats.
     pub others: Flushing,
-    /// Whether a 16-bit float is a `bfloat`, not a `half`. MIR's types do not say.
+    /// Whether every 16-bit float is a `bfloat`, as it is anyway where its type is `bf16`.
     pub bfloat: bool,
 }
 
@@ -25,7 +25,48 @@ pub struct Flushing {
     pub tolerated: bool,
 }
 
+/// Which of its allowed answers the hardware gives where it only estimates a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Estimates {
+    /// The best.
+    #[default]
+    Nearest,
+    /// The one of least magnitude.
+    Low,
+    /// The one of greatest magnitude.
+    High,
+    /// Any, chosen by this seed and the argument.
+    Mixed(u64),
+}
+
+impl Estimates {
+    /// Where the answer for `argument` lies among the allowed ones, from -1 to 1.
+    #[inline]
+    pub(crate) fn lean(self, argument: u64) -> f64 {
+        match self {
+            Estimates::Nearest => 0.0,
+            Estimates::Low => -1.0,
+            Estimates::High => 1.0,
+            Estimates::Mixed(seed) => scramble(argument ^ scramble(!seed)) as i64 as f64 / i64::MAX as f64,
+        }
+    }
+}
+
+/// Spreads each bit of `value` over the whole result.
+pub(crate) fn scramble(value: u64) -> u64 {
+    (value ^ value >> 29)
+        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+        .rotate_left(17)
+        .wrapping_mul(0x94d0_49bb_1331_11eb)
+}
+
 impl FloatMode {
+    /// The format of the elements of `ty`.
+    pub fn format_of(&self, ty: Type) -> Option<FloatFormat> {
+        if self.bfloat { self.format(ty.element_bits()) } else { ty.float_format() }
+    }
+
     /// The format of a float of `width` bits.
     pub fn format(&self, width: u32) -> Option<FloatFormat> {
         if self.bfloat && width == 16 { Some(FloatFormat::BFloat) } else { FloatFormat::of_size(width) }
@@ -83,6 +124,7 @@ pub trait Encoding: Copy {
 }
 
 impl Encoding for FloatFormat {
+    #[inline]
     fn fraction_bits(self) -> u32 {
         match self {
             FloatFormat::Half => 10,
@@ -92,6 +134,7 @@ impl Encoding for FloatFormat {
         }
     }
 
+    #[inline]
     fn min_exponent(self) -> i32 {
         2 - (1 << (self.bits() - self.fraction_bits() - 2))
     }
@@ -134,6 +177,7 @@ impl Encoding for FloatFormat {
         }
     }
 
+    #[inline]
     fn fused(self, a: f64, b: f64, c: f64) -> f64 {
         if self == FloatFormat::Double {
             return a.mul_add(b, c);
@@ -141,19 +185,19 @@ impl Encoding for FloatFormat {
         // The product is exact. An inexact sum is rounded to odd, which a second rounding cannot tell.
         let (product, sum) = (a * b, a * b + c);
         let error = (product - (sum - (sum - product))) + (c - (sum - product));
-        match () {
-            _ if !sum.is_finite() || error == 0.0 || sum.to_bits() & 1 == 1 => sum,
-            _ if error > 0.0 => sum.next_up(),
-            _ => sum.next_down(),
-        }
+        let is_inexact = u64::from(error.abs() > 0.0);
+        let was_rounded_outward = (error.to_bits() ^ sum.to_bits()) >> 63 & is_inexact;
+        f64::from_bits((sum.to_bits() - was_rounded_outward) | is_inexact)
     }
 }
 
 /// For the exponents of normal doubles.
+#[inline]
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+#[inline]
 fn exponent_of(value: f64) -> i32 {
     (value.to_bits() >> 52 & 0x7ff) as i32 - 1023
 }

@@ -5,8 +5,9 @@
 //! opcodes, intrinsics and registers mean arrives through [`Semantics`].
 //!
 //! Every operation is defined once, on [`Bits`], which are numbers or the terms of a [`Formula`]. So
-//! the same definitions serve testing and proof.
+//! the same definitions serve testing, proof, and a [`Tape`] that runs many inputs at once.
 
+mod columns;
 mod float;
 mod generic;
 mod machine;
@@ -14,13 +15,14 @@ mod program;
 mod semantics;
 mod value;
 
-pub use float::{Encoding, FloatMode, Flushing};
+pub use columns::{Columns, Tape};
+pub use float::{Encoding, Estimates, FloatMode, Flushing};
 pub use machine::{
-    Choices, Element, Environment, Execution, Inputs, Memory, Outcome, Output, Place, Settings, Stop,
-    WAVE_LANES, Wave,
+    Access, Choices, Effect, EffectKind, Element, Environment, Execution, FAST_MATH, Inputs, Memory, Outcome,
+    Output, Place, Settings, Stop, Tap, WAVE_LANES, Wave,
 };
 pub use program::Program;
-pub use semantics::{Generic, Operation, Semantics, Spread, Unit};
+pub use semantics::{AddressSpace, Generic, HiddenInput, Operation, Semantics, Spread, Unit};
 pub use value::{Bits, Formula, Leeway, Value};
 
 /// Another name for [`Execution`].

@@ -1,6 +1,7 @@
 //! A function with its names resolved, so that it can be run many times.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use gisel_mir::{
     Block, Flags, Function, Inst, Opcode, Operand, OperandFlags, Predicate, Properties, Reg, Symbol, Type, op,
@@ -10,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::semantics::{Body, Domain, WholeWave};
-use crate::{Bits, FloatMode, Operation, Semantics, Unit, Value, generic};
+use crate::{Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Value, WAVE_LANES, generic};
 
 /// A function that is ready to [run](Program::run).
 pub struct Program<'f> {
@@ -24,6 +25,7 @@ pub struct Program<'f> {
     pub(crate) units: IndexMap<Symbol, Unit, FxBuildHasher>,
     /// The indices of each physical register's units.
     pub(crate) physical: FxHashMap<Reg, Vec<usize>>,
+    hidden_inputs: Vec<(Vec<Unit>, Option<u64>)>,
     operations: FxHashMap<(Opcode, Option<Symbol>), Option<Operation>>,
     slot_of: FxHashMap<Reg, u32>,
 }
@@ -39,7 +41,12 @@ pub(crate) struct Instruction {
     pub opcode: Opcode,
     pub flags: Flags,
     pub predicate: Option<Predicate>,
-    pub operation: Option<Operation>,
+    /// What it does, or why a run stops here.
+    pub operation: Result<Operation, Stop>,
+    /// Whether it has no model, and stands for an unknown function or effect.
+    pub is_opaque: bool,
+    /// Its name, types and symbolic operands, once it has run as an unknown function or effect.
+    pub signature: OnceLock<Symbol>,
     pub results: SmallVec<[Slot; 2]>,
     pub args: SmallVec<[Slot; 3]>,
     /// The implicit uses, which are outputs of the function.
@@ -56,7 +63,8 @@ pub(crate) struct Slot {
 }
 
 impl<'f> Program<'f> {
-    /// Prepares `function`. An instruction that has no meaning stops only a run that reaches it.
+    /// Prepares `function`. An instruction that has no model stands for an unknown function of its arguments, or
+    /// for an [effect](Operation::effect). One that cannot stops only a run that reaches it.
     pub fn new(function: &'f Function, semantics: &'f dyn Semantics) -> Program<'f> {
         let mut program = Program {
             function,
@@ -67,6 +75,7 @@ impl<'f> Program<'f> {
             slots: Vec::new(),
             units: IndexMap::default(),
             physical: FxHashMap::default(),
+            hidden_inputs: Vec::new(),
             operations: FxHashMap::default(),
             slot_of: FxHashMap::default(),
         };
@@ -115,6 +124,49 @@ impl<'f> Program<'f> {
         self.operations.values().flatten().any(|operation| matches!(operation.body, Body::Wave(_)))
     }
 
+    /// The number of lanes in a wave.
+    pub fn wave_lanes(&self) -> usize {
+        self.semantics.wave_lanes().map_or(WAVE_LANES, |lanes| lanes.clamp(1, WAVE_LANES))
+    }
+
+    /// The units of each [hidden input](Semantics::hidden_input), and its alignment if it is an address.
+    pub fn hidden_inputs(&self) -> &[(Vec<Unit>, Option<u64>)] {
+        &self.hidden_inputs
+    }
+
+    /// The instructions that have no model, each with what tells it from others.
+    pub fn opaque_instructions(&self) -> impl Iterator<Item = (Inst, Symbol)> {
+        self.code.iter().filter(|it| it.is_opaque).map(|it| (it.inst, self.signature(it)))
+    }
+
+    /// How many instructions depend on the [`Estimates`](crate::Estimates).
+    pub fn num_estimates(&self) -> usize {
+        self.code.iter().filter(|it| it.operation.as_ref().is_ok_and(|operation| operation.varies)).count()
+    }
+
+    pub(crate) fn name(&self, instruction: &Instruction) -> &'static str {
+        self.function.intrinsic(instruction.inst).map_or(instruction.opcode.name(), Symbol::as_str)
+    }
+
+    pub(crate) fn signature(&self, instruction: &Instruction) -> Symbol {
+        *instruction.signature.get_or_init(|| {
+            let mut words = vec![self.name(instruction).to_owned()];
+            let describe = |operand: &Operand| match *operand {
+                Operand::Reg(reg) if self.function.is_physical(reg) => {
+                    self.function.reg_name(reg).map(|name| format!("${name}"))
+                }
+                Operand::Reg(reg) => Some(self.function.ty(reg).without_kind().to_string()),
+                Operand::Global(name, offset) => Some(format!("@{name}{offset:+}")),
+                Operand::Verbatim(text) => Some(text.to_string()),
+                Operand::Predicate(predicate) => Some(predicate.to_string()),
+                Operand::Stack(slot) => Some(format!("{slot:?}")),
+                _ => None,
+            };
+            words.extend(self.function.operands(instruction.inst).iter().filter_map(describe));
+            Symbol::new(&words.join(" "))
+        })
+    }
+
     /// Whether `inst` is a floating-point operation.
     pub fn is_float(&self, inst: Inst) -> bool {
         let operation = self.operations.get(&(self.function.opcode(inst), self.function.intrinsic(inst)));
@@ -125,13 +177,15 @@ impl<'f> Program<'f> {
         let function = self.function;
         let (opcode, intrinsic) = (function.opcode(inst), function.intrinsic(inst));
         let (mut results, mut args, mut observed) = (SmallVec::new(), SmallVec::new(), Vec::new());
+        let mut implicit_results = Vec::new();
         let mut only_observes = !opcode.is(Properties::GENERIC) && function.memory(inst).is_empty();
         for (index, &operand) in function.operands(inst).iter().enumerate() {
             let flags = function.operand_attrs(inst, index).flags;
             let is_unread = flags.contains(OperandFlags::UNDEF) && !function.is_def(inst, index);
             match (flags.contains(OperandFlags::IMPLICIT), function.is_def(inst, index)) {
                 (true, false) if !is_unread => observed.extend(self.slot(operand)),
-                (true, _) => {}
+                (true, true) => implicit_results.push(operand),
+                (true, false) => {}
                 (false, true) => results.extend(self.slot(operand)),
                 (false, false) => args.extend(self.slot(operand)),
             }
@@ -140,13 +194,32 @@ impl<'f> Program<'f> {
         }
         let name = intrinsic.map_or(opcode.name(), Symbol::as_str);
         let lookup = || self.semantics.operation(name).or_else(|| generic::operation(opcode));
-        let operation = self.operations.entry((opcode, intrinsic)).or_insert_with(lookup).clone();
+        let model = self.operations.entry((opcode, intrinsic)).or_insert_with(lookup).clone();
+        let is_opaque = model.is_none() && !only_observes;
+        if model.is_none() {
+            results.extend(implicit_results.into_iter().filter_map(|operand| self.slot(operand)));
+        }
+        let operation = match (self.semantics.lacks(function, inst), model) {
+            (Some(what), _) => Err(Stop::Unavailable(what)),
+            (None, Some(model)) => Ok(model),
+            (None, None) if only_observes && results.is_empty() && !observed.is_empty() => {
+                Ok(Operation::lane(|_| Ok(())))
+            }
+            (None, None) => opaque(function, inst).ok_or_else(|| Stop::Unsupported(name.to_owned())),
+        };
+        if let Some(HiddenInput { register, alignment }) = self.semantics.hidden_input(function, inst) {
+            let units = self.semantics.register(&register).unwrap_or_default();
+            self.units.extend(units.iter().map(|&unit| (unit.name, unit)));
+            self.hidden_inputs.push((units, alignment));
+        }
         Instruction {
             inst,
             opcode,
             flags: function.flags(inst),
             predicate: function.predicate(inst),
-            operation: operation.or_else(|| only_observes.then(|| Operation::lane(|_| Ok(())))),
+            operation,
+            is_opaque,
+            signature: OnceLock::new(),
             results,
             args,
             observed,
@@ -160,6 +233,7 @@ impl<'f> Program<'f> {
             Operand::Imm(value) => Bits::new(64, value as u64),
             Operand::Int(value) => self.function.int(value).into(),
             Operand::Float(value) => Bits::new(value.format().bits(), value.to_bits()),
+            Operand::WideFloat(..) => self.function.float_bits(operand)?.into(),
             _ => return None,
         };
         let slot =
@@ -204,6 +278,23 @@ impl<'f> Program<'f> {
             }
         }
     }
+}
+
+/// What stands for an instruction with no model, unless it branches.
+fn opaque(function: &Function, inst: Inst) -> Option<Operation> {
+    let opcode = function.opcode(inst);
+    let jumps = opcode.is(Properties::BARRIER) && opcode.is(Properties::GENERIC);
+    if jumps || function.operands(inst).iter().any(|operand| operand.as_block().is_some()) {
+        return None;
+    }
+    let acts = Properties::SIDE_EFFECTS | Properties::LOAD | Properties::STORE | Properties::TERMINATOR;
+    let is_effect = opcode.is(acts) || !function.memory(inst).is_empty();
+    Some(Operation::lane(move |step| {
+        if opcode.is(Properties::BARRIER) {
+            step.finish();
+        }
+        step.run_opaque(is_effect)
+    }))
 }
 
 fn widest_copy(function: &Function, reg: Reg) -> u32 {

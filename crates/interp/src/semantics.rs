@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Function, Opcode, Symbol};
+use gisel_mir::{FloatFormat, Function, Inst, Opcode, Symbol};
 
+use crate::columns::Kernel;
 use crate::{Bits, Element, Execution, FloatMode, Stop, Wave};
 
 /// The meaning of a target's opcodes, intrinsics, machine instructions and registers.
@@ -32,6 +33,64 @@ pub trait Semantics: Send + Sync {
     fn alias(&self, _function: &Function, _space: u32, _address: &Bits) -> Option<(u32, Bits)> {
         None
     }
+
+    /// What sets the address space `space` apart.
+    fn address_space(&self, _space: u32) -> Option<AddressSpace> {
+        None
+    }
+
+    /// These semantics on the subtarget whose features `has` knows. By default they are the same on all.
+    fn on_subtarget(&self, _has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
+        None
+    }
+
+    /// The number of lanes in a wave, which is at most [`WAVE_LANES`](crate::WAVE_LANES), and that by default.
+    fn wave_lanes(&self) -> Option<usize> {
+        None
+    }
+
+    /// The name of what `inst` needs and the subtarget lacks.
+    fn lacks(&self, _function: &Function, _inst: Inst) -> Option<String> {
+        None
+    }
+
+    /// The physical register that `inst` [reads](Execution::entry_value) without naming it.
+    fn hidden_input(&self, _function: &Function, _inst: Inst) -> Option<HiddenInput> {
+        None
+    }
+}
+
+/// What may be done with the accesses to one address space.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct AddressSpace {
+    /// The most bytes that one instruction is sure to reach. A volatile access of more may be split.
+    pub widest_access: u32,
+    /// Whether no other thread sees it, so that an atomic access is like a plain one.
+    pub is_private: bool,
+}
+
+impl Default for AddressSpace {
+    fn default() -> AddressSpace {
+        AddressSpace { widest_access: 4, is_private: false }
+    }
+}
+
+/// A register that the calling convention fills.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HiddenInput {
+    /// Its name, without the `$`.
+    pub register: String,
+    /// The alignment of the address that it holds, or `None` if it holds none.
+    pub alignment: Option<u64>,
+}
+
+impl HiddenInput {
+    /// Describes the register `register`.
+    pub fn new(register: impl Into<String>, alignment: Option<u64>) -> HiddenInput {
+        HiddenInput { register: register.into(), alignment }
+    }
 }
 
 /// Generic MIR, with nothing added.
@@ -56,6 +115,27 @@ impl Semantics for Vec<Arc<dyn Semantics>> {
 
     fn alias(&self, function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
         self.iter().find_map(|layer| layer.alias(function, space, address))
+    }
+
+    fn address_space(&self, space: u32) -> Option<AddressSpace> {
+        self.iter().find_map(|layer| layer.address_space(space))
+    }
+
+    fn on_subtarget(&self, has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
+        let layers = self.iter().map(|layer| layer.on_subtarget(has).unwrap_or_else(|| layer.clone()));
+        Some(Arc::new(layers.collect::<Vec<_>>()))
+    }
+
+    fn wave_lanes(&self) -> Option<usize> {
+        self.iter().find_map(|layer| layer.wave_lanes())
+    }
+
+    fn lacks(&self, function: &Function, inst: Inst) -> Option<String> {
+        self.iter().find_map(|layer| layer.lacks(function, inst))
+    }
+
+    fn hidden_input(&self, function: &Function, inst: Inst) -> Option<HiddenInput> {
+        self.iter().find_map(|layer| layer.hidden_input(function, inst))
     }
 }
 
@@ -89,6 +169,10 @@ pub enum Spread {
 pub struct Operation {
     pub(crate) body: Body,
     pub(crate) whole_wave: WholeWave,
+    /// The nominal results of a float operation, for a column of arguments at a time.
+    pub(crate) kernel: Option<Kernel>,
+    /// Whether the results depend on the [`Estimates`](crate::Estimates).
+    pub(crate) varies: bool,
 }
 
 pub(crate) type ElementFn = dyn Fn(&mut Element) -> Bits + Send + Sync;
@@ -129,18 +213,49 @@ impl Operation {
 
     /// The float nearest to `f` of one float.
     pub fn unary_float(f: fn(f64) -> f64) -> Operation {
-        Operation::float(move |e| {
-            let [x] = e.floats();
-            e.round(f(x))
-        })
+        Operation::rounded(move |[x], _| f(x))
     }
 
     /// The float nearest to `f` of two floats.
     pub fn binary_float(f: fn(f64, f64) -> f64) -> Operation {
-        Operation::float(move |e| {
-            let [a, b] = e.floats();
-            e.round(f(a, b))
-        })
+        Operation::rounded(move |[a, b], _| f(a, b))
+    }
+
+    /// The float nearest to `f` of `N` floats and the result's format.
+    pub fn rounded<const N: usize>(
+        f: impl Fn([f64; N], FloatFormat) -> f64 + Copy + Send + Sync + 'static,
+    ) -> Operation {
+        let operation = Operation::float(move |e| {
+            let (arguments, format) = (e.floats(), e.format());
+            e.round(f(arguments, format))
+        });
+        operation.with_kernel(Kernel::rounding(f))
+    }
+
+    /// What hardware gives for a function of one float that it only estimates. `f` gets the float, its
+    /// format, and the [lean](Element::lean).
+    pub fn estimate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
+        let operation = Operation::float(move |e| {
+            let ([x], format) = (e.floats(), e.format());
+            e.round(f(x, format, e.lean()))
+        });
+        operation.with_kernel(Kernel::estimating(f)).varying()
+    }
+
+    /// Says that this operation asks for the [lean](Element::lean).
+    #[must_use]
+    pub fn varying(self) -> Operation {
+        Operation { varies: true, ..self }
+    }
+
+    pub(crate) fn with_kernel(self, kernel: Kernel) -> Operation {
+        Operation { kernel: Some(kernel), ..self }
+    }
+
+    /// Does something that both functions of a comparison must do alike, such as a call or a barrier.
+    /// Its results are any, but the same in both.
+    pub fn effect() -> Operation {
+        Operation::lane(|step| step.run_opaque(true))
     }
 
     /// Works on whole values, memory or control flow, once for each active lane.
@@ -173,6 +288,6 @@ impl Operation {
     }
 
     fn of(body: Body) -> Operation {
-        Operation { body, whole_wave: WholeWave::Unmarked }
+        Operation { body, whole_wave: WholeWave::Unmarked, kernel: None, varies: false }
     }
 }

@@ -8,6 +8,9 @@ crate::parameters! {
     pub(crate) ALL;
     /// llc keeps `nuw`, `nsw`, `exact` and the like on pieces and padding. On, the engine drops them.
     DROPS_POISON_FLAGS: bool = "DropsPoisonFlags";
+    /// llc hands `nnan`, `ninf`, `nsz` and `afn` on to padding and to the steps of an expansion, where they need
+    /// not hold. On, the engine and the built-in templates drop them.
+    DROPS_FAST_MATH_FLAGS: bool = "DropsFastMathFlags";
     /// llc widens a class test with `G_FPEXT`, which makes a subnormal normal and a signalling NaN quiet.
     KEEPS_FLOAT_CLASSES: bool = "KeepsFloatClasses";
     /// llc narrows a saturating conversion as if no f16 were negative or infinite.

@@ -32,13 +32,26 @@ pub enum Lint {
     Unchecked,
     /// gisel carries the action out, but llc cannot.
     LlcCannot,
+    /// Some types can be legalized without the overlays, but not with them.
+    Regression,
 }
 
 impl Lint {
     /// Every kind, errors first.
     pub const ALL: &[Lint] = {
         use Lint::*;
-        &[Hidden, Cycle, NoProgress, NoRecipe, IllTyped, Invalid, Unsupported, Unchecked, LlcCannot]
+        &[
+            Hidden,
+            Cycle,
+            NoProgress,
+            NoRecipe,
+            IllTyped,
+            Invalid,
+            Regression,
+            Unsupported,
+            Unchecked,
+            LlcCannot,
+        ]
     };
 
     /// Whether this is an error, not a warning.
@@ -57,6 +70,7 @@ impl Lint {
             Lint::Invalid => "invalid",
             Lint::Unsupported => "unsupported",
             Lint::Unchecked => "unchecked",
+            Lint::Regression => "regression",
             Lint::LlcCannot => "llc-cannot",
         }
     }

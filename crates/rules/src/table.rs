@@ -31,6 +31,8 @@ pub struct Table {
     pub(crate) lists: Vec<Vec<RuleId>>,
     /// What the `lower` and `custom` lines name.
     pub(crate) expansions: FxHashMap<(Opcode, Action), Symbol>,
+    /// What the `meaning` lines name.
+    pub(crate) meanings: FxHashMap<Opcode, Symbol>,
     pub(crate) catalog: Arc<Intrinsics>,
     /// The patterns of the lines that have a rule, in order.
     pub(crate) intrinsics: Vec<(Symbol, RuleId)>,

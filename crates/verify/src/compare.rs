@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use gisel_interp::{Bits, Encoding, Environment, Leeway, Memory, Outcome, Output, Place, Stop, Value};
+use gisel_interp::{
+    Bits, Encoding, Environment, Flushing, Leeway, Memory, Outcome, Output, Place, Stop, Value,
+};
 use gisel_mir::Type;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A way in which the candidate breaks a promise of the original.
 #[derive(Clone, Debug)]
@@ -25,6 +27,17 @@ pub enum Mismatch {
     Missing(Site),
     /// The candidate stops where the original goes on.
     Stopped(Stop),
+    /// The candidate writes where the original does not.
+    Extra(Site),
+    /// The candidate does something else than the original, or does it out of turn.
+    Effect {
+        /// What the original does, in words; `None` if it does no more.
+        expected: Option<String>,
+        /// What the candidate does in its place.
+        actual: Option<String>,
+    },
+    /// The candidate is wrong whatever its input, for this reason.
+    Invalid(String),
 }
 
 /// Something that a function leaves behind.
@@ -35,6 +48,8 @@ pub enum Site {
     Output(Place, Option<usize>),
     /// The memory from an address on, in an address space.
     Memory(u32, Bits),
+    /// A part of an effect, in words.
+    Effect(String),
 }
 
 /// The two outcomes of one input.
@@ -49,8 +64,67 @@ pub(crate) struct Pair<'a> {
 pub(crate) type Visitor<'v> = dyn FnMut(Site, Type, &Value, &Value) -> Result<(), Box<Mismatch>> + 'v;
 
 impl Pair<'_> {
+    /// Shows `visit` all that the original leaves, but for its final memory.
+    pub fn state_and_effects(&self, visit: &mut Visitor) -> Result<(), Box<Mismatch>> {
+        self.ends_alike()?;
+        self.registers(visit)?;
+        self.effects(visit)?;
+        // Once the program has trapped, only the handler sees its registers and its mode.
+        if self.original.stop.is_none() {
+            self.no_other_registers()?;
+            self.same_mode()?;
+        }
+        Ok(())
+    }
+
+    fn ends_alike(&self) -> Result<(), Box<Mismatch>> {
+        let (original, candidate) = (self.original, self.candidate);
+        let ending = |outcome: &Outcome| match (&outcome.stop, outcome.exit) {
+            (Some(stop), _) => Some(stop.to_string()),
+            (None, exit) => exit.map(|exit| exit.to_string()),
+        };
+        match (&original.stop, &candidate.stop) {
+            (expected, Some(stop)) if expected.as_ref() != Some(stop) => {
+                Err(Mismatch::Stopped(stop.clone()).into())
+            }
+            (Some(Stop::Trap), None) if candidate.has_halted => Ok(()),
+            (Some(_), Some(_)) => Ok(()),
+            (None, None) if original.exit == candidate.exit => Ok(()),
+            _ => Err(Mismatch::Effect { expected: ending(original), actual: ending(candidate) }.into()),
+        }
+    }
+
+    fn no_other_registers(&self) -> Result<(), Box<Mismatch>> {
+        let known: FxHashSet<_> =
+            self.original.written.iter().map(|(unit, lane, _)| (unit.name, *lane)).collect();
+        match self.candidate.written.iter().find(|(unit, lane, _)| !known.contains(&(unit.name, *lane))) {
+            Some((unit, lane, _)) => {
+                Err(Mismatch::Extra(Site::Output(Place::Register(unit.name), self.is_wave.then_some(*lane)))
+                    .into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn same_mode(&self) -> Result<(), Box<Mismatch>> {
+        let describe = |outcome: &Outcome| {
+            let verb = |flushing: Flushing| match (flushing.inputs, flushing.outputs) {
+                (false, false) => "kept",
+                (true, false) => "flushed in operands",
+                (false, true) => "flushed in results",
+                (true, true) => "flushed",
+            };
+            let (single, others) = (verb(outcome.mode.single), verb(outcome.mode.others));
+            Some(format!("a return with denormals of 32 bits {single}, and others {others}"))
+        };
+        if self.original.mode == self.candidate.mode {
+            return Ok(());
+        }
+        Err(Mismatch::Effect { expected: describe(self.original), actual: describe(self.candidate) }.into())
+    }
+
     /// Shows `visit` the outputs and the final registers.
-    pub fn registers(&self, visit: &mut Visitor) -> Result<(), Box<Mismatch>> {
+    fn registers(&self, visit: &mut Visitor) -> Result<(), Box<Mismatch>> {
         let site = |place, lane| Site::Output(place, self.is_wave.then_some(lane));
         let mut show = |expected: &Output, actual: &Output| {
             let actual = actual.value.zext(expected.value.width());
@@ -100,20 +174,63 @@ impl Pair<'_> {
         size: u32,
         visit: &mut Visitor,
     ) -> Result<(), Box<Mismatch>> {
-        let read = |outcome: &Outcome| outcome.memory.read(self.environment, space, address, size);
-        let expected = read(self.original).poison_if(&Memory::is_stack(address));
-        visit(
-            Site::Memory(space, address.clone()),
-            Type::vector(size, Type::S8),
-            &expected,
-            &read(self.candidate),
-        )
+        let memories = [&self.original.memory, &self.candidate.memory];
+        self.bytes(memories, (space, address, size), &Memory::is_stack(address), visit)
+    }
+
+    /// Shows `visit` a range of two memories, unless it `is_exempt`.
+    pub fn bytes(
+        &self,
+        memories: [&Memory; 2],
+        (space, address, size): (u32, &Bits, u32),
+        is_exempt: &Bits,
+        visit: &mut Visitor,
+    ) -> Result<(), Box<Mismatch>> {
+        if is_exempt.to_u64() == Some(1) {
+            return Ok(());
+        }
+        let [expected, actual] = memories.map(|memory| memory.read(self.environment, space, address, size));
+        let actual = Value::from(is_exempt.clone()).select(&expected.bits().clone().into(), &actual);
+        visit(Site::Memory(space, address.clone()), Type::vector(size, Type::S8), &expected, &actual)
+    }
+
+    /// Whether only the candidate writes the byte at `address`, and whether only the original writes
+    /// something definite there. Even a store of what is there already can undo another thread's.
+    pub fn lone_writes(&self, space: u32, address: &Bits) -> [Bits; 2] {
+        let [expected, actual] =
+            [self.original, self.candidate].map(|it| it.memory.is_written(space, address));
+        let differs = expected.xor(&actual).and(&Memory::is_stack(address).not());
+        if differs.is_zero() {
+            return [false.into(), false.into()];
+        }
+        let is_definite =
+            self.original.memory.read(self.environment, space, address, 1).unknown().not().any();
+        [differs.and(&actual), differs.and(&expected).and(&is_definite)]
+    }
+
+    /// Checks that both runs, which are on numbers, write the same bytes.
+    pub fn same_footprint(&self) -> Result<(), Box<Mismatch>> {
+        if self.original.memory.stores().eq(self.candidate.memory.stores()) {
+            return Ok(());
+        }
+        for (space, start, size) in self.stores() {
+            for address in (0..size).map(|at| start.add(&start.like(at.into()))) {
+                match self.lone_writes(space, &address).map(|it| !it.is_zero()) {
+                    [true, _] => return Err(Mismatch::Extra(Site::Memory(space, address)).into()),
+                    [_, true] => return Err(Mismatch::Missing(Site::Memory(space, address)).into()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
     }
 }
 
 /// The condition under which `actual` is not among the values that `expected` allows.
 pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
-    expected.leeways().iter().fold(wrong_bits(expected, actual).any(), |wrong, leeway| {
+    // An undefined bit is some bit, which poison is not.
+    let spoils = if expected.is_poison() { false.into() } else { actual.unknown().any() };
+    expected.leeways().iter().fold(wrong_bits(expected, actual).any().or(&spoils), |wrong, leeway| {
         let (nominal, float) = (float_in(expected, leeway), float_in(actual, leeway));
         let is_outside = match float.bits().to_u64() {
             Some(bits) => (!leeway.allows(bits)).into(),
@@ -133,7 +250,7 @@ pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f
     })
 }
 
-fn wrong_bits(expected: &Value, actual: &Value) -> Bits {
+pub(crate) fn wrong_bits(expected: &Value, actual: &Value) -> Bits {
     expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not())
 }
 
@@ -146,6 +263,7 @@ impl fmt::Display for Site {
         match self {
             Site::Output(place, None) => write!(f, "{place}"),
             Site::Output(place, Some(lane)) => write!(f, "{place} in lane {lane}"),
+            Site::Effect(text) => f.write_str(text),
             Site::Memory(space, address) => {
                 write!(f, "memory {space}:{:#x}", address.zext(64).to_u64().unwrap_or(0))
             }
@@ -159,6 +277,12 @@ impl fmt::Display for Mismatch {
         let (site, ty, expected, actual) = match self {
             Mismatch::Missing(site) => return write!(f, "{site} is missing"),
             Mismatch::Stopped(stop) => return write!(f, "the legalized code meets {stop}"),
+            Mismatch::Extra(site) => return write!(f, "{site} is written, which the original leaves alone"),
+            Mismatch::Invalid(reason) => return f.write_str(reason),
+            Mismatch::Effect { expected, actual } => {
+                let [expected, actual] = [expected, actual].map(|it| it.as_deref().unwrap_or("nothing"));
+                return write!(f, "an effect is wrong\n  expected {expected}\n  actual   {actual}");
+            }
             Mismatch::Value { site, ty, expected, actual } => (site, *ty, expected, actual),
         };
         let show = |value: &Value| {
@@ -187,7 +311,7 @@ impl fmt::Display for Mismatch {
         let (value, error) = (leeway.format.decode(bits), leeway.error(bits));
         write!(f, "\n  as {}: {value:.9e} for {:.9e}", leeway.format.name(), leeway.exact)?;
         match () {
-            _ if !error.is_finite() => Ok(()),
+            _ if !error.is_finite() || !leeway.is_approximate() => Ok(()),
             _ if leeway.absolute > 0.0 => write!(f, ", where an error of {:.2e} is allowed", leeway.absolute),
             _ => write!(f, ", off by {error:.1} ULP where {} are allowed", leeway.ulps),
         }

@@ -7,8 +7,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use gisel_interp::{Bits, Environment, Formula, Stop, Unit};
-use gisel_mir::{ApInt, Symbol};
+use gisel_interp::{Bits, Environment, FAST_MATH, Formula, Stop, Unit};
+use gisel_mir::{ApInt, Flags, Symbol};
 
 use crate::compare::{self, Pair};
 use crate::{Case, Checker, Refutation, TestOptions};
@@ -41,6 +41,11 @@ impl Checker<'_> {
         if self.original.is_cross_lane() || self.candidate.is_cross_lane() {
             return Proof::Unknown("waves are only tested".to_owned());
         }
+        if let Some(reason) =
+            crate::flags::added_rearrangement(self.original.function(), self.candidate.function())
+        {
+            return Proof::Unknown(reason);
+        }
         let mut pending = vec![Vec::new()];
         for _ in 0..MAX_PATHS {
             let Some(forced) = pending.pop() else { break };
@@ -49,8 +54,8 @@ impl Checker<'_> {
                 Ok(None) => {}
                 Ok(Some(case)) => {
                     return match self.replay(&case) {
-                        Some(mismatch) => Proof::Fails(Box::new(self.shrink(case, mismatch, options))),
-                        None => Proof::Unknown("it depends on floating-point arithmetic".to_owned()),
+                        Some(mismatch) => Proof::Fails(self.refute(case, mismatch, options)),
+                        None => Proof::Unknown(self.why_not_replayed().to_owned()),
                     };
                 }
                 Err(reason) => return Proof::Unknown(reason),
@@ -59,6 +64,16 @@ impl Checker<'_> {
             pending.extend((symbols.forced.len()..taken.len()).map(|at| [&taken[..at], &[true]].concat()));
         }
         if pending.is_empty() { Proof::Holds } else { Proof::Unknown(format!("more than {MAX_PATHS} paths")) }
+    }
+
+    fn why_not_replayed(&self) -> &'static str {
+        let has_floats =
+            |program: &gisel_interp::Program| program.function().insts().any(|it| program.is_float(it));
+        if has_floats(&self.original) || has_floats(&self.candidate) {
+            "it depends on floating-point arithmetic"
+        } else {
+            "it depends on an unknown function, or on the pieces of a volatile access"
+        }
     }
 
     fn counterexample(&self, symbols: &Symbols, solver: &dyn Solver) -> Result<Option<Case>, String> {
@@ -99,8 +114,7 @@ impl Checker<'_> {
         if let Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_))) = &candidate.stop {
             return Err(stop.clone());
         }
-        let mut wrong =
-            candidate.undefined.or(&(candidate.stop.is_some() && candidate.stop != original.stop).into());
+        let mut wrong = candidate.undefined.clone();
         let visit: &mut compare::Visitor = &mut |_, _, expected, actual| {
             wrong = wrong.or(&compare::violates(expected, actual));
             Ok(())
@@ -109,11 +123,14 @@ impl Checker<'_> {
         // One unknown address in each space stands for all.
         let spaces: BTreeMap<u32, u32> =
             pair.stores().map(|(space, address, _)| (space, address.width())).collect();
-        let any_byte =
-            |(&space, &width)| pair.memory(space, &symbols.formula.unknown("address", &[], width), 1, visit);
-        let memory = spaces.iter().try_for_each(any_byte);
-        let is_missing = memory.and_then(|()| pair.registers(visit)).is_err();
-        Ok(wrong.or(&is_missing.into()).and(&original.undefined.not()))
+        let any_byte = |width: u32| symbols.formula.unknown("address", &[], width);
+        let memory =
+            spaces.iter().try_for_each(|(&space, &width)| pair.memory(space, &any_byte(width), 1, visit));
+        let is_unlike = memory.and_then(|()| pair.state_and_effects(visit)).is_err();
+        let lone_writes =
+            spaces.iter().flat_map(|(&space, &width)| pair.lone_writes(space, &any_byte(width)));
+        let wrong = lone_writes.fold(wrong.or(&is_unlike.into()), |wrong, it| wrong.or(&it));
+        Ok(wrong.and(&original.undefined.not()))
     }
 }
 
@@ -161,6 +178,14 @@ impl Environment for Symbols {
 
     fn garbage(&self, index: usize, width: u32) -> Bits {
         self.input(Input::Garbage(index), &format!("garbage {index}"), &[], width)
+    }
+
+    fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
+        self.formula.unknown(&format!("opaque {name}"), arguments, width)
+    }
+
+    fn liberties(&self) -> Flags {
+        FAST_MATH
     }
 
     fn decide(&self, condition: &Bits) -> Option<bool> {

@@ -1,26 +1,50 @@
-//! Makes a failing input small enough to read.
+//! Makes a failing input telling, and small enough to read.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use gisel_interp::{Bits, Environment, Inputs, Unit};
-use gisel_mir::{ApInt, Symbol};
+use gisel_interp::{Bits, Environment, Estimates, Inputs, Unit};
+use gisel_mir::{ApInt, Flags, Symbol};
 
+use crate::example::WrongFloat;
+use crate::inputs::Sampler;
 use crate::testing::Finding;
 use crate::{Case, Checker, Mismatch, Refutation, TestOptions};
 
+/// Floats whose results a reader knows, the most familiar first.
+const PLAIN_FLOATS: [f64; 9] = [1.0, 2.0, 3.0, 10.0, 0.5, 1.5, -1.0, -2.0, 100.0];
+/// A relative error that shows in the first three digits.
+const GLARING_ERROR: f64 = 0.01;
+/// How many more inputs are tried in search of a larger error.
+const FURTHER_CASES: u64 = 200;
+/// An example names its inputs if they are no more than these.
+const NAMED_FLOATS: usize = 4;
+
 impl Checker<'_> {
     /// Clears whatever the failure does not need, coarsest first, until the work is spent.
-    pub(crate) fn shrink(&self, mut case: Case, mismatch: Mismatch, options: &TestOptions) -> Refutation {
+    pub(crate) fn shrink(&self, case: Case, mismatch: Mismatch, options: &TestOptions) -> Refutation {
+        let mut search = Search {
+            checker: self,
+            best: Refutation { case, mismatch, example: None },
+            work_left: options.work.min(TestOptions::default().work),
+            least_error: 0.0,
+        };
+        let mut sampler = Sampler::new(self, options.seed, 0);
+        let is_plain = search.larger_error(&mut sampler);
+
+        let case = &mut search.best.case;
         let recorder = Recorder { inputs: &case.inputs, bytes: RefCell::default() };
         self.trial(&recorder, case.mask);
         (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
-
-        let mut search = Search {
-            checker: self,
-            best: Refutation { case, mismatch },
-            work_left: options.work.min(TestOptions::default().work),
-        };
+        search.attempt(|case| case.inputs.opaque_seed = None);
+        for estimates in [Estimates::Nearest, Estimates::Low, Estimates::High] {
+            if search.attempt(|case| case.inputs.estimates = estimates) {
+                break;
+            }
+        }
+        for flag in search.best.case.inputs.liberties {
+            search.attempt(|case| case.inputs.liberties -= flag);
+        }
         let _ = search.attempt(|case| case.inputs.garbage.clear())
             || search.attempt(|case| case.inputs.garbage = vec![ApInt::ones(64)]);
         search.memory();
@@ -32,9 +56,13 @@ impl Checker<'_> {
         let mut names: Vec<Symbol> = search.best.case.inputs.registers.keys().copied().collect();
         names.sort_by_key(|name| name.as_str());
         names.retain(|name| !search.attempt(|case| drop(case.inputs.registers.remove(name))));
-        names.iter().for_each(|&name| search.register(name));
+        if !is_plain {
+            names.iter().for_each(|&name| search.register(name));
+        }
         search.memory();
-        search.best
+        let floats = Some(sampler.floats_of(&search.best.case)).filter(|floats| floats.len() <= NAMED_FLOATS);
+        let wrong = WrongFloat::of(&search.best.mismatch, &self.original);
+        Refutation { example: wrong.map(|it| it.describe(&floats.unwrap_or_default())), ..search.best }
     }
 }
 
@@ -42,9 +70,41 @@ struct Search<'a> {
     checker: &'a Checker<'a>,
     best: Refutation,
     work_left: u64,
+    /// A case on which a float is less wrong than this is not kept.
+    least_error: f64,
 }
 
 impl Search<'_> {
+    /// Looks for a glaring error on plain floats, or else for the largest, and holds on to it.
+    /// Tells whether it is the former.
+    fn larger_error(&mut self, sampler: &mut Sampler) -> bool {
+        let Some(first) = self.error_of(&self.best.mismatch) else { return false };
+        let pairs = PLAIN_FLOATS.into_iter().flat_map(|second| PLAIN_FLOATS.map(|first| [first, second]));
+        self.least_error = GLARING_ERROR;
+        if pairs.into_iter().any(|floats| {
+            let plain = sampler.with_floats(&self.best.case, floats);
+            plain != self.best.case && self.attempt(|case| *case = plain)
+        }) {
+            self.least_error = self.error_of(&self.best.mismatch).unwrap_or(0.0);
+            return true;
+        }
+        let mut largest = first;
+        for index in 0..FURTHER_CASES {
+            self.least_error = 2.0 * largest;
+            let (mut further, liberties) = (sampler.case(index), self.best.case.inputs.liberties);
+            further.inputs.liberties = liberties;
+            if largest < GLARING_ERROR && self.attempt(|case| *case = further) {
+                largest = self.error_of(&self.best.mismatch).unwrap_or(largest);
+            }
+        }
+        self.least_error = largest / 2.0;
+        false
+    }
+
+    fn error_of(&self, mismatch: &Mismatch) -> Option<f64> {
+        WrongFloat::of(mismatch, &self.checker.original).map(WrongFloat::relative_error)
+    }
+
     /// Keeps `edit` if the case still fails, and tells whether it does.
     fn attempt(&mut self, edit: impl FnOnce(&mut Case)) -> bool {
         if self.work_left == 0 {
@@ -58,7 +118,10 @@ impl Search<'_> {
         let trial = self.checker.trial(&case.inputs, case.mask);
         self.work_left = self.work_left.saturating_sub(trial.work + case.inputs.memory.len() as u64 + 1);
         let Finding::Differs(mismatch) = trial.finding else { return false };
-        self.best = Refutation { case, mismatch };
+        if self.error_of(&mismatch).unwrap_or(0.0) < self.least_error {
+            return false;
+        }
+        self.best = Refutation { case, mismatch, example: None };
         true
     }
 
@@ -111,5 +174,17 @@ impl Environment for Recorder<'_> {
 
     fn garbage(&self, index: usize, width: u32) -> Bits {
         self.inputs.garbage(index, width)
+    }
+
+    fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
+        self.inputs.opaque(name, arguments, width)
+    }
+
+    fn estimates(&self) -> Estimates {
+        self.inputs.estimates
+    }
+
+    fn liberties(&self) -> Flags {
+        self.inputs.liberties
     }
 }

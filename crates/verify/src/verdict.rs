@@ -14,6 +14,9 @@ pub enum Verdict {
     Tested(Evidence),
     /// The candidate is wrong on some input.
     Refuted(Box<Refutation>),
+    /// The candidate computes the right values, but hands the original's fast-math flags on to an
+    /// instruction where they free more. A later pass that trusts them may make it wrong on this input.
+    Overpromised(Box<Refutation>),
     /// Nothing was learnt, for this reason.
     Unchecked(String),
 }
@@ -30,6 +33,12 @@ pub struct Evidence {
     pub is_vacuous: bool,
     /// The largest error in a result that is allowed one, in units in the last place.
     pub worst_ulps: Option<f64>,
+    /// The number of further inputs on which nothing was learnt, because an approximate result was computed with.
+    pub inconclusive: u64,
+    /// Why not every value was tried, although that was asked for.
+    pub not_exhaustive: Option<String>,
+    /// Whether the candidate [overpromises](Verdict::Overpromised), and that was allowed.
+    pub overpromises: bool,
     /// Why an attempt at a proof gave no answer.
     pub proof_unknown: Option<String>,
 }
@@ -42,15 +51,29 @@ pub struct Refutation {
     pub case: Case,
     /// The first thing that is wrong on it.
     pub mismatch: Mismatch,
+    /// The same in one line of floats, if it is about one.
+    pub example: Option<String>,
 }
 
 impl Verdict {
-    /// `proved`, `tested`, `refuted` or `unchecked`.
+    /// The refutation of a candidate that is wrong whatever its input.
+    pub fn invalid(reason: String) -> Verdict {
+        let mismatch = Mismatch::Invalid(reason);
+        Verdict::Refuted(Box::new(Refutation { case: Case::default(), mismatch, example: None }))
+    }
+
+    /// The input on which the candidate is wrong, or may be made so.
+    pub fn refutation(&self) -> Option<&Refutation> {
+        if let Verdict::Refuted(it) | Verdict::Overpromised(it) = self { Some(it) } else { None }
+    }
+
+    /// `proved`, `tested`, `refuted`, `overpromised` or `unchecked`.
     pub fn name(&self) -> &'static str {
         match self {
             Verdict::Proved => "proved",
             Verdict::Tested(_) => "tested",
             Verdict::Refuted(_) => "refuted",
+            Verdict::Overpromised(_) => "overpromised",
             Verdict::Unchecked(_) => "unchecked",
         }
     }
@@ -63,7 +86,7 @@ impl fmt::Display for Verdict {
         match self {
             Verdict::Tested(evidence) => write!(f, " {evidence}"),
             Verdict::Unchecked(reason) => write!(f, ": {reason}"),
-            Verdict::Proved | Verdict::Refuted(_) => Ok(()),
+            Verdict::Proved | Verdict::Refuted(_) | Verdict::Overpromised(_) => Ok(()),
         }
     }
 }
@@ -80,6 +103,13 @@ impl fmt::Display for Evidence {
         if let Some(ulps) = self.worst_ulps {
             write!(f, ", worst error {ulps:.2} ULP")?;
         }
+        if self.inconclusive > 0 {
+            write!(f, "; {} more were inconclusive", self.inconclusive)?;
+        }
+        if self.overpromises {
+            f.write_str("; its flags overpromise")?;
+        }
+        self.not_exhaustive.iter().try_for_each(|reason| write!(f, "; not exhaustive: {reason}"))?;
         self.proof_unknown.iter().try_for_each(|reason| write!(f, "; proof unknown: {reason}"))
     }
 }

@@ -36,7 +36,7 @@ pub struct FunctionChange {
     pub unread: Option<Diagnostic>,
 }
 
-/// The queries of `opcodes`, or with none of all opcodes, whose action or instruction count differs.
+/// The queries of `opcodes`, or with none of all opcodes, whose action or code differs.
 /// Also gives how many queries were compared.
 pub fn diff_universe(
     sides: [&Subtarget; 2],
@@ -56,17 +56,16 @@ pub fn diff_universe(
         || sides.map(Subtarget::legalizer),
         |legalizers, query| {
             let probe = Probe::new(sides[1], query).ok()?;
-            let counts = legalizers.each_mut().map(|legalizer| probe.clone().run(legalizer).count());
-            Some(QueryChange {
-                query: *query,
-                answers: sides.map(|side| resolved(side.table(), query)),
-                counts,
-            })
+            let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run(legalizer));
+            let counts = outcomes.each_ref().map(|outcome| outcome.count());
+            let answers = sides.map(|side| resolved(side.table(), query));
+            let is_code_changed = || counts[0].is_some() && outcomes[0].code() != outcomes[1].code();
+            let differs = counts[0] != counts[1] || !are_alike(answers) || is_code_changed();
+            Some(differs.then_some(QueryChange { query: *query, answers, counts }))
         },
     );
     let total = compared.len();
-    let differs = |it: &QueryChange| it.counts[0] != it.counts[1] || !are_alike(it.answers);
-    (compared.into_iter().filter(differs).collect(), total)
+    (compared.into_iter().flatten().collect(), total)
 }
 
 /// Legalizes each function of `module` under both simulators.

@@ -4,7 +4,7 @@ use gisel_legalizer::{Legalizer, Observer};
 use gisel_mir::op::*;
 use gisel_mir::{
     ApInt, Builder, Diagnostic, Dst, Float, FloatFormat, Function, Inst, MemFlags, MemOperand, Operand,
-    Position, Predicate, Properties, Reg, StackObject, Type, verify,
+    Position, Predicate, Properties, Reg, StackObject, Symbol, Type, verify,
 };
 use gisel_rules::Query;
 use gisel_simulator::Subtarget;
@@ -47,6 +47,25 @@ impl Probe {
         function.set_memory(inst, &accesses(query));
         verify(&function, subtarget.dialect()).map_err(|fault| Diagnostic::new(fault.message))?;
         Ok(Probe { function, inst })
+    }
+
+    /// The probe of a call of the intrinsic `name`, with so many results and operands, all of type `ty`.
+    pub(crate) fn of_intrinsic(
+        subtarget: &Subtarget,
+        name: Symbol,
+        [results, sources]: [usize; 2],
+        ty: Type,
+    ) -> Option<Probe> {
+        let mut function = Function::new("probe");
+        function.set_dialect(subtarget.dialect());
+        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);
+        let mut operands = vec![Operand::Intrinsic(name)];
+        operands.extend((0..sources).map(|_| Operand::from(glue.input(ty))));
+        let opcode = if results == 0 { G_INTRINSIC_W_SIDE_EFFECTS } else { G_INTRINSIC };
+        let inst = glue.builder.inst(opcode, &vec![ty.into(); results], &operands);
+        let results: Vec<Reg> = glue.builder.function.defs(inst).collect();
+        glue.exit(&results);
+        subtarget.table().intrinsic_call(&function, inst).is_ok().then_some(Probe { function, inst })
     }
 
     /// The function as a short `.mir` file.

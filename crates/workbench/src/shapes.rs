@@ -40,6 +40,19 @@ use Role::*;
 const INDEX: Role = Scalar(&[32, 64]);
 const AMOUNT: Role = Lanes(&[0, 32]);
 
+impl Role {
+    /// Whether the types stand for floats.
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Float | LanesOf(Float) | Alike(Float))
+    }
+}
+
+/// Whether `opcode` computes with floats in registers.
+pub(crate) fn has_floats(opcode: Opcode) -> bool {
+    let mut roles = roles(opcode).into_iter().take(opcode.signature().num_types());
+    opcode != G_FCONSTANT && !opcode.is(Properties::LOAD) && roles.any(Role::is_float)
+}
+
 /// The roles of `opcode`'s type indices. Of an opcode that a rule file declares, nothing is known.
 pub(crate) fn roles(opcode: Opcode) -> [Role; 3] {
     let two = |first, second| [first, second, INDEX];

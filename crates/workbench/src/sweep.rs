@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gisel_rules::Query;
 use rayon::prelude::*;
 
 /// How many queries share one legalizer, and so its cache of answers.
@@ -12,11 +11,11 @@ const CHUNK: usize = 64;
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// Collects what `work` makes of each query, in order. Each run of queries gets its own `state`.
-pub(crate) fn sweep<S, T: Send>(
-    queries: &[Query],
+pub(crate) fn sweep<Q: Sync, S, T: Send>(
+    queries: &[Q],
     progress: Progress,
     state: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, &Query) -> Option<T> + Sync,
+    work: impl Fn(&mut S, &Q) -> Option<T> + Sync,
 ) -> Vec<T> {
     let done = AtomicUsize::new(0);
     let chunks = queries.par_chunks(CHUNK).with_max_len(1).flat_map_iter(|chunk| {

@@ -20,6 +20,8 @@ const VECTORS: &[(u32, &[u32])] = &[
     (64, &[2, 3, 4, 8, 16]),
     (128, &[2]),
 ];
+const FURTHER_VECTORS: &[(u32, &[u32])] = &[(8, &[6, 16]), (16, &[6, 7]), (32, &[6, 7, 12, 17]), (64, &[5])];
+const FURTHER_AMOUNTS: &[u32] = &[16, 64];
 const FLOATS: &[u32] = &[16, 32, 64];
 /// In bytes.
 const ALIGNMENTS: &[u64] = &[1, 2, 4, 8, 16];
@@ -33,6 +35,8 @@ pub struct Universe<'s> {
     types: Vec<Type>,
     /// Whether floats may have any size.
     is_wide: bool,
+    /// The sizes that an amount or a count may have besides the usual ones.
+    amounts: &'static [u32],
 }
 
 impl<'s> Universe<'s> {
@@ -58,7 +62,7 @@ impl<'s> Universe<'s> {
                 pointers.iter().filter(is_first).filter(|it| it.bits() <= 64).map(|it| it.with_lanes(2)),
             ),
         );
-        Universe { subtarget, types, is_wide: false }
+        Universe { subtarget, types, is_wide: false, amounts: &[] }
     }
 
     /// A universe about ten times as large, for questions that need no legalization.
@@ -76,7 +80,16 @@ impl<'s> Universe<'s> {
         types.extend(
             pointers.iter().flat_map(|pointer| [2, 3, 4, 16, 33].map(|lanes| pointer.with_lanes(lanes))),
         );
-        Universe { subtarget, types, is_wide: true }
+        Universe { subtarget, types, is_wide: true, amounts: &[] }
+    }
+
+    /// The universe with more lengths of vector, and with amounts of other sizes than their values.
+    pub(crate) fn broad(subtarget: &'s Subtarget) -> Universe<'s> {
+        let mut types = Universe::new(subtarget).types;
+        for &(bits, counts) in FURTHER_VECTORS {
+            types.extend(counts.iter().map(|&lanes| Type::vector(lanes, Type::scalar(bits))));
+        }
+        Universe { subtarget, types, is_wide: false, amounts: FURTHER_AMOUNTS }
     }
 
     /// The opcodes that have rules.
@@ -124,12 +137,10 @@ impl<'s> Universe<'s> {
 
     /// Whether each type that stands for floats has a floating-point format.
     pub(crate) fn is_meaningful(&self, query: &Query) -> bool {
-        let is_float =
-            |role| matches!(role, Role::Float | Role::LanesOf(Role::Float) | Role::Alike(Role::Float));
         roles(query.opcode)
             .into_iter()
             .zip(query.types)
-            .all(|(role, ty)| !is_float(role) || self.is_of(Role::Float, ty))
+            .all(|(role, ty)| !role.is_float() || self.is_of(Role::Float, ty))
     }
 
     /// `first` is the type of index 0, or none while that is being chosen.
@@ -151,9 +162,12 @@ impl<'s> Universe<'s> {
             Role::Lanes(sizes) => {
                 let counts = if first.is_valid() { vec![first.lanes()] } else { vec![1, 2, 3, 4, 8, 32] };
                 let element = |&bits: &u32| Type::scalar(if bits == 0 { first.element_bits() } else { bits });
+                let further = if sizes.contains(&0) && first.lanes() <= 2 { self.amounts } else { &[] };
                 counts
                     .into_iter()
-                    .flat_map(|lanes| sizes.iter().map(move |bits| element(bits).with_lanes(lanes)))
+                    .flat_map(|lanes| {
+                        sizes.iter().chain(further).map(move |bits| element(bits).with_lanes(lanes))
+                    })
                     .collect()
             }
             Role::LanesOf(&class) => those(&|ty| self.is_of(class, ty) && ty.lanes() == first.lanes()),

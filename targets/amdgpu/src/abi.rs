@@ -81,6 +81,11 @@ pub(crate) fn axis(intrinsic: &str) -> Option<usize> {
 
 /// The largest work-item id along `axis`.
 pub(crate) fn max_work_item_id(function: &Function, table: &Table, axis: usize) -> u32 {
+    max_work_item_id_in(function, wave_size(table), axis)
+}
+
+/// The same, for waves of `wave_size` lanes.
+pub(crate) fn max_work_item_id_in(function: &Function, wave_size: u32, axis: usize) -> u32 {
     let required = function.header.ir().and_then(|ir| ir.metadata_ints("reqd_work_group_size"));
     if let Some(sizes) = required.filter(|sizes| sizes.len() == 3) {
         return (sizes[axis] as u32).wrapping_sub(1);
@@ -91,7 +96,7 @@ pub(crate) fn max_work_item_id(function: &Function, table: &Table, axis: usize) 
         (1 <= least && least <= most && most <= MAX_WORK_GROUP_SIZE).then_some(most)
     });
     let default = match Convention::of(function) {
-        Convention::GraphicsShader => wave_size(table),
+        Convention::GraphicsShader => wave_size,
         _ => MAX_WORK_GROUP_SIZE,
     };
     requested.unwrap_or(default) - 1
@@ -107,9 +112,14 @@ pub(crate) fn has_queue_in_arguments(function: &Function, options: &LegalizerOpt
 
 /// How far into a kernel's argument segment its implicit arguments start.
 pub(crate) fn implicit_arguments_offset(function: &Function, table: &Table) -> i64 {
-    let explicit = u64::from(info_number(function, "explicitKernArgSize"));
-    let align = if Feature::OsHsa.is_on(table) { 8 } else { 4 };
-    // With no operating system, the nine launch sizes come first.
     let has_os = [Feature::OsHsa, Feature::OsPal, Feature::OsMesa].iter().any(|os| os.is_on(table));
+    implicit_arguments_offset_on(function, Feature::OsHsa.is_on(table), has_os)
+}
+
+/// The same, under HSA, under another operating system, or under none.
+pub(crate) fn implicit_arguments_offset_on(function: &Function, is_hsa: bool, has_os: bool) -> i64 {
+    let explicit = u64::from(info_number(function, "explicitKernArgSize"));
+    let align = if is_hsa { 8 } else { 4 };
+    // With no operating system, the nine launch sizes come first.
     explicit.next_multiple_of(align) as i64 + if has_os { 0 } else { 36 }
 }

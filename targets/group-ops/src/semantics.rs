@@ -1,8 +1,8 @@
 //! The plain definition of each group operation.
 
 use gisel_interp::{Bits, Encoding, Execution, Operation, Semantics, Stop, Value, Wave};
+use gisel_mir::Opcode;
 use gisel_mir::op::*;
-use gisel_mir::{FloatFormat, Opcode};
 
 /// What the `G_GROUP_*` opcodes compute.
 #[derive(Clone, Copy, Debug)]
@@ -134,7 +134,7 @@ fn pairwise_sum(step: &Execution, terms: &[Value]) -> Result<Value, Stop> {
 
 fn float(step: &mut Execution, value: f64) -> Result<Value, Stop> {
     let width = step.result_type(0).element_bits();
-    let format = FloatFormat::of_size(width).ok_or_else(|| step.malformed())?;
+    let format = step.result_type(0).float_format().ok_or_else(|| step.malformed())?;
     Ok(splat(step, Bits::new(width, format.encode(value))))
 }
 

@@ -44,6 +44,7 @@ struct Outcome {
     skipped: usize,
     is_rewritten: bool,
     problems: Vec<Problem>,
+    warnings: Vec<Diagnostic>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -89,6 +90,11 @@ impl Test<'_> {
             text = blessed;
         }
         let script = self.script(&text)?;
+        outcome.warnings = script
+            .warnings()
+            .into_iter()
+            .map(|(at, cause)| Diagnostic::at(&self.name, &text, at, cause))
+            .collect();
         let lines = self.select(&script, self.args.prefix.iter().map(String::as_str).collect());
         let (in_order, independent): (Vec<&RunLine>, Vec<_>) =
             lines.iter().partition(|line| line.uses_temporary());
@@ -142,6 +148,7 @@ impl Test<'_> {
 
 fn report(args: &Args, tests: &[PathBuf], outcomes: &[Outcome], io: &mut Io) -> Result<Status> {
     let colour = Io::colour(io.stdout_is_terminal);
+    outcomes.iter().flat_map(|outcome| &outcome.warnings).for_each(|warning| io.warn(warning.clone()));
     let mut is_malformed = false;
     for problem in outcomes.iter().flat_map(|outcome| &outcome.problems) {
         let (text, is_bad_input) = match problem {

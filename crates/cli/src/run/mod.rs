@@ -5,10 +5,13 @@ pub(super) mod values;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use gisel_interp::{Bits, Choices, FloatMode, Inputs, Outcome, Program, Semantics, Settings, Stop};
-use gisel_mir::{ApInt, Diagnostic, Document, Module};
+use gisel_interp::{
+    Bits, Choices, Estimates, FloatMode, Inputs, Outcome, Program, Semantics, Settings, Stop,
+};
+use gisel_mir::{ApInt, Diagnostic, Document, Flags, Module};
 use gisel_rules::unknown_name;
 use gisel_simulator::Unlegalized;
+use gisel_workbench::verification::Model;
 use values::Notation;
 
 use crate::io::{Io, Result, Status};
@@ -33,12 +36,21 @@ pub struct Args {
     /// Bytes in memory, lowest address first, such as 1:0x100=ff007f
     #[arg(long, value_name = "SPACE:ADDRESS=BYTES", value_parser = values::memory)]
     memory: Vec<(u32, u64, Vec<u8>)>,
-    /// Run a wave of 64 lanes, with these active [default: all, if lanes differ or interact]
+    /// Run a wave, with these lanes active [default: all, if lanes differ or interact]
     #[arg(long, value_name = "BITS", value_parser = values::word, allow_negative_numbers = true)]
     mask: Option<u64>,
     /// Give undefined values these bits in turn, in place of showing them as unknown
     #[arg(long, value_name = "BITS", value_parser = values::garbage, value_delimiter = ',', allow_negative_numbers = true)]
     undef: Vec<ApInt>,
+    /// Which answer the hardware gives where it only estimates: nearest, low, high, or a seed that mixes them
+    #[arg(long, value_name = "WHICH", default_value = "nearest", value_parser = values::estimates)]
+    estimates: Estimates,
+    /// Take these fast-math flags at their word, as a later pass may
+    #[arg(long, value_name = "FLAGS", value_parser = values::flag, value_delimiter = ',', requires = "undef")]
+    exploit: Vec<Flags>,
+    /// Give calls and other unknown functions results from this seed, in place of zero
+    #[arg(long, value_name = "SEED")]
+    opaque_seed: Option<u64>,
     /// Legalize the function first
     #[arg(long)]
     legalize: bool,
@@ -66,7 +78,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         writeln!(io.stderr, "error: {}", Unlegalized::new(&failure, &function, subtarget.table()))?;
         return Ok(Status::Found);
     }
-    let semantics = simulator.target().semantics();
+    let model = Model::new(simulator.target().semantics(), &subtarget);
+    let (semantics, function) = (model.semantics(), model.prepare(&function).map_err(Diagnostic::new)?);
     let mut program = Program::new(&function, semantics);
     program.mode_mut().bfloat = args.bfloat;
     let inputs = inputs(&args, &program, semantics, subtarget.dialect(), io)?;
@@ -76,12 +89,22 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     settings.choices = if args.undef.is_empty() { Choices::Open } else { Choices::Made };
     settings.mask = args.mask.or(is_wave.then_some(u64::MAX));
     settings.step_limit = args.steps;
-    if settings.mask == Some(0) {
+    if settings.mask.is_some_and(|mask| mask.trailing_zeros() as usize >= program.wave_lanes()) {
         return Err(Diagnostic::new("--mask leaves no lane active").into());
     }
     let outcome = program.run(&inputs, settings);
-    print_outputs(&outcome, settings.mask.is_some(), args.notation, *program.mode_mut(), io)?;
+    print_outputs(
+        &outcome,
+        settings.mask.map(|_| program.wave_lanes()),
+        args.notation,
+        *program.mode_mut(),
+        io,
+    )?;
     print_memory(&outcome, &inputs, io)?;
+    let first_lane = outcome.effects.first().map(|effect| effect.lane);
+    for effect in outcome.effects.iter().filter(|effect| Some(effect.lane) == first_lane) {
+        writeln!(io.stdout, "effect: {effect}")?;
+    }
     match &outcome.stop {
         None => return Ok(Status::Fine),
         Some(stop @ Stop::Undefined(inst, _)) => {
@@ -135,29 +158,29 @@ fn inputs(
             .extend(bytes.iter().zip(0..).map(|(&byte, at)| ((space, start.wrapping_add(at)), byte)));
     }
     inputs.garbage.clone_from(&args.undef);
+    (inputs.estimates, inputs.opaque_seed) = (args.estimates, args.opaque_seed);
+    inputs.liberties = args.exploit.iter().copied().collect();
     Ok(inputs)
 }
 
 fn print_outputs(
     outcome: &Outcome,
-    is_wave: bool,
+    wave_lanes: Option<usize>,
     notation: Notation,
     mode: FloatMode,
     io: &mut Io,
 ) -> Result<()> {
     let show = |output: &gisel_interp::Output| values::display(&output.value, output.ty, notation, mode);
-    if !is_wave {
-        return outcome
-            .outputs
-            .iter()
+    let Some(wave_lanes) = wave_lanes else {
+        return (outcome.outputs.iter())
             .try_for_each(|output| Ok(writeln!(io.stdout, "{} = {}", output.place, show(output))?));
-    }
+    };
     // The lanes of one instruction come in order, each with all of that instruction's outputs.
     let mut tables: Vec<(gisel_interp::Place, Vec<Option<String>>)> = Vec::new();
     for output in &outcome.outputs {
         let last = tables.iter().rposition(|(place, _)| *place == output.place);
         let at = last.filter(|&at| tables[at].1[output.lane].is_none()).unwrap_or_else(|| {
-            tables.push((output.place, vec![None; gisel_interp::WAVE_LANES]));
+            tables.push((output.place, vec![None; wave_lanes]));
             tables.len() - 1
         });
         tables[at].1[output.lane] = Some(show(output));

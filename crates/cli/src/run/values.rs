@@ -1,7 +1,9 @@
 //! Inputs and results, as they are written on the command line.
 
-use gisel_interp::{Encoding, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES};
-use gisel_mir::{ApInt, FloatFormat, Type};
+use gisel_interp::{
+    Encoding, Estimates, FAST_MATH, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES,
+};
+use gisel_mir::{ApInt, Flags, FloatFormat, Type};
 use gisel_verify::Case;
 
 /// How to print numbers.
@@ -69,11 +71,28 @@ pub fn garbage(text: &str) -> Result<ApInt, String> {
     integer(text, 4 * digits.max(1) as u32)
 }
 
-/// An integer, or a float as wide as the register; with an `h` after it, a half.
+/// Reads a choice among the hardware's estimates.
+pub fn estimates(text: &str) -> Result<Estimates, String> {
+    Ok(match text {
+        "nearest" => Estimates::Nearest,
+        "low" => Estimates::Low,
+        "high" => Estimates::High,
+        _ => Estimates::Mixed(text.parse().map_err(|_| "expected nearest, low, high or a number")?),
+    })
+}
+
+/// Reads a fast-math flag.
+pub fn flag(text: &str) -> Result<Flags, String> {
+    let known = || format!("expected one of {}", FAST_MATH.keywords().collect::<Vec<_>>().join(", "));
+    Flags::from_keyword(text).filter(|&flag| FAST_MATH.contains(flag)).ok_or_else(known)
+}
+
+/// An integer, or a float as wide as the register; with an `h` after it a half, and with `bf` a `bfloat`.
 fn number(text: &str, width: u32) -> Result<ApInt, String> {
-    let (digits, format) = match text.strip_suffix('h') {
-        Some(digits) => (digits, Some(FloatFormat::Half)),
-        None => (text, FloatFormat::of_size(width)),
+    let (digits, format) = match (text.strip_suffix('h'), text.strip_suffix("bf")) {
+        (Some(digits), _) => (digits, Some(FloatFormat::Half)),
+        (_, Some(digits)) => (digits, Some(FloatFormat::BFloat)),
+        _ => (text, FloatFormat::of_size(width)),
     };
     let is_integer = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
     match (digits.parse::<f64>(), format) {
@@ -114,6 +133,20 @@ pub fn words(case: &Case) -> Vec<String> {
         words.extend(["--memory".to_owned(), format!("{space}:{address:#x}={digits}")]);
     }
     words.extend(case.mask.iter().flat_map(|mask| ["--mask".to_owned(), format!("{mask:#x}")]));
+    let estimates = match case.inputs.estimates {
+        Estimates::Low => Some("low".to_owned()),
+        Estimates::High => Some("high".to_owned()),
+        Estimates::Mixed(seed) => Some(seed.to_string()),
+        _ => None,
+    };
+    let liberties =
+        case.inputs.liberties.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
+    let opaque_seed = case.inputs.opaque_seed.map(|seed| seed.to_string());
+    for (option, value) in
+        [("--estimates", estimates), ("--exploit", liberties), ("--opaque-seed", opaque_seed)]
+    {
+        words.extend(value.into_iter().flat_map(|value| [option.to_owned(), value]));
+    }
     let garbage =
         list(&case.inputs.garbage, |bits| format!("0x{bits:00$x}", bits.width().div_ceil(4) as usize));
     words.extend(["--undef".to_owned(), if garbage.is_empty() { "0".to_owned() } else { garbage }]);
@@ -124,7 +157,7 @@ pub fn words(case: &Case) -> Vec<String> {
 pub fn display(value: &Value, ty: Type, notation: Notation, mode: FloatMode) -> String {
     let ty = if ty.bits() == value.width() { ty } else { Type::scalar(value.width()) };
     let element = |element: &Value| {
-        let format = mode.format(element.width());
+        let format = mode.format_of(ty);
         let is_whole_float = matches!(element.leeways(), [leeway] if Some(leeway.format) == format);
         match (element.bits().to_int().filter(|_| element.is_known() || is_whole_float), notation, format) {
             (Some(bits), Notation::Signed, _) => bits.to_string(),

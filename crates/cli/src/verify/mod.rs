@@ -1,6 +1,7 @@
 //! `gisel verify`.
 
 mod output;
+mod solver;
 mod sweep;
 
 use std::path::PathBuf;
@@ -10,14 +11,16 @@ use gisel_simulator::{Simulator, Unlegalized};
 use gisel_workbench::verification::{Report, TestOptions, Verdict, Verifier};
 use output::{Reproducer, Tally};
 use rayon::prelude::*;
+use solver::WatchedSolver;
 
 use crate::Z3;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
+use crate::show;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Each function is proved, tested, refuted or unchecked. Exit status 1 if any is refuted."
+    after_help = "Each function is proved, tested, refuted, overpromised or unchecked. Exit status 1 if any is refuted or overpromised."
 )]
 pub struct Args {
     /// The MIR file, or - for standard input
@@ -33,9 +36,15 @@ pub struct Args {
     #[arg(long, value_name = "OPCODE", num_args = 0.., value_delimiter = ',')]
     #[arg(conflicts_with_all = ["file", "function", "against"])]
     sweep: Option<Vec<String>>,
-    /// Fail on an unchecked function too
+    /// Fail also where a check did not happen: on an unchecked function, a solver's time-out or an empty sweep
     #[arg(long)]
     strict: bool,
+    /// Try every input of each function that reads up to 32 bits
+    #[arg(long, conflicts_with = "samples")]
+    exhaustive: bool,
+    /// Pass a function whose values are right, although it hands fast-math flags on to where they free more
+    #[arg(long)]
+    allow_overpromises: bool,
     /// Try to prove each function that passes its tests, with z3
     #[arg(long)]
     prove: bool,
@@ -65,7 +74,7 @@ type Outcome = std::result::Result<Report, String>;
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let simulator = args.subtarget.simulator()?;
-    let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
+    let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?.map(WatchedSolver::new);
     let mut verifier = Verifier::new(simulator.target());
     verifier.solver = solver.as_ref().map(|solver| solver as _);
     verifier.options = args.options();
@@ -79,7 +88,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
             io,
         )?,
     };
-    Ok(if tally.passes(args.strict) { Status::Fine } else { Status::Found })
+    let of_solver = solver.as_ref().map_or(Ok(Status::Fine), |solver| solver.report(args.strict, io))?;
+    Ok(if tally.passes(args.strict) { of_solver } else { Status::Found })
 }
 
 impl Args {
@@ -87,11 +97,11 @@ impl Args {
         let mut options = TestOptions::default();
         if self.sweep.is_some() {
             (options.samples, options.work) = (sweep::SAMPLES, sweep::WORK);
-            options.exhaustive_work = sweep::WORK;
+            (options.exhaustive_work, options.column_work) = (sweep::WORK, sweep::COLUMN_WORK);
         }
-        options.seed = self.seed;
+        (options.seed, options.allows_overpromises) = (self.seed, self.allow_overpromises);
         if let Some(samples) = self.samples {
-            (options.samples, options.work) = (samples as u64, u64::MAX);
+            (options.samples, options.work, options.column_work) = (samples as u64, u64::MAX, 0);
         }
         options
     }
@@ -112,8 +122,13 @@ fn verify_file(
     };
     let simulator = &against.iter().fold(simulator.reading(&module), |it, against| it.reading(against));
     simulator.check_choice(&module)?;
-    let check = |document| check(document, &module, against.as_ref(), simulator, verifier);
+    let bar = show::progress_bar(io);
+    let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
+    let mut verifier = *verifier;
+    verifier.exhaustive = args.exhaustive.then_some(&progress);
+    let check = |document| check(document, &module, against.as_ref(), simulator, &verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;
+    drop(bar);
     let outcomes = outcomes.into_iter().collect::<std::result::Result<Vec<Outcome>, Diagnostic>>()?;
 
     let mut tally = Tally::default();
@@ -148,9 +163,17 @@ fn check(
     let Some(after) = against.documents().iter().find(|after| after.name() == document.name()) else {
         return Err(document.error("the file after --against has no function of this name"));
     };
-    let after = after.parse(subtarget.dialect())?;
+    let after = match after.parse(subtarget.dialect()) {
+        Ok(after) => after,
+        Err(error) if error.is_unsupported() => return Ok(Err(error.message().to_owned())),
+        Err(error) => {
+            let place = error.location().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
+            let reason = format!("the code is ill-formed: {}{}", place.unwrap_or_default(), error.message());
+            return Ok(Ok(Verdict::invalid(reason).into()));
+        }
+    };
     Ok(match after.header.flag("failedISel") {
         Some(true) => Err("the other tool marked it failedISel".to_owned()),
-        _ => Ok(verifier.compare(&function, &after).into()),
+        _ => Ok(verifier.compare_on(&function, &after, &subtarget).into()),
     })
 }

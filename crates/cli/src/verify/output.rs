@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::path::Path;
 
-use gisel_workbench::verification::Verdict;
+use gisel_workbench::verification::{Mismatch, Report, Verdict};
 
 use super::Outcome;
 use crate::options::SubtargetArgs;
@@ -15,7 +15,10 @@ pub struct Tally {
     proved: usize,
     tested: usize,
     refuted: usize,
+    overpromised: usize,
     unchecked: usize,
+    /// Those of the tested ones that were to be tested exhaustively, and were not.
+    incomplete: usize,
     /// Those of the unchecked ones that have no legalized form.
     unlegalized: usize,
 }
@@ -23,24 +26,32 @@ pub struct Tally {
 impl Tally {
     pub fn count(&mut self, outcome: &Outcome) {
         self.unlegalized += usize::from(outcome.is_err());
+        self.incomplete += usize::from(
+            matches!(outcome, Ok(Report { verdict: Verdict::Tested(it), .. }) if it.not_exhaustive.is_some()),
+        );
         *match outcome.as_ref().map(|report| &report.verdict) {
             Ok(Verdict::Proved) => &mut self.proved,
             Ok(Verdict::Tested(_)) => &mut self.tested,
             Ok(Verdict::Refuted(_)) => &mut self.refuted,
+            Ok(Verdict::Overpromised(_)) => &mut self.overpromised,
             _ => &mut self.unchecked,
         } += 1;
     }
 
     pub fn passes(&self, strict: bool) -> bool {
-        self.refuted == 0 && !(strict && self.unchecked > 0)
+        let is_partial = self.unchecked + self.incomplete > 0 || self.proved + self.tested == 0;
+        self.refuted + self.overpromised == 0 && !(strict && is_partial)
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally { proved, tested, refuted, unchecked, unlegalized } = *self;
+        let Tally { proved, tested, refuted, overpromised, unchecked, unlegalized, .. } = *self;
         write!(f, "{proved} proved, {tested} tested, {refuted} refuted, {unchecked} unchecked")?;
-        if unlegalized > 0 { write!(f, " ({unlegalized} not legalized)") } else { Ok(()) }
+        if unlegalized > 0 {
+            write!(f, " ({unlegalized} not legalized)")?;
+        }
+        if overpromised > 0 { write!(f, ", {overpromised} overpromised") } else { Ok(()) }
     }
 }
 
@@ -63,13 +74,18 @@ impl Reproducer {
             Err(reason) => return format!("unchecked: {reason}"),
         };
         let mut text = report.verdict.to_string();
-        if let Verdict::Refuted(refutation) = &report.verdict {
+        if let Some(refutation) = report.verdict.refutation() {
+            let is_ill_formed = matches!(refutation.mismatch, Mismatch::Invalid(_));
             let inputs = values::words(&refutation.case);
             let words = self.words.iter().map(String::as_str).chain(["--function", name]);
             let command: Vec<String> = words.chain(inputs.iter().map(String::as_str)).map(quote).collect();
             let given: String = inputs.as_chunks().0.iter().map(describe_input).collect();
             let rest = if given.is_empty() { "all zero" } else { "all else zero" };
-            _ = write!(text, "\ninputs: {given}{rest}\n{}", refutation.mismatch);
+            refutation.example.iter().for_each(|example| _ = write!(text, ": {example}"));
+            if !is_ill_formed {
+                _ = write!(text, "\ninputs: {given}{rest}");
+            }
+            _ = write!(text, "\n{}", refutation.mismatch);
             report.blame.iter().for_each(|blame| _ = write!(text, "\n{blame}"));
             _ = write!(text, "\nreproduce: {}", command.join(" "));
         }
@@ -81,6 +97,8 @@ fn describe_input([option, value]: &[String; 2]) -> String {
     match option.as_str() {
         "--reg" => format!("${}, ", value.replacen('=', " = ", 1)),
         "--undef" if value == "0" => String::new(),
+        "--estimates" => format!("the hardware's estimates {value}, "),
+        "--exploit" => format!("{value} taken at its word, "),
         "--undef" => format!("undefined bits {value}, "),
         _ => format!("{} {}, ", option.trim_start_matches('-'), value.replacen('=', " = ", 1)),
     }

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gisel_mir::op::*;
-use gisel_mir::{Flags, Function, Opcode, Predicate};
+use gisel_legalizer::FailureKind;
+use gisel_mir::{Function, Opcode};
 use gisel_rules::Query;
 use gisel_simulator::Subtarget;
 use gisel_workbench::verification::{Report, Verdict, Verifier};
@@ -19,6 +19,7 @@ use crate::show;
 /// The effort spent on one probe. Each rule is reached by many, so it can be less than for a file.
 pub const SAMPLES: u64 = 300;
 pub const WORK: u64 = 20_000;
+pub const COLUMN_WORK: u64 = 1 << 19;
 
 /// How many of the instructions that share a fault are listed.
 const LISTED: usize = 4;
@@ -30,6 +31,8 @@ struct Finding {
     outcome: Outcome,
     /// The probe's text, if it is refuted.
     source: Option<String>,
+    /// Whether the rules only lack a way to legalize it, which is a matter for `lint`.
+    is_unsupported: bool,
 }
 
 pub fn run(
@@ -47,10 +50,12 @@ pub fn run(
     };
     let queries: Vec<Query> =
         args.jobs.install(|| opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect())?;
+    let mut verifier = *verifier;
+    verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
     let (progress, done) = (show::progress_bar(io), AtomicUsize::new(0));
     let check = |query: &Query| {
-        let findings =
-            Probe::new(subtarget, query).map_or(Vec::new(), |probe| check(probe, query, subtarget, verifier));
+        let findings = Probe::new(subtarget, query)
+            .map_or(Vec::new(), |probe| check(probe, query, subtarget, &verifier));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, queries.len());
         findings
     };
@@ -58,10 +63,9 @@ pub fn run(
         args.jobs.install(|| queries.par_iter().with_max_len(16).flat_map(check).collect())?;
     drop(progress);
 
-    // What the rules do not support is a matter for `lint`.
     let (mut tally, mut groups) = (Tally::default(), IndexMap::<String, Vec<&Finding>>::new());
     let (findings, unsupported): (Vec<_>, Vec<_>) =
-        findings.iter().partition(|finding| finding.outcome.is_ok());
+        findings.iter().partition(|finding| !finding.is_unsupported);
     for finding in findings {
         tally.count(&finding.outcome);
         cause(finding).into_iter().for_each(|cause| groups.entry(cause).or_default().push(finding));
@@ -86,54 +90,41 @@ pub fn run(
 /// Checks the probe, and if that passes its variants.
 fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier) -> Vec<Finding> {
     let check = |function: &Function, title: String| {
-        let outcome = verifier.verify(function, subtarget).map_err(|failure| failure.summary);
-        let is_refuted = matches!(outcome, Ok(Report { verdict: Verdict::Refuted(_), .. }));
-        Finding { opcode: query.opcode, title, outcome, source: is_refuted.then(|| function.to_string()) }
+        let outcome = verifier.verify(function, subtarget);
+        let is_unsupported = outcome.as_ref().is_err_and(|failure| !is_fault_of_rules(failure.kind));
+        let source =
+            outcome.as_ref().ok().and_then(|it| it.verdict.refutation()).map(|_| function.to_string());
+        let outcome = outcome.map_err(|failure| match failure.kind {
+            FailureKind::Cycle => "the rules loop".to_owned(),
+            _ => failure.summary,
+        });
+        Finding { opcode: query.opcode, title, outcome, source, is_unsupported }
     };
     let plain = check(&probe.function, query.to_string());
     if !matches!(plain.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })) {
         return vec![plain];
     }
-    let flagged = flags(query.opcode).iter().map(|&flags| {
-        let mut function = probe.function.clone();
-        function.set_flags(probe.inst, flags);
-        check(&function, format!("{} {query}", flags.keywords().collect::<Vec<_>>().join(" ")))
-    });
-    let own = probe.function.predicate(probe.inst).filter(|_| query.types[0].lanes() <= 2);
-    let others = Predicate::ALL
-        .iter()
-        .filter(|&&it| own.is_some_and(|own| own != it && own.is_float() == it.is_float()));
-    let compared = others.map(|&predicate| {
-        let mut function = probe.function.clone();
-        function.set_operand(probe.inst, 1, predicate);
-        check(&function, format!("{query} {predicate}"))
-    });
-    [plain].into_iter().chain(flagged).chain(compared).collect()
+    let variants = probe.variants(query).into_iter().map(|(title, variant)| check(&variant.function, title));
+    [plain].into_iter().chain(variants).collect()
 }
 
-/// The flags that change what an instruction promises, or how it is expanded.
-fn flags(opcode: Opcode) -> &'static [Flags] {
-    const FINITE: Flags = Flags::NNAN.union(Flags::NINF);
-    match opcode {
-        G_ADD | G_SUB | G_MUL | G_SHL | G_TRUNC => &[Flags::NUW, Flags::NSW],
-        G_UDIV | G_SDIV | G_LSHR | G_ASHR => &[Flags::EXACT],
-        G_OR => &[Flags::DISJOINT],
-        G_ZEXT | G_UITOFP => &[Flags::NNEG],
-        G_ICMP => &[Flags::SAMESIGN],
-        G_FDIV | G_FSQRT | G_FEXP | G_FEXP2 | G_FEXP10 | G_FLOG | G_FLOG2 | G_FLOG10 | G_FSIN | G_FCOS
-        | G_FPOW => &[Flags::AFN, FINITE],
-        G_FFLOOR | G_FCEIL | G_INTRINSIC_ROUND | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM
-        | G_FFREXP => &[FINITE],
-        _ => &[],
-    }
+fn is_fault_of_rules(kind: FailureKind) -> bool {
+    matches!(
+        kind,
+        FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate | FailureKind::BadRecipe
+    )
 }
 
 /// What a finding has in common with others of its kind; `None` if it passes.
 fn cause(finding: &Finding) -> Option<String> {
-    let Report { verdict, blame, .. } = finding.outcome.as_ref().ok()?;
+    let Ok(Report { verdict, blame, .. }) = &finding.outcome else {
+        return Some(format!("{} fails", finding.opcode));
+    };
     match (verdict, blame) {
         (Verdict::Proved | Verdict::Tested(_), _) => None,
-        (_, Some(blame)) => Some(format!("{} {:?} {:?}", blame.opcode, blame.rule, blame.expansion)),
+        (_, Some(blame)) => {
+            Some(format!("{} {} {:?} {:?}", verdict.name(), blame.opcode, blame.rule, blame.expansion))
+        }
         (verdict, None) => Some(format!("{} {}", finding.opcode, verdict.name())),
     }
 }

@@ -93,6 +93,31 @@ pub(crate) fn refuse_misspellings(source: Source<'_>, prefixes: &[&str]) -> Resu
     Ok(())
 }
 
+/// The place and the cause of each thing that looks like a directive, but that FileCheck passes over: one
+/// with no colon, and the first of each prefix that is not among those that the file's RUN lines check.
+pub(crate) fn idle_directives(text: &str, prefixes: &[&str]) -> Vec<(Range<usize>, String)> {
+    let (mut found, mut unchecked, mut end) = (Vec::new(), Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        end += line.len();
+        let Some(comment) = line.trim_start().strip_prefix(['#', ';']).map(str::trim_start) else { continue };
+        let word = &comment[..comment.bytes().take_while(|&byte| is_word_byte(byte)).count()];
+        let (start, has_colon) = (end - comment.len(), comment[word.len()..].starts_with([':', '{']));
+        // Any other word may be prose.
+        let suffixed = SUFFIXES.iter().find_map(|(suffix, _)| word.strip_suffix(suffix)?.strip_suffix('-'));
+        let Some(prefix) = suffixed.or((word == "CHECK").then_some(word)) else { continue };
+        let message = match classify(word, prefixes) {
+            Some(_) if !has_colon => format!("`{word}` has no colon after it, so it checks nothing"),
+            None if has_colon && !unchecked.contains(&prefix) => {
+                unchecked.push(prefix);
+                format!("no RUN line has FileCheck check the prefix {prefix}")
+            }
+            _ => continue,
+        };
+        found.push((start..start + word.len(), message));
+    }
+    found
+}
+
 /// Splits a word such as `SI-NEXT` into a prefix and a kind. `None` if it is some other word.
 fn classify<'a>(word: &str, prefixes: &[&'a str]) -> Option<(&'a str, Result<Kind, &'static str>)> {
     let candidates = prefixes.iter().filter_map(|&prefix| Some((prefix, kind(word.strip_prefix(prefix)?)?)));

@@ -8,8 +8,8 @@ mod options;
 use std::ops::Range;
 
 pub use self::directive::is_directive;
-pub(crate) use self::directive::refuse_misspellings;
 use self::directive::{Directive, Kind};
+pub(crate) use self::directive::{idle_directives, refuse_misspellings};
 pub use self::options::CheckOptions;
 use crate::pattern::Pattern;
 use crate::{Error, Source};

@@ -46,9 +46,9 @@ struct Search<'a> {
     slots: Slots,
     pending: Vec<Pending>,
     /// The forks already taken, by step and position: a second visit could find nothing new. If the
-    /// pattern repeats a capture, what follows also depends on the slots, so they join the key.
+    /// pattern repeats a capture, or alternatives may give a longer one, the slots join the key.
     taken: FxHashSet<(usize, usize, Slots)>,
-    repeats_captures: bool,
+    keys_hold_slots: bool,
     /// The greatest position in `taken`.
     furthest: usize,
 }
@@ -68,7 +68,11 @@ impl<'a> Search<'a> {
             pending: Vec::new(),
             taken: FxHashSet::default(),
             furthest: 0,
-            repeats_captures: pattern.steps.iter().any(|step| matches!(step, MatchStep::Captured(_))),
+            keys_hold_slots: !pattern.captures.is_empty()
+                && pattern
+                    .steps
+                    .iter()
+                    .any(|step| matches!(step, MatchStep::Captured(_) | MatchStep::Jump(1..))),
         }
     }
 
@@ -93,15 +97,16 @@ impl<'a> Search<'a> {
         if start > self.furthest && !self.taken.is_empty() {
             self.taken = FxHashSet::default();
         }
-        let key_size = if self.repeats_captures { 1 + self.slots.len() } else { 1 };
+        let key_size = if self.keys_hold_slots { 1 + self.slots.len() } else { 1 };
         let mut best: Option<(usize, Slots)> = None;
         self.pending.push(Pending::Resume { step: 0, at: start });
         while let Some(pending) = self.pending.pop() {
             match pending {
                 Pending::Restore { slot, value } => self.slots[slot] = value,
                 Pending::Resume { step, at } => {
+                    // Of two matches of one length, POSIX takes that whose earlier parts are longer.
                     if let Some(end) = self.follow(step, at)
-                        && best.as_ref().is_none_or(|(longest, _)| end > *longest)
+                        && best.as_ref().is_none_or(|(longest, slots)| (end, &self.slots) > (*longest, slots))
                     {
                         best = Some((end, self.slots.clone()));
                     }
@@ -134,7 +139,7 @@ impl<'a> Search<'a> {
                     self.pending.push(Pending::Restore { slot, value });
                 }
                 MatchStep::Fork(first, second) => {
-                    let slots = if self.repeats_captures { self.slots.clone() } else { Slots::new() };
+                    let slots = if self.keys_hold_slots { self.slots.clone() } else { Slots::new() };
                     if !self.taken.insert((index, at, slots)) {
                         return None;
                     }

@@ -71,6 +71,11 @@ impl<'a> Script<'a> {
         &self.lines
     }
 
+    /// The place in the source, and the cause, of each directive that no line checks.
+    pub fn warnings(&self) -> Vec<(Range<usize>, String)> {
+        check::idle_directives(self.lines[0].source.text, &self.prefixes())
+    }
+
     /// Every prefix that some line checks.
     pub fn prefixes(&self) -> Vec<&str> {
         let mut prefixes: Vec<&str> = self.lines.iter().flat_map(RunLine::prefixes).collect();

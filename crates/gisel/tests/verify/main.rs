@@ -1,5 +1,8 @@
 //! `gisel run` and `gisel verify`, from their command lines. The pages in `docs` hold more examples.
 
+mod cases;
+mod model;
+
 const SAMPLE: &str = include_str!("../../../../docs/verify/sample.mir");
 
 /// The exit status, and the output followed by the errors.
@@ -48,7 +51,7 @@ fn a_wrong_rule_of_the_users_is_blamed() {
 #[test]
 fn only_strict_fails_on_an_unchecked_function() {
     for body in [
-        "%t:_(s64) = G_READCYCLECOUNTER; S_NOP 0, implicit %t",
+        "%p:_(p1) = G_IMPLICIT_DEF; %t:_(s32) = G_LOAD %p :: (load (s32), addrspace 1); S_NOP 0, implicit %t",
         "%x:_(s32) = COPY $vgpr0; %t:_(s32) = G_FTAN %x; S_NOP 0, implicit %t",
     ] {
         let [lax, strict] = ["verify -", "verify - --strict"].map(|command| gisel(command, &function(body)));
@@ -75,8 +78,10 @@ fn the_expansions_of_exact_operations_are_exact() {
         for (ty, x, y) in [("s32", "$vgpr0", "$vgpr1"), ("s64", "$vgpr0_vgpr1", "$vgpr2_vgpr3")] {
             let body =
                 format!("%x:_({ty}) = COPY {x}; %y:_({ty}) = COPY {y}; %r:_({ty}) = {opcode}; {x} = COPY %r");
+            // llc's root of a double depends on a better estimate than the hardware promises.
+            let cure = if (opcode, ty) == ("G_FSQRT %x", "s64") { "--rules sound" } else { "" };
             let (status, report) =
-                gisel(&format!("verify - --strict --samples 400 --mcpu {cpu}"), &function(&body));
+                gisel(&format!("verify - --strict --samples 400 --mcpu {cpu} {cure}"), &function(&body));
             assert_eq!(status, 0, "{report}");
         }
     }

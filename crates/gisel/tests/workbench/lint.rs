@@ -118,10 +118,35 @@ fn a_fault_at_a_type_outside_the_universe() {
 
 #[test]
 fn warnings_and_allowed_findings_do_not_fail() {
-    let (status, found) =
-        findings("G_SHL", "rules G_SHL {\n legalFor(s32)\n legalFor(s32) allow(hidden, \"twice\")\n}");
+    let (status, found) = findings(
+        "G_SMULFIX",
+        "rules G_SMULFIX {\n legalFor(s32)\n legalFor(s32) allow(hidden, \"twice\")\n}",
+    );
     let kinds: Vec<&str> = found.iter().map(|finding| finding["kind"].as_str().unwrap()).collect();
-    assert_eq!((status, kinds), (0, vec!["unsupported", "unchecked"]));
+    assert_eq!((status, kinds), (0, vec!["unsupported"]));
+}
+
+#[test]
+fn losing_what_worked_is_an_error_that_only_a_mark_of_ones_own_accepts() {
+    let rules = "rules G_FNEG {\n unsupportedFor(s64) MARK\n inherited\n}";
+    assert!(plant("G_FNEG", &rules.replace("MARK", ""), "regression", 2).contains("unable to legalize"));
+    assert_eq!(findings("G_FNEG", &rules.replace("MARK", "allow(regression, \"no doubles\")")).0, 0);
+}
+
+#[test]
+fn a_type_index_that_no_rule_looks_at() {
+    let (_, found) = findings("G_SHL", "rules G_SHL {\n legalFor(s32)\n}");
+    assert!(found.iter().any(|it| it["kind"] == "unchecked" && it["severity"] == "warning"), "{found:#?}");
+}
+
+#[test]
+fn a_cycle_that_needs_a_flag() {
+    let rules = "rules G_FNEG { customFor(s32) with again }
+        expand again(%d, %x) if flag(nsz) {
+          %d = inherit G_FNEG %x
+        }
+        expand again(%d, %x) = unchanged";
+    assert!(plant("G_FNEG", rules, "cycle", 1).contains("the rules loop"));
 }
 
 #[test]

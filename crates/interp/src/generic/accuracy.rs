@@ -8,6 +8,7 @@ use std::f64::consts::{LOG2_10, PI};
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode};
 
+use crate::columns::Kernel;
 use crate::float::power_of_two;
 use crate::{Bits, Element, Encoding, Operation};
 
@@ -55,24 +56,34 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         G_FDIV | G_STRICT_FDIV => Operation::float(|e| {
             let [x, y] = e.floats();
-            let quotient = e.round(x / y);
-            if e.has(Flags::AFN | Flags::ARCP) {
+            let by_reciprocal = e.has(Flags::ARCP).then(|| x * e.intermediate(y.recip()));
+            let (quotient, format) = (e.round(x / y), e.format());
+            e.allow(|leeway| {
+                leeway.alternative = by_reciprocal.filter(|&it| format.encode(it) != format.encode(x / y));
+            });
+            if e.has(Flags::AFN) {
                 let limit = power_of_two(-e.format().min_exponent() / 2 - 1);
                 let is_moderate = |value: f64| (limit.recip()..=limit).contains(&value.abs());
-                e.unspecified_if(!is_moderate(x) || !is_moderate(y));
+                e.relaxed_if(!is_moderate(x) || !is_moderate(y));
                 e.allow(|leeway| leeway.ulps = 2.5);
             }
             quotient
-        }),
+        })
+        .with_kernel(Kernel::rounding(|[x, y], _| x / y)),
         _ => return None,
     })
 }
 
-fn unary(f: fn(f64) -> f64, ulps: Ulps, relaxed: fn(f64, u32) -> Relaxed) -> Operation {
+fn unary(
+    f: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static,
+    ulps: Ulps,
+    relaxed: fn(f64, u32) -> Relaxed,
+) -> Operation {
     Operation::float(move |e| {
         let [x] = e.floats();
         bounded(e, f(x), ulps, relaxed(x, e.width()))
     })
+    .with_kernel(Kernel::rounding(move |[x], _| f(x)))
 }
 
 fn bounded(e: &mut Element, exact: f64, (narrow, wide): Ulps, relaxed: Relaxed) -> Bits {
@@ -82,7 +93,7 @@ fn bounded(e: &mut Element, exact: f64, (narrow, wide): Ulps, relaxed: Relaxed) 
         _ if !e.has(Flags::AFN) => {}
         Relaxed::Ulps(ulps) => e.allow(|leeway| leeway.ulps = ulps.max(strict)),
         Relaxed::Absolute(absolute) => e.allow(|leeway| leeway.absolute = absolute),
-        Relaxed::Anything => e.unspecified_if(true),
+        Relaxed::Anything => e.relaxed_if(true),
     }
     nominal
 }

@@ -7,6 +7,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
 
 use super::accuracy;
+use crate::columns::Kernel;
 use crate::{Bits, Element, Encoding, Operation, Spread};
 
 /// Spoils a conversion that is out of range, so that no expansion can count on its saturating.
@@ -14,18 +15,15 @@ const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
-        G_FADD | G_STRICT_FADD => Operation::binary_float(|a, b| a + b),
-        G_FSUB | G_STRICT_FSUB => Operation::binary_float(|a, b| a - b),
-        G_FMUL | G_STRICT_FMUL => Operation::binary_float(|a, b| a * b),
+        G_FADD | G_STRICT_FADD => Operation::rounded(|[a, b], _| a + b),
+        G_FSUB | G_STRICT_FSUB => Operation::rounded(|[a, b], _| a - b),
+        G_FMUL | G_STRICT_FMUL => Operation::rounded(|[a, b], _| a * b),
         G_FREM | G_STRICT_FREM => Operation::float(|e| {
             let [a, b] = e.floats();
-            e.unspecified_if(e.has(Flags::AFN));
+            e.relaxed_if(e.has(Flags::AFN));
             e.round(a % b)
         }),
-        G_FMA | G_STRICT_FMA => Operation::float(|e| {
-            let ([a, b, c], format) = (e.floats(), e.format());
-            e.round(format.fused(a, b, c))
-        }),
+        G_FMA | G_STRICT_FMA => Operation::rounded(|[a, b, c], format| format.fused(a, b, c)),
         G_FMAD => Operation::float(|e| {
             let [a, b, c] = e.floats();
             let product = e.intermediate(a * b);
@@ -39,13 +37,14 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign()))
         }
 
-        G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => Operation::unary_float(|x| x),
+        G_FCANONICALIZE => Operation::float(canonicalize),
+        G_FPEXT | G_FPTRUNC => Operation::rounded(|[x], _| x),
         G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
-        G_FCEIL => Operation::unary_float(f64::ceil),
-        G_FFLOOR => Operation::unary_float(f64::floor),
-        G_INTRINSIC_TRUNC => Operation::unary_float(f64::trunc),
-        G_INTRINSIC_ROUND => Operation::unary_float(f64::round),
-        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => Operation::unary_float(f64::round_ties_even),
+        G_FCEIL => Operation::rounded(|[x], _| x.ceil()),
+        G_FFLOOR => Operation::rounded(|[x], _| x.floor()),
+        G_INTRINSIC_TRUNC => Operation::rounded(|[x], _| x.trunc()),
+        G_INTRINSIC_ROUND => Operation::rounded(|[x], _| x.round()),
+        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => Operation::rounded(|[x], _| x.round_ties_even()),
         G_FLDEXP | G_STRICT_FLDEXP => Operation::float(|e| {
             let ([x], exponent) = (e.floats(), e.number(1));
             e.round(libm::scalbn(x, exponent.clamp(-4096, 4096)))
@@ -57,6 +56,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             // LLVM leaves the exponent of an infinity or a NaN open.
             e.second_unspecified_if(!x.is_finite());
             e.round(fraction)
+        }),
+        G_FSINCOS => Operation::lane(|step| {
+            [G_FSIN, G_FCOS].into_iter().enumerate().try_for_each(|(index, opcode)| {
+                step.set(index, step.apply(opcode, step.arg_type(0), &[step.arg(0)?])?)
+            })
         }),
         G_FMODF => Operation::float(|e| {
             let ([x], format) = (e.floats(), e.format());
@@ -74,15 +78,16 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FMAXIMUM => extremum(Nan::Wins, false),
         G_FMINIMUMNUM => extremum(Nan::Loses, true),
         G_FMAXIMUMNUM => extremum(Nan::Loses, false),
-        G_FCMP => Operation::float(|e| {
+        G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => Operation::float(|e| {
             let [a, b] = e.floats();
             Bits::new(e.width(), e.predicate().holds(a.partial_cmp(&b)).into())
-        }),
+        })
+        .with_kernel(Kernel::comparing()),
         G_IS_FPCLASS => Operation::float(|e| {
-            let (format, bits) = e.encoding(0);
-            let (class, wanted) = (class_of(format, bits), e.number(1));
-            Bits::new(e.width(), (wanted >> class & 1) as u64)
-        }),
+            let ((format, bits), classes) = (e.encoding(0), e.number(1));
+            Bits::new(e.width(), is_of_class(format, bits, classes as u64).into())
+        })
+        .with_kernel(Kernel::inspecting(is_of_class)),
 
         G_FPTOSI => to_integer(true, f64::trunc),
         G_FPTOUI => to_integer(false, f64::trunc),
@@ -102,6 +107,15 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         _ => return accuracy::operation(opcode),
     })
+}
+
+/// Unlike other operations, it must make a NaN quiet, and must flush where the mode does.
+fn canonicalize(e: &mut Element) -> Bits {
+    let (format, bits) = e.encoding(0);
+    let (value, flushing) = (e.checked(format.decode(bits)), e.flushing(format));
+    let result = e.round(if flushing.inputs || flushing.outputs { format.flush(value) } else { value });
+    e.allow(|leeway| leeway.is_quiet = true);
+    result
 }
 
 /// The second argument is the direction, numbered as by C's `FLT_ROUNDS`.
@@ -145,31 +159,32 @@ fn extremum(nan: Nan, is_minimum: bool) -> Operation {
             (_, true) => a,
         });
         if nan == Nan::Loose {
-            e.unspecified_if(signals);
-            e.allow(|leeway| leeway.any_zero |= a == b && a.to_bits() != b.to_bits());
+            e.allow(|leeway| {
+                leeway.any_zero |= a == b && a.to_bits() != b.to_bits();
+                leeway.alternative = (signals && !leeway.exact.is_nan()).then_some(f64::NAN);
+            });
         }
         result
     })
 }
 
-/// The number of the bit that stands for the class of a float in the mask of `G_IS_FPCLASS`.
-fn class_of(format: FloatFormat, bits: u64) -> u32 {
-    let value = format.decode(bits);
-    let from_zero = match () {
-        _ if value.is_nan() => return u32::from(!format.is_signalling(bits)),
-        _ if value.is_infinite() => 3,
-        _ if format.is_denormal(value) => 1,
-        _ if value == 0.0 => 0,
-        _ => 2,
-    };
-    if value.is_sign_negative() { 5 - from_zero } else { 6 + from_zero }
+/// `classes` has a bit for a signalling NaN, a quiet one, and each class of number from -inf to +inf.
+#[inline]
+fn is_of_class(format: FloatFormat, bits: u64, classes: u64) -> bool {
+    let (sign, fraction_bits) = (1 << (format.bits() - 1), format.fraction_bits());
+    let (magnitude, infinity) = (bits & !sign, format.encode(f64::INFINITY));
+    let at_least = |limit: u64| u64::from(magnitude >= limit);
+    let from_zero = at_least(1) + at_least(1 << fraction_bits) + at_least(infinity);
+    let of_number = if bits & sign != 0 { 5 - from_zero } else { 6 + from_zero };
+    let class = if magnitude > infinity { bits >> (fraction_bits - 1) & 1 } else { of_number };
+    classes >> class & 1 == 1
 }
 
 fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
     Operation::float(move |e| {
         let [x] = e.floats();
         let (value, fits) = saturated(round(x), signed, e.width());
-        e.unspecified_if(!fits);
+        e.out_of_range_if(!fits);
         if fits { value } else { value.xor(&value.like(OUT_OF_RANGE_NOISE)) }
     })
 }

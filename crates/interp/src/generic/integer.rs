@@ -7,7 +7,7 @@ use crate::{Bits, Element, Operation, Spread};
 
 /// How an operation reads its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sign {
+pub(super) enum Sign {
     Unsigned,
     Signed,
 }
@@ -21,6 +21,10 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_ADD => wrapping(Bits::add),
         G_SUB => wrapping(Bits::sub),
         G_MUL => wrapping(Bits::mul),
+        G_CLMUL => binary(|a, b| {
+            let row = |index: u32| a.shl(&a.like(index.into())).and(&b.bit(index).fill(a.width()));
+            (0..a.width()).fold(a.like(0), |sum, index| sum.xor(&row(index)))
+        }),
         G_UMULH => widened(Unsigned, |a, b, width| a.mul(b).extract(width, width)),
         G_SMULH => widened(Signed, |a, b, width| a.mul(b).extract(width, width)),
         G_ABDU => widened(Unsigned, |a, b, width| a.sub(b).abs().zext(width)),
@@ -87,6 +91,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_CTPOP => whole(|e| e.arg(0).count_ones().zext(e.width())),
         G_CTLZ => whole(|e| e.arg(0).leading_zeros().zext(e.width())),
         G_CTTZ => whole(|e| e.arg(0).trailing_zeros().zext(e.width())),
+        // The copies of the sign bit that follow it.
+        G_CTLS => whole(|e| {
+            let value = e.arg(0);
+            let unlike_sign = value.xor(&value.sign().fill(value.width()));
+            unlike_sign.leading_zeros().sub(&Bits::new(32, 1)).zext(e.width())
+        }),
         G_CTLZ_ZERO_UNDEF => count_in_nonzero(Bits::leading_zeros),
         G_CTTZ_ZERO_UNDEF => count_in_nonzero(Bits::trailing_zeros),
 
@@ -106,6 +116,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_PTR_ADD => Operation::integer(Spread::Upward, |e| {
             let (base, offset) = (e.arg(0), e.arg(1).sext(e.width()));
             e.promise(Flags::NUW, || base.add(&offset).ult(&base));
+            e.promise(Flags::NUSW | Flags::INBOUNDS, || base.add(&offset).ult(&base).xor(&offset.sign()));
             base.add(&offset)
         }),
         // The mask of a fat pointer covers only its offset. Any other is zero-extended.
@@ -121,12 +132,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
 }
 
 impl Sign {
-    fn extend(self, value: &Bits, width: u32) -> Bits {
+    pub fn extend(self, value: &Bits, width: u32) -> Bits {
         if self == Signed { value.sext(width) } else { value.zext(width) }
     }
 
     /// Whether the signed number `exact` lies outside what `width` bits hold.
-    fn overflows(self, exact: &Bits, width: u32) -> Bits {
+    pub fn overflows(self, exact: &Bits, width: u32) -> Bits {
         self.extend(&exact.zext(width), exact.width()).differs(exact)
     }
 
@@ -136,7 +147,7 @@ impl Sign {
         least.select(&minimum, &minimum.not())
     }
 
-    fn saturate(self, exact: &Bits, width: u32) -> Bits {
+    pub fn saturate(self, exact: &Bits, width: u32) -> Bits {
         self.overflows(exact, width).select(&self.extreme(&exact.sign(), width), &exact.zext(width))
     }
 

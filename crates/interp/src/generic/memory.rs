@@ -29,9 +29,30 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             step.store(1, value.zext(8 * stored.bytes()), access.align())
         }),
 
+        G_FPEXTLOAD => result(|step| {
+            let (access, ty) = (step.access(0)?, step.result_type(0));
+            let value = step.load(0, access.ty.bytes(), access.align())?;
+            step.apply_between(G_FPEXT, access.ty, ty, &[&value])
+        }),
+        G_FPTRUNCSTORE => Operation::lane(|step| {
+            let (access, ty) = (step.access(0)?, step.arg_type(0));
+            let value = step.apply_between(G_FPTRUNC, ty, access.ty, &[step.arg(0)?])?;
+            step.store(1, value, access.align())
+        }),
+
+        G_INDEXED_LOAD => indexed_load(|step, value, width| step.resize(value, width)),
+        G_INDEXED_ZEXTLOAD => indexed_load(|_, value, width| value.zext(width)),
+        G_INDEXED_SEXTLOAD => indexed_load(|_, value, width| value.sext(width)),
+        G_INDEXED_STORE => Operation::lane(|step| {
+            let (access, value) = (step.access(0)?, step.arg(0)?.clone());
+            indexed(step, 1, 0, |step| {
+                step.store(1, value.zext(access.ty.bits()).zext(8 * access.ty.bytes()), access.align())
+            })
+        }),
+
         G_MEMCPY | G_MEMCPY_INLINE => copy(false),
         G_MEMMOVE => copy(true),
-        G_MEMSET => Operation::lane(|step| fill(step, step.arg(1)?.zext(8), 2)),
+        G_MEMSET | G_MEMSET_INLINE => Operation::lane(|step| fill(step, step.arg(1)?.zext(8), 2)),
         G_BZERO => Operation::lane(|step| fill(step, Bits::zero(8).into(), 1)),
 
         G_ATOMIC_CMPXCHG | G_ATOMIC_CMPXCHG_WITH_SUCCESS => Operation::lane(|step| {
@@ -55,6 +76,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_ATOMICRMW_FMIN => combine(G_FMINNUM),
         G_ATOMICRMW_FMAXIMUM => combine(G_FMAXIMUM),
         G_ATOMICRMW_FMINIMUM => combine(G_FMINIMUM),
+        G_ATOMICRMW_FMAXIMUMNUM => combine(G_FMAXIMUMNUM),
+        G_ATOMICRMW_FMINIMUMNUM => combine(G_FMINIMUMNUM),
         G_ATOMICRMW_NAND => compute(|old, x| old.and(x).not()),
         G_ATOMICRMW_USUB_COND => compute(|old, x| old.ult(x).select(old, &old.sub(x))),
         G_ATOMICRMW_UINC_WRAP => compute(|old, x| old.ult(x).select(&old.add(&old.like(1)), &old.like(0))),
@@ -82,6 +105,35 @@ fn load(extend: Extend) -> Operation {
         let value = convert(step, &bytes.zext(stored.bits()), stored, ty, extend);
         Ok(value.poison_if(&padding.bits().or(padding.unknown()).any().or(&outside)))
     })
+}
+
+fn indexed_load(extend: Extend) -> Operation {
+    Operation::lane(move |step| {
+        indexed(step, 0, 1, |step| {
+            let access = step.access(0)?;
+            let value = step.load(0, access.ty.bytes(), access.align())?.zext(access.ty.bits());
+            let value = extend(step, &value, step.result_type(0).bits());
+            step.set(0, value)
+        })
+    })
+}
+
+/// Runs `access` through argument `base`. The arguments after it are an offset, and whether that is added
+/// first. Either way, result `moved` gets the sum.
+fn indexed(
+    step: &mut Execution,
+    base: usize,
+    moved: usize,
+    access: impl FnOnce(&mut Execution) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let (pointer, ty) = (step.arg(base)?.clone(), step.arg_type(base));
+    let sum = step.apply(G_ADD, ty, &[&pointer, &step.arg(base + 1)?.sext(ty.bits())])?;
+    if step.number(base + 2)? != 0 {
+        step.replace_arg(base, sum.clone());
+    }
+    let outcome = access(step);
+    step.replace_arg(base, pointer);
+    outcome.and_then(|()| step.set(moved, sum))
 }
 
 /// Whether any element lies in none of the intervals of a `!range`, which are half open and may wrap.

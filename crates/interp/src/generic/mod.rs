@@ -1,6 +1,7 @@
 //! The meaning of the target-independent opcodes, a file for each family.
 
 mod accuracy;
+mod fixed_point;
 mod float;
 mod integer;
 mod memory;
@@ -15,6 +16,7 @@ pub(crate) fn operation(opcode: Opcode) -> Option<Operation> {
     let families = [
         movement::operation,
         integer::operation,
+        fixed_point::operation,
         float::operation,
         memory::operation,
         reduction::operation,
@@ -28,7 +30,8 @@ fn control(opcode: Opcode) -> Option<Operation> {
         op::G_BR => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
         op::G_BRCOND => Operation::lane(|step| step.branch_if(&step.arg(0)?.clone())),
         op::G_TRAP | op::G_UBSANTRAP => Operation::lane(|_| Err(Stop::Trap)),
-        op::G_DEBUGTRAP | op::G_FENCE | op::G_PREFETCH => Operation::lane(|_| Ok(())),
+        op::G_DEBUGTRAP | op::G_FENCE => Operation::effect(),
+        op::G_PREFETCH | op::G_INVOKE_REGION_START => Operation::lane(|_| Ok(())),
         _ => return None,
     })
 }

@@ -57,6 +57,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let ty = step.result_type(0);
             Ok(Value::join(&vec![step.arg(0)?.zext(ty.element_bits()); ty.lanes() as usize]))
         }),
+        G_STEP_VECTOR => result(|step| {
+            let ty = step.result_type(0);
+            let stride = step.arg(0)?.bits().zext(ty.element_bits());
+            let lanes = (0..ty.lanes()).map(|lane| stride.mul(&stride.like(lane.into())).into());
+            Ok(Value::join(&lanes.collect::<Vec<_>>()))
+        }),
         G_UNMERGE_VALUES => Operation::lane(|step| {
             let (whole, width) = (step.arg(0)?.clone(), step.result_type(0).bits());
             if width * step.num_results() as u32 != whole.width() {

@@ -50,7 +50,7 @@ fn reduce(opcode: Opcode) -> Operation {
 fn in_any_order(opcode: Opcode, leeway: fn(FloatFormat, &[f64]) -> Option<Leeway>) -> Operation {
     result(move |step| {
         let (total, ty) = (fold(step, opcode)?, step.arg_type(0));
-        let format = step.mode().format(ty.element_bits()).ok_or_else(|| step.malformed())?;
+        let format = step.mode().format_of(ty).ok_or_else(|| step.malformed())?;
         let decode = |element: &Value| element.bits().to_u64().map(|bits| format.decode(bits));
         match step.arg(0)?.elements(ty).iter().map(decode).collect::<Option<Vec<f64>>>() {
             Some(terms) if terms.len() > 2 => {

@@ -1,12 +1,13 @@
 //! Where a run gets what the function does not compute.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
-use gisel_mir::ApInt;
+use gisel_mir::{ApInt, Flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Bits, Unit};
+use crate::float::scramble;
+use crate::{Bits, Estimates, Unit};
 
 /// The inputs of a run. Asking twice gives the same answer.
 pub trait Environment {
@@ -23,6 +24,22 @@ pub trait Environment {
     fn decide(&self, _condition: &Bits) -> Option<bool> {
         None
     }
+
+    /// The result of the unknown function `name`.
+    fn opaque(&self, _name: &str, _arguments: &[&Bits], width: u32) -> Bits {
+        Bits::zero(width)
+    }
+
+    /// How the hardware answers where it only estimates.
+    fn estimates(&self) -> Estimates {
+        Estimates::Nearest
+    }
+
+    /// The fast-math flags that a run with its choices made takes at their word: a broken `nnan` gives
+    /// poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
+    fn liberties(&self) -> Flags {
+        Flags::empty()
+    }
 }
 
 /// Inputs that are numbers. Whatever is not listed is zero.
@@ -37,6 +54,12 @@ pub struct Inputs {
     pub memory_seed: Option<u64>,
     /// The bits of undefined values, in turn. The list repeats, as does a value that is too narrow.
     pub garbage: Vec<ApInt>,
+    /// Gives calls and other unknown functions a mixture of edge values and noise for results.
+    pub opaque_seed: Option<u64>,
+    /// See [`Environment::estimates`].
+    pub estimates: Estimates,
+    /// See [`Environment::liberties`].
+    pub liberties: Flags,
 }
 
 /// Words at which integers and floats, of 16 bits and of 32, change their behaviour.
@@ -50,13 +73,7 @@ impl Environment for Inputs {
 
     fn byte(&self, space: u32, address: &Bits) -> Bits {
         let address = address.zext(64).to_u64().unwrap_or(0);
-        let filler = |seed: u64| {
-            let noise = scramble(FxBuildHasher.hash_one((seed, space, address / 4)));
-            let is_edge = noise >> 62 < seed % 4;
-            let word =
-                if is_edge { EDGE_WORDS[(noise >> 32) as usize % EDGE_WORDS.len()] } else { noise as u32 };
-            word.to_le_bytes()[address as usize % 4]
-        };
+        let filler = |seed: u64| word(seed, (space, address / 4)).to_le_bytes()[address as usize % 4];
         let byte = self.memory.get(&(space, address)).copied().or_else(|| self.memory_seed.map(filler));
         Bits::new(8, byte.unwrap_or(0).into())
     }
@@ -69,11 +86,26 @@ impl Environment for Inputs {
         }
         bits.extract(0, width)
     }
+
+    fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
+        let Some(seed) = self.opaque_seed else { return Bits::zero(width) };
+        let numbers: Vec<_> = arguments.iter().map(|argument| argument.to_int()).collect();
+        let call = scramble(FxBuildHasher.hash_one((name, numbers)));
+        let words = (0..width.div_ceil(32)).map(|index| Bits::new(32, word(seed, (call, index)).into()));
+        words.fold(Bits::zero(0), |whole, word| whole.concat(&word)).zext(width)
+    }
+
+    fn estimates(&self) -> Estimates {
+        self.estimates
+    }
+
+    fn liberties(&self) -> Flags {
+        self.liberties
+    }
 }
 
-fn scramble(value: u64) -> u64 {
-    (value ^ value >> 29)
-        .wrapping_mul(0xbf58_476d_1ce4_e5b9)
-        .rotate_left(17)
-        .wrapping_mul(0x94d0_49bb_1331_11eb)
+/// The word that `seed` puts at `place`. The seed also decides how often that is an edge value.
+fn word(seed: u64, place: impl Hash) -> u32 {
+    let noise = scramble(FxBuildHasher.hash_one((seed, place)));
+    if noise >> 62 < seed % 4 { EDGE_WORDS[(noise >> 32) as usize % EDGE_WORDS.len()] } else { noise as u32 }
 }

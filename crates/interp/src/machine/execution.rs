@@ -17,7 +17,7 @@ pub struct Wave<'m, 'a> {
 }
 
 impl<'a> Wave<'_, 'a> {
-    /// The number of lanes: [`WAVE_LANES`](crate::WAVE_LANES), or 1 in a run with no mask.
+    /// The number of lanes: that of the subtarget's waves, or 1 in a run with no mask.
     pub fn lanes(&self) -> usize {
         self.machine.lanes
     }
@@ -110,9 +110,15 @@ impl<'a> Execution<'_, 'a> {
         Ok(())
     }
 
+    /// Changes what the register of argument `index` holds. The caller puts it back.
+    pub(crate) fn replace_arg(&mut self, index: usize, value: Value) {
+        let at = self.machine.at(self.instruction.args[index], self.lane);
+        self.machine.slots[at] = value;
+    }
+
     /// Stops the run, because this instruction is not modelled in the way that `how` says.
     pub fn unsupported(&self, how: &str) -> Stop {
-        Stop::Unsupported(format!("{} {how}", self.machine.name(self.instruction)))
+        Stop::Unsupported(format!("{} {how}", self.machine.program.name(self.instruction)))
     }
 
     /// Stops the run, because the operands are not those that the operation takes.
@@ -192,6 +198,22 @@ impl Execution<'_, '_> {
     /// Ends the function at the end of this block.
     pub fn finish(&mut self) {
         self.machine.flow = Flow::Return;
+        self.machine.outcome.exit.get_or_insert(self.instruction.opcode);
+    }
+
+    /// Ends the whole program, which is all that a trap does where nothing handles it.
+    pub fn halt(&mut self) {
+        self.machine.outcome.has_halted |= self.machine.outcome.exit.is_none();
+        self.finish();
+    }
+
+    /// What the physical register `name` held on entry. It must be a [hidden input](crate::Semantics::hidden_input).
+    pub fn entry_value(&self, name: &str) -> Result<Bits, Stop> {
+        let units = self.machine.program.semantics.register(name).ok_or_else(|| self.malformed())?;
+        let read = |unit: crate::Unit| {
+            self.machine.environment.register(unit, if unit.uniform { 0 } else { self.lane })
+        };
+        Ok(units.into_iter().fold(Bits::zero(0), |whole, unit| whole.concat(&read(unit))))
     }
 }
 
@@ -212,7 +234,13 @@ impl Execution<'_, '_> {
         {
             return Ok(bytes.into());
         }
-        Ok(self.machine.outcome.memory.read(self.machine.environment, space, &address, size))
+        self.record_access(space, &address, size, None);
+        Ok(self.peek(space, &address, size))
+    }
+
+    /// The `size` bytes at `address`, read with no check and no effect.
+    pub fn peek(&self, space: u32, address: &Bits, size: u32) -> Value {
+        self.machine.outcome.memory.read(self.machine.environment, space, address, size)
     }
 
     /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
@@ -223,6 +251,7 @@ impl Execution<'_, '_> {
             let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
             self.undefined_if(&is_race.into(), "two lanes store different things to one place")?;
         }
+        self.record_access(space, &address, value.width() / 8, Some(&value));
         self.machine.outcome.memory.write(space, address, value, self.lane);
         Ok(())
     }

@@ -24,7 +24,38 @@ struct Store {
 impl Memory {
     /// The address space, the address and the number of bytes of each store, in order.
     pub fn stores(&self) -> impl Iterator<Item = (u32, &Bits, u32)> {
-        self.stores.iter().map(|store| (store.space, &store.address, store.value.width() / 8))
+        self.stores_from(0)
+    }
+
+    /// The number of stores.
+    pub fn num_stores(&self) -> usize {
+        self.stores.len()
+    }
+
+    /// Makes this memory, an earlier state of `later`, its state after `count` stores.
+    pub fn advance(&mut self, later: &Memory, count: usize) {
+        for Store { space, address, value, lane } in later.stores.iter().take(count).skip(self.stores.len()) {
+            self.write(*space, address.clone(), value.clone(), *lane);
+        }
+    }
+
+    /// The stores from number `first` on, as [`Memory::stores`] gives them.
+    pub fn stores_from(&self, first: usize) -> impl Iterator<Item = (u32, &Bits, u32)> {
+        let stores = self.stores.get(first..).unwrap_or_default().iter();
+        stores.map(|store| (store.space, &store.address, store.value.width() / 8))
+    }
+
+    /// Whether any store covers the byte at `address`.
+    pub fn is_written(&self, space: u32, address: &Bits) -> Bits {
+        if let Some(address) = address.zext(64).to_u64().filter(|_| !self.has_terms) {
+            return self.latest.contains_key(&(space, address)).into();
+        }
+        let covers = |(_, start, size): (u32, &Bits, u32)| {
+            address.zext(start.width()).sub(start).is_below(size.into())
+        };
+        self.stores()
+            .filter(|store| store.0 == space)
+            .fold(false.into(), |any: Bits, store| any.or(&covers(store)))
     }
 
     /// The `size` bytes at `address`.

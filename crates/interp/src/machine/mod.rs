@@ -1,23 +1,28 @@
 //! Runs a program: one lane, or a whole wave in lock step.
 
+mod effects;
 mod element;
 mod environment;
 mod execution;
+mod fast_math;
 mod memory;
 
 use std::fmt;
 
+pub use effects::{Access, Effect, EffectKind};
+pub(crate) use element::Context;
 pub use element::Element;
 pub use environment::{Environment, Inputs};
 pub use execution::{Execution, Wave};
-use gisel_mir::{Block, Inst, Opcode, Symbol, Type};
+pub use fast_math::FAST_MATH;
+use gisel_mir::{Block, Flags, Inst, Opcode, Reg, Symbol, Type};
 pub use memory::Memory;
 
 use crate::program::{Instruction, Slot};
 use crate::semantics::Body;
-use crate::{Bits, FloatMode, Program, Unit, Value};
+use crate::{Bits, Estimates, FloatMode, Program, Unit, Value};
 
-/// The number of lanes in a wave.
+/// The most lanes that a wave can have.
 pub const WAVE_LANES: usize = 64;
 
 /// How to run a program.
@@ -61,6 +66,8 @@ pub enum Stop {
     StepLimit(u64),
     /// The interpreter does not model this.
     Unsupported(String),
+    /// The subtarget lacks this.
+    Unavailable(String),
 }
 
 impl fmt::Display for Stop {
@@ -70,6 +77,7 @@ impl fmt::Display for Stop {
             Stop::Trap => f.write_str("a trap"),
             Stop::StepLimit(limit) => write!(f, "no end within the limit of {limit} steps"),
             Stop::Unsupported(what) => write!(f, "no model of {what}"),
+            Stop::Unavailable(what) => write!(f, "{what}, which the subtarget lacks"),
         }
     }
 }
@@ -86,6 +94,14 @@ pub struct Outcome {
     pub written: Vec<(Unit, usize, Value)>,
     /// The stores.
     pub memory: Memory,
+    /// The other things that the run did, in order.
+    pub effects: Vec<Effect>,
+    /// The instruction that ended the function, if one did.
+    pub exit: Option<Opcode>,
+    /// Whether that [halted](Execution::halt) the program.
+    pub has_halted: bool,
+    /// The floating-point mode at the end.
+    pub mode: FloatMode,
     /// In a run on terms, the condition under which it has undefined behaviour.
     pub undefined: Bits,
     /// Whether an approximate float was computed with, which makes the results unknown.
@@ -135,10 +151,14 @@ enum Flow {
     Return,
 }
 
+/// Sees each value as a register gets it, and may change it.
+pub type Tap<'a> = &'a dyn Fn(Reg, &mut Value);
+
 struct Machine<'a> {
     program: &'a Program<'a>,
     environment: &'a dyn Environment,
     settings: Settings,
+    tap: Option<Tap<'a>>,
     lanes: usize,
     /// By slot, then by lane. One that is not set yet has no bits.
     slots: Vec<Value>,
@@ -147,17 +167,32 @@ struct Machine<'a> {
     mode: FloatMode,
     flow: Flow,
     garbage_taken: usize,
+    /// How many unknown effects there have been.
+    opaque_effects: u64,
+    estimates: Estimates,
+    liberties: Flags,
     outcome: Outcome,
 }
 
 impl Program<'_> {
     /// Runs the function from its entry.
     pub fn run(&self, environment: &dyn Environment, settings: Settings) -> Outcome {
-        let lanes = if settings.mask.is_some() { WAVE_LANES } else { 1 };
+        self.run_with_tap(environment, settings, None)
+    }
+
+    /// The same, with each result passing through `tap`.
+    pub fn run_with_tap(
+        &self,
+        environment: &dyn Environment,
+        settings: Settings,
+        tap: Option<Tap>,
+    ) -> Outcome {
+        let lanes = if settings.mask.is_some() { self.wave_lanes() } else { 1 };
         let mut machine = Machine {
             program: self,
             environment,
             settings,
+            tap,
             lanes,
             slots: match lanes {
                 1 => self.slots.clone(),
@@ -167,11 +202,18 @@ impl Program<'_> {
             mode: self.mode,
             flow: Flow::Next,
             garbage_taken: 0,
+            opaque_effects: 0,
+            estimates: environment.estimates(),
+            liberties: environment.liberties() & FAST_MATH,
             outcome: Outcome {
                 stop: None,
                 outputs: Vec::new(),
                 written: Vec::new(),
                 memory: Memory::default(),
+                effects: Vec::new(),
+                exit: None,
+                has_halted: false,
+                mode: self.mode,
                 undefined: false.into(),
                 lost_accuracy: false,
                 work: 0,
@@ -181,7 +223,7 @@ impl Program<'_> {
         let units = machine.units.into_iter().enumerate();
         let written =
             units.filter_map(|(at, value)| Some((self.units[at / lanes], at % lanes, value?))).collect();
-        Outcome { stop, written, ..machine.outcome }
+        Outcome { stop, written, mode: machine.mode, ..machine.outcome }
     }
 }
 
@@ -241,10 +283,9 @@ impl<'a> Machine<'a> {
     }
 
     fn execute(&mut self, instruction: &'a Instruction) -> Result<Flow, Stop> {
-        let Some(operation) = &instruction.operation else {
-            return Err(Stop::Unsupported(self.name(instruction).to_owned()));
-        };
-        let mask = self.settings.mask.map_or(1, |mask| if instruction.whole_wave { u64::MAX } else { mask });
+        let operation = instruction.operation.as_ref().map_err(Stop::clone)?;
+        let mask = self.settings.mask.filter(|_| !instruction.whole_wave).unwrap_or(u64::MAX);
+        let mask = mask & u64::MAX >> (WAVE_LANES - self.lanes);
         self.outcome.work += u64::from(mask.count_ones());
         let mut flow = None;
         if let Body::Wave(f) = &operation.body {
@@ -255,9 +296,18 @@ impl<'a> Machine<'a> {
             self.fetch(instruction, lane);
             let mut step = Execution { machine: self, instruction, lane };
             match &operation.body {
-                Body::Elements(domain, f) => step.run_elements(*domain, &**f)?,
+                Body::Elements(..) => step.run_elements(operation)?,
                 Body::Lane(f) => f(&mut step)?,
                 Body::Wave(_) => {}
+            }
+            if instruction.flags.intersects(fast_math::ABOUT_VALUES) {
+                step.heed_value_flags()?;
+            }
+            if let Some(tap) = self.tap {
+                for (reg, &slot) in self.program.function.defs(instruction.inst).zip(&instruction.results) {
+                    let at = self.at(slot, lane);
+                    tap(reg, &mut self.slots[at]);
+                }
             }
             let chosen = std::mem::replace(&mut self.flow, Flow::Next);
             if *flow.get_or_insert(chosen) != chosen {
@@ -332,10 +382,6 @@ impl<'a> Machine<'a> {
         } else {
             value.zext(width)
         }
-    }
-
-    fn name(&self, instruction: &Instruction) -> &'static str {
-        self.program.function.intrinsic(instruction.inst).map_or(instruction.opcode.name(), Symbol::as_str)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use gisel_mir::ApInt;
 
-use super::Formula;
+use super::{Atom, Formula, Term};
 
 /// A bit vector: a number, or a term of a [`Formula`].
 ///
@@ -72,6 +72,13 @@ impl Bits {
         Bits { width, repr: Repr::Term(formula, number) }
     }
 
+    pub(crate) fn atom(&self) -> Atom {
+        match self.repr {
+            Repr::Term(_, number) => Atom::Term(self.width, number),
+            _ => Atom::Number(self.number().into_owned()),
+        }
+    }
+
     /// The number of bits.
     #[inline]
     pub fn width(&self) -> u32 {
@@ -116,9 +123,29 @@ macro_rules! binary {
                 _ => self.binary($smt, other, $big),
             }
         }
-    )+};
+    )+
+
+        /// The operation that SMT-LIB calls `smt`.
+        pub(crate) fn named(&self, smt: &str, other: &Bits) -> Bits {
+            match smt {
+                $($smt => self.$name(other),)+
+                _ => self.ashr(other),
+            }
+        }
+
+        /// The same, on columns of numbers of at most 64 bits.
+        pub(crate) fn named_on_columns(smt: &str, width: u32, a: &[u64], b: &[u64], results: &mut [u64]) {
+            let (mask, rows) = (low_mask(width), results.iter_mut().zip(a.iter().zip(b)));
+            let sign = |a: u64| (a >> (width - 1)).wrapping_neg() & mask;
+            match smt {
+                $($smt => rows.for_each(|(result, (&a, &b))| *result = $small(a, b) & mask),)+
+                _ => rows.for_each(|(result, (&a, &b))| *result = (a ^ sign(a)).unbounded_shr(shift_amount(b)) ^ sign(a)),
+            }
+        }
+    };
 }
 
+#[inline]
 fn shift_amount(amount: u64) -> u32 {
     amount.min(64) as u32
 }
@@ -150,7 +177,7 @@ impl Bits {
         lshr "bvlshr" |a: u64, b| a.unbounded_shr(shift_amount(b)), |a, b| a.lshr(b.at_most(a.width()));
     }
 
-    fn binary(&self, smt: &str, other: &Bits, big: fn(&ApInt, &ApInt) -> ApInt) -> Bits {
+    fn binary(&self, smt: &'static str, other: &Bits, big: fn(&ApInt, &ApInt) -> ApInt) -> Bits {
         // Masks of unknown bits are nearly always zero, and must stay numbers through these.
         match (smt, self.is_zero(), other.is_zero()) {
             ("bvand" | "bvmul" | "bvshl" | "bvlshr", true, _) | ("bvand" | "bvmul", _, true) => self.like(0),
@@ -158,7 +185,7 @@ impl Bits {
             ("bvor" | "bvxor" | "bvadd" | "bvsub" | "bvshl" | "bvlshr", _, true) => self.clone(),
             ("bvxor" | "bvsub", ..) if self == other => self.like(0),
             _ => match self.formula().or(other.formula()) {
-                Some(formula) => formula.define(self.width, format!("({smt} {self} {other})")),
+                Some(formula) => formula.define(self.width, Term::Binary(smt, [self.atom(), other.atom()])),
                 None => big(&self.number(), &other.number()).into(),
             },
         }
@@ -168,7 +195,7 @@ impl Bits {
     #[inline]
     pub fn equals(&self, other: &Bits) -> Bits {
         match self.formula().or(other.formula()) {
-            Some(formula) if self != other => formula.define(1, format!("(ite (= {self} {other}) #b1 #b0)")),
+            Some(formula) if self != other => formula.define(1, Term::Equals([self.atom(), other.atom()])),
             _ => (self == other).into(),
         }
     }
@@ -179,7 +206,7 @@ impl Bits {
         match (&self.repr, &other.repr) {
             (Repr::Small(a), Repr::Small(b)) => (a < b).into(),
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.define(1, format!("(ite (bvult {self} {other}) #b1 #b0)"))
+                formula.define(1, Term::Less([self.atom(), other.atom()]))
             }
             _ => self.number().ucmp(&other.number()).is_lt().into(),
         }
@@ -190,7 +217,7 @@ impl Bits {
     pub fn select(&self, then: &Bits, otherwise: &Bits) -> Bits {
         match self.formula() {
             Some(formula) if then != otherwise => {
-                formula.define(then.width, format!("(ite (= {self} #b1) {then} {otherwise})"))
+                formula.define(then.width, Term::Select([self, then, otherwise].map(Bits::atom)))
             }
             _ => if self.is_zero() { otherwise } else { then }.clone(),
         }
@@ -204,9 +231,7 @@ impl Bits {
             _ if width == self.width => self.clone(),
             _ if width == 0 => Bits::zero(0),
             Repr::Big(value) => value.extract(offset, width).into(),
-            Repr::Term(formula, _) => {
-                formula.define(width, format!("((_ extract {} {offset}) {self})", offset + width - 1))
-            }
+            Repr::Term(formula, _) => formula.extract(self, offset, width),
         }
     }
 
@@ -221,7 +246,7 @@ impl Bits {
             _ if self.width == 0 => high.clone(),
             _ if high.width == 0 => self.clone(),
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.define(width, format!("(concat {high} {self})"))
+                formula.define(width, Term::Concat([self.atom(), high.atom()]))
             }
             _ => (&self.number().zext(width) | &high.number().zext(width).shl(self.width)).into(),
         }
@@ -306,7 +331,7 @@ impl Bits {
     /// Shifts right, filling with the sign.
     pub fn ashr(&self, amount: &Bits) -> Bits {
         if let Some(formula) = self.formula() {
-            return formula.define(self.width, format!("(bvashr {self} {amount})"));
+            return formula.define(self.width, Term::Binary("bvashr", [self.atom(), amount.atom()]));
         }
         let sign = self.sign().fill(self.width);
         self.xor(&sign).lshr(amount).xor(&sign)
@@ -387,10 +412,6 @@ impl From<ApInt> for Bits {
 /// Prints SMT-LIB.
 impl fmt::Display for Bits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.repr {
-            Repr::Small(value) => write!(f, "(_ bv{value} {})", self.width),
-            Repr::Big(value) => write!(f, "(_ bv{} {})", value.zext(self.width + 1), self.width),
-            Repr::Term(_, number) => write!(f, "t{number}"),
-        }
+        self.atom().fmt(f)
     }
 }

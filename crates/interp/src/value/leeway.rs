@@ -22,12 +22,32 @@ pub struct Leeway {
     pub any_zero: bool,
     /// Whether a zero may stand for a denormal.
     pub may_flush: bool,
+    /// Another result that is allowed, once it is rounded.
+    pub alternative: Option<f64>,
+    /// Whether a NaN must be quiet.
+    pub is_quiet: bool,
 }
 
 impl Leeway {
     /// Allows only the float nearest to `exact`.
     pub fn new(format: FloatFormat, exact: f64) -> Leeway {
-        Leeway { offset: 0, format, exact, ulps: 0.0, absolute: 0.0, any_zero: false, may_flush: false }
+        let (any_zero, may_flush, is_quiet) = (false, false, false);
+        Leeway {
+            offset: 0,
+            format,
+            exact,
+            ulps: 0.0,
+            absolute: 0.0,
+            any_zero,
+            may_flush,
+            alternative: None,
+            is_quiet,
+        }
+    }
+
+    /// Whether only NaNs are in the set.
+    pub(crate) fn is_nan(&self) -> bool {
+        self.exact.is_nan() && self.alternative.is_none()
     }
 
     /// Whether the result may be off by more than rounding.
@@ -46,12 +66,18 @@ impl Leeway {
     /// Whether the float `actual` is in the set.
     pub fn allows(&self, actual: u64) -> bool {
         let value = self.format.decode(actual);
+        let instead = |exact: f64| Leeway { exact, alternative: None, ..*self }.allows(actual);
+        if self.alternative.is_some_and(instead) {
+            return true;
+        }
         if self.exact.is_nan() || value.is_nan() {
-            return self.exact.is_nan() && value.is_nan();
+            return self.exact.is_nan()
+                && value.is_nan()
+                && !(self.is_quiet && self.format.is_signalling(actual));
         }
         let bound = self.absolute.max(self.ulps * self.format.ulp(self.exact));
         actual == self.format.encode(self.exact)
-            || value == 0.0 && self.any_zero && self.exact == 0.0
+            || value == 0.0 && self.any_zero && self.format.round(self.exact) == 0.0
             || value == 0.0 && self.may_flush && self.exact.abs() - bound < self.format.min_normal()
             || self.is_approximate() && self.exact.is_finite() && self.distance(actual) <= bound
     }
@@ -63,10 +89,11 @@ impl Leeway {
         Bits::new(
             format.bits(),
             match () {
+                _ if self.alternative.is_some() => u64::MAX,
                 _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
                 _ if self.exact.is_infinite() => 0,
                 _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
-                _ if self.any_zero && self.exact == 0.0 => format.encode(-0.0),
+                _ if self.any_zero && format.round(self.exact) == 0.0 => format.encode(-0.0),
                 _ => 0,
             },
         )

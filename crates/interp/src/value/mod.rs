@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub use bits::Bits;
 pub use formula::Formula;
+pub(crate) use formula::{Atom, Term};
 use gisel_mir::Type;
 pub use leeway::Leeway;
 
@@ -159,7 +160,7 @@ impl Value {
                 then.poison || otherwise.poison,
             ),
         };
-        chosen.unknown_if(&self.unknown.bit(0), self.poison)
+        chosen.unknown_if(&self.unknown.bit(0), self.poison || then.poison || otherwise.poison)
     }
 
     /// Poison if `condition` holds, else `self`.

@@ -47,8 +47,19 @@ fn incoming(rw: &Rewriter<'_>, phi: Inst) -> Vec<(usize, Position)> {
     blocks.map(|(index, block)| (index - 1, rw.before_terminators(block))).collect()
 }
 
+/// A PHI near the end of the run that was last looked at. Without it, each PHI would walk past all others.
+#[derive(Default)]
+struct LastPhi(Option<Inst>);
+
 fn stand_after_phis(rw: &mut Rewriter<'_>, phi: Inst) {
-    rw.set_position(rw.after_phis(rw.block_at(Position::Before(phi))));
+    let (block, known) = (rw.block_at(Position::Before(phi)), rw.scratch::<LastPhi>().0);
+    let is_phi = |inst: &Inst| matches!(rw.opcode(*inst), G_PHI | PHI);
+    let start = known.filter(|inst| rw.block_of(*inst) == Some(block) && is_phi(inst)).unwrap_or(phi);
+    let last =
+        std::iter::successors(Some(start), |&inst| rw.next_inst(inst).filter(is_phi)).last().unwrap_or(phi);
+    // The one at hand may be about to go.
+    rw.scratch::<LastPhi>().0 = if last == phi { rw.prev_inst(phi) } else { Some(last) };
+    rw.set_position(rw.after(last));
 }
 
 fn convert(

@@ -210,6 +210,13 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     if flags.intersects(promises) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
         rw.edit(inst, |function| function.set_flags(inst, flags - promises));
     }
+    let finite = Flags::NNAN | Flags::NINF;
+    if action == Action::MoreElements
+        && flags.intersects(finite)
+        && rw.is_switched_on(quirks::DROPS_FAST_MATH_FLAGS)
+    {
+        rw.edit(inst, |function| function.set_flags(inst, function.flags(inst) - finite));
+    }
     match action {
         Action::Lower | Action::Custom => {
             if query.opcode.is_intrinsic() {

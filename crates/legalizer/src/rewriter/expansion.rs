@@ -79,6 +79,12 @@ impl Host for Replacing<'_, '_> {
         self.rw.flags(self.inst)
     }
 
+    fn inheritable_flags(&mut self) -> Flags {
+        let (flags, freeing) = (self.flags(), Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN);
+        let drops = flags.intersects(freeing) && self.rw.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
+        if drops { flags - freeing } else { flags }
+    }
+
     fn memory(&self) -> Option<MemOperand> {
         self.rw.memory(self.inst).first().copied()
     }

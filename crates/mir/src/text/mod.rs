@@ -3,6 +3,7 @@
 pub(crate) mod float;
 mod module;
 mod parse;
+mod pasted;
 mod print;
 mod source;
 mod words;

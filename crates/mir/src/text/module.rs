@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Source, parse};
+use super::{Source, parse, pasted};
 use crate::header::{Node, Section, SectionCache};
 use crate::{Diagnostic, Dialect, Function, Header, IrFunction, IrModule};
 
@@ -52,13 +52,21 @@ impl Module {
     pub const MAX_BYTES: usize = 1 << 28;
 
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
+    /// Bare instructions are read as one function.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
         let text = text.into();
         if text.len() > Module::MAX_BYTES {
             let limit = Module::MAX_BYTES >> 20;
             return Err(Diagnostic::new(format!("{file} is larger than the limit of {limit} MiB")));
         }
-        let source = Arc::new(Source::new(file, text));
+        let source = Source::new(file, text);
+        pasted::refuse_dump(&source)?;
+        let first =
+            source.text.lines().find(|line| !is_filler(line)).filter(|line| pasted::starts_body(line));
+        let source = Arc::new(match first.map(str::to_owned) {
+            Some(first) => pasted::as_function(source, &first),
+            None => source,
+        });
         refuse_ir_file(&source)?;
         let mut module = Module { ir: Arc::default(), documents: Vec::new() };
         let cache = Arc::<SectionCache>::default();

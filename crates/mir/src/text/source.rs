@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::pasted::Pasted;
 use crate::Diagnostic;
 
 /// A file whose lines all end in `\n`, with no byte-order mark.
@@ -9,6 +10,8 @@ use crate::Diagnostic;
 pub(crate) struct Source {
     pub file: String,
     pub text: String,
+    /// What the text was made of, if that was bare instructions.
+    pub pasted: Option<Pasted>,
 }
 
 impl Source {
@@ -22,12 +25,15 @@ impl Source {
         if !text.ends_with('\n') {
             text.push('\n');
         }
-        Source { file: file.to_owned(), text }
+        Source { file: file.to_owned(), text, pasted: None }
     }
 
     #[cold]
     pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::at(&self.file, &self.text, span, message)
+        match &self.pasted {
+            Some(pasted) => pasted.error(&self.file, &self.text, span, message.into()),
+            None => Diagnostic::at(&self.file, &self.text, span, message),
+        }
     }
 
     /// The lines that start within `range`, each with its offset and without its line end.

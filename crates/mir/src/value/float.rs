@@ -24,6 +24,7 @@ impl FloatFormat {
     }
 
     /// The size in bits.
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             FloatFormat::Half | FloatFormat::BFloat => 16,

@@ -53,6 +53,10 @@ pub trait Host {
     fn num_results(&self) -> usize;
     /// Its flags.
     fn flags(&self) -> Flags;
+    /// Those of them that a built-in template hands on with `inherit`.
+    fn inheritable_flags(&mut self) -> Flags {
+        self.flags()
+    }
     /// Its memory operand.
     fn memory(&self) -> Option<MemOperand>;
     /// Builds an instruction, and gives the registers that hold its results.
@@ -182,8 +186,9 @@ impl<'a> Evaluator<'a> {
             Operation::Emit { opcode, operands, flags, inherit, memory } => match self.eval(opcode, frame)? {
                 Value::Opcode(opcode) => {
                     let results = self.destinations(statement, frame)?;
-                    let host = self.host()?;
-                    let flags = if inherit.is_empty() { flags } else { flags | host.flags() & inherit };
+                    let (is_users, host) = (self.audit.is_on, self.host()?);
+                    let mut given = || if is_users { host.flags() } else { host.inheritable_flags() };
+                    let flags = if inherit.is_empty() { flags } else { flags | given() & inherit };
                     let memory = if memory { host.memory() } else { None };
                     self.emit(opcode, &results, operands, frame, flags, memory)?
                 }

@@ -19,6 +19,7 @@ struct Flattener<'a> {
     blocks: Vec<(&'a [Name], &'a [Entry])>,
     /// Each `lower` or `custom` line, with the actions that it serves.
     expansions: Vec<(&'a [Name], Name, &'static [Action])>,
+    meanings: Vec<(&'a [Name], Name)>,
     intrinsics: Intrinsics,
     /// How many blocks have been started.
     layer: u32,
@@ -35,6 +36,7 @@ pub(super) fn flatten<'a>(
         changes,
         blocks: Vec::new(),
         expansions: Vec::new(),
+        meanings: Vec::new(),
         intrinsics: Intrinsics::default(),
         layer: 0,
     };
@@ -102,6 +104,7 @@ impl<'a> Flattener<'a> {
                 self.expansions.push((opcodes, *with, actions));
             }
             Item::Custom(opcodes, with) => self.expansions.push((opcodes, *with, &[Action::Custom])),
+            Item::Meaning(opcodes, with) => self.meanings.push((opcodes, *with)),
             Item::Intrinsic(line) => self.intrinsics.lines.push(line.clone()),
             Item::Variants(name, pattern) => {
                 _ = self.intrinsics.variants.insert(name.symbol, pattern.clone())
@@ -160,6 +163,9 @@ impl<'a> Flattener<'a> {
                     .expansions
                     .extend(actions.iter().map(|&action| ((opcode, action), with.symbol)));
             }
+        }
+        for (names, with) in self.meanings {
+            names.iter().try_for_each(|&name| self.checker.table.define_meaning(name, with))?;
         }
         self.checker.intrinsics(self.intrinsics)?;
         self.checker.templates()

@@ -197,6 +197,8 @@ pub(crate) enum Item {
     Rules(Vec<Name>, Vec<Entry>),
     Lower(Vec<Name>, Name),
     Custom(Vec<Name>, Name),
+    /// Opcodes, and the template that says what they compute.
+    Meaning(Vec<Name>, Name),
     Intrinsic(Arc<Line>),
     Variants(Name, Arc<Pattern>),
     Expand(Expand),

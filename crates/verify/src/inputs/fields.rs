@@ -5,8 +5,10 @@
 
 use gisel_interp::{Program, Unit};
 use gisel_mir::op::*;
-use gisel_mir::{Function, Inst, Reg};
+use gisel_mir::{FloatFormat, Function, Inst, Reg};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ties;
 
 /// One number. Input bits are counted through all units, in order.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -18,8 +20,9 @@ pub(super) struct Field {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     Integer,
-    Float,
-    Pointer,
+    Float(FloatFormat),
+    /// At least so aligned.
+    Pointer(u64),
     /// An amount or an index, which means most when it is below this.
     Below(u32),
     /// The function asserts that it is the extension of so many bits.
@@ -29,16 +32,41 @@ pub(super) enum Kind {
     },
 }
 
+/// A quotient or a root whose operands are inputs.
+pub(super) struct Tie {
+    format: FloatFormat,
+    /// The input bits of each operand.
+    pub operands: Vec<Vec<u32>>,
+}
+
+impl Tie {
+    /// Operands whose result is hard to round.
+    pub fn draw(&self, rng: &mut fastrand::Rng) -> [u64; 2] {
+        if self.operands.len() == 2 {
+            ties::quotient(rng, self.format)
+        } else {
+            [ties::root(rng, self.format), 0]
+        }
+    }
+}
+
 /// For each bit of a register, the input bit that it is a copy of.
 type Origins = Vec<Option<u32>>;
 
-pub(super) fn fields(program: &Program, units: &[Unit]) -> Vec<Field> {
+pub(super) fn fields(program: &Program, units: &[Unit]) -> (Vec<Field>, Vec<Tie>) {
     let function = program.function();
     let starts =
         units.iter().scan(0, |next, unit| Some((unit.name, std::mem::replace(next, *next + unit.width))));
     let starts: FxHashMap<_, u32> = starts.collect();
     let mut origins: FxHashMap<Reg, Origins> = FxHashMap::default();
-    let (mut fields, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut fields, mut ties, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    for (units, alignment) in program.hidden_inputs() {
+        let bits: Vec<u32> =
+            units.iter().flat_map(|unit| starts[&unit.name]..starts[&unit.name] + unit.width).collect();
+        if !bits.is_empty() && seen.insert(bits.clone()) {
+            fields.push(Field { bits, kind: alignment.map_or(Kind::Integer, Kind::Pointer) });
+        }
+    }
     for inst in function.reverse_post_order().into_iter().flat_map(|block| function.block_insts(block)) {
         let origins_of = |reg: Reg| match origins.get(&reg) {
             Some(known) => known.clone(),
@@ -59,14 +87,30 @@ pub(super) fn fields(program: &Program, units: &[Unit]) -> Vec<Field> {
             for element in source.chunks(width) {
                 let bits: Vec<u32> = element.iter().flatten().copied().collect();
                 if !bits.is_empty() && seen.insert(bits.clone()) {
-                    fields.push(Field { bits, kind: kind(program, inst, index, reg) });
+                    let kind = match kind(program, inst, index, reg) {
+                        Kind::Float(format) if format.bits() as usize != bits.len() => Kind::Integer,
+                        kind => kind,
+                    };
+                    fields.push(Field { bits, kind });
                 }
             }
         }
+        ties.extend(ties_of(function, inst, &sources));
         let overwritten = function.defs(inst).filter(|&reg| function.is_physical(reg));
         origins.extend(overwritten.map(|reg| (reg, Vec::new())));
     }
-    fields
+    (fields, ties)
+}
+
+fn ties_of(function: &Function, inst: Inst, sources: &[Origins]) -> impl Iterator<Item = Tie> {
+    let rounds = matches!(function.opcode(inst), G_FDIV | G_STRICT_FDIV | G_FSQRT | G_STRICT_FSQRT);
+    let ty = if rounds { function.operand_type(inst, 0) } else { gisel_mir::Type::NONE };
+    (0..ty.lanes() as usize).filter_map(move |lane| {
+        let format = ty.float_format()?;
+        let bits =
+            |source: &Origins| source.chunks(format.bits() as usize).nth(lane)?.iter().copied().collect();
+        Some(Tie { format, operands: sources.iter().map(bits).collect::<Option<_>>()? })
+    })
 }
 
 /// The origins of each result, if `inst` only moves bits into virtual registers.
@@ -96,7 +140,7 @@ fn kind(program: &Program, inst: Inst, index: usize, reg: Reg) -> Kind {
     let function = program.function();
     let first = function.source_regs(inst).next().map(|reg| function.ty(reg)).unwrap_or_default();
     match (function.opcode(inst), index) {
-        _ if function.ty(reg).has_pointers() => Kind::Pointer,
+        _ if function.ty(reg).has_pointers() => Kind::Pointer(1),
         (G_SHL | G_LSHR | G_ASHR | G_USHLSAT | G_SSHLSAT | G_ROTL | G_ROTR | G_UBFX | G_SBFX, 1..)
         | (G_FSHL | G_FSHR, 2) => Kind::Below(first.element_bits()),
         (G_EXTRACT_VECTOR_ELT, 1) | (G_INSERT_VECTOR_ELT, 2) => Kind::Below(first.lanes()),
@@ -105,7 +149,9 @@ fn kind(program: &Program, inst: Inst, index: usize, reg: Reg) -> Kind {
             Kind::Extended { bits: function.imm(inst, 2).max(1) as u32, signed: opcode == G_ASSERT_SEXT }
         }
         (G_SITOFP | G_UITOFP, _) => Kind::Integer,
-        _ if program.is_float(inst) => Kind::Float,
+        _ if program.is_float(inst) || function.flags(inst).intersects(gisel_interp::FAST_MATH) => {
+            function.ty(reg).float_format().map_or(Kind::Integer, Kind::Float)
+        }
         _ => Kind::Integer,
     }
 }

@@ -1,5 +1,8 @@
 //! Pairs of functions whose verdicts follow from reasoning.
 
+mod bulk;
+mod effects;
+
 use gisel_interp::Generic;
 use gisel_mir::{Dialect, Function, parse_functions};
 use gisel_verify::{Checker, Proof, Solver, TestOptions, Verdict};
@@ -16,7 +19,7 @@ fn function(body: &str) -> Function {
 
 fn test(original: &str, candidate: &str) -> Verdict {
     let mut options = TestOptions::default();
-    options.samples = 500;
+    (options.samples, options.column_work) = (500, 0);
     Checker::new(&function(original), &function(candidate), &Generic).test(&options)
 }
 
@@ -53,6 +56,30 @@ fn floats_are_exact_but_for_nans_and_flags() {
         "%one:_(s32) = G_FCONSTANT float 1.0; %i:_(s32) = G_FDIV %one, %b; %r:_(s32) = G_FMUL %a, %i";
     assert_eq!(test("%r:_(s32) = G_FDIV %a, %b", by_inverse).name(), "refuted");
     assert_eq!(test("%r:_(s32) = arcp G_FDIV %a, %b", by_inverse).name(), "tested");
+}
+
+#[test]
+fn the_candidate_is_held_to_its_own_flags() {
+    for (flag, rest) in [
+        ("nnan", "G_FADD %a, %b"),
+        ("ninf", "G_FMUL %a, %b"),
+        ("nsz", "G_FSUB %a, %b"),
+        ("nnan", "G_FNEG %a"),
+        ("nsz", "G_FABS %a"),
+        ("arcp", "G_FDIV %a, %b"),
+        ("afn", "G_FSQRT %a"),
+        ("afn", "G_FLOG %a"),
+    ] {
+        assert_stricter(&format!("%r:_(s32) = {flag} {rest}"), &format!("%r:_(s32) = {rest}"));
+    }
+    let chain = "%m:_(s32) = contract G_FMUL %a, %b; %r:_(s32) = contract G_FADD %m, %a";
+    assert_stricter(chain, &chain.replace("contract ", ""));
+    assert_stricter("%r:_(s32) = G_SHL %a, %b", "%s:_(s32) = G_SHL %a, %b; %r:_(s32) = G_FREEZE %s");
+    assert_stricter("%r:_(s32) = G_FMINNUM %a, %b", "%r:_(s32) = G_FMINIMUMNUM %a, %b");
+    // Only a NaN or the other operand will do, even for a signalling NaN.
+    let zeroed = "%m:_(s32) = G_FMINNUM %a, %b; %s:_(s1) = G_IS_FPCLASS %a, 1; %z:_(s32) = G_CONSTANT i32 0; \
+                  %r:_(s32) = G_SELECT %s, %z, %m";
+    assert_eq!(test("%r:_(s32) = G_FMINNUM %a, %b", zeroed).name(), "refuted");
 }
 
 #[test]
@@ -105,9 +132,14 @@ fn an_empty_check_says_so() {
         reason("%r:_(s32) = G_IMPLICIT_DEF"),
         "tested on 24 inputs, exhaustively, though no output is defined"
     );
-    assert_eq!(reason("%r:_(s64) = G_READCYCLECOUNTER"), "unchecked: no model of G_READCYCLECOUNTER");
     assert_eq!(
-        reason("%e:_(s32) = G_FEXP %a; %r:_(s32) = G_FADD %e, %b"),
+        test("%r:_(s32) = G_READCYCLECOUNTER", "%r:_(s32) = COPY %a").to_string(),
+        "unchecked: no model of G_READCYCLECOUNTER"
+    );
+    let shifted = |opcode: &str| format!("%e:_(s32) = {opcode} %a; %r:_(s32) = G_FADD %e, %b");
+    assert_eq!(test(&shifted("G_FEXP"), &shifted("G_FEXP")).name(), "tested");
+    assert_eq!(
+        test(&shifted("G_FEXP"), &shifted("G_FEXP2")).to_string(),
         "unchecked: an approximate result is computed with further"
     );
     assert_eq!(

@@ -5,48 +5,84 @@ use gisel_mir::{Dialect, Function, Inst, VerifyError, verify, verify_inst};
 use gisel_rules::{Lint, Query, RuleId, Table};
 use gisel_simulator::Subtarget;
 
-use super::Finding;
-use crate::{Probe, ProbeOutcome};
+use super::subjects::Trial;
+use crate::ProbeOutcome;
 
-/// How good an example is, best first: one that asks the faulty query itself, then a short one.
-pub(super) type Rank = (bool, usize);
-
-/// The first fault that the probe of `query` meets.
-pub(super) fn find(
-    subtarget: &Subtarget,
-    legalizer: &mut Legalizer,
-    query: &Query,
-) -> Option<(Finding, Rank)> {
-    let (table, dialect) = (subtarget.table(), subtarget.dialect());
-    let mut watch = TypeWatch { dialect, task: None, touched: Vec::new(), fault: None };
-    let outcome = Probe::new(subtarget, query).ok()?.observe(legalizer, &mut watch);
-    let length = outcome.inputs + outcome.trace.steps().len();
-    let at_end = || Some((verify(&outcome.function, dialect).err()?, None));
-    let (finding, culprit) = match (watch.fault, &outcome.failure) {
-        (None, Some(failure)) => (of_failure(table, &outcome, failure, *query)?, failure.query()),
-        (fault, _) => {
-            let Some((fault, task)) = fault.or_else(at_end) else {
-                let step = legalizer.beyond_llc().first()?;
-                let finding = Finding::new(Lint::LlcCannot, step.answer.rule?, *query, step.to_string());
-                return Some((finding, (step.query != *query, length)));
-            };
-            let culprit = if let Some(Task::Legalize(asked, _)) = task { asked } else { *query };
-            let message = format!("{culprit} expands to bad code: {}", fault.message);
-            let finding = Finding::new(Lint::IllTyped, table.answer(&culprit).rule?, *query, message);
-            (Finding { notes: vec![format!("it makes {}", fault.text)], ..finding }, culprit)
-        }
-    };
-    Some((finding, (culprit != *query, length)))
+/// What goes wrong with one probe.
+pub(super) struct Fault {
+    pub lint: Lint,
+    /// `None` where the opcode has no rule at all.
+    pub rule: Option<RuleId>,
+    /// The last rule of an overlay that had a say.
+    pub overlay_rule: Option<RuleId>,
+    /// The query at which it goes wrong.
+    pub culprit: Query,
+    pub message: String,
+    pub notes: Vec<String>,
+    /// The size of the probe and of its trace.
+    pub length: usize,
+    /// Whether the overlays have caused it.
+    pub is_new: bool,
 }
 
-fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, example: Query) -> Option<Finding> {
+impl Fault {
+    fn new(lint: Lint, rule: Option<RuleId>, culprit: Query, message: String) -> Fault {
+        Fault {
+            lint,
+            rule,
+            overlay_rule: None,
+            culprit,
+            message,
+            notes: Vec::new(),
+            length: 0,
+            is_new: false,
+        }
+    }
+}
+
+/// The first fault that `trial` meets.
+pub(super) fn find(subtarget: &Subtarget, legalizer: &mut Legalizer, trial: &Trial) -> Option<Fault> {
+    let (table, dialect) = (subtarget.table(), subtarget.dialect());
+    let mut watch = TypeWatch { dialect, task: None, touched: Vec::new(), fault: None };
+    let outcome = trial.probe.clone().observe(legalizer, &mut watch);
+    let at_end = || Some((verify(&outcome.function, dialect).err()?, None));
+    let fault = match (watch.fault, &outcome.failure) {
+        (None, Some(failure)) => of_failure(table, &outcome, failure, trial),
+        (fault, _) => match fault.or_else(at_end) {
+            Some((fault, task)) => {
+                let (culprit, answer) = match task {
+                    Some(Task::Legalize(query, answer)) => (query, answer),
+                    _ => (trial.query, table.answer(&trial.query)),
+                };
+                let message = format!("{culprit} expands to bad code: {}", fault.message);
+                Fault {
+                    notes: vec![format!("it makes {}", fault.text)],
+                    ..Fault::new(Lint::IllTyped, answer.rule, culprit, message)
+                }
+            }
+            None => {
+                let step = legalizer.beyond_llc().first()?;
+                Fault::new(Lint::LlcCannot, step.answer.rule, step.query, step.to_string())
+            }
+        },
+    };
+    let mut deciding = outcome.trace.steps().iter().rev().filter_map(|step| step.asked()?.1.rule);
+    let overlay_rule = deciding.find(|&rule| !table.rule(rule).is_built_in());
+    Some(Fault { overlay_rule, length: outcome.inputs + outcome.trace.steps().len(), ..fault })
+}
+
+fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, trial: &Trial) -> Fault {
     let (query, answer) = (failure.query(), failure.answer());
     // Of the rules in a cycle, the one that was laid on last has closed it.
     let in_cycle = failure.cycle().iter().filter_map(|&(_, rule)| rule);
-    let rule = (in_cycle.max_by_key(|&rule| (table.rule(rule).layer(), rule)).or(answer.rule))
+    let age = |&rule: &RuleId| (!table.rule(rule).is_built_in(), table.rule(rule).layer(), rule);
+    let rule = (in_cycle.max_by_key(age).or(answer.rule))
         .or_else(|| table.rules(query.opcode).last().copied())
-        .or_else(|| maker(outcome, failure.inst()))?;
-    let broken = answer.rule.and_then(|rule| table.try_rule(rule, &query).outcome.err());
+        .or_else(|| maker(outcome, failure.inst()));
+    let broken = answer
+        .rule
+        .filter(|_| !query.opcode.is_intrinsic())
+        .and_then(|rule| table.try_rule(rule, &query).outcome.err());
     let (lint, message) = match (failure.kind(), broken) {
         (_, Some(error)) => {
             (Lint::Invalid, format!("this rule cannot be evaluated for {query}: {}", error.message()))
@@ -56,14 +92,17 @@ fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, example:
                 Some(format!("{query} meets {:?}", table.rule(rule?)))
             };
             let notes = failure.cycle().iter().filter_map(link).collect();
-            return Some(Finding {
+            return Fault {
                 notes,
-                ..Finding::new(Lint::Cycle, rule, example, format!("the rules loop on {example}"))
-            });
+                ..Fault::new(Lint::Cycle, rule, query, format!("the rules loop on {}", trial.title))
+            };
+        }
+        (kind, _) if query == trial.query => {
+            (lint_of(kind), format!("{}: {}", trial.title, failure.reason()))
         }
         (kind, _) => (lint_of(kind), format!("{query}: {}", failure.reason())),
     };
-    Some(Finding::new(lint, rule, example, message))
+    Fault::new(lint, rule, query, message)
 }
 
 fn lint_of(kind: FailureKind) -> Lint {

@@ -1,16 +1,23 @@
 //! Finds the faults of a rule set by trying it on the whole universe.
 
+mod baseline;
 mod coverage;
 mod faults;
+mod subjects;
 
-use gisel_mir::{Diagnostic, Opcode};
+use baseline::Baseline;
+use gisel_mir::{Diagnostic, Opcode, Symbol};
 use gisel_rules::{Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
+use subjects::Subject;
 
 use super::sweep::sweep;
 use super::{Probe, Progress, Universe};
+
+/// How good an example is, best first: one that asks the faulty query itself, a plain one, a short one.
+type Rank = (bool, bool, usize);
 
 /// What [`lint`] found.
 #[derive(Clone, Debug)]
@@ -20,6 +27,10 @@ pub struct LintReport {
     pub findings: Vec<Finding>,
     /// How many probes were legalized.
     pub probes: usize,
+    /// An error for each intrinsic that an overlay names, and that does not exist.
+    pub unknown_intrinsics: Vec<Diagnostic>,
+    /// A warning for each definition of an overlay that nothing uses.
+    pub unused_definitions: Vec<Diagnostic>,
 }
 
 /// One fault of one rule.
@@ -40,6 +51,10 @@ pub struct Finding {
     pub count: usize,
     /// The reason that the rule's `allow` mark gives, if it has one for this kind.
     pub allowed: Option<String>,
+    /// Whether the overlays have caused it. Only their own marks can allow it then.
+    pub is_new: bool,
+    /// The probe's text, where the example alone does not give it.
+    source: Option<String>,
 }
 
 /// Sweeps `opcodes`, or with none all that have rules.
@@ -55,39 +70,117 @@ pub struct Finding {
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
 pub fn lint(subtarget: &Subtarget, opcodes: &[Opcode], progress: Progress) -> LintReport {
-    let (table, universe) = (subtarget.table(), Universe::new(subtarget));
-    let opcodes = if opcodes.is_empty() { universe.opcodes() } else { opcodes.to_vec() };
-    let by_opcode: Vec<Vec<Query>> = opcodes.par_iter().map(|&opcode| universe.queries(opcode)).collect();
+    lint_overlays(subtarget, None, opcodes, progress)
+}
+
+/// The same, and with a `base`, which is `subtarget` without its overlays, also what those break.
+pub fn lint_overlays(
+    subtarget: &Subtarget,
+    base: Option<&Subtarget>,
+    opcodes: &[Opcode],
+    progress: Progress,
+) -> LintReport {
+    let (table, universe) = (subtarget.table(), Universe::broad(subtarget));
+    let (is_whole, old_universe) = (opcodes.is_empty(), base.map(Universe::broad));
+    let universes = || [&universe].into_iter().chain(&old_universe);
+    let opcodes: IndexSet<Opcode> = if is_whole {
+        universes().flat_map(Universe::opcodes).collect()
+    } else {
+        opcodes.iter().copied().collect()
+    };
+    let opcodes = Vec::from_iter(opcodes);
+    let queries_of = |&opcode: &Opcode| {
+        let candidates: IndexSet<Query> =
+            universes().flat_map(|universe| universe.candidates(opcode)).collect();
+        candidates.into_iter().filter(|query| Probe::new(subtarget, query).is_ok()).collect()
+    };
+    let by_opcode: Vec<Vec<Query>> = opcodes.par_iter().map(queries_of).collect();
     let mut queries = by_opcode.concat();
     let (mut findings, witnesses) = coverage::hidden_rules(subtarget, &opcodes, &queries);
     findings.extend(by_opcode.iter().flat_map(|queries| coverage::unchecked_indices(table, queries)));
     queries.extend(witnesses.into_iter().filter(|query| universe.is_meaningful(query)));
 
-    let try_one = |legalizer: &mut _, query: &Query| faults::find(subtarget, legalizer, query);
-    let mut grouped = IndexMap::new();
-    for (finding, rank) in sweep(&queries, progress, || subtarget.legalizer(), try_one) {
-        let (best, best_rank) = grouped
-            .entry((finding.lint, finding.rule))
-            .or_insert((Finding { count: 0, ..finding.clone() }, rank));
+    let intrinsics = if is_whole { Subject::intrinsics(subtarget) } else { Vec::new() };
+    let subjects: Vec<Subject> = queries.into_iter().map(Subject::Query).chain(intrinsics).collect();
+    let (probed, probes) = probe(subtarget, base, &subjects, progress);
+    findings.extend(probed);
+    for finding in &mut findings {
+        let rule = table.rule(finding.rule);
+        let mark = rule.allows().iter().find(|allow| allow.lint == finding.lint);
+        finding.allowed =
+            mark.filter(|_| !(finding.is_new && rule.is_built_in())).map(|allow| allow.reason.clone());
+    }
+    findings.sort_by_key(|finding| {
+        (finding.lint, table.rule(finding.rule).file(), table.rule(finding.rule).line())
+    });
+    let hooks = subtarget.hooks();
+    let parameters = hooks.declared_parameters().map(|(name, _)| Symbol::new(name));
+    let in_rust: Vec<Symbol> = parameters.chain(hooks.recipe_names()).chain(hooks.step_names()).collect();
+    LintReport {
+        findings,
+        probes,
+        unknown_intrinsics: table.unknown_intrinsics(),
+        unused_definitions: table.unused_definitions(&in_rust),
+    }
+}
+
+/// One finding for each kind of fault of each rule, and the number of probes.
+fn probe(
+    subtarget: &Subtarget,
+    base: Option<&Subtarget>,
+    subjects: &[Subject],
+    progress: Progress,
+) -> (Vec<Finding>, usize) {
+    let try_one = |(legalizer, baseline): &mut (_, Option<Baseline>), subject: &Subject| {
+        let trials = subject.trials(subtarget);
+        let find = |trial: &subjects::Trial| {
+            let mut fault = faults::find(subtarget, legalizer, trial)?;
+            baseline.iter_mut().for_each(|baseline| baseline.judge(trial, &mut fault, subtarget.table()));
+            let rank: Rank = (fault.culprit != trial.query, !trial.is_plain, fault.length);
+            let source = (!trial.is_plain).then(|| trial.probe.mir());
+            let finding = Finding::new(fault.lint, fault.rule?, trial.query, fault.message);
+            Some((Finding { notes: fault.notes, is_new: fault.is_new, source, ..finding }, rank))
+        };
+        let mut found: Vec<(Finding, Rank)> = trials.iter().filter_map(find).collect();
+        if trials.iter().any(|trial| trial.is_guess) {
+            // A wrong guess is no fault, but a line of one's own must work for some guess.
+            let never_works = found.len() == trials.len();
+            let is_own = |finding: &Finding| !subtarget.table().rule(finding.rule).is_built_in();
+            found.retain(|(it, _)| it.lint == Lint::Cycle || never_works && (is_own(it) || it.is_new));
+        }
+        Some((found, trials.len()))
+    };
+    let results = sweep(subjects, progress, || (subtarget.legalizer(), base.map(Baseline::new)), try_one);
+    let (probes, mut grouped) = (results.iter().map(|(_, count)| count).sum(), IndexMap::new());
+    for (finding, rank) in results.into_iter().flat_map(|(found, _)| found) {
+        let key = (
+            finding.lint,
+            finding.rule,
+            finding.is_new && subtarget.table().rule(finding.rule).is_built_in(),
+        );
+        let (best, best_rank) =
+            grouped.entry(key).or_insert_with(|| (Finding { count: 0, ..finding.clone() }, rank));
         best.count += 1;
         if rank < *best_rank {
             (*best, *best_rank) = (Finding { count: best.count, ..finding }, rank);
         }
     }
-    findings.extend(grouped.into_values().map(|(finding, _)| finding));
-    for finding in &mut findings {
-        let mark = table.rule(finding.rule).allows().iter().find(|allow| allow.lint == finding.lint);
-        finding.allowed = mark.map(|allow| allow.reason.clone());
-    }
-    findings.sort_by_key(|finding| {
-        (finding.lint, table.rule(finding.rule).file(), table.rule(finding.rule).line())
-    });
-    LintReport { findings, probes: queries.len() }
+    (grouped.into_values().map(|(finding, _)| finding).collect(), probes)
 }
 
 impl Finding {
     fn new(lint: Lint, rule: RuleId, example: Query, message: String) -> Finding {
-        Finding { lint, rule, message, notes: Vec::new(), example, count: 1, allowed: None }
+        Finding {
+            lint,
+            rule,
+            message,
+            notes: Vec::new(),
+            example,
+            count: 1,
+            allowed: None,
+            is_new: false,
+            source: None,
+        }
     }
 
     /// Whether this is an error that no `allow` mark accepts.
@@ -106,6 +199,7 @@ impl Finding {
 
     /// A small `.mir` file that shows the fault.
     pub fn mir(&self, subtarget: &Subtarget) -> String {
-        Probe::new(subtarget, &self.example).map(|probe| probe.mir()).unwrap_or_default()
+        let plain = || Probe::new(subtarget, &self.example).ok().map(|probe| probe.mir());
+        self.source.clone().or_else(plain).unwrap_or_default()
     }
 }

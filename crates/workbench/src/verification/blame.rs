@@ -3,16 +3,20 @@
 use std::fmt;
 use std::ops::Range;
 
-use gisel_interp::Semantics;
 use gisel_legalizer::{Event, Task, TaskResult};
 use gisel_mir::{ApInt, Function, Inst, Opcode, Symbol};
 use gisel_simulator::Subtarget;
-use gisel_verify::{Case, Checker};
+use gisel_verify::{Checker, Mismatch, Refutation, TestOptions};
+
+use super::Model;
 
 /// How many steps of a range are examined in one legalization.
 const PROBES: usize = 8;
 /// With how many choices of the undefined bits each of them is run.
 const GARBAGE_VARIANTS: usize = 24;
+
+/// How many fresh inputs the steps before a blamed combine get.
+const RECHECK_SAMPLES: u64 = 500;
 
 /// A step of the legalizer.
 #[derive(Clone, Debug)]
@@ -35,9 +39,21 @@ pub struct Blame {
 pub(super) fn find(
     original: &Function,
     subtarget: &Subtarget,
-    semantics: &dyn Semantics,
-    case: &Case,
+    model: &Model,
+    refutation: &Refutation,
 ) -> Option<Blame> {
+    let (case, semantics, prepared) = (&refutation.case, model.semantics(), model.prepare(original).ok()?);
+    if let Mismatch::Invalid(_) = refutation.mismatch {
+        let is_invalid = |now: &Function| {
+            let is_found = || matches!(refute(&prepared, now, model, 0), Some(Mismatch::Invalid(_)));
+            now.insts().any(|inst| gisel_mir::verify_inst(now, subtarget.dialect(), inst).is_err())
+                || is_found()
+        };
+        return search(original, subtarget, usize::MAX, &is_invalid);
+    }
+    if Checker::new(&prepared, &prepared, semantics).replay(case).is_some() {
+        return None;
+    }
     // Each step renumbers the undefined values, so the case's own garbage may land elsewhere.
     let mut cases = vec![case.clone(); GARBAGE_VARIANTS];
     for (number, case) in (0u64..).zip(&mut cases[1..]) {
@@ -48,16 +64,41 @@ pub(super) fn find(
             if number < 2 { vec![ApInt::new(1, number.into())] } else { (0..3).map(noise).collect() };
     }
     let is_wrong = |now: &Function| {
-        let checker = Checker::new(original, now, semantics);
+        let Ok(now) = model.prepare(now) else { return false };
+        let checker = Checker::new(&prepared, &now, semantics);
         cases.iter().any(|case| checker.fails(case))
     };
-    let (count, _) = first_wrong(original, subtarget, &|_| false, &is_wrong);
-    let mut suspects: Range<usize> = 1..count + 1;
+    let blame = search(original, subtarget, usize::MAX, &is_wrong)?;
+    if blame.rule.is_some() {
+        return Some(blame);
+    }
+    // A combine may only bring to light what an earlier step broke, and other inputs show.
+    let is_refuted = |now: &Function| refute(&prepared, now, model, RECHECK_SAMPLES).is_some();
+    search(original, subtarget, blame.number - 1, &is_refuted).or(Some(blame))
+}
+
+fn refute(original: &Function, now: &Function, model: &Model, samples: u64) -> Option<Mismatch> {
+    let mut options = TestOptions::default();
+    (options.samples, options.work) = (samples, 100 * samples);
+    (options.exhaustive_work, options.column_work) = (0, 0);
+    let now = model.prepare(now).ok()?;
+    Some(Checker::new(original, &now, model.semantics()).test(&options).refutation()?.mismatch.clone())
+}
+
+/// The first step, up to number `last`, after which the function `is_wrong`.
+fn search(
+    original: &Function,
+    subtarget: &Subtarget,
+    last: usize,
+    is_wrong: &dyn Fn(&Function) -> bool,
+) -> Option<Blame> {
+    let (count, _) = first_wrong(original, subtarget, &|_| false, is_wrong);
+    let mut suspects: Range<usize> = 1..count.min(last) + 1;
     loop {
         let stride = suspects.len().div_ceil(PROBES).max(1);
         let is_probed =
             |number: usize| suspects.contains(&number) && (suspects.end - 1 - number).is_multiple_of(stride);
-        let blame = first_wrong(original, subtarget, &is_probed, &is_wrong).1?;
+        let blame = first_wrong(original, subtarget, &is_probed, is_wrong).1?;
         if stride == 1 {
             return Some(blame);
         }

@@ -14,14 +14,18 @@
 //! ```
 
 mod blame;
+mod meanings;
+mod model;
 
 pub use blame::Blame;
 use gisel_interp::Semantics;
 use gisel_mir::Function;
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
-    Case, Checker, Evidence, Mismatch, Options, Proof, Refutation, Site, Solver, TestOptions, Verdict,
+    Case, Checker, Evidence, Mismatch, Options, Progress, Proof, Refutation, Site, Solver, TestOptions,
+    Verdict,
 };
+pub use model::Model;
 
 /// Tests functions, and proves them if it has a solver.
 #[derive(Clone, Copy)]
@@ -33,6 +37,8 @@ pub struct Verifier<'a> {
     pub options: TestOptions,
     /// The solver for the functions that pass their tests.
     pub solver: Option<&'a (dyn Solver + Sync)>,
+    /// Makes it try [every input](Checker::test_exhaustively), and is told how far that has got.
+    pub exhaustive: Option<Progress<'a>>,
 }
 
 /// What became of one function's legalization.
@@ -48,7 +54,12 @@ pub struct Report {
 impl<'a> Verifier<'a> {
     /// A verifier for the functions of `target`, with no solver.
     pub fn new(target: &'a Target) -> Verifier<'a> {
-        Verifier { semantics: target.semantics(), options: TestOptions::default(), solver: None }
+        Verifier {
+            semantics: target.semantics(),
+            options: TestOptions::default(),
+            solver: None,
+            exhaustive: None,
+        }
     }
 
     /// Legalizes a copy of `function`, and compares the two.
@@ -57,24 +68,37 @@ impl<'a> Verifier<'a> {
         subtarget
             .legalize(&mut legal)
             .map_err(|failure| Unlegalized::new(&failure, &legal, subtarget.table()))?;
-        let verdict = match gisel_mir::verify(&legal, subtarget.dialect()) {
-            Ok(()) => self.compare(function, &legal),
-            Err(fault) => Verdict::Unchecked(format!("the rules made bad code: {fault}")),
-        };
-        let blame = match &verdict {
-            Verdict::Refuted(refutation) => {
-                blame::find(function, subtarget, self.semantics, &refutation.case)
-            }
-            _ => None,
-        };
+        let model = Model::new(self.semantics, subtarget);
+        let verdict = self.compare_on(function, &legal, subtarget);
+        let blame = verdict.refutation().and_then(|it| blame::find(function, subtarget, &model, it));
         Ok(Report { verdict, blame })
     }
 
-    /// Whether `candidate`, wherever it comes from, refines `original`.
+    /// Whether `candidate`, wherever it comes from, is well formed and refines `original` on `subtarget`.
+    pub fn compare_on(&self, original: &Function, candidate: &Function, subtarget: &Subtarget) -> Verdict {
+        if let Err(fault) = gisel_mir::verify(candidate, subtarget.dialect()) {
+            return Verdict::invalid(format!("the code is ill-formed: {fault}"));
+        }
+        let model = Model::new(self.semantics, subtarget);
+        match [original, candidate].map(|function| model.prepare(function)) {
+            [Ok(original), Ok(candidate)] => {
+                Verifier { semantics: model.semantics(), ..*self }.compare(&original, &candidate)
+            }
+            [Err(reason), _] | [_, Err(reason)] => Verdict::Unchecked(reason),
+        }
+    }
+
+    /// Whether `candidate`, wherever it comes from, refines `original` on the target at large.
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
         let checker = Checker::new(original, candidate, self.semantics);
-        match (checker.test(&self.options), self.solver) {
-            (Verdict::Tested(mut evidence), Some(solver)) if !evidence.is_vacuous => {
+        let verdict = match self.exhaustive {
+            Some(progress) => checker.test_exhaustively(&self.options, progress),
+            None => checker.test(&self.options),
+        };
+        match (verdict, self.solver) {
+            (Verdict::Tested(mut evidence), Some(solver))
+                if !evidence.is_vacuous && !evidence.overpromises =>
+            {
                 match checker.prove(solver, &self.options) {
                     Proof::Holds => Verdict::Proved,
                     Proof::Fails(refutation) => Verdict::Refuted(refutation),

@@ -8,6 +8,7 @@ mod resource;
 mod words;
 
 use gisel_legalizer::Hooks;
+pub(crate) use machine::{Location, locate_preloaded};
 
 use crate::parameters;
 

@@ -1,7 +1,12 @@
 //! Address spaces, casts between them, and the addresses of globals.
 
-use gisel_interp::{Bits, Execution, Operation, Stop, Value};
+use gisel_interp::{AddressSpace, Bits, Execution, Operation, Stop, Value};
 use gisel_mir::{Function, Operand, Type};
+
+use super::hardware::Hardware;
+use super::preloaded;
+
+pub(super) const STACK_POINTER: &str = "sgpr32";
 
 const FLAT: u32 = 0;
 const GLOBAL: u32 = 1;
@@ -11,16 +16,26 @@ const CONSTANT: u32 = 4;
 const PRIVATE: u32 = 5;
 const CONSTANT_32: u32 = 6;
 
-pub(super) fn operation(name: &str) -> Option<Operation> {
+pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
-        "G_ADDRSPACE_CAST" => Operation::lane(|step| cast_all(step, true)),
-        "llvm.amdgcn.addrspacecast.nonnull" => Operation::lane(|step| cast_all(step, false)),
+        "G_ADDRSPACE_CAST" => Operation::lane(move |step| cast_all(hardware, step, true)),
+        "llvm.amdgcn.addrspacecast.nonnull" => Operation::lane(move |step| cast_all(hardware, step, false)),
         "G_GLOBAL_VALUE" | "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => Operation::lane(|step| {
             let ty = step.result_type(0);
             if matches!(ty.address_space(), LOCAL | REGION) {
                 return Err(step.unsupported("of a variable that the legalizer places"));
             }
             step.set(0, symbol(step)?.zext(ty.bits()))
+        }),
+        // The stack pointer counts the bytes of all lanes.
+        "G_STACKSAVE" | "G_AMDGPU_WAVE_ADDRESS" => Operation::lane(move |step| {
+            let pointer = if step.num_args() > 0 {
+                step.arg(0)?.zext(32)
+            } else {
+                step.entry_value(STACK_POINTER)?.into()
+            };
+            let shift = hardware.wave_lanes.ilog2();
+            step.set(0, pointer.extract(shift, 32 - shift).zext(32))
         }),
         "S_MOV_B32" => Operation::lane(|step| move_scalar(step, 32)),
         "S_MOV_B64" => Operation::lane(|step| move_scalar(step, 64)),
@@ -43,6 +58,18 @@ pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(
     }
 }
 
+/// A flat pointer may point into private memory, which is reached a word at a time.
+pub(super) fn describe(space: u32) -> AddressSpace {
+    let mut description = AddressSpace::default();
+    description.is_private = space == PRIVATE;
+    description.widest_access = match space {
+        GLOBAL | CONSTANT => 16,
+        LOCAL => 8,
+        _ => 4,
+    };
+    description
+}
+
 fn high_bits(function: &Function) -> Bits {
     let text = function.header.get("machineFunctionInfo.highBitsOf32BitAddress").unwrap_or("0");
     let value =
@@ -50,15 +77,24 @@ fn high_bits(function: &Function) -> Bits {
     Bits::new(32, value.unwrap_or(0))
 }
 
-fn cast_all(step: &mut Execution, may_be_null: bool) -> Result<(), Stop> {
+fn cast_all(hardware: Hardware, step: &mut Execution, may_be_null: bool) -> Result<(), Stop> {
     let (from, to) = (step.arg_type(0), step.result_type(0));
     let pointers = step.arg(0)?.elements(from);
-    let cast = pointers.iter().map(|pointer| cast(step, pointer, from.element(), to.element(), may_be_null));
+    let enters_flat = to.address_space() == FLAT;
+    let window = if enters_flat { preloaded::window(hardware, step, from.address_space())? } else { None };
+    let types = [from.element(), to.element()];
+    let cast = pointers.iter().map(|pointer| cast(step, pointer, types, window.as_ref(), may_be_null));
     let value = Value::join(&cast.collect::<Vec<_>>());
     step.set(0, value)
 }
 
-fn cast(step: &mut Execution, pointer: &Value, from: Type, to: Type, may_be_null: bool) -> Value {
+fn cast(
+    step: &mut Execution,
+    pointer: &Value,
+    [from, to]: [Type; 2],
+    window: Option<&Value>,
+    may_be_null: bool,
+) -> Value {
     let is_segment = |ty: Type| matches!(ty.address_space(), LOCAL | PRIVATE);
     let is_wide = |ty: Type| ty.bits() == 64;
     let null = |ty: Type| if is_segment(ty) { Bits::ones(ty.bits()) } else { Bits::zero(ty.bits()) };
@@ -67,8 +103,9 @@ fn cast(step: &mut Execution, pointer: &Value, from: Type, to: Type, may_be_null
         (_, CONSTANT_32) if is_wide(from) => return pointer.zext(32),
         (CONSTANT_32, _) if is_wide(to) => return pointer.concat(&high_bits(step.source().0).into()),
         (FLAT, _) if is_segment(to) => pointer.zext(to.bits()),
-        // The upper half is the segment's aperture, which only the hardware knows.
-        (_, FLAT) if is_segment(from) => step.resize(pointer, to.bits()),
+        (_, FLAT) if is_segment(from) => {
+            step.resize(&window.map_or_else(|| pointer.clone(), |window| pointer.concat(window)), to.bits())
+        }
         _ => return Value::poison(to.bits()),
     };
     let is_null = pointer.test(|bits| bits.equals(&null(from)));

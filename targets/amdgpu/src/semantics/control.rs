@@ -4,11 +4,15 @@
 
 use gisel_interp::{Bits, Execution, FloatMode, Operation, Stop, Value};
 
+use super::hardware::Hardware;
+
 /// The number of the mode register, and the place of the four denormal bits in it.
 const MODE_REGISTER: u64 = 1;
 const DENORMAL_BITS: u32 = 4;
+/// The low 23 bits of the mode register, and the low 5 of the trap status.
+const ENVIRONMENT_FIELDS: [u64; 2] = [MODE_REGISTER | 22 << 11, 3 | 4 << 11];
 
-pub(super) fn operation(name: &str) -> Option<Operation> {
+pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
         // The mask of an `if` or an `else` holds the lanes that wait while its block runs.
         "llvm.amdgcn.if" | "llvm.amdgcn.else" => Operation::lane(|step| {
@@ -27,19 +31,48 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         }),
         "llvm.amdgcn.loop" => Operation::lane(|step| step.set(0, holds(step, 0)?)),
         "SI_LOOP" => Operation::lane(|step| step.branch_if(&fails(step, 0)?)),
-        "llvm.amdgcn.end.cf" | "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => {
-            Operation::lane(|_| Ok(()))
-        }
+        "llvm.amdgcn.end.cf" => Operation::lane(|_| Ok(())),
+        "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => Operation::effect(),
         "S_BRANCH" | "S_CBRANCH_EXECNZ" => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
 
+        "S_ENDPGM" if hardware.has_trap_handler != Some(true) => Operation::lane(|step| {
+            step.halt();
+            Ok(())
+        }),
         "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64" | "S_SETPC_B64_return" => {
             Operation::lane(|step| {
                 step.finish();
                 Ok(())
             })
         }
-        // Trap 3 stops for a debugger, and then goes on.
-        "S_TRAP" => Operation::lane(|step| if step.number(0)? == 3 { Ok(()) } else { Err(Stop::Trap) }),
+        // Trap 3 stops for a debugger, if there is one, and then goes on.
+        "G_DEBUGTRAP" => Operation::lane(move |step| debug_trap(hardware, step)),
+        "S_TRAP" => {
+            Operation::lane(
+                move |step| if step.number(0)? == 3 { debug_trap(hardware, step) } else { Err(Stop::Trap) },
+            )
+        }
+
+        // The environment is two fields of hardware registers, which are only followed as effects.
+        "llvm.amdgcn.s.getreg" => Operation::lane(|step| {
+            let value = read_field(step, step.number(0)?);
+            step.set(0, value)
+        }),
+        "llvm.amdgcn.s.setreg" => Operation::lane(|step| {
+            write_field(step, step.number(0)?, step.arg(1)?.clone());
+            Ok(())
+        }),
+        "G_GET_FPENV" => Operation::lane(|step| {
+            let fields = ENVIRONMENT_FIELDS.map(|field| read_field(step, field));
+            step.set(0, Value::join(&fields))
+        }),
+        "G_SET_FPENV" => Operation::lane(|step| {
+            let value = step.arg(0)?.zext(64);
+            (0..)
+                .zip(ENVIRONMENT_FIELDS)
+                .for_each(|(word, field)| write_field(step, field, value.extract(32 * word, 32)));
+            Ok(())
+        }),
 
         "S_DENORM_MODE" => Operation::lane(|step| {
             let bits = step.number(0)?;
@@ -59,6 +92,21 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         }),
         _ => return None,
     })
+}
+
+fn debug_trap(hardware: Hardware, step: &mut Execution) -> Result<(), Stop> {
+    if hardware.has_trap_handler == Some(true) {
+        step.effect("G_DEBUGTRAP", Vec::new(), 0);
+    }
+    Ok(())
+}
+
+fn read_field(step: &mut Execution, field: u64) -> Value {
+    step.effect("s_getreg", vec![Bits::new(16, field).into()], 32)
+}
+
+fn write_field(step: &mut Execution, field: u64, value: Value) {
+    step.effect("s_setreg", vec![Bits::new(16, field).into(), value], 0);
 }
 
 fn holds(step: &Execution, index: usize) -> Result<Value, Stop> {

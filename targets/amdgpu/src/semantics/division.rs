@@ -1,19 +1,28 @@
 //! The three instructions around a correctly rounded division: one scales the operands away from
 //! the ends of the range, one undoes that in the last step, and one deals with the special cases.
-//! They read denormals as they are, whatever the mode.
 
 use gisel_interp::{Bits, Element, Encoding, Operation};
 use gisel_mir::FloatFormat;
 
-pub(super) fn operation(name: &str) -> Option<Operation> {
+use super::hardware::Hardware;
+
+pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
-        "llvm.amdgcn.div.scale" => Operation::float(scale),
+        // On SI the flag of the 64-bit form cannot be used.
+        "llvm.amdgcn.div.scale" if hardware.is_si() => Operation::float(|e| {
+            let is_unusable = e.width() == 64;
+            e.second_unspecified_if(is_unusable);
+            scale(e, is_unusable && e.lean() != 0.0)
+        })
+        .varying(),
+        "llvm.amdgcn.div.scale" => Operation::float(|e| scale(e, false)),
         "llvm.amdgcn.div.fmas" => Operation::float(fused_with_scale),
         "llvm.amdgcn.div.fixup" => Operation::float(fix_up),
         _ => return None,
     })
 }
 
+/// The arguments with their denormals, whatever the mode.
 fn operands<const N: usize>(e: &mut Element) -> [f64; N] {
     std::array::from_fn(|index| {
         let (format, bits) = e.encoding(index);
@@ -32,14 +41,15 @@ fn exponent(format: FloatFormat, value: f64) -> i32 {
 }
 
 /// The second result says that only one operand is scaled, and so the quotient is too.
-fn scale(e: &mut Element) -> Bits {
-    let ([numerator, denominator], format) = (operands(e), e.format());
+fn scale(e: &mut Element, flips_flag: bool) -> Bits {
+    let ([numerator, denominator], format) = (e.floats(), e.format());
     let up = step(format);
     let huge_gap = if format == FloatFormat::Double { 768 } else { 96 };
     let is_reciprocal_tiny = denominator.abs() > format.min_normal().recip();
-    let is_quotient_tiny = (numerator / denominator).abs() < format.min_normal();
+    let gap = exponent(format, numerator) - exponent(format, denominator);
+    let is_quotient_tiny = gap <= -huge_gap;
     let (numerator_scale, denominator_scale) = match () {
-        _ if exponent(format, numerator) - exponent(format, denominator) >= huge_gap => (0, up),
+        _ if gap >= huge_gap => (0, up),
         _ if format.is_denormal(denominator) => (up, up),
         _ if is_reciprocal_tiny && is_quotient_tiny => (0, -up),
         _ if is_reciprocal_tiny => (-up, -up),
@@ -47,7 +57,7 @@ fn scale(e: &mut Element) -> Bits {
         _ if exponent(format, numerator) <= format.fraction_bits() as i32 + 1 => (up, up),
         _ => (0, 0),
     };
-    e.set_second((numerator_scale != denominator_scale).into());
+    e.set_second(((numerator_scale != denominator_scale) != flips_flag).into());
     let scaled = match e.arg(2).is_zero() {
         _ if numerator == 0.0 || denominator == 0.0 => f64::NAN,
         true => libm::scalbn(denominator, denominator_scale),
@@ -61,7 +71,7 @@ fn fused_with_scale(e: &mut Element) -> Bits {
     let ([a, b, c], format) = (operands(e), e.format());
     let scale = match e.arg(3).is_zero() {
         true => 0,
-        false if c.abs() >= 1.0 => step(format),
+        false if c.abs() >= 2.0 => step(format),
         false => -step(format),
     };
     let mut sum = format.fused(a, b, c);
@@ -75,7 +85,7 @@ fn fused_with_scale(e: &mut Element) -> Bits {
 }
 
 fn fix_up(e: &mut Element) -> Bits {
-    let ([quotient, denominator, numerator], format) = (operands(e), e.format());
+    let ([quotient, denominator, numerator], format) = (e.floats(), e.format());
     let underflow_gap = format.min_exponent() - format.fraction_bits() as i32 - 1;
     let is_ordinary = |value: f64| value.is_finite() && value != 0.0;
     let magnitude = match () {

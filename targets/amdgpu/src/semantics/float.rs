@@ -5,23 +5,32 @@ use std::f64::consts::TAU;
 use gisel_interp::{Bits, Element, Encoding, Operation};
 use gisel_mir::{FloatFormat, op};
 
-/// The 64-bit approximations are good to about this many bits. With all 53, an expansion that
-/// lacks a refinement step would pass.
-const DOUBLE_ESTIMATE_BITS: u32 = 24;
+use super::hardware::Hardware;
 
-pub(super) fn operation(name: &str) -> Option<Operation> {
+/// How many units in the last place a 64-bit estimate may be off.
+const DOUBLE_ESTIMATE_ULPS: f64 = (1 << 29) as f64;
+/// Up to VI, sine and cosine take this many turns at most.
+const REDUCED_RANGE: f64 = 256.0;
+
+pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
-        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => approximation(f64::recip),
+        // Newton's iteration cannot find the last bit of one reciprocal, unless it starts there.
+        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::estimate(|x, format, lean| {
+            let is_all_ones = format.encode(x).trailing_ones() >= format.fraction_bits();
+            estimate(f64::recip, x, format, if is_all_ones { 0.0 } else { lean })
+        }),
         "llvm.amdgcn.rsq" => approximation(reciprocal_root),
         "llvm.amdgcn.sqrt" => approximation(f64::sqrt),
         "llvm.amdgcn.log" => approximation(libm::log2),
         "llvm.amdgcn.exp2" => approximation(libm::exp2),
         "llvm.amdgcn.rsq.clamp" => Operation::float(|e| {
-            let (root, format) = (estimate(e, reciprocal_root), e.format());
+            let ([x], format) = (e.floats(), e.format());
+            let root = estimate(reciprocal_root, x, format, e.lean());
             let largest = format.decode(format.encode(f64::INFINITY) - 1);
             e.unspecified_if(root.is_nan());
             e.round(root.clamp(-largest, largest))
-        }),
+        })
+        .varying(),
         "llvm.amdgcn.fdiv.fast" => Operation::float(|e| {
             let [x, y] = e.floats();
             let quotient = e.round(x / y);
@@ -30,16 +39,15 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
             quotient
         }),
         // The argument counts whole turns.
-        "llvm.amdgcn.sin" => Operation::unary_float(|x| sine_of_turns(x % 1.0)),
-        "llvm.amdgcn.cos" => Operation::unary_float(|x| sine_of_turns(0.25 - (x % 1.0).abs())),
+        "llvm.amdgcn.sin" => periodic(hardware, |x| sine_of_turns(x % 1.0)),
+        "llvm.amdgcn.cos" => periodic(hardware, |x| sine_of_turns(0.25 - (x % 1.0).abs())),
 
         "llvm.amdgcn.fract" => Operation::float(|e| {
             let ([x], format) = (e.floats(), e.format());
             e.round((x - x.floor()).clamp(0.0, format.decode(format.encode(1.0) - 1)))
         }),
-        "llvm.amdgcn.frexp.mant" => Operation::unary_float(|x| libm::frexp(x).0),
-        "llvm.amdgcn.frexp.exp" => Operation::float(|e| {
-            let [x] = e.floats();
+        "llvm.amdgcn.frexp.mant" => of_finite(hardware, |e, x| e.round(libm::frexp(x).0)),
+        "llvm.amdgcn.frexp.exp" => of_finite(hardware, |e, x| {
             Bits::new(e.width(), if x.is_finite() { libm::frexp(x).1 as u64 } else { 0 })
         }),
         "llvm.amdgcn.ldexp" => Operation::generic(op::G_FLDEXP)?,
@@ -64,23 +72,49 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
     })
 }
 
-fn approximation(f: fn(f64) -> f64) -> Operation {
+fn approximation(f: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
+    Operation::estimate(move |x, format, lean| estimate(f, x, format, lean))
+}
+
+/// At 32 bits it is either of the floats around the exact result, and denormals are flushed in every mode.
+#[inline]
+fn estimate(f: impl Fn(f64) -> f64, x: f64, format: FloatFormat, lean: f64) -> f64 {
+    match format {
+        FloatFormat::Single => {
+            let exact = f(format.flush(x));
+            let nearest = exact as f32;
+            let excess = f64::from(nearest).abs() - exact.abs();
+            let step = i32::from(lean > 0.0 && excess < 0.0) - i32::from(lean < 0.0 && excess > 0.0);
+            let step = if nearest.is_finite() { step } else { 0 };
+            format.flush(f32::from_bits(nearest.to_bits().wrapping_add_signed(step)).into())
+        }
+        FloatFormat::Double if f(x).is_normal() => {
+            let off = f(x).to_bits().wrapping_add_signed((lean * (DOUBLE_ESTIMATE_ULPS - 1.0)) as i64);
+            Some(f64::from_bits(off)).filter(|off| off.is_normal()).unwrap_or(f(x))
+        }
+        _ => f(x),
+    }
+}
+
+/// Outside its range the instruction gives nothing of use.
+fn periodic(hardware: Hardware, f: fn(f64) -> f64) -> Operation {
     Operation::float(move |e| {
-        let value = estimate(e, f);
-        e.round(value)
+        let [x] = e.floats();
+        let is_outside = hardware.has_reduced_trig_range && x.is_finite() && x.abs() > REDUCED_RANGE;
+        e.unspecified_if(is_outside);
+        e.round(if is_outside { 2.0 } else { f(x) })
     })
 }
 
-/// At 32 bits these instructions flush denormals, whatever the mode.
-fn estimate(e: &mut Element, f: fn(f64) -> f64) -> f64 {
-    let ([x], format) = (e.floats(), e.format());
-    match format {
-        FloatFormat::Single => format.flush(format.round(f(format.flush(x)))),
-        // Newton's iteration cannot find the last bit of this one reciprocal, unless it starts there.
-        FloatFormat::Double if x.to_bits().trailing_ones() >= 52 => f(x),
-        FloatFormat::Double => f64::from_bits(f(x).to_bits() & u64::MAX << (52 - DOUBLE_ESTIMATE_BITS)),
-        _ => f(x),
-    }
+/// On SI the result for an infinity or a NaN is undefined.
+fn of_finite(hardware: Hardware, f: fn(&mut Element, f64) -> Bits) -> Operation {
+    let operation = Operation::float(move |e| {
+        let [x] = e.floats();
+        let is_undefined = hardware.is_si() && !x.is_finite();
+        e.unspecified_if(is_undefined);
+        if is_undefined && e.lean() != 0.0 { f(e, x).not() } else { f(e, x) }
+    });
+    if hardware.is_si() { operation.varying() } else { operation }
 }
 
 fn reciprocal_root(x: f64) -> f64 {

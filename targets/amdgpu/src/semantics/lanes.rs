@@ -2,7 +2,7 @@
 //!
 //! This is a model of the hardware. It has not been compared with a GPU. A DPP *row* is 16 lanes, and a *bank* 4.
 
-use gisel_interp::{Bits, Execution, Operation, Stop, Value, WAVE_LANES, Wave};
+use gisel_interp::{Bits, Execution, Operation, Stop, Value, Wave};
 
 pub(super) fn operation(name: &str) -> Option<Operation> {
     Some(match name.strip_prefix("llvm.amdgcn.")? {
@@ -12,13 +12,14 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         }),
         "readfirstlane" => each_lane(|wave, _| argument(wave, wave.mask().trailing_zeros() as usize, 0)),
         "writelane" => each_lane(|wave, lane| {
-            let is_target = wave.lane(lane).number(1)? as usize % WAVE_LANES == lane;
+            let is_target = wave.lane(lane).number(1)? as usize % wave.lanes() == lane;
             argument(wave, lane, if is_target { 0 } else { 2 })
         }),
         "ds.swizzle" => each_lane(swizzle),
         "update.dpp" => each_lane(dpp),
         "permlane16" => each_lane(|wave, lane| permute_rows(wave, lane, 0)),
         "permlanex16" => each_lane(|wave, lane| permute_rows(wave, lane, 16)),
+        // In a wave of 32, where lane numbers wrap, it does nothing.
         "permlane64" => each_lane(|wave, lane| argument(wave, lane ^ 32, 0)),
         "mbcnt.lo" => each_lane(|wave, lane| count_below(&wave.lane(lane), lane)),
         "mbcnt.hi" => each_lane(|wave, lane| count_below(&wave.lane(lane), lane.saturating_sub(32))),
@@ -85,7 +86,7 @@ fn swizzle(wave: &mut Wave, lane: usize) -> Result<Value, Stop> {
 /// The arguments are the old value, the source, the pattern, the rows and banks to write, and
 /// whether a lane with no active source gets zero in place of the old value.
 fn dpp(wave: &mut Wave, lane: usize) -> Result<Value, Stop> {
-    let step = wave.lane(lane);
+    let (lanes, step) = (wave.lanes(), wave.lane(lane));
     let (pattern, rows, banks, zero_fill) =
         (step.number(2)?, step.number(3)?, step.number(4)?, step.number(5)?);
     let (row, column, count) = (lane & !15, lane & 15, pattern as usize & 15);
@@ -95,9 +96,9 @@ fn dpp(wave: &mut Wave, lane: usize) -> Result<Value, Stop> {
         0x111..=0x11f => column.checked_sub(count).map(|column| row + column),
         0x121..=0x12f => Some(row + (column + 16 - count) % 16),
         0x130 => Some(lane + 1),
-        0x134 => Some((lane + 1) % WAVE_LANES),
+        0x134 => Some((lane + 1) % lanes),
         0x138 => lane.checked_sub(1),
-        0x13c => Some((lane + WAVE_LANES - 1) % WAVE_LANES),
+        0x13c => Some((lane + lanes - 1) % lanes),
         0x140 => Some(lane ^ 15),
         0x141 => Some(lane ^ 7),
         0x142 => row.checked_sub(1),

@@ -3,34 +3,88 @@
 //! `docs/semantics.md` says how the approximate instructions are modelled.
 
 mod addresses;
+mod buffers;
 mod control;
 mod division;
 mod float;
+mod hardware;
 mod integer;
 mod lanes;
+mod preloaded;
 
-use gisel_interp::{Bits, FloatMode, Flushing, Operation, Semantics, Unit};
-use gisel_mir::{Function, Symbol};
+use std::sync::Arc;
 
-/// The semantics of AMDGPU. They are the same on every subtarget.
+use gisel_interp::{AddressSpace, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unit};
+use gisel_mir::{Function, Inst, Symbol};
+use hardware::Hardware;
+
+/// The semantics of AMDGPU, on a processor that has every instruction and waves of 64 lanes.
+/// [`Semantics::on_subtarget`] gives those of a real one.
 #[derive(Clone, Copy, Debug)]
 pub struct Amdgpu;
 
 impl Semantics for Amdgpu {
     fn operation(&self, name: &str) -> Option<Operation> {
+        Hardware::ANY.operation(name)
+    }
+
+    fn register(&self, name: &str) -> Option<Vec<Unit>> {
+        Hardware::ANY.register(name)
+    }
+
+    fn float_mode(&self, function: &Function) -> Option<FloatMode> {
+        Hardware::ANY.float_mode(function)
+    }
+
+    fn alias(&self, function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
+        addresses::alias(function, space, address)
+    }
+
+    fn address_space(&self, space: u32) -> Option<AddressSpace> {
+        Some(addresses::describe(space))
+    }
+
+    fn on_subtarget(&self, has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
+        Some(Arc::new(Hardware::with(has)))
+    }
+}
+
+impl Semantics for Hardware {
+    fn operation(&self, name: &str) -> Option<Operation> {
         let families = [
-            integer::operation,
             float::operation,
             division::operation,
-            addresses::operation,
             control::operation,
-            lanes::operation,
+            preloaded::operation,
+            addresses::operation,
         ];
-        families.iter().find_map(|family| family(name))
+        (families.iter().find_map(|family| family(*self, name)))
+            .or_else(|| integer::operation(name))
+            .or_else(|| lanes::operation(name))
+            .or_else(|| buffers::operation(name))
+    }
+
+    fn address_space(&self, space: u32) -> Option<AddressSpace> {
+        Some(addresses::describe(space))
+    }
+
+    fn wave_lanes(&self) -> Option<usize> {
+        Some(self.wave_lanes)
+    }
+
+    fn lacks(&self, function: &Function, inst: Inst) -> Option<String> {
+        self.missing_instruction(function, inst)
+    }
+
+    fn hidden_input(&self, function: &Function, inst: Inst) -> Option<HiddenInput> {
+        preloaded::hidden_input(*self, function, inst)
     }
 
     /// A tuple is named after its 32-bit registers: `vgpr0_vgpr1`.
     fn register(&self, name: &str) -> Option<Vec<Unit>> {
+        if matches!(name, "src_shared_base" | "src_private_base") {
+            return Some(vec![Unit { name: Symbol::new(name), width: 64, uniform: true }]);
+        }
         let unit = |part: &str| {
             let file = part.trim_end_matches(|c: char| c.is_ascii_digit());
             let uniform = matches!(file, "sgpr" | "ttmp");

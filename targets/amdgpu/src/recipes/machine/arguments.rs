@@ -2,7 +2,9 @@
 
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::op::*;
-use gisel_mir::{Dst, Flags, Inst, MemBase, MemFlags, MemOperand, OperandAttrs, OperandFlags, Reg, Type};
+use gisel_mir::{
+    Dst, Flags, Function, Inst, MemBase, MemFlags, MemOperand, OperandAttrs, OperandFlags, Reg, Type,
+};
 
 use super::{only_result, physical, set_class};
 use crate::abi::{self, Convention, space};
@@ -54,10 +56,10 @@ static PRELOADED: &[Preloaded] = &[
 ];
 
 /// Where a preloaded value is in one function.
-struct Location {
-    register: String,
+pub(crate) struct Location {
+    pub register: String,
     /// The bits of the register that hold it.
-    mask: u32,
+    pub mask: u32,
     ty: Type,
     class: &'static str,
 }
@@ -203,6 +205,15 @@ fn read_at(rw: &mut Rewriter<'_>, dst: Reg, location: &Location) -> Outcome {
 
 /// `None` if the function does not receive the value.
 fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
+    locate_preloaded(rw, Feature::ArchitectedSgprs.is_on(rw.table()), name)
+}
+
+/// The same, on a processor that `has_architected_sgprs` or not.
+pub(crate) fn locate_preloaded(
+    function: &Function,
+    has_architected_sgprs: bool,
+    name: &str,
+) -> Outcome<Option<Location>> {
     let value = PRELOADED.iter().find(|value| value.intrinsic == name).ok_or(Unable::NO_RECIPE)?;
     let at = |class, (register, mask): (&str, u32)| Location {
         register: register.to_owned(),
@@ -210,33 +221,36 @@ fn locate(rw: &Rewriter<'_>, name: &str) -> Outcome<Option<Location>> {
         ty: value.ty,
         class,
     };
-    if let Some(place) = architected_place(rw, name) {
+    if let Some(place) = architected_place(function, name).filter(|_| has_architected_sgprs) {
         return Ok(Some(Location { ty: Type::I32, ..at("sreg_32", place) }));
     }
     let field =
-        |field: &str| rw.header.get(&format!("machineFunctionInfo.argumentInfo.{}.{field}", value.key));
+        |field: &str| function.header.get(&format!("machineFunctionInfo.argumentInfo.{}.{field}", value.key));
     if field("offset").is_some() {
         return Err(Unable::because(format!("{} is passed on the stack", value.key)));
     }
     let mask = field("mask").and_then(abi::parse_number).unwrap_or(WHOLE);
     let listed = field("reg").map(|register| (register.trim_start_matches('$'), mask));
-    let fixed = value.fixed.filter(|_| Convention::of(rw) == Convention::Callable);
+    let fixed = value.fixed.filter(|_| Convention::of(function) == Convention::Callable);
     Ok(listed.or(fixed).map(|place| at(value.class, place)))
 }
 
 /// Whether the hardware itself leaves the function's work-group ids in trap registers.
 pub(super) fn has_architected_ids(rw: &Rewriter<'_>) -> bool {
-    Feature::ArchitectedSgprs.is_on(rw.table())
-        && !matches!(Convention::of(rw), Convention::GraphicsShader | Convention::Chain)
+    Feature::ArchitectedSgprs.is_on(rw.table()) && can_have_architected_ids(rw)
 }
 
-fn architected_place(rw: &Rewriter<'_>, name: &str) -> Option<(&'static str, u32)> {
-    if !has_architected_ids(rw) {
+fn can_have_architected_ids(function: &Function) -> bool {
+    !matches!(Convention::of(function), Convention::GraphicsShader | Convention::Chain)
+}
+
+fn architected_place(function: &Function, name: &str) -> Option<(&'static str, u32)> {
+    if !can_have_architected_ids(function) {
         return None;
     }
     let upper_half_is_zero = || {
-        let lacks = |attribute| abi::attribute(rw, attribute).is_some();
-        matches!(Convention::of(rw), Convention::Kernel | Convention::ComputeShader)
+        let lacks = |attribute| abi::attribute(function, attribute).is_some();
+        matches!(Convention::of(function), Convention::Kernel | Convention::ComputeShader)
             && lacks("amdgpu-no-workgroup-id-z")
             && lacks("amdgpu-no-cluster-id-z")
     };

@@ -11,6 +11,7 @@ mod traps;
 
 use std::sync::LazyLock;
 
+pub(crate) use arguments::{Location, locate_preloaded};
 use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
 use gisel_mir::{Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Symbol};
 use smallvec::SmallVec;

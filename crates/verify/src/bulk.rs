@@ -1,0 +1,323 @@
+//! Tries inputs by the million, a column of them at a time.
+//!
+//! Both functions run once on terms, as for a proof, and the condition that the candidate is wrong
+//! becomes a [`Tape`]. It only picks out suspects: each is then run alone, and that run decides.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use fastrand::Rng;
+use gisel_interp::{Bits, Columns, Environment, Estimates, Formula, Memory, Tape, Unit, Value};
+use gisel_mir::ApInt;
+use rayon::prelude::*;
+
+use crate::compare::{self, Pair};
+use crate::inputs::{ColumnSampler, Placement, Sampler};
+use crate::testing::{BLURRED, Finding};
+use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Verdict};
+
+/// Is told how many inputs of how many are done. It is called from several threads.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+const MOST_EXHAUSTIVE_BITS: usize = 32;
+const MOST_DRAWN_INPUTS: u64 = 1 << 20;
+/// So many inputs are one task for a thread.
+const BLOCK: u64 = 1 << 18;
+/// Undefined values take their bits from so many words in turn.
+const GARBAGE_WORDS: usize = 3;
+/// What a run of one instruction costs, and what judging one float does, in steps of a tape.
+const INSTRUCTION_COST: u64 = 100;
+
+const ROWS: u64 = Columns::ROWS as u64;
+
+/// The comparison of two functions, as a tape. Its variables are the units and then the garbage. Its
+/// results are whether a row is suspect and whether anything is promised in it, and then three for each
+/// float that is judged apart: the original's nominal value, the candidate's, and its poison.
+struct Comparison<'c> {
+    checker: &'c Checker<'c>,
+    units: Vec<Unit>,
+    tape: Tape,
+    float_widths: Vec<u32>,
+}
+
+/// What some rows showed, if none showed a fault.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    promising: u64,
+    inconclusive: u64,
+    worst_ulps: Option<f64>,
+    /// In steps of a tape, beyond its own.
+    work: u64,
+}
+
+enum Setback {
+    Fault(Box<(Case, Mismatch)>),
+    Unknown(String),
+}
+
+impl Checker<'_> {
+    /// Like [`Checker::test`], and then tries every value of the input bits that the original reads, if
+    /// they are at most 32. It uses all threads of the current pool.
+    pub fn test_exhaustively(&self, options: &TestOptions, progress: Progress) -> Verdict {
+        let mut evidence = match self.test(&TestOptions { column_work: 0, ..*options }) {
+            Verdict::Tested(evidence) if !evidence.exhaustive => evidence,
+            verdict => return verdict,
+        };
+        let sampler = Sampler::new(self, options.seed, 0);
+        evidence.not_exhaustive = match sampler.read.as_ref().map(Vec::len) {
+            Some(..=MOST_EXHAUSTIVE_BITS) => {
+                let comparison = Comparison::new(self, &sampler);
+                return self.enumerate(comparison.as_ref(), &sampler, options, evidence, progress);
+            }
+            Some(bits) => Some(format!("it reads {bits} bits, and the limit is {MOST_EXHAUSTIVE_BITS}")),
+            None => Some("it has memory, a wave or an unknown function among its inputs".to_owned()),
+        };
+        Verdict::Tested(evidence)
+    }
+
+    /// Spends the options' column work on adding to `evidence`.
+    pub(crate) fn test_in_bulk(
+        &self,
+        sampler: &mut Sampler,
+        options: &TestOptions,
+        mut evidence: Evidence,
+    ) -> Verdict {
+        let is_worthwhile = !evidence.exhaustive
+            && options.column_work / ROWS > self.candidate.function().insts().count() as u64;
+        let Some(comparison) = is_worthwhile.then(|| Comparison::new(self, sampler)).flatten() else {
+            return Verdict::Tested(evidence);
+        };
+        let cost = comparison.tape.cost();
+        let rows = (options.column_work / cost).min(MOST_DRAWN_INPUTS);
+        if sampler
+            .read
+            .as_ref()
+            .is_some_and(|bits| 1u64.checked_shl(bits.len() as u32).is_some_and(|all| all <= rows))
+        {
+            return self.enumerate(Some(&comparison), sampler, options, evidence, &|_, _| {});
+        }
+        let (mut columns, mut source) = (comparison.tape.columns(), ColumnSampler::new(sampler));
+        let (mut tally, mut rng) = (Tally::default(), Rng::with_seed(options.seed));
+        for batch in 0..rows / ROWS {
+            source.fill(&mut columns, batch);
+            match comparison.judge(&mut columns, &mut rng, &mut tally) {
+                Err(Setback::Fault(fault)) => {
+                    return Verdict::Refuted(self.refute(fault.0, fault.1, options));
+                }
+                Ok(()) if batch * ROWS * cost + tally.work < options.column_work => {}
+                _ => break,
+            }
+        }
+        evidence.inputs += tally.promising.saturating_sub(tally.inconclusive);
+        evidence.inconclusive += tally.inconclusive;
+        evidence.worst_ulps = worst(evidence.worst_ulps, tally.worst_ulps);
+        Verdict::Tested(evidence)
+    }
+
+    /// Counts through the bits that the original reads. Without a tape, it runs each value alone.
+    fn enumerate(
+        &self,
+        comparison: Option<&Comparison>,
+        sampler: &Sampler,
+        options: &TestOptions,
+        evidence: Evidence,
+        progress: Progress,
+    ) -> Verdict {
+        let bits = sampler.read.as_deref().unwrap_or_default();
+        let (total, done, worst_ulps) =
+            (1u64 << bits.len(), AtomicU64::new(0), Mutex::new(evidence.worst_ulps));
+        let block = |number: u64| {
+            let (values, mut tally) = (number * BLOCK..total.min((number + 1) * BLOCK), Tally::default());
+            let seed = options.seed ^ number;
+            let outcome = match comparison {
+                Some(comparison) => comparison.count_through(values.clone(), bits, seed, &mut tally),
+                None => {
+                    let mut sampler = Sampler::new(self, seed, 0);
+                    values
+                        .clone()
+                        .try_for_each(|value| self.judge_alone(sampler.case_of_value(value), &mut tally))
+                }
+            };
+            if let Ok(mut so_far) = worst_ulps.lock() {
+                *so_far = worst(*so_far, tally.worst_ulps);
+            }
+            let count = values.end - values.start;
+            progress(done.fetch_add(count, Ordering::Relaxed) + count, total);
+            let is_open = tally.inconclusive > 0;
+            outcome.err().or_else(|| is_open.then(|| Setback::Unknown(BLURRED.to_owned())))
+        };
+        match (0..total.div_ceil(BLOCK) as usize)
+            .into_par_iter()
+            .find_map_first(|number| block(number as u64))
+        {
+            Some(Setback::Fault(fault)) => Verdict::Refuted(self.refute(fault.0, fault.1, options)),
+            Some(Setback::Unknown(reason)) => Verdict::Unchecked(reason),
+            None => {
+                let worst_ulps = worst_ulps.into_inner().unwrap_or_default();
+                Verdict::Tested(Evidence { inputs: total, exhaustive: true, worst_ulps, ..evidence })
+            }
+        }
+    }
+
+    /// Runs one case under each answer of the hardware.
+    fn judge_alone(&self, mut case: Case, tally: &mut Tally) -> Result<(), Setback> {
+        for &estimates in self.estimates() {
+            case.inputs.estimates = estimates;
+            let trial = self.trial(&case.inputs, case.mask);
+            tally.work += trial.work * INSTRUCTION_COST;
+            match trial.finding {
+                Finding::Differs(mismatch) => return Err(Setback::Fault(Box::new((case, mismatch)))),
+                Finding::Unknown(stop) => return Err(Setback::Unknown(stop.to_string())),
+                Finding::Agrees { lost_accuracy: true, .. } => tally.inconclusive += 1,
+                Finding::Agrees { worst_ulps, .. } => tally.worst_ulps = worst(tally.worst_ulps, worst_ulps),
+                Finding::Vacuous(_) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'c> Comparison<'c> {
+    /// `None` for functions that branch on their inputs, have effects, or reach memory outside the stack.
+    fn new(checker: &'c Checker<'c>, sampler: &Sampler) -> Option<Comparison<'c>> {
+        sampler.read.as_ref()?;
+        let formula = Formula::for_columns();
+        let mut variables =
+            Variables { formula: &formula, units: &sampler.units, estimates: Estimates::Nearest };
+        let (mut wrong, mut promises, mut floats) = (Bits::from(false), Bits::from(false), Vec::new());
+        for &estimates in checker.distinct_estimates() {
+            variables.estimates = estimates;
+            let original = checker.run_original(&variables, None);
+            let candidate = checker.run_candidate(&variables, None, &original);
+            let pair =
+                Pair { original: &original, candidate: &candidate, environment: &variables, is_wave: false };
+            let is_local = pair.stores().all(|(_, address, _)| Memory::is_stack(address).to_u64() == Some(1));
+            (is_local && original.stop.is_none() && !original.lost_accuracy).then_some(())?;
+            let mut violation = candidate.undefined.clone();
+            let compared = pair.state_and_effects(&mut |_, _, expected, actual| {
+                // What a float may be cannot be put into a term, so these are taken out of the comparison.
+                let mut settled = actual.clone();
+                for (offset, nominal) in formula.floats_in(expected.bits()) {
+                    let float = actual.extract(offset, nominal.width());
+                    settled = settled.insert(offset, &nominal.clone().into());
+                    let triple = [nominal, float.bits().clone(), float.unknown().clone()];
+                    floats.extend((!floats.contains(&triple)).then_some(triple));
+                }
+                violation = violation.or(&compare::violates(expected, &settled));
+                promises = promises.or(&expected.unknown().not().any().and(&original.undefined.not()));
+                Ok(())
+            });
+            compared.ok()?;
+            wrong = wrong.or(&violation.and(&original.undefined.not()));
+        }
+        let units = sampler.units.iter().map(|&unit| variables.register(unit, 0));
+        let inputs: Vec<Bits> =
+            units.chain((0..GARBAGE_WORDS).map(|index| variables.garbage(index, 64))).collect();
+        let float_widths = floats.iter().map(|[nominal, ..]| nominal.width()).collect();
+        let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.into_iter().flatten()).collect();
+        let tape = Tape::new(&formula, &inputs, &results)?;
+        Some(Comparison { checker, units: sampler.units.clone(), tape, float_widths })
+    }
+
+    fn count_through(
+        &self,
+        values: std::ops::Range<u64>,
+        bits: &[u32],
+        seed: u64,
+        tally: &mut Tally,
+    ) -> Result<(), Setback> {
+        let (mut columns, mut rng) = (self.tape.columns(), Rng::with_seed(seed));
+        let placement = Placement::new(&self.units, bits);
+        values.step_by(Columns::ROWS).try_for_each(|first| {
+            for (index, unit) in self.units.iter().enumerate() {
+                columns.variable(index).fill(rng.u64(..) >> (64 - unit.width));
+            }
+            placement.write(&mut columns, &std::array::from_fn(|row| first + row as u64));
+            self.judge(&mut columns, &mut rng, tally)
+        })
+    }
+
+    /// Runs the rows that the units' columns hold.
+    fn judge(&self, columns: &mut Columns, rng: &mut Rng, tally: &mut Tally) -> Result<(), Setback> {
+        let garbage: [u64; GARBAGE_WORDS] = std::array::from_fn(|_| rng.u64(..));
+        (self.units.len()..).zip(garbage).for_each(|(index, word)| columns.variable(index).fill(word));
+        columns
+            .run()
+            .ok_or_else(|| Setback::Unknown("an instruction does not take its operands".to_owned()))?;
+        tally.promising += columns.result(1).iter().sum::<u64>();
+        let mut suspects: Vec<usize> = rows_where([columns.result(0); 3], |[wrong, ..]| wrong).collect();
+        for (index, &width) in (2..).step_by(3).zip(&self.float_widths) {
+            let triple @ [_, actual, poison] =
+                [index, index + 1, index + 2].map(|index| columns.result(index));
+            for row in rows_where(triple, |[nominal, actual, poison]| nominal ^ actual | poison) {
+                let actual = Value::new(Bits::new(width, actual[row]), Bits::new(width, poison[row]), true);
+                tally.work += INSTRUCTION_COST;
+                match columns
+                    .allowed(index, row)
+                    .filter(|allowed| compare::violates(allowed, &actual).is_zero())
+                {
+                    Some(allowed) => {
+                        tally.worst_ulps =
+                            compare::errors(&allowed, &actual).chain(tally.worst_ulps).reduce(f64::max)
+                    }
+                    None => suspects.push(row),
+                }
+            }
+        }
+        suspects.into_iter().try_for_each(|row| {
+            let mut case = Case::default();
+            for (index, unit) in self.units.iter().enumerate() {
+                case.inputs
+                    .registers
+                    .insert(unit.name, vec![ApInt::new(unit.width, columns.variable(index)[row].into())]);
+            }
+            case.inputs.garbage = garbage.map(|word| ApInt::new(64, word.into())).to_vec();
+            self.checker.judge_alone(case, tally)
+        })
+    }
+}
+
+/// The rows in which `f` is not zero. Mostly there are none, which one quick pass tells.
+fn rows_where([a, b, c]: [&[u64]; 3], f: impl Fn([u64; 3]) -> u64 + Copy) -> impl Iterator<Item = usize> {
+    let values = a.iter().zip(b).zip(c).map(move |((&a, &b), &c)| f([a, b, c]));
+    let count = if values.clone().fold(0, |any, value| any | value) == 0 { 0 } else { a.len() };
+    values.take(count).enumerate().filter(|&(_, value)| value != 0).map(|(row, _)| row)
+}
+
+fn worst(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(f64::max)
+}
+
+/// An environment whose registers and garbage are variables. Whatever else is read makes the tape fail.
+struct Variables<'v> {
+    formula: &'v Formula,
+    units: &'v [Unit],
+    estimates: Estimates,
+}
+
+impl Environment for Variables<'_> {
+    fn register(&self, unit: Unit, _: usize) -> Bits {
+        if self.units.contains(&unit) {
+            self.formula.unknown(&format!("${}", unit.name), &[], unit.width)
+        } else {
+            Bits::zero(unit.width)
+        }
+    }
+
+    fn byte(&self, _: u32, _: &Bits) -> Bits {
+        self.formula.unknown("memory", &[], 8)
+    }
+
+    fn garbage(&self, index: usize, width: u32) -> Bits {
+        let word = self.formula.unknown(&format!("garbage {}", index % GARBAGE_WORDS), &[], 64);
+        (1..width.div_ceil(64)).fold(word.clone(), |all, _| all.concat(&word)).zext(width)
+    }
+
+    fn opaque(&self, _: &str, _: &[&Bits], width: u32) -> Bits {
+        self.formula.unknown("opaque", &[], width)
+    }
+
+    fn estimates(&self) -> Estimates {
+        self.estimates
+    }
+}

@@ -1,0 +1,103 @@
+//! Inputs by the column.
+
+use fastrand::Rng;
+use gisel_interp::{Bits, Choices, Environment, Formula, Generic, Inputs, Program, Settings, Tape, Unit};
+use gisel_mir::ApInt;
+use gisel_verify::{Checker, TestOptions};
+
+use crate::function;
+
+struct Variables(Formula);
+
+impl Environment for Variables {
+    fn register(&self, unit: Unit, _: usize) -> Bits {
+        self.0.unknown(unit.name.as_str(), &[], unit.width)
+    }
+
+    fn byte(&self, _: u32, _: &Bits) -> Bits {
+        Bits::zero(8)
+    }
+
+    fn garbage(&self, _: usize, width: u32) -> Bits {
+        Bits::zero(width)
+    }
+}
+
+#[test]
+fn a_tape_computes_what_single_runs_do() {
+    let halves = "%x:_(<2 x s16>) = G_BITCAST %a; %y:_(<2 x s16>) = G_BITCAST %b";
+    let wide = "%x:_(s64) = G_MERGE_VALUES %a, %b; %y:_(s64) = G_MERGE_VALUES %b, %a";
+    let words = "%x:_(s32) = COPY %a; %y:_(s32) = COPY %b";
+    let operations = [
+        "G_FADD %x, %y",
+        "G_FDIV %x, %y",
+        "G_FMA %x, %y, %x",
+        "G_FSQRT %x",
+        "G_FMINNUM %x, %y",
+        "G_FFLOOR %x",
+        "G_FEXP2 %x",
+        "G_SMULH %x, %y",
+        "G_SDIV %x, %y",
+        "G_FSHL %x, %y, %x",
+        "G_SADDSAT %x, %y",
+        "G_CTLZ %x",
+        "G_SMULFIXSAT %x, %y, 5",
+    ];
+    let tests = ["G_FCMP floatpred(ule), %x, %y", "G_IS_FPCLASS %x, 411", "G_ICMP intpred(slt), %x, %y"];
+    let (mut rng, mut settings) = (Rng::with_seed(1), Settings::default());
+    settings.choices = Choices::Made;
+    for (operands, ty, condition) in
+        [(halves, "<2 x s16>", "<2 x s1>"), (words, "s32", "s1"), (wide, "s64", "s1")]
+    {
+        for (ty, operation) in
+            operations.map(|it| (ty, it)).into_iter().chain(tests.map(|it| (condition, it)))
+        {
+            let function = function(&format!("{operands}; %r:_({ty}) = {operation}"));
+            let (program, variables) = (Program::new(&function, &Generic), Variables(Formula::for_columns()));
+            let result = program.run(&variables, settings).outputs[0].value.bits().clone();
+            let tape = Tape::new(
+                &variables.0,
+                &["a", "b"].map(|name| variables.0.unknown(name, &[], 32)),
+                &[result],
+            )
+            .unwrap();
+            let mut columns = tape.columns();
+            let edges = [0, 1, 0x8000_0000, 0x7f80_0000, 0x7f80_0001, 0x7ff0_0000, 0x7c00_7c01, u32::MAX];
+            for index in 0..2 {
+                columns
+                    .variable(index)
+                    .fill_with(|| if rng.bool() { rng.u32(..) } else { edges[rng.usize(..8)] }.into());
+            }
+            columns.run().unwrap();
+            for row in 0..gisel_interp::Columns::ROWS {
+                let mut inputs = Inputs::default();
+                for (index, name) in ["a", "b"].into_iter().enumerate() {
+                    inputs
+                        .registers
+                        .insert(name.into(), vec![ApInt::new(32, columns.variable(index)[row].into())]);
+                }
+                let alone = program.run(&inputs, settings).outputs[0].value.bits().to_u64();
+                assert_eq!(Some(columns.result(0)[row]), alone, "{ty} {operation} {inputs:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_exhaustive_check_finds_the_one_wrong_input() {
+    let root = "%n:_(s20) = G_TRUNC %a; %f:_(s32) = G_UITOFP %n; %s:_(s32) = G_FSQRT %f";
+    let original = function(&format!("{root}; %r:_(s32) = COPY %s"));
+    let needle = function(&format!(
+        "{root}; %k:_(s20) = G_CONSTANT i20 77777; %m:_(s20) = G_MUL %n, %k; %c:_(s1) = G_ICMP intpred(eq), %m, %j; \
+         %r:_(s32) = G_SELECT %c, %f, %s"
+    ).replace("%k:", "%j:_(s20) = G_CONSTANT i20 1; %k:"));
+    let mut options = TestOptions::default();
+    options.samples = 50;
+    let check =
+        |candidate| Checker::new(&original, candidate, &Generic).test_exhaustively(&options, &|_, _| {});
+    assert_eq!(check(&original).to_string(), "tested on 1048576 inputs, exhaustively");
+    let wrong = check(&needle).refutation().expect("77777 has an inverse").case.inputs.registers[&"a".into()]
+        [0]
+    .low_u64();
+    assert_eq!(wrong * 77777 % (1 << 20), 1);
+}

@@ -1,0 +1,125 @@
+//! What sets one processor's instructions apart from another's.
+//!
+//! This goes by the processor's features, and never by what the tables say: they are what is checked.
+
+use gisel_mir::{Function, Inst, Symbol};
+
+/// The generations, by their instruction sets.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Generation {
+    Si,
+    Ci,
+    Vi,
+    Gfx9,
+    Gfx10,
+    Gfx11,
+}
+
+use Generation::*;
+
+#[derive(Clone, Copy)]
+pub(super) struct Hardware {
+    /// `None` for one that has the instructions of all, and the faults of none.
+    generation: Option<Generation>,
+    pub wave_lanes: usize,
+    pub has_reduced_trig_range: bool,
+    /// `None` if that is not known.
+    pub has_trap_handler: Option<bool>,
+    pub has_architected_sgprs: bool,
+    /// Whether work-group ids and flat addresses of private memory are computed, which is not modelled.
+    pub has_clusters: bool,
+    pub has_aperture_registers: bool,
+    pub is_hsa: bool,
+    pub has_os: bool,
+    has_dpp: bool,
+    has_row_share: bool,
+    has_16_bits: bool,
+}
+
+impl Hardware {
+    pub const ANY: Hardware = Hardware {
+        generation: None,
+        wave_lanes: 64,
+        has_reduced_trig_range: false,
+        has_trap_handler: None,
+        has_architected_sgprs: false,
+        has_clusters: false,
+        has_aperture_registers: false,
+        is_hsa: false,
+        has_os: false,
+        has_dpp: true,
+        has_row_share: true,
+        has_16_bits: true,
+    };
+
+    pub fn with(has: &dyn Fn(&str) -> bool) -> Hardware {
+        let newest_first = [
+            ("gfx11-insts", Gfx11),
+            ("gfx10-insts", Gfx10),
+            ("gfx9-insts", Gfx9),
+            ("gfx8-insts", Vi),
+            ("ci-insts", Ci),
+        ];
+        let generation = newest_first.into_iter().find(|(feature, _)| has(feature)).map_or(Si, |it| it.1);
+        let is_wave32 = !has("wavefrontsize64") && (has("wavefrontsize32") || generation >= Gfx10);
+        Hardware {
+            generation: Some(generation),
+            wave_lanes: if is_wave32 { 32 } else { 64 },
+            has_reduced_trig_range: has("trig-reduced-range"),
+            has_trap_handler: Some(has("trap-handler") && has("os-amdhsa")),
+            has_architected_sgprs: has("architected-sgprs"),
+            has_clusters: has("clusters") || has("globally-addressable-scratch"),
+            has_aperture_registers: has("aperture-regs"),
+            is_hsa: has("os-amdhsa"),
+            has_os: ["os-amdhsa", "os-amdpal", "os-mesa3d"].into_iter().any(has),
+            has_dpp: has("dpp"),
+            has_row_share: generation >= Gfx10 || has("gfx90a-insts"),
+            has_16_bits: has("16-bit-insts"),
+        }
+    }
+
+    /// Whether this is a real processor, whose calling convention is therefore known.
+    pub fn is_known(self) -> bool {
+        self.generation.is_some()
+    }
+
+    pub fn is_si(self) -> bool {
+        self.generation == Some(Si)
+    }
+
+    /// The name of what `inst` needs, if this processor lacks that.
+    pub fn missing_instruction(self, function: &Function, inst: Inst) -> Option<String> {
+        let generation = self.generation?;
+        let name = function.intrinsic(inst).map_or(function.opcode(inst).name(), Symbol::as_str);
+        let first_source = function.source_regs(inst).next();
+        let is_short = first_source.is_some_and(|reg| function.ty(reg).element_bits() == 16);
+        let (exists, form) = match name.trim_start_matches("llvm.amdgcn.") {
+            "update.dpp" | "mov.dpp" if !self.has_dpp => (false, ""),
+            "update.dpp" | "mov.dpp" => match function.sources(inst).iter().find_map(|it| it.as_imm())? {
+                0x130..=0x13f => (generation < Gfx10, " with a shift of the whole wave"),
+                0x142 | 0x143 => (generation < Gfx10, " with row_bcast"),
+                0x150..=0x15f => (self.has_row_share, " with row_share"),
+                0x160..=0x16f => (generation >= Gfx10, " with row_xmask"),
+                _ => (true, ""),
+            },
+            "G_AMDGPU_MAD_U64_U32" | "G_AMDGPU_MAD_I64_I32" => (generation >= Ci, ""),
+            "perm" | "ds.permute" | "ds.bpermute" => (generation >= Vi, ""),
+            "permlane16" | "permlanex16" | "mov.dpp8" | "S_DENORM_MODE" => (generation >= Gfx10, ""),
+            "permlane64" => (generation >= Gfx11, ""),
+            // From VI on it is the legalizer's job to expand it.
+            "rsq.clamp" => (generation < Vi || function.header.flag("legalized") != Some(true), ""),
+            "G_AMDGPU_FMIN_LEGACY" | "G_AMDGPU_FMAX_LEGACY" => (generation < Vi, ""),
+            "fmed3" | "G_AMDGPU_FMED3" | "G_AMDGPU_SMED3" | "G_AMDGPU_UMED3" if is_short => {
+                (generation >= Gfx9, " of 16 bits")
+            }
+            "rcp" | "rsq" | "sqrt" | "log" | "exp2" | "sin" | "cos" | "fract" | "frexp.mant"
+            | "frexp.exp" | "div.fixup" | "class"
+                if is_short =>
+            {
+                (self.has_16_bits, " of 16 bits")
+            }
+            _ => (true, ""),
+        };
+        (!exists).then(|| format!("{name}{form}"))
+    }
+}
