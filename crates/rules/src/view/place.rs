@@ -51,6 +51,7 @@ pub(super) fn describe(item: &Item) -> Option<(&'static str, Span)> {
         Item::AddressSpace { span, .. } => ("an address space", *span),
         Item::Opcodes(names, ..) => ("an opcode", names.first()?.span),
         Item::Rename(name, _) => ("an opcode", name.span),
+        Item::Meaning(names, _) => ("the meaning of an opcode", names.first()?.span),
         Item::Combine(names, _) => ("a switch of a combine", names.first()?.span),
         Item::Spelling(names, _) | Item::Keys(names, _) => ("a spelling", names.first()?.span),
         Item::Variants(name, _) => ("an `intrinsic` line", name.span),
