@@ -78,8 +78,8 @@ fn the_expansions_of_exact_operations_are_exact() {
         for (ty, x, y) in [("s32", "$vgpr0", "$vgpr1"), ("s64", "$vgpr0_vgpr1", "$vgpr2_vgpr3")] {
             let body =
                 format!("%x:_({ty}) = COPY {x}; %y:_({ty}) = COPY {y}; %r:_({ty}) = {opcode}; {x} = COPY %r");
-            // llc's root of a double depends on a better estimate than the hardware promises.
-            let cure = if (opcode, ty) == ("G_FSQRT %x", "s64") { "--rules sound" } else { "" };
+            // llc's root and quotient of doubles are not, next to a tie: see testdata/faults/ties.mir.
+            let cure = if opcode.starts_with("G_F") && ty == "s64" { "--rules sound" } else { "" };
             let (status, report) =
                 gisel(&format!("verify - --strict --samples 400 --mcpu {cpu} {cure}"), &function(&body));
             assert_eq!(status, 0, "{report}");

@@ -17,6 +17,12 @@ const CASES: &[Case] = &[
         ("nuw", [Some(1), Some(0)]),
     ),
     (
+        "DropsFastMathFlags",
+        ("G_FNEG", "legalFor(<4 x s16>); moreElementsToNextPow2(0)"),
+        "%0:_(<3 x s16>) = COPY $r0; %9:_(<3 x s16>) = nnan G_FNEG %0; RET %9",
+        ("nnan", [Some(1), Some(0)]),
+    ),
+    (
         "MasksKnownZeros",
         ("G_ADD", "legalFor(s32)"),
         "%0:_(s8) = COPY $r0; %1:_(s32) = G_ZEXT %0; %2:_(s32) = G_OR %1, %1; %3:_(s16) = G_TRUNC %2; %9:_(s32) = G_ZEXT %3; RET %9",
