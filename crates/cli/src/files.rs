@@ -4,11 +4,36 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use gisel_mir::{Diagnostic, Module};
+use gisel_simulator::input;
+
 /// Large enough that a file takes few system calls.
 pub const BUFFER_BYTES: usize = 1 << 16;
 
-/// The given paths, with each folder replaced by the `.mir` files in it and below it, in order.
-pub fn mir_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+/// The contents of a file.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Source, Diagnostic> {
+        Ok(Source { name: path.display().to_string(), bytes: input::read_bytes(path, Module::MAX_BYTES)? })
+    }
+}
+
+/// The given paths, with each folder replaced by its files of MIR and LLVM IR, of which it must have some.
+pub fn inputs(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let found = with_extensions(paths, &["mir", "ll", "bc"])?;
+    match paths.first().filter(|_| found.is_empty()) {
+        Some(folder) => Err(io::Error::other(format!("{} holds no .mir, .ll or .bc file", folder.display()))),
+        None => Ok(found),
+    }
+}
+
+/// The given paths, with each folder replaced by the files of these kinds in it and below it, in order.
+pub fn with_extensions(paths: &[PathBuf], extensions: &[&str]) -> io::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -19,13 +44,13 @@ pub fn mir_files(paths: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
         for entry in fs::read_dir(path)? {
             let entry = entry?;
             if entry.file_type()?.is_dir()
-                || entry.path().extension().is_some_and(|extension| extension == "mir")
+                || entry.path().extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
             {
                 inside.push(entry.path());
             }
         }
         inside.sort();
-        found.extend(mir_files(&inside)?);
+        found.extend(with_extensions(&inside, extensions)?);
     }
     Ok(found)
 }

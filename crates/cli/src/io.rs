@@ -6,7 +6,7 @@ use std::path::Path;
 use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::input;
 
-use crate::files;
+use crate::files::{self, Source};
 
 /// The standard streams: the process's own, or buffers when a test runs the command.
 pub struct Io<'a> {
@@ -40,19 +40,19 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Io<'_> {
-    /// The name and the text of a file, or of standard input for `-`.
-    pub fn read_text(&mut self, path: &Path) -> Result<(String, String)> {
-        Ok(if path == Path::new("-") {
-            ("<stdin>".to_owned(), input::read_stream("<stdin>", &mut self.stdin, 0, Module::MAX_BYTES)?)
-        } else {
-            (path.display().to_string(), input::read_file(path, Module::MAX_BYTES)?)
-        })
+    /// The contents of a file, or of standard input for `-`.
+    pub fn read_source(&mut self, path: &Path) -> Result<Source> {
+        if path != Path::new("-") {
+            return Ok(Source::read(path)?);
+        }
+        let name = "<stdin>".to_owned();
+        Ok(Source { bytes: input::read_stream_bytes(&name, &mut self.stdin, 0, Module::MAX_BYTES)?, name })
     }
 
-    /// A `.mir` file, or standard input for `-`.
+    /// A file that can only be MIR, or standard input for `-`.
     pub fn read_module(&mut self, path: &Path) -> Result<Module> {
-        let (name, text) = self.read_text(path)?;
-        Ok(Module::split(&name, text)?)
+        let Source { name, bytes } = self.read_source(path)?;
+        Ok(Module::split(&name, input::text(&name, bytes)?)?)
     }
 
     /// Replaces a file, whole or not at all, or writes to standard output for `-`.

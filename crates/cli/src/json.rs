@@ -7,6 +7,7 @@ use gisel_rules::{Answer, Query, Rule, Table};
 use serde::Serialize;
 
 use crate::io::{Io, Result};
+use crate::llc::Fault;
 
 /// Prints `document`, with the keys of each object in alphabetical order.
 pub fn print(io: &mut Io, document: impl Serialize) -> Result<()> {
@@ -75,5 +76,17 @@ impl AnswerJson {
             with: answer.with.map(|name| name.as_str()),
             rule: answer.rule.zip(table).map(|(rule, table)| table.rule(rule).into()),
         }
+    }
+}
+
+#[derive(Serialize)]
+pub struct FaultJson<'a> {
+    stage: &'static str,
+    reason: &'a str,
+}
+
+impl<'a> From<&'a Fault> for FaultJson<'a> {
+    fn from(fault: &'a Fault) -> FaultJson<'a> {
+        FaultJson { stage: fault.stage, reason: &fault.cause }
     }
 }

@@ -1,21 +1,22 @@
 //! `gisel legalize`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::{BeyondLlc, FailureKind};
-use gisel_mir::{Module, Style};
+use gisel_mir::{Diagnostic, Style};
 use gisel_simulator::{Job, Unlegalized};
 use indexmap::IndexSet;
 use regex_lite::Regex;
 
+use crate::input::{Input, Turn, take_turns};
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 use crate::show;
-use crate::stats::{self, Stats};
+use crate::stats::{Ranking, Stats};
 
 /// The name under which llc's legalizer makes its remarks.
 const REMARK_SOURCE: &str = "gisel-legalize";
@@ -23,10 +24,10 @@ const REMARK_SOURCE: &str = "gisel-legalize";
 #[derive(clap::Args)]
 #[command(after_help = "As in llc, a long option also works with one dash: -mcpu=gfx900.")]
 pub struct Args {
-    /// The MIR file, or - for standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
-    /// Where to write the result. A file is replaced only if all goes well
+    /// Files of MIR or LLVM IR, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// Where to write the result; for several inputs, a folder. A file is replaced only if all goes well
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// With 1, a function that cannot be legalized is an error. With 0 or 2, it is marked failedISel
@@ -41,7 +42,7 @@ pub struct Args {
     /// Print the seconds spent parsing, legalizing and printing, summed over all threads
     #[arg(long)]
     time_passes: bool,
-    /// Count the steps of each rule and combine, and show the rules that were never used
+    /// Rank the rules and combines by their steps over all inputs, and show the rules that were never used
     #[arg(long)]
     stats: bool,
     #[command(flatten)]
@@ -110,15 +111,46 @@ impl FirstFailure {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let mut options = args.subtarget.options();
-    options.settings.extend(args.llc.run_pass.clone().map(|pass| ("run-pass".to_owned(), pass)));
-    let simulator = args.jobs.limit(args.subtarget.simulator()?.options(options));
-    let (name, text) = io.read_text(&args.file)?;
-    let start = Instant::now();
-    let module = Module::split(&name, text)?;
+    if args.subtarget.each_subtarget().len() > 1 && !args.stats {
+        return Err(
+            Diagnostic::new("legalize takes one processor and one release, except with --stats").into()
+        );
+    }
+    let simulator = |subtarget: &SubtargetArgs| {
+        let mut options = subtarget.options();
+        options.settings.extend(args.llc.run_pass.clone().map(|pass| ("run-pass".to_owned(), pass)));
+        Ok(args.jobs.limit(subtarget.simulator()?.options(options)))
+    };
+    let (mut ranking, mut times) = (Ranking::default(), None);
+    let status = take_turns(&args.paths, &args.subtarget, simulator, io, |turn, io| {
+        legalize(&turn, &args, &mut ranking, &mut times, io)
+    })?;
+    if args.stats && times.is_some() {
+        ranking.print(io)?;
+    }
+    for (name, time) in ["parse", "legalize", "print"].iter().zip(times.iter().flatten()) {
+        if args.time_passes {
+            writeln!(io.stderr, "{name} {:.6}", time.as_secs_f64())?;
+        }
+    }
+    Ok(status)
+}
+
+/// Legalizes one file, and adds to the `ranking` and the `times` of all.
+fn legalize(
+    turn: &Turn,
+    args: &Args,
+    ranking: &mut Ranking,
+    times: &mut Option<[Duration; 3]>,
+    io: &mut Io,
+) -> Result<Status> {
+    let output = args.output_for(turn)?;
+    let source = io.read_source(turn.path)?;
+    let (name, start) = (source.name.clone(), Instant::now());
+    let Input { module, simulator, untranslated, .. } = turn.reader.read(source)?;
     let split_time = start.elapsed();
     let first_failure = FirstFailure::default();
-    let results = simulator.map_each_function(&module, |job| process(job, &args, &first_failure))?;
+    let results = simulator.map_each_function(&module, |job| process(job, args, &first_failure))?;
     let mut outcomes = Vec::with_capacity(results.len());
     for (document, result) in module.documents().iter().zip(results) {
         outcomes.push(match result {
@@ -130,29 +162,67 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         });
     }
 
-    if outcomes.is_empty() {
+    if outcomes.is_empty() && untranslated.is_empty() {
         writeln!(io.stderr, "warning: {name} holds no function")?;
     }
-    let status = report(&outcomes, &args, io)?;
-    if status == Status::Fine {
-        let mut parts = [module.ir().text()].into_iter().chain(outcomes.iter().map(|outcome| &*outcome.text));
-        io.write(&args.output, |out| parts.try_for_each(|part| out.write_all(part.as_bytes())))?;
+    let mut status = report(&outcomes, args, io)?;
+    for function in &untranslated {
+        let error = Diagnostic::new(format!("{name}: `{}` fails: {}", function.name, function.cause));
+        match args.global_isel_abort {
+            1 => status = io.report_unread(error.into_unsupported()),
+            _ => io.warn(error),
+        }
+    }
+    if let Some(output) = output.filter(|_| status == Status::Fine) {
+        let texts = outcomes.iter().map(|it| &*it.text).chain(untranslated.iter().map(|it| &*it.text));
+        let mut parts = [module.ir().text()].into_iter().chain(texts);
+        io.write(&output, |out| parts.try_for_each(|part| out.write_all(part.as_bytes())))?;
     }
     if args.stats {
         let simulator = simulator.reading(&module);
-        let subtargets =
-            module.documents().iter().map(|document| Ok(simulator.subtarget_for(&module, document)?));
-        let subtargets = subtargets.collect::<Result<Vec<_>>>()?;
-        stats::print(outcomes.iter().zip(&subtargets).map(|(outcome, it)| (&outcome.stats, it.table())), io)?;
-    }
-    if args.time_passes {
-        let stages = [("parse", split_time), ("legalize", Duration::ZERO), ("print", Duration::ZERO)];
-        for (stage, (name, before)) in stages.into_iter().enumerate() {
-            let time = before + outcomes.iter().map(|outcome| outcome.times[stage]).sum();
-            writeln!(io.stderr, "{name} {:.6}", time.as_secs_f64())?;
+        for (outcome, document) in outcomes.iter().zip(module.documents()) {
+            ranking.add(&outcome.stats, &simulator.subtarget_for(&module, document)?);
         }
     }
+    let times = times.get_or_insert_default();
+    times[0] += split_time;
+    outcomes
+        .iter()
+        .flat_map(|it| it.times.into_iter().enumerate())
+        .for_each(|(stage, time)| times[stage] += time);
     Ok(status)
+}
+
+impl Args {
+    /// Where a file's result goes, if anywhere. Those of several files go into a folder.
+    fn output_for(&self, turn: &Turn) -> Result<Option<PathBuf>> {
+        let is_stdout = self.output.as_os_str() == "-";
+        if !self.output.is_dir() && turn.title.is_empty() {
+            return Ok(Some(self.output.clone()));
+        }
+        if is_stdout && self.stats {
+            return Ok(None);
+        }
+        if is_stdout || self.subtarget.each_subtarget().len() > 1 {
+            let help =
+                "`-o FOLDER` writes a file for each, and `--stats` alone ranks the rules over all of them";
+            return Err(Diagnostic::new("the results of several inputs need a place each")
+                .with_help(help)
+                .into());
+        }
+        // A folder keeps its layout. Files that are named keep their paths, since two may share a name.
+        let inside = match &self.paths[..] {
+            [folder] if folder.is_dir() => turn.path.strip_prefix(folder).unwrap_or(turn.path),
+            _ => turn.path,
+        };
+        let mut path = self.output.clone();
+        path.extend(inside.components().filter(|part| matches!(part, Component::Normal(_))));
+        if path.extension().is_none_or(|extension| extension != "mir") {
+            path.add_extension("mir");
+        }
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        Ok(Some(path))
+    }
 }
 
 fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {

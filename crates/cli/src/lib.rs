@@ -1,15 +1,19 @@
 //! The `gisel` command line. Each command has a file.
 
+mod asm;
 mod check;
+mod compile;
 mod completions;
 mod diff;
 mod explain;
 mod export;
 mod files;
+mod input;
 mod io;
 mod json;
 mod legalize;
 mod lint;
+mod llc;
 mod options;
 mod query;
 mod report;
@@ -37,8 +41,10 @@ use crate::files::BUFFER_BYTES;
     after_help = "Exit status: 0 fine; 1 a function failed, or a check found something; 2 bad input or usage."
 )]
 enum Command {
-    /// Legalize a MIR file, as `llc -run-pass=legalizer` does
+    /// Legalize a file of MIR or LLVM IR, as `llc -run-pass=legalizer` does
     Legalize(legalize::Args),
+    /// Legalize, and let llc finish: the assembly, or what it costs
+    Asm(asm::Args),
     /// Run the RUN lines and FileCheck directives of tests
     Check(check::Args),
     /// Write an HTML page that shows what becomes of each opcode at each type
@@ -67,6 +73,7 @@ impl Command {
     fn run(self, io: &mut Io) -> Result<Status> {
         match self {
             Command::Legalize(args) => legalize::run(args, io),
+            Command::Asm(args) => asm::run(args, io),
             Command::Check(args) => check::run(args, io),
             Command::Report(args) => report::run(args, io),
             Command::Explain(args) => explain::run(args, io),

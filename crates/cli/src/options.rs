@@ -29,6 +29,16 @@ pub struct SubtargetArgs {
     /// The release of LLVM: 22 or 23 [default: 22, unless only 23 can read the input]
     #[arg(long, value_name = "RELEASE", value_delimiter = ',', action = clap::ArgAction::Set)]
     pub llvm: Vec<u32>,
+    /// Disregard each function's own target-cpu and target-features, as a list of processors does
+    #[arg(long)]
+    pub ignore_attributes: bool,
+    /// The llc that reads LLVM IR and makes machine code [default: llc-22 or llc-23, then llc]
+    #[arg(long, value_name = "PROGRAM")]
+    pub llc: Option<PathBuf>,
+    /// How long llc may work without printing anything
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, hide_short_help = true)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    pub llc_timeout: u32,
     /// The optimization level. At 0 only constants are shared, and known bits look less far
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = 0..=3)]
     pub level: i64,
@@ -75,6 +85,7 @@ impl SubtargetArgs {
             [release] => simulator.llvm(release),
             _ => return Err(Diagnostic::new("this command takes one release of LLVM, not a list")),
         };
+        simulator = if self.ignore_attributes { simulator.ignoring_attributes() } else { simulator };
         simulator = self.mattr.iter().fold(simulator, |simulator, switches| simulator.features(switches));
         self.rules.iter().try_fold(simulator, |simulator, rules| with_rules(simulator, rules))
     }
@@ -82,17 +93,37 @@ impl SubtargetArgs {
     /// A name and a simulator for each processor of `--mcpu a,b`, or of `default` without that option.
     /// Each comes once for each release of `--llvm 22,23`. The functions' own processors are disregarded.
     pub fn simulators(&self, default: &str) -> Result<Vec<(String, Simulator)>, Diagnostic> {
-        if self.llvm.len() > 1 {
-            let mut all = Vec::new();
-            for (release, args) in self.each_release() {
-                let named = |(cpu, simulator)| (format!("{cpu} {release}").trim().to_owned(), simulator);
-                all.extend(args.simulators(default)?.into_iter().map(named));
-            }
-            return Ok(all);
-        }
-        let simulator = self.simulator()?.ignoring_attributes();
-        let names = self.mcpu.as_deref().unwrap_or(default).split(',').map(str::trim);
-        Ok(names.map(|name| (name.to_owned(), simulator.clone().cpu(name))).collect())
+        let mcpu = Some(self.mcpu.as_deref().unwrap_or(default).to_owned());
+        let each = SubtargetArgs { mcpu, ignore_attributes: true, ..self.clone() }.each_subtarget();
+        each.into_iter().map(|(name, args)| Ok((name, args.simulator()?))).collect()
+    }
+
+    /// A name and these options for each processor of `--mcpu a,b` and each release of `--llvm 22,23`.
+    pub fn each_subtarget(&self) -> Vec<(String, SubtargetArgs)> {
+        let cpus: Vec<&str> = self.mcpu.as_deref().unwrap_or_default().split(',').map(str::trim).collect();
+        let releases = if self.llvm.len() > 1 {
+            self.each_release().collect()
+        } else {
+            vec![(String::new(), self.clone())]
+        };
+        let ignore_attributes = self.ignore_attributes || cpus.len() > 1;
+        let one = |cpu: &str, (release, args): &(String, SubtargetArgs)| {
+            let mcpu = args.mcpu.as_ref().map(|_| cpu.to_owned());
+            (
+                format!("{cpu} {release}").trim().to_owned(),
+                SubtargetArgs { mcpu, ignore_attributes, ..args.clone() },
+            )
+        };
+        releases.iter().flat_map(|release| cpus.iter().map(move |cpu| one(cpu, release))).collect()
+    }
+
+    /// What llc must be told of these options, but for the processor.
+    pub fn llc_flags(&self) -> Vec<String> {
+        let named = self.mtriple.iter().map(|triple| ("mtriple", triple.clone())).chain(self.settings());
+        (named.chain(self.mattr.iter().map(|switches| ("mattr", switches.clone()))))
+            .map(|(name, value)| format!("-{name}={value}"))
+            .chain((self.level != 2).then(|| format!("-O{}", self.level)))
+            .collect()
     }
 
     /// A name and these options for each release of `--llvm`.
@@ -105,6 +136,7 @@ impl SubtargetArgs {
         let single = [
             ("mcpu", self.mcpu.clone()),
             ("mtriple", self.mtriple.clone()),
+            ("llc", self.llc.as_ref().map(|it| it.display().to_string())),
             ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),
             ("allow-ginsert-as-artifact", self.allow_ginsert_as_artifact.map(|it| it.to_string())),
         ];
@@ -114,7 +146,8 @@ impl SubtargetArgs {
             .chain(self.llvm.iter().map(|release| format!("--llvm={release}")))
             .chain(self.mattr.iter().map(|switches| format!("--mattr={switches}")))
             .chain(self.rules.iter().map(|rules| format!("--rules={}", rules.display())))
-            .chain((self.level == 0).then(|| "-O0".to_owned()))
+            .chain(self.ignore_attributes.then(|| "--ignore-attributes".to_owned()))
+            .chain((self.level != 2).then(|| format!("-O{}", self.level)))
             .collect()
     }
 

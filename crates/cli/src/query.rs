@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use console::{Color, Term};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use console::Color;
 use gisel_mir::{AtomicOrdering, Diagnostic, Dialect, Properties, op, parse_type};
 use gisel_rules::{Action, Answer, MemDesc, Query};
 use gisel_simulator::{Simulator, Subtarget};
-use gisel_workbench::{Link, Probe, ProbeOutcome};
+use gisel_workbench::{Frame, Link, Probe, ProbeOutcome};
 use serde::Serialize;
 
 use crate::io::{Io, Result, Status};
@@ -14,8 +15,6 @@ use crate::json::{self, AnswerJson, QueryJson};
 use crate::options::SubtargetArgs;
 use crate::show::{self, Paint};
 
-/// The width of output that goes to no terminal.
-const WIDTH: usize = 160;
 const NARROWEST_COLUMN: usize = 24;
 const GUTTER: &str = " │ ";
 
@@ -27,15 +26,11 @@ pub struct Args {
     /// A type for each type index, such as s32, p1 or '<3 x s16>'
     #[arg(value_name = "TYPE")]
     types: Vec<String>,
-    /// The type in memory [default: the first type]
-    #[arg(long, value_name = "TYPE")]
-    memory: Option<String>,
-    /// The alignment of the access in bytes [default: its size, rounded up to a power of two]
-    #[arg(long, value_name = "BYTES")]
-    align: Option<u32>,
-    /// Make a load or store atomic
-    #[arg(long)]
-    atomic: bool,
+    #[command(flatten)]
+    access: Access,
+    /// Where the probe's values come from and go
+    #[arg(long, value_parser = frame(), default_value = "registers")]
+    frame: Frame,
     /// Print the function that asks this query, and stop
     #[arg(long, conflicts_with = "json")]
     mir: bool,
@@ -47,6 +42,35 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     subtarget: SubtargetArgs,
+}
+
+// The memory access of a query.
+#[derive(clap::Args)]
+pub struct Access {
+    /// The type in memory [default: the first type]
+    #[arg(long, value_name = "TYPE")]
+    memory: Option<String>,
+    /// The alignment of the access in bytes [default: its size, rounded up to a power of two]
+    #[arg(long, value_name = "BYTES")]
+    align: Option<u32>,
+    /// Make a load or store atomic
+    #[arg(long)]
+    atomic: bool,
+}
+
+/// Reads the value of `--frame`.
+pub fn frame() -> impl TypedValueParser<Value = Frame> {
+    PossibleValuesParser::new([Frame::Registers, Frame::Memory].map(Frame::name))
+        .map(|name| if name == Frame::Memory.name() { Frame::Memory } else { Frame::Registers })
+}
+
+/// Says what the counts above include.
+pub fn print_frame(frame: Frame, io: &mut Io) -> Result<()> {
+    let meaning = match frame {
+        Frame::Memory => "the loads of the inputs and the stores of the results count",
+        _ => "some vectors come unpacked, which --frame memory makes them pay for",
+    };
+    Ok(writeln!(io.stdout, "{}", Paint::of(io).dim(format!("frame: {}; {meaning}", frame.name())))?)
 }
 
 struct Column {
@@ -61,8 +85,9 @@ type Line = (String, Option<Color>);
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (mut columns, mut asked) = (Vec::new(), None);
     for (name, simulator) in args.subtarget.simulators(show::GENERATIONS)? {
-        let subtarget = args.subtarget_of(&simulator)?;
-        let probe = Probe::new(&subtarget, asked.insert(args.query(subtarget.dialect())?))?;
+        let subtarget = args.access.subtarget(&simulator, &args.opcode, &args.types)?;
+        let query = asked.insert(args.access.query(subtarget.dialect(), &args.opcode, &args.types)?);
+        let probe = Probe::in_frame(&subtarget, query, args.frame)?;
         if args.mir {
             write!(io.stdout, "{}", probe.mir())?;
             return Ok(Status::Fine);
@@ -72,10 +97,13 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     }
     if args.json {
         let results = columns.iter().map(Column::json).collect();
-        json::print(io, ResultsJson { query: asked.map(QueryJson::from), results })?;
+        json::print(
+            io,
+            ResultsJson { query: asked.map(QueryJson::from), frame: args.frame.name(), results },
+        )?;
     } else {
-        let terminal = io.stdout_is_terminal.then(|| Term::stdout().size().1);
-        side_by_side(&columns, args.width.or(terminal).map_or(WIDTH, usize::from), io)?;
+        side_by_side(&columns, show::width(args.width, io), io)?;
+        print_frame(args.frame, io)?;
     }
     Ok(if columns.iter().any(|column| column.outcome.failure.is_some()) {
         Status::Found
@@ -84,10 +112,14 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     })
 }
 
-impl Args {
+impl Access {
+    pub fn is_given(&self) -> bool {
+        self.memory.is_some() || self.align.is_some() || self.atomic
+    }
+
     /// A later release is taken if only that can read the query.
-    fn subtarget_of(&self, simulator: &Simulator) -> Result<Arc<Subtarget>> {
-        let reads = |subtarget: &Arc<Subtarget>| self.query(subtarget.dialect()).is_ok();
+    pub fn subtarget(&self, simulator: &Simulator, opcode: &str, types: &[String]) -> Result<Arc<Subtarget>> {
+        let reads = |subtarget: &Arc<Subtarget>| self.query(subtarget.dialect(), opcode, types).is_ok();
         let oldest = simulator.subtarget()?;
         if reads(&oldest) {
             return Ok(oldest);
@@ -99,9 +131,10 @@ impl Args {
             .unwrap_or(oldest))
     }
 
-    fn query(&self, dialect: &Dialect) -> Result<Query> {
-        let opcode = show::opcode(dialect, &self.opcode)?;
-        let types = self.types.iter().map(|ty| Ok(parse_type(ty, dialect)?)).collect::<Result<Vec<_>>>()?;
+    /// The query that an opcode and its types spell, with this access.
+    pub fn query(&self, dialect: &Dialect, opcode: &str, types: &[String]) -> Result<Query> {
+        let opcode = show::opcode(dialect, opcode)?;
+        let types = types.iter().map(|ty| Ok(parse_type(ty, dialect)?)).collect::<Result<Vec<_>>>()?;
         let signature = opcode.signature();
         if types.len() != signature.num_types() {
             let wanted = show::counted(signature.num_types(), "type");
@@ -110,8 +143,7 @@ impl Args {
         }
         let query = Query::new(opcode, &types);
         if !opcode.is(Properties::LOAD | Properties::STORE) {
-            let has_access = self.memory.is_some() || self.align.is_some() || self.atomic;
-            return if has_access {
+            return if self.is_given() {
                 Err(Diagnostic::new(format!("{opcode} accesses no memory")).into())
             } else {
                 Ok(query)
@@ -196,7 +228,8 @@ impl Column {
 fn side_by_side(columns: &[Column], width: usize, io: &mut Io) -> Result<()> {
     let (paint, gutter) = (Paint::of(io), GUTTER.chars().count());
     let limit = ((width + gutter) / columns.len()).saturating_sub(gutter).max(NARROWEST_COLUMN);
-    let wrapped = |lines: Vec<Line>| lines.iter().flat_map(|line| wrap(line, limit)).collect::<Vec<Line>>();
+    let wrap = |(text, colour): Line| show::wrap(&text, limit).into_iter().map(move |line| (line, colour));
+    let wrapped = |lines: Vec<Line>| lines.into_iter().flat_map(wrap).collect::<Vec<Line>>();
     let columns: Vec<[Vec<Line>; 3]> = columns.iter().map(|column| column.sections().map(wrapped)).collect();
     let widest = |column: &[Vec<Line>; 3]| column.iter().flatten().map(|line| line.0.chars().count()).max();
     let widths: Vec<usize> = columns.iter().filter_map(widest).collect();
@@ -217,25 +250,10 @@ fn side_by_side(columns: &[Column], width: usize, io: &mut Io) -> Result<()> {
     Ok(())
 }
 
-/// Breaks a line at blanks outside vector types, and indents what follows.
-fn wrap((text, colour): &Line, width: usize) -> Vec<Line> {
-    let indent = text.len() - text.trim_start().len();
-    let (mut lines, mut line) = (Vec::new(), " ".repeat(indent));
-    for word in text.replace(" x ", "\0x\0").split_whitespace() {
-        if line.trim().is_empty() {
-            line += word;
-        } else if line.chars().count() + 1 + word.chars().count() <= width {
-            line.extend([" ", word]);
-        } else {
-            lines.push(std::mem::replace(&mut line, " ".repeat(indent + 4) + word));
-        }
-    }
-    lines.into_iter().chain([line]).map(|line| (line.replace('\0', " "), *colour)).collect()
-}
-
 #[derive(Serialize)]
 struct ResultsJson<'a> {
     query: Option<QueryJson>,
+    frame: &'static str,
     results: Vec<ColumnJson<'a>>,
 }
 

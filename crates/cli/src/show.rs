@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use console::{Alignment, Color, Style, measure_text_width, pad_str};
+use console::{Alignment, Color, Style, Term, measure_text_width, pad_str};
 use gisel_mir::{Diagnostic, Dialect, Opcode, Properties};
 use gisel_rules::{Action, Answer, Rule, unknown_name};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish};
@@ -12,6 +12,9 @@ use crate::io::{Io, Result};
 
 /// The processors that a command compares when `--mcpu` names none.
 pub const GENERATIONS: &str = "si,vi,gfx9";
+
+/// The width of output that goes to no terminal.
+const WIDTH: usize = 160;
 
 /// The opcode with rules that `name` stands for. Case and the `G_` do not matter.
 pub fn opcode(dialect: &Dialect, name: &str) -> Result<Opcode> {
@@ -41,6 +44,27 @@ pub fn progress_bar(io: &Io) -> impl Fn(usize, usize) + Sync + use<> {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
     }
+}
+
+/// How many characters a line may have: those `wanted`, or else as many as the terminal has.
+pub fn width(wanted: Option<u16>, io: &Io) -> usize {
+    wanted.or_else(|| io.stdout_is_terminal.then(|| Term::stdout().size().1)).map_or(WIDTH, usize::from)
+}
+
+/// Breaks a line at blanks outside vector types, and indents what follows.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let indent = text.len() - text.trim_start().len();
+    let (mut lines, mut line) = (Vec::new(), " ".repeat(indent));
+    for word in text.replace(" x ", "\0x\0").split_whitespace() {
+        if line.trim().is_empty() {
+            line += word;
+        } else if line.chars().count() + 1 + word.chars().count() <= width {
+            line.extend([" ", word]);
+        } else {
+            lines.push(std::mem::replace(&mut line, " ".repeat(indent + 4) + word));
+        }
+    }
+    lines.into_iter().chain([line]).map(|line| line.replace('\0', " ")).collect()
 }
 
 /// `1 rule`, `2 rules`.

@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gisel_legalizer::{Combine, Event, Observer, Task, TaskResult};
 use gisel_mir::{Function, Opcode};
-use gisel_rules::{RuleId, Table};
+use gisel_rules::RuleId;
+use gisel_simulator::Subtarget;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::io::{Io, Result};
@@ -34,35 +36,73 @@ impl Observer for Stats {
     }
 }
 
-/// Sums functions by the place of each rule, because they may have different subtargets.
-pub fn print<'a>(functions: impl Iterator<Item = (&'a Stats, &'a Table)>, io: &mut Io) -> Result<()> {
-    let (mut rules, mut combines) = (BTreeMap::new(), BTreeMap::new());
-    let (mut met, mut unmet) = (FxHashSet::default(), BTreeSet::new());
-    for (stats, table) in functions {
-        let new = stats.opcodes.iter().filter(|&&opcode| met.insert((std::ptr::from_ref(table), opcode)));
+/// The steps of many functions. Rules are summed by their places, because subtargets may differ.
+#[derive(Default)]
+pub struct Ranking {
+    /// For a file and a line: the use and the text of the rule.
+    rules: BTreeMap<(String, usize), (Use, String)>,
+    combines: BTreeMap<&'static str, Use>,
+    /// The opcodes that came up under each subtarget.
+    met: Vec<(Arc<Subtarget>, FxHashSet<Opcode>)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Use {
+    steps: usize,
+    functions: usize,
+}
+
+impl Use {
+    fn add(&mut self, steps: usize) {
+        self.steps += steps;
+        self.functions += usize::from(steps > 0);
+    }
+}
+
+impl Ranking {
+    pub fn add(&mut self, stats: &Stats, subtarget: &Arc<Subtarget>) {
+        let known =
+            self.met.iter().position(|(known, _)| Arc::ptr_eq(known, subtarget)).unwrap_or_else(|| {
+                self.met.push((subtarget.clone(), FxHashSet::default()));
+                self.met.len() - 1
+            });
+        let (table, met) = (subtarget.table(), &mut self.met[known].1);
+        let new = stats.opcodes.iter().filter(|&&opcode| met.insert(opcode));
         let listed = new.flat_map(|&opcode| table.rules(opcode)).map(|rule| (rule, &0));
-        for (&rule, steps) in listed.chain(&stats.rules) {
+        for (&rule, &steps) in listed.chain(&stats.rules) {
             let rule = table.rule(rule);
-            rules.entry((rule.file(), rule.line())).or_insert((0, rule)).0 += steps;
+            let entry = self.rules.entry((rule.file().to_owned(), rule.line()));
+            entry.or_insert_with(|| (Use::default(), rule.to_string())).0.add(steps);
         }
         stats
             .combines
             .iter()
-            .for_each(|(combine, steps)| *combines.entry(combine.name()).or_insert(0) += steps);
-        if unmet.is_empty() {
-            unmet.extend(table.opcodes().into_iter().map(Opcode::name));
-        }
+            .for_each(|(combine, &steps)| self.combines.entry(combine.name()).or_default().add(steps));
     }
-    met.iter().for_each(|(_, opcode)| _ = unmet.remove(opcode.name()));
 
-    let rules = rules.into_values().map(|(steps, rule)| (steps, show::place(rule), rule.to_string()));
-    let combines = combines.into_iter().map(|(name, steps)| (steps, "combine".to_owned(), name.to_owned()));
-    let mut counted: Vec<_> = rules.chain(combines).collect();
-    counted.sort_by_key(|&(steps, ..)| Reverse(steps));
-    let steps = |steps: usize| if steps == 0 { "never".to_owned() } else { steps.to_string() };
-    let rows = counted.into_iter().map(|(count, place, text)| vec![steps(count), place, text]);
-    let heading = ["steps", "origin", "rule"].map(str::to_owned).to_vec();
-    show::table(io.stderr, &[heading].into_iter().chain(rows).collect::<Vec<_>>(), &[0])?;
-    let unmet = Vec::from_iter(unmet);
-    Ok(writeln!(io.stderr, "{} never came up: {}", show::counted(unmet.len(), "opcode"), unmet.join(" "))?)
+    pub fn print(self, io: &mut Io) -> Result<()> {
+        let rules =
+            self.rules.into_iter().map(|((file, line), (used, text))| (used, format!("{file}:{line}"), text));
+        let combines =
+            self.combines.into_iter().map(|(name, used)| (used, "combine".to_owned(), name.to_owned()));
+        let mut counted: Vec<_> = rules.chain(combines).collect();
+        counted.sort_by_key(|(used, ..)| Reverse(used.steps));
+        let rows = counted.into_iter().map(|(Use { steps, functions }, place, text)| match steps {
+            0 => vec!["never".to_owned(), String::new(), place, text],
+            _ => vec![steps.to_string(), functions.to_string(), place, text],
+        });
+        let heading = ["steps", "functions", "origin", "rule"].map(str::to_owned).to_vec();
+        show::table(io.stderr, &[heading].into_iter().chain(rows).collect::<Vec<_>>(), &[0, 1])?;
+
+        let all = self.met.iter().flat_map(|(subtarget, _)| subtarget.table().opcodes());
+        let mut unmet: BTreeSet<&str> = all.map(Opcode::name).collect();
+        self.met.iter().flat_map(|(_, met)| met).for_each(|opcode| _ = unmet.remove(opcode.name()));
+        let unmet = Vec::from_iter(unmet);
+        Ok(writeln!(
+            io.stderr,
+            "{} never came up: {}",
+            show::counted(unmet.len(), "opcode"),
+            unmet.join(" ")
+        )?)
+    }
 }

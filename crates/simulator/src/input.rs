@@ -8,19 +8,24 @@ use gisel_mir::Diagnostic;
 
 /// The text of a file of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: usize) -> Result<String, Diagnostic> {
+    text(&path.display().to_string(), read_bytes(path, limit)?)
+}
+
+/// The contents of a file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
     let name = path.display().to_string();
     let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
     let (size, file) = opened.map_err(|cause| unreadable(&name, &cause))?;
-    read_stream(&name, file, size, limit)
+    read_stream_bytes(&name, file, size, limit)
 }
 
-/// The text of a stream of at most `limit` bytes, of which `known_size` are sure to come.
-pub fn read_stream(
+/// The contents of a stream of at most `limit` bytes, of which `known_size` are sure to come.
+pub fn read_stream_bytes(
     name: &str,
     stream: impl Read,
     known_size: u64,
     limit: usize,
-) -> Result<String, Diagnostic> {
+) -> Result<Vec<u8>, Diagnostic> {
     let too_large = || Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20));
     if known_size > limit as u64 {
         return Err(too_large());
@@ -30,6 +35,11 @@ pub fn read_stream(
     if bytes.len() > limit {
         return Err(too_large());
     }
+    Ok(bytes)
+}
+
+/// The contents of the file `name` as text.
+pub fn text(name: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
     String::from_utf8(bytes).map_err(|error| {
         let at = error.utf8_error().valid_up_to();
         Diagnostic::at(

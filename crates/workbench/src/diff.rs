@@ -1,14 +1,14 @@
 //! Compares two subtargets, on the universe or on a file.
 
-use gisel_legalizer::{Event, Task};
-use gisel_mir::{Diagnostic, Function, Module, Opcode};
+use gisel_legalizer::{Event, Legalizer, Task};
+use gisel_mir::{Diagnostic, Function, Module, Opcode, Operand};
 use gisel_rules::{Answer, Query, Table};
 use gisel_simulator::{Simulator, Subtarget};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sweep::sweep;
-use crate::{Probe, Progress, Universe, instruction_count};
+use crate::{Frame, Probe, Progress, Universe, instruction_count};
 
 /// A query that two subtargets treat differently. Each pair is before, then after.
 #[derive(Clone, Debug)]
@@ -20,6 +20,15 @@ pub struct QueryChange {
     pub answers: [Answer; 2],
     /// The instruction counts of its probe; `None` where that fails.
     pub counts: [Option<usize>; 2],
+    /// Whether both sides make the very same function of its probe.
+    pub is_code_same: bool,
+}
+
+impl QueryChange {
+    /// Whether the action or the instruction count differs.
+    pub fn differs(&self) -> bool {
+        self.counts[0] != self.counts[1] || !are_alike(self.answers)
+    }
 }
 
 /// One function under two simulators. Each pair is before, then after.
@@ -43,30 +52,57 @@ pub fn diff_universe(
     opcodes: &[Opcode],
     progress: Progress,
 ) -> (Vec<QueryChange>, usize) {
+    let compared = diff_queries(sides, &queries_of(sides, opcodes), Frame::Registers, progress);
+    let total = compared.len();
+    (compared.into_iter().filter(QueryChange::differs).collect(), total)
+}
+
+/// What either side's universe asks about `opcodes`, or with none about all opcodes.
+pub fn queries_of(sides: [&Subtarget; 2], opcodes: &[Opcode]) -> Vec<Query> {
     let universes = sides.map(Universe::new);
     let mut opcodes: IndexSet<Opcode> = opcodes.iter().copied().collect();
     if opcodes.is_empty() {
         opcodes.extend(universes.iter().flat_map(Universe::opcodes));
     }
     let of_opcode = |&opcode| universes.iter().flat_map(move |universe| universe.candidates(opcode));
-    let queries = Vec::from_iter(opcodes.iter().flat_map(of_opcode).collect::<IndexSet<Query>>());
-    let compared = sweep(
-        &queries,
-        progress,
-        || sides.map(Subtarget::legalizer),
-        |legalizers, query| {
-            let probe = Probe::new(sides[1], query).ok()?;
-            let counts = legalizers.each_mut().map(|legalizer| probe.clone().run(legalizer).count());
-            Some(QueryChange {
-                query: *query,
-                answers: sides.map(|side| resolved(side.table(), query)),
-                counts,
-            })
-        },
-    );
-    let total = compared.len();
-    let differs = |it: &QueryChange| it.counts[0] != it.counts[1] || !are_alike(it.answers);
-    (compared.into_iter().filter(differs).collect(), total)
+    Vec::from_iter(opcodes.iter().flat_map(of_opcode).collect::<IndexSet<Query>>())
+}
+
+/// Compares the sides on each of `queries` that has a probe.
+pub fn diff_queries(
+    sides: [&Subtarget; 2],
+    queries: &[Query],
+    frame: Frame,
+    progress: Progress,
+) -> Vec<QueryChange> {
+    let compare = |legalizers: &mut [Legalizer; 2], query: &Query| {
+        let probe = Probe::in_frame(sides[1], query, frame).ok()?;
+        let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run(legalizer));
+        Some(QueryChange {
+            query: *query,
+            answers: sides.map(|side| resolved(side.table(), query)),
+            counts: outcomes.each_ref().map(|outcome| outcome.count()),
+            is_code_same: is_code_same(&outcomes[0].function, &outcomes[1].function),
+        })
+    };
+    sweep(queries, progress, || sides.map(Subtarget::legalizer), compare)
+}
+
+/// Whether two descendants of one function have the same instructions on the same registers.
+fn is_code_same(a: &Function, b: &Function) -> bool {
+    let is_same = |x: &Operand, y: &Operand| match (*x, *y) {
+        (Operand::Reg(x), Operand::Reg(y)) => x == y && (a.ty(x), a.reg_name(x)) == (b.ty(y), b.reg_name(y)),
+        (Operand::Int(x), Operand::Int(y)) => a.int(x) == b.int(y),
+        (Operand::ShuffleMask(x), Operand::ShuffleMask(y)) => a.shuffle_mask(x) == b.shuffle_mask(y),
+        (Operand::WideFloat(..), _) => a.float_bits(*x) == b.float_bits(*y),
+        _ => x == y,
+    };
+    a.insts().count() == b.insts().count()
+        && a.insts().zip(b.insts()).all(|(x, y)| {
+            (a.opcode(x), a.flags(x), a.memory(x)) == (b.opcode(y), b.flags(y), b.memory(y))
+                && a.operands(x).len() == b.operands(y).len()
+                && a.operands(x).iter().zip(b.operands(y)).all(|(x, y)| is_same(x, y))
+        })
 }
 
 /// Legalizes each function of `module` under both simulators.
@@ -82,8 +118,14 @@ pub fn diff_universe(
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
 pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<FunctionChange>, Diagnostic> {
-    let sides = sides.map(|side| side.reading(module));
-    let [before, after] = sides.each_ref().map(|side| {
+    diff_modules(sides.map(|side| (side, module)))
+}
+
+/// The same, with a module for each side, as when llc translates one file for two processors. A function
+/// that only one of them has is left out.
+pub fn diff_modules(sides: [(&Simulator, &Module); 2]) -> Result<Vec<FunctionChange>, Diagnostic> {
+    let sides = sides.map(|(side, module)| (side.reading(module), module));
+    let [before, after] = sides.each_ref().map(|(side, module)| {
         side.map_each_function(module, |mut job| {
             let (mut asked, mut seen) = (IndexMap::<Query, usize>::new(), FxHashSet::default());
             let outcome = job.observe(&mut |_: &Function, event| {
@@ -96,8 +138,12 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
             (outcome.ok().map(|()| instruction_count(job.function)), asked)
         })
     });
-    let runs = module.documents().iter().zip(before?.into_iter().zip(after?));
-    runs.map(|(document, (before, after))| {
+    let [(old, old_module), (new, new_module)] = &sides;
+    let mut after: FxHashMap<_, _> =
+        new_module.documents().iter().zip(after?).map(|run| (run.0.name(), run)).collect();
+    let runs =
+        old_module.documents().iter().zip(before?).filter_map(|run| Some((after.remove(run.0.name())?, run)));
+    runs.map(|((twin, after), (document, before))| {
         let unread = before.as_ref().err().or(after.as_ref().err()).cloned();
         if let Some(error) = unread.as_ref().filter(|error| !error.is_unsupported()) {
             return Err(error.clone());
@@ -108,8 +154,7 @@ pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<Functi
             let most = asked.entry(query).or_default();
             *most = times.max(*most);
         }
-        let subtargets =
-            [sides[0].subtarget_for(module, document)?, sides[1].subtarget_for(module, document)?];
+        let subtargets = [old.subtarget_for(old_module, document)?, new.subtarget_for(new_module, twin)?];
         let answers = |query| subtargets.each_ref().map(|side| resolved(side.table(), &query));
         let actions = asked.into_iter().map(|(query, times)| (query, answers(query), times));
         let actions = actions.filter(|&(_, answers, _)| !are_alike(answers)).collect();

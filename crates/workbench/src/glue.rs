@@ -1,11 +1,32 @@
 //! How values enter and leave a probe.
 //!
-//! A type that no register holds travels as it would in a call: a scalar in the low bits of a wider
+//! In registers, a type that none of them holds travels as it would in a call: a scalar in the low bits of a wider
 //! one, and a vector lane by lane. The artifact combines remove most of that glue.
 
 use gisel_mir::op::*;
-use gisel_mir::{Builder, Dst, Opcode, Reg, Type};
+use gisel_mir::{Builder, Dst, Inst, MemFlags, MemOperand, Opcode, Reg, Type};
 use gisel_simulator::{Convention, Subtarget};
+
+/// Where a probe's values come from and go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Frame {
+    /// Registers. A vector such as `<4 x s8>` takes one for each lane, so nothing has to unpack it.
+    #[default]
+    Registers,
+    /// Memory, where every vector is packed. The loads and stores count as part of the code.
+    Memory,
+}
+
+impl Frame {
+    /// `registers` or `memory`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Frame::Registers => "registers",
+            Frame::Memory => "memory",
+        }
+    }
+}
 
 /// Builds the code around a probed instruction.
 pub(crate) struct Glue<'f> {
@@ -13,20 +34,39 @@ pub(crate) struct Glue<'f> {
     convention: Convention,
     exit: Opcode,
     next_word: u32,
+    /// The type of the pointers to the values, if those are in memory.
+    pointer: Option<Type>,
 }
 
 impl<'f> Glue<'f> {
-    pub fn new(builder: Builder<'f>, subtarget: &Subtarget) -> Glue<'f> {
+    pub fn new(builder: Builder<'f>, subtarget: &Subtarget, frame: Frame) -> Glue<'f> {
         let convention = *subtarget.convention();
         let exit = subtarget
             .dialect()
             .opcode(convention.exit())
             .unwrap_or_else(|| Opcode::machine(convention.exit()));
-        Glue { builder, convention, exit, next_word: 0 }
+        let pointer =
+            (frame == Frame::Memory).then(|| subtarget.dialect().pointer(convention.address_space()));
+        Glue { builder, convention, exit, next_word: 0, pointer }
     }
 
-    /// A new value that comes from physical registers.
+    /// A new value that comes from the frame.
     pub fn input(&mut self, ty: Type) -> Reg {
+        let Some(pointer) = self.pointer else { return self.in_registers(ty) };
+        let address = self.in_registers(pointer);
+        let load = self.builder.inst(G_LOAD, &[ty.into()], &[address.into()]);
+        self.access(load, MemFlags::LOAD, ty);
+        self.builder.function.reg(load, 0)
+    }
+
+    fn access(&mut self, inst: Inst, flags: MemFlags, ty: Type) {
+        let align = ty.bytes().next_power_of_two().into();
+        self.builder
+            .function
+            .set_memory(inst, &[MemOperand::new(flags, ty, align, self.convention.address_space())]);
+    }
+
+    fn in_registers(&mut self, ty: Type) -> Reg {
         let (word, carrier) = (Type::scalar(self.convention.word_bits()), self.carrier(ty));
         let words = ty.bits().div_ceil(word.bits());
         // Some processors want tuples to start at an even register.
@@ -45,14 +85,22 @@ impl<'f> Glue<'f> {
             _ if ty != carrier => (G_TRUNC, carrier, 1),
             _ => (G_MERGE_VALUES, word, words),
         };
-        let parts: Vec<Reg> = (0..count).map(|_| self.input(part)).collect();
+        let parts: Vec<Reg> = (0..count).map(|_| self.in_registers(part)).collect();
         self.builder.value(opcode, ty, &parts)
     }
 
-    /// Ends the block with an instruction that uses `results`.
+    /// Ends the block with `results` back in the frame.
     pub fn exit(&mut self, results: &[Reg]) {
         let mut kept = Vec::new();
-        results.iter().for_each(|&result| self.output(result, &mut kept));
+        for &result in results {
+            let Some(pointer) = self.pointer else {
+                self.output(result, &mut kept);
+                continue;
+            };
+            let address = self.in_registers(pointer);
+            let store = self.builder.inst(G_STORE, &[], &[result.into(), address.into()]);
+            self.access(store, MemFlags::STORE, self.builder.function.ty(result));
+        }
         self.builder.keep(self.exit, &[], &kept);
     }
 

@@ -28,10 +28,13 @@ mod trace;
 mod universe;
 pub mod verification;
 
-pub use diff::{FunctionChange, QueryChange, diff_module, diff_universe};
+pub use diff::{
+    FunctionChange, QueryChange, diff_module, diff_modules, diff_queries, diff_universe, queries_of,
+};
 pub use explanation::{ExplainedStep, Explanation, explain};
 pub use export::{ExportForm, export};
 pub use gisel_simulator::Convention;
+pub use glue::Frame;
 pub use lint::{Finding, LintReport, lint};
 pub use outcome::{Link, ProbeOutcome, instruction_count};
 pub use probe::Probe;

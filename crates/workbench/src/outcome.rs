@@ -6,7 +6,7 @@ use gisel_mir::{Function, Inst, Properties, Symbol, op};
 use gisel_rules::{Action, Answer, Query};
 use indexmap::IndexMap;
 
-use crate::Trace;
+use crate::{Frame, Trace};
 
 /// A [`Probe`](crate::Probe) after legalization.
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ pub struct ProbeOutcome {
     pub trace: Trace,
     /// How many instructions the probe had.
     pub(crate) inputs: usize,
+    pub(crate) frame: Frame,
 }
 
 /// One query of a [chain](ProbeOutcome::chain).
@@ -80,7 +81,8 @@ impl ProbeOutcome {
         links.into_values().collect()
     }
 
-    /// What became of the probed instruction: the final code, without the probe's own.
+    /// What became of the probed instruction: the final code, without the probe's own. The loads and
+    /// stores of a [`Frame::Memory`] stay, since the rules may split them.
     pub fn code(&self) -> Vec<String> {
         self.own_code().map(|inst| self.function.display_inst(inst)).collect()
     }
@@ -93,7 +95,10 @@ impl ProbeOutcome {
     }
 
     fn own_code(&self) -> impl Iterator<Item = Inst> {
-        self.function.insts().filter(|&inst| inst == self.inst || inst.index() >= self.inputs)
+        let is_access = |inst| self.function.is(inst, Properties::LOAD | Properties::STORE);
+        self.function.insts().filter(move |&inst| {
+            inst == self.inst || inst.index() >= self.inputs || self.frame == Frame::Memory && is_access(inst)
+        })
     }
 }
 

@@ -9,14 +9,14 @@ use gisel_mir::{
 use gisel_rules::Query;
 use gisel_simulator::Subtarget;
 
-use crate::glue::Glue;
+use crate::glue::{Frame, Glue};
 use crate::{ProbeOutcome, Trace};
 
 /// How many bytes a probed `G_MEMCPY` or `G_MEMSET` covers.
 const BLOCK_BYTES: u32 = 16;
 
-/// A function with one instruction of interest. Its inputs come from physical registers, and its
-/// results are implicit uses of the last instruction. Printed, it is a file that llc accepts too.
+/// A function with one instruction of interest. Its inputs come from a [`Frame`], and its
+/// results go back there. Printed, it is a file that llc accepts too.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Probe {
@@ -24,12 +24,18 @@ pub struct Probe {
     pub function: Function,
     /// The instruction that the query is about.
     pub inst: Inst,
+    frame: Frame,
 }
 
 impl Probe {
     /// Builds the probe of `query`. Fails if the verifier refuses those types, or if the opcode
     /// needs something from an IR module.
     pub fn new(subtarget: &Subtarget, query: &Query) -> Result<Probe, Diagnostic> {
+        Probe::in_frame(subtarget, query, Frame::Registers)
+    }
+
+    /// The same, with the values in `frame`.
+    pub fn in_frame(subtarget: &Subtarget, query: &Query, frame: Frame) -> Result<Probe, Diagnostic> {
         let (opcode, wanted) = (query.opcode, query.opcode.signature().num_types());
         if !Probe::supports(query) {
             return Err(Diagnostic::new(format!("{opcode} cannot be built from types alone")));
@@ -39,14 +45,14 @@ impl Probe {
         }
         let mut function = Function::new("probe");
         function.set_dialect(subtarget.dialect());
-        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);
+        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget, frame);
         let (results, sources) = operands(&mut glue, query);
         let inst = place(&mut glue, query, &results, sources);
         let results: Vec<Reg> = glue.builder.function.defs(inst).collect();
         glue.exit(&results);
         function.set_memory(inst, &accesses(query));
         verify(&function, subtarget.dialect()).map_err(|fault| Diagnostic::new(fault.message))?;
-        Ok(Probe { function, inst })
+        Ok(Probe { function, inst, frame })
     }
 
     /// The function as a short `.mir` file.
@@ -67,7 +73,7 @@ impl Probe {
             observer.event(function, event);
         };
         let failure = legalizer.observe(&mut self.function, &mut both).err();
-        ProbeOutcome { function: self.function, inst: self.inst, failure, trace, inputs }
+        ProbeOutcome { function: self.function, inst: self.inst, failure, trace, inputs, frame: self.frame }
     }
 
     fn supports(query: &Query) -> bool {

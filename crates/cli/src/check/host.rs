@@ -4,10 +4,12 @@ use std::ffi::OsStr;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{fs, panic};
 
 use gisel_filecheck::Output;
 use gisel_mir::Module;
+use gisel_simulator::{Simulator, Target};
 
 pub(super) struct Host<'a> {
     /// The real llc, if it is under test.
@@ -15,11 +17,26 @@ pub(super) struct Host<'a> {
     pub(super) rules: &'a [PathBuf],
 }
 
+/// The programs that a RUN line can call. `llc-23` is the llc of that release.
+pub(super) fn tools() -> &'static [String] {
+    static TOOLS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let releases = Simulator::new(Target::amdgpu()).releases().unwrap_or_default();
+        let versioned = releases.into_iter().map(|release| format!("llc-{release}"));
+        ["llc".to_owned()].into_iter().chain(versioned).chain(["gisel".to_owned()]).collect()
+    });
+    &TOOLS
+}
+
 impl gisel_filecheck::Host for Host<'_> {
     fn run(&self, name: &str, args: &[String], stdin: &[u8]) -> io::Result<Output> {
         match (name, self.llc, args) {
             ("llc", Some(llc), _) => spawn(llc, args, stdin),
             ("llc", None, _) => Ok(self.in_process("legalize", args, stdin)),
+            // The llc under test may be of another release than the one that the line asks for.
+            (_, Some(_), _) if name != "gisel" => spawn(name.as_ref(), args, stdin),
+            _ if let Some(release) = name.strip_prefix("llc-") => {
+                Ok(self.in_process("legalize", &[&[format!("--llvm={release}")], args].concat(), stdin))
+            }
             (_, _, [command, args @ ..]) if command != "check" => Ok(self.in_process(command, args, stdin)),
             _ => Err(io::Error::other("a RUN line needs a command, and it cannot be `check`")),
         }

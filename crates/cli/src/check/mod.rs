@@ -55,7 +55,7 @@ enum Problem {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let tests = files::mir_files(&args.paths)?;
+    let tests = files::with_extensions(&args.paths, &["mir"])?;
     let scratch = tempfile::tempdir()?;
     let outcomes: Vec<Outcome> = args.jobs.install(|| {
         let outcomes = tests.par_iter().enumerate().map(|(index, path)| {
@@ -118,7 +118,11 @@ impl Test<'_> {
     }
 
     fn script<'a>(&'a self, text: &'a str) -> std::result::Result<Script<'a>, gisel_filecheck::Error> {
-        Script::parse(Source::new(&self.name, text), &["llc", "gisel"], &self.temporary)
+        Script::parse(
+            Source::new(&self.name, text),
+            &host::tools().iter().map(String::as_str).collect::<Vec<_>>(),
+            &self.temporary,
+        )
     }
 
     /// The lines that check one of `prefixes`, and those that may prepare their files. With no

@@ -12,15 +12,17 @@ use gisel_simulator::Job;
 use gisel_workbench::{ExplainedStep, explain};
 use rayon::iter::Either;
 
-use self::json::ExplainJson;
+use self::json::{ExplainJson, FunctionJson};
+use crate::input::{Input, take_turns};
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 use crate::show::Paint;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The MIR file, or - for standard input
-    file: PathBuf,
+    /// Files of MIR or LLVM IR, folders, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
     /// Explain only this function
     #[arg(short, long, value_name = "NAME")]
     function: Option<String>,
@@ -37,12 +39,37 @@ pub struct Args {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let (simulator, module) = (args.jobs.limit(args.subtarget.simulator()?), io.read_module(&args.file)?);
-    let names = module.documents().iter().map(|document| document.name());
-    if let Some(wanted) = args.function.as_deref().filter(|&wanted| !names.clone().any(|name| name == wanted))
-    {
-        return Err(unknown_name("function", wanted, names).into());
+    let (mut functions, mut names) = (Vec::new(), Vec::new());
+    let simulator = |it: &SubtargetArgs| Ok(args.jobs.limit(it.simulator()?));
+    let status = take_turns(&args.paths, &args.subtarget, simulator, io, |turn, io| {
+        let input = turn.reader.open(turn.path, io)?;
+        names.extend(input.module.documents().iter().map(|document| document.name().to_owned()));
+        let (reports, status) = explain_file(&input, &args, io)?;
+        let mut texts = Vec::new();
+        reports.into_iter().for_each(|report| report.either(|it| functions.push(it), |it| texts.push(it)));
+        if !texts.is_empty() {
+            turn.announce(io)?;
+            write!(io.stdout, "{}", texts.join("\n"))?;
+        }
+        Ok(status)
+    })?;
+    if status == Status::BadInput && names.is_empty() {
+        return Ok(status);
     }
+    if let Some(wanted) = args.function.as_ref().filter(|wanted| !names.contains(wanted)) {
+        return Err(unknown_name("function", wanted, names.iter().map(String::as_str)).into());
+    }
+    if args.json {
+        crate::json::print(io, ExplainJson { functions })?;
+    }
+    Ok(status)
+}
+
+/// A function's explanation, as JSON or as text.
+type Report = Either<FunctionJson, String>;
+
+fn explain_file(input: &Input, args: &Args, io: &mut Io) -> Result<(Vec<Report>, Status)> {
+    let Input { simulator, module, .. } = input;
     let paint = Paint::of(io);
     let is_wanted =
         |document: &Document| args.function.as_deref().is_none_or(|wanted| wanted == document.name());
@@ -57,7 +84,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         (report, failure.is_some())
     };
     let results =
-        simulator.map_each_function(&module, |job| is_wanted(job.document).then(|| explain_wanted(job)))?;
+        simulator.map_each_function(module, |job| is_wanted(job.document).then(|| explain_wanted(job)))?;
     let (mut reports, mut status) = (Vec::new(), Status::Fine);
     for (_, result) in module.documents().iter().zip(results).filter(|(document, _)| is_wanted(document)) {
         match result {
@@ -69,19 +96,7 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
             Err(error) => status = status.max(io.report_unread(error)),
         }
     }
-    if args.json {
-        crate::json::print(
-            io,
-            ExplainJson { functions: reports.into_iter().filter_map(Either::left).collect() },
-        )?;
-    } else {
-        write!(
-            io.stdout,
-            "{}",
-            reports.into_iter().filter_map(Either::right).collect::<Vec<_>>().join("\n")
-        )?;
-    }
-    Ok(status)
+    Ok((reports, status))
 }
 
 struct View<'a> {

@@ -11,6 +11,7 @@ use gisel_rules::unknown_name;
 use gisel_simulator::Unlegalized;
 use values::Notation;
 
+use crate::input::{Input, Reader};
 use crate::io::{Io, Result, Status};
 use crate::options::SubtargetArgs;
 
@@ -21,7 +22,7 @@ const LANES_IN_A_LINE: usize = 8;
 #[derive(clap::Args)]
 #[command(after_help = "Registers and memory that are not given hold zero.")]
 pub struct Args {
-    /// The MIR file, or - for standard input
+    /// A file of MIR or LLVM IR, or - for standard input
     file: PathBuf,
     /// The function to run, if the file has several
     #[arg(long, value_name = "NAME")]
@@ -56,7 +57,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let (simulator, module) = (args.subtarget.simulator()?, io.read_module(&args.file)?);
+    let reader = Reader::new(&args.subtarget, args.subtarget.simulator()?);
+    let Input { simulator, module, .. } = reader.open(&args.file, io)?;
     let document = choose(&module, args.function.as_deref())?;
     let subtarget = simulator.reading(&module).subtarget_for(&module, document)?;
     let mut function = document.parse(subtarget.dialect())?;

@@ -3,7 +3,7 @@
 mod output;
 mod sweep;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::{Simulator, Unlegalized};
@@ -12,17 +12,18 @@ use output::{Reproducer, Tally};
 use rayon::prelude::*;
 
 use crate::Z3;
+use crate::input::take_turns;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Each function is proved, tested, refuted or unchecked. Exit status 1 if any is refuted."
 )]
 pub struct Args {
-    /// The MIR file, or - for standard input
-    #[arg(required_unless_present = "sweep")]
-    file: Option<PathBuf>,
+    /// Files of MIR or LLVM IR, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "sweep")]
+    file: Vec<PathBuf>,
     /// Check only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -64,16 +65,29 @@ pub struct Args {
 type Outcome = std::result::Result<Report, String>;
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let simulator = args.subtarget.simulator()?;
+    if args.file.is_empty() {
+        return run_on(None, &args, &args.subtarget.simulator()?, io);
+    }
+    take_turns(&args.file, &args.subtarget, SubtargetArgs::simulator, io, |turn, io| {
+        let input = turn.reader.open(turn.path, io)?;
+        turn.announce(io)?;
+        let args = Args { subtarget: turn.args.clone(), ..args.clone() };
+        let status = run_on(Some((turn.path, &input.module)), &args, &input.simulator, io)?;
+        Ok(if args.strict && !input.untranslated.is_empty() { Status::Found } else { status })
+    })
+}
+
+/// Checks one file, or else sweeps.
+fn run_on(file: Option<(&Path, &Module)>, args: &Args, simulator: &Simulator, io: &mut Io) -> Result<Status> {
     let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
     let mut verifier = Verifier::new(simulator.target());
     verifier.solver = solver.as_ref().map(|solver| solver as _);
     verifier.options = args.options();
-    let tally = match &args.file {
-        Some(file) => verify_file(file, &args, &simulator, &verifier, io)?,
+    let tally = match file {
+        Some(file) => verify_file(file, args, simulator, &verifier, io)?,
         None => sweep::run(
             args.sweep.as_deref().unwrap_or_default(),
-            &args,
+            args,
             &*simulator.subtarget()?,
             &verifier,
             io,
@@ -98,21 +112,20 @@ impl Args {
 }
 
 fn verify_file(
-    file: &std::path::Path,
+    (file, module): (&Path, &Module),
     args: &Args,
     simulator: &Simulator,
     verifier: &Verifier,
     io: &mut Io,
 ) -> Result<Tally> {
-    let module = io.read_module(file)?;
     let against = args.against.as_deref().map(|path| io.read_module(path)).transpose()?;
     let documents = match (args.function.as_deref(), module.documents()) {
         (None, all @ [_, ..]) => all,
-        (name, _) => std::slice::from_ref(super::run::choose(&module, name)?),
+        (name, _) => std::slice::from_ref(super::run::choose(module, name)?),
     };
-    let simulator = &against.iter().fold(simulator.reading(&module), |it, against| it.reading(against));
-    simulator.check_choice(&module)?;
-    let check = |document| check(document, &module, against.as_ref(), simulator, verifier);
+    let simulator = &against.iter().fold(simulator.reading(module), |it, against| it.reading(against));
+    simulator.check_choice(module)?;
+    let check = |document| check(document, module, against.as_ref(), simulator, verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;
     let outcomes = outcomes.into_iter().collect::<std::result::Result<Vec<Outcome>, Diagnostic>>()?;
 

@@ -85,6 +85,12 @@ impl Module {
         }
     }
 
+    /// Whether `text` starts as LLVM IR does. MIR never does.
+    pub fn is_llvm_ir(text: &[u8]) -> bool {
+        let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n');
+        lines.map(String::from_utf8_lossy).find(|line| !is_filler(line)).is_some_and(|line| opens_ir(&line))
+    }
+
     /// The functions, in the file's order.
     pub fn documents(&self) -> &[Document] {
         &self.documents
@@ -250,10 +256,15 @@ fn content(source: &Source, range: Range<usize>) -> Option<Range<usize>> {
     Some(start..range.end - trailing.take_while(|line| is_filler(line)).map(str::len).sum::<usize>())
 }
 
+fn opens_ir(line: &str) -> bool {
+    let keywords = ["define", "declare", "target", "source_filename", "attributes", "module"];
+    let first = line.split([' ', '\t', '=']).find(|word| !word.is_empty()).unwrap_or_default();
+    first.starts_with([';', '@', '%', '!', '$']) || keywords.contains(&first.trim_end())
+}
+
 fn refuse_ir_file(source: &Source) -> Result<(), Diagnostic> {
-    const OPENINGS: [&str; 8] = [";", "define ", "declare ", "target ", "source_filename", "@", "%", "!"];
     let first = source.lines(0..source.text.len()).find(|&(_, line)| !is_filler(line));
-    match first.filter(|(_, line)| OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))) {
+    match first.filter(|(_, line)| opens_ir(line)) {
         Some((start, _)) => Err(source
             .error(source.rest_of_line(start), "this is LLVM IR, not MIR")
             .with_help(format!(

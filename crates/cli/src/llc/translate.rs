@@ -1,0 +1,94 @@
+//! From LLVM IR to the MIR that the legalizer gets.
+
+use gisel_mir::{Diagnostic, Module};
+
+use super::process::{Ending, Exit};
+use super::{GOES_ON, Llc};
+
+/// A function that GlobalISel gave up on before the legalizer.
+#[derive(Clone)]
+pub struct Untranslated {
+    pub name: String,
+    pub cause: String,
+    /// Its document, which is marked `failedISel`.
+    pub text: String,
+}
+
+impl Untranslated {
+    pub fn warning(&self, file: &str) -> Diagnostic {
+        Diagnostic::new(format!("{file}: `{}` is left out, because {}", self.name, self.cause))
+    }
+}
+
+/// Whether `bytes` are LLVM bitcode, bare or wrapped.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
+impl Llc {
+    /// The MIR of the IR or bitcode that the file `name` holds, and the functions that it lacks.
+    pub fn translate(&self, name: &str, bytes: &[u8]) -> Result<(Module, Vec<Untranslated>), Diagnostic> {
+        let ir = if is_bitcode(bytes) {
+            self.disassemble(name, bytes)?
+        } else {
+            String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
+        };
+        let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
+        let ending =
+            self.run(&self.command(&ir), &options, self.prepared(&ir).as_bytes())?.checked(name, &ir)?;
+
+        let (name, mut kept, mut untranslated) = (format!("{name} as MIR"), String::new(), Vec::new());
+        for text in ending.stdout.split_inclusive("\n...\n") {
+            if !text.lines().any(|line| line.starts_with("failedISel:") && line.ends_with("true")) {
+                kept += text;
+                continue;
+            }
+            for document in Module::split(&name, text)?.documents() {
+                let cause = ending.remark(document.name()).unwrap_or("it gives no reason");
+                let (name, cause) = (document.name().to_owned(), format!("llc cannot translate it: {cause}"));
+                untranslated.push(Untranslated { name, cause, text: text.to_owned() });
+            }
+        }
+        Ok((Module::split(&name, kept)?, untranslated))
+    }
+
+    /// llc prints the module of a MIR file as text, also if it stops before its first pass.
+    fn disassemble(&self, name: &str, bitcode: &[u8]) -> Result<String, Diagnostic> {
+        let triple = self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("-mtriple"));
+        let options: Vec<&str> = triple.chain(["-O0", "-stop-before=pre-isel-intrinsic-lowering"]).collect();
+        let ending = self.run(&[self.program.display().to_string()], &options, bitcode)?.checked(name, "")?;
+        let module = ending.stdout.lines().skip(1).take_while(|line| *line != "...");
+        Ok(module.flat_map(|line| [line.strip_prefix("  ").unwrap_or(line), "\n"]).collect())
+    }
+}
+
+impl Ending {
+    /// This run on `ir`, the text of the file `name`, unless it failed.
+    fn checked(self, name: &str, ir: &str) -> Result<Ending, Diagnostic> {
+        if let Some(cpu) = self.unknown_processor() {
+            return Err(Diagnostic::new(format!(
+                "cannot translate {name}: llc does not know the processor {cpu}"
+            )));
+        }
+        if self.exit == Exit::Fine {
+            return Ok(self);
+        }
+        if let Some((at, message)) = self.syntax_error(ir) {
+            return Err(Diagnostic::at(name, ir, at..at, format!("llc cannot read this: {message}")));
+        }
+        let function =
+            self.last_pass().map(|(_, name)| format!(" (in function: {name})")).unwrap_or_default();
+        let error = Diagnostic::new(format!("cannot translate {name}: {}{function}", self.cause()));
+        Err(if self.exit == Exit::Refused { error } else { error.into_unsupported() })
+    }
+
+    /// The offset in `ir` that a message of the form `<stdin>:LINE:COLUMN: error: ...` points at.
+    fn syntax_error(&self, ir: &str) -> Option<(usize, &str)> {
+        let (place, message) =
+            self.stderr.split_once("<stdin>:")?.1.lines().next()?.split_once(": error: ")?;
+        let (line, column) = place.split_once(':')?;
+        let (line, column) = (line.parse::<usize>().ok()?.checked_sub(1)?, column.parse::<usize>().ok()?);
+        let start: usize = ir.split_inclusive('\n').take(line).map(str::len).sum();
+        Some((ir.floor_char_boundary(start + column.saturating_sub(1)), message))
+    }
+}
