@@ -1,23 +1,73 @@
-//! Turns a legalized function into FileCheck patterns that do not depend on register numbers.
+//! Turns a legalized function into FileCheck patterns, as LLVM's `update_mir_test_checks.py` spells them.
 
 use std::collections::{HashMap, HashSet};
 
 /// The directives for one function, as suffix and pattern.
 pub(super) type Expectation = Vec<(&'static str, String)>;
 
-/// The expectation for each function in a tool's output.
-pub(super) fn of_output(output: &str) -> HashMap<&str, Expectation> {
-    let documents: Vec<(&str, &str)> = output
+/// How a test's directives are to be written.
+pub(super) struct Style {
+    /// Whether the test says that LLVM's script wrote them. They then pin numbers where that script does;
+    /// otherwise they depend on none.
+    is_generated: bool,
+    /// The instruction flags after which the test leaves a result its number, as older scripts do.
+    numbered_flags: HashSet<String>,
+}
+
+impl Style {
+    pub(super) fn of(test: &str) -> Style {
+        let is_generated = test.lines().take(2).any(|line| line.contains("update_mir_test_checks"));
+        let directives = test.lines().filter(|line| is_generated && line.trim_start().starts_with(';'));
+        let (mut numbered, mut named) =
+            (HashSet::from_iter(is_generated.then_some("inbounds")), HashSet::new());
+        for (results, rest) in
+            directives.filter_map(|line| line.split_once(": ")?.1.trim_start().split_once(" = "))
+        {
+            match results.as_bytes() {
+                [b'[', ..] => named.extend(flags(rest)),
+                [b'%', b'0'..=b'9', ..] => numbered.extend(flags(rest).last()),
+                _ => {}
+            }
+        }
+        Style { is_generated, numbered_flags: numbered.difference(&named).map(|it| it.to_string()).collect() }
+    }
+
+    /// The directives for `document`. If the test has one block, they stand in it and leave out its label.
+    pub(super) fn expectation(&self, document: &str, has_one_block: bool) -> Expectation {
+        let name = document.lines().find_map(|line| line.strip_prefix("name:")).unwrap_or_default().trim();
+        let label = ("-LABEL", format!("name: {}", escape(name)));
+        // How far a failed function got is not part of the result.
+        if !self.is_generated
+            && document.lines().any(|line| line.split_whitespace().eq(["failedISel:", "true"]))
+        {
+            return vec![label, ("", "failedISel: true".into())];
+        }
+        let body = document.lines().skip_while(|line| !line.starts_with("body:")).skip(1);
+        let body = body.take_while(|line| line.is_empty() || line.starts_with(' '));
+        let mut body: Vec<&str> = body.skip(usize::from(has_one_block)).collect();
+        while body.pop_if(|line| line.trim().is_empty()).is_some() {}
+        body.drain(..body.iter().take_while(|line| line.trim().is_empty()).count());
+        let margin = body.first().map_or(0, |line| line.len() - line.trim_start().len());
+        let mut variables = Variables::named_after_definitions(&body, self);
+        let directives = body.iter().enumerate().map(|(index, line)| {
+            // The script cuts the margin off a new block's label too, and leaves `.1:`.
+            let cut =
+                line.get(margin..).filter(|_| self.is_generated || line.starts_with(&" ".repeat(margin)));
+            let text = cut.unwrap_or(line.trim_start());
+            let pattern =
+                if line.trim().is_empty() { "{{  $}}".into() } else { variables.pattern(&escape(text)) };
+            (if index == 0 { "" } else { "-NEXT" }, pattern)
+        });
+        [label].into_iter().chain(directives).collect()
+    }
+}
+
+/// The document of each function in a tool's output.
+pub(super) fn documents(output: &str) -> HashMap<&str, &str> {
+    output
         .split("\n---")
         .filter_map(|document| Some((document.lines().find_map(function_name)?, document)))
-        .collect();
-    let expectation = |&(name, document): &(&str, &str)| {
-        let written = document.lines().find_map(|line| line.strip_prefix("name:")).unwrap_or(name).trim();
-        let starts_another = documents.iter().any(|(other, _)| *other != name && other.starts_with(name));
-        let label = format!("name: {}{}", escape(written), if starts_another { "{{$}}" } else { "" });
-        [("-LABEL", label)].into_iter().chain(of_document(document)).collect()
-    };
-    documents.iter().map(|document| (document.0, expectation(document))).collect()
+        .collect()
 }
 
 /// The name that a line of YAML gives to a function.
@@ -26,70 +76,71 @@ pub(super) fn function_name(line: &str) -> Option<&str> {
     Some(value.split(" #").next()?.trim().trim_matches(['\'', '"']))
 }
 
-fn of_document(document: &str) -> Expectation {
-    // How far a failed function got is not part of the result.
-    if document.lines().any(|line| line.split_whitespace().eq(["failedISel:", "true"])) {
-        return vec![("", "failedISel: true".into())];
-    }
-    let body = document.lines().skip_while(|line| !line.starts_with("body:")).skip(1);
-    let mut body: Vec<&str> = body.take_while(|line| line.starts_with(' ')).map(str::trim).collect();
-    while body.pop_if(|line| line.is_empty()).is_some() {}
-    let mut variables = Variables::named_after_definitions(&body);
-    let directives = body.iter().enumerate().map(|(index, line)| {
-        let pattern = if line.is_empty() { "{{  $}}".into() } else { variables.pattern(&escape(line)) };
-        (if index == 0 { "" } else { "-NEXT" }, pattern)
-    });
-    directives.collect()
-}
-
 fn escape(text: &str) -> String {
     text.replace("{{", r"{{\{\{}}").replace("[[", r"{{\[\[}}")
+}
+
+/// The words before the opcode, in what follows an instruction's `=`.
+fn flags(instruction: &str) -> impl Iterator<Item = &str> {
+    instruction.split(' ').take_while(|word| word.starts_with(|c: char| c.is_ascii_lowercase()))
 }
 
 /// A FileCheck variable for each numbered register.
 struct Variables<'a> {
     names: HashMap<&'a str, String>,
     defined: HashSet<String>,
+    pins_numbers: bool,
 }
 
 impl<'a> Variables<'a> {
-    fn named_after_definitions(body: &[&'a str]) -> Variables<'a> {
-        let (mut names, mut counts) = (HashMap::new(), HashMap::new());
+    fn named_after_definitions(body: &[&'a str], style: &Style) -> Variables<'a> {
+        let (mut names, mut taken, mut counts) = (HashMap::new(), HashSet::new(), HashMap::new());
         for (results, rest) in body.iter().filter_map(|line| line.split_once(" = ")) {
-            let opcode = rest.split(' ').find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-            let stem = stem(opcode.unwrap_or("V"));
-            for register in results.split([',', ':', ' ']).filter(|word| word.starts_with('%')) {
-                let count = counts.entry(stem).and_modify(|count| *count += 1).or_insert(0);
-                let separator = if stem.ends_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+            if flags(rest).any(|flag| style.numbered_flags.contains(flag)) {
+                continue;
+            }
+            let stem = stem(rest.split(' ').nth(flags(rest).count()).unwrap_or("V"));
+            let is_numbered =
+                |word: &&str| word.strip_prefix('%').is_some_and(|it| it.parse::<u32>().is_ok());
+            for register in results.split([',', ':', ' ', '(']).filter(is_numbered) {
                 // The third G_FLOG is FLOG2, so the first G_FLOG2 is FLOG2_.
-                let name = if *count == 0 {
-                    format!("{stem}{separator}")
-                } else {
-                    format!("{stem}{separator}{count}")
-                };
-                names.entry(register).or_insert(name);
+                let separator = if stem.ends_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+                let count: &mut usize = counts.entry(stem).or_default();
+                let candidates = std::iter::repeat_with(|| {
+                    *count += 1;
+                    if *count == 1 {
+                        format!("{stem}{separator}")
+                    } else {
+                        format!("{stem}{separator}{}", *count - 1)
+                    }
+                });
+                names.entry(register).or_insert_with(|| {
+                    { candidates }
+                        .find(|name| taken.insert(name.clone()))
+                        .expect("there is no last candidate")
+                });
             }
         }
-        Variables { names, defined: HashSet::new() }
+        Variables { names, defined: HashSet::new(), pins_numbers: style.is_generated }
     }
 
-    /// `line` with variables for its numbered registers, and any number for its metadata.
+    /// `line` with variables for its numbered registers.
     fn pattern(&mut self, line: &str) -> String {
         let (mut pattern, mut rest) = (String::new(), line);
+        let results_end = line.find(" = ").unwrap_or(0);
         while let Some(sigil) = rest.find(['%', '!']) {
             let end = sigil + 1 + rest[sigil + 1..].bytes().take_while(u8::is_ascii_digit).count();
+            let (word, is_result) = (&rest[sigil..end], line.len() - rest.len() + sigil < results_end);
             pattern += &rest[..sigil];
-            match &rest[sigil..end] {
-                alone @ ("%" | "!") => pattern += alone,
-                node if node.starts_with('!') => pattern += "!{{[0-9]+}}",
-                register => match self.names.get(register) {
-                    Some(name) if self.defined.insert(name.clone()) => {
-                        pattern += &format!("[[{name}:%[0-9]+]]")
-                    }
-                    Some(name) => pattern += &format!("[[{name}]]"),
-                    None => pattern += "%{{[0-9]+}}",
-                },
-            }
+            pattern += &match self.names.get(word) {
+                Some(name) if self.defined.contains(name) => format!("[[{name}]]"),
+                Some(name) if is_result || !self.pins_numbers => {
+                    self.defined.insert(name.clone());
+                    format!("[[{name}:%[0-9]+]]")
+                }
+                _ if self.pins_numbers || word.len() == 1 => word.to_owned(),
+                _ => format!("{}{{{{[0-9]+}}}}", &word[..1]),
+            };
             rest = &rest[end..];
         }
         pattern + rest
@@ -97,14 +148,15 @@ impl<'a> Variables<'a> {
 }
 
 fn stem(opcode: &str) -> &str {
-    match opcode.trim_start_matches("G_").trim_start_matches("AMDGPU_") {
+    match opcode.strip_prefix("G_").unwrap_or(opcode) {
         "CONSTANT" | "FCONSTANT" => "C",
         "IMPLICIT_DEF" => "DEF",
         "UNMERGE_VALUES" => "UV",
         "MERGE_VALUES" => "MV",
-        "BUILD_VECTOR" => "BV",
-        "CONCAT_VECTORS" => "CV",
-        name if name.starts_with("INTRINSIC") => "INT",
+        "INSERT_VECTOR_ELT" => "IVEC",
+        "EXTRACT_VECTOR_ELT" => "EVEC",
+        "SHUFFLE_VECTOR" => "SHUF",
+        "INTRINSIC" | "INTRINSIC_W_SIDE_EFFECTS" => "INT",
         name => name,
     }
 }

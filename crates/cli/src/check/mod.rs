@@ -27,7 +27,7 @@ pub struct Args {
     /// A rule file or a built-in overlay to add to every RUN line; repeatable
     #[arg(long, value_name = "FILE|NAME")]
     rules: Vec<PathBuf>,
-    /// First rewrite the directives to describe the present output
+    /// First rewrite the directives that do not describe the present output
     #[arg(long)]
     bless: bool,
     /// Run this program for `llc` instead of gisel. RUN lines that call `gisel` are skipped
@@ -109,10 +109,8 @@ impl Test<'_> {
         }
         let mut runs = Vec::new();
         for line in self.select(&script, wanted) {
-            runs.extend(
-                line.checked_text(&self.host())?
-                    .map(|output| bless::Run { prefixes: line.prefixes(), output }),
-            );
+            let (output, passes) = (line.checked_text(&self.host())?, line.run(&self.host()).is_ok());
+            runs.extend(output.map(|output| bless::Run { prefixes: line.prefixes(), output, passes }));
         }
         Ok(bless::rewrite(text, &runs).map_err(|cause| Diagnostic::new(format!("{}: {cause}", self.name)))?)
     }

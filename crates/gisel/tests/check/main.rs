@@ -79,13 +79,15 @@ fn blessing_shares_prefixes_and_is_stable() {
     for newline in ["\n", "\r\n"] {
         let (status, messages, blessed) = check("--bless", &test.replace('\n', newline));
         assert_eq!(status, 0, "{messages}");
-        for line in [
-            "VI-LABEL: name: add{{$}}",
-            "GCN-LABEL: name: add_not",
-            "GCN-NEXT: S_NOP 0, implicit [[XOR]](s16)",
-        ] {
-            assert!(blessed.contains(&format!("  ; {line}{newline}")), "{blessed}");
+        for line in
+            ["GCN-LABEL: name: add", "GCN-LABEL: name: add_not", "GCN-NEXT: S_NOP 0, implicit [[XOR]](s16)"]
+        {
+            assert!(blessed.contains(&format!("    ; {line}{newline}")), "{blessed}");
         }
+        assert!(
+            !blessed.contains("stale") && blessed.ends_with(&format!("# GFX9: {{{{.*}}}}{newline}")),
+            "{blessed}"
+        );
         assert_eq!(check("--bless", &blessed).2, blessed);
         assert_eq!(check("", &blessed.replace("G_XOR %1", "G_OR %1")).0, 1);
     }
@@ -110,4 +112,73 @@ fn a_blessing_that_fails_leaves_the_file_alone() {
         let (status, _, after) = check("--bless", &test);
         assert!(status != 0 && after == test);
     }
+}
+
+#[test]
+fn blessing_rewrites_only_what_is_stale_in_the_layout_of_llvms_tests() {
+    let blessed = run_lines(&[("-mcpu=si", "SI"), ("-mcpu=vi", "VI")])
+        + "---
+name: one_block
+body: |
+  bb.0:
+    liveins: $vgpr0
+
+    ; SI-LABEL: name: one_block
+    ; SI: liveins: $vgpr0
+    ; SI-NEXT: {{  $}}
+    ; SI-NEXT: [[COPY:%[0-9]+]]:_(s32) = COPY $vgpr0
+    ; SI-NEXT: [[BUILD_VECTOR:%[0-9]+]]:_(<2 x s32>) = G_BUILD_VECTOR [[COPY]](s32), [[COPY]](s32)
+    ; SI-NEXT: S_NOP 0, implicit [[BUILD_VECTOR]](<2 x s32>)
+    ;
+    ; VI-LABEL: name: one_block
+    ; VI: G_BUILD_VECTOR
+    %0:_(s32) = COPY $vgpr0
+    %1:_(<2 x s32>) = G_BUILD_VECTOR %0, %0
+    S_NOP 0, implicit %1
+...
+---
+name: two_blocks
+body: |
+  ; SI-LABEL: name: two_blocks
+  ; SI: bb.0:
+  ; SI-NEXT:   successors: %bb.1(0x80000000)
+  ; SI-NEXT: {{  $}}
+  ; SI-NEXT:   G_BR %bb.1
+  ; SI-NEXT: {{  $}}
+  ; SI-NEXT: bb.1:
+  ;
+  ; VI-LABEL: name: two_blocks
+  ; VI: bb.1:
+  bb.0:
+    G_BR %bb.1
+  bb.1:
+...
+";
+    assert_eq!(
+        check("--bless", &blessed),
+        (0, "RUN lines: 2 passed, 0 failed, in 1 file\n".into(), blessed.clone())
+    );
+    for (fresh, stale) in
+        [("(s32) = COPY $vgpr0\n    ;", "(s16) = COPY $vgpr0\n    ;"), ("NEXT:   G_BR", "NEXT: G_OR")]
+    {
+        let (status, messages, restored) = check("--bless", &blessed.replace(fresh, stale));
+        assert!(status == 0 && messages.contains("rewrote"), "{messages}");
+        assert_eq!(restored, blessed);
+    }
+}
+
+#[test]
+fn a_numbered_llc_means_that_release() {
+    let typed = |llc: &str| {
+        format!("# RUN: {llc} -mcpu=gfx900 %s | FileCheck %s\n# CHECK: (i16) = G_ADD\n")
+            + &ADD.replace("(s", "(i")
+    };
+    assert_eq!(["llc-23", "llc-22", "llc"].map(|llc| check("", &typed(llc)).0), [0, 1, 0]);
+    // Both releases read this function, but only 23 has dropped G_EXTRACT.
+    let extract = |llc: &str| {
+        format!(
+            "# RUN: {llc} -mcpu=gfx900 %s | FileCheck %s\n# CHECK: G_EXTRACT\n---\nname: f\nbody: |\n  bb.0:\n    "
+        ) + "%0:_(s64) = COPY $vgpr0_vgpr1\n    %1:_(s32) = G_EXTRACT %0, 32\n    S_NOP 0, implicit %1\n"
+    };
+    assert_eq!(["llc-22", "llc-23", "llc-7"].map(|llc| check("", &extract(llc)).0), [0, 1, 2]);
 }
