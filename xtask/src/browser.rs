@@ -92,8 +92,15 @@ impl Browser {
 
     /// Presses and releases a key, such as `Tab` or `ArrowDown`.
     pub fn press(&mut self, key: &str) -> Result<()> {
-        let codes =
-            [("Tab", 9), ("Enter", 13), ("End", 35), ("Home", 36), ("ArrowRight", 39), ("ArrowDown", 40)];
+        let codes = [
+            ("Tab", 9),
+            ("Enter", 13),
+            ("End", 35),
+            ("Home", 36),
+            ("ArrowUp", 38),
+            ("ArrowRight", 39),
+            ("ArrowDown", 40),
+        ];
         let (_, code) = codes.iter().find(|(name, _)| *name == key).ok_or("unknown key")?;
         for kind in ["rawKeyDown", "keyUp"] {
             self.call(

@@ -15,6 +15,9 @@ const MAX_BYTES: u64 = 5_000_000;
 /// An overlay's name and its rule's text reach the page, where they must stay text.
 const MARKUP: &str = "<img src=x onerror=alert(1)><!--";
 
+/// It makes one form of a cell legal, and another fail.
+const BREAKS_ONE_FORM: &str = "rules G_FPTOSI {\n  legalFor((s64, s16))\n  unsupportedIf(type(0) == s64 && type(1) == s32)\n  inherited\n}\n";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to put a screenshot [default: target/check-report/report.png]
@@ -47,6 +50,10 @@ pub fn run(args: &Args) -> Result<()> {
     )?;
     let with_markup = report("markup.html", &["G_FSQRT", "--mcpu=gfx9", "--rules", &overlay])?;
 
+    fs::write(folder.join("one-form.rules"), BREAKS_ONE_FORM)?;
+    let overlaid =
+        report("overlay.html", &["G_FPTOSI", "G_ADD", "--mcpu=vi,gfx9", "--rules=one-form.rules"])?;
+
     let mut page = Page(Browser::start(&args.chromium)?);
     for domain in ["Runtime", "Network", "Log"] {
         page.0.call(&format!("{domain}.enable"), json!({}))?;
@@ -55,6 +62,10 @@ pub fn run(args: &Args) -> Result<()> {
     page.0.call("Emulation.setDeviceMetricsOverride", screen)?;
     page.by_keyboard(&whole)?;
     page.comparing(&whole)?;
+    page.links(&whole)?;
+    page.cause(&whole)?;
+    page.filing(&whole)?;
+    page.newly_failing_form(&overlaid)?;
     page.with_markup(&with_markup)?;
     page.screenshot(&whole, &args.screenshot.clone().unwrap_or(folder.join("report.png")))?;
     page.was_quiet()?;
@@ -72,14 +83,88 @@ impl Page {
         self.press(&["Tab"; 5])?;
         self.0.call("Input.insertText", json!({ "text": "g_xor g_smin" }))?;
         self.expect("#status", "2 of")?;
-        self.press(&["Tab", "ArrowDown", "ArrowRight", "Enter"])?;
+        self.press(&["Tab", "Tab", "ArrowDown", "ArrowRight", "Enter"])?;
         self.expect("#heading", "G_SMIN s32")?;
         self.expect("#results", "si: 1 instruction")?;
         self.press(&["Home", "Enter"])?;
         self.expect("#heading", "G_SMIN s16")?;
         self.expect("article:first-child .chain", "widenScalar")?;
         self.expect("article:first-child .rule", ".rules:")?;
-        self.expect("article:first-child pre", "_(s32) = G_SMIN %")
+        self.expect("article:first-child pre", "_(s32) = G_SMIN %")?;
+        self.press(&["Tab", "ArrowUp"])?;
+        self.holds("details.offsetHeight > 0.44 * innerHeight")?;
+
+        // Down reaches every row, also one that has no cell in the column.
+        self.open_at(report, "types=all")?;
+        self.0.evaluate("matrix.querySelector('td[tabindex]').focus()")?;
+        let rows = self.0.evaluate("matrix.rows.length")?.as_u64().ok_or("no rows")?;
+        for row in 2..rows {
+            self.0.press("ArrowDown")?;
+            self.holds(&format!("document.activeElement.parentNode.rowIndex === {row}"))?;
+        }
+        Ok(())
+    }
+
+    /// The address gives the same view again, and Back and Forward step through the views.
+    fn links(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        self.select("measure", "instruction count")?;
+        self.0.click(&cell("G_ADD s64"))?;
+        self.0.click(&cell("G_SHL s64"))?;
+        self.select("form", "G_SHL s64, s64")?;
+        self.expect("#heading", "G_SHL s64, s64")?;
+        let hash = self.0.evaluate("location.hash.slice(1)")?;
+        for (step, heading) in
+            [("back", "G_SHL s64, s32"), ("back", "G_ADD s64"), ("forward", "G_SHL s64, s32")]
+        {
+            self.0.evaluate(&format!("history.{step}()"))?;
+            self.expect("#heading", heading)?;
+        }
+        self.open_at(report, hash.as_str().ok_or("no address")?)?;
+        self.expect("#heading", "G_SHL s64, s64")?;
+        self.holds("measure.value === 'cost' && matrix.querySelector('[aria-selected=true]').title.startsWith('G_SHL s64:')")?;
+        self.open_at(report, "subtarget=nothing&query=G_ADD+nothing")?;
+        self.expect("#heading", "Click a cell")
+    }
+
+    fn cause(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        self.0.click(&cell("G_SMULH s64"))?;
+        self.expect("article:first-child .failure", "G_SMULH s64: ")?;
+        self.expect("article:first-child .failing", "fails here")?;
+        self.holds("[...results.querySelectorAll('*')].every(it => it.scrollWidth <= results.offsetWidth)")
+    }
+
+    /// An opcode stands under the type of its value, and a cell shows its usual form.
+    fn filing(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        for (name, form) in [
+            ("G_CTPOP s32", "G_CTPOP s32, s32"),
+            ("G_FFREXP s64", "G_FFREXP s64, s32"),
+            ("G_SEXTLOAD s32", "G_SEXTLOAD s32, p1"),
+            ("G_ICMP s64", "G_ICMP s1, s64"),
+        ] {
+            self.0.click(&cell(name))?;
+            self.expect("#heading", form)?;
+        }
+        self.expect(&cell("G_CTPOP s32"), "L")?;
+        self.open_at(report, "filter=frame_index")?;
+        self.expect("#status", "1 of")?;
+        self.open_at(report, "only=4+x+s8,s7")?;
+        self.holds("[...matrix.rows[0].cells].map(it => it.ariaLabel).join() === 'Opcode,s7,<4 x s8>'")
+    }
+
+    /// An overlay's page opens on what it changes, and a form that it breaks hides one that it improves.
+    fn newly_failing_form(&mut self, report: &Path) -> Result<()> {
+        self.open(report)?;
+        self.expect("#status", "1 of 2 opcodes differ")?;
+        self.select("subtarget", "gfx9 + one-form.rules")?;
+        self.select("baseline", "gfx9")?;
+        self.expect(&format!("{}.breaks", cell("G_FPTOSI s64")), "→✕")?;
+        self.expect(&format!("{} sup", cell("G_FPTOSI s64")), "3")?;
+        self.0.click(&cell("G_FPTOSI s64"))?;
+        self.expect("#heading", "G_FPTOSI s64, s32")?;
+        self.expect("article:nth-child(2):last-child h3", "gfx9 + one-form.rules: cannot be legalized")
     }
 
     fn comparing(&mut self, report: &Path) -> Result<()> {
@@ -126,9 +211,20 @@ impl Page {
     }
 
     fn open(&mut self, report: &Path) -> Result<()> {
+        self.open_at(report, "")
+    }
+
+    /// Loads the page anew, with `view` after the `#` of its address.
+    fn open_at(&mut self, report: &Path, view: &str) -> Result<()> {
         self.0.evaluate("document.body.replaceChildren()")?;
-        self.0.call("Page.navigate", json!({ "url": format!("file://{}", report.display()) }))?;
-        self.expect("#status", "opcodes shown")
+        self.0.call("Page.navigate", json!({ "url": "about:blank" }))?;
+        self.0.call("Page.navigate", json!({ "url": format!("file://{}#{view}", report.display()) }))?;
+        self.expect("#status", "at these types")
+    }
+
+    fn holds(&mut self, condition: &str) -> Result<()> {
+        let holds = self.0.evaluate(condition)? == true;
+        holds.then_some(()).ok_or_else(|| format!("this does not hold: {condition}").into())
     }
 
     fn press(&mut self, keys: &[&str]) -> Result<()> {
@@ -138,7 +234,7 @@ impl Page {
     /// Chooses an option of a menu with the keyboard.
     fn select(&mut self, menu: &str, option: &str) -> Result<()> {
         let script = format!(
-            "{menu}.focus(); [...{menu}.options].findIndex(option => option.text === {})",
+            "{menu}.focus(); [...{menu}.options].findIndex(option => option.text.replace(/ +\\(.*/, '') === {})",
             json!(option)
         );
         let index =

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::{Generator, Shell};
 
-use crate::Command;
+use crate::Cli;
 use crate::io::{Io, Result, Status};
 
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let (mut command, mut script) = (Command::command().bin_name("gisel"), Vec::new());
+    let (mut command, mut script) = (Cli::command().bin_name("gisel"), Vec::new());
     command.build();
     args.shell.try_generate(&command, &mut script)?;
     io.stdout.write_all(&script)?;

@@ -57,7 +57,8 @@ impl Reader {
 
     /// Like MIR, IR belongs to the oldest release that can read it.
     pub fn read(&self, source: Source) -> std::result::Result<Input, Diagnostic> {
-        if !is_bitcode(&source.bytes) && !Module::is_llvm_ir(&source.bytes) {
+        let is_named_ir = [".ll", ".bc"].iter().any(|extension| source.name.ends_with(extension));
+        if !(is_named_ir || is_bitcode(&source.bytes) || Module::is_llvm_ir(&source.bytes)) {
             let module = Module::split(&source.name, input::text(&source.name, source.bytes)?)?.into();
             return Ok(Input {
                 module,

@@ -16,30 +16,43 @@ mod lint;
 mod llc;
 mod options;
 mod query;
+mod reduce;
 mod report;
 mod rules;
 mod run;
 mod show;
 mod stats;
 mod verify;
+mod watch;
 mod z3;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
+use gisel_mir::Diagnostic;
 use io::{Error, Io, Result, Status};
 pub use z3::Z3;
 
 use crate::files::BUFFER_BYTES;
 
 /// A simulator of LLVM GlobalISel's legalizer for AMDGPU.
-#[derive(Parser)]
-#[command(name = "gisel", version, args_override_self = true, defer = true)]
+#[derive(clap::Parser)]
+#[command(name = "gisel", version, args_override_self = true)]
 #[command(
     after_help = "Exit status: 0 fine; 1 a function failed, or a check found something; 2 bad input or usage."
 )]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Run again whenever an input or a rule file is saved
+    #[arg(long, global = true)]
+    watch: bool,
+}
+
+#[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Legalize a file of MIR or LLVM IR, as `llc -run-pass=legalizer` does
     Legalize(legalize::Args),
@@ -65,6 +78,8 @@ enum Command {
     Verify(verify::Args),
     /// Write overlays as C++ for LLVM, or as a plugin for llc
     Export(export::Args),
+    /// Shrink a function while it keeps failing, looping or being refuted
+    Reduce(reduce::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -83,6 +98,7 @@ impl Command {
             Command::Diff(args) => diff::run(args, io),
             Command::Export(args) => export::run(args, io),
             Command::Completions(args) => completions::run(args, io),
+            Command::Reduce(args) => reduce::run(args, io),
             Command::Run(args) => run::run(args, io),
             Command::Verify(args) => verify::run(args, io),
         }
@@ -103,7 +119,7 @@ pub fn run(
     stderr: &mut dyn Write,
 ) -> u8 {
     let io = Io { stdin: &mut stdin, stdout, stderr, stdout_is_terminal: false, stderr_is_terminal: false };
-    dispatch(args.into_iter().map(Into::into), io)
+    dispatch(args.into_iter().map(Into::into), io, false)
 }
 
 /// Runs the command that this process was started with.
@@ -113,12 +129,22 @@ pub fn main() -> ExitCode {
     let mut stdout = BufWriter::with_capacity(if stdout_is_terminal { 0 } else { BUFFER_BYTES }, stdout);
     let (stdin, stdout, stderr) = (&mut std::io::stdin(), &mut stdout, &mut stderr);
     let io = Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal };
-    dispatch(std::env::args_os().skip(1), io).into()
+    dispatch(std::env::args_os().skip(1), io, true).into()
 }
 
-fn dispatch(args: impl Iterator<Item = OsString>, mut io: Io) -> u8 {
-    let outcome = match Command::try_parse_from(["gisel".into()].into_iter().chain(with_long_dashes(args))) {
-        Ok(command) => command.run(&mut io),
+/// Only a process of its own can watch, since that never returns.
+fn dispatch(args: impl Iterator<Item = OsString>, mut io: Io, can_watch: bool) -> u8 {
+    let outcome = match Cli::command()
+        .try_get_matches_from(["gisel".into()].into_iter().chain(with_long_dashes(args)))
+    {
+        Ok(matches) => {
+            let once = |io: &mut Io| Cli::from_arg_matches(&matches)?.command.run(io);
+            match matches.subcommand().filter(|_| matches.get_flag("watch")) {
+                Some((_, arguments)) if can_watch => watch::run(arguments, &mut io, once),
+                Some(_) => Err(Diagnostic::new("--watch works only on the command line").into()),
+                None => once(&mut io),
+            }
+        }
         Err(usage) if usage.use_stderr() => Err(Error::Usage(usage)),
         Err(help) => write!(io.stdout, "{help}").map(|()| Status::Fine).map_err(Error::from),
     };

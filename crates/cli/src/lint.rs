@@ -5,7 +5,7 @@ use std::sync::Arc;
 use console::Color;
 use gisel_rules::Rule;
 use gisel_simulator::Subtarget;
-use gisel_workbench::{Finding, lint};
+use gisel_workbench::{Finding, lint, lint_changed};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -25,6 +25,9 @@ pub struct Args {
     /// Show all warnings and allowed findings in full, each with its .mir
     #[arg(short, long)]
     verbose: bool,
+    /// Check only what the last --rules changes
+    #[arg(long, requires = "rules")]
+    changed: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,10 +46,16 @@ struct Entry {
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (mut entries, mut probes) = (IndexMap::new(), 0);
-    for (name, simulator) in args.subtarget.simulators(show::GENERATIONS)? {
+    let baselines = args.subtarget.before_last_rules().simulators(show::GENERATIONS)?;
+    for ((name, simulator), (_, baseline)) in
+        args.subtarget.simulators(show::GENERATIONS)?.into_iter().zip(baselines)
+    {
         let (subtarget, progress) = (simulator.subtarget()?, show::progress_bar(io));
         let opcodes = show::opcodes(subtarget.dialect(), &args.opcodes)?;
-        let report = args.jobs.install(|| lint(&subtarget, &opcodes, &progress))?;
+        let report = match args.changed.then(|| baseline.subtarget()).transpose()? {
+            Some(before) => args.jobs.install(|| lint_changed([&before, &subtarget], &opcodes, &progress))?,
+            None => args.jobs.install(|| lint(&subtarget, &opcodes, &progress))?,
+        };
         probes += report.probes;
         for finding in report.findings {
             let rule = subtarget.table().rule(finding.rule);
@@ -78,7 +87,7 @@ fn print(entries: &[Entry], probes: usize, args: &Args, io: &mut Io) -> Result<(
     for entry in if args.verbose { [&allowed[..], &warnings].concat() } else { warnings.clone() } {
         if args.verbose {
             entry.print_in_full(paint, io)?;
-        } else if args.subtarget.rules.is_empty() || entry.concerns_overlay() {
+        } else if args.subtarget.rules.is_empty() || args.changed || entry.concerns_overlay() {
             let Finding { lint, message, .. } = &entry.finding;
             let (label, place) = (paint.colour(Color::Yellow, "warning:"), show::place(entry.rule()));
             writeln!(

@@ -117,6 +117,11 @@ impl SubtargetArgs {
         releases.iter().flat_map(|release| cpus.iter().map(move |cpu| one(cpu, release))).collect()
     }
 
+    /// These options without the last `--rules`: what `--changed` compares with.
+    pub fn before_last_rules(&self) -> SubtargetArgs {
+        SubtargetArgs { rules: self.rules[..self.rules.len().saturating_sub(1)].to_vec(), ..self.clone() }
+    }
+
     /// What llc must be told of these options, but for the processor.
     pub fn llc_flags(&self) -> Vec<String> {
         let named = self.mtriple.iter().map(|triple| ("mtriple", triple.clone())).chain(self.settings());

@@ -170,10 +170,9 @@ impl Column {
             None => (format!("{}: fails", self.name), Some(Color::Red)),
         };
         let code = match &self.outcome.failure {
-            Some(failure) => format!("{}: {}", failure.query(), failure.reason())
-                .lines()
-                .map(|line| (line.to_owned(), Some(Color::Red)))
-                .collect(),
+            Some(failure) => {
+                show::cause(failure).lines().map(|line| (line.to_owned(), Some(Color::Red))).collect()
+            }
             None => self.outcome.code().into_iter().map(|line| (line, None)).collect(),
         };
         let mut chain: Vec<Line> = self.outcome.chain().iter().flat_map(|link| self.link(link)).collect();

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use console::{Alignment, Color, Style, Term, measure_text_width, pad_str};
+use gisel_legalizer::Failure;
 use gisel_mir::{Diagnostic, Dialect, Opcode, Properties};
 use gisel_rules::{Action, Answer, Rule, unknown_name};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish};
@@ -108,6 +109,19 @@ impl Paint {
 
     fn with(self, style: Style, text: impl Display) -> String {
         style.force_styling(self.0).apply_to(text).to_string()
+    }
+}
+
+/// The query that legalization stopped at, and why.
+pub fn cause(failure: &Failure) -> String {
+    format!("{}: {}", failure.query(), failure.reason())
+}
+
+/// Quotes a word for a shell, unless it only has the `=` and `,` that options are full of.
+pub fn quote(word: &str) -> String {
+    match shlex::try_quote(&word.replace(['=', ','], "_")) {
+        Ok(std::borrow::Cow::Borrowed(_)) | Err(_) => word.to_owned(),
+        Ok(_) => shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from),
     }
 }
 

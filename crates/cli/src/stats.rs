@@ -39,24 +39,11 @@ impl Observer for Stats {
 /// The steps of many functions. Rules are summed by their places, because subtargets may differ.
 #[derive(Default)]
 pub struct Ranking {
-    /// For a file and a line: the use and the text of the rule.
-    rules: BTreeMap<(String, usize), (Use, String)>,
-    combines: BTreeMap<&'static str, Use>,
+    /// For a file and a line: the steps and the text of the rule.
+    rules: BTreeMap<(String, usize), (usize, String)>,
+    combines: BTreeMap<&'static str, usize>,
     /// The opcodes that came up under each subtarget.
     met: Vec<(Arc<Subtarget>, FxHashSet<Opcode>)>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Use {
-    steps: usize,
-    functions: usize,
-}
-
-impl Use {
-    fn add(&mut self, steps: usize) {
-        self.steps += steps;
-        self.functions += usize::from(steps > 0);
-    }
 }
 
 impl Ranking {
@@ -72,27 +59,26 @@ impl Ranking {
         for (&rule, &steps) in listed.chain(&stats.rules) {
             let rule = table.rule(rule);
             let entry = self.rules.entry((rule.file().to_owned(), rule.line()));
-            entry.or_insert_with(|| (Use::default(), rule.to_string())).0.add(steps);
+            entry.or_insert_with(|| (0, rule.to_string())).0 += steps;
         }
-        stats
-            .combines
-            .iter()
-            .for_each(|(combine, &steps)| self.combines.entry(combine.name()).or_default().add(steps));
+        for (combine, steps) in &stats.combines {
+            *self.combines.entry(combine.name()).or_default() += steps;
+        }
     }
 
     pub fn print(self, io: &mut Io) -> Result<()> {
-        let rules =
-            self.rules.into_iter().map(|((file, line), (used, text))| (used, format!("{file}:{line}"), text));
+        let rules = self
+            .rules
+            .into_iter()
+            .map(|((file, line), (steps, text))| (steps, format!("{file}:{line}"), text));
         let combines =
-            self.combines.into_iter().map(|(name, used)| (used, "combine".to_owned(), name.to_owned()));
+            self.combines.into_iter().map(|(name, steps)| (steps, "combine".to_owned(), name.to_owned()));
         let mut counted: Vec<_> = rules.chain(combines).collect();
-        counted.sort_by_key(|(used, ..)| Reverse(used.steps));
-        let rows = counted.into_iter().map(|(Use { steps, functions }, place, text)| match steps {
-            0 => vec!["never".to_owned(), String::new(), place, text],
-            _ => vec![steps.to_string(), functions.to_string(), place, text],
-        });
-        let heading = ["steps", "functions", "origin", "rule"].map(str::to_owned).to_vec();
-        show::table(io.stderr, &[heading].into_iter().chain(rows).collect::<Vec<_>>(), &[0, 1])?;
+        counted.sort_by_key(|&(steps, ..)| Reverse(steps));
+        let steps = |steps: usize| if steps == 0 { "never".to_owned() } else { steps.to_string() };
+        let rows = counted.into_iter().map(|(count, place, text)| vec![steps(count), place, text]);
+        let heading = ["steps", "origin", "rule"].map(str::to_owned).to_vec();
+        show::table(io.stderr, &[heading].into_iter().chain(rows).collect::<Vec<_>>(), &[0])?;
 
         let all = self.met.iter().flat_map(|(subtarget, _)| subtarget.table().opcodes());
         let mut unmet: BTreeSet<&str> = all.map(Opcode::name).collect();

@@ -1,12 +1,13 @@
 //! Compares two subtargets, on the universe or on a file.
 
 use gisel_legalizer::{Event, Legalizer, Task};
-use gisel_mir::{Diagnostic, Function, Module, Opcode, Operand};
+use gisel_mir::{Diagnostic, Function, Module, Opcode};
 use gisel_rules::{Answer, Query, Table};
 use gisel_simulator::{Simulator, Subtarget};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::changed::is_code_same;
 use crate::sweep::sweep;
 use crate::{Frame, Probe, Progress, Universe, instruction_count};
 
@@ -77,7 +78,7 @@ pub fn diff_queries(
 ) -> Vec<QueryChange> {
     let compare = |legalizers: &mut [Legalizer; 2], query: &Query| {
         let probe = Probe::in_frame(sides[1], query, frame).ok()?;
-        let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run(legalizer));
+        let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run_unrecorded(legalizer));
         Some(QueryChange {
             query: *query,
             answers: sides.map(|side| resolved(side.table(), query)),
@@ -86,23 +87,6 @@ pub fn diff_queries(
         })
     };
     sweep(queries, progress, || sides.map(Subtarget::legalizer), compare)
-}
-
-/// Whether two descendants of one function have the same instructions on the same registers.
-fn is_code_same(a: &Function, b: &Function) -> bool {
-    let is_same = |x: &Operand, y: &Operand| match (*x, *y) {
-        (Operand::Reg(x), Operand::Reg(y)) => x == y && (a.ty(x), a.reg_name(x)) == (b.ty(y), b.reg_name(y)),
-        (Operand::Int(x), Operand::Int(y)) => a.int(x) == b.int(y),
-        (Operand::ShuffleMask(x), Operand::ShuffleMask(y)) => a.shuffle_mask(x) == b.shuffle_mask(y),
-        (Operand::WideFloat(..), _) => a.float_bits(*x) == b.float_bits(*y),
-        _ => x == y,
-    };
-    a.insts().count() == b.insts().count()
-        && a.insts().zip(b.insts()).all(|(x, y)| {
-            (a.opcode(x), a.flags(x), a.memory(x)) == (b.opcode(y), b.flags(y), b.memory(y))
-                && a.operands(x).len() == b.operands(y).len()
-                && a.operands(x).iter().zip(b.operands(y)).all(|(x, y)| is_same(x, y))
-        })
 }
 
 /// Legalizes each function of `module` under both simulators.

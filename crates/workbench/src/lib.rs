@@ -15,6 +15,7 @@
 //! # Ok::<(), gisel::Diagnostic>(())
 //! ```
 
+mod changed;
 mod diff;
 mod explanation;
 mod export;
@@ -23,11 +24,13 @@ mod lint;
 mod outcome;
 mod probe;
 mod shapes;
+mod shrink;
 mod sweep;
 mod trace;
 mod universe;
 pub mod verification;
 
+pub use changed::is_changed;
 pub use diff::{
     FunctionChange, QueryChange, diff_module, diff_modules, diff_queries, diff_universe, queries_of,
 };
@@ -35,9 +38,10 @@ pub use explanation::{ExplainedStep, Explanation, explain};
 pub use export::{ExportForm, export};
 pub use gisel_simulator::Convention;
 pub use glue::Frame;
-pub use lint::{Finding, LintReport, lint};
+pub use lint::{Finding, LintReport, lint, lint_changed};
 pub use outcome::{Link, ProbeOutcome, instruction_count};
 pub use probe::Probe;
+pub use shrink::{Listing, Shrinker};
 pub use sweep::Progress;
 pub use trace::{Trace, TraceStep};
 pub use universe::Universe;

@@ -76,6 +76,13 @@ impl Probe {
         ProbeOutcome { function: self.function, inst: self.inst, failure, trace, inputs, frame: self.frame }
     }
 
+    /// The same as [`Probe::run`], in less time and with an empty trace.
+    pub(crate) fn run_unrecorded(mut self, legalizer: &mut Legalizer) -> ProbeOutcome {
+        let (inputs, trace) = (self.function.num_inst_indices(), Trace::default());
+        let failure = legalizer.run(&mut self.function).err();
+        ProbeOutcome { function: self.function, inst: self.inst, failure, trace, inputs, frame: self.frame }
+    }
+
     fn supports(query: &Query) -> bool {
         let names_something = matches!(
             query.opcode,

@@ -84,6 +84,18 @@ impl<'s> Universe<'s> {
         self.subtarget.table().opcodes()
     }
 
+    /// The type index of the value that `opcode` works on: the operands of a compare, the result of a load.
+    pub fn value_index(opcode: Opcode) -> usize {
+        let is_count = matches!(opcode, G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP);
+        let index = match roles(opcode) {
+            _ if is_count || matches!(opcode, G_UNMERGE_VALUES | G_EXTRACT) => 1,
+            [Role::Lanes(_), ..] | [_, Role::Alike(_), _] => 1,
+            [_, _, Role::Alike(_)] => 2,
+            _ => 0,
+        };
+        if index < opcode.signature().num_types() { index } else { 0 }
+    }
+
     /// The queries about `opcode` for which a [`Probe`] can be built, in a fixed order.
     pub fn queries(&self, opcode: Opcode) -> Vec<Query> {
         self.probes(opcode).map(|(query, _)| query).collect()

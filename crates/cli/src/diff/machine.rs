@@ -88,6 +88,7 @@ impl View<'_> {
                 self.code(&pair.title(), code.map(|code| &code.lines[..]), io)?;
             }
         }
+        writeln!(io.stdout, "{} → {}\n", self.names[0], self.names[1])?;
         self.costs(&pairs, &changed, limit, frame.is_some(), io)?;
         self.faults(&pairs, limit, io)?;
 
@@ -102,9 +103,7 @@ impl View<'_> {
         let compared = pairs.iter().filter_map(Pair::code).count();
         writeln!(
             io.stdout,
-            "from {} to {}, of {}: {shorter} shorter, {longer} longer, {} changed otherwise, {} the same, {} not compared",
-            self.names[0],
-            self.names[1],
+            "{}: {shorter} shorter, {longer} longer, {} changed otherwise, {} the same, {} not compared",
             counted(pairs.len(), if frame.is_some() { "probe" } else { "function" }),
             changed.len() - shorter - longer,
             compared - changed.len(),

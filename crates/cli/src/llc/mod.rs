@@ -35,15 +35,9 @@ pub struct Llc {
 impl Llc {
     /// Finds the llc for `simulator`, which `args` describe: `--llc`, or else `llc-NN`, or else `llc`.
     pub fn find(args: &SubtargetArgs, simulator: &Simulator) -> Result<Llc, Diagnostic> {
-        let (subtarget, architecture) = (simulator.subtarget()?, simulator.target().architecture());
-        let patience = Duration::from_secs(args.llc_timeout.into());
-        let mut llc = Llc {
-            program: program(args.llc.as_deref(), subtarget.table().release(), simulator, patience)?,
-            patience,
-            flags: args.llc_flags(),
-            default_triple: args.mtriple.is_none().then(|| format!("-mtriple={architecture}")),
-            ignores_attributes: args.ignore_attributes,
-        };
+        let subtarget = simulator.subtarget()?;
+        let mut llc = Llc::assumed(&SubtargetArgs { mcpu: None, ..args.clone() }, simulator, None);
+        llc.program = program(args.llc.as_deref(), subtarget.table().release(), simulator, llc.patience)?;
         if let Some(cpu) = args.mcpu.as_deref().filter(|cpu| !cpu.is_empty()) {
             // A generation is a name of gisel's own, for the processor that leads its line.
             let line = subtarget.table().processors().iter().find(|it| it.names.contains(&cpu));
@@ -51,6 +45,24 @@ impl Llc {
             llc.flags.push(format!("-mcpu={name}"));
         }
         Ok(llc)
+    }
+
+    /// The llc that another machine may have, for a command line to show.
+    pub fn assumed(args: &SubtargetArgs, simulator: &Simulator, release: Option<u32>) -> Llc {
+        Llc {
+            program: release.map_or("llc".to_owned(), |release| format!("llc-{release}")).into(),
+            patience: Duration::from_secs(args.llc_timeout.into()),
+            flags: args
+                .llc_flags()
+                .into_iter()
+                .chain(args.mcpu.iter().map(|cpu| format!("-mcpu={cpu}")))
+                .collect(),
+            default_triple: args
+                .mtriple
+                .is_none()
+                .then(|| format!("-mtriple={}", simulator.target().architecture())),
+            ignores_attributes: args.ignore_attributes,
+        }
     }
 
     /// The start of a command line that runs this llc on `ir`, or on a MIR file that embeds it.

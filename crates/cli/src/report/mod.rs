@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gisel_mir::{Diagnostic, Opcode, Type};
 use gisel_simulator::Subtarget;
-use gisel_workbench::Universe;
+use gisel_workbench::{Frame, Universe};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -28,6 +28,9 @@ pub struct Args {
     /// Where to write the page, or - for standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    /// Where a probe's values come from and go
+    #[arg(long, value_parser = crate::query::frame(), default_value = "registers")]
+    frame: Frame,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -38,6 +41,9 @@ pub struct Args {
 #[derive(Serialize)]
 struct PageData {
     subtargets: Vec<String>,
+    /// Whether they come in pairs, without and with the overlays.
+    overlaid: bool,
+    frame: &'static str,
     types: Vec<String>,
     opcodes: Vec<Sheet>,
 }
@@ -55,8 +61,9 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     }
     let (progress, done, total) = (show::progress_bar(io), AtomicUsize::new(0), opcodes.len());
     let sheets: Vec<Sheet> = args.jobs.install(|| {
-        let sheets =
-            Vec::from_iter(opcodes).into_par_iter().map(|opcode| Sheet::new(opcode, &subtargets, &universes));
+        let sheets = Vec::from_iter(opcodes)
+            .into_par_iter()
+            .map(|opcode| Sheet::new(opcode, &subtargets, &universes, args.frame));
         let sheets = sheets.inspect(|_| progress(done.fetch_add(1, Ordering::Relaxed) + 1, total));
         sheets.filter(|sheet| !sheet.types.is_empty()).collect()
     })?;
@@ -65,7 +72,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();
     types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
     let types = types.into_iter().map(sheet::column_name).collect();
-    let data = PageData { subtargets: names, types, opcodes: sheets };
+    let (overlaid, frame) = (!args.subtarget.rules.is_empty(), args.frame.name());
+    let data = PageData { subtargets: names, overlaid, frame, types, opcodes: sheets };
     io.write(&args.output, |out| out.write_all(page(&data).as_bytes()))?;
     Ok(Status::Fine)
 }

@@ -1,20 +1,21 @@
 //! One opcode's row of the report, as the data that `page.js` reads.
 //!
-//! A *form* is one query. A *cell* holds the forms that have one type at the opcode's main type
-//! index, cheapest first. An *outcome* is what a subtarget makes of a form; equal ones are stored once.
+//! A *form* is one query. A *cell* holds the forms that have one type for the opcode's value,
+//! the usual one first. An *outcome* is what a subtarget makes of a form; equal ones are stored once.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use gisel_mir::{Opcode, Type};
-use gisel_rules::{Query, Table};
+use gisel_mir::{AtomicOrdering, Opcode, Type, op};
+use gisel_rules::{Action, Answer, Query, Table};
 use gisel_simulator::Subtarget;
-use gisel_workbench::{Link, Probe, ProbeOutcome, Universe};
+use gisel_workbench::{Frame, Link, Probe, ProbeOutcome, Universe};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashSet;
 use serde::Serialize;
+
+use crate::show;
 
 #[derive(Serialize)]
 pub(super) struct Sheet {
@@ -69,6 +70,8 @@ struct ChainLink {
     action: &'static str,
     answer: String,
     rule: usize,
+    /// Whether legalization stops at this step.
+    fails: bool,
 }
 
 #[derive(Default)]
@@ -80,38 +83,60 @@ struct Store {
 }
 
 impl Sheet {
-    pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], universes: &[Universe]) -> Sheet {
+    pub(super) fn new(
+        opcode: Opcode,
+        subtargets: &[Arc<Subtarget>],
+        universes: &[Universe],
+        frame: Frame,
+    ) -> Sheet {
         let queries: IndexSet<Query> =
             universes.iter().flat_map(|universe| universe.queries(opcode)).collect();
-        let main = main_type_index(&queries);
+        let main = Universe::value_index(opcode);
         let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
         let mut store = Store::default();
         let mut cells: IndexMap<Type, Vec<(Query, Vec<usize>)>> = IndexMap::new();
         for query in queries {
             let outcomes = subtargets.iter().zip(&mut legalizers).map(|(subtarget, legalizer)| {
-                match Probe::new(subtarget, &query) {
+                match Probe::in_frame(subtarget, &query, frame) {
                     Ok(probe) => store.add(&probe.run(legalizer), subtarget.table()),
                     Err(refusal) => store.intern("", None, refusal.message().to_owned(), Vec::new()),
                 }
             });
             cells.entry(query.types[main]).or_default().push((query, outcomes.collect()));
         }
-        for forms in cells.values_mut() {
+        for (&value, forms) in &mut cells {
             forms.sort_by_cached_key(|(query, outcomes)| {
-                let counts = outcomes.iter().map(|&outcome| store.outcomes[outcome].count);
-                let extends = query.memory.is_some_and(|memory| memory.ty != query.types[0]);
-                (counts.clone().filter(Option::is_none).count(), extends, counts.flatten().sum::<usize>())
+                let outcomes = || outcomes.iter().map(|&outcome| &store.outcomes[outcome]);
+                let failures = outcomes().filter(|it| it.count.is_none()).count();
+                let illegal = outcomes().filter(|it| it.action != Action::Legal.name()).count();
+                let length: usize = outcomes().filter_map(|it| it.count).sum();
+                (oddities(query, value, &subtargets[0]), failures, illegal, length)
             });
         }
         store.sheet(opcode, cells)
     }
 }
 
-/// The type index at which the queries vary most: the result of a load, the operands of a compare.
-fn main_type_index(queries: &IndexSet<Query>) -> usize {
-    let variety =
-        |&index: &usize| queries.iter().map(|query| query.types[index]).collect::<FxHashSet<_>>().len();
-    (0..3).rev().max_by_key(variety).unwrap_or(0)
+/// In how many ways `query` departs from the form in which programs have an operation on `value`.
+fn oddities(query: &Query, value: Type, subtarget: &Subtarget) -> usize {
+    let convention = subtarget.convention();
+    let is_usual = |ty: &Type| match ty.has_pointers() {
+        true => ty.address_space() == convention.address_space(),
+        false => [1, convention.word_bits(), value.element_bits()].contains(&ty.element_bits()),
+    };
+    let types = query.types.iter().filter(|&ty| ty.is_valid() && *ty != value && !is_usual(ty));
+    let access = query.memory.iter().flat_map(|memory| {
+        let natural = u64::from(memory.ty.bits().next_power_of_two().min(4 * convention.word_bits()));
+        let extends = matches!(query.opcode, op::G_SEXTLOAD | op::G_ZEXTLOAD);
+        let is_odd_size = memory.ty != value && memory.ty.bits() < 8;
+        [
+            (memory.ty != value) != extends,
+            is_odd_size,
+            memory.align_bits < natural,
+            memory.ordering != AtomicOrdering::NotAtomic,
+        ]
+    });
+    types.count() + access.filter(|&is_odd| is_odd).count()
 }
 
 pub(super) fn column_name(ty: Type) -> String {
@@ -122,36 +147,39 @@ impl Store {
     fn add(&mut self, outcome: &ProbeOutcome, table: &Table) -> usize {
         let links = outcome.chain();
         let action = links.first().map_or("combined", |link| link.answer.action.name());
-        let code = outcome
-            .failure
-            .as_ref()
-            .map_or_else(|| relative(&outcome.code().join("\n")), ToString::to_string);
-        let chain = links.iter().map(|link| self.link(link, table)).collect();
+        let failure = outcome.failure.as_ref();
+        let code = failure.map_or_else(|| relative(&outcome.code().join("\n")), show::cause);
+        let mut chain = Vec::new();
+        for Link { query, answer, expansion, depth, times, llc_cannot, .. } in links {
+            let mut link = self.link(query, Answer { with: answer.with.or(expansion), ..answer }, table);
+            link.answer.extend(llc_cannot.map(|_| ", which llc cannot do"));
+            chain.push(ChainLink {
+                depth,
+                times,
+                fails: failure.is_some_and(|it| it.query() == query),
+                ..link
+            });
+        }
+        // The step that fails may be on the code around the probed instruction.
+        if let Some(failure) = failure.filter(|_| !chain.iter().any(|link| link.fails)) {
+            chain.push(ChainLink { fails: true, ..self.link(failure.query(), failure.answer(), table) });
+        }
         self.intern(action, outcome.count(), code, chain)
     }
 
-    fn link(
-        &mut self,
-        Link { query, answer, expansion, depth, times, llc_cannot, .. }: &Link,
-        table: &Table,
-    ) -> ChainLink {
+    fn link(&mut self, query: Query, answer: Answer, table: &Table) -> ChainLink {
         let rule = answer.rule.map(|rule| table.rule(rule));
         let rule =
             rule.map_or_else(String::new, |rule| format!("{}:{}  {}", rule.file(), rule.line(), rule.text()));
-        let expansion = expansion
-            .filter(|_| answer.with.is_none())
-            .map_or_else(String::new, |name| format!(" with {name}"));
-        let rule = self.rules.insert_full(rule).0;
+        let (rule, action) = (self.rules.insert_full(rule).0, answer.action.name());
         ChainLink {
-            depth: *depth,
-            times: *times,
+            depth: 0,
+            times: 1,
             query: query.to_string(),
-            action: answer.action.name(),
-            answer: format!(
-                "{answer}{expansion}{}",
-                if llc_cannot.is_some() { ", which llc cannot do" } else { "" }
-            ),
+            action,
+            answer: answer.to_string(),
             rule,
+            fails: false,
         }
     }
 

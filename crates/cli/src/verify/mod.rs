@@ -1,5 +1,6 @@
 //! `gisel verify`.
 
+mod changed;
 mod output;
 mod sweep;
 
@@ -8,7 +9,8 @@ use std::path::{Path, PathBuf};
 use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::{Simulator, Unlegalized};
 use gisel_workbench::verification::{Report, TestOptions, Verdict, Verifier};
-use output::{Reproducer, Tally};
+pub use output::Reproducer;
+use output::Tally;
 use rayon::prelude::*;
 
 use crate::Z3;
@@ -34,6 +36,9 @@ pub struct Args {
     #[arg(long, value_name = "OPCODE", num_args = 0.., value_delimiter = ',')]
     #[arg(conflicts_with_all = ["file", "function", "against"])]
     sweep: Option<Vec<String>>,
+    /// Sweep only what the last --rules changes
+    #[arg(long, requires_all = ["sweep", "rules"], conflicts_with = "file")]
+    changed: bool,
     /// Fail on an unchecked function too
     #[arg(long)]
     strict: bool,

@@ -8,6 +8,7 @@ use gisel_workbench::verification::Verdict;
 use super::Outcome;
 use crate::options::SubtargetArgs;
 use crate::run::values;
+use crate::show::quote;
 
 /// How many functions got each verdict.
 #[derive(Clone, Copy, Default)]
@@ -83,13 +84,5 @@ fn describe_input([option, value]: &[String; 2]) -> String {
         "--undef" if value == "0" => String::new(),
         "--undef" => format!("undefined bits {value}, "),
         _ => format!("{} {}, ", option.trim_start_matches('-'), value.replacen('=', " = ", 1)),
-    }
-}
-
-/// Quotes a word for a shell, unless it only has the `=` and `,` that options are full of.
-fn quote(word: &str) -> String {
-    match shlex::try_quote(&word.replace(['=', ','], "_")) {
-        Ok(std::borrow::Cow::Borrowed(_)) | Err(_) => word.to_owned(),
-        Ok(_) => shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from),
     }
 }

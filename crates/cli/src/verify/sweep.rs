@@ -11,6 +11,7 @@ use gisel_workbench::{Probe, Universe};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::changed::Baseline;
 use super::output::{Reproducer, Tally};
 use super::{Args, Outcome};
 use crate::io::{Io, Result};
@@ -47,10 +48,11 @@ pub fn run(
     };
     let queries: Vec<Query> =
         args.jobs.install(|| opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect())?;
+    let baseline = Baseline::new(args)?;
     let (progress, done) = (show::progress_bar(io), AtomicUsize::new(0));
     let check = |query: &Query| {
-        let findings =
-            Probe::new(subtarget, query).map_or(Vec::new(), |probe| check(probe, query, subtarget, verifier));
+        let findings = Probe::new(subtarget, query)
+            .map_or(Vec::new(), |probe| check(probe, query, subtarget, verifier, &baseline));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, queries.len());
         findings
     };
@@ -80,19 +82,33 @@ pub fn run(
         }
     }
     writeln!(io.stdout, "{tally}; {} more are not supported by the rules", unsupported.len())?;
+    baseline.report(io)?;
     Ok(tally)
 }
 
 /// Checks the probe, and if that passes its variants.
-fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier) -> Vec<Finding> {
+fn check(
+    probe: Probe,
+    query: &Query,
+    subtarget: &Subtarget,
+    verifier: &Verifier,
+    baseline: &Baseline,
+) -> Vec<Finding> {
     let check = |function: &Function, title: String| {
         let outcome = verifier.verify(function, subtarget).map_err(|failure| failure.summary);
         let is_refuted = matches!(outcome, Ok(Report { verdict: Verdict::Refuted(_), .. }));
         Finding { opcode: query.opcode, title, outcome, source: is_refuted.then(|| function.to_string()) }
     };
+    let check = |function: &Function, title: String| {
+        let finding = baseline.changes(function, subtarget).then(|| check(function, title));
+        finding.filter(|it| !baseline.is_known(function, &it.outcome, verifier))
+    };
     let plain = check(&probe.function, query.to_string());
-    if !matches!(plain.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })) {
-        return vec![plain];
+    if plain
+        .iter()
+        .any(|it| !matches!(it.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })))
+    {
+        return Vec::from_iter(plain);
     }
     let flagged = flags(query.opcode).iter().map(|&flags| {
         let mut function = probe.function.clone();
@@ -108,7 +124,7 @@ fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier
         function.set_operand(probe.inst, 1, predicate);
         check(&function, format!("{query} {predicate}"))
     });
-    [plain].into_iter().chain(flagged).chain(compared).collect()
+    [plain].into_iter().chain(flagged).chain(compared).flatten().collect()
 }
 
 /// The flags that change what an instruction promises, or how it is expanded.

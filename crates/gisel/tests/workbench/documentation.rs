@@ -4,6 +4,8 @@
 //! A command follows `$ `. It is `cat FILE`, or `gisel` commands with `|` between; one that needs any
 //! other program is not run. In its output, a line of `...` stands for any lines. The width of blanks
 //! and of rules, and the line numbers in built-in tables, may differ.
+//!
+//! Commands that name a `.ll` file or machine code need llc-22. They have a test of their own, which CI runs.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +20,21 @@ fn root() -> PathBuf {
 
 #[test]
 fn commands_print_what_the_pages_show() {
+    compare_transcripts(false);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn commands_that_need_llc_print_what_the_pages_show() {
+    compare_transcripts(true);
+}
+
+fn needs_llc(command: &str) -> bool {
+    let is_sign = |word: &str| word.ends_with(".ll") || ["asm", "--asm"].contains(&word);
+    command.contains("gisel") && command.split_whitespace().any(is_sign)
+}
+
+fn compare_transcripts(with_llc: bool) {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.chain(fs::read_dir(root()).unwrap().map(|entry| entry.unwrap().path()));
     let (mut compared, mut faults) = (0, Vec::new());
@@ -25,7 +42,9 @@ fn commands_print_what_the_pages_show() {
         let text = fs::read_to_string(&page).unwrap();
         let mut blessed = text.clone();
         for (shown, command, expected) in transcripts(&text) {
-            let Some(actual) = run(&command) else { continue };
+            let Some(actual) = (needs_llc(&command) == with_llc).then(|| run(&command)).flatten() else {
+                continue;
+            };
             compared += 1;
             if !agrees(&lines(expected), &lines(&actual)) {
                 blessed = blessed.replace(&format!("{shown}{expected}"), &format!("{shown}{actual}"));
@@ -37,7 +56,7 @@ fn commands_print_what_the_pages_show() {
         }
     }
     assert!(faults.is_empty(), "{}\nGISEL_BLESS=1 rewrites the pages", faults.join("\n"));
-    assert!(compared >= 10);
+    assert!(compared >= if with_llc { 5 } else { 10 });
 }
 
 #[test]

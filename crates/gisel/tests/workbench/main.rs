@@ -1,11 +1,17 @@
 //! The workbench's commands, the examples, and the commands that the documentation shows.
 
+mod changed;
 mod commands;
 mod documentation;
+mod editors;
 mod examples;
 mod export;
 mod lint;
+#[cfg(unix)]
+mod machine_code;
 mod own_rules;
+mod reduce;
+mod watch;
 
 use serde_json::Value;
 

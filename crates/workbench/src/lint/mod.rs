@@ -1,8 +1,10 @@
 //! Finds the faults of a rule set by trying it on the whole universe.
 
+mod changed;
 mod coverage;
 mod faults;
 
+pub use changed::lint_changed;
 use gisel_mir::{Diagnostic, Opcode};
 use gisel_rules::{Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
@@ -55,6 +57,16 @@ pub struct Finding {
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
 pub fn lint(subtarget: &Subtarget, opcodes: &[Opcode], progress: Progress) -> LintReport {
+    lint_among(subtarget, opcodes, &|queries| queries, progress)
+}
+
+/// The same, but it probes only the queries that `select` keeps.
+fn lint_among(
+    subtarget: &Subtarget,
+    opcodes: &[Opcode],
+    select: &dyn Fn(Vec<Query>) -> Vec<Query>,
+    progress: Progress,
+) -> LintReport {
     let (table, universe) = (subtarget.table(), Universe::new(subtarget));
     let opcodes = if opcodes.is_empty() { universe.opcodes() } else { opcodes.to_vec() };
     let by_opcode: Vec<Vec<Query>> = opcodes.par_iter().map(|&opcode| universe.queries(opcode)).collect();
@@ -62,6 +74,7 @@ pub fn lint(subtarget: &Subtarget, opcodes: &[Opcode], progress: Progress) -> Li
     let (mut findings, witnesses) = coverage::hidden_rules(subtarget, &opcodes, &queries);
     findings.extend(by_opcode.iter().flat_map(|queries| coverage::unchecked_indices(table, queries)));
     queries.extend(witnesses.into_iter().filter(|query| universe.is_meaningful(query)));
+    let queries = select(queries);
 
     let try_one = |legalizer: &mut _, query: &Query| faults::find(subtarget, legalizer, query);
     let mut grouped = IndexMap::new();

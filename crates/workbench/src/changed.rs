@@ -1,0 +1,45 @@
+//! Tells what an overlay changes, so that a sweep can leave out the rest.
+
+use gisel_legalizer::{Failure, Legalizer};
+use gisel_mir::{Function, Operand};
+use gisel_rules::Query;
+use gisel_simulator::Subtarget;
+
+use crate::sweep::sweep;
+use crate::{Probe, Progress};
+
+/// Those of `queries` whose probes the sides legalize differently, at any step.
+pub(crate) fn changed_queries(sides: [&Subtarget; 2], queries: &[Query], progress: Progress) -> Vec<Query> {
+    let keep = |legalizers: &mut _, query: &Query| {
+        is_changed(legalizers, &Probe::new(sides[1], query).ok()?.function).then_some(*query)
+    };
+    sweep(queries, progress, || sides.map(Subtarget::legalizer), keep)
+}
+
+/// Whether two legalizers make different code of `function`, fail differently, or differ in what llc could do.
+pub fn is_changed(legalizers: &mut [Legalizer; 2], function: &Function) -> bool {
+    let [before, after] = legalizers.each_mut().map(|legalizer| {
+        let mut function = function.clone();
+        let fault = |failure: Failure| (failure.kind(), failure.query(), failure.answer().action);
+        let fault = legalizer.run(&mut function).err().map(fault);
+        (function, fault, Vec::from_iter(legalizer.beyond_llc().iter().map(|step| step.query)))
+    });
+    before.1 != after.1 || before.1.is_none() && (before.2 != after.2 || !is_code_same(&before.0, &after.0))
+}
+
+/// Whether two descendants of one function have the same instructions on the same registers.
+pub(crate) fn is_code_same(a: &Function, b: &Function) -> bool {
+    let is_same = |x: &Operand, y: &Operand| match (*x, *y) {
+        (Operand::Reg(x), Operand::Reg(y)) => x == y && (a.ty(x), a.reg_name(x)) == (b.ty(y), b.reg_name(y)),
+        (Operand::Int(x), Operand::Int(y)) => a.int(x) == b.int(y),
+        (Operand::ShuffleMask(x), Operand::ShuffleMask(y)) => a.shuffle_mask(x) == b.shuffle_mask(y),
+        (Operand::WideFloat(..), _) => a.float_bits(*x) == b.float_bits(*y),
+        _ => x == y,
+    };
+    a.insts().count() == b.insts().count()
+        && a.insts().zip(b.insts()).all(|(x, y)| {
+            (a.opcode(x), a.flags(x), a.memory(x)) == (b.opcode(y), b.flags(y), b.memory(y))
+                && a.operands(x).len() == b.operands(y).len()
+                && a.operands(x).iter().zip(b.operands(y)).all(|(x, y)| is_same(x, y))
+        })
+}
