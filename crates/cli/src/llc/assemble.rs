@@ -3,8 +3,8 @@
 use std::fmt;
 
 use gisel_mir::{Diagnostic, Function, Style};
-use regex_lite::Regex;
 
+use super::definitions::{definitions, unquoted};
 use super::listing::{self, MachineCode};
 use super::process::{Ending, Exit};
 use super::{GOES_ON, Llc};
@@ -90,10 +90,8 @@ struct Batch<'a> {
 impl<'a> Batch<'a> {
     fn new(llc: &'a Llc, ir: &str, functions: &[Legalized]) -> Batch<'a> {
         // llc crashes on a definition that has no MIR, and itself prints none for an unused one.
-        let definition =
-            Regex::new(r#"(?m)^\s*define [^@]*@("[^"]*"|[-\w$.]+)\("#).expect("the pattern is valid");
         let given: std::collections::HashSet<&str> = functions.iter().map(|it| it.name.as_str()).collect();
-        let defined = definition.captures_iter(ir).map(|found| unquoted(&found[1]));
+        let defined = definitions(ir).into_iter().map(|(name, _)| name);
         let lacking = defined.filter(|name| !given.contains(name.as_str()));
         let lacking = lacking.map(|name| Legalized::failed(&name, "translate", "it has no MIR"));
         let functions = functions.iter().cloned().chain(lacking).collect();
@@ -179,17 +177,6 @@ impl<'a> Batch<'a> {
         *culprit = Err(Fault { stage: "llc", cause: failure.cause() });
         Ok(())
     }
-}
-
-/// The name that LLVM IR spells as `f` or as `"a\22b"`.
-fn unquoted(name: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), name.trim_matches('"'));
-    while let Some((plain, escaped)) = rest.split_once('\\') {
-        let byte = escaped.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(plain.bytes().chain([byte.unwrap_or(b'\\')]));
-        rest = escaped.get(if byte.is_some() { 2 } else { 1 }..).unwrap_or_default();
-    }
-    String::from_utf8_lossy(&[&bytes, rest.as_bytes()].concat()).into_owned()
 }
 
 impl fmt::Display for Fault {

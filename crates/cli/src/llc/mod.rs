@@ -3,6 +3,7 @@
 //! [`Llc::translate`] turns LLVM IR into MIR, and [`Llc::assemble`] turns legal MIR into machine code.
 
 mod assemble;
+mod definitions;
 mod listing;
 mod process;
 mod translate;

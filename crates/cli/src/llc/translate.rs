@@ -1,7 +1,10 @@
 //! From LLVM IR to the MIR that the legalizer gets.
 
+use std::collections::HashMap;
+
 use gisel_mir::{Diagnostic, Module};
 
+use super::definitions::{body_of, unquoted};
 use super::process::{Ending, Exit};
 use super::{GOES_ON, Llc};
 
@@ -33,23 +36,47 @@ impl Llc {
         } else {
             String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
         };
-        let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
-        let ending =
-            self.run(&self.command(&ir), &options, self.prepared(&ir).as_bytes())?.checked(name, &ir)?;
-
+        let (ending, crashes) = self.surviving(name, &ir)?;
         let (name, mut kept, mut untranslated) = (format!("{name} as MIR"), String::new(), Vec::new());
         for text in ending.stdout.split_inclusive("\n...\n") {
-            if !text.lines().any(|line| line.starts_with("failedISel:") && line.ends_with("true")) {
-                kept += text;
-                continue;
-            }
-            for document in Module::split(&name, text)?.documents() {
-                let cause = ending.remark(document.name()).unwrap_or("it gives no reason");
-                let (name, cause) = (document.name().to_owned(), format!("llc cannot translate it: {cause}"));
-                untranslated.push(Untranslated { name, cause, text: text.to_owned() });
+            let has_failed =
+                text.lines().any(|line| line.starts_with("failedISel:") && line.ends_with("true"));
+            let part = (has_failed || !crashes.is_empty()).then(|| Module::split(&name, text)).transpose()?;
+            let failure = part.iter().flat_map(Module::documents).find_map(|document| {
+                let remark = || ending.remark(document.name()).unwrap_or("it gives no reason");
+                let gave_up = || has_failed.then(|| format!("llc cannot translate it: {}", remark()));
+                let cause = crashes.get(document.name()).cloned().or_else(gave_up)?;
+                Some(Untranslated {
+                    name: document.name().to_owned(),
+                    cause,
+                    text: document.print_as_failed(),
+                })
+            });
+            match failure {
+                Some(function) => untranslated.push(function),
+                None => kept += text,
             }
         }
         Ok((Module::split(&name, kept)?, untranslated))
+    }
+
+    /// Translates `ir`, with an empty body for each function that llc crashes or hangs on. Also gives the
+    /// cause for each of those.
+    fn surviving(&self, name: &str, ir: &str) -> Result<(Ending, HashMap<String, String>), Diagnostic> {
+        let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
+        let (mut text, mut crashes) = (self.prepared(ir).into_owned(), HashMap::new());
+        loop {
+            let ending = self.run(&self.command(ir), &options, text.as_bytes())?;
+            let culprit = ending.last_pass().map(|(_, function)| unquoted(function));
+            let body = culprit
+                .filter(|it| !crashes.contains_key(it))
+                .and_then(|it| Some((body_of(&text, &it)?, it)));
+            let Some((body, culprit)) = body.filter(|_| ending.exit != Exit::Fine) else {
+                return Ok((ending.checked(name, ir)?, crashes));
+            };
+            text.replace_range(body, "  unreachable");
+            crashes.insert(culprit, ending.cause());
+        }
     }
 
     /// llc prints the module of a MIR file as text, also if it stops before its first pass.

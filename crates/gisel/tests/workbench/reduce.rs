@@ -12,7 +12,7 @@ body: |
     %3:_(s1) = G_ICMP intpred(eq), %2, %1
     G_BRCOND %3, %bb.2
   bb.1:
-    %4:_(s64) = G_OR %2, %0
+    %4:_(s64) = G_ADD %2, %0
   bb.2:
     %5:_(s64) = G_PHI %2, %bb.0, %4, %bb.1
     %6:_(s64) = nsw OPCODE %5, %1
