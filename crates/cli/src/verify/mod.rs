@@ -24,7 +24,7 @@ use crate::options::{Jobs, SubtargetArgs};
 )]
 pub struct Args {
     /// Files of MIR or LLVM IR, folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "sweep")]
+    #[arg(required_unless_present = "sweep")]
     file: Vec<PathBuf>,
     /// Check only this function
     #[arg(long, value_name = "NAME")]
