@@ -6,7 +6,7 @@ use console::Color;
 use gisel_mir::Diagnostic;
 use gisel_rules::Rule;
 use gisel_simulator::Subtarget;
-use gisel_workbench::{Finding, lint_overlays};
+use gisel_workbench::{Finding, lint_changed, lint_overlays};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -26,6 +26,9 @@ pub struct Args {
     /// Show all warnings and allowed findings in full, each with its .mir
     #[arg(short, long)]
     verbose: bool,
+    /// Check only what the last --rules changes
+    #[arg(long, requires = "rules")]
+    changed: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -58,14 +61,18 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         .rules
         .retain(|rules| simulators[0].1.target().overlay_names().any(|name| rules.as_os_str() == name));
     let has_files = without_files.rules.len() < args.subtarget.rules.len();
-    for ((name, simulator), (_, base)) in
-        simulators.into_iter().zip(without_files.simulators(show::GENERATIONS)?)
-    {
+    let bases = if args.changed { args.subtarget.before_last_rules() } else { without_files };
+    for ((name, simulator), (_, base)) in simulators.into_iter().zip(bases.simulators(show::GENERATIONS)?) {
         let (subtarget, progress) = (simulator.subtarget()?, show::progress_bar(io));
         let opcodes = show::opcodes(subtarget.dialect(), &args.opcodes)?;
-        // A processor that an overlay declares has no base.
-        let base = has_files.then(|| base.subtarget().ok()).flatten();
-        let report = args.jobs.install(|| lint_overlays(&subtarget, base.as_deref(), &opcodes, &progress))?;
+        let report = if args.changed {
+            let before = base.subtarget()?;
+            args.jobs.install(|| lint_changed([&before, &subtarget], &opcodes, &progress))?
+        } else {
+            // A processor that an overlay declares has no base.
+            let base = has_files.then(|| base.subtarget().ok()).flatten();
+            args.jobs.install(|| lint_overlays(&subtarget, base.as_deref(), &opcodes, &progress))?
+        };
         let unused = names.unused.get_or_insert_with(|| report.unused_definitions.clone());
         unused.retain(|old| report.unused_definitions.iter().any(|new| new.location() == old.location()));
         names
@@ -107,7 +114,7 @@ fn print(entries: &[Entry], names: &Names, probes: usize, args: &Args, io: &mut 
     for entry in if args.verbose { [&allowed[..], &warnings].concat() } else { warnings.clone() } {
         if args.verbose {
             entry.print_in_full(paint, io)?;
-        } else if args.subtarget.rules.is_empty() || entry.concerns_overlay() {
+        } else if args.subtarget.rules.is_empty() || args.changed || entry.concerns_overlay() {
             let Finding { lint, message, .. } = &entry.finding;
             let (label, place) = (paint.colour(Color::Yellow, "warning:"), show::place(entry.rule()));
             writeln!(

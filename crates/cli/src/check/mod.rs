@@ -27,7 +27,7 @@ pub struct Args {
     /// A rule file or a built-in overlay to add to every RUN line; repeatable
     #[arg(long, value_name = "FILE|NAME")]
     rules: Vec<PathBuf>,
-    /// First rewrite the directives to describe the present output
+    /// First rewrite the directives that do not describe the present output
     #[arg(long)]
     bless: bool,
     /// Run this program for `llc` instead of gisel. RUN lines that call `gisel` are skipped
@@ -56,7 +56,7 @@ enum Problem {
 }
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let tests = files::mir_files(&args.paths)?;
+    let tests = files::with_extensions(&args.paths, &["mir"])?;
     let scratch = tempfile::tempdir()?;
     let outcomes: Vec<Outcome> = args.jobs.install(|| {
         let outcomes = tests.par_iter().enumerate().map(|(index, path)| {
@@ -115,16 +115,18 @@ impl Test<'_> {
         }
         let mut runs = Vec::new();
         for line in self.select(&script, wanted) {
-            runs.extend(
-                line.checked_text(&self.host())?
-                    .map(|output| bless::Run { prefixes: line.prefixes(), output }),
-            );
+            let (output, passes) = (line.checked_text(&self.host())?, line.run(&self.host()).is_ok());
+            runs.extend(output.map(|output| bless::Run { prefixes: line.prefixes(), output, passes }));
         }
         Ok(bless::rewrite(text, &runs).map_err(|cause| Diagnostic::new(format!("{}: {cause}", self.name)))?)
     }
 
     fn script<'a>(&'a self, text: &'a str) -> std::result::Result<Script<'a>, gisel_filecheck::Error> {
-        Script::parse(Source::new(&self.name, text), &["llc", "gisel"], &self.temporary)
+        Script::parse(
+            Source::new(&self.name, text),
+            &host::tools().iter().map(String::as_str).collect::<Vec<_>>(),
+            &self.temporary,
+        )
     }
 
     /// The lines that check one of `prefixes`, and those that may prepare their files. With no

@@ -1,31 +1,34 @@
 //! `gisel verify`.
 
+mod changed;
 mod output;
 mod solver;
 mod sweep;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::{Simulator, Unlegalized};
 use gisel_workbench::verification::{Report, TestOptions, Verdict, Verifier};
-use output::{Reproducer, Tally};
+pub use output::Reproducer;
+use output::Tally;
 use rayon::prelude::*;
 use solver::WatchedSolver;
 
 use crate::Z3;
+use crate::input::take_turns;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 use crate::show;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Each function is proved, tested, refuted, overpromised or unchecked. Exit status 1 if any is refuted or overpromised."
 )]
 pub struct Args {
-    /// The MIR file, or - for standard input
+    /// Files of MIR or LLVM IR, folders, or - for standard input
     #[arg(required_unless_present = "sweep")]
-    file: Option<PathBuf>,
+    file: Vec<PathBuf>,
     /// Check only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -36,6 +39,9 @@ pub struct Args {
     #[arg(long, value_name = "OPCODE", num_args = 0.., value_delimiter = ',')]
     #[arg(conflicts_with_all = ["file", "function", "against"])]
     sweep: Option<Vec<String>>,
+    /// Sweep only what the last --rules changes
+    #[arg(long, requires_all = ["sweep", "rules"], conflicts_with = "file")]
+    changed: bool,
     /// Fail also where a check did not happen: on an unchecked function, a solver's time-out or an empty sweep
     #[arg(long)]
     strict: bool,
@@ -73,16 +79,29 @@ pub struct Args {
 type Outcome = std::result::Result<Report, String>;
 
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
-    let simulator = args.subtarget.simulator()?;
+    if args.file.is_empty() {
+        return run_on(None, &args, &args.subtarget.simulator()?, io);
+    }
+    take_turns(&args.file, &args.subtarget, SubtargetArgs::simulator, io, |turn, io| {
+        let input = turn.reader.open(turn.path, io)?;
+        turn.announce(io)?;
+        let args = Args { subtarget: turn.args.clone(), ..args.clone() };
+        let status = run_on(Some((turn.path, &input.module)), &args, &input.simulator, io)?;
+        Ok(if args.strict && !input.untranslated.is_empty() { Status::Found } else { status })
+    })
+}
+
+/// Checks one file, or else sweeps.
+fn run_on(file: Option<(&Path, &Module)>, args: &Args, simulator: &Simulator, io: &mut Io) -> Result<Status> {
     let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?.map(WatchedSolver::new);
     let mut verifier = Verifier::new(simulator.target());
     verifier.solver = solver.as_ref().map(|solver| solver as _);
     verifier.options = args.options();
-    let tally = match &args.file {
-        Some(file) => verify_file(file, &args, &simulator, &verifier, io)?,
+    let tally = match file {
+        Some(file) => verify_file(file, args, simulator, &verifier, io)?,
         None => sweep::run(
             args.sweep.as_deref().unwrap_or_default(),
-            &args,
+            args,
             &*simulator.subtarget()?,
             &verifier,
             io,
@@ -108,25 +127,24 @@ impl Args {
 }
 
 fn verify_file(
-    file: &std::path::Path,
+    (file, module): (&Path, &Module),
     args: &Args,
     simulator: &Simulator,
     verifier: &Verifier,
     io: &mut Io,
 ) -> Result<Tally> {
-    let module = io.read_module(file)?;
     let against = args.against.as_deref().map(|path| io.read_module(path)).transpose()?;
     let documents = match (args.function.as_deref(), module.documents()) {
         (None, all @ [_, ..]) => all,
-        (name, _) => std::slice::from_ref(super::run::choose(&module, name)?),
+        (name, _) => std::slice::from_ref(super::run::choose(module, name)?),
     };
-    let simulator = &against.iter().fold(simulator.reading(&module), |it, against| it.reading(against));
-    simulator.check_choice(&module)?;
+    let simulator = &against.iter().fold(simulator.reading(module), |it, against| it.reading(against));
+    simulator.check_choice(module)?;
     let bar = show::progress_bar(io);
     let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
     let mut verifier = *verifier;
     verifier.exhaustive = args.exhaustive.then_some(&progress);
-    let check = |document| check(document, &module, against.as_ref(), simulator, &verifier);
+    let check = |document| check(document, module, against.as_ref(), simulator, &verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;
     drop(bar);
     let outcomes = outcomes.into_iter().collect::<std::result::Result<Vec<Outcome>, Diagnostic>>()?;

@@ -11,6 +11,7 @@ use gisel_workbench::{Probe, Universe};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::changed::Baseline;
 use super::output::{Reproducer, Tally};
 use super::{Args, Outcome};
 use crate::io::{Io, Result};
@@ -50,12 +51,13 @@ pub fn run(
     };
     let queries: Vec<Query> =
         args.jobs.install(|| opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect())?;
+    let baseline = Baseline::new(args)?;
     let mut verifier = *verifier;
     verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
     let (progress, done) = (show::progress_bar(io), AtomicUsize::new(0));
     let check = |query: &Query| {
         let findings = Probe::new(subtarget, query)
-            .map_or(Vec::new(), |probe| check(probe, query, subtarget, &verifier));
+            .map_or(Vec::new(), |probe| check(probe, query, subtarget, &verifier, &baseline));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, queries.len());
         findings
     };
@@ -84,11 +86,18 @@ pub fn run(
         }
     }
     writeln!(io.stdout, "{tally}; {} more are not supported by the rules", unsupported.len())?;
+    baseline.report(io)?;
     Ok(tally)
 }
 
 /// Checks the probe, and if that passes its variants.
-fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier) -> Vec<Finding> {
+fn check(
+    probe: Probe,
+    query: &Query,
+    subtarget: &Subtarget,
+    verifier: &Verifier,
+    baseline: &Baseline,
+) -> Vec<Finding> {
     let check = |function: &Function, title: String| {
         let outcome = verifier.verify(function, subtarget);
         let is_unsupported = outcome.as_ref().is_err_and(|failure| !is_fault_of_rules(failure.kind));
@@ -100,12 +109,19 @@ fn check(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier
         });
         Finding { opcode: query.opcode, title, outcome, source, is_unsupported }
     };
+    let check = |function: &Function, title: String| {
+        let finding = baseline.changes(function, subtarget).then(|| check(function, title));
+        finding.filter(|it| !baseline.is_known(function, &it.outcome, verifier))
+    };
     let plain = check(&probe.function, query.to_string());
-    if !matches!(plain.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })) {
-        return vec![plain];
+    if plain
+        .iter()
+        .any(|it| !matches!(it.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })))
+    {
+        return Vec::from_iter(plain);
     }
     let variants = probe.variants(query).into_iter().map(|(title, variant)| check(&variant.function, title));
-    [plain].into_iter().chain(variants).collect()
+    [plain].into_iter().chain(variants).flatten().collect()
 }
 
 fn is_fault_of_rules(kind: FailureKind) -> bool {

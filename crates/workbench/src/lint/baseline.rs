@@ -10,7 +10,7 @@ use super::subjects::{Subject, Trial};
 /// The subtarget without the overlays.
 pub(super) struct Baseline<'s> {
     subtarget: &'s Subtarget,
-    legalizer: Legalizer<'s>,
+    pub legalizer: Legalizer<'s>,
 }
 
 impl<'s> Baseline<'s> {

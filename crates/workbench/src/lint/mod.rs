@@ -1,12 +1,14 @@
 //! Finds the faults of a rule set by trying it on the whole universe.
 
 mod baseline;
+mod changed;
 mod coverage;
 mod faults;
 mod subjects;
 
 use baseline::Baseline;
 use gisel_mir::{Diagnostic, Opcode, Symbol};
+pub use changed::lint_changed;
 use gisel_rules::{Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
@@ -14,7 +16,7 @@ use rayon::prelude::*;
 use subjects::Subject;
 
 use super::sweep::sweep;
-use super::{Probe, Progress, Universe};
+use super::{Probe, Progress, Universe, is_changed};
 
 /// How good an example is, best first: one that asks the faulty query itself, a plain one, a short one.
 type Rank = (bool, bool, usize);
@@ -80,6 +82,25 @@ pub fn lint_overlays(
     opcodes: &[Opcode],
     progress: Progress,
 ) -> LintReport {
+    lint_among(subtarget, base, opcodes, Probing::All, progress)
+}
+
+/// Which probes are legalized. The table itself is always looked at.
+#[derive(Clone, Copy, PartialEq)]
+enum Probing {
+    All,
+    /// Those that the base legalizes differently.
+    Changed,
+    None,
+}
+
+fn lint_among(
+    subtarget: &Subtarget,
+    base: Option<&Subtarget>,
+    opcodes: &[Opcode],
+    probing: Probing,
+    progress: Progress,
+) -> LintReport {
     let (table, universe) = (subtarget.table(), Universe::broad(subtarget));
     let (is_whole, old_universe) = (opcodes.is_empty(), base.map(Universe::broad));
     let universes = || [&universe].into_iter().chain(&old_universe);
@@ -102,7 +123,8 @@ pub fn lint_overlays(
 
     let intrinsics = if is_whole { Subject::intrinsics(subtarget) } else { Vec::new() };
     let subjects: Vec<Subject> = queries.into_iter().map(Subject::Query).chain(intrinsics).collect();
-    let (probed, probes) = probe(subtarget, base, &subjects, progress);
+    let subjects = if probing == Probing::None { &[][..] } else { &subjects };
+    let (probed, probes) = probe(subtarget, base, subjects, probing, progress);
     findings.extend(probed);
     for finding in &mut findings {
         let rule = table.rule(finding.rule);
@@ -129,10 +151,14 @@ fn probe(
     subtarget: &Subtarget,
     base: Option<&Subtarget>,
     subjects: &[Subject],
+    probing: Probing,
     progress: Progress,
 ) -> (Vec<Finding>, usize) {
     let try_one = |(legalizer, baseline): &mut (_, Option<Baseline>), subject: &Subject| {
-        let trials = subject.trials(subtarget);
+        let mut trials = subject.trials(subtarget);
+        if let (Some(baseline), Probing::Changed) = (baseline.as_mut(), probing) {
+            trials.retain(|trial| is_changed([&mut baseline.legalizer, legalizer], &trial.probe.function));
+        }
         let find = |trial: &subjects::Trial| {
             let mut fault = faults::find(subtarget, legalizer, trial)?;
             baseline.iter_mut().for_each(|baseline| baseline.judge(trial, &mut fault, subtarget.table()));
