@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::{BeyondLlc, FailureKind};
 use gisel_mir::{Module, Style};
-use gisel_simulator::{Job, Unlegalized};
+use gisel_simulator::{Job, Target, Unlegalized};
 use indexmap::IndexSet;
 use regex_lite::Regex;
 
@@ -62,9 +62,15 @@ struct LlcArgs {
     /// The only input language
     #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir"], hide_short_help = true)]
     language: Option<String>,
-    /// The only architecture
-    #[arg(long, value_name = "ARCH", value_parser = ["amdgcn"], hide_short_help = true)]
+    /// Stands for --target, if there is neither that nor a triple
+    #[arg(long, value_name = "ARCH", value_parser = Target::BUILT_IN.to_vec(), hide_short_help = true)]
     march: Option<String>,
+    /// Has no effect: the MIR says what the entries of its jump tables are
+    #[arg(long, value_name = "MODEL", hide_short_help = true)]
+    code_model: Option<String>,
+    /// The same
+    #[arg(long, value_name = "MODEL", hide_short_help = true)]
+    relocation_model: Option<String>,
     /// Has no effect
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true, hide_short_help = true)]
@@ -109,7 +115,10 @@ impl FirstFailure {
     }
 }
 
-pub fn run(args: Args, io: &mut Io) -> Result<Status> {
+pub fn run(mut args: Args, io: &mut Io) -> Result<Status> {
+    if args.subtarget.target.is_none() && args.subtarget.mtriple.is_none() {
+        args.subtarget.target = args.llc.march.as_deref().map(|name| std::ffi::OsString::from(name).into());
+    }
     let mut options = args.subtarget.options();
     options.settings.extend(args.llc.run_pass.clone().map(|pass| ("run-pass".to_owned(), pass)));
     let simulator = args.jobs.limit(args.subtarget.simulator()?.options(options));

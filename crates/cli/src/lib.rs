@@ -17,6 +17,7 @@ mod rules;
 mod run;
 mod show;
 mod stats;
+mod target;
 mod verify;
 mod z3;
 
@@ -25,7 +26,9 @@ use std::io::{BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use gisel_simulator::Target;
 use io::{Error, Io, Result, Status};
+pub use target::CommandLine;
 pub use z3::Z3;
 
 use crate::files::BUFFER_BYTES;
@@ -91,30 +94,45 @@ impl Command {
 /// ```
 pub fn run(
     args: impl IntoIterator<Item = impl Into<OsString>>,
+    stdin: &[u8],
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+) -> u8 {
+    run_on(None, args, stdin, stdout, stderr)
+}
+
+fn run_on(
+    own: Option<&Target>,
+    args: impl IntoIterator<Item = impl Into<OsString>>,
     mut stdin: &[u8],
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> u8 {
     let io = Io { stdin: &mut stdin, stdout, stderr, stdout_is_terminal: false, stderr_is_terminal: false };
-    dispatch(args.into_iter().map(Into::into), io)
+    dispatch(own, args.into_iter().map(Into::into), io)
 }
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
+    main_on(None)
+}
+
+fn main_on(own: Option<&Target>) -> ExitCode {
     let (stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
     let (stdout_is_terminal, stderr_is_terminal) = (stdout.is_terminal(), stderr.is_terminal());
     let mut stdout = BufWriter::with_capacity(if stdout_is_terminal { 0 } else { BUFFER_BYTES }, stdout);
     let (stdin, stdout, stderr) = (&mut std::io::stdin(), &mut stdout, &mut stderr);
     let io = Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal };
-    dispatch(std::env::args_os().skip(1), io).into()
+    dispatch(own, std::env::args_os().skip(1), io).into()
 }
 
-fn dispatch(args: impl Iterator<Item = OsString>, mut io: Io) -> u8 {
-    let outcome = match Command::try_parse_from(["gisel".into()].into_iter().chain(with_long_dashes(args))) {
-        Ok(command) => command.run(&mut io),
-        Err(usage) if usage.use_stderr() => Err(Error::Usage(usage)),
-        Err(help) => write!(io.stdout, "{help}").map(|()| Status::Fine).map_err(Error::from),
-    };
+fn dispatch(own: Option<&Target>, args: impl Iterator<Item = OsString>, mut io: Io) -> u8 {
+    let outcome =
+        match target::parse::<Command>(own, ["gisel".into()].into_iter().chain(with_long_dashes(args))) {
+            Ok(command) => command.run(&mut io),
+            Err(usage) if usage.use_stderr() => Err(Error::Usage(usage)),
+            Err(help) => write!(io.stdout, "{help}").map(|()| Status::Fine).map_err(Error::from),
+        };
     let flushed = io.stdout.flush().map_err(Error::from);
     match outcome.and_then(|status| flushed.map(|()| status)) {
         Ok(status) => status as u8,

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::Options;
 use gisel_mir::Diagnostic;
-use gisel_simulator::{Simulator, Target, threads};
+use gisel_simulator::{Simulator, threads};
+
+use crate::target::TargetArg;
 
 const DENORMAL_MODES: [&str; 4] = ["ieee", "preserve-sign", "positive-zero", "dynamic"];
 
@@ -14,6 +16,9 @@ const DENORMAL_MODES: [&str; 4] = ["ieee", "preserve-sign", "positive-zero", "dy
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Subtarget")]
 pub struct SubtargetArgs {
+    /// A rule file that describes a target of your own, or a built-in target [default: by the triple, or else amdgpu]
+    #[arg(long, value_name = "FILE|NAME")]
+    pub target: Option<TargetArg>,
     /// The processor, such as gfx900, or a generation: si, ci, vi, gfx9, gfx10, gfx11, gfx12
     #[arg(long, value_name = "CPU")]
     pub mcpu: Option<String>,
@@ -43,6 +48,9 @@ pub struct SubtargetArgs {
     /// The code object version, unless the IR module has one
     #[arg(long, value_name = "N", value_parser = 4..=6, hide_short_help = true)]
     pub amdhsa_code_object_version: Option<i64>,
+    /// The calling convention of library calls, if the target has several [default: the IR module's]
+    #[arg(long, value_name = "ABI", hide_short_help = true)]
+    pub target_abi: Option<String>,
     /// From how many words on an image's address stays in separate registers
     #[arg(long, value_name = "N", hide_short_help = true)]
     pub amdgpu_nsa_threshold: Option<u32>,
@@ -66,7 +74,11 @@ pub struct Jobs {
 impl SubtargetArgs {
     /// The simulator that these options describe.
     pub fn simulator(&self) -> Result<Simulator, Diagnostic> {
-        let mut simulator = Simulator::new(Target::amdgpu())
+        let mut simulator = self
+            .target
+            .as_ref()
+            .map_or(Ok(Simulator::by_triple()), TargetArg::simulator)?
+            .abi(self.target_abi.as_deref().unwrap_or_default())
             .cpu(self.mcpu.as_deref().unwrap_or_default())
             .triple(self.mtriple.as_deref().unwrap_or_default())
             .options(self.options());
@@ -91,6 +103,12 @@ impl SubtargetArgs {
             return Ok(all);
         }
         let simulator = self.simulator()?.ignoring_attributes();
+        // `default` names AMDGPU's processors. Any other target shows its own default.
+        if self.mcpu.is_none() && simulator.target().architecture() != "amdgcn" {
+            let subtarget = simulator.subtarget()?;
+            let name = subtarget.table().processor().unwrap_or(simulator.target().architecture()).to_owned();
+            return Ok(vec![(name, simulator)]);
+        }
         let names = self.mcpu.as_deref().unwrap_or(default).split(',').map(str::trim);
         Ok(names.map(|name| (name.to_owned(), simulator.clone().cpu(name))).collect())
     }
@@ -103,6 +121,8 @@ impl SubtargetArgs {
     /// The words that give these options again.
     pub fn words(&self) -> Vec<String> {
         let single = [
+            ("target", self.target.as_ref().and_then(TargetArg::spelling)),
+            ("target-abi", self.target_abi.clone()),
             ("mcpu", self.mcpu.clone()),
             ("mtriple", self.mtriple.clone()),
             ("enable-cse-in-legalizer", self.enable_cse_in_legalizer.map(|it| it.to_string())),

@@ -11,6 +11,7 @@ mod float;
 mod generic;
 mod machine;
 mod program;
+mod routines;
 mod semantics;
 mod value;
 
@@ -20,6 +21,7 @@ pub use machine::{
     WAVE_LANES, Wave,
 };
 pub use program::Program;
+pub use routines::without_calls;
 pub use semantics::{Generic, Operation, Semantics, Spread, Unit};
 pub use value::{Bits, Formula, Leeway, Value};
 

@@ -16,11 +16,13 @@
 //! | `rewriter` | Every change to the function, and running the templates and hooks that make changes |
 //! | `analysis`, `lineage` | What is known about a value, and where an instruction came from |
 //! | `quirks` | llc's oddities, each with the switch that turns it off |
+//! | `choices` | What LLVM leaves to a target |
 //! | `options`, `outcome`, `parameters`, `query`, `trace` | Plain data |
 
 mod actions;
 mod analysis;
 mod changes;
+mod choices;
 mod combine;
 mod driver;
 mod lineage;
@@ -34,6 +36,7 @@ mod trace;
 
 pub use actions::Access;
 pub use analysis::{Analysis, KnownBits, TargetAnalysis};
+pub use choices::condition_extension;
 pub use driver::{Failure, Legalizer};
 pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::{LegalizerOptions, Options};

@@ -17,6 +17,7 @@ pub struct Dialect {
     declared: FxHashMap<&'static str, Opcode>,
     intrinsics: Option<Arc<dyn IntrinsicNames>>,
     spelling: Arc<Spelling>,
+    vector_refusal: Option<Symbol>,
     pub(crate) assumed_attributes: Arc<[(String, String)]>,
 }
 
@@ -50,6 +51,7 @@ impl Default for Dialect {
             declared: FxHashMap::default(),
             intrinsics: None,
             spelling: Spelling::shared_default(),
+            vector_refusal: None,
             assumed_attributes: Arc::default(),
         }
     }
@@ -79,6 +81,16 @@ impl Dialect {
     /// Whether pointers into `space` may be treated as integers.
     pub fn is_integral(&self, space: u32) -> bool {
         self.space(space).integral
+    }
+
+    /// Refuses every function that has a vector type, as not simulated for this `reason`.
+    pub fn refuse_vectors(&mut self, reason: &str) {
+        self.vector_refusal = Some(format!("vectors are not simulated: {reason}").as_str().into());
+    }
+
+    /// The message with which vectors are refused, if they are.
+    pub fn vector_refusal(&self) -> Option<&'static str> {
+        self.vector_refusal.map(Symbol::as_str)
     }
 
     /// Makes an opcode known by name.

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use fastrand::Rng;
 use gisel_mir::{ScalarKind, Type};
 
+use crate::ScalarMachine;
 use crate::types::{self, Domain, S32, register_tuple};
 
 const VGPRS: u32 = 256;
@@ -38,6 +39,8 @@ pub(crate) struct Builder {
     pub(crate) rng: Rng,
     /// Whether scalars have kinds. Only floats carry theirs; the rest become integers in the final text.
     is_typed: bool,
+    /// What the program is for, if not for AMDGPU.
+    pub(crate) machine: Option<std::rc::Rc<ScalarMachine>>,
     /// Lines of YAML that the body needs.
     pub(crate) header: Vec<&'static str>,
     liveins: Vec<String>,
@@ -59,6 +62,7 @@ impl Builder {
         Builder {
             rng,
             is_typed,
+            machine: None,
             header: Vec::new(),
             liveins,
             entry,
@@ -81,6 +85,7 @@ impl Builder {
 
     pub(crate) fn pick(&mut self, domain: Domain) -> Type {
         let ty = domain.pick(&mut self.rng);
+        let ty = self.machine.as_ref().map_or(ty, |machine| machine.adapt(ty));
         let is_float = self.is_typed
             && Domain::Float.accepts(ty)
             && domain.wants_floats().unwrap_or_else(|| self.one_in(3));
@@ -231,16 +236,14 @@ impl Builder {
 
     /// A value from live-in registers, through whatever casts its size needs.
     pub(crate) fn input(&mut self, ty: Type) -> Value {
+        if let Some(machine) = self.machine.clone() {
+            return machine.input(self, ty);
+        }
         // llc often hangs on taking small lanes out of a register.
         if (ty.element_bits() >= 16 || self.one_in(30))
             && let Some(tuple) = self.allocate(ty.bits())
         {
-            let value = self.reserve(ty);
-            self.entry.push(format!("    {value}:_({ty}) = COPY {tuple}"));
-            if !self.liveins.contains(&tuple) {
-                self.liveins.push(tuple);
-            }
-            return value;
+            return self.live_in(ty, tuple);
         }
         if let Some(wide) = in_registers(ty).filter(|_| ty.is_scalar() || self.rng.bool()) {
             let wide = self.input(wide);
@@ -256,6 +259,19 @@ impl Builder {
         self.glue(ty, format_args!("G_BUILD_VECTOR {lanes}"))
     }
 
+    pub(crate) fn live_in(&mut self, ty: Type, register: String) -> Value {
+        let value = self.reserve(ty);
+        self.entry.push(format!("    {value}:_({ty}) = COPY {register}"));
+        if !self.liveins.contains(&register) {
+            self.liveins.push(register);
+        }
+        value
+    }
+
+    pub(crate) fn num_live_ins(&self) -> usize {
+        self.entry.len()
+    }
+
     /// Tuples start at even registers, which some processors require.
     fn allocate(&mut self, bits: u32) -> Option<String> {
         let first = self.next_vgpr.next_multiple_of(if bits > 32 { 2 } else { 1 });
@@ -265,12 +281,16 @@ impl Builder {
 
     /// Gives a use to each result that has none, and to a few that have.
     fn sink_results(&mut self) {
-        let mut kept = Vec::new();
+        let (mut kept, mut live) = (Vec::new(), Vec::new());
         self.next_vgpr = 0;
         for (index, mut value) in std::mem::take(&mut self.results).into_iter().enumerate() {
             let name = value.to_string();
             let is_used = self.lines.iter().any(|line| line.split([' ', ',']).any(|word| word == name));
             if (is_used && !self.one_in(6)) || (index > 0 && self.one_in(20)) {
+                continue;
+            }
+            if self.machine.is_some() {
+                live.push(value);
                 continue;
             }
             if let Some(wide) =
@@ -292,14 +312,17 @@ impl Builder {
                 None => kept.push(format!(", implicit {value}")),
             }
         }
-        self.effect(format_args!("S_ENDPGM 0{}", kept.concat()));
+        match self.machine.clone() {
+            Some(machine) => machine.finish(self, &live),
+            None => self.effect(format_args!("S_ENDPGM 0{}", kept.concat())),
+        }
     }
 
     pub(crate) fn finish(mut self, name: &str) -> String {
         self.sink_results();
         let mut lines = vec![format!("---\nname: {name}\ntracksRegLiveness: true")];
         lines.extend(self.header.iter().map(|&line| line.to_owned()));
-        if self.one_in(4) {
+        if self.machine.is_none() && self.one_in(4) {
             let [ieee, f32, f64] = [(); 3].map(|()| self.rng.bool());
             lines.push(format!("machineFunctionInfo:\n  mode:\n    ieee: {ieee}"));
             for (format, on) in [("fp32", f32), ("fp64-fp16", f64)] {

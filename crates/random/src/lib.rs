@@ -13,6 +13,7 @@
 
 mod builder;
 mod chain;
+mod machine;
 mod module;
 mod operations;
 mod shapes;
@@ -22,6 +23,7 @@ use fastrand::Rng;
 
 use crate::builder::Builder;
 pub use crate::chain::chain;
+pub use crate::machine::ScalarMachine;
 pub use crate::module::file;
 use crate::operations::Operation;
 pub use crate::types::{pointer, register_tuple};
@@ -34,6 +36,7 @@ pub struct Generator {
     max_length: usize,
     is_typed: bool,
     has_ir: bool,
+    machine: Option<ScalarMachine>,
 }
 
 /// One function.
@@ -57,6 +60,7 @@ impl Generator {
             max_length: 6,
             is_typed: false,
             has_ir: false,
+            machine: None,
         }
     }
 
@@ -90,6 +94,13 @@ impl Generator {
         Generator { has_ir, ..self }
     }
 
+    /// Makes programs for `machine` instead of AMDGPU, and keeps only the operations that suit it.
+    #[must_use]
+    pub fn for_machine(mut self, machine: ScalarMachine) -> Generator {
+        self.operations.retain(|operation| ScalarMachine::can_run(operation.name));
+        Generator { machine: Some(machine), ..self }
+    }
+
     /// The opcodes and intrinsics that it draws from.
     pub fn operations(&self) -> impl Iterator<Item = &'static str> {
         self.operations.iter().map(|operation| operation.name)
@@ -100,6 +111,7 @@ impl Generator {
         let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ Rng::with_seed(!index).u64(..));
         let length = if rng.bool() { 1 } else { rng.usize(1..=self.max_length) };
         let mut builder = Builder::new(rng.fork(), self.is_typed);
+        builder.machine = self.machine.clone().map(std::rc::Rc::new);
         let mut operations = Vec::new();
         let mut last = None;
         for _ in 0..length {

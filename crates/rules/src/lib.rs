@@ -20,6 +20,7 @@
 
 mod allow;
 mod builder;
+mod convention;
 mod eval;
 mod inspect;
 mod intrinsic;
@@ -36,6 +37,7 @@ pub mod view;
 
 pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};
+pub use convention::{CallingConvention, MachineLine, RegisterLists};
 pub use eval::{ExpandError, Expanded, Host, Template};
 pub use intrinsic::IntrinsicCall;
 pub use load::{Feature, Loader, NameKind, Processor};

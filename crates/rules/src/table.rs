@@ -11,8 +11,8 @@ use crate::intrinsic::Intrinsics;
 use crate::resolved::{Kind, Program};
 use crate::syntax::NodeId;
 use crate::{
-    Action, Answer, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query, Result, Rule,
-    RuleId, Template,
+    Action, Answer, CallingConvention, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query,
+    Result, Rule, RuleId, Template,
 };
 
 pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
@@ -22,6 +22,7 @@ pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 pub struct Table {
     pub(crate) program: Program,
     pub(crate) dialect: Dialect,
+    pub(crate) convention: CallingConvention,
     pub(crate) processor: Option<Symbol>,
     pub(crate) release: Option<u32>,
     pub(crate) processors: Vec<Processor>,
@@ -55,6 +56,11 @@ impl Table {
     /// The pointer sizes and opcodes that the rule files declare.
     pub fn dialect(&self) -> &Dialect {
         &self.dialect
+    }
+
+    /// The registers and instructions of calls.
+    pub fn convention(&self) -> &CallingConvention {
+        &self.convention
     }
 
     /// The name by which the processor was chosen, or the one that is the default.

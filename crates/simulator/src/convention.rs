@@ -1,20 +1,44 @@
 //! Where a target keeps the values that enter and leave a function.
 
-use gisel_mir::Type;
+use gisel_mir::{Symbol, Type};
+use gisel_rules::CallingConvention;
 
 /// A target's registers, as far as a probe needs them.
 #[derive(Clone, Copy, Debug)]
 pub struct Convention {
     word_bits: u32,
-    register: fn(u32, Type) -> Option<String>,
+    registers: Registers,
     exit: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Registers {
+    Computed(fn(u32, Type) -> Option<String>),
+    /// Names with spaces between, which are used again from the start if need be. Each holds one
+    /// word, or with `any_type` one value. No names mean `r0`, `r1` and so on.
+    Listed {
+        names: Symbol,
+        any_type: bool,
+    },
 }
 
 impl Convention {
     /// `register(n, ty)` names the physical register that holds `ty` from word `n` on, if any does; one
     /// must hold a scalar of `word_bits`. `exit` is an instruction without operands that ends a function.
     pub fn new(word_bits: u32, register: fn(u32, Type) -> Option<String>, exit: &'static str) -> Convention {
-        Convention { word_bits: word_bits.max(1), register, exit }
+        Convention { word_bits: word_bits.max(1), registers: Registers::Computed(register), exit }
+    }
+
+    /// This convention, with what the rules say in its place.
+    pub(crate) fn overridden_by(mut self, rules: &CallingConvention) -> Convention {
+        let listed = if rules.inputs.is_empty() { &rules.arguments.words } else { &rules.inputs };
+        if rules.word_bits.is_some() || !listed.is_empty() {
+            let names = listed.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(" ");
+            self.registers =
+                Registers::Listed { names: Symbol::new(&names), any_type: rules.word_bits.is_none() };
+            self.word_bits = rules.word_bits.unwrap_or(Type::MAX_BITS);
+        }
+        Convention { exit: rules.exit.map_or(self.exit, Symbol::as_str), ..self }
     }
 
     /// The size of the smallest register.
@@ -24,7 +48,14 @@ impl Convention {
 
     /// The physical register that holds `ty` from word `first` on, if any does.
     pub fn register(&self, first: u32, ty: Type) -> Option<String> {
-        (self.register)(first, ty)
+        match self.registers {
+            Registers::Computed(register) => register(first, ty),
+            Registers::Listed { names, any_type } => {
+                let name = names.as_str().split_whitespace().cycle().nth(first as usize);
+                let fits = any_type || ty.bits() == self.word_bits && !ty.is_vector();
+                fits.then(|| name.map_or_else(|| format!("r{first}"), str::to_owned))
+            }
+        }
     }
 
     /// The instruction that ends a function.

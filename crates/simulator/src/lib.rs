@@ -4,6 +4,7 @@
 //! [`Subtarget`], and hands out the functions of a file as [`Job`]s. The `gisel` crate re-exports
 //! those; the two modules serve gisel's own crates.
 
+mod built_in;
 mod convention;
 mod error;
 pub mod input;

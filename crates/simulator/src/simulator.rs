@@ -29,6 +29,7 @@ pub struct Simulator {
     target: Target,
     choice: Choice,
     follows_attributes: bool,
+    follows_triple: bool,
     overlays: Vec<Overlay>,
     options: Options,
     pub(crate) jobs: Option<NonZeroUsize>,
@@ -43,6 +44,7 @@ struct Choice {
     cpu: String,
     triple: String,
     features: String,
+    abi: String,
     release: Option<u32>,
 }
 
@@ -52,6 +54,8 @@ struct Overlay {
     text: String,
     /// Only rules that came from a file can include other files.
     is_file: bool,
+    /// The name that the target offers it under. Another target has its own.
+    built_in: Option<String>,
 }
 
 impl Simulator {
@@ -64,11 +68,17 @@ impl Simulator {
             target,
             choice: Choice::default(),
             follows_attributes: true,
+            follows_triple: false,
             overlays: Vec::new(),
             options: Options::default(),
             jobs: None,
             loaded: Arc::default(),
         }
+    }
+
+    /// A simulator of the [built-in target](Target::built_in) that the triple names, or else of AMDGPU.
+    pub fn by_triple() -> Simulator {
+        Simulator { follows_triple: true, ..Simulator::new(Target::amdgpu()) }
     }
 
     /// A simulator of an AMDGPU processor such as `gfx900`, or of a generation such as `vi`.
@@ -83,7 +93,36 @@ impl Simulator {
 
     /// Chooses the triple, as `-mtriple` does.
     pub fn triple(self, triple: &str) -> Simulator {
-        self.changed(|this| this.choice.triple = triple.to_owned())
+        self.changed(|this| this.choice.triple = triple.to_owned()).on_target_of(triple)
+    }
+
+    /// Chooses the ABI, as `-target-abi` does. Without this, the IR module's `target-abi` flag counts.
+    pub fn abi(self, name: &str) -> Simulator {
+        self.changed(|this| this.choice.abi = name.to_owned())
+    }
+
+    /// This simulator, with the target that the triple of `module` names if it is [to follow](Self::by_triple) that.
+    pub fn on_target_for(&self, module: &Module) -> Simulator {
+        self.clone().on_target_of(self.triple_of(module))
+    }
+
+    fn on_target_of(self, triple: &str) -> Simulator {
+        match self.other_target(triple) {
+            Some(target) => self.changed(|this| this.target = target),
+            None => self,
+        }
+    }
+
+    fn other_target(&self, triple: &str) -> Option<Target> {
+        let name = triple
+            .split('-')
+            .next()
+            .filter(|&name| self.follows_triple && name != self.target.architecture());
+        Target::built_in(name?)
+    }
+
+    fn triple_of<'a>(&'a self, module: &'a Module) -> &'a str {
+        module.ir().triple().filter(|_| self.choice.triple.is_empty()).unwrap_or(&self.choice.triple)
     }
 
     /// Switches features, as `-mattr=+a,-b` does. Later calls add to earlier ones.
@@ -105,6 +144,10 @@ impl Simulator {
     /// This simulator, with the release that `module` needs unless one is chosen: the first later one that
     /// reads a function which the oldest cannot. [`map_functions`](Self::map_functions) does this by itself.
     pub fn reading(&self, module: &Module) -> Simulator {
+        self.on_target_for(module).on_release_for(module)
+    }
+
+    fn on_release_for(&self, module: &Module) -> Simulator {
         let mut unread = module.documents().iter().filter(|it| !self.can_read(module, it)).peekable();
         if self.is_release_chosen() || unread.peek().is_none() {
             return self.clone();
@@ -138,20 +181,22 @@ impl Simulator {
 
     /// Lays the rules in `text` over all so far. `name` stands for them in messages.
     pub fn rules(self, name: &str, text: impl Into<String>) -> Simulator {
-        let overlay = Overlay { name: name.to_owned(), text: text.into(), is_file: false };
+        let overlay = Overlay { name: name.to_owned(), text: text.into(), is_file: false, built_in: None };
         self.changed(|this| this.overlays.push(overlay))
     }
 
     /// Lays one of the target's own overlays over the rules.
     pub fn builtin_rules(self, name: &str) -> Result<Simulator, Diagnostic> {
         let text = self.target.overlay(name)?.to_owned();
-        Ok(self.rules(&format!("{name}.rules"), text))
+        let overlay =
+            Overlay { name: format!("{name}.rules"), text, is_file: false, built_in: Some(name.to_owned()) };
+        Ok(self.changed(|this| this.overlays.push(overlay)))
     }
 
     /// Lays a file over the rules. What it includes is looked for beside it first.
     pub fn rules_file(self, path: impl AsRef<Path>) -> Result<Simulator, Diagnostic> {
         let (name, text) = read_rules(path.as_ref())?;
-        Ok(self.changed(|this| this.overlays.push(Overlay { name, text, is_file: true })))
+        Ok(self.changed(|this| this.overlays.push(Overlay { name, text, is_file: true, built_in: None })))
     }
 
     /// Sets the legalizer's switches.
@@ -195,10 +240,11 @@ impl Simulator {
     pub fn subtarget_for(&self, module: &Module, function: &Document) -> Result<Arc<Subtarget>, Diagnostic> {
         let attribute = |key| function.ir().filter(|_| self.follows_attributes)?.attribute(key);
         let given = &self.choice;
-        let triple = module.ir().triple().filter(|_| given.triple.is_empty()).unwrap_or(&given.triple);
+        let abi = given.abi.is_empty().then(|| module.ir().module_flag_text("target-abi")).flatten();
         let choice = Choice {
             cpu: attribute("target-cpu").unwrap_or(&given.cpu).to_owned(),
-            triple: triple.to_owned(),
+            triple: self.triple_of(module).to_owned(),
+            abi: abi.unwrap_or(&given.abi).to_owned(),
             features: attribute("target-features").unwrap_or_default().to_owned() + &given.features,
             release: given.release,
         };
@@ -216,7 +262,7 @@ impl Simulator {
         match cpu {
             Some(None) => Ok(()),
             Some(Some(own)) if self.choice.cpu.is_empty() || own == self.choice.cpu => Ok(()),
-            _ => self.subtarget().map(drop),
+            _ => self.on_target_for(module).subtarget().map(drop),
         }
     }
 
@@ -238,8 +284,9 @@ impl Simulator {
 
     fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
         let resolver = |from: &str, name: &str| self.include(from, name);
-        let mut loader =
-            self.target.loader_for(&choice.triple).resolver(&resolver).features(&choice.features);
+        let other = self.other_target(&choice.triple);
+        let target = other.as_ref().unwrap_or(&self.target);
+        let mut loader = target.loader_for(&choice.triple).resolver(&resolver).features(&choice.features);
         for (key, value) in
             self.options.settings.iter().filter(|(key, _)| key.starts_with("denormal-fp-math"))
         {
@@ -248,16 +295,22 @@ impl Simulator {
         if !choice.cpu.is_empty() {
             loader = loader.processor(&choice.cpu);
         }
+        if !choice.abi.is_empty() {
+            loader = loader.abi(&choice.abi);
+        }
         if let Some(release) = choice.release {
             loader = loader.release(release);
         }
-        let table =
-            self.overlays.iter().fold(loader, |loader, it| loader.overlay(&it.name, &it.text)).load()?;
+        for overlay in &self.overlays {
+            let text = overlay.built_in.as_ref().map_or(Ok(&*overlay.text), |name| target.overlay(name))?;
+            loader = loader.overlay(&overlay.name, text);
+        }
+        let table = loader.load()?;
         Ok(Arc::new(Subtarget {
+            convention: target.convention.overridden_by(table.convention()),
             table,
-            hooks: self.target.shared_hooks(),
+            hooks: target.shared_hooks(),
             options: self.options.clone(),
-            convention: self.target.convention,
         }))
     }
 

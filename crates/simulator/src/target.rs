@@ -1,6 +1,7 @@
 //! Targets: rule files, and the Rust code that they name.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use gisel_interp::Semantics;
@@ -9,6 +10,7 @@ use gisel_mir::Diagnostic;
 use gisel_rules::{Loader, NameKind, Origin, Query, Text, unknown_name};
 
 use crate::Convention;
+use crate::input::read_file;
 
 type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 
@@ -27,6 +29,7 @@ type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 pub struct Target {
     architecture: String,
     root: String,
+    root_on_disk: Option<Text>,
     files: Vec<RuleFile>,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
@@ -43,22 +46,6 @@ struct RuleFile {
 }
 
 impl Target {
-    /// AMDGPU, with its built-in overlays.
-    pub fn amdgpu() -> Target {
-        let mut target = Target::without_files("amdgcn", "amdgpu.rules");
-        target.add_built_in_files(gisel_amdgpu::RULE_FILES);
-        gisel_amdgpu::register(target.hooks_mut());
-        target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
-        target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN"));
-        for &(name, text) in gisel_amdgpu::OVERLAYS {
-            target.add_overlay(name, text);
-        }
-        target.add_overlay("group-ops", gisel_group_ops::RULES);
-        target.add_built_in_files(gisel_group_ops::INCLUDED_FILES);
-        target.add_semantics(Arc::new(gisel_group_ops::GroupSemantics));
-        target
-    }
-
     /// A target with one rule file. `architecture` is the first part of its triples.
     pub fn new(architecture: &str, rules: &str) -> Target {
         let root = format!("{architecture}.rules");
@@ -66,18 +53,35 @@ impl Target {
     }
 
     /// A target with several rule files, as names and texts, of which `root` is read first.
-    /// It starts with the prelude: LLVM's own lowerings.
+    /// It starts with the prelude: LLVM's own lowerings. The overlay `sound` corrects their faults.
     pub fn from_files(architecture: &str, files: &[(&str, &str)], root: &str) -> Target {
         let mut target = Target::without_files(architecture, root);
         target.add_built_in_files(gisel_generic::RULE_FILES);
         target.add_files(files);
+        target.add_overlay("sound", format!("include \"{}\"", gisel_generic::SOUND));
         target
     }
 
-    fn without_files(architecture: &str, root: &str) -> Target {
+    /// The target whose root is the file at `path`. What it includes is looked for beside it first.
+    /// Its triples start with the file's stem, or with what its `architecture` lines declare.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Target, Diagnostic> {
+        let (path, limit) = (path.as_ref(), gisel_rules::limits::TOTAL_BYTES);
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut target = Target::from_files(&stem, &[], &path.display().to_string());
+        target.root_on_disk = Some(read_file(path, limit)?.into());
+        Ok(target)
+    }
+
+    /// The first part of its triples, where no triple says otherwise.
+    pub fn architecture(&self) -> &str {
+        &self.architecture
+    }
+
+    pub(crate) fn without_files(architecture: &str, root: &str) -> Target {
         Target {
             architecture: architecture.to_owned(),
             root: root.to_owned(),
+            root_on_disk: None,
             files: Vec::new(),
             overlays: Vec::new(),
             predicates: Vec::new(),
@@ -112,7 +116,8 @@ impl Target {
         self.predicates.push((name.to_owned(), Arc::new(holds)));
     }
 
-    /// Says how the workbench's probes get their inputs and keep their results.
+    /// Says how the workbench's probes get their inputs and keep their results. A `convention` in the
+    /// rules comes before this.
     pub fn set_convention(&mut self, convention: Convention) {
         self.convention = convention;
     }
@@ -133,7 +138,7 @@ impl Target {
         }
     }
 
-    fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
+    pub(crate) fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
         for &(name, text) in files {
             self.files.push(RuleFile { name: name.to_owned(), text: text.into(), origin: Origin::BuiltIn });
         }
@@ -160,7 +165,13 @@ impl Target {
     }
 
     pub(crate) fn loader(&self) -> Loader<'_> {
-        let loader = Loader::new(&[], &self.root).prelude(gisel_generic::PRELUDE);
+        let loader = Loader::new(&[], &self.root)
+            .prelude(gisel_generic::PRELUDE)
+            .implied_architecture(&self.architecture);
+        let loader = self
+            .root_on_disk
+            .iter()
+            .fold(loader, |loader, text| loader.resolving_file(&self.root, text.clone()));
         let loader = (self.files.iter())
             .fold(loader, |loader, file| loader.file(&file.name, file.text.clone(), file.origin))
             .names(NameKind::Recipe, self.hooks.recipe_names())

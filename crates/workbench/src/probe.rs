@@ -37,6 +37,11 @@ impl Probe {
         if query.types.iter().enumerate().any(|(index, ty)| ty.is_valid() != (index < wanted)) {
             return Err(Diagnostic::new(format!("{opcode} takes {wanted} types, one for each type index")));
         }
+        if let Some(refusal) =
+            subtarget.dialect().vector_refusal().filter(|_| query.types.iter().any(|ty| ty.is_vector()))
+        {
+            return Err(Diagnostic::new(refusal));
+        }
         let mut function = Function::new("probe");
         function.set_dialect(subtarget.dialect());
         let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);

@@ -10,8 +10,8 @@ use super::{Comparison, Function, Tools, outcome};
 use crate::{Result, workspace};
 
 /// The options of a RUN line that bear on legalization.
-const KEPT_FLAGS: [&str; 6] =
-    ["mtriple", "mcpu", "mattr", "O", "amdhsa-code-object-version", "allow-ginsert"];
+const KEPT_FLAGS: [&str; 7] =
+    ["mtriple", "mcpu", "mattr", "O", "amdhsa-code-object-version", "allow-ginsert", "target-abi"];
 
 pub fn compare(tools: &Tools, paths: &[PathBuf], cpus: &[String]) -> Result<Vec<Comparison>> {
     let files = workspace::mir_files(paths)?;

@@ -1,6 +1,7 @@
 //! `cargo xtask diff-llc`: gisel against llc, function by function.
 
 mod files;
+mod isa;
 mod outcome;
 mod plugin;
 mod shrink;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use gisel_random::Generator;
 use rayon::prelude::*;
 
+use self::isa::Isa;
 use self::outcome::Outcome;
 use self::tool::Tool;
 use crate::{Result, workspace};
@@ -26,7 +28,7 @@ const GENERATIONS: [&str; 9] =
 pub struct Args {
     /// .mir files, or folders of them. With none, random programs are compared
     paths: Vec<PathBuf>,
-    /// The processors [default: a file's RUN lines; for random programs, the generations take turns]
+    /// The processors, or RISC-V instruction sets such as rv32im and rv64gc_zbb [default: a file's RUN lines; for random programs, the generations take turns]
     #[arg(long, value_delimiter = ',')]
     cpus: Vec<String>,
     /// Generate only these opcodes and intrinsics, such as G_ADD,fsqrt,'atomicrmw_*'
@@ -119,7 +121,9 @@ impl Tools {
 pub fn run(args: &Args) -> Result<bool> {
     let generator = Generator::new(args.seed).only(&args.opcodes)?.max_length(args.length);
     if args.print {
-        let generator = generator.typed(args.llvm > 22);
+        let isa = args.cpus.first().and_then(|cpu| Isa::named(cpu));
+        let generator =
+            isa.into_iter().fold(generator.typed(args.llvm > 22), |it, isa| it.for_machine(isa.machine));
         print!("{}", (0..args.count).map(|index| generator.program(index).text).collect::<String>());
         return Ok(true);
     }
@@ -160,7 +164,8 @@ pub fn legalizable_programs(llc: &str, count: u64, flags: &[String]) -> Result<S
 fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<Vec<Comparison>> {
     let cpus = if args.cpus.is_empty() { GENERATIONS.map(String::from).to_vec() } else { args.cpus.clone() };
     for cpu in &cpus {
-        tools.llc.check_flags(&[format!("-mtriple={}", TRIPLES[0]), format!("-mcpu={cpu}")])?;
+        let amdgpu = || vec![format!("-mtriple={}", TRIPLES[0]), format!("-mcpu={cpu}")];
+        tools.llc.check_flags(&Isa::named(cpu).map_or_else(amdgpu, |isa| isa.flags))?;
     }
     let cpus_of = |batch: u64| match args.cpus.is_empty() {
         true => std::slice::from_ref(&cpus[batch as usize % cpus.len()]),
@@ -170,7 +175,11 @@ fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<V
         .flat_map(|batch| cpus_of(batch).iter().map(move |cpu| (batch, cpu)))
         .collect();
     let results = jobs.par_iter().map(|&(batch, cpu)| {
-        let generator = generator.clone().with_ir(batch % 5 >= 3);
+        let isa = Isa::named(cpu);
+        let generator = match &isa {
+            Some(isa) => generator.clone().for_machine(isa.machine.clone()),
+            None => generator.clone().with_ir(batch % 5 >= 3),
+        };
         let programs =
             (batch * BATCH..args.count.min((batch + 1) * BATCH)).map(|index| generator.program(index));
         let functions = programs.map(|program| Function {
@@ -181,6 +190,7 @@ fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<V
         let triples = TRIPLES.len() as u64;
         let mut flags =
             vec![format!("-mtriple={}", TRIPLES[(batch % triples) as usize]), format!("-mcpu={cpu}")];
+        flags = isa.map_or(flags, |isa| isa.flags);
         flags.extend(((batch + batch / triples) % 2 == 1).then(|| "-O0".into()));
         tools.compare(&functions.collect::<Vec<_>>(), &flags)
     });

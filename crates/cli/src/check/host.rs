@@ -9,9 +9,12 @@ use std::{fs, panic};
 use gisel_filecheck::Output;
 use gisel_mir::Module;
 
+use crate::target::TargetArg;
+
 pub(super) struct Host<'a> {
     /// The real llc, if it is under test.
     pub(super) llc: Option<&'a Path>,
+    pub(super) target: Option<&'a TargetArg>,
     pub(super) rules: &'a [PathBuf],
 }
 
@@ -39,10 +42,12 @@ impl Host<'_> {
     fn in_process(&self, command: &str, args: &[String], stdin: &[u8]) -> Output {
         let rules = self.rules.iter().flat_map(|rules| ["--rules".as_ref(), rules.as_os_str()]);
         let args = [OsStr::new(command)].into_iter().chain(args.iter().map(OsStr::new)).chain(rules);
+        let target = self.target.and_then(TargetArg::spelling).map(|name| format!("--target={name}"));
+        let args = args.chain(target.as_deref().map(OsStr::new));
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         // One test's crash should not hide the results of the others.
         let status = panic::catch_unwind(panic::AssertUnwindSafe(|| {
-            crate::run(args, stdin, &mut stdout, &mut stderr)
+            crate::run_on(self.target.and_then(TargetArg::own), args, stdin, &mut stdout, &mut stderr)
         }));
         Output { status: status.ok().map(i32::from), stdout, stderr }
     }

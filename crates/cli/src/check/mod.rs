@@ -27,6 +27,9 @@ pub struct Args {
     /// A rule file or a built-in overlay to add to every RUN line; repeatable
     #[arg(long, value_name = "FILE|NAME")]
     rules: Vec<PathBuf>,
+    /// A rule file that describes the target of every RUN line, or a built-in target
+    #[arg(long, value_name = "FILE|NAME")]
+    target: Option<crate::target::TargetArg>,
     /// First rewrite the directives to describe the present output
     #[arg(long)]
     bless: bool,
@@ -136,7 +139,7 @@ impl Test<'_> {
     }
 
     fn host(&self) -> Host<'_> {
-        Host { llc: self.args.llc.as_deref(), rules: &self.args.rules }
+        Host { llc: self.args.llc.as_deref(), target: self.args.target.as_ref(), rules: &self.args.rules }
     }
 }
 

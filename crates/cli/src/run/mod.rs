@@ -58,7 +58,8 @@ pub struct Args {
 pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let (simulator, module) = (args.subtarget.simulator()?, io.read_module(&args.file)?);
     let document = choose(&module, args.function.as_deref())?;
-    let subtarget = simulator.reading(&module).subtarget_for(&module, document)?;
+    let simulator = simulator.reading(&module);
+    let subtarget = simulator.subtarget_for(&module, document)?;
     let mut function = document.parse(subtarget.dialect())?;
     if args.legalize
         && let Err(failure) = subtarget.legalize(&mut function)
@@ -66,6 +67,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         writeln!(io.stderr, "error: {}", Unlegalized::new(&failure, &function, subtarget.table()))?;
         return Ok(Status::Found);
     }
+    let function = gisel_workbench::verification::with_target_conditions(&function, &subtarget);
+    let function = gisel_interp::without_calls(&function);
     let semantics = simulator.target().semantics();
     let mut program = Program::new(&function, semantics);
     program.mode_mut().bfloat = args.bfloat;

@@ -111,6 +111,9 @@ fn verify_file(
         (name, _) => std::slice::from_ref(super::run::choose(&module, name)?),
     };
     let simulator = &against.iter().fold(simulator.reading(&module), |it, against| it.reading(against));
+    let mut verifier = *verifier;
+    verifier.semantics = simulator.target().semantics();
+    let verifier = &verifier;
     simulator.check_choice(&module)?;
     let check = |document| check(document, &module, against.as_ref(), simulator, verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;
@@ -151,6 +154,10 @@ fn check(
     let after = after.parse(subtarget.dialect())?;
     Ok(match after.header.flag("failedISel") {
         Some(true) => Err("the other tool marked it failedISel".to_owned()),
-        _ => Ok(verifier.compare(&function, &after).into()),
+        _ => {
+            let [before, after] = [&function, &after]
+                .map(|it| gisel_workbench::verification::with_target_conditions(it, &subtarget));
+            Ok(verifier.compare(&before, &after).into())
+        }
     })
 }

@@ -5,6 +5,7 @@ mod documentation;
 mod examples;
 mod lint;
 mod own_rules;
+mod targets;
 
 use serde_json::Value;
 

@@ -133,16 +133,26 @@ fn update(
     f: impl Fn(&Execution, &Value, &Value) -> Result<Value, Stop> + Send + Sync + 'static,
 ) -> Operation {
     result(move |step| {
-        let (operand, align) = (step.arg(1)?.clone(), step.access(0)?.align());
-        let size = step.result_type(0).bytes();
+        let (ty, align) = (updated_type(step)?, step.access(0)?.align());
+        let (operand, size) = (step.arg(1)?.zext(ty.bits()), ty.bytes());
         let old = step.load(0, size, align)?.zext(operand.width());
         step.store(0, f(step, &old, &operand)?.zext(8 * size), align)?;
-        Ok(old)
+        Ok(step.resize(&old, step.result_type(0).bits()))
+    })
+}
+
+/// The type that an atomic works on. One that was widened still touches only its own bytes.
+fn updated_type(step: &Execution) -> Result<Type, Stop> {
+    let (register, memory) = (step.result_type(0), step.access(0)?.ty);
+    Ok(if register.is_scalar() && memory.is_scalar() && memory.bits() < register.bits() {
+        memory
+    } else {
+        register
     })
 }
 
 fn combine(opcode: Opcode) -> Operation {
-    update(move |step, old, operand| step.apply(opcode, step.result_type(0), &[old, operand]))
+    update(move |step, old, operand| step.apply(opcode, updated_type(step)?, &[old, operand]))
 }
 
 fn compute(f: fn(&Bits, &Bits) -> Bits) -> Operation {
@@ -156,13 +166,15 @@ impl Execution<'_, '_> {
     /// Stores `new` through the pointer in argument 0 if `expected` is there. Result 0 is what was
     /// there, and result 1, if there is one, whether that was as expected.
     pub fn compare_exchange(&mut self, expected: &Value, new: &Value) -> Result<(), Stop> {
-        let (ty, align) = (self.result_type(0), self.access(0)?.align());
+        let (ty, align) = (updated_type(self)?, self.access(0)?.align());
+        let expected = &expected.zext(ty.bits());
         let old = self.load(0, ty.bytes(), align)?.zext(ty.bits());
         let success = self.apply(G_XOR, ty, &[&old, expected])?.test(|difference| difference.any().not());
         self.store(0, success.select(&new.zext(ty.bits()), &old).zext(8 * ty.bytes()), align)?;
         if self.num_results() > 1 {
             self.set(1, success.zext(self.result_type(1).bits()))?;
         }
+        let old = self.resize(&old, self.result_type(0).bits());
         self.set(0, old)
     }
 }

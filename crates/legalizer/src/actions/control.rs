@@ -6,14 +6,14 @@ use gisel_mir::{Flags, Inst, Operand, Position, Reg};
 use gisel_rules::Action;
 
 use super::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, condition_extension};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
     TypeChange { inst, opcode, action, from, to, .. }: TypeChange,
 ) -> Option<Outcome> {
     if (opcode, action) == (G_BRCOND, Action::WidenScalar) {
-        rw.edit(inst, |rw| rw.cast_source(inst, 0, to, G_ZEXT));
+        rw.edit(inst, |rw| rw.cast_source(inst, 0, to, condition_extension(rw.table(), to)));
         return Some(Ok(()));
     }
     if opcode != G_PHI {

@@ -8,15 +8,18 @@ mod control;
 mod facts;
 mod float;
 mod integer;
+mod jump_table;
 mod lanewise;
+pub(crate) mod libcall;
 mod memory;
+mod named_register;
 mod reinterpret;
 mod vector;
 
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, parameters, quirks};
+use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, choices, parameters, quirks};
 pub use memory::Access;
 
 /// One action on one instruction. The rewriter stands before the instruction.
@@ -52,6 +55,8 @@ impl Default for Hooks {
     fn default() -> Hooks {
         let mut hooks = Hooks::empty();
         hooks.parameters(parameters::ALL).parameters(quirks::ALL).parameters(changes::ALL);
+        hooks.parameters(choices::ALL).recipe("jump_through_table", jump_table::lower);
+        hooks.recipe("copy_named_register", named_register::lower);
         hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
         for register in [
             artifact::register,

@@ -1,10 +1,11 @@
 //! The known bits of each opcode's result.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Flags, Function, Inst, Operand, Reg};
+use gisel_mir::{ApInt, Flags, Function, Inst, Operand, Reg, Type};
 use smallvec::SmallVec;
 
 use super::{Analysis, KnownBits};
+use crate::condition_extension;
 
 /// Registers, each with the lanes of it that matter.
 pub(super) type Demands = SmallVec<[(Reg, ApInt); 4]>;
@@ -105,12 +106,12 @@ impl Analysis<'_> {
             G_USUBSAT if self.knows_more() => source(1).not().uadd_sat(&source(2)).not(),
             G_SADDSAT if self.knows_more() => source(1).sadd_sat(&source(2)),
 
-            G_ICMP | G_FCMP if !ty.is_vector() => KnownBits::fitting(width, 1),
+            G_ICMP | G_FCMP if !ty.is_vector() => self.condition(ty),
             G_UADDO | G_SADDO | G_USUBO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_SADDE | G_USUBE
             | G_SSUBE
                 if f.reg(def, 1) == reg =>
             {
-                KnownBits::fitting(width, 1)
+                self.condition(ty)
             }
             G_UADDO | G_SADDO => source(2).add(&source(3)),
             G_UADDE | G_SADDE => source(2).add_with_carry(&source(3), &source(4).anyext(1)),
@@ -142,6 +143,14 @@ impl Analysis<'_> {
             G_SEXTLOAD if !ty.is_vector() => self.known_in_memory(def)?.sext(width),
             _ => self.target?.known_bits(self, def, reg)?,
         })
+    }
+
+    fn condition(self, ty: Type) -> KnownBits {
+        let width = ty.element_bits();
+        KnownBits::fitting(
+            width,
+            if width > 1 && condition_extension(self.table, ty) == G_ZEXT { 1 } else { width },
+        )
     }
 
     /// The top bits that all values in the load's `!range` share.

@@ -5,6 +5,7 @@ use gisel_mir::{ApInt, Inst, Reg};
 
 use super::known_bits::lane_sources;
 use super::{Analysis, KnownBits};
+use crate::condition_extension;
 
 /// A count, and whether known bits may improve on it.
 enum Estimate {
@@ -60,7 +61,11 @@ impl Analysis<'_> {
                 None | Some(0) => AtLeast(1),
                 Some(kept) => Final(kept),
             },
-            G_ICMP | G_FCMP if width > 1 => Final(width - 1),
+            G_ICMP | G_FCMP if width > 1 => match condition_extension(self.table, ty) {
+                G_ZEXT => Final(width - 1),
+                G_SEXT => Final(width),
+                _ => AtLeast(1),
+            },
             G_SELECT => Final(fewest()),
             G_BUILD_VECTOR | G_CONCAT_VECTORS | G_SHUFFLE_VECTOR | G_SPLAT_VECTOR => {
                 AtLeast(fewest().min(width))

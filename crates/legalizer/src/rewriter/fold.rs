@@ -10,7 +10,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
-use crate::{changes, quirks};
+use crate::{changes, condition_extension, quirks};
 
 type Lanes = SmallVec<[ApInt; 2]>;
 
@@ -50,7 +50,10 @@ impl Rewriter<'_> {
             return None;
         }
         let sources = self.behind_folded_bitcasts(sources);
-        let lanes = fold_integer(self, opcode, ty.element_bits(), &sources)?;
+        let mut lanes = fold_integer(self, opcode, ty.element_bits(), &sources)?;
+        if opcode == G_ICMP && condition_extension(self.table, ty) == G_SEXT {
+            lanes.iter_mut().for_each(|truth| *truth = truth.zext(1).sext(truth.width()));
+        }
         if !ty.is_vector() {
             let value = self.function.make_int(lanes.first()?);
             return Some(self.splat_of(G_CONSTANT, result, value));

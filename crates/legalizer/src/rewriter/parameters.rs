@@ -17,12 +17,15 @@ impl Rewriter<'_> {
     /// Whether the rules turn on the `switch` of one of llc's quirks, for the instruction at hand.
     /// Combines and folds cannot fail, so a fault in the definition is left for the driver to report.
     pub(crate) fn is_switched_on(&mut self, switch: Parameter<bool>) -> bool {
+        self.subject.is_some_and(|inst| self.is_chosen(switch, &query_of(self, inst)))
+    }
+
+    /// The same for any `query`.
+    pub(crate) fn is_chosen(&mut self, switch: Parameter<bool>, query: &Query) -> bool {
         let Some(inst) = self.subject else { return false };
-        self.table.read(switch, &query_of(self, inst)).map(|value| value == Some(true)).unwrap_or_else(
-            |fault| {
-                self.switch_fault.get_or_insert((inst, Unable::in_template(fault)));
-                false
-            },
-        )
+        self.table.read(switch, query).map(|value| value == Some(true)).unwrap_or_else(|fault| {
+            self.switch_fault.get_or_insert((inst, Unable::in_template(fault)));
+            false
+        })
     }
 }

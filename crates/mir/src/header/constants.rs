@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Header, Node, Section};
 use crate::text::float::{self, Format};
-use crate::{ApInt, Float};
+use crate::{ApInt, Float, WideFormat};
 
 const KEY: &str = "constants";
 
@@ -17,8 +17,22 @@ impl Header {
     /// The number of an entry of the constant pool that has the bits of `value` and is aligned to its
     /// size. It is added if need be.
     pub fn pool_constant(&mut self, value: Float) -> u32 {
-        let width = value.format().bits();
-        let wanted = Some(ApInt::new(width, value.to_bits().into()));
+        self.pool_entry(ApInt::new(value.format().bits(), value.to_bits().into()), value.to_string())
+    }
+
+    /// The same for an integer of up to 128 bits.
+    pub fn pool_integer(&mut self, value: &ApInt) -> u32 {
+        self.pool_entry(value.clone(), format!("i{} {value}", value.width()))
+    }
+
+    /// The same for a float of more than 64 bits.
+    pub fn pool_wide_float(&mut self, format: WideFormat, bits: u128) -> u32 {
+        let format = Format::Wide(format);
+        self.pool_entry(ApInt::new(format.bits(), bits), float::print(format, bits, false))
+    }
+
+    fn pool_entry(&mut self, wanted: ApInt, value: String) -> u32 {
+        let (align, wanted) = (wanted.width().div_ceil(8).next_power_of_two(), Some(wanted));
         let mut pool = self.pool().to_vec();
         let place = pool.iter().position(|entry| bits(entry) == wanted).unwrap_or_else(|| {
             let last = pool.iter().filter_map(|entry| number(entry, "id")).max();
@@ -30,7 +44,7 @@ impl Header {
             pool.len() - 1
         });
         let entry = &mut pool[place];
-        *entry.entry("alignment") = Node::scalar(number(entry, "alignment").unwrap_or(0).max(width / 8));
+        *entry.entry("alignment") = Node::scalar(number(entry, "alignment").unwrap_or(0).max(align));
         let id = number(entry, "id").unwrap_or(0);
 
         let place = self.sections.iter().position(|section| section.key == KEY).unwrap_or_else(|| {

@@ -70,9 +70,18 @@ impl IrModule {
 
     /// The integer value of an entry of `!llvm.module.flags`.
     pub fn module_flag(&self, name: &str) -> Option<i64> {
+        integer(self.flag_value(name)?)?.to_i64()
+    }
+
+    /// The same for an entry that is a string.
+    pub fn module_flag_text(&self, name: &str) -> Option<&str> {
+        self.flag_value(name)?.strip_prefix("!\"")?.strip_suffix('"')
+    }
+
+    fn flag_value(&self, name: &str) -> Option<&str> {
         let mut flags = self.node_items("!llvm.module.flags")?.into_iter().filter_map(|f| self.node_items(f));
         let flag = flags.find(|flag| flag.get(1).is_some_and(|key| key.trim_matches(['!', '"']) == name))?;
-        integer(flag.get(2)?)?.to_i64()
+        flag.get(2).copied()
     }
 
     /// The half-open intervals of a `!range` node, which is a name such as `!0` or is written in place.

@@ -80,6 +80,17 @@ impl Predicate {
         }
     }
 
+    /// The predicate that holds exactly when this one does not.
+    pub fn inverse(self) -> Predicate {
+        let orders = [Some(Ordering::Less), Some(Ordering::Equal), Some(Ordering::Greater), None];
+        let orders = &orders[..if self.is_float() { 4 } else { 3 }];
+        let is_inverse = |other: &Predicate| {
+            (other.kind(), other.is_signed()) == (self.kind(), self.is_signed())
+                && orders.iter().all(|&order| other.holds(order) != self.holds(order))
+        };
+        Predicate::ALL.iter().copied().find(is_inverse).expect("every predicate has one")
+    }
+
     /// Whether the predicate holds for operands that compare as `order`; `None` is unordered.
     pub fn holds(self, order: Option<Ordering>) -> bool {
         self.row().2.contains(match order {

@@ -4,7 +4,7 @@ use gisel_mir::Type;
 
 use super::{peers, suitable};
 use crate::builder::{Builder, Value};
-use crate::types::{Domain, S1, S32, pointer};
+use crate::types::{Domain, S1};
 
 const WRITABLE_SPACES: &[u32] = &[0, 0, 1, 1, 1, 2, 3, 3, 5, 5];
 const STACK: &str = "stack:\n  - { id: 0, size: 64, alignment: 16 }";
@@ -45,7 +45,7 @@ pub(crate) fn load(b: &mut Builder, opcode: &str, address: Value) -> Option<Valu
 
 fn writable_address(b: &mut Builder, spaces: &[u32]) -> Value {
     let space = b.one_of(spaces);
-    b.operand(pointer(space))
+    b.operand(b.pointer(space))
 }
 
 pub(crate) fn store(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
@@ -113,14 +113,14 @@ pub(crate) fn stack(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
             "%stack.0".to_owned()
         }
         "G_DYN_STACKALLOC" => {
-            format!("{}, {}", suitable(b, x, Domain::Word, |ty| ty == S32), b.one_of(&[1, 16, 64]))
+            format!("{}, {}", b.stack_size(x), b.one_of(&[1, 16, 64]))
         }
         "G_STACKRESTORE" => {
-            let saved = b.operand(pointer(5));
+            let saved = b.operand(b.pointer(5));
             b.effect(format_args!("{opcode} {saved}"));
             return Some(x);
         }
         _ => String::new(),
     };
-    b.operation(&[pointer(5)], opcode, operands)
+    b.operation(&[b.pointer(5)], opcode, operands)
 }

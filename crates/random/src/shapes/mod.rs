@@ -16,7 +16,7 @@ use crate::builder::{Builder, Value};
 use crate::types::Domain;
 
 /// `x` if its type passes `test`, and otherwise an operand of `domain` whose type does.
-fn suitable(b: &mut Builder, x: Value, domain: Domain, test: impl Fn(Type) -> bool) -> Value {
+pub(crate) fn suitable(b: &mut Builder, x: Value, domain: Domain, test: impl Fn(Type) -> bool) -> Value {
     if test(x.ty) {
         return x;
     }

@@ -49,7 +49,11 @@ impl<'a> Flattener<'a> {
         let (loader, table) = (self.checker.loader, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
-            Item::Architecture(..) => {}
+            Item::Architecture(..) | Item::Abi(..) => {}
+            Item::Convention(_, lines) => {
+                lines.iter().try_for_each(|line| super::convention::apply(table, line))?
+            }
+            Item::RefuseVectors(reason) => table.dialect.refuse_vectors(reason.symbol.as_str()),
             Item::Ignore(_) | Item::Refuse(..) | Item::Release(..) | Item::RefuseRelease(..) => {}
             Item::Spelling(names, on) => names.iter().try_for_each(|&name| set_spelling(table, name, *on))?,
             Item::Keys(paths, state) => {

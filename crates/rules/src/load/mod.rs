@@ -5,6 +5,7 @@
 //! order root, processor, releases, overlays. Names are resolved last, so that the last definition wins.
 
 mod check;
+mod convention;
 mod files;
 mod flatten;
 mod release;
@@ -43,7 +44,9 @@ pub struct Loader<'a> {
     processor: Option<&'a str>,
     release: Option<u32>,
     architecture: Option<&'a str>,
+    implied_architecture: Option<&'a str>,
     os: &'a str,
+    abi: Option<&'a str>,
     attributes: Vec<(&'a str, &'a str)>,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
@@ -85,7 +88,9 @@ impl<'a> Loader<'a> {
             processor: None,
             release: None,
             architecture: None,
+            implied_architecture: None,
             os: "",
+            abi: None,
             attributes: Vec::new(),
             features: Vec::new(),
             names: FxHashSet::default(),
@@ -143,6 +148,18 @@ impl<'a> Loader<'a> {
     /// Sets the first part of the triple, which an `architecture` line must declare.
     pub fn architecture(mut self, name: &'a str) -> Self {
         self.architecture = Some(name);
+        self
+    }
+
+    /// The same for a name that needs no such line. It counts if no other is set.
+    pub fn implied_architecture(mut self, name: &'a str) -> Self {
+        self.implied_architecture = Some(name);
+        self
+    }
+
+    /// Chooses one of the ABIs that `abi` lines declare. Rules that have none disregard it.
+    pub fn abi(mut self, name: &'a str) -> Self {
+        self.abi = Some(name);
         self
     }
 

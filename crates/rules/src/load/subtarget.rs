@@ -50,7 +50,9 @@ struct Declarations<'a> {
     places: IndexMap<Symbol, usize, FxBuildHasher>,
     /// Each with its processors, the default first.
     architectures: IndexMap<Symbol, &'a [Name], FxBuildHasher>,
-    os_features: Vec<(Name, bool)>,
+    abis: Vec<&'static str>,
+    /// What the triple and the ABI imply.
+    triple_features: Vec<(Name, bool)>,
     ignored: FxHashSet<Symbol>,
     refused: FxHashMap<Symbol, &'a str>,
 }
@@ -61,6 +63,9 @@ pub(super) fn choose<'a>(
     items: impl Iterator<Item = &'a Item>,
 ) -> Result<Subtarget> {
     let declared = Declarations::gather(loader, syntax, items)?;
+    if let Some(abi) = loader.abi.filter(|abi| !declared.abis.is_empty() && !declared.abis.contains(abi)) {
+        return Err(unknown_name("ABI", abi, declared.abis));
+    }
     let mut subtarget = Subtarget::default();
     let mut switches = Vec::new();
     if let Some((name, place)) = declared.chosen(loader)? {
@@ -74,7 +79,7 @@ pub(super) fn choose<'a>(
             switches.extend(processor.features.iter().map(|&(name, on)| (name.symbol, on)));
         }
     }
-    switches.extend(declared.os_features.iter().map(|&(name, on)| (name.symbol, on)));
+    switches.extend(declared.triple_features.iter().map(|&(name, on)| (name.symbol, on)));
     let mut states = States::default();
     for (name, on) in switches {
         if on { declared.switch_on(name, &mut states) } else { _ = states.insert(name, false) }
@@ -134,7 +139,7 @@ impl<'a> Declarations<'a> {
                     declared.places.extend(processor.names.iter().map(|name| (name.symbol, place)));
                     switched.extend(&processor.features);
                 }
-                Item::Architecture(names, processors) => {
+                Item::Architecture(names, processors, features) => {
                     if let Some(name) = processors.iter().find(|it| !declared.places.contains_key(&it.symbol))
                     {
                         return Err(syntax.sources.unknown(
@@ -144,10 +149,22 @@ impl<'a> Declarations<'a> {
                         ));
                     }
                     declared.architectures.extend(names.iter().map(|name| (name.symbol, &processors[..])));
+                    let chosen = loader.architecture.or(loader.implied_architecture);
+                    if names.iter().any(|name| Some(name.symbol.as_str()) == chosen) {
+                        declared.triple_features.extend(features);
+                    }
+                    switched.extend(features);
+                }
+                Item::Abi(names, features) => {
+                    declared.abis.extend(names.iter().map(|name| name.symbol.as_str()));
+                    if names.iter().any(|name| Some(name.symbol.as_str()) == loader.abi) {
+                        declared.triple_features.extend(features);
+                    }
+                    switched.extend(features);
                 }
                 Item::Os(names, features) => {
                     if names.iter().any(|name| name.symbol.as_str() == loader.os) {
-                        declared.os_features.extend(features);
+                        declared.triple_features.extend(features);
                     }
                     switched.extend(features);
                 }
@@ -209,14 +226,16 @@ impl<'a> Declarations<'a> {
 
     fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
         let place = |name: &str| self.places.get(&Symbol::new(name)).copied();
-        let allowed = loader.architecture.map_or(Ok(&[][..]), |name| self.processors_of(name))?;
+        let implied = loader.implied_architecture.filter(|name| self.processors_of(name).is_ok());
+        let architecture = loader.architecture.or(implied);
+        let allowed = architecture.map_or(Ok(&[][..]), |name| self.processors_of(name))?;
         if let Some(name) = loader.processor.or(allowed.first().map(|first| first.symbol.as_str())) {
             let place = place(name).ok_or_else(|| match self.refused.get(&Symbol::new(name)) {
                 Some(reason) => Diagnostic::new(format!("processor `{name}` is not simulated: {reason}")),
                 None => unknown_name("processor", name, self.processor_names()),
             })?;
             let is_allowed = allowed.is_empty() || allowed.iter().any(|it| it.symbol.as_str() == name);
-            if let Some(architecture) = loader.architecture.filter(|_| !is_allowed) {
+            if let Some(architecture) = architecture.filter(|_| !is_allowed) {
                 return Err(Diagnostic::new(format!(
                     "the triple's `{architecture}` has no processor `{name}`"
                 )));
@@ -238,6 +257,7 @@ impl<'a> Declarations<'a> {
         let found = self.architectures.get(&Symbol::new(architecture)).copied();
         found.ok_or_else(|| {
             Diagnostic::new(format!("a triple that starts with `{architecture}` is not simulated"))
+                .with_help("`--target` chooses the target, and its `architecture` lines declare its triples")
         })
     }
 
@@ -255,8 +275,10 @@ pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()>
     items.iter().try_for_each(|item| {
         let name = match item {
             Item::Feature(name, ..) => name,
-            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) => &names[0],
-            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, _) => &names[0],
+            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) | Item::Abi(names, _) => {
+                &names[0]
+            }
+            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, ..) => &names[0],
             Item::Release(_, Some(file)) => file,
             Item::If(_, then, otherwise) => {
                 return refuse_declarations(syntax, then).and(refuse_declarations(syntax, otherwise));

@@ -13,8 +13,10 @@ use crate::{Allow, Lint, Result, RuleId};
 const FORMAT: u32 = 1;
 
 const KEYWORDS: &[&str] = &[
+    "abi",
     "addrspace",
     "architecture",
+    "convention",
     "custom",
     "disable",
     "drop",
@@ -103,9 +105,17 @@ impl Parser<'_> {
             }
             "architecture" => {
                 let names = self.commas(|parser| parser.label("an architecture"))?;
-                let listed = self.eat(b':').then(|| self.commas(|parser| parser.label("a processor")));
-                Item::Architecture(names, listed.transpose()?.unwrap_or_default())
+                let has_list = self.eat(b':') && !matches!(self.peek(), b'+' | b'-');
+                let listed = has_list.then(|| self.commas(|parser| parser.label("a processor")));
+                Item::Architecture(names, listed.transpose()?.unwrap_or_default(), self.switches()?)
             }
+            "abi" => {
+                let names = self.commas(|parser| parser.label("the name of an ABI"))?;
+                self.expect(b':')?;
+                Item::Abi(names, self.switches()?)
+            }
+            "convention" => Item::Convention(self.span(self.at, self.at), self.block(Self::convention_line)?),
+            "refuse" if self.eat_word("vectors") => Item::RefuseVectors(self.quoted("the reason")?),
             "os" => {
                 let names = self.commas(|parser| parser.label("an operating system"))?;
                 self.expect(b':')?;
@@ -181,8 +191,12 @@ impl Parser<'_> {
     }
 
     fn file_name(&mut self) -> Result<Name> {
+        self.quoted("a file name")
+    }
+
+    pub(super) fn quoted(&mut self, what: &str) -> Result<Name> {
         let start = self.at;
-        let symbol = Symbol::new(self.string("a file name")?);
+        let symbol = Symbol::new(self.string(what)?);
         Ok(Name { symbol, span: self.span(start + 1, start + 1 + symbol.as_str().len()) })
     }
 

@@ -3,6 +3,7 @@
 //! There is no token stream, because what a character means depends on its place: `-` may be part
 //! of a feature's name, `<` may open a type, and `%` may start a register.
 
+mod convention;
 mod cursor;
 mod expression;
 mod intrinsic;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use gisel_mir::{Flags, KeyState, Operand, Properties, Signature, Symbol, Type};
 use smallvec::SmallVec;
 
+pub(crate) use convention::ConventionLine;
 pub(crate) use intrinsic::{
     Count, Decision, Group, GroupKind, Line, OperandList, Pattern, Piece, Setting, Settings,
 };
@@ -173,8 +175,13 @@ pub(crate) enum Item {
     /// Processors that exist but are not modelled, and why.
     Refuse(Vec<Name>, String),
     Processor(ProcessorItem),
-    /// What a triple may start with, and the processors that go with it if not all do.
-    Architecture(Vec<Name>, Vec<Name>),
+    /// What a triple may start with, the processors that go with it if not all do, and the features that it implies.
+    Architecture(Vec<Name>, Vec<Name>, Vec<(Name, bool)>),
+    /// Values of `-target-abi`, and the features that they imply.
+    Abi(Vec<Name>, Vec<(Name, bool)>),
+    Convention(Span, Vec<ConventionLine>),
+    /// Why functions with vectors are not modelled.
+    RefuseVectors(Name),
     Os(Vec<Name>, Vec<(Name, bool)>),
     AddressSpace {
         span: Span,

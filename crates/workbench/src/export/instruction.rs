@@ -197,7 +197,10 @@ impl Exporter<'_> {
                 return Ok(format!("B.buildConstant({result}, {})", integer(result, value)?));
             }
             (Some(op::G_FCONSTANT), [result], [value]) => {
-                return Ok(format!("B.buildFConstant({result}, {})", self.float(result, value, is_built_in)?));
+                return Ok(format!(
+                    "B.buildFConstant({result}, {})",
+                    self.float(result, value, is_built_in)?
+                ));
             }
             (Some(known), _, [name, rest @ ..]) if known.is_intrinsic() => {
                 return intrinsic(known, name, &listed, rest, flags);

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
-use gisel_interp::Semantics;
+use gisel_interp::{Semantics, without_calls};
 use gisel_legalizer::{Event, Task, TaskResult};
 use gisel_mir::{ApInt, Function, Inst, Opcode, Symbol};
 use gisel_simulator::Subtarget;
 use gisel_verify::{Case, Checker};
+
+use super::with_target_conditions;
 
 /// How many steps of a range are examined in one legalization.
 const PROBES: usize = 8;
@@ -48,7 +50,9 @@ pub(super) fn find(
             if number < 2 { vec![ApInt::new(1, number.into())] } else { (0..3).map(noise).collect() };
     }
     let is_wrong = |now: &Function| {
-        let checker = Checker::new(original, now, semantics);
+        let [original, now] =
+            [original, now].map(|it| without_calls(&with_target_conditions(it, subtarget)).into_owned());
+        let checker = Checker::new(&original, &now, semantics);
         cases.iter().any(|case| checker.fails(case))
     };
     let (count, _) = first_wrong(original, subtarget, &|_| false, &is_wrong);

@@ -14,9 +14,11 @@
 //! ```
 
 mod blame;
+mod conditions;
 
 pub use blame::Blame;
-use gisel_interp::Semantics;
+pub use conditions::with_target_conditions;
+use gisel_interp::{Semantics, without_calls};
 use gisel_mir::Function;
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
@@ -58,7 +60,10 @@ impl<'a> Verifier<'a> {
             .legalize(&mut legal)
             .map_err(|failure| Unlegalized::new(&failure, &legal, subtarget.table()))?;
         let verdict = match gisel_mir::verify(&legal, subtarget.dialect()) {
-            Ok(()) => self.compare(function, &legal),
+            Ok(()) => self.compare(
+                &with_target_conditions(function, subtarget),
+                &with_target_conditions(&legal, subtarget),
+            ),
             Err(fault) => Verdict::Unchecked(format!("the rules made bad code: {fault}")),
         };
         let blame = match &verdict {
@@ -72,6 +77,7 @@ impl<'a> Verifier<'a> {
 
     /// Whether `candidate`, wherever it comes from, refines `original`.
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
+        let (original, candidate) = (&without_calls(original), &without_calls(candidate));
         let checker = Checker::new(original, candidate, self.semantics);
         match (checker.test(&self.options), self.solver) {
             (Verdict::Tested(mut evidence), Some(solver)) if !evidence.is_vacuous => {

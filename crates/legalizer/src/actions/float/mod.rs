@@ -25,6 +25,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("class_from_bits", class::class_from_bits)
         .recipe("fmad_unshared", fmad_unshared)
+        .recipe("integer_with_same_bits", constant::integer_with_same_bits)
         .recipe("load_from_constant_pool", constant::load_from_constant_pool)
         .fact("neverFloatZero", zeros::never_float_zero)
         .fact("isFloatConstant", facts::is_float_constant)

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Dst, Opcode, Predicate, Reg, Type};
 
 use super::{TypeChange, cast_sources, extension, replace_by_parts, split_pair};
-use crate::{Outcome, Regs, Rewriter};
+use crate::{Outcome, Regs, Rewriter, condition_extension};
 
 /// The forms of one operation.
 struct Forms {
@@ -35,7 +35,7 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, fro
     if index == 1 {
         return rw.edit(inst, |rw| {
             if carry_in.is_some() {
-                rw.cast_source(inst, 4, to, G_ZEXT);
+                rw.cast_source(inst, 4, to, condition_extension(rw.table(), to));
             }
             rw.cast_result(inst, 1, to, G_TRUNC);
         });

@@ -12,10 +12,10 @@ mod word_shift;
 
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Reg, Type};
-use gisel_rules::Action;
+use gisel_rules::{Action, Query};
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Hooks, Outcome, Regs, Rewriter, Unable, choices, condition_extension, quirks};
 
 pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
     match change.action {
@@ -55,6 +55,7 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_SDIV | G_SREM | G_SMIN | G_SMAX | G_ABDS | G_SAVGFLOOR | G_SAVGCEIL, _) => {
             rw.widen_in_place(inst, to, &[1, 2], G_SEXT);
         }
+        (G_UMIN | G_UMAX, _) if prefers_sign(rw, change) => rw.widen_in_place(inst, to, &[1, 2], G_SEXT),
         (G_UDIV | G_UREM | G_UMIN | G_UMAX | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, _) => {
             rw.widen_in_place(inst, to, &[1, 2], G_ZEXT);
         }
@@ -74,9 +75,13 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_FSHL | G_FSHR, 1) => cast_sources(rw, change, &[3], G_ZEXT),
         (G_SBFX | G_UBFX, 1) => cast_sources(rw, change, &[2, 3], G_ZEXT),
         (G_SELECT, 0) => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
-        (G_SELECT, 1) => cast_sources(rw, change, &[1], G_ZEXT),
+        (G_SELECT, 1) => cast_sources(rw, change, &[1], condition_extension(rw.table(), to)),
         (G_ICMP | G_SCMP | G_UCMP, 0) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
-        (G_ICMP, 1) => cast_sources(rw, change, &[2, 3], extension(rw.predicate(inst)?.is_signed())),
+        (G_ICMP, 1) => {
+            let signed = rw.predicate(inst)?.is_signed() || prefers_sign(rw, change);
+            cast_sources(rw, change, &[2, 3], extension(signed));
+        }
+
         (G_SCMP | G_UCMP, 1) => cast_sources(rw, change, &[1, 2], extension(opcode == G_SCMP)),
         (G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE, _) => {
             carry::widen(rw, change)
@@ -165,6 +170,11 @@ fn may_be_folded(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
 /// The size of a lane of `ty`, in the places where llc takes that of the whole vector.
 fn mismeasured_bits(rw: &mut Rewriter<'_>, ty: Type) -> u32 {
     if ty.is_vector() && rw.is_switched_on(quirks::MEASURES_ONE_LANE) { ty.element_bits() } else { ty.bits() }
+}
+
+/// Sign extension keeps unsigned order too, so the target may choose it.
+fn prefers_sign(rw: &mut Rewriter<'_>, TypeChange { from, to, .. }: TypeChange) -> bool {
+    rw.is_chosen(choices::PREFERS_SIGN_EXTENSION, &Query::new(G_SEXT, &[to, from]))
 }
 
 fn extension(signed: bool) -> Opcode {

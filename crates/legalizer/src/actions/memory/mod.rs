@@ -3,6 +3,7 @@
 mod access;
 mod block;
 mod lower;
+pub(super) mod stack;
 mod variadic;
 
 use gisel_mir::op::*;
@@ -22,6 +23,10 @@ pub(super) fn register(hooks: &mut Hooks) {
         .recipe("inline_memcpy", block::memcpy)
         .recipe("inline_memmove", block::memmove)
         .recipe("inline_memset", block::memset)
+        .recipe("allocate_on_stack", stack::allocate)
+        .recipe("copy_stack_pointer", stack::copy_pointer)
+        .recipe("first_variadic_argument", variadic::start)
+        .recipe("copy_variadic_list", variadic::copy)
         .recipe("next_variadic_argument", variadic::lower);
 }
 

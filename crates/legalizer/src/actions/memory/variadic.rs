@@ -1,10 +1,43 @@
-//! `G_VAARG`, for a list that is one pointer to the next argument.
+//! Variable arguments, for a list that is one pointer to the next argument.
 
 use gisel_mir::op::*;
-use gisel_mir::{Inst, MemFlags, MemOperand};
+use gisel_mir::{Flags, Inst, MemFlags, MemOperand, Operand};
 
 use crate::actions::require_opcode;
-use crate::{Outcome, Rewriter};
+use crate::{Outcome, Regs, Rewriter, Unable};
+
+/// Points the list at the fixed stack object that `machineFunctionInfo.varArgsFrameIndex` names.
+pub(super) fn start(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    require_opcode(rw, inst, G_VASTART)?;
+    let (list, memory) = (rw.reg(inst, 0), rw.memory(inst).first().copied());
+    let memory = memory.ok_or_else(|| Unable::because("the instruction has no memory operand"))?;
+    let index =
+        rw.header.get("machineFunctionInfo.varArgsFrameIndex").and_then(|text| text.parse::<i64>().ok());
+    // Fixed objects count back from the last, which is -1.
+    let count = (0..).take_while(|id| rw.header.contains(&format!("fixedStack.{id}"))).count() as i64;
+    let id = index.filter(|index| (-count..0).contains(index)).map(|index| count + index);
+    let id = id.ok_or_else(|| Unable::because("`varArgsFrameIndex` names no fixed stack object"))?;
+    let object = Operand::Verbatim(format!("%fixed-stack.{id}").as_str().into());
+    let first = rw.value(G_FRAME_INDEX, rw.ty(list), &[object], Flags::empty());
+    rw.store(first, list, memory);
+    rw.erase(inst);
+    Ok(())
+}
+
+/// `llvm.va_copy`.
+pub(super) fn copy(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let lists: Regs = rw.source_regs(inst).collect();
+    let are_pointers = lists.iter().all(|&list| rw.ty(list).is_pointer());
+    Unable::require(
+        lists.len() == 2 && are_pointers && rw.num_defs(inst) == 0,
+        "the recipe takes two pointers",
+    )?;
+    let (pointer, align) = (rw.ty(lists[0]), rw.abi_align(rw.ty(lists[0]))?);
+    let next = rw.load(G_LOAD, pointer, lists[1], MemOperand::new(MemFlags::LOAD, pointer, align, 0));
+    rw.store(next, lists[0], MemOperand::new(MemFlags::STORE, pointer, align, 0));
+    rw.erase(inst);
+    Ok(())
+}
 
 /// Aligns the pointer, moves the list past the argument, and loads it.
 pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {

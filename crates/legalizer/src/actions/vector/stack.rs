@@ -1,10 +1,10 @@
 //! A vector in a new stack object, where a variable index can reach its lanes.
 
 use gisel_mir::op::*;
-use gisel_mir::{Dst, Flags, Function, MemBase, MemFlags, MemOperand, Reg, StackObject, Type};
-use gisel_rules::Query;
+use gisel_mir::{Dst, Function, MemFlags, MemOperand, Reg, Type};
 
-use crate::{Outcome, Rewriter, parameters, quirks};
+use crate::actions::memory::stack::temporary;
+use crate::{Outcome, Rewriter, quirks};
 
 pub(super) struct StackVector {
     pub base: Reg,
@@ -16,15 +16,9 @@ pub(super) struct StackVector {
 
 impl StackVector {
     pub fn new(rw: &mut Rewriter<'_>, ty: Type) -> Outcome<StackVector> {
-        let space = rw.parameter(parameters::STACK_SPACE, &Query::new(G_FRAME_INDEX, &[]))?;
-        let natural =
-            |ty: Type| MemOperand::new(MemFlags::empty(), ty, ty.bytes().next_power_of_two().into(), space);
-        let mut whole = natural(ty);
-        let slot = rw.function_mut().stack.push(StackObject::new(ty.bytes().into(), whole.base_align));
-        whole.base = MemBase::Stack(slot);
-        let base =
-            rw.value(G_FRAME_INDEX, rw.table().dialect().pointer(space), &[slot.into()], Flags::empty());
-        let mut lane = natural(ty.element());
+        let (base, whole) = temporary(rw, ty)?;
+        let align = ty.element().bytes().next_power_of_two().into();
+        let mut lane = MemOperand::new(MemFlags::empty(), ty.element(), align, whole.address_space);
         if rw.is_switched_on(quirks::ALIGNS_LANES_BY_STRIDE) {
             lane.base_align = 1 << ty.element().bytes().trailing_zeros();
         }

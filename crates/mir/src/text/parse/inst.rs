@@ -32,7 +32,12 @@ impl Parser<'_> {
         {
             flags |= flag;
         }
+        let start = self.cursor.at;
         let opcode = self.opcode()?;
+        // Only code for scalable vectors asks for their length.
+        if let (crate::op::G_VSCALE, Some(refusal)) = (opcode, self.dialect.vector_refusal()) {
+            return Err(self.cursor.error_since(start, refusal).into_unsupported());
+        }
         let trailer = self.sources(opcode)?;
         if num_defs > 1 {
             self.share_result_types(opcode, num_defs);

@@ -19,6 +19,9 @@ impl Cursor<'_> {
     }
 
     fn vector(&mut self, dialect: &Dialect) -> Parsed<Type> {
+        if let Some(refusal) = dialect.vector_refusal() {
+            return Err(self.error_here(refusal).into_unsupported());
+        }
         let start = self.at;
         self.expect("<")?;
         let Some(lanes) = self.digits() else {

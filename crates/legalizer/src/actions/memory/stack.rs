@@ -1,0 +1,56 @@
+//! The stack: new objects, dynamic allocation, and saving and restoring the stack pointer.
+
+use gisel_mir::op::*;
+use gisel_mir::{Flags, Inst, MemBase, MemFlags, MemOperand, Reg, StackObject, Type};
+use gisel_rules::Query;
+
+use crate::actions::{replacing, require_opcode};
+use crate::{Outcome, Rewriter, Unable, parameters};
+
+/// The address of a new stack object for a `ty`, and a description of it that lacks only a direction.
+pub(crate) fn temporary(rw: &mut Rewriter<'_>, ty: Type) -> Outcome<(Reg, MemOperand)> {
+    let space = rw.parameter(parameters::STACK_SPACE, &Query::new(G_FRAME_INDEX, &[]))?;
+    let mut memory = MemOperand::new(MemFlags::empty(), ty, ty.bytes().next_power_of_two().into(), space);
+    let slot = rw.function_mut().stack.push(StackObject::new(ty.bytes().into(), memory.base_align));
+    memory.base = MemBase::Stack(slot);
+    let pointer = rw.table().dialect().pointer(space);
+    Ok((rw.value(G_FRAME_INDEX, pointer, &[slot.into()], Flags::empty()), memory))
+}
+
+/// Moves the stack pointer down by the size, and then further down to the alignment.
+pub(super) fn allocate(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    require_opcode(rw, inst, G_DYN_STACKALLOC)?;
+    let (result, size, align) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2));
+    let (pointer, integer, stack_pointer) = (rw.ty(result), rw.ty(result).as_integer(), stack_pointer(rw)?);
+    Unable::require(rw.ty(size).matches(integer), "the size is not as wide as the pointer")?;
+    replacing(rw, inst, |rw| {
+        let top = rw.copy(pointer, stack_pointer);
+        let top = rw.cast(integer, top);
+        let mut bottom = rw.op(G_SUB, integer, &[top, size]);
+        if align > 1 {
+            let mask = rw.constant(integer, -align);
+            bottom = rw.op(G_AND, integer, &[bottom, mask]);
+        }
+        let bottom = rw.cast(pointer, bottom);
+        rw.copy(stack_pointer, bottom);
+        Ok(rw.copy(result, bottom))
+    })
+}
+
+pub(super) fn copy_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
+    let saves = rw.opcode(inst) == G_STACKSAVE;
+    Unable::require(
+        saves || rw.opcode(inst) == G_STACKRESTORE,
+        "the recipe is for G_STACKSAVE and G_STACKRESTORE",
+    )?;
+    let (value, stack_pointer) = (rw.reg(inst, 0), stack_pointer(rw)?);
+    replacing(rw, inst, |rw| {
+        Ok(if saves { rw.copy(value, stack_pointer) } else { rw.copy(stack_pointer, value) })
+    })
+}
+
+fn stack_pointer(rw: &mut Rewriter<'_>) -> Outcome<Reg> {
+    let name = rw.table().convention().stack_pointer;
+    let name = name.ok_or_else(|| Unable::because("the `convention` names no `stack-pointer`"))?;
+    Ok(rw.function_mut().physical_reg(name))
+}

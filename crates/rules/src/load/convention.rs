@@ -1,0 +1,38 @@
+//! Applies the lines of a `convention` block. A later line replaces an earlier one of its key.
+
+use gisel_mir::Symbol;
+
+use crate::syntax::{ConventionLine, Name};
+use crate::{MachineLine, RegisterLists, Result, Table};
+
+pub(super) fn apply(table: &mut Table, line: &ConventionLine) -> Result<()> {
+    let Table { convention, dialect, program, .. } = table;
+    let parse = |text: Name| {
+        MachineLine::parse(text.symbol.as_str(), dialect)
+            .map_err(|cause| program.sources.error(text.span, cause))
+    };
+    match *line {
+        ConventionLine::Word(bits) => convention.word_bits = Some(bits),
+        ConventionLine::Arguments(float, ref names) => set(&mut convention.arguments, float, names),
+        ConventionLine::Results(float, ref names) => set(&mut convention.results, float, names),
+        ConventionLine::Inputs(ref names) => convention.inputs.clone_from(names),
+        ConventionLine::Aliases(ref pairs) => convention.aliases.clone_from(pairs),
+        ConventionLine::StackPointer(name) => convention.stack_pointer = Some(name),
+        ConventionLine::BeforeCall(text) => convention.before_call = Some(parse(text)?),
+        ConventionLine::AfterCall(text) => convention.after_call = Some(parse(text)?),
+        ConventionLine::Call(text) => {
+            if !convention.call.insert(parse(text)?).names_routine() {
+                return Err(program.sources.error(text.span, "the call needs the operand `&routine`"));
+            }
+        }
+        ConventionLine::Return(name) => convention.exit = parse(name).map(|_| Some(name.symbol))?,
+    }
+    Ok(())
+}
+
+fn set(lists: &mut RegisterLists, float: Option<u32>, names: &[Symbol]) {
+    match float {
+        Some(bits) => lists.floats.push((bits, names.to_vec())),
+        None => lists.words = names.to_vec(),
+    }
+}

@@ -1,0 +1,45 @@
+//! Conditions as the target makes them. The interpreter's comparisons give 0 or 1.
+
+use std::borrow::Cow;
+
+use gisel_legalizer::condition_extension;
+use gisel_mir::op::*;
+use gisel_mir::{Builder, Function, Inst, Type};
+use gisel_simulator::Subtarget;
+
+/// `function`, in which each condition of several bits is made as one bit and then extended as on `subtarget`.
+pub fn with_target_conditions<'f>(function: &'f Function, subtarget: &Subtarget) -> Cow<'f, Function> {
+    let mut plain = Cow::Borrowed(function);
+    for (inst, index) in function.insts().filter_map(|inst| Some((inst, condition_index(function, inst)?))) {
+        let (wide, ty) = (function.reg(inst, index), function.operand_type(inst, index));
+        let extension = condition_extension(subtarget.table(), ty);
+        if ty.element_bits() > 1 && extension != G_ZEXT {
+            let function = plain.to_mut();
+            let (computed, position) = (function.new_reg(ty), function.after(inst));
+            function.set_operand(inst, index, computed);
+            let mut builder = Builder { function, position };
+            let bit = builder.value(G_TRUNC, ty.with_element(Type::S1), &[computed]);
+            builder.value(extension, wide, &[bit]);
+        }
+    }
+    plain
+}
+
+/// Which result of `inst` is a condition.
+fn condition_index(function: &Function, inst: Inst) -> Option<usize> {
+    match function.opcode(inst) {
+        G_ICMP | G_FCMP | G_IS_FPCLASS => Some(0),
+        G_UADDO
+        | G_USUBO
+        | G_SADDO
+        | G_SSUBO
+        | G_UMULO
+        | G_SMULO
+        | G_UADDE
+        | G_USUBE
+        | G_SADDE
+        | G_SSUBE
+        | G_ATOMIC_CMPXCHG_WITH_SUCCESS => Some(1),
+        _ => None,
+    }
+}
