@@ -22,6 +22,7 @@ mod rules;
 mod run;
 mod show;
 mod stats;
+mod target;
 mod verify;
 mod watch;
 mod z3;
@@ -33,6 +34,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use gisel_mir::Diagnostic;
 use io::{Error, Io, Result, Status, UntilClosed};
+use gisel_simulator::Target;
+pub use target::CommandLine;
 pub use z3::Z3;
 
 use crate::files::BUFFER_BYTES;
@@ -114,29 +117,43 @@ impl Command {
 /// ```
 pub fn run(
     args: impl IntoIterator<Item = impl Into<OsString>>,
+    stdin: &[u8],
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+) -> u8 {
+    run_on(None, args, stdin, stdout, stderr)
+}
+
+fn run_on(
+    own: Option<&Target>,
+    args: impl IntoIterator<Item = impl Into<OsString>>,
     mut stdin: &[u8],
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> u8 {
     let io = Io { stdin: &mut stdin, stdout, stderr, stdout_is_terminal: false, stderr_is_terminal: false };
-    dispatch(args.into_iter().map(Into::into), io, false)
+    dispatch(own, args.into_iter().map(Into::into), io, false)
 }
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
+    main_on(None)
+}
+
+fn main_on(own: Option<&Target>) -> ExitCode {
     let (stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
     let (stdout_is_terminal, stderr_is_terminal) = (stdout.is_terminal(), stderr.is_terminal());
     let mut stdout = BufWriter::with_capacity(if stdout_is_terminal { 0 } else { BUFFER_BYTES }, stdout);
     let (stdin, stdout, stderr) = (&mut std::io::stdin(), &mut stdout, &mut stderr);
     let io = Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal };
-    dispatch(std::env::args_os().skip(1), io, true).into()
+    dispatch(own, std::env::args_os().skip(1), io, true).into()
 }
 
 /// Only a process of its own can watch, since that never returns.
-fn dispatch(args: impl Iterator<Item = OsString>, io: Io, can_watch: bool) -> u8 {
+fn dispatch(own: Option<&Target>, args: impl Iterator<Item = OsString>, io: Io, can_watch: bool) -> u8 {
     let (stdout, stderr) = (&mut UntilClosed(io.stdout), &mut UntilClosed(io.stderr));
     let mut io = Io { stdin: &mut *io.stdin, stdout, stderr, ..io };
-    let outcome = match Cli::command()
+    let outcome = match target::defaulting_to(own, Cli::command())
         .try_get_matches_from(["gisel".into()].into_iter().chain(with_long_dashes(args)))
     {
         Ok(matches) => {

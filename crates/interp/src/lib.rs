@@ -12,6 +12,7 @@ mod float;
 mod generic;
 mod machine;
 mod program;
+mod routines;
 mod semantics;
 mod value;
 
@@ -22,6 +23,7 @@ pub use machine::{
     Output, Place, Settings, Stop, Tap, WAVE_LANES, Wave,
 };
 pub use program::Program;
+pub use routines::without_calls;
 pub use semantics::{AddressSpace, Generic, HiddenInput, Operation, Semantics, Spread, Unit};
 pub use value::{Bits, Formula, Leeway, Value};
 

@@ -72,7 +72,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     let reader = Reader::new(&args.subtarget, args.subtarget.simulator()?);
     let Input { simulator, module, .. } = reader.open(&args.file, io)?;
     let document = choose(&module, args.function.as_deref())?;
-    let subtarget = simulator.reading(&module).subtarget_for(&module, document)?;
+    let simulator = simulator.reading(&module);
+    let subtarget = simulator.subtarget_for(&module, document)?;
     let mut function = document.parse(subtarget.dialect())?;
     if args.legalize
         && let Err(failure) = subtarget.legalize(&mut function)

@@ -143,6 +143,7 @@ fn verify_file(
     let bar = show::progress_bar(io);
     let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
     let mut verifier = *verifier;
+    verifier.semantics = simulator.target().semantics();
     verifier.exhaustive = args.exhaustive.then_some(&progress);
     let check = |document| check(document, module, against.as_ref(), simulator, &verifier);
     let outcomes: Vec<_> = args.jobs.install(|| documents.par_iter().map(check).collect())?;

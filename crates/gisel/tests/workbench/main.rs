@@ -12,6 +12,7 @@ mod machine_code;
 mod own_rules;
 mod reduce;
 mod watch;
+mod targets;
 
 use serde_json::Value;
 

@@ -16,9 +16,10 @@
 mod blame;
 mod meanings;
 mod model;
+mod conditions;
 
 pub use blame::Blame;
-use gisel_interp::Semantics;
+use gisel_interp::{Semantics, without_calls};
 use gisel_mir::Function;
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
@@ -90,6 +91,7 @@ impl<'a> Verifier<'a> {
 
     /// Whether `candidate`, wherever it comes from, refines `original` on the target at large.
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
+        let (original, candidate) = (&without_calls(original), &without_calls(candidate));
         let checker = Checker::new(original, candidate, self.semantics);
         let verdict = match self.exhaustive {
             Some(progress) => checker.test_exhaustively(&self.options, progress),

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gisel_interp::Semantics;
+use gisel_interp::{Semantics, without_calls};
 use gisel_mir::Function;
 use gisel_simulator::Subtarget;
 
+use super::conditions::with_target_conditions;
 use super::meanings;
 
 /// A target's semantics, narrowed to one subtarget, and the meanings that its rules give.
@@ -28,9 +29,18 @@ impl<'a> Model<'a> {
         self.specific.as_deref().unwrap_or(self.general)
     }
 
-    /// `function` as it is to be run: each opcode that has a `meaning` line is spelled out. The error
-    /// says why one cannot be.
+    /// `function` as it is to be run: each opcode that has a `meaning` line is spelled out, conditions are
+    /// the target's, and library calls are what they compute. The error says why that cannot be done.
     pub fn prepare<'f>(&self, function: &'f Function) -> Result<Cow<'f, Function>, String> {
-        meanings::spell_out(function, self.subtarget.table())
+        let function = meanings::spell_out(function, self.subtarget.table())?;
+        Ok(then(then(function, |it| with_target_conditions(it, self.subtarget)), without_calls))
+    }
+}
+
+/// `function` after `change`, with no copy if that changes nothing.
+fn then<'f>(function: Cow<'f, Function>, change: impl FnOnce(&Function) -> Cow<'_, Function>) -> Cow<'f, Function> {
+    match change(&function) {
+        Cow::Owned(changed) => Cow::Owned(changed),
+        Cow::Borrowed(_) => function,
     }
 }
