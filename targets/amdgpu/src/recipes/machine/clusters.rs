@@ -72,10 +72,7 @@ fn work_group_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
     let axis = abi::axis(name).filter(|_| rw.ty(dst).matches(Type::S32)).ok_or(Unable::NO_RECIPE)?;
     let (cluster, dimensions) = (rw.new_reg(Type::I32), Dimensions::of(rw));
     read(rw, cluster, name)?;
-    if dimensions == Dimensions::NoClusters {
-        rw.copy(dst, cluster);
-        return Ok(());
-    }
+    // llc builds this even without clusters, which leaves a live-in and can move constants up.
     let [last, place] = [(); 2].map(|()| rw.new_reg(Type::I32));
     read_place(rw, place, axis)?;
     read_place(rw, last, FIRST_LAST_PLACE + axis)?;
@@ -84,7 +81,7 @@ fn work_group_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
     let first = rw.op(G_MUL, Type::I32, &[cluster, size]);
     let id = rw.op(G_ADD, Type::I32, &[place, first]);
     if dimensions != Dimensions::Unknown {
-        rw.copy(dst, id);
+        rw.copy(dst, if dimensions == Dimensions::NoClusters { cluster } else { id });
         return Ok(());
     }
     let field = rw.new_reg(Type::I32);
