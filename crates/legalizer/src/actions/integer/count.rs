@@ -31,7 +31,7 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, fro
     let wide = rw.op(extension, to, &[rw.reg(inst, 1)]);
     let count = match opcode {
         G_CTTZ => {
-            if to.is_vector() {
+            if to.is_vector() && !is_tight {
                 rw.llc_cannot("it would make a constant of the whole vector's size for one lane");
             }
             // A one just above the value ends the count there.
