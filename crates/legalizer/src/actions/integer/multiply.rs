@@ -85,17 +85,17 @@ pub(super) fn mulo_by_mulh(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     };
     let [product, overflow, a, b] = [0, 1, 2, 3].map(|index| rw.reg(inst, index));
     let ty = rw.ty(product);
+    // A switch may ask for the opcode, which is about to change.
+    let asks_for_zero = !signed || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES);
+    let top = mismeasured_bits(rw, ty) - 1;
     rw.edit(inst, |rw| {
         rw.function_mut().set_opcode(inst, G_MUL);
         rw.function_mut().set_operands(inst, 1, &[product.into(), a.into(), b.into()]);
     });
     let upper = rw.op(if signed { G_SMULH } else { G_UMULH }, ty, &[a, b]);
-    let zero = (!signed || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES)).then(|| rw.constant(ty, 0));
+    let zero = asks_for_zero.then(|| rw.constant(ty, 0));
     rw.advance();
-    let expected = zero.filter(|_| !signed).unwrap_or_else(|| {
-        let top = mismeasured_bits(rw, ty) - 1;
-        shift_by(rw, G_ASHR, product, ty, top)
-    });
+    let expected = zero.filter(|_| !signed).unwrap_or_else(|| shift_by(rw, G_ASHR, product, ty, top));
     rw.compare(Predicate::Ne, overflow, upper, expected);
     Ok(())
 }
