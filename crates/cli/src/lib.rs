@@ -22,6 +22,7 @@ mod rules;
 mod run;
 mod show;
 mod stats;
+mod suggest;
 mod target;
 mod verify;
 mod watch;
@@ -83,6 +84,8 @@ enum Command {
     Export(export::Args),
     /// Shrink a function while it keeps failing, looping or being refuted
     Reduce(reduce::Args),
+    /// Search for cheaper rules, and verify them
+    Suggest(suggest::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -102,6 +105,7 @@ impl Command {
             Command::Export(args) => export::run(args, io),
             Command::Completions(args) => completions::run(args, io),
             Command::Reduce(args) => reduce::run(args, io),
+            Command::Suggest(args) => suggest::run(args, io),
             Command::Run(args) => run::run(args, io),
             Command::Verify(args) => verify::run(args, io),
         }

@@ -26,6 +26,7 @@ mod outcome;
 mod probe;
 mod shapes;
 mod shrink;
+pub mod suggest;
 mod sweep;
 mod trace;
 mod universe;

@@ -12,6 +12,7 @@ use super::{Args, Outcome};
 use crate::io::{Io, Result};
 
 /// The rules before the last overlay, if `--changed` is given.
+#[derive(Default)]
 pub struct Baseline {
     before: Option<Arc<Subtarget>>,
     /// How many probes were wrong at the same built-in step before.

@@ -14,6 +14,7 @@ pub use output::Reproducer;
 use output::Tally;
 use rayon::prelude::*;
 use solver::WatchedSolver;
+pub use sweep::verdicts;
 
 use crate::Z3;
 use crate::input::take_turns;

@@ -90,6 +90,12 @@ pub fn run(
     Ok(tally)
 }
 
+/// What a sweep finds for one probe and its variants; `None` for one that is not legalized.
+pub fn verdicts(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier) -> Vec<Option<Verdict>> {
+    let findings = check(probe, query, subtarget, verifier, &Baseline::default());
+    findings.into_iter().map(|finding| finding.outcome.ok().map(|report| report.verdict)).collect()
+}
+
 /// Checks the probe, and if that passes its variants.
 fn check(
     probe: Probe,
