@@ -13,6 +13,7 @@ pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rul
 
 /// The built-in overlays, as the name that `--rules` takes and the text.
 pub static OVERLAYS: &[(&str, &str)] = &[
+    ("lean", include_str!("../rules/overlays/lean.rules")),
     ("native-sqrt", include_str!("../rules/overlays/native-sqrt.rules")),
     ("sound", include_str!("../rules/overlays/sound.rules")),
 ];
