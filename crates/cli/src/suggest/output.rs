@@ -42,9 +42,13 @@ pub fn print_ranking(ranking: &Ranking, args: &Args, io: &mut Io) -> Result<()> 
     let priced = |it: &Entry, check, way| row(figure(it.candidate.count), figure(it.machine), check, way);
     let mut rows: Vec<Vec<String>> = vec![row("MIR".into(), "machine".into(), "", "way".into())];
     rows.push(priced(&current.0, "now", current.1.clone()));
-    rows.extend(best.iter().map(|(it, check)| priced(it, check.name(), way(*query, &it.candidate.overrides))));
+    rows.extend(
+        best.iter().map(|(it, check)| priced(it, check.name(), way(*query, &it.candidate.overrides))),
+    );
     let listed = dropped.iter().filter(|_| args.all);
-    rows.extend(listed.map(|(overrides, why)| row(String::new(), String::new(), why, way(*query, overrides))));
+    rows.extend(
+        listed.map(|(overrides, why)| row(String::new(), String::new(), why, way(*query, overrides))),
+    );
     show::table(io.stdout, &rows, if args.asm { &[0, 1] } else { &[0] })?;
 
     let mut reasons = BTreeMap::<&str, usize>::new();

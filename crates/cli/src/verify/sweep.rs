@@ -91,7 +91,12 @@ pub fn run(
 }
 
 /// What a sweep finds for one probe and its variants; `None` for one that is not legalized.
-pub fn verdicts(probe: Probe, query: &Query, subtarget: &Subtarget, verifier: &Verifier) -> Vec<Option<Verdict>> {
+pub fn verdicts(
+    probe: Probe,
+    query: &Query,
+    subtarget: &Subtarget,
+    verifier: &Verifier,
+) -> Vec<Option<Verdict>> {
     let findings = check(probe, query, subtarget, verifier, &Baseline::default());
     findings.into_iter().map(|finding| finding.outcome.ok().map(|report| report.verdict)).collect()
 }

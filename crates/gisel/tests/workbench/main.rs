@@ -11,6 +11,7 @@ mod lint;
 mod machine_code;
 mod own_rules;
 mod reduce;
+mod suggest;
 mod watch;
 mod targets;
 

@@ -2,33 +2,26 @@
 //!
 //! `legal` is never among them: what the hardware has is not for a search to decide.
 
-use gisel_mir::{Symbol, Type};
-use gisel_rules::view::Declaration;
+use gisel_mir::Type;
 use gisel_rules::{Action, Answer, Query, Table};
-use gisel_simulator::Subtarget;
 use indexmap::IndexSet;
-
-use crate::Probe;
 
 /// The sizes that registers and their lanes commonly have.
 const SIZES: [u32; 5] = [8, 16, 32, 64, 128];
 
-/// Each action at each sensible type, then each template with a parameter for every operand.
-pub(super) fn other_than_current(subtarget: &Subtarget, query: &Query) -> Vec<Answer> {
-    let table = subtarget.table();
+/// Each action at each sensible type, then each template that a rule of the opcode names for any type.
+pub(super) fn other_than_current(table: &Table, query: &Query) -> Vec<Answer> {
     let types = query.types.iter().enumerate().filter(|(_, ty)| ty.is_valid());
     let retyping = types.flat_map(|(type_index, &ty)| {
         let answer = move |(action, new_type)| Answer { type_index, new_type, ..Answer::new(action) };
         new_types(ty).into_iter().map(answer)
     });
-    let defaults = [Action::Lower, Action::Custom].map(|action| (action, table.expansion(query.opcode, action)));
+    let defaults =
+        [Action::Lower, Action::Custom].map(|action| (action, table.expansion(query.opcode, action)));
     let by_default = defaults.iter().filter(|it| it.1.is_some()).map(|&(action, _)| Answer::new(action));
 
-    let mut templates = IndexSet::new();
-    if let Ok(probe) = Probe::new(subtarget, query) {
-        let operands = probe.function.operands(probe.inst).len();
-        templates_with(operands, &table.declarations(), table, &mut templates);
-    }
+    let templates: IndexSet<_> =
+        table.rules(query.opcode).iter().filter_map(|&it| table.rule(it).with()).collect();
     let named = templates.into_iter().filter(|&name| defaults.iter().all(|it| it.1 != Some(name)));
     let by_name = named.map(|name| Answer { with: Some(name), ..Answer::new(Action::Custom) });
 
@@ -41,7 +34,7 @@ fn new_types(ty: Type) -> IndexSet<(Action, Type)> {
     let mut changes = IndexSet::new();
     if !ty.has_pointers() {
         for size in SIZES {
-            if size > lane_bits && size <= 4 * lane_bits.max(8) {
+            if size > lane_bits && size <= (2 * lane_bits).max(32).next_power_of_two() {
                 changes.insert((Action::WidenScalar, ty.with_element_bits(size)));
             }
             if size < bits && !ty.is_vector() {
@@ -60,19 +53,4 @@ fn new_types(ty: Type) -> IndexSet<(Action, Type)> {
         changes.extend(more.map(|more| (Action::MoreElements, ty.with_lanes(more))));
     }
     changes
-}
-
-fn templates_with(parameters: usize, within: &[Declaration], table: &Table, names: &mut IndexSet<Symbol>) {
-    for declaration in within {
-        match declaration {
-            // Both branches are shown, but the table has the templates of only one.
-            Declaration::If(_, then, otherwise) => {
-                [then, otherwise].into_iter().for_each(|it| templates_with(parameters, it, table, names));
-            }
-            Declaration::Clause(heading, ..) if heading.parameters == parameters => {
-                names.extend(table.template(heading.name).map(|_| heading.name));
-            }
-            _ => {}
-        }
-    }
 }

@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
         let mut found = Found { current, candidates: Vec::new(), rejected: Vec::new() };
         for _ in 0..self.depth {
             let plans = parents.iter().flat_map(|(earlier, query)| {
-                let answers = answers::other_than_current(&subtarget, query);
+                let answers = answers::other_than_current(subtarget.table(), query);
                 answers.into_iter().map(move |answer| [&earlier[..], &[(*query, answer)]].concat())
             });
             let mut promising = Vec::new();
