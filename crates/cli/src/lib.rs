@@ -34,8 +34,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 use gisel_mir::Diagnostic;
-use io::{Error, Io, Result, Status, UntilClosed};
 use gisel_simulator::Target;
+use io::{Error, Io, Result, Status, UntilClosed};
 pub use target::CommandLine;
 pub use z3::Z3;
 

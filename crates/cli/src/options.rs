@@ -106,7 +106,8 @@ impl SubtargetArgs {
     /// Each comes once for each release of `--llvm 22,23`. The functions' own processors are disregarded.
     pub fn simulators(&self, default: &str) -> Result<Vec<(String, Simulator)>, Diagnostic> {
         // `default` names AMDGPU's processors. Any other target shows its own default.
-        if self.mcpu.is_none() && self.llvm.len() < 2 && self.simulator()?.target().architecture() != "amdgcn" {
+        if self.mcpu.is_none() && self.llvm.len() < 2 && self.simulator()?.target().architecture() != "amdgcn"
+        {
             let simulator = self.simulator()?.ignoring_attributes();
             let subtarget = simulator.subtarget()?;
             let name = subtarget.table().processor().unwrap_or(simulator.target().architecture()).to_owned();

@@ -14,7 +14,8 @@ impl Target {
         target.add_built_in_files(gisel_amdgpu::RULE_FILES);
         gisel_amdgpu::register(target.hooks_mut());
         target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
-        target.set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN").with_memory(1));
+        target
+            .set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN").with_memory(1));
         for &(name, text) in gisel_amdgpu::OVERLAYS {
             target.add_overlay(name, text);
         }

@@ -27,7 +27,12 @@ impl Convention {
     /// `register(n, ty)` names the physical register that holds `ty` from word `n` on, if any does; one
     /// must hold a scalar of `word_bits`. `exit` is an instruction without operands that ends a function.
     pub fn new(word_bits: u32, register: fn(u32, Type) -> Option<String>, exit: &'static str) -> Convention {
-        Convention { word_bits: word_bits.max(1), registers: Registers::Computed(register), exit, address_space: 0 }
+        Convention {
+            word_bits: word_bits.max(1),
+            registers: Registers::Computed(register),
+            exit,
+            address_space: 0,
+        }
     }
 
     /// Names the address space of ordinary memory, which by default is 0.

@@ -28,7 +28,9 @@ pub struct QueryChange {
 impl QueryChange {
     /// Whether the action or the code differs.
     pub fn differs(&self) -> bool {
-        self.counts[0] != self.counts[1] || !are_alike(self.answers) || self.counts[0].is_some() && !self.is_code_same
+        self.counts[0] != self.counts[1]
+            || !are_alike(self.answers)
+            || self.counts[0].is_some() && !self.is_code_same
     }
 }
 

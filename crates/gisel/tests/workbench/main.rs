@@ -12,8 +12,8 @@ mod machine_code;
 mod own_rules;
 mod reduce;
 mod suggest;
-mod watch;
 mod targets;
+mod watch;
 
 use serde_json::Value;
 

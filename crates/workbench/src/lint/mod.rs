@@ -7,8 +7,8 @@ mod faults;
 mod subjects;
 
 use baseline::Baseline;
-use gisel_mir::{Diagnostic, Opcode, Symbol};
 pub use changed::lint_changed;
+use gisel_mir::{Diagnostic, Opcode, Symbol};
 use gisel_rules::{Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};

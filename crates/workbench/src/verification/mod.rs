@@ -14,9 +14,9 @@
 //! ```
 
 mod blame;
+mod conditions;
 mod meanings;
 mod model;
-mod conditions;
 
 pub use blame::Blame;
 use gisel_interp::{Semantics, without_calls};

@@ -38,7 +38,10 @@ impl<'a> Model<'a> {
 }
 
 /// `function` after `change`, with no copy if that changes nothing.
-fn then<'f>(function: Cow<'f, Function>, change: impl FnOnce(&Function) -> Cow<'_, Function>) -> Cow<'f, Function> {
+fn then<'f>(
+    function: Cow<'f, Function>,
+    change: impl FnOnce(&Function) -> Cow<'_, Function>,
+) -> Cow<'f, Function> {
     match change(&function) {
         Cow::Owned(changed) => Cow::Owned(changed),
         Cow::Borrowed(_) => function,
