@@ -66,7 +66,7 @@ fn bad_usage_and_bad_input_end_with_status_2() {
         ("no-such-file.mir", "", "cannot read no-such-file.mir"),
         ("--rules native-sqr", "", "native-sqrt"),
         ("-mcpu=gfx9000", "", "gfx900"),
-        ("-mtriple=x86_64-linux", "name: f", "must start with `amdgcn`"),
+        ("-mtriple=x86_64-linux", "name: f", "`x86_64` is not simulated"),
         ("", "define void @f() {", "-stop-before=legalizer"),
         ("", "name: f\nbody: |\n  bb.0:\n    G_NOTHING", "<stdin>:4:5"),
     ];
