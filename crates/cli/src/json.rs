@@ -71,7 +71,7 @@ impl AnswerJson {
         let changes = answer.new_type.is_valid();
         AnswerJson {
             action: answer.action.name(),
-            index: changes.then_some(answer.type_index.into()),
+            index: changes.then_some(answer.type_index),
             r#type: changes.then(|| answer.new_type.to_string()),
             with: answer.with.map(|name| name.as_str()),
             rule: answer.rule.zip(table).map(|(rule, table)| table.rule(rule).into()),

@@ -48,7 +48,8 @@ fn square_root(criterion: &mut Criterion) {
     let subtarget = simulator.subtarget().unwrap();
     let function = parse_functions("root.mir", ROOT, subtarget.dialect()).unwrap().remove(0);
     let mut verifier = Verifier::new(simulator.target());
-    (verifier.options.samples, verifier.exhaustive) = (1, Some(&|_, _| {}));
+    verifier.options.samples = 1;
+    verifier.exhaustive = Some(&|_, _| {});
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
 
     let mut group = criterion.benchmark_group("exhaustive");

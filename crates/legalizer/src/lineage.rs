@@ -8,6 +8,9 @@ use gisel_rules::{Query, RuleId};
 
 use crate::outcome::FailureKind;
 
+/// A query, and the rule that answered it.
+type Asked = (Query, Option<RuleId>);
+
 /// The longest chain of rules in which each works on what the one before made. Combines do not
 /// count, because one can climb a chain of casts of any length.
 pub(crate) const MAX_DEPTH: u32 = 200;
@@ -107,7 +110,7 @@ impl Lineage {
 
     /// The shortest run of rules that the current step's ancestors keep repeating, in order, and the
     /// instruction that the last of them worked on. The step itself may only be an offshoot of the loop.
-    pub fn cycle(&self) -> Option<(Inst, Vec<(Query, Option<RuleId>)>)> {
+    pub fn cycle(&self) -> Option<(Inst, Vec<Asked>)> {
         let ancestors = std::iter::successors(self.step(self.current), |step| self.step(step.parent));
         let chain: Vec<&RuleUse> = ancestors.collect();
         let repeating = |offshoots: usize, same: fn(&RuleUse, &RuleUse) -> bool| {

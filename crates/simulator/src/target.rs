@@ -91,11 +91,6 @@ impl Target {
         }
     }
 
-    /// The first part of its triples.
-    pub fn architecture(&self) -> &str {
-        &self.architecture
-    }
-
     /// The recipes, steps and facts that rules can name.
     pub fn hooks(&self) -> &Hooks {
         &self.hooks

@@ -52,7 +52,7 @@ struct StepJson {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum TaskJson {
-    Action { query: QueryJson, answer: AnswerJson, expansions: Vec<&'static str>, failed: bool },
+    Action { query: QueryJson, answer: Box<AnswerJson>, expansions: Vec<&'static str>, failed: bool },
     Combine { combine: Option<&'static str> },
     Dead,
 }

@@ -14,7 +14,8 @@ fn findings(opcode: &str, rules: &str) -> (u8, Vec<Value>) {
 /// Checks that the only error is of `kind`, on `line`. Gives what legalizing its example reports.
 fn plant(opcode: &str, rules: &str, kind: &str, line: usize) -> String {
     let (status, mut found) = findings(opcode, rules);
-    found.retain(|finding| finding["severity"] == "error");
+    // A block without `inherited` also loses the other types.
+    found.retain(|it| it["severity"] == "error" && (it["kind"] != "regression" || kind == "regression"));
     let places: Vec<String> =
         found.iter().map(|it| format!("{} {}", it["kind"], it["rule"]["line"])).collect();
     assert_eq!((status, places), (1, vec![format!("\"{kind}\" {line}")]), "{found:#?}");

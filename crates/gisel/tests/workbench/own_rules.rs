@@ -63,3 +63,14 @@ fn a_template_can_ask_for_constants_and_known_bits() {
     assert!(holds("constantValue(%b) == -8 && knownTrailingZeros(%b) == 3 && knownSignBits(%b) == 61"));
     assert!(!holds("known(constantValue(%a))") && !holds("knownLeadingZeros(%b) > 0"));
 }
+
+#[test]
+fn a_built_in_template_on_the_wrong_types_is_an_error() {
+    let mir = "name: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $vgpr0\n    %1:_(s32) = G_FREEZE %0\n    S_NOP 0, implicit %1";
+    let called = "mine }\nexpand mine(%d, %x) {\n  %d = call f64_to_f16(%x)\n";
+    for template in ["f64_to_f16 ", called] {
+        let rules = format!("rules G_FREEZE {{ custom() with {template}}}");
+        let Ran(status, _, errors) = gisel("legalize --rules RULES -", &rules, mir);
+        assert!(status == 1 && errors.contains("G_UNMERGE_VALUES"), "{errors}");
+    }
+}

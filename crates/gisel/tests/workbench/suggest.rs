@@ -21,6 +21,7 @@ expand by_logic(%dst, %a, %b) {
   %dst = G_ADD %both, %half
 }";
 
+/// Its xors together cost more than the load or the store, though each costs less.
 const BYTES: &str = "name: f
 body: |
   bb.0:
@@ -28,7 +29,11 @@ body: |
     %1:_(<8 x s8>) = G_LOAD %0 :: (load (<8 x s8>), addrspace 1)
     %2:_(<8 x s8>) = G_XOR %1, %1
     %3:_(<8 x s8>) = G_XOR %2, %1
-    G_STORE %3, %0 :: (store (<8 x s8>), addrspace 1)
+    %4:_(<8 x s8>) = G_XOR %3, %2
+    %5:_(<8 x s8>) = G_XOR %4, %3
+    %6:_(<8 x s8>) = G_XOR %5, %4
+    %7:_(<8 x s8>) = G_XOR %6, %5
+    G_STORE %7, %0 :: (store (<8 x s8>), addrspace 1)
 ";
 
 fn reason_for<'a>(search: &'a Value, template: &str) -> &'a Value {

@@ -15,11 +15,14 @@ use crate::columns::FloatCall;
 #[derive(Clone, Default)]
 pub struct Formula(Arc<Mutex<Terms>>);
 
+/// A function's name, argument widths and result width.
+type Declaration = (String, Vec<u32>, u32);
+
 #[derive(Default)]
 struct Terms {
-    /// Each function's name, argument widths and result width. The text has only its number, so
-    /// no name from the user's input reaches the solver. For columns, floats say how they are computed.
-    functions: IndexMap<(String, Vec<u32>, u32), Option<Arc<FloatCall>>, FxBuildHasher>,
+    /// The text has only a function's number, so no name from the user's input reaches the solver.
+    /// For columns, floats say how they are computed.
+    functions: IndexMap<Declaration, Option<Arc<FloatCall>>, FxBuildHasher>,
     /// Each term with its width. It refers only to earlier ones.
     definitions: IndexSet<(u32, Term), FxBuildHasher>,
     is_for_columns: bool,

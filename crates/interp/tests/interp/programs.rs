@@ -29,7 +29,8 @@ fn undefined_bits_spread_no_further_than_they_can() {
     assert_eq!(after("G_SHL", 8), "0x??123400");
     assert_eq!(after("G_LSHR", 8), "0x00????12");
     assert_eq!(after("G_ASHR", 8), "0x??????12");
-    assert_eq!(after("G_UDIV", 3), "undef");
+    // An operation that can give poison is taken to do so once an operand is undefined.
+    assert_eq!(after("G_UDIV", 3), "poison");
 }
 
 #[test]
@@ -116,7 +117,7 @@ fn phis_move_together_and_loops_have_a_limit() {
 
 #[test]
 fn what_has_no_meaning_is_named() {
-    assert_eq!(run("%r:_(s32) = G_INTRINSIC intrinsic(@llvm.strange), %a", &[]), "no model of llvm.strange");
+    assert_eq!(run("G_BRINDIRECT %p", &[]), "no model of G_BRINDIRECT");
     assert_eq!(
         run("%n:_(s24) = G_TRUNC %a; %r:_(s24) = G_FADD %n, %n", &[]),
         "no model of G_FADD with these operands"

@@ -3,7 +3,7 @@
 mod failure;
 
 use gisel_mir::{Flags, Function, Inst, Reg, Type};
-use gisel_rules::{Action, Answer, Query, Table};
+use gisel_rules::{Action, Answer, Origin, Query, Table};
 
 use crate::actions::{self, TypeChange};
 use crate::combine::{self, Enabled};
@@ -229,7 +229,11 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
                     _ => "the target has no custom code for it, so LLVM's `lower` ran",
                 });
             }
-            rw.expand(inst, name)
+            // An opcode's own expansions are trusted on any type, as in llc.
+            let table = rw.table();
+            let is_users = answer.with.is_some() && answer.rule.is_some_and(|it| table.rule(it).origin() == Origin::User);
+            let is_own = |action| table.expansion(query.opcode, action) == Some(name);
+            rw.expand_as_chosen(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
         }
         Action::WidenScalar
         | Action::NarrowScalar

@@ -11,8 +11,13 @@ use crate::trace::Event;
 impl Rewriter<'_> {
     /// Runs the template or recipe called `name` on `inst`, as a rule's `with name` would.
     pub fn expand(&mut self, inst: Inst, name: Symbol) -> Outcome {
+        self.expand_as_chosen(inst, name, false)
+    }
+
+    /// The same. A template that is `by_user` has each instruction verified, even if it is built in.
+    pub(crate) fn expand_as_chosen(&mut self, inst: Inst, name: Symbol, by_user: bool) -> Outcome {
         let outer = self.expanding.replace(inst);
-        let outcome = self.run_template_or_recipe(inst, name);
+        let outcome = self.run_template_or_recipe(inst, name, by_user);
         self.expanding = outer;
         outcome
     }
@@ -25,7 +30,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
+    fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol, by_user: bool) -> Outcome {
         self.report(Event::Expanding(name));
         let table = self.table();
         let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };
@@ -33,7 +38,7 @@ impl Rewriter<'_> {
         if self.opcode(inst).is_intrinsic() {
             arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
         }
-        match table.expand(template, &arguments, &mut Replacing { rw: self, inst }) {
+        match table.expand(template, &arguments, &mut Replacing { rw: self, inst, by_user }) {
             Ok(Expanded::Replaced) => {
                 self.erase(inst);
                 Ok(())
@@ -60,6 +65,7 @@ impl Rewriter<'_> {
 struct Replacing<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
     inst: Inst,
+    by_user: bool,
 }
 
 impl Host for Replacing<'_, '_> {
@@ -87,6 +93,10 @@ impl Host for Replacing<'_, '_> {
 
     fn memory(&self) -> Option<MemOperand> {
         self.rw.memory(self.inst).first().copied()
+    }
+
+    fn is_chosen_by_user(&self) -> bool {
+        self.by_user
     }
 
     fn emit(

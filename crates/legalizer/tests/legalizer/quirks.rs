@@ -23,6 +23,18 @@ const CASES: &[Case] = &[
         ("nnan", [Some(1), Some(0)]),
     ),
     (
+        "KeepsFloatClasses",
+        ("G_IS_FPCLASS", "legalFor((s1, s32)); minScalar(1, s32)"),
+        "%0:_(s16) = COPY $r0; %9:_(s1) = G_IS_FPCLASS %0(s16), 3; RET %9",
+        ("G_FPEXT", [Some(1), Some(0)]),
+    ),
+    (
+        "SaturatesAtFullWidth",
+        ("G_FPTOSI_SAT", "legalFor((s32, s16)); maxScalar(0, s32)"),
+        "%0:_(s16) = COPY $r0; %9:_(s64) = G_FPTOSI_SAT %0(s16); RET %9",
+        ("G_FPTOSI_SAT", [Some(1), Some(0)]),
+    ),
+    (
         "MasksKnownZeros",
         ("G_ADD", "legalFor(s32)"),
         "%0:_(s8) = COPY $r0; %1:_(s32) = G_ZEXT %0; %2:_(s32) = G_OR %1, %1; %3:_(s16) = G_TRUNC %2; %9:_(s32) = G_ZEXT %3; RET %9",
@@ -69,6 +81,12 @@ const CASES: &[Case] = &[
         ("G_FSHL", "legalIf(type(0) == <4 x s16>); moreElementsToNextPow2(0)"),
         "%0:_(<3 x s16>) = COPY $r0; %1:_(<3 x s32>) = COPY $r1; %9:_(<3 x s16>) = G_FSHL %0, %0, %1(<3 x s32>); RET %9",
         ("(<4 x s32>) =", [Some(0), Some(1)]),
+    ),
+    (
+        "MeasuresOneLane",
+        ("G_SMULO", "lower() with mulo_by_mulh"),
+        "%0:_(<2 x s16>) = COPY $r0; %8:_(<2 x s16>), %9:_(<2 x s1>) = G_SMULO %0, %0; RET %8, %9",
+        ("i16 15", [Some(0), Some(1)]),
     ),
     (
         "KeepsReductionFlags",

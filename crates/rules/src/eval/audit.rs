@@ -1,6 +1,7 @@
 //! Checks what a user's templates are about to build, since the legalizer trusts its instructions.
 //!
-//! Built-in templates are exempt: they are tested, and some mirror ill-typed code of llc's.
+//! Built-in templates are exempt where built-in rules run them: they are tested there, and some mirror
+//! ill-typed code of llc's.
 
 use gisel_mir::{
     Builder, Diagnostic, Dialect, Dst, Function, MemOperand, Opcode, Operand, Properties, Reg, Type,

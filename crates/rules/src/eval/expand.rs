@@ -59,6 +59,10 @@ pub trait Host {
     }
     /// Its memory operand.
     fn memory(&self) -> Option<MemOperand>;
+    /// Whether a user's rule chose the template, so that even a built-in one may meet types that do not suit it.
+    fn is_chosen_by_user(&self) -> bool {
+        false
+    }
     /// Builds an instruction, and gives the registers that hold its results.
     fn emit(
         &mut self,
@@ -279,7 +283,7 @@ impl<'a> Evaluator<'a> {
         memory: Option<MemOperand>,
     ) -> Result<Regs> {
         self.audit.define(results, sources)?;
-        if self.audit.is_on {
+        if self.audit.was_on || self.host()?.is_chosen_by_user() {
             let dialect = self.table.dialect();
             rehearse((self.host()?.function(), dialect), opcode, results, sources, memory)?;
         }

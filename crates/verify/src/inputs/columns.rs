@@ -74,13 +74,9 @@ impl ColumnSampler<'_> {
         for (index, unit) in units.iter().enumerate() {
             columns.variable(index).fill_with(|| rng.u64(..) >> (64 - unit.width));
         }
-        for (placement, pool) in self.numbers.iter().filter(|_| batch % 4 != 0) {
+        for (placement, pool) in self.numbers.iter().filter(|_| !batch.is_multiple_of(4)) {
             let blur = |rng: &mut fastrand::Rng| {
-                if batch % 4 == 1 && batch % 3 == 0 {
-                    0
-                } else {
-                    rng.u64(..) >> rng.u32(..64) >> rng.u32(..48)
-                }
+                if batch % 12 == 9 { 0 } else { rng.u64(..) >> rng.u32(..64) >> rng.u32(..48) }
             };
             placement.write(columns, &std::array::from_fn(|_| pool[rng.usize(..pool.len())] ^ blur(rng)));
         }

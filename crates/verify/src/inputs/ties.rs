@@ -31,7 +31,10 @@ pub(super) fn quotient(rng: &mut Rng, format: FloatFormat) -> [u64; 2] {
         // So far the quotient lies between 1 and 2.
         let shift = 128 - divisor.leading_zeros() as i32 - all_digits as i32;
         let (upper, lower) = match (all_digits - digits) as i32 {
-            0 => (scale(rng, format), scale(rng, format)),
+            0 => {
+                let lower = scale(rng, format);
+                (lower + scale(rng, format) + format.fraction_bits() as i32, lower)
+            }
             lost => {
                 let lower = scale(rng, format).abs() - format.fraction_bits() as i32;
                 (lower + format.min_exponent() - lost, lower)
@@ -104,7 +107,7 @@ mod tests {
         let (mut rng, format) = (Rng::with_seed(1), FloatFormat::Single);
         for _ in 0..500 {
             let [x, y] = quotient(&mut rng, format).map(|bits| format.decode(bits));
-            assert!(x / y < 1e-46 || x / y > 1e38 || distance_from_tie(x / y) < 1e-3, "{x} / {y}");
+            assert!(distance_from_tie(x / y) < 1e-3, "{x} / {y}");
             let square = format.decode(root(&mut rng, format));
             assert!(distance_from_tie(square.sqrt()) < 1e-3, "{square}");
         }

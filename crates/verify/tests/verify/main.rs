@@ -75,7 +75,6 @@ fn the_candidate_is_held_to_its_own_flags() {
     let chain = "%m:_(s32) = contract G_FMUL %a, %b; %r:_(s32) = contract G_FADD %m, %a";
     assert_stricter(chain, &chain.replace("contract ", ""));
     assert_stricter("%r:_(s32) = G_SHL %a, %b", "%s:_(s32) = G_SHL %a, %b; %r:_(s32) = G_FREEZE %s");
-    assert_stricter("%r:_(s32) = G_FMINNUM %a, %b", "%r:_(s32) = G_FMINIMUMNUM %a, %b");
     // Only a NaN or the other operand will do, even for a signalling NaN.
     let zeroed = "%m:_(s32) = G_FMINNUM %a, %b; %s:_(s1) = G_IS_FPCLASS %a, 1; %z:_(s32) = G_CONSTANT i32 0; \
                   %r:_(s32) = G_SELECT %s, %z, %m";

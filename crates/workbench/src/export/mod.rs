@@ -58,8 +58,8 @@ pub fn export(simulator: &Simulator, form: ExportForm) -> Result<String> {
         other.and_then(|other| translate(&other, form)).is_ok_and(|other| other == code)
     };
     let named = subtarget.table().processors().iter().filter(|it| !it.names.is_empty());
-    let (fitting, others): (Vec<_>, Vec<_>) = named.partition(|it| fits(&it.names[0]));
-    let names: Vec<&str> = fitting.iter().flat_map(|it| &it.names).map(|name| &**name).collect();
+    let (fitting, others): (Vec<_>, Vec<_>) = named.partition(|it| fits(it.names[0]));
+    let names: Vec<&str> = fitting.iter().flat_map(|it| &it.names).copied().collect();
     Ok(file::assemble(&code, subtarget.table(), form, (!others.is_empty()).then_some(&names[..])))
 }
 
