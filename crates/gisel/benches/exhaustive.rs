@@ -57,7 +57,7 @@ fn square_root(criterion: &mut Criterion) {
     group.bench_function("columns", |bencher| {
         bencher.iter(|| {
             let verdict = one_thread.install(|| verifier.verify(&function, &subtarget)).unwrap().verdict;
-            assert!(matches!(verdict, Verdict::Tested(evidence) if evidence.inputs == COUNT.into()));
+            assert!(matches!(verdict, Verdict::Tested(evidence) if evidence.inputs == u64::from(COUNT)));
         });
     });
     group.bench_function("plain-loop", |bencher| {

@@ -16,7 +16,7 @@
 //! | `rewriter` | Every change to the function, and running the templates and hooks that make changes |
 //! | `analysis`, `lineage` | What is known about a value, and where an instruction came from |
 //! | `quirks` | llc's oddities, each with the switch that turns it off |
-//! | `choices` | What LLVM leaves to a target |
+//! | `changes`, `choices` | What later releases do otherwise, and what LLVM leaves to a target |
 //! | `options`, `outcome`, `parameters`, `query`, `trace` | Plain data |
 
 mod actions;

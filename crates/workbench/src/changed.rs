@@ -4,13 +4,14 @@ use gisel_legalizer::{Failure, Legalizer};
 use gisel_mir::{Function, Operand};
 
 /// Whether two legalizers make different code of `function`, fail differently, or differ in what llc could do.
-pub fn is_changed<'a>(legalizers: [&mut Legalizer<'a>; 2], function: &Function) -> bool {
-    let [before, after] = legalizers.map(|legalizer| {
+pub fn is_changed(before: &mut Legalizer, after: &mut Legalizer, function: &Function) -> bool {
+    let run = |legalizer: &mut Legalizer| {
         let mut function = function.clone();
         let fault = |failure: Failure| (failure.kind(), failure.query(), failure.answer().action);
         let fault = legalizer.run(&mut function).err().map(fault);
         (function, fault, Vec::from_iter(legalizer.beyond_llc().iter().map(|step| step.query)))
-    });
+    };
+    let (before, after) = (run(before), run(after));
     before.1 != after.1 || before.1.is_none() && (before.2 != after.2 || !is_code_same(&before.0, &after.0))
 }
 

@@ -69,14 +69,18 @@ impl Probe {
     ) -> Option<Probe> {
         let mut function = Function::new("probe");
         function.set_dialect(subtarget.dialect());
-        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget);
+        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget, Frame::Registers);
         let mut operands = vec![Operand::Intrinsic(name)];
         operands.extend((0..sources).map(|_| Operand::from(glue.input(ty))));
         let opcode = if results == 0 { G_INTRINSIC_W_SIDE_EFFECTS } else { G_INTRINSIC };
         let inst = glue.builder.inst(opcode, &vec![ty.into(); results], &operands);
         let results: Vec<Reg> = glue.builder.function.defs(inst).collect();
         glue.exit(&results);
-        subtarget.table().intrinsic_call(&function, inst).is_ok().then_some(Probe { function, inst })
+        subtarget.table().intrinsic_call(&function, inst).is_ok().then_some(Probe {
+            function,
+            inst,
+            frame: Frame::Registers,
+        })
     }
 
     /// The function as a short `.mir` file.

@@ -91,7 +91,7 @@ impl View<'_> {
         let task = match (step.task, step.result) {
             (Task::Legalize(query, answer), result) => TaskJson::Action {
                 query: query.into(),
-                answer: AnswerJson::new(answer, Some(self.table)),
+                answer: AnswerJson::new(answer, Some(self.table)).into(),
                 expansions: step.expansions.iter().map(|name| name.as_str()).collect(),
                 failed: result == TaskResult::Failed,
             },

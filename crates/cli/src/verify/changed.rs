@@ -29,7 +29,7 @@ impl Baseline {
     pub fn changes(&self, function: &Function, subtarget: &Subtarget) -> bool {
         self.before
             .as_ref()
-            .is_none_or(|before| is_changed([&mut before.legalizer(), &mut subtarget.legalizer()], function))
+            .is_none_or(|before| is_changed(&mut before.legalizer(), &mut subtarget.legalizer(), function))
     }
 
     /// Whether `outcome` blames a step that is to blame without the overlay too. Those are counted.

@@ -1,9 +1,9 @@
 //! A user's rule does what it would do in LLVM, or says that it could not.
 
-use crate::gisel;
+use crate::{Ran, gisel};
 
 /// `gisel legalize` of the probe of `query`.
-fn legalize(query: &str, rules: &str) -> crate::Ran {
+fn legalize(query: &str, rules: &str) -> Ran {
     gisel("legalize --mcpu gfx900 --rules RULES", rules, &gisel(&format!("query {query} --mir"), "", "").1)
 }
 

@@ -231,7 +231,8 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             }
             // An opcode's own expansions are trusted on any type, as in llc.
             let table = rw.table();
-            let is_users = answer.with.is_some() && answer.rule.is_some_and(|it| table.rule(it).origin() == Origin::User);
+            let is_users = answer.with.is_some()
+                && answer.rule.is_some_and(|it| table.rule(it).origin() == Origin::User);
             let is_own = |action| table.expansion(query.opcode, action) == Some(name);
             rw.expand_as_chosen(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
         }

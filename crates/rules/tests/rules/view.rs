@@ -8,7 +8,7 @@ fn a_rule_keeps_its_arguments_and_conditions_in_a_branch_that_is_not_taken() {
     let table = crate::load(
         "if has(fast) { rules G_ADD { if !has(16-bit) { minScalar(0, s32) } } } else { let N = 1 }",
     );
-    let [Declaration::If(outer, then, otherwise)] = &table.declarations()[..] else { panic!("no `if`") };
+    let [.., Declaration::If(outer, then, otherwise)] = &table.declarations()[..] else { panic!("no `if`") };
     assert!(matches!(outer.form(), Form::Has(feature) if feature.as_str() == "fast"));
     assert!(matches!(&otherwise[..], [Declaration::Let(heading, _)] if heading.place.file() == "test.rules"));
     let [Declaration::Rules(_, lines, _)] = &then[..] else { panic!("no block") };
@@ -21,7 +21,7 @@ fn a_rule_keeps_its_arguments_and_conditions_in_a_branch_that_is_not_taken() {
 #[test]
 fn a_clause_keeps_its_guard_and_statements() {
     let table = crate::load("expand f(%d, %x) if flag(afn) { %d = G_FABS %x }");
-    let [Declaration::Clause(_, Some(guard), Body::Statements(lines))] = &table.declarations()[..] else {
+    let [.., Declaration::Clause(_, Some(guard), Body::Statements(lines))] = &table.declarations()[..] else {
         panic!("no clause")
     };
     let Operation::Emit { opcode, operands, .. } = &lines[0].operation else { panic!("no instruction") };

@@ -157,7 +157,7 @@ fn probe(
     let try_one = |(legalizer, baseline): &mut (_, Option<Baseline>), subject: &Subject| {
         let mut trials = subject.trials(subtarget);
         if let (Some(baseline), Probing::Changed) = (baseline.as_mut(), probing) {
-            trials.retain(|trial| is_changed([&mut baseline.legalizer, legalizer], &trial.probe.function));
+            trials.retain(|trial| is_changed(&mut baseline.legalizer, legalizer, &trial.probe.function));
         }
         let find = |trial: &subjects::Trial| {
             let mut fault = faults::find(subtarget, legalizer, trial)?;
