@@ -67,7 +67,7 @@ fn bad_usage_and_bad_input_end_with_status_2() {
         ("--rules native-sqr", "", "native-sqrt"),
         ("-mcpu=gfx9000", "", "gfx900"),
         ("-mtriple=x86_64-linux", "name: f", "`x86_64` is not simulated"),
-        ("", "define void @f() {", "-stop-before=legalizer"),
+        ("--llc no-such-llc", "define void @f() {", "no-such-llc"),
         ("", "name: f\nbody: |\n  bb.0:\n    G_NOTHING", "<stdin>:4:5"),
     ];
     for (flags, stdin, cause) in cases {

@@ -267,7 +267,8 @@ fn content(source: &Source, range: Range<usize>) -> Option<Range<usize>> {
 fn opens_ir(line: &str) -> bool {
     let keywords = ["define", "declare", "target", "source_filename", "attributes", "module"];
     let first = line.split([' ', '\t', '=']).find(|word| !word.is_empty()).unwrap_or_default();
-    first.starts_with([';', '@', '%', '!', '$']) || keywords.contains(&first.trim_end())
+    let is_ir = first.starts_with([';', '@', '%', '!', '$']) || keywords.contains(&first.trim_end());
+    is_ir && !pasted::starts_body(line)
 }
 
 fn refuse_ir_file(source: &Source) -> Result<(), Diagnostic> {

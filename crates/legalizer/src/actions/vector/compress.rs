@@ -15,12 +15,15 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (ty, index_type) = (rw.ty(vector), rw.lane_index_type()?);
     let stack = StackVector::new(rw, ty)?;
     let mut position = rw.constant(index_type, 0);
-    let overwritten = rw.def_with(filler, G_IMPLICIT_DEF).is_none().then(|| {
+    let has_filler = rw.def_with(filler, G_IMPLICIT_DEF).is_none();
+    if has_filler {
         stack.store_whole(rw, filler);
-        first_filler_lane(rw, &stack, filler, mask)
-    });
+    }
+    // To llc a scalar has no lanes, so its result is the filler.
+    let lanes = if ty.is_vector() { ty.lanes() } else { 0 };
+    let overwritten = (has_filler && lanes > 0).then(|| first_filler_lane(rw, &stack, filler, mask));
 
-    for lane in 0..ty.lanes() {
+    for lane in 0..lanes {
         let index = rw.constant(index_type, lane);
         let value = rw.op(G_EXTRACT_VECTOR_ELT, ty.element(), &[vector, index]);
         let address = stack.lane_address(rw, position);
@@ -33,7 +36,7 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let step = rw.op(G_ZEXT, index_type, &[is_selected]);
         position = rw.op(G_ADD, index_type, &[position, step]);
 
-        if let Some(overwritten) = overwritten.filter(|_| lane + 1 == ty.lanes()) {
+        if let Some(overwritten) = overwritten.filter(|_| lane + 1 == lanes) {
             let last = rw.constant(index_type, lane);
             let is_full = rw.compare(Predicate::Ugt, Type::S1, position, last);
             let position = rw.op(G_UMIN, index_type, &[position, last]);

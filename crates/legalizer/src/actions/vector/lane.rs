@@ -164,6 +164,7 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
         }
         stack.load_whole(rw, access.result);
     } else {
+        stack.lane.ty = rw.ty(access.result);
         stack.load_lane(rw, access.result, address);
     }
     Ok(())
