@@ -58,7 +58,7 @@ impl Gisel {
                 "--bins",
                 "--message-format=json-render-diagnostics",
             ])
-            .args(self.release.then_some("--release"))
+            .args(["--profile", if self.release { "release" } else { "test" }])
             .current_dir(root())
             .stderr(Stdio::inherit())
             .output()?;

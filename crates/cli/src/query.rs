@@ -68,7 +68,7 @@ pub fn frame() -> impl TypedValueParser<Value = Frame> {
 pub fn print_frame(frame: Frame, io: &mut Io) -> Result<()> {
     let meaning = match frame {
         Frame::Memory => "the loads of the inputs and the stores of the results count",
-        _ => "some vectors come unpacked, which --frame memory makes them pay for",
+        _ => "--frame memory counts the packing of vectors too",
     };
     Ok(writeln!(io.stdout, "{}", Paint::of(io).dim(format!("frame: {}; {meaning}", frame.name())))?)
 }

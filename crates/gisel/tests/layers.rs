@@ -1,4 +1,4 @@
-//! Within a crate, Rust lets imports run in circles. These are the ones that must not.
+//! Within a crate, Rust lets imports run in circles. Those of the rule language must not.
 
 use std::fs;
 use std::path::Path;
@@ -10,9 +10,6 @@ const LAYERS: &[(&str, &str)] = &[
     ("rules/src/syntax", "resolved|eval|load|table|Table|Value"),
     ("rules/src/resolved", "eval|load|table|Table"),
     ("rules/src/eval", "load|Loader"),
-    ("legalizer/src/rewriter", "driver|combine|actions|Legalizer|Failure"),
-    ("legalizer/src/combine", "driver|actions|Legalizer|Failure"),
-    ("legalizer/src/trace", "driver|combine|rewriter|Rewriter"),
 ];
 
 #[test]

@@ -20,7 +20,7 @@ fn a_change_that_only_a_flag_reaches_is_swept() {
     let rules =
         "expand fsqrt(%d, %x) if flag(afn) {\n  %d = G_FABS %x\n}\nexpand fsqrt(%d, %x) = inherited\n";
     let Ran(status, output, _) = gisel("verify --sweep G_FSQRT --changed --mcpu vi --rules RULES", rules, "");
-    assert!(status == 1 && output.contains("afn G_FSQRT s32: refuted"), "{output}");
+    assert!(status == 1 && output.contains("likewise: afn G_FSQRT s32;"), "{output}");
 }
 
 #[test]

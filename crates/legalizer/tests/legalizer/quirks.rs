@@ -9,6 +9,9 @@ use crate::legalize;
 /// switch off and on. `None` is a failure.
 type Case = (&'static str, (&'static str, &'static str), &'static str, (&'static str, [Option<usize>; 2]));
 
+/// Stands in for the prelude's template that a switch calls.
+const TEMPLATES: &str = "expand saturate_by_selects(%dst, %x) {\n  %dst = G_FPTOSI %x\n}\n";
+
 const CASES: &[Case] = &[
     (
         "DropsPoisonFlags",
@@ -160,7 +163,7 @@ fn each_switch_turns_its_quirk_off() {
         Ok(())
     });
     for &(switch, (opcode, rules), insts, (text, expected)) in CASES {
-        let rules = format!("rules {opcode} {{\n  {}\n}}", rules.replace("; ", "\n  "));
+        let rules = format!("{TEMPLATES}rules {opcode} {{\n  {}\n}}", rules.replace("; ", "\n  "));
         let outputs = [String::new(), format!("let {switch} = true\n")]
             .map(|set| legalize(&(set + &rules), &hooks, insts));
         let counts = outputs.each_ref().map(|output| Some(output.as_ref().ok()?.matches(text).count()));

@@ -15,14 +15,13 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (ty, index_type) = (rw.ty(vector), rw.lane_index_type()?);
     let stack = StackVector::new(rw, ty)?;
     let mut position = rw.constant(index_type, 0);
-    let has_filler = rw.def_with(filler, G_IMPLICIT_DEF).is_none();
-    if has_filler {
+    let overwritten = rw.def_with(filler, G_IMPLICIT_DEF).is_none().then(|| {
         stack.store_whole(rw, filler);
-    }
+        first_filler_lane(rw, &stack, filler, mask)
+    });
+
     // To llc a scalar has no lanes, so its result is the filler.
     let lanes = if ty.is_vector() { ty.lanes() } else { 0 };
-    let overwritten = (has_filler && lanes > 0).then(|| first_filler_lane(rw, &stack, filler, mask));
-
     for lane in 0..lanes {
         let index = rw.constant(index_type, lane);
         let value = rw.op(G_EXTRACT_VECTOR_ELT, ty.element(), &[vector, index]);
