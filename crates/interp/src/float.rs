@@ -169,9 +169,11 @@ impl Encoding for FloatFormat {
             _ => {
                 // The leading one of the rounded significand carries into the exponent field.
                 let exponent = exponent_of(value).clamp(self.min_exponent(), 1 - self.min_exponent());
-                let significand = (value.abs() / self.ulp(value)).round_ties_even() as u64;
-                let magnitude =
-                    significand.saturating_add(((exponent - self.min_exponent()) as u64) << fraction_bits);
+                // Added to 2^52, a smaller number is rounded to a whole one, which is then the low bits.
+                let units =
+                    (value.abs() * power_of_two(fraction_bits as i32 - exponent)).min(power_of_two(51));
+                let significand = (units + power_of_two(52)).to_bits() - power_of_two(52).to_bits();
+                let magnitude = significand + (((exponent - self.min_exponent()) as u64) << fraction_bits);
                 magnitude.min(infinity) | u64::from(value.is_sign_negative()) << (self.bits() - 1)
             }
         }

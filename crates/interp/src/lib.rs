@@ -25,7 +25,7 @@ pub use machine::{
 pub use program::Program;
 pub use routines::without_calls;
 pub use semantics::{AddressSpace, Generic, HiddenInput, Operation, Semantics, Spread, Unit};
-pub use value::{Bits, Formula, Leeway, Value};
+pub use value::{Bits, Formula, Freedom, Leeway, Value};
 
 /// Another name for [`Execution`].
 pub type Step<'m, 'a> = Execution<'m, 'a>;

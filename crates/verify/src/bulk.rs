@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
-use gisel_interp::{Bits, Columns, Environment, Estimates, Formula, Memory, Tape, Unit, Value};
+use gisel_interp::{Bits, Columns, Environment, Estimates, Formula, Freedom, Memory, Tape, Unit};
 use gisel_mir::ApInt;
 use rayon::prelude::*;
 
@@ -37,7 +37,7 @@ struct Comparison<'c> {
     checker: &'c Checker<'c>,
     units: Vec<Unit>,
     tape: Tape,
-    float_widths: Vec<u32>,
+    floats: usize,
 }
 
 /// What some rows showed, if none showed a fault.
@@ -213,10 +213,9 @@ impl<'c> Comparison<'c> {
         let units = sampler.units.iter().map(|&unit| variables.register(unit, 0));
         let inputs: Vec<Bits> =
             units.chain((0..GARBAGE_WORDS).map(|index| variables.garbage(index, 64))).collect();
-        let float_widths = floats.iter().map(|[nominal, ..]| nominal.width()).collect();
-        let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.into_iter().flatten()).collect();
+        let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.concat()).collect();
         let tape = Tape::new(&formula, &inputs, &results)?;
-        Some(Comparison { checker, units: sampler.units.clone(), tape, float_widths })
+        Some(Comparison { checker, units: sampler.units.clone(), tape, floats: floats.len() })
     }
 
     fn count_through(
@@ -246,21 +245,17 @@ impl<'c> Comparison<'c> {
             .ok_or_else(|| Setback::Unknown("an instruction does not take its operands".to_owned()))?;
         tally.promising += columns.result(1).iter().sum::<u64>();
         let mut suspects: Vec<usize> = rows_where([columns.result(0); 3], |[wrong, ..]| wrong).collect();
-        for (index, &width) in (2..).step_by(3).zip(&self.float_widths) {
+        for index in (2..).step_by(3).take(self.floats) {
             let triple @ [_, actual, poison] =
                 [index, index + 1, index + 2].map(|index| columns.result(index));
             for row in rows_where(triple, |[nominal, actual, poison]| nominal ^ actual | poison) {
-                let actual = Value::new(Bits::new(width, actual[row]), Bits::new(width, poison[row]), true);
                 tally.work += INSTRUCTION_COST;
-                match columns
-                    .allowed(index, row)
-                    .filter(|allowed| compare::violates(allowed, &actual).is_zero())
-                {
-                    Some(allowed) => {
-                        tally.worst_ulps =
-                            compare::errors(&allowed, &actual).chain(tally.worst_ulps).reduce(f64::max)
+                match (columns.freedom(index, row), poison[row]) {
+                    (Some(Freedom::Poison), _) | (Some(Freedom::Unspecified), 0) => {}
+                    (Some(Freedom::Within(leeway)), 0) if leeway.allows(actual[row]) => {
+                        tally.worst_ulps = worst(tally.worst_ulps, leeway.telling_error(actual[row]));
                     }
-                    None => suspects.push(row),
+                    _ => suspects.push(row),
                 }
             }
         }

@@ -242,12 +242,10 @@ pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
 
 /// The error of each approximate float in `actual`, in units in the last place.
 pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f64> {
-    expected.leeways().iter().filter(|leeway| leeway.is_approximate()).filter_map(|leeway| {
-        let bits = float_in(actual, leeway).bits().to_u64()?;
-        let is_flushed = leeway.may_flush && leeway.format.decode(bits) == 0.0;
-        // Near a zero, a result that is within an absolute bound is any number of units off.
-        Some(leeway.error(bits)).filter(|error| error.is_finite() && !is_flushed && leeway.absolute == 0.0)
-    })
+    expected
+        .leeways()
+        .iter()
+        .filter_map(|leeway| leeway.telling_error(float_in(actual, leeway).bits().to_u64()?))
 }
 
 pub(crate) fn wrong_bits(expected: &Value, actual: &Value) -> Bits {

@@ -5,12 +5,11 @@
 
 use std::sync::Arc;
 
-use gisel_mir::FloatFormat::{self, Double, Single};
-use smallvec::SmallVec;
+use gisel_mir::FloatFormat::{self, Double, Half, Single};
 
 use super::zip;
 use crate::machine::Context;
-use crate::{Bits, Encoding, Operation, Value};
+use crate::{Bits, Encoding, Freedom, Operation};
 
 /// One result of a float operation, in the setting of one instruction.
 pub(crate) struct FloatCall {
@@ -28,11 +27,13 @@ type Loop = dyn Fn(&Context, &Arguments, &mut [u64]) -> Option<()> + Send + Sync
 pub(crate) struct Kernel(Arc<Loop>);
 
 impl FloatCall {
-    pub fn evaluate(&self, arguments: impl Iterator<Item = Bits>) -> Option<Value> {
-        let values: SmallVec<[Value; 4]> = arguments.map(Value::from).collect();
-        let (first, second) =
-            self.context.evaluate(&self.operation, &values.iter().collect::<SmallVec<[_; 4]>>())?;
-        if self.result == 0 { Some(first) } else { second }
+    pub const MOST_ARGUMENTS: usize = 4;
+
+    #[inline]
+    pub fn evaluate(&self, arguments: impl Iterator<Item = Bits>) -> Option<(Bits, Freedom)> {
+        let mut bits: [Bits; FloatCall::MOST_ARGUMENTS] = Default::default();
+        let count = bits.iter_mut().zip(arguments).map(|(slot, argument)| *slot = argument).count();
+        self.context.on_numbers(&self.operation, &bits.each_ref()[..count], self.result)
     }
 
     pub fn on_columns(&self, arguments: &Arguments, results: &mut [u64]) -> Option<()> {
@@ -65,6 +66,10 @@ impl Codec {
 macro_rules! specialized {
     ($($codec:ident),+ => $body:expr) => {
         match [$($codec),+] {
+            all if all.iter().all(|&it| it == Codec { format: Half, flushes: false }) => {
+                $(let $codec = Codec { format: Half, flushes: false };)+
+                $body
+            }
             all if all.iter().all(|&it| it == Codec { format: Single, flushes: false }) => {
                 $(let $codec = Codec { format: Single, flushes: false };)+
                 $body
@@ -113,6 +118,16 @@ impl Kernel {
             let ((from, columns), to, estimates) =
                 (inputs(context, arguments)?, output(context)?, context.estimates);
             specialized!(from, to => zip(columns, results, |[x]| to.write(f(from.read(x), to.format, estimates.lean(x)))));
+            Some(())
+        }))
+    }
+
+    /// The float nearest to `f` of a float and a 32-bit number.
+    pub fn scaling(f: impl Fn(f64, i32) -> f64 + Send + Sync + 'static) -> Kernel {
+        Kernel(Arc::new(move |context, arguments, results| {
+            let ((from, [floats]), to) = (inputs(context, arguments)?, output(context)?);
+            let &[_, (32, numbers)] = arguments else { return None };
+            specialized!(from, to => zip([floats, numbers], results, |[x, n]| to.write(f(from.read(x), n as i32))));
             Some(())
         }))
     }

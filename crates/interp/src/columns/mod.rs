@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::value::{Atom, Term};
-use crate::{Bits, Formula, Value};
+use crate::{Bits, Formula, Freedom};
 
 /// A straight line of steps from some variables to some results.
 pub struct Tape {
@@ -72,6 +72,7 @@ impl Tape {
         {
             let is_narrow = *width <= 64 && term.operands().iter().all(|operand| operand.width() <= 64);
             let source = match term.map(|operand| place_of(operand, &mut places, &mut steps)) {
+                Term::Call(_, arguments) if arguments.len() > FloatCall::MOST_ARGUMENTS => return None,
                 Term::Call(function, arguments) => Source::Float(formula.float_call(function)?, arguments),
                 term if is_narrow => Source::Narrow(term),
                 term => Source::Wide(term),
@@ -138,12 +139,12 @@ impl Columns<'_> {
         &self.columns[self.tape.results[index]].narrow
     }
 
-    /// All that result `index`, one of [`Formula::floats_in`], is allowed to be in `row`.
-    pub fn allowed(&self, index: usize, row: usize) -> Option<Value> {
+    /// What else result `index`, one of [`Formula::floats_in`], is allowed to be in `row`.
+    pub fn freedom(&self, index: usize, row: usize) -> Option<Freedom> {
         let Source::Float(call, arguments) = &self.tape.steps[self.tape.results[index]].source else {
             return None;
         };
-        call.evaluate(arguments.iter().map(|&argument| self.cell(argument, row)))
+        Some(call.evaluate(arguments.iter().map(|&argument| self.cell(argument, row)))?.1)
     }
 
     /// Computes the results from the variables. `None` if a float operation does not take its operands.
@@ -161,7 +162,7 @@ impl Columns<'_> {
                         let cells = |row| {
                             arguments.iter().map(move |&at| (at, row)).map(|(at, row)| self.cell(at, row))
                         };
-                        column.fill(|row| Some(call.evaluate(cells(row))?.bits().clone()))?;
+                        column.fill(|row| Some(call.evaluate(cells(row))?.0))?;
                     }
                 }
             }
@@ -202,6 +203,7 @@ impl Columns<'_> {
         }
     }
 
+    #[inline]
     fn cell(&self, index: usize, row: usize) -> Bits {
         let (Column { narrow, wide }, width) = (&self.columns[index], self.tape.steps[index].width);
         narrow.get(row).map_or_else(|| wide[row].clone(), |&value| Bits::new(width, value))

@@ -37,7 +37,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             Operation::integer(Spread::Moved(2), |e| e.arg(0).zext(e.width() - 1).concat(&e.arg(1).sign()))
         }
 
-        G_FCANONICALIZE => Operation::float(canonicalize),
+        G_FCANONICALIZE => Operation::float(canonicalize).with_kernel(Kernel::rounding(|[x], _| x)),
         G_FPEXT | G_FPTRUNC => Operation::rounded(|[x], _| x),
         G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
         G_FCEIL => Operation::rounded(|[x], _| x.ceil()),
@@ -47,8 +47,9 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => Operation::rounded(|[x], _| x.round_ties_even()),
         G_FLDEXP | G_STRICT_FLDEXP => Operation::float(|e| {
             let ([x], exponent) = (e.floats(), e.number(1));
-            e.round(libm::scalbn(x, exponent.clamp(-4096, 4096)))
-        }),
+            e.round(scaled(x, exponent))
+        })
+        .with_kernel(Kernel::scaling(scaled)),
         G_FFREXP => Operation::float(|e| {
             let [x] = e.floats();
             let (fraction, exponent) = libm::frexp(x);
@@ -107,6 +108,10 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         _ => return accuracy::operation(opcode),
     })
+}
+
+fn scaled(x: f64, exponent: i32) -> f64 {
+    libm::scalbn(x, exponent.clamp(-4096, 4096))
 }
 
 /// Unlike other operations, it must make a NaN quiet, and must flush where the mode does.

@@ -9,8 +9,8 @@ use super::fast_math::{self, FAST_MATH};
 use crate::columns::FloatCall;
 use crate::semantics::{Body, Domain, ElementFn};
 use crate::{
-    Bits, Choices, Encoding, Estimates, Execution, FloatMode, Formula, Leeway, Operation, Spread, Stop,
-    Value, generic,
+    Bits, Choices, Encoding, Estimates, Execution, FloatMode, Formula, Freedom, Leeway, Operation, Spread,
+    Stop, Value, generic,
 };
 
 /// One element of an instruction: its arguments, and the means to describe its results.
@@ -134,8 +134,8 @@ impl Element<'_> {
 
     /// The format and the encoding of argument `index`.
     pub fn encoding(&mut self, index: usize) -> (FloatFormat, u64) {
-        let arg = self.arg(index);
-        (self.required(self.context.format(index + 1, arg.width())), arg.to_u64().unwrap_or(0))
+        let (width, bits) = self.args.get(index).map_or((0, None), |arg| (arg.width(), arg.to_u64()));
+        (self.required(self.context.format(index + 1, width)), bits.unwrap_or(0))
     }
 
     /// Which of its allowed answers the hardware gives for these arguments: from -1 for the least in
@@ -287,6 +287,27 @@ impl Context {
         };
         let bits = f(&mut element);
         (!element.is_malformed).then_some((bits, element))
+    }
+
+    /// The nominal value of one result of a float operation on numbers, and what else it may be. It spares
+    /// [`Context::evaluate`]'s care for unknown bits.
+    #[inline]
+    pub fn on_numbers(
+        &self,
+        operation: &Operation,
+        args: &[&Bits],
+        result: usize,
+    ) -> Option<(Bits, Freedom)> {
+        let Body::Elements(_, f) = &operation.body else { return None };
+        let (first, element) = self.call(&**f, args)?;
+        let freedom = match element.leeway {
+            _ if !element.poison.is_zero() => Freedom::Poison,
+            _ if self.choices != Choices::Open => Freedom::Exact,
+            _ if element.is_free[result] => Freedom::Unspecified,
+            Some(leeway) if result == 0 => Freedom::Within(leeway),
+            _ => Freedom::Exact,
+        };
+        Some((if result == 0 { element.with_liberties(first) } else { element.second? }, freedom))
     }
 
     /// The results of one element; `None` if the operands do not suit the operation.

@@ -4,6 +4,20 @@ use gisel_mir::FloatFormat;
 
 use crate::{Bits, Encoding};
 
+/// What one result of an operation may be, besides its nominal value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Freedom {
+    /// Nothing else.
+    Exact,
+    /// Any float of this set.
+    Within(Leeway),
+    /// Any bits, but not poison.
+    Unspecified,
+    /// Anything.
+    Poison,
+}
+
 /// The set of floats that may stand in some bits of a [`Value`](crate::Value).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -61,6 +75,14 @@ impl Leeway {
             return 0.0;
         }
         self.distance(actual) / self.format.ulp(self.exact)
+    }
+
+    /// The [error](Leeway::error) of an approximate result, if it says anything about accuracy.
+    pub fn telling_error(&self, actual: u64) -> Option<f64> {
+        let is_flushed = self.may_flush && self.format.decode(actual) == 0.0;
+        // Near a zero, a result that is within an absolute bound is any number of units off.
+        let tells = self.is_approximate() && !is_flushed && self.absolute == 0.0;
+        tells.then(|| self.error(actual)).filter(|error| error.is_finite())
     }
 
     /// Whether the float `actual` is in the set.

@@ -11,7 +11,7 @@ pub use bits::Bits;
 pub use formula::Formula;
 pub(crate) use formula::{Atom, Term};
 use gisel_mir::Type;
-pub use leeway::Leeway;
+pub use leeway::{Freedom, Leeway};
 
 /// The contents of a register, with element 0 of a vector in the lowest bits.
 ///

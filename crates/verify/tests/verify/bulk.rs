@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use gisel_interp::{Bits, Choices, Environment, Formula, Generic, Inputs, Program, Settings, Tape, Unit};
 use gisel_mir::ApInt;
-use gisel_verify::{Checker, TestOptions};
+use gisel_verify::{Checker, TestOptions, Verdict};
 
 use crate::function;
 
@@ -36,6 +36,9 @@ fn a_tape_computes_what_single_runs_do() {
         "G_FMINNUM %x, %y",
         "G_FFLOOR %x",
         "G_FEXP2 %x",
+        "G_FCANONICALIZE %x",
+        "G_FLDEXP %x, %y",
+        "G_FPTOSI %x",
         "G_SMULH %x, %y",
         "G_SDIV %x, %y",
         "G_FSHL %x, %y, %x",
@@ -100,4 +103,25 @@ fn an_exhaustive_check_finds_the_one_wrong_input() {
         [0]
     .low_u64();
     assert_eq!(wrong * 77777 % (1 << 20), 1);
+}
+
+#[test]
+fn columns_hold_an_approximation_to_its_bound() {
+    let exponential = "%n:_(s17) = G_TRUNC %a; %i:_(s32) = G_ZEXT %n; %one:_(s32) = G_CONSTANT i32 1065353216; \
+                       %x:_(s32) = G_OR %i, %one; %e:_(s32) = G_FEXP2 %x";
+    let original = function(&format!("{exponential}; %r:_(s32) = COPY %e"));
+    let verdict = |ulps: u32| {
+        let candidate = function(&format!(
+            "{exponential}; %k:_(s32) = G_CONSTANT i32 77777; %j:_(s32) = G_CONSTANT i32 4660; \
+             %m:_(s32) = G_MUL %i, %k; %low:_(s17) = G_TRUNC %m; %h:_(s32) = G_ZEXT %low; \
+             %c:_(s1) = G_ICMP intpred(eq), %h, %j; %u:_(s32) = G_CONSTANT i32 {ulps}; \
+             %off:_(s32) = G_ADD %e, %u; %r:_(s32) = G_SELECT %c, %off, %e"
+        ));
+        let mut options = TestOptions::default();
+        options.samples = 10;
+        Checker::new(&original, &candidate, &Generic).test_exhaustively(&options, &|_, _| {})
+    };
+    let Verdict::Tested(evidence) = verdict(2) else { panic!("2 units are within the bound of 3") };
+    assert!((1.5..=2.5).contains(&evidence.worst_ulps.unwrap()));
+    assert!(verdict(4).refutation().is_some());
 }

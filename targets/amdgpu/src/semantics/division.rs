@@ -17,7 +17,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         .varying(),
         "llvm.amdgcn.div.scale" => Operation::float(|e| scale(e, false)),
         "llvm.amdgcn.div.fmas" => Operation::float(fused_with_scale),
-        "llvm.amdgcn.div.fixup" => Operation::float(fix_up),
+        "llvm.amdgcn.div.fixup" => Operation::rounded(fix_up),
         _ => return None,
     })
 }
@@ -84,8 +84,7 @@ fn fused_with_scale(e: &mut Element) -> Bits {
     e.round(libm::scalbn(sum, scale))
 }
 
-fn fix_up(e: &mut Element) -> Bits {
-    let ([quotient, denominator, numerator], format) = (e.floats(), e.format());
+fn fix_up([quotient, denominator, numerator]: [f64; 3], format: FloatFormat) -> f64 {
     let underflow_gap = format.min_exponent() - format.fraction_bits() as i32 - 1;
     let is_ordinary = |value: f64| value.is_finite() && value != 0.0;
     let magnitude = match () {
@@ -94,5 +93,5 @@ fn fix_up(e: &mut Element) -> Bits {
         _ if quotient.is_nan() => f64::INFINITY,
         _ => quotient,
     };
-    e.round(magnitude.copysign(numerator.signum() * denominator.signum()))
+    magnitude.copysign(numerator.signum() * denominator.signum())
 }
