@@ -81,7 +81,8 @@ fn changed(legal: &Function, change: impl FnOnce(&mut Function)) -> Function {
 }
 
 fn add_flag(legal: &Function, inst: Inst) -> Vec<Function> {
-    let flags = [Flags::NNAN, Flags::NINF, Flags::NSZ].into_iter().filter(|_| legal.opcode(inst) != op::COPY);
+    let flags =
+        [Flags::NNAN, Flags::NINF, Flags::NSZ].into_iter().filter(|_| legal.is(inst, Properties::GENERIC));
     flags.map(|flag| changed(legal, |it| it.set_flags(inst, flag))).collect()
 }
 

@@ -20,6 +20,7 @@
 
 mod allow;
 mod builder;
+mod clauses;
 mod convention;
 mod eval;
 mod inspect;
@@ -39,6 +40,7 @@ pub mod view;
 
 pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};
+pub use clauses::ClauseId;
 pub use convention::{CallingConvention, MachineLine, RegisterLists};
 pub use eval::{ExpandError, Expanded, Host, Template};
 pub use intrinsic::IntrinsicCall;

@@ -114,7 +114,7 @@ impl From<Cow<'static, str>> for Text {
 }
 
 /// A range of bytes in one of a table's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Span {
     pub file: u32,
     pub start: u32,

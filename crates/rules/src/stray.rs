@@ -1,4 +1,4 @@
-//! Names in overlays that load, but lead nowhere.
+//! Names in overlays and in a user's target that load, but lead nowhere.
 
 use gisel_mir::{Diagnostic, IntrinsicNames, Operand, Symbol};
 use rustc_hash::FxHashSet;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::resolved::{Expr, Value};
 use crate::source::{Role, Span};
 use crate::syntax::{Body, Item, Name, Operation};
-use crate::{RuleId, Table};
+use crate::{Origin, RuleId, Table};
 
 impl Table {
     /// An error for each intrinsic that an overlay's template or definition names, and that does not exist.
@@ -16,8 +16,11 @@ impl Table {
         let statements =
             clauses.flat_map(|it| if let Body::Statements(all) = &it.clause.body { &all[..] } else { &[] });
         let definitions = self.definitions.values().map(|&id| program[program.lets[id as usize].body].span);
-        let active: Vec<Span> =
-            statements.map(|it| it.span).chain(definitions).filter(|&it| self.is_in_overlay(it)).collect();
+        let active: Vec<Span> = statements
+            .map(|it| it.span)
+            .chain(definitions)
+            .filter(|&it| self.is_beyond_built_in(it))
+            .collect();
         let is_active = |span: Span| {
             active.iter().any(|it| it.file == span.file && (it.start..it.end).contains(&span.start))
         };
@@ -51,7 +54,7 @@ impl Table {
         let lets = lets.map(|it| (it.name, it.previous.is_some()));
         let templates = self.templates.values().map(|it| (it.clauses[0].name, it.previous.is_some()));
         let is_unused = |&(name, replaces): &(Name, bool)| {
-            !replaces && self.is_in_overlay(name.span) && !used.contains(&name.symbol)
+            !replaces && self.is_beyond_built_in(name.span) && !used.contains(&name.symbol)
         };
         let (mut unused, others): (Vec<_>, Vec<_>) = lets.chain(templates).partition(is_unused);
         unused.sort_by_key(|(name, _)| (name.span.file, name.span.start));
@@ -76,8 +79,9 @@ impl Table {
         self.catalog.names()
     }
 
-    fn is_in_overlay(&self, span: Span) -> bool {
-        self.program.sources.source(span).role == Role::Overlay
+    fn is_beyond_built_in(&self, span: Span) -> bool {
+        let source = self.program.sources.source(span);
+        source.role == Role::Overlay || source.origin == Origin::User
     }
 }
 

@@ -1,7 +1,9 @@
-//! The fast-math flags to which the candidate is held.
+//! The flags to which the candidate is held.
 
 use gisel_interp::FAST_MATH;
-use gisel_mir::{Flags, Function};
+use gisel_mir::op::{G_LOAD, G_SEXTLOAD, G_ZEXTLOAD};
+use gisel_mir::{Flags, Function, Inst, MemFlags, MemOperand};
+use rustc_hash::FxHashSet;
 
 /// The candidate's flags, apart by whether the original has them anywhere.
 #[derive(Clone, Copy)]
@@ -23,9 +25,33 @@ pub(crate) fn liberties(flags: Flags, index: u64) -> Flags {
     flags.iter().nth((index % (count + 1)) as usize).unwrap_or(flags)
 }
 
-/// `contract` and `reassoc` free nothing in one instruction, so no run shows them. They do in two that
-/// meet. This describes such a pair, if the original has the flag nowhere.
-pub(crate) fn added_rearrangement(original: &Function, candidate: &Function) -> Option<String> {
+/// Describes a promise of the candidate's that the original does not make, and that no run would show.
+pub(crate) fn unfounded_promise(original: &Function, candidate: &Function) -> Option<String> {
+    added_rearrangement(original, candidate).or_else(|| added_invariance(original, candidate))
+}
+
+/// A load that is newly `invariant`, from an address space to which the original stores.
+fn added_invariance(original: &Function, candidate: &Function) -> Option<String> {
+    let spaces = |flag: MemFlags| -> FxHashSet<u32> {
+        let accesses = original.insts().flat_map(|inst| original.memory(inst));
+        accesses.filter(|access| access.flags.contains(flag)).map(|access| access.address_space).collect()
+    };
+    let changing = &spaces(MemFlags::STORE) - &spaces(MemFlags::INVARIANT);
+    let is_unfounded = |access: &MemOperand| {
+        access.flags.contains(MemFlags::INVARIANT) && changing.contains(&access.address_space)
+    };
+    let is_load = |&inst: &Inst| matches!(candidate.opcode(inst), G_LOAD | G_SEXTLOAD | G_ZEXTLOAD);
+    let load =
+        candidate.insts().filter(is_load).find(|&inst| candidate.memory(inst).iter().any(is_unfounded))?;
+    Some(format!(
+        "the original does not promise that this memory is `invariant`\n  {}",
+        candidate.display_inst(load)
+    ))
+}
+
+/// `contract` and `reassoc` free nothing in one instruction. They do in two that meet. This describes such
+/// a pair, if the original has the flag nowhere.
+fn added_rearrangement(original: &Function, candidate: &Function) -> Option<String> {
     let added = (Flags::CONTRACT | Flags::REASSOC) - all_flags(original);
     candidate.insts().find_map(|user| {
         let shared = |source| candidate.flags(source) & candidate.flags(user) & added;

@@ -42,7 +42,7 @@ impl Checker<'_> {
             return Proof::Unknown("waves are only tested".to_owned());
         }
         if let Some(reason) =
-            crate::flags::added_rearrangement(self.original.function(), self.candidate.function())
+            crate::flags::unfounded_promise(self.original.function(), self.candidate.function())
         {
             return Proof::Unknown(reason);
         }

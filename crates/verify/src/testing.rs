@@ -125,8 +125,7 @@ impl<'f> Checker<'f> {
 
     /// Tries edge values and seeded random ones. The verdict is never [`Verdict::Proved`].
     pub fn test(&self, options: &TestOptions) -> Verdict {
-        if let Some(reason) = flags::added_rearrangement(self.original.function(), self.candidate.function())
-        {
+        if let Some(reason) = flags::unfounded_promise(self.original.function(), self.candidate.function()) {
             return Verdict::invalid(reason);
         }
         let most_values = options.exhaustive_work / (self.candidate_size + 1);

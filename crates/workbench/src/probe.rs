@@ -14,6 +14,8 @@ use crate::{ProbeOutcome, Trace};
 
 /// How many bytes a probed `G_MEMCPY` or `G_MEMSET` covers.
 const BLOCK_BYTES: u32 = 16;
+/// The most results and operands of an intrinsic that is probed.
+const MOST_OPERANDS: [usize; 2] = [2, 5];
 
 /// A function with one instruction of interest. Its inputs come from a [`Frame`], and its
 /// results go back there. Printed, it is a file that llc accepts too.
@@ -60,8 +62,27 @@ impl Probe {
         Ok(Probe { function, inst, frame })
     }
 
+    /// Calls of each intrinsic that an overlay names, with their titles. The types are only guesses.
+    pub fn of_overlaid_intrinsics(subtarget: &Subtarget) -> Vec<(String, Probe)> {
+        let table = subtarget.table();
+        let is_overlaid =
+            |&name: &Symbol| table.intrinsic(name).rule.is_some_and(|it| !table.rule(it).is_built_in());
+        let names = table.intrinsic_names().iter().map(|name| Symbol::new(name)).filter(is_overlaid);
+        names.flat_map(|name| Probe::guesses_at(subtarget, name)).collect()
+    }
+
+    /// Calls of the intrinsic `name` on a few common types, with their titles.
+    pub(crate) fn guesses_at(subtarget: &Subtarget, name: Symbol) -> impl Iterator<Item = (String, Probe)> {
+        let counts = (0..=MOST_OPERANDS[0])
+            .flat_map(|results| (0..=MOST_OPERANDS[1]).map(move |sources| [results, sources]));
+        let types = [Type::S32, Type::S16, Type::S64, Type::vector(2, Type::S16)];
+        counts.flat_map(move |counts| types.map(|ty| (counts, ty))).filter_map(move |(counts, ty)| {
+            Some((format!("{name} on {ty}"), Probe::of_intrinsic(subtarget, name, counts, ty)?))
+        })
+    }
+
     /// The probe of a call of the intrinsic `name`, with so many results and operands, all of type `ty`.
-    pub(crate) fn of_intrinsic(
+    fn of_intrinsic(
         subtarget: &Subtarget,
         name: Symbol,
         [results, sources]: [usize; 2],

@@ -45,6 +45,11 @@ impl Role {
     pub(crate) fn is_float(self) -> bool {
         matches!(self, Float | LanesOf(Float) | Alike(Float))
     }
+
+    /// Whether the types may stand for integers and floats alike.
+    pub(crate) fn is_any_value(self) -> bool {
+        matches!(self, Value | Element | Alike(Value) | SameSize | Multiple)
+    }
 }
 
 /// Whether `opcode` computes with floats in registers.
@@ -94,6 +99,7 @@ pub(crate) fn roles(opcode: Opcode) -> [Role; 3] {
         G_MEMSET => two(Pointer, Scalar(&[8])),
         G_LOAD | G_STORE => two(Value, Pointer),
         G_SEXTLOAD | G_ZEXTLOAD => two(Integer, Pointer),
+        G_VAARG => two(INDEX, Pointer),
         G_ATOMIC_CMPXCHG_WITH_SUCCESS => [Scalar(&[16, 32, 64]), Scalar(&[1]), Pointer],
         _ if opcode.name().starts_with("G_ATOMICRMW_F") => two(Float, Pointer),
         _ if opcode.is(Properties::LOAD | Properties::STORE) => two(Scalar(&[8, 16, 32, 64]), Pointer),

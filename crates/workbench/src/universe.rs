@@ -1,7 +1,7 @@
 //! The types that sweeps cover.
 
 use gisel_mir::op::*;
-use gisel_mir::{AtomicOrdering, Opcode, Properties, Type};
+use gisel_mir::{AtomicOrdering, Opcode, Properties, ScalarKind, Type};
 use gisel_rules::{Action, MemDesc, Query, Table};
 use gisel_simulator::Subtarget;
 use indexmap::IndexSet;
@@ -29,7 +29,8 @@ const ALIGNMENTS: &[u64] = &[1, 2, 4, 8, 16];
 /// The queries that `lint`, `diff`, `report` and `verify --sweep` ask of a subtarget.
 ///
 /// It holds odd and even scalars from `s1` to `s256`, vectors of 2 to 32 lanes, and pointers into each
-/// address space that the rules know. An opcode also gets each type that its own rules spell out.
+/// address space that the rules know. An opcode also gets each type that its own rules spell out,
+/// and each kind of scalar that they tell apart.
 pub struct Universe<'s> {
     subtarget: &'s Subtarget,
     types: Vec<Type>,
@@ -144,7 +145,23 @@ impl<'s> Universe<'s> {
             queries = queries.into_iter().flat_map(extend).collect();
         }
         queries.retain(|(query, guest)| self.is_wide || guest.is_none_or(|ty| is_invited(table, query, ty)));
-        queries.into_iter().flat_map(|(query, _)| with_accesses(query)).collect()
+        let queries = queries.into_iter().flat_map(|(query, _)| with_accesses(query));
+        queries.flat_map(|query| [query].into_iter().chain(self.distinguished_kinds(query))).collect()
+    }
+
+    /// `query` with each kind of value for which another rule decides.
+    fn distinguished_kinds(&self, query: Query) -> IndexSet<Query> {
+        if self.is_wide || !self.subtarget.dialect().spelling().typed_scalars {
+            return IndexSet::new();
+        }
+        let (table, kinds) =
+            (self.subtarget.table(), [ScalarKind::Integer, ScalarKind::Float, ScalarKind::BFloat]);
+        let usual = table.answer(&query).rule;
+        kinds
+            .into_iter()
+            .map(|kind| with_kinds(query, kind))
+            .filter(|it| table.answer(it).rule != usual)
+            .collect()
     }
 
     /// Whether each type that stands for floats has a floating-point format.
@@ -204,6 +221,21 @@ impl<'s> Universe<'s> {
 
 fn with_type(mut query: Query, index: usize, ty: Type) -> Query {
     query.types[index] = ty;
+    query
+}
+
+/// `query` with a kind for each type that lacks one: `wanted`, where that suits the type and its role.
+fn with_kinds(mut query: Query, wanted: ScalarKind) -> Query {
+    for (role, ty) in roles(query.opcode).into_iter().zip(&mut query.types) {
+        if ty.is_valid() && !ty.has_pointers() && ty.kind() == ScalarKind::Any {
+            let is_float = role.is_float() || role.is_any_value() && wanted != ScalarKind::Integer;
+            *ty = ty.with_kind(match ty.element_bits() {
+                16 if is_float && wanted == ScalarKind::BFloat => ScalarKind::BFloat,
+                bits if is_float && FLOATS.contains(&bits) => ScalarKind::Float,
+                _ => ScalarKind::Integer,
+            });
+        }
+    }
     query
 }
 

@@ -1,15 +1,18 @@
 //! The forms of an instruction that its query does not tell apart, but a template may.
 
+use std::fmt;
+
 use gisel_mir::op::*;
-use gisel_mir::{Builder, Flags, MemFlags, Position, Predicate};
+use gisel_mir::{ApInt, Builder, Flags, Float, Function, MemFlags, Operand, Position, Predicate};
 use gisel_rules::Query;
 
 use crate::Probe;
 use crate::shapes::has_floats;
 
 impl Probe {
-    /// This probe of `query` with each flag that its opcode can have, with each other predicate, and with
-    /// its access volatile. Each comes with a title. Long vectors, which are split alike, get fewer.
+    /// This probe of `query` with each flag that its opcode can have, with each other predicate, with a few
+    /// other immediates, and with its access volatile. Each comes with a title. Long vectors, which are split alike,
+    /// get fewer.
     pub fn variants(&self, query: &Query) -> Vec<(String, Probe)> {
         let (is_short, mut variants) = (query.types.iter().all(|ty| ty.lanes() <= 2), Vec::new());
         let mut add = |title: String, change: &dyn Fn(&mut Probe)| {
@@ -27,6 +30,13 @@ impl Probe {
         {
             add(format!("{query} {other}"), &|probe| probe.function.set_operand(probe.inst, 1, other));
         }
+        for other in immediates(query).into_iter().filter(|_| is_short) {
+            let last = self.function.explicit_operands(self.inst).len() - 1;
+            add(format!("{query} with {other}"), &|probe| {
+                let operand = other.operand(&mut probe.function);
+                probe.function.set_operand(probe.inst, last, operand);
+            });
+        }
         if query.memory.is_some() && is_short {
             let mut accesses = self.function.memory(self.inst).to_vec();
             accesses.iter_mut().for_each(|access| access.flags |= MemFlags::VOLATILE);
@@ -43,6 +53,52 @@ impl Probe {
             });
         }
         variants
+    }
+}
+
+/// A value for the last operand of an instruction, where that is no register.
+enum Immediate {
+    Int(ApInt),
+    Float(Float),
+    Plain(i64),
+}
+
+impl Immediate {
+    fn operand(&self, function: &mut Function) -> Operand {
+        match *self {
+            Immediate::Int(ref value) => function.make_int(value),
+            Immediate::Float(value) => value.into(),
+            Immediate::Plain(value) => Operand::Imm(value),
+        }
+    }
+}
+
+impl fmt::Display for Immediate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Immediate::Int(value) => write!(f, "{value}"),
+            Immediate::Float(value) => write!(f, "{}", value.to_f64()),
+            Immediate::Plain(value) => write!(f, "{value}"),
+        }
+    }
+}
+
+/// The ends of the immediate's range, and for a constant a value whose parts all differ.
+fn immediates(query: &Query) -> Vec<Immediate> {
+    const NOISE: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
+    let [first, second, _] = query.types;
+    let bits = first.element_bits();
+    match (query.opcode, first.float_format()) {
+        (G_CONSTANT, _) => [ApInt::zero(bits), ApInt::low_ones(bits, bits - 1), ApInt::new(bits, NOISE)]
+            .map(Immediate::Int)
+            .into(),
+        (G_FCONSTANT, Some(format)) => {
+            [-0.0, 0.1, f64::INFINITY].map(|value| Immediate::Float(Float::from_f64(format, value))).into()
+        }
+        (G_SEXT_INREG, _) if bits > 3 => [1, i64::from(bits) - 1].map(Immediate::Plain).into(),
+        (G_EXTRACT | G_INSERT, _) if first.bits() != second.bits() => vec![Immediate::Plain(0)],
+        (G_IS_FPCLASS, _) => (0..10).map(|class| Immediate::Plain(1 << class)).collect(),
+        _ => Vec::new(),
     }
 }
 

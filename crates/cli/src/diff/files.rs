@@ -8,6 +8,7 @@ use gisel_rules::{Answer, Query};
 use gisel_workbench::{FunctionChange, diff_modules};
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::machine;
@@ -20,6 +21,13 @@ use crate::json::{self, AnswerJson, QueryJson};
 use crate::show::{self, counted};
 
 type Fallible<T> = std::result::Result<T, Diagnostic>;
+
+/// One function of one file.
+struct Compared {
+    file: String,
+    change: FunctionChange,
+    differs: bool,
+}
 
 pub(super) fn run(readers: &[Reader; 2], files: &[PathBuf], view: &View, io: &mut Io) -> Result<Status> {
     let units = |[before, after]: &[Input; 2]| Ok([Unit::of_file(before)?, Unit::of_file(after)?]);
@@ -38,7 +46,7 @@ pub(super) fn run(readers: &[Reader; 2], files: &[PathBuf], view: &View, io: &mu
     }
     let compare = |name: &str, inputs: [Input; 2]| {
         let changes = diff_modules(inputs.each_ref().map(|input| (&input.simulator, &*input.module)))?;
-        let code = if view.args.code { changed_mir(&units(&inputs)?) } else { Vec::new() };
+        let code = changed_mir(&units(&inputs)?);
         let [_, after] = inputs;
         Ok((name.to_owned(), changes, code, after.untranslated))
     };
@@ -50,10 +58,14 @@ pub(super) fn run(readers: &[Reader; 2], files: &[PathBuf], view: &View, io: &mu
     for (file, changes, code, untranslated) in results {
         untranslated.iter().for_each(|it| io.warn(it.warning(&file)));
         changes.iter().filter_map(|change| change.unread.clone()).for_each(|error| io.warn(error));
-        for (name, [old, new]) in code {
-            view.code(&format!("{file}: {name}"), [&old, &new], io)?;
+        for (name, [old, new]) in code.iter().filter(|_| view.args.code) {
+            view.code(&format!("{file}: {name}"), [old, new], io)?;
         }
-        functions.extend(changes.into_iter().map(|change| (file.clone(), change)));
+        let rewritten: FxHashSet<&String> = code.iter().map(|(name, _)| name).collect();
+        functions.extend(changes.into_iter().map(|change| {
+            let differs = change.counts[0] != change.counts[1] || rewritten.contains(&change.name);
+            Compared { file: file.clone(), change, differs }
+        }));
     }
     print(&functions, view, io).map(|()| status)
 }
@@ -96,9 +108,9 @@ fn each_file<T: Send>(
     Ok((values, status))
 }
 
-fn print(functions: &[(String, FunctionChange)], view: &View, io: &mut Io) -> Result<()> {
+fn print(functions: &[Compared], view: &View, io: &mut Io) -> Result<()> {
     let mut actions = IndexMap::new();
-    for &(query, answers, times) in functions.iter().flat_map(|(_, function)| &function.actions) {
+    for &(query, answers, times) in functions.iter().flat_map(|it| &it.change.actions) {
         actions.entry((query, answers.map(|answer| answer.to_string()))).or_insert((query, answers, 0)).2 +=
             times;
     }
@@ -110,8 +122,12 @@ fn print(functions: &[(String, FunctionChange)], view: &View, io: &mut Io) -> Re
             answers: answers.map(|answer| AnswerJson::new(answer, None)),
             times,
         });
-        let functions =
-            functions.iter().map(|(file, it)| FunctionJson { file, name: &it.name, counts: it.counts });
+        let functions = functions.iter().map(|Compared { file, change, differs }| FunctionJson {
+            file,
+            name: &change.name,
+            counts: change.counts,
+            differs: *differs,
+        });
         return json::print(
             io,
             FilesJson { sides: view.names, actions: actions.collect(), functions: functions.collect() },
@@ -121,14 +137,18 @@ fn print(functions: &[(String, FunctionChange)], view: &View, io: &mut Io) -> Re
         (query, [view.actions(query, answers), vec![times.to_string()]].concat())
     };
     view.by_opcode(&["times"], actions.iter().map(row).collect(), io)?;
-    let changed: Vec<_> =
-        functions.iter().filter(|(_, function)| function.counts[0] != function.counts[1]).collect();
+    let changed: Vec<_> = functions.iter().filter(|it| it.differs).collect();
     let rows = changed
         .iter()
-        .map(|(file, it)| [vec![file.clone(), it.name.clone()], view.counts(it.counts)].concat());
+        .map(|it| [vec![it.file.clone(), it.change.name.clone()], view.counts(it.change.counts)].concat());
     view.table(&["file", "function", "before", "after", "change"], rows.collect(), &[2, 3, 4], io)?;
-    writeln!(io.stdout, "{} of {} changed in length", changed.len(), counted(functions.len(), "function"))?;
-    view.totals(functions.iter().map(|(_, function)| function.counts), "in all", io)
+    let resized = changed.iter().filter(|it| it.change.counts[0] != it.change.counts[1]).count();
+    write!(io.stdout, "{resized} of {} changed in length", counted(functions.len(), "function"))?;
+    match changed.len() - resized {
+        0 => writeln!(io.stdout)?,
+        others => writeln!(io.stdout, ", and {others} in code alone")?,
+    }
+    view.totals(functions.iter().map(|it| it.change.counts), "in all", io)
 }
 
 #[derive(Serialize)]
@@ -150,4 +170,5 @@ struct FunctionJson<'a> {
     file: &'a str,
     name: &'a str,
     counts: [Option<usize>; 2],
+    differs: bool,
 }

@@ -21,6 +21,16 @@ pub(super) fn body_of(ir: &str, function: &str) -> Option<Range<usize>> {
     Some(from + body.start()..from + body.end())
 }
 
+/// Replaces a function, signature and all, with one that does nothing.
+pub(super) fn blank(ir: &mut String, function: &str) -> Option<()> {
+    let (body, (_, parameters)) =
+        (body_of(ir, function)?, definitions(ir).into_iter().find(|it| it.0 == function)?);
+    let start = ir[..parameters].rfind('\n').map_or(0, |end| end + 1);
+    let name = &ir[start + ir[start..parameters].find('@')?..parameters];
+    ir.replace_range(start..body.end, &format!("define void {name}() {{\n  unreachable"));
+    Some(())
+}
+
 /// The name that LLVM IR spells as `f` or as `"a\22b"`.
 pub(super) fn unquoted(name: &str) -> String {
     let (mut bytes, mut rest) = (Vec::new(), name.trim_matches('"'));
@@ -41,5 +51,12 @@ mod tests {
         let ir = "define void @f() { ret void }\ndefine { i1 } @\"a\\22b\"(i1 %x) #0 {\r\n  ret { i1 } poison\n}\n";
         assert_eq!(body_of(ir, "a\"b").map(|body| &ir[body]), Some("  ret { i1 } poison"));
         assert_eq!(body_of(ir, "f"), None);
+    }
+
+    #[test]
+    fn a_blanked_function_keeps_only_its_name() {
+        let mut ir = "; first\ndefine i8 @\"a b\"(i8 %x) #0 {\n  ret i8 %x\n}\n".to_owned();
+        blank(&mut ir, "a b").unwrap();
+        assert_eq!(ir, "; first\ndefine void @\"a b\"() {\n  unreachable\n}\n");
     }
 }

@@ -14,7 +14,8 @@ use std::time::Duration;
 
 pub use assemble::{Assembly, Compiled, Fault, Legalized};
 use gisel_mir::Diagnostic;
-use gisel_simulator::Simulator;
+use gisel_rules::Table;
+use gisel_simulator::{Simulator, Target};
 pub use listing::{Cost, MachineCode};
 use regex_lite::Regex;
 pub use translate::{Untranslated, is_bitcode};
@@ -36,16 +37,34 @@ pub struct Llc {
 impl Llc {
     /// Finds the llc for `simulator`, which `args` describe: `--llc`, or else `llc-NN`, or else `llc`.
     pub fn find(args: &SubtargetArgs, simulator: &Simulator) -> Result<Llc, Diagnostic> {
-        let subtarget = simulator.subtarget()?;
+        // IR that is yet to be read may name the triple to which these options belong.
+        let others = Target::BUILT_IN.iter().filter(|_| args.mtriple.is_none() && args.target.is_none());
+        let mut readings = others.map(|name| simulator.clone().triple(name));
+        let (subtarget, chosen) = match simulator.subtarget() {
+            Ok(subtarget) => (subtarget, simulator.clone()),
+            Err(error) => readings.find_map(|other| Some((other.subtarget().ok()?, other))).ok_or(error)?,
+        };
+        let simulator = &chosen;
         let mut llc = Llc::assumed(&SubtargetArgs { mcpu: None, ..args.clone() }, simulator, None);
         llc.program = program(args.llc.as_deref(), subtarget.table().release(), simulator, llc.patience)?;
         if let Some(cpu) = args.mcpu.as_deref().filter(|cpu| !cpu.is_empty()) {
-            // A generation is a name of gisel's own, for the processor that leads its line.
-            let line = subtarget.table().processors().iter().find(|it| it.names.contains(&cpu));
-            let name = line.filter(|_| !llc.knows(cpu)).map_or(cpu, |line| line.names[0]);
-            llc.flags.push(format!("-mcpu={name}"));
+            llc.flags.insert(0, llc.processor_flag(cpu, subtarget.table(), simulator)?);
         }
         Ok(llc)
+    }
+
+    /// A name of gisel's own stands for the processor that leads its line, or else for the features that it adds.
+    fn processor_flag(&self, cpu: &str, table: &Table, simulator: &Simulator) -> Result<String, Diagnostic> {
+        let line = table.processors().iter().find(|it| it.names.contains(&cpu));
+        let leader = line.map_or(cpu, |line| line.names[0]);
+        if let Some(name) = [cpu, leader].into_iter().find(|name| self.knows(name)) {
+            return Ok(format!("-mcpu={name}"));
+        }
+        let plain = simulator.clone().cpu("").subtarget()?;
+        let is_added = |name: &&str| table.has_feature(name) && !plain.table().has_feature(name);
+        let added: Vec<_> =
+            table.features().iter().map(|it| it.name).filter(is_added).map(|it| format!("+{it}")).collect();
+        Ok(format!("-mattr={}", added.join(",")))
     }
 
     /// The llc that another machine may have, for a command line to show.

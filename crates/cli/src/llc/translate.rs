@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gisel_mir::{Diagnostic, Module};
 
-use super::definitions::{body_of, unquoted};
+use super::definitions::{blank, body_of, unquoted};
 use super::process::{Ending, Exit};
 use super::{GOES_ON, Llc};
 
@@ -60,22 +60,28 @@ impl Llc {
         Ok((Module::split(&name, kept)?, untranslated))
     }
 
-    /// Translates `ir`, with an empty body for each function that llc crashes or hangs on. Also gives the
-    /// cause for each of those.
+    /// Translates `ir`, with an empty body for each function that llc crashes or hangs on, and with no
+    /// signature if that is not enough. Also gives the cause for each of those.
     fn surviving(&self, name: &str, ir: &str) -> Result<(Ending, HashMap<String, String>), Diagnostic> {
         let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
         let (mut text, mut crashes) = (self.prepared(ir).into_owned(), HashMap::new());
         loop {
             let ending = self.run(&self.command(ir), &options, text.as_bytes())?;
             let culprit = ending.last_pass().map(|(_, function)| unquoted(function));
-            let body = culprit
-                .filter(|it| !crashes.contains_key(it))
-                .and_then(|it| Some((body_of(&text, &it)?, it)));
-            let Some((body, culprit)) = body.filter(|_| ending.exit != Exit::Fine) else {
+            let Some(culprit) = culprit.filter(|_| ending.exit != Exit::Fine) else {
                 return Ok((ending.checked(name, ir)?, crashes));
             };
-            text.replace_range(body, "  unreachable");
-            crashes.insert(culprit, ending.cause());
+            let before = text.clone();
+            if crashes.contains_key(&culprit) {
+                blank(&mut text, &culprit);
+            } else if let Some(body) = body_of(&text, &culprit) {
+                text.replace_range(body, "  unreachable");
+            }
+            let is_first = !crashes.contains_key(&culprit);
+            if text == before && !is_first {
+                return Ok((ending.checked(name, ir)?, crashes));
+            }
+            crashes.entry(culprit).or_insert_with(|| ending.cause());
         }
     }
 

@@ -9,7 +9,7 @@ use gisel_workbench::suggest::costly_queries;
 use serde::Serialize;
 
 use super::ranking::{Judge, Ranking};
-use super::{Args, DEFAULT_PROCESSOR, output};
+use super::{Args, default_processor, output};
 use crate::files;
 use crate::input::{Input, Reader};
 use crate::io::{Io, Result};
@@ -69,9 +69,10 @@ fn choice(given: &SubtargetArgs, inputs: &[Input]) -> Result<SubtargetArgs> {
     let first = inputs.iter().find_map(|input| Some((input, input.module.documents().first()?)));
     let (input, function) = first.ok_or_else(|| Diagnostic::new("the files hold no function"))?;
     let subtarget = input.simulator.reading(&input.module).subtarget_for(&input.module, function)?;
-    let own = function.ir().and_then(|ir| ir.attribute("target-cpu")).unwrap_or(DEFAULT_PROCESSOR);
+    let own = function.ir().and_then(|ir| ir.attribute("target-cpu")).map(str::to_owned);
+    let usual = || default_processor(input.simulator.on_target_for(&input.module).target());
     Ok(SubtargetArgs {
-        mcpu: given.mcpu.clone().or_else(|| Some(own.to_owned())),
+        mcpu: given.mcpu.clone().or(own).or_else(usual),
         mtriple: given.mtriple.clone().or_else(|| input.module.ir().triple().map(str::to_owned)),
         llvm: subtarget.table().release().into_iter().collect(),
         ignore_attributes: true,

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use gisel_mir::Diagnostic;
+use gisel_simulator::Target;
 use gisel_workbench::Frame;
 
 use self::ranking::{Judge, Ranking};
@@ -15,12 +16,11 @@ use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 use crate::query::{self, Access};
 
-/// The processor of a query, unless `--mcpu` names one.
-const DEFAULT_PROCESSOR: &str = "gfx9";
-
 #[derive(clap::Args)]
 #[command(override_usage = "gisel suggest [OPTIONS] OPCODE TYPE...\n       gisel suggest [OPTIONS] PATH...")]
-#[command(after_help = "--mcpu is gfx9 by default, or for files the processor of their first function.")]
+#[command(
+    after_help = "--mcpu is gfx9 by default on AMDGPU, or for files the processor of their first function."
+)]
 pub struct Args {
     /// An opcode and a type for each type index; or files of MIR or LLVM IR, folders, or -
     #[arg(value_name = "OPCODE TYPE|PATH", required = true)]
@@ -86,10 +86,15 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
     Ok(if effect.is_some_and(|effect| effect.broken > 0) { Status::Found } else { Status::Fine })
 }
 
+/// The processor to search on if nothing names one. Any target but AMDGPU has its own default.
+fn default_processor(target: &Target) -> Option<String> {
+    (target.architecture() == "amdgcn").then(|| "gfx9".to_owned())
+}
+
 fn search_query(args: &Args, deadline: Instant, io: &mut Io) -> Result<Ranking> {
     let (opcode, types) = (&args.subject[0], &args.subject[1..]);
     let mut choice = args.subtarget.clone();
-    choice.mcpu.get_or_insert_with(|| DEFAULT_PROCESSOR.to_owned());
+    choice.mcpu = choice.mcpu.or_else(|| default_processor(args.subtarget.simulator().ok()?.target()));
     let simulator = choice.simulator()?;
     let subtarget = args.access.subtarget(&simulator, opcode, types)?;
     let query = args.access.query(subtarget.dialect(), opcode, types)?;

@@ -61,11 +61,11 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    /// `choice` is the subtarget of `args`, with its processor filled in.
+    /// `choice` is the subtarget of `args`, with its processor filled in if it needs one.
     pub fn new(args: &'a Args, choice: &SubtargetArgs, deadline: Instant) -> Result<Judge<'a>> {
         let solver = args.prove.then(|| Z3::new(&args.z3, PROOF_SECONDS)).transpose()?;
-        let (processor, reader) = (choice.mcpu.clone(), Reader::new(choice, choice.simulator()?));
-        Ok(Judge { args, processor: processor.unwrap_or_default(), deadline, reader, solver })
+        let processor = choice.simulators("")?.swap_remove(0).0;
+        Ok(Judge { args, processor, deadline, reader: Reader::new(choice, choice.simulator()?), solver })
     }
 
     pub fn rank(&self, simulator: &Simulator, query: Query, io: &Io) -> Result<Ranking> {

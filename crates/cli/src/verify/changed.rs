@@ -25,6 +25,10 @@ impl Baseline {
         Ok(Baseline { before: before.transpose()?, known: AtomicUsize::new(0) })
     }
 
+    pub fn subtarget(&self) -> Option<&Subtarget> {
+        self.before.as_deref()
+    }
+
     /// Whether `function` needs checking under `subtarget`.
     pub fn changes(&self, function: &Function, subtarget: &Subtarget) -> bool {
         self.before
@@ -44,14 +48,16 @@ impl Baseline {
         is_known
     }
 
-    pub fn report(&self, io: &mut Io) -> Result<()> {
-        match self.known.load(Ordering::Relaxed) {
-            0 => Ok(()),
-            count => Ok(writeln!(
+    /// Says how many were counted, and gives that number.
+    pub fn report(&self, io: &mut Io) -> Result<usize> {
+        let count = self.known.load(Ordering::Relaxed);
+        if count > 0 {
+            writeln!(
                 io.stdout,
                 "not checked: {count} more changed, but go wrong at the same step without the overlay; \
                  `--rules sound` before it lets them be checked"
-            )?),
+            )?;
         }
+        Ok(count)
     }
 }

@@ -1,6 +1,7 @@
 //! `gisel verify`.
 
 mod changed;
+mod clauses;
 mod output;
 mod solver;
 mod sweep;
@@ -17,7 +18,7 @@ use solver::WatchedSolver;
 pub use sweep::verdicts;
 
 use crate::Z3;
-use crate::input::take_turns;
+use crate::input::{Input, take_turns};
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs};
 use crate::show;
@@ -87,13 +88,12 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         let input = turn.reader.open(turn.path, io)?;
         turn.announce(io)?;
         let args = Args { subtarget: turn.args.clone(), ..args.clone() };
-        let status = run_on(Some((turn.path, &input.module)), &args, &input.simulator, io)?;
-        Ok(if args.strict && !input.untranslated.is_empty() { Status::Found } else { status })
+        run_on(Some((turn.path, &input)), &args, &input.simulator, io)
     })
 }
 
 /// Checks one file, or else sweeps.
-fn run_on(file: Option<(&Path, &Module)>, args: &Args, simulator: &Simulator, io: &mut Io) -> Result<Status> {
+fn run_on(file: Option<(&Path, &Input)>, args: &Args, simulator: &Simulator, io: &mut Io) -> Result<Status> {
     let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?.map(WatchedSolver::new);
     let mut verifier = Verifier::new(simulator.target());
     verifier.solver = solver.as_ref().map(|solver| solver as _);
@@ -128,12 +128,13 @@ impl Args {
 }
 
 fn verify_file(
-    (file, module): (&Path, &Module),
+    (file, input): (&Path, &Input),
     args: &Args,
     simulator: &Simulator,
     verifier: &Verifier,
     io: &mut Io,
 ) -> Result<Tally> {
+    let module = &*input.module;
     let against = args.against.as_deref().map(|path| io.read_module(path)).transpose()?;
     let documents = match (args.function.as_deref(), module.documents()) {
         (None, all @ [_, ..]) => all,
@@ -160,6 +161,9 @@ fn verify_file(
         if !(args.quiet && passes) {
             writeln!(io.stdout, "{}: {}", document.name(), reproducer.describe(document.name(), outcome))?;
         }
+    }
+    for function in input.untranslated.iter().filter(|_| args.function.is_none()) {
+        tally.count(&Err(function.cause.clone()));
     }
     writeln!(io.stdout, "{tally}")?;
     Ok(tally)

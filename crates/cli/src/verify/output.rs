@@ -22,6 +22,8 @@ pub struct Tally {
     incomplete: usize,
     /// Those of the unchecked ones that have no legalized form.
     unlegalized: usize,
+    /// The probes and clauses that a sweep had to leave out.
+    pub left_out: usize,
 }
 
 impl Tally {
@@ -40,7 +42,8 @@ impl Tally {
     }
 
     pub fn passes(&self, strict: bool) -> bool {
-        let is_partial = self.unchecked + self.incomplete > 0 || self.proved + self.tested == 0;
+        let is_partial =
+            self.unchecked + self.incomplete + self.left_out > 0 || self.proved + self.tested == 0;
         self.refuted + self.overpromised == 0 && !(strict && is_partial)
     }
 }

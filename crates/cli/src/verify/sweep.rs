@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gisel_legalizer::FailureKind;
-use gisel_mir::{Function, Opcode};
+use gisel_mir::Opcode;
 use gisel_rules::Query;
 use gisel_simulator::Subtarget;
 use gisel_workbench::verification::{Report, Verdict, Verifier};
@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::changed::Baseline;
+use super::clauses::Clauses;
 use super::output::{Reproducer, Tally};
 use super::{Args, Outcome};
 use crate::io::{Io, Result};
@@ -36,6 +37,13 @@ struct Finding {
     is_unsupported: bool,
 }
 
+struct Sweep<'a> {
+    subtarget: &'a Subtarget,
+    verifier: &'a Verifier<'a>,
+    baseline: Baseline,
+    clauses: Clauses,
+}
+
 pub fn run(
     names: &[String],
     args: &Args,
@@ -52,17 +60,22 @@ pub fn run(
     let queries: Vec<Query> =
         args.jobs.install(|| opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect())?;
     let baseline = Baseline::new(args)?;
+    let clauses = Clauses::new(subtarget, baseline.subtarget());
     let mut verifier = *verifier;
     verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
+    let sweep = Sweep { subtarget, verifier: &verifier, baseline, clauses };
     let (progress, done) = (show::progress_bar(io), AtomicUsize::new(0));
     let check = |query: &Query| {
-        let findings = Probe::new(subtarget, query)
-            .map_or(Vec::new(), |probe| check(probe, query, subtarget, &verifier, &baseline));
+        let findings =
+            Probe::new(subtarget, query).map_or(Vec::new(), |probe| sweep.with_variants(probe, query));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, queries.len());
         findings
     };
-    let findings: Vec<Finding> =
+    let mut findings: Vec<Finding> =
         args.jobs.install(|| queries.par_iter().with_max_len(16).flat_map(check).collect())?;
+    if names.is_empty() {
+        findings.extend(sweep.intrinsics());
+    }
     drop(progress);
 
     let (mut tally, mut groups) = (Tally::default(), IndexMap::<String, Vec<&Finding>>::new());
@@ -86,7 +99,7 @@ pub fn run(
         }
     }
     writeln!(io.stdout, "{tally}; {} more are not supported by the rules", unsupported.len())?;
-    baseline.report(io)?;
+    tally.left_out = sweep.baseline.report(io)? + sweep.clauses.report(subtarget, names.is_empty(), io);
     Ok(tally)
 }
 
@@ -97,20 +110,37 @@ pub fn verdicts(
     subtarget: &Subtarget,
     verifier: &Verifier,
 ) -> Vec<Option<Verdict>> {
-    let findings = check(probe, query, subtarget, verifier, &Baseline::default());
+    let sweep = Sweep { subtarget, verifier, baseline: Baseline::default(), clauses: Clauses::default() };
+    let findings = sweep.with_variants(probe, query);
     findings.into_iter().map(|finding| finding.outcome.ok().map(|report| report.verdict)).collect()
 }
 
-/// Checks the probe, and if that passes its variants.
-fn check(
-    probe: Probe,
-    query: &Query,
-    subtarget: &Subtarget,
-    verifier: &Verifier,
-    baseline: &Baseline,
-) -> Vec<Finding> {
-    let check = |function: &Function, title: String| {
-        let outcome = verifier.verify(function, subtarget);
+impl Sweep<'_> {
+    /// Checks the probe, and if that passes its variants.
+    fn with_variants(&self, probe: Probe, query: &Query) -> Vec<Finding> {
+        let plain = self.check(&probe, query.to_string());
+        let passes = |it: &Finding| {
+            matches!(it.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. }))
+        };
+        if !plain.iter().all(passes) {
+            return Vec::from_iter(plain);
+        }
+        let variants = probe.variants(query).into_iter().map(|(title, variant)| self.check(&variant, title));
+        [plain].into_iter().chain(variants).flatten().collect()
+    }
+
+    /// Checks the intrinsics that an overlay expands. Their types are guessed, so a failure means nothing.
+    fn intrinsics(&self) -> impl Iterator<Item = Finding> {
+        let probes = Probe::of_overlaid_intrinsics(self.subtarget).into_iter();
+        probes.filter_map(|(title, probe)| self.check(&probe, title)).filter(|it| it.outcome.is_ok())
+    }
+
+    /// `None` if the baseline answers for the probe.
+    fn check(&self, probe: &Probe, title: String) -> Option<Finding> {
+        let (function, subtarget) = (&probe.function, self.subtarget);
+        let runs_new_clause = self.clauses.note(function, subtarget);
+        self.baseline.changes(function, subtarget).then_some(())?;
+        let outcome = self.verifier.verify(function, subtarget);
         let is_unsupported = outcome.as_ref().is_err_and(|failure| !is_fault_of_rules(failure.kind));
         let source =
             outcome.as_ref().ok().and_then(|it| it.verdict.refutation()).map(|_| function.to_string());
@@ -118,21 +148,15 @@ fn check(
             FailureKind::Cycle => "the rules loop".to_owned(),
             _ => failure.summary,
         });
-        Finding { opcode: query.opcode, title, outcome, source, is_unsupported }
-    };
-    let check = |function: &Function, title: String| {
-        let finding = baseline.changes(function, subtarget).then(|| check(function, title));
-        finding.filter(|it| !baseline.is_known(function, &it.outcome, verifier))
-    };
-    let plain = check(&probe.function, query.to_string());
-    if plain
-        .iter()
-        .any(|it| !matches!(it.outcome, Ok(Report { verdict: Verdict::Tested(_) | Verdict::Proved, .. })))
-    {
-        return Vec::from_iter(plain);
+        let is_known = !runs_new_clause && self.baseline.is_known(function, &outcome, self.verifier);
+        (!is_known).then(|| Finding {
+            opcode: function.opcode(probe.inst),
+            title,
+            outcome,
+            source,
+            is_unsupported,
+        })
     }
-    let variants = probe.variants(query).into_iter().map(|(title, variant)| check(&variant.function, title));
-    [plain].into_iter().chain(variants).flatten().collect()
 }
 
 fn is_fault_of_rules(kind: FailureKind) -> bool {

@@ -53,3 +53,67 @@ fn in_memory_a_vector_of_bytes_pays_for_its_packing() {
     let code = gisel("query G_XOR '<4 x s8>' --mcpu gfx9 --frame memory", "", "").1;
     assert!(code.contains("G_LSHR") && code.contains("G_SHL") && code.contains("frame: memory"), "{code}");
 }
+
+#[test]
+fn a_sweep_owns_up_to_a_clause_that_no_probe_runs() {
+    let rules = |guard: &str| {
+        format!(
+            "rules G_FNEG {{\n  customFor(s32) with own\n  inherited\n}}\n\
+             expand own(%d, %x) {guard} {{\n  %d = call with_constant(G_XOR, %x, 1 << 31)\n}}\nexpand own(%d, %x) = unchanged\n"
+        )
+    };
+    let sweep = |guard| {
+        gisel("verify --sweep G_FNEG --strict --samples 9 --mcpu vi --rules sound --rules RULES", &rules(guard), "")
+    };
+    let Ran(status, _, warnings) = sweep("if knownLeadingZeros(%x) > 0");
+    assert!(
+        status == 1 && warnings.contains("no probe runs this clause") && warnings.contains("my.rules:5"),
+        "{warnings}"
+    );
+    let Ran(status, output, warnings) = sweep("if !flag(nsz)");
+    assert!(status == 0 && warnings.is_empty(), "{output}{warnings}");
+}
+
+#[test]
+fn a_wrong_cure_for_a_fault_of_llcs_is_refuted() {
+    let rules = "expand floor_f64(%d, %x) {\n  %d = G_FNEG %x\n}\n";
+    let Ran(status, output, _) =
+        gisel("verify --sweep G_FFLOOR --changed --mcpu si --rules RULES", rules, "");
+    assert!(status == 1 && output.contains("G_FFLOOR s64: refuted"), "{output}");
+}
+
+#[test]
+fn a_sweep_reaches_intrinsics_immediates_and_kinds() {
+    let cases = [
+        (
+            "",
+            "intrinsic llvm.amdgcn.rsq.clamp with own\nexpand own(%d, %x) { %d = G_FNEG %x }",
+            "rsq.clamp on s32: refuted",
+        ),
+        (
+            "G_CONSTANT",
+            "rules G_CONSTANT {\n  customFor(s64) with own\n  inherited\n}\n\
+             expand own(%d, %n) {\n  %low:s32 = G_CONSTANT imm(%n)\n  %d = G_SEXT %low\n}",
+            ": refuted",
+        ),
+        (
+            "G_FMUL --llvm 23",
+            "rules G_FMUL {\n  customIf(isScalar(0) && hasBFloatKind(0)) with own\n  inherited\n}\n\
+             expand own(%d, %x, %y) { %d = G_FADD %x, %y }",
+            "G_FMUL bf16: refuted",
+        ),
+    ];
+    for (subject, rules, finding) in cases {
+        let Ran(status, output, errors) =
+            gisel(&format!("verify --sweep {subject} --changed --mcpu gfx900 --rules RULES"), rules, "");
+        assert!(status == 1 && output.contains(finding), "{output}{errors}");
+    }
+}
+
+#[test]
+fn a_diff_of_files_sees_other_code_of_the_same_length() {
+    let mir = "%0:_(s32) = COPY $vgpr0\n%1:_(s32) = G_FABS %0\n$vgpr0 = COPY %1";
+    let rules = "rules G_FABS { custom() with own }\nexpand own(%d, %x) { %d = G_FNEG %x }";
+    let Ran(_, output, _) = gisel("diff - --mcpu vi --rules RULES", rules, mir);
+    assert!(output.contains("0 of 1 function changed in length, and 1 in code alone"), "{output}");
+}

@@ -131,6 +131,17 @@ fn verify_knows_what_routines_compute() {
 }
 
 #[test]
+fn a_routine_is_not_trusted_with_volatile_memory() {
+    for (mark, verdict) in [("", "f: tested"), ("volatile ", "f: unchecked: a library routine need not")] {
+        let fill = function(&format!(
+            "%0:_(p0) = COPY $x10; %1:_(s8) = G_CONSTANT i8 7; %2:_(s32) = G_CONSTANT i32 300; \
+             G_MEMSET %0, %1, %2, 0 :: ({mark}store (s8))"
+        ));
+        expect(gisel("verify - --target riscv32 --samples 20", "", &fill), 0, verdict);
+    }
+}
+
+#[test]
 fn each_comparison_by_routines_is_right() {
     let predicates = "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une".split(' ');
     let body = |it| {
@@ -242,4 +253,30 @@ fn riscv_has_the_faults_of_llc_and_sound_corrects_them() {
         "verify --sweep {own_opcodes} --target riscv64 --mattr +m,+a,+d,+zbb --samples 40 --rules sound"
     );
     expect(gisel(&sweep, "", ""), 0, " 0 refuted, 0 unchecked");
+}
+
+#[test]
+fn without_a_triple_the_processor_tells_the_architecture() {
+    let rules = "feature wide \"\"\nprocessor small, large:\nprocessor default: small\n\
+                 architecture short: small\narchitecture long: large +wide\n\
+                 if has(wide) {\n  rules G_ADD { legal() }\n}";
+    expect(gisel("query add s64 --target RULES --mcpu large", rules, ""), 0, "G_ADD s64: legal");
+    expect(gisel("query add s64 --target RULES --mcpu small", rules, ""), 1, "fails");
+}
+
+#[test]
+fn a_misspelt_switch_in_a_target_is_pointed_out() {
+    let Ran(_, output, errors) =
+        gisel("lint --target RULES", "let TrueIsAllOne = true\nrules G_ADD { legalFor(s32) }", "");
+    assert!(format!("{output}{errors}").contains("TrueIsAllOnes"), "{output}{errors}");
+}
+
+#[test]
+fn a_search_needs_no_processor_on_a_target_without_any() {
+    let rules = "rules G_XOR {\n  legalFor(s32, s64)\n  minScalar(0, s32)\n}";
+    expect(
+        gisel("suggest xor s8 --target RULES --frame registers --depth 1", rules, ""),
+        0,
+        "G_XOR s8 on my,",
+    );
 }

@@ -38,7 +38,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }
 
         G_FCANONICALIZE => Operation::float(canonicalize).with_kernel(Kernel::rounding(|[x], _| x)),
-        G_FPEXT | G_FPTRUNC => Operation::rounded(|[x], _| x),
+        G_FPEXT => Operation::rounded(|[x], _| x),
+        G_FPTRUNC => Operation::float(truncate).with_kernel(Kernel::rounding(|[x], _| x)),
         G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
         G_FCEIL => Operation::rounded(|[x], _| x.ceil()),
         G_FFLOOR => Operation::rounded(|[x], _| x.floor()),
@@ -108,6 +109,16 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         _ => return accuracy::operation(opcode),
     })
+}
+
+/// `afn` allows it to round twice, by way of 32 bits.
+fn truncate(e: &mut Element) -> Bits {
+    let ([x], format) = (e.floats(), e.format());
+    let (result, single) = (e.round(x), FloatFormat::Single.round(x));
+    if e.has(Flags::AFN) && format.encode(single) != format.encode(x) {
+        e.allow(|leeway| leeway.alternative = Some(single));
+    }
+    result
 }
 
 fn scaled(x: f64, exponent: i32) -> f64 {

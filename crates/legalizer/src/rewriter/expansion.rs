@@ -1,7 +1,7 @@
 //! Runs what a lower or custom rule names: a template, or else a Rust recipe.
 
 use gisel_mir::{ApInt, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol};
-use gisel_rules::{Answer, ExpandError, Expanded, Host, Query};
+use gisel_rules::{Answer, ClauseId, ExpandError, Expanded, Host, Query};
 use smallvec::SmallVec;
 
 use super::{Regs, Rewriter};
@@ -28,6 +28,13 @@ impl Rewriter<'_> {
             self.state.llc_lacks = Some(reason);
             self.report(Event::LlcCannot(reason));
         }
+    }
+
+    /// The flags of `inst` that go on to the steps of a built-in expansion.
+    pub(crate) fn inheritable_flags(&mut self, inst: Inst) -> Flags {
+        let (flags, freeing) = (self.flags(inst), Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN);
+        let drops = flags.intersects(freeing) && self.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
+        if drops { flags - freeing } else { flags }
     }
 
     fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol, by_user: bool) -> Outcome {
@@ -86,9 +93,7 @@ impl Host for Replacing<'_, '_> {
     }
 
     fn inheritable_flags(&mut self) -> Flags {
-        let (flags, freeing) = (self.flags(), Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN);
-        let drops = flags.intersects(freeing) && self.rw.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
-        if drops { flags - freeing } else { flags }
+        self.rw.inheritable_flags(self.inst)
     }
 
     fn memory(&self) -> Option<MemOperand> {
@@ -97,6 +102,10 @@ impl Host for Replacing<'_, '_> {
 
     fn is_chosen_by_user(&self) -> bool {
         self.by_user
+    }
+
+    fn enter(&mut self, clause: ClauseId) {
+        self.rw.report(Event::UserClause(clause));
     }
 
     fn emit(

@@ -5,7 +5,7 @@ mod combines;
 use std::fmt;
 
 use gisel_mir::{Function, Inst, Symbol};
-use gisel_rules::{Answer, Query};
+use gisel_rules::{Answer, ClauseId, Query};
 
 pub use combines::Combine;
 
@@ -30,6 +30,8 @@ pub enum Event {
     Start(Inst, Task),
     /// The template or recipe of this name is about to run.
     Expanding(Symbol),
+    /// This clause of a user's template is about to run.
+    UserClause(ClauseId),
     /// The step goes on, but llc could not take it, for this reason.
     LlcCannot(&'static str),
     /// An instruction was inserted.

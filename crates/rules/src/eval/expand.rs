@@ -11,7 +11,7 @@ use super::operators::float;
 use crate::resolved::{Pattern, Value};
 use crate::source::counted;
 use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
-use crate::{Answer, Origin, Query, Result};
+use crate::{Answer, ClauseId, Origin, Query, Result};
 
 /// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
 pub type ExpandError = Diagnostic;
@@ -63,6 +63,8 @@ pub trait Host {
     fn is_chosen_by_user(&self) -> bool {
         false
     }
+    /// Is told that one of the [user's clauses](crate::Table::user_clauses) is about to run.
+    fn enter(&mut self, _clause: ClauseId) {}
     /// Builds an instruction, and gives the registers that hold its results.
     fn emit(
         &mut self,
@@ -157,6 +159,9 @@ impl<'a> Evaluator<'a> {
             let clause = &*expand.clause;
             let holds = |guard| self.condition(guard, arguments);
             if clause.parameters == given && clause.guard.map_or(Ok(true), holds)? {
+                if let Some(id) = self.table.user_clause(expand) {
+                    self.host()?.enter(id);
+                }
                 return Ok(Some((expand.name, clause)));
             }
         }

@@ -112,6 +112,7 @@ impl<'a> Declarations<'a> {
     fn gather(loader: &Loader, syntax: &Syntax, items: impl Iterator<Item = &'a Item>) -> Result<Self> {
         let mut declared = Declarations::default();
         let mut switched: Vec<&(Name, bool)> = Vec::new();
+        let mut features_by_processor = None;
         for item in items {
             match item {
                 Item::Feature(name, meaning, implied) => {
@@ -152,6 +153,8 @@ impl<'a> Declarations<'a> {
                     let chosen = loader.architecture.or(loader.implied_architecture);
                     if names.iter().any(|name| Some(name.symbol.as_str()) == chosen) {
                         declared.triple_features.extend(features);
+                    } else if processors.iter().any(|name| Some(name.symbol.as_str()) == loader.processor) {
+                        features_by_processor.get_or_insert(features);
                     }
                     switched.extend(features);
                 }
@@ -171,6 +174,11 @@ impl<'a> Declarations<'a> {
                 Item::If(..) => refuse_declarations(syntax, std::slice::from_ref(item))?,
                 _ => {}
             }
+        }
+        // If nothing else tells the architecture, it is the first that has the processor.
+        let chosen = loader.architecture.or(loader.implied_architecture);
+        if chosen.is_none_or(|name| declared.processors_of(name).is_err()) {
+            declared.triple_features.extend(features_by_processor.into_iter().flatten());
         }
         let implied =
             declared.features.keys().filter_map(|name| declared.implied.get(name)).copied().flatten();

@@ -33,6 +33,8 @@ fn assert_stricter(first: &str, second: &str) {
 fn a_candidate_may_settle_what_the_original_leaves_open() {
     assert_stricter("%r:_(s32) = nuw G_ADD %a, %b", "%r:_(s32) = G_ADD %a, %b");
     assert_stricter("%r:_(s64) = G_ANYEXT %a", "%r:_(s64) = G_SEXT %a");
+    let reload = "%r:_(s32) = G_LOAD %p :: (invariant load (s32)); G_STORE %a, %p :: (store (s32))";
+    assert_stricter(reload, &reload.replace("invariant ", ""));
     assert_stricter("%r:_(s32) = G_CTLZ_ZERO_UNDEF %a", "%r:_(s32) = G_CTLZ %a");
     assert_stricter("%r:_(s32) = G_FPTOSI %a", "%r:_(s32) = G_FPTOSI_SAT %a");
     assert_stricter(

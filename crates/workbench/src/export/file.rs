@@ -12,11 +12,18 @@ const PLUGIN: &str = include_str!("cpp/plugin.cpp");
 
 const COLUMNS: usize = 100;
 
-/// The headers that number the intrinsics of each prefix.
-const INTRINSIC_HEADERS: [(&str, &str); 3] = [("amdgcn", "AMDGPU"), ("r600", "R600"), ("riscv", "RISCV")];
+/// A target's intrinsics start with its architecture, less any width, and their header has that in capitals.
+/// These are the exceptions.
+const INTRINSIC_HEADERS: [(&str, &str); 2] = [("amdgcn", "AMDGPU"), ("r600", "R600")];
 
 /// `processors` are those that the code is right for, if not all.
-pub fn assemble(code: &Translation, table: &Table, form: ExportForm, processors: Option<&[&str]>) -> String {
+pub fn assemble(
+    code: &Translation,
+    table: &Table,
+    architecture: &str,
+    form: ExportForm,
+    processors: Option<&[&str]>,
+) -> String {
     let release = table.release().map_or(String::new(), |release| format!(" {release}"));
     let mut text =
         comment("//", &[&format!("Exported by gisel from {}, for LLVM{release}.", code.files.join(", "))]);
@@ -35,10 +42,7 @@ pub fn assemble(code: &Translation, table: &Table, form: ExportForm, processors:
             function("bool isExportedFor", &["const TargetSubtargetInfo &ST"], &format!("return {test};"));
         body += &format!("\n{}\n{PLUGIN}", check.lines().map(wrap).collect::<String>());
     }
-    let headers: String = (INTRINSIC_HEADERS.iter())
-        .filter(|(prefix, _)| body.contains(&format!("Intrinsic::{prefix}_")))
-        .map(|(_, target)| format!("#include \"llvm/IR/Intrinsics{target}.h\"\n"))
-        .collect();
+    let headers = intrinsic_headers(&body, architecture);
     let body = SUPPORT.trim_end().rsplit("\n\n").fold(body, |body, function| match name_of(function) {
         Some(name) if uses(&body, name) => format!("{function}\n\n{body}"),
         _ => body,
@@ -73,4 +77,15 @@ fn wrap(line: &str) -> String {
         rest = format!("{}{}", " ".repeat(margin + 4), &rest[end..]);
     }
     text + &rest + "\n"
+}
+
+/// The `#include` lines for the target's intrinsics that `body` names.
+fn intrinsic_headers(body: &str, architecture: &str) -> String {
+    let prefix = architecture.trim_end_matches(|it: char| it.is_ascii_digit());
+    let (usual, is_exception) =
+        (prefix.to_ascii_uppercase(), INTRINSIC_HEADERS.iter().any(|it| it.0 == architecture));
+    (INTRINSIC_HEADERS.into_iter().chain((!is_exception).then_some((prefix, &*usual))))
+        .filter(|(prefix, _)| body.contains(&format!("Intrinsic::{prefix}_")))
+        .map(|(_, target)| format!("#include \"llvm/IR/Intrinsics{target}.h\"\n"))
+        .collect()
 }

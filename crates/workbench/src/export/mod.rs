@@ -60,7 +60,13 @@ pub fn export(simulator: &Simulator, form: ExportForm) -> Result<String> {
     let named = subtarget.table().processors().iter().filter(|it| !it.names.is_empty());
     let (fitting, others): (Vec<_>, Vec<_>) = named.partition(|it| fits(it.names[0]));
     let names: Vec<&str> = fitting.iter().flat_map(|it| &it.names).copied().collect();
-    Ok(file::assemble(&code, subtarget.table(), form, (!others.is_empty()).then_some(&names[..])))
+    Ok(file::assemble(
+        &code,
+        subtarget.table(),
+        simulator.target().architecture(),
+        form,
+        (!others.is_empty()).then_some(&names[..]),
+    ))
 }
 
 /// The C++ of some overlays, without what every export has.

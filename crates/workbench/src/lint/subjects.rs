@@ -1,14 +1,11 @@
 //! What lint legalizes: queries with their variants, and calls of intrinsics.
 
-use gisel_mir::{Symbol, Type, op};
+use gisel_mir::{Symbol, op};
 use gisel_rules::{Action, Query};
 use gisel_simulator::Subtarget;
 use rustc_hash::FxHashSet;
 
 use crate::Probe;
-
-/// The most results and operands of an intrinsic that is probed.
-const MOST_OPERANDS: [usize; 2] = [2, 5];
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
@@ -52,21 +49,9 @@ impl Subject {
                 [plain].into_iter().chain(variants.into_iter().map(|variant| trial(false, variant))).collect()
             }
             Subject::Intrinsic(name) => {
-                let counts = (0..=MOST_OPERANDS[0])
-                    .flat_map(|results| (0..=MOST_OPERANDS[1]).map(move |sources| [results, sources]));
-                let types = [Type::S32, Type::S16, Type::S64, Type::vector(2, Type::S16)];
-                let trial = |(counts, ty)| {
-                    let (probe, query) =
-                        (Probe::of_intrinsic(subtarget, name, counts, ty)?, Query::new(op::G_INTRINSIC, &[]));
-                    Some(Trial {
-                        probe,
-                        query,
-                        title: format!("{name} on {ty}"),
-                        is_plain: false,
-                        is_guess: true,
-                    })
-                };
-                counts.flat_map(|counts| types.map(|ty| (counts, ty))).filter_map(trial).collect()
+                let query = Query::new(op::G_INTRINSIC, &[]);
+                let trial = |(title, probe)| Trial { probe, query, title, is_plain: false, is_guess: true };
+                Probe::guesses_at(subtarget, name).map(trial).collect()
             }
         }
     }

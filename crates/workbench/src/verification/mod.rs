@@ -20,7 +20,8 @@ mod model;
 
 pub use blame::Blame;
 use gisel_interp::{Semantics, without_calls};
-use gisel_mir::Function;
+use gisel_mir::op::{G_MEMCPY, G_MEMMOVE, G_MEMSET};
+use gisel_mir::{Function, Inst, MemFlags, MemOperand};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
     Case, Checker, Evidence, Mismatch, Options, Progress, Proof, Refutation, Site, Solver, TestOptions,
@@ -80,6 +81,9 @@ impl<'a> Verifier<'a> {
         if let Err(fault) = gisel_mir::verify(candidate, subtarget.dialect()) {
             return Verdict::invalid(format!("the code is ill-formed: {fault}"));
         }
+        if hands_volatile_block_to_library(original, candidate) {
+            return Verdict::Unchecked("a library routine need not keep an access volatile".to_owned());
+        }
         let model = Model::new(self.semantics, subtarget);
         match [original, candidate].map(|function| model.prepare(function)) {
             [Ok(original), Ok(candidate)] => {
@@ -114,6 +118,16 @@ impl<'a> Verifier<'a> {
             (verdict, _) => verdict,
         }
     }
+}
+
+/// Whether `original` copies or fills volatile memory, and `candidate` calls a routine for such a job.
+fn hands_volatile_block_to_library(original: &Function, candidate: &Function) -> bool {
+    fn blocks(function: &Function) -> impl Iterator<Item = &[MemOperand]> {
+        let is_block = |&inst: &Inst| matches!(function.opcode(inst), G_MEMCPY | G_MEMMOVE | G_MEMSET);
+        function.insts().filter(is_block).map(|inst| function.memory(inst))
+    }
+    blocks(original).flatten().any(|access| access.flags.contains(MemFlags::VOLATILE))
+        && blocks(&without_calls(candidate)).count() > blocks(candidate).count()
 }
 
 impl From<Verdict> for Report {

@@ -39,7 +39,7 @@ fn fmad_unshared(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let &[x, y, z] = rw.sources(inst) else {
         return Err(Unable::because("a multiply-add has three sources"));
     };
-    let (result, flags) = (rw.reg(inst, 0), rw.flags(inst));
+    let (result, flags) = (rw.reg(inst, 0), rw.inheritable_flags(inst));
     let multiply = rw.emit_fresh(op::G_FMUL, &[rw.ty(result).into()], &[x, y], flags);
     rw.emit_fresh(op::G_FADD, &[result.into()], &[rw.reg(multiply, 0).into(), z], flags);
     rw.erase(inst);
