@@ -73,6 +73,12 @@ pub fn print_conclusion(overlay: &str, effect: Option<Effect>, io: &mut Io) -> R
     let Some(Effect { counts: [old, new], broken, unsearched }) = effect else { return Ok(()) };
     if !overlay.is_empty() {
         writeln!(io.stdout, "\nwith these rules the files have {new} instructions of MIR in place of {old}")?;
+        if new > old {
+            writeln!(
+                io.stdout,
+                "that is more; `gisel diff --asm` tells whether the machine code is longer too"
+            )?;
+        }
     }
     if broken > 0 {
         writeln!(io.stdout, "they break the legalization of {}", counted(broken, "function"))?;

@@ -63,7 +63,11 @@ fn a_sweep_owns_up_to_a_clause_that_no_probe_runs() {
         )
     };
     let sweep = |guard| {
-        gisel("verify --sweep G_FNEG --strict --samples 9 --mcpu vi --rules sound --rules RULES", &rules(guard), "")
+        gisel(
+            "verify --sweep G_FNEG --strict --samples 9 --mcpu vi --rules sound --rules RULES",
+            &rules(guard),
+            "",
+        )
     };
     let Ran(status, _, warnings) = sweep("if knownLeadingZeros(%x) > 0");
     assert!(
