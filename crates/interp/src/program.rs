@@ -159,6 +159,8 @@ impl<'f> Program<'f> {
                 Operand::Global(name, offset) => Some(format!("@{name}{offset:+}")),
                 Operand::Verbatim(text) => Some(text.to_string()),
                 Operand::Predicate(predicate) => Some(predicate.to_string()),
+                // Its value is compared like a register's.
+                Operand::Imm(_) => Some("imm".to_owned()),
                 Operand::Stack(slot) => Some(format!("{slot:?}")),
                 _ => None,
             };

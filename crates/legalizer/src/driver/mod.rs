@@ -244,10 +244,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             let from = query.types.get(index).copied().unwrap_or(Type::NONE);
             actions::apply(rw, TypeChange { inst, opcode: query.opcode, action, index, from, to })
         }
-        Action::Libcall => match answer.with {
-            Some(name) => rw.expand(inst, name),
-            None => actions::libcall::apply(rw, inst),
-        },
+        Action::Libcall => actions::libcall::apply(rw, inst),
         Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches".into())),
         _ => Err(Unable::of(
             FailureKind::Unsupported,

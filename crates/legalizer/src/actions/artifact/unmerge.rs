@@ -33,9 +33,10 @@ pub(super) fn apply(
         }),
         (FewerElements, 1) => replacing(rw, inst, |rw| {
             Unable::require(
-                to.is_vector() && to.bits() > part.bits(),
-                "the new type is not a vector that is larger than the results",
+                to.is_vector() || whole.is_vector(),
+                "neither the source nor the new type is a vector",
             )?;
+            Unable::require(to.bits() > part.bits(), "the new type is no larger than the results")?;
             Unable::require(
                 whole.bits().is_multiple_of(to.bits()),
                 "the new type does not divide the source",

@@ -157,6 +157,7 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
         stack.lane = stack.whole.part(index.wrapping_mul(ty.element().bytes().into()), ty.element());
         stack.lane.base_align = stack.lane.align();
     }
+    stack.lane.ty = rw.ty(access.inserted.unwrap_or(access.result));
     if let Some(inserted) = access.inserted {
         stack.store_lane(rw, inserted, address);
         if !rw.is_switched_on(quirks::DESCRIBES_RELOADED_VECTOR) {
@@ -164,7 +165,6 @@ fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<
         }
         stack.load_whole(rw, access.result);
     } else {
-        stack.lane.ty = rw.ty(access.result);
         stack.load_lane(rw, access.result, address);
     }
     Ok(())
