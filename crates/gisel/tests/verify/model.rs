@@ -113,6 +113,57 @@ fn calls_ids_and_buffers_are_shared() {
 }
 
 #[test]
+fn the_packing_of_an_image_access_is_checked() {
+    let inputs = "%d:_(<8 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7; %w:_(s32) = COPY $vgpr0; \
+                  %x:_(s16), %y:_(s16) = G_UNMERGE_VALUES %w";
+    let (name, rest) =
+        ("intrinsic(@llvm.amdgcn.image.load.2d)", ":: (load (<2 x s16>), addrspace 8); $vgpr0 = COPY %r");
+    let before =
+        format!("{inputs}; %r:_(<2 x s16>) = G_INTRINSIC_W_SIDE_EFFECTS {name}, 3, %x, %y, %d, 0, 0 {rest}");
+    let after = format!(
+        "{inputs}; %a:_(<2 x s16>) = G_BUILD_VECTOR %x, %y; \
+         %r:_(<2 x s16>) = G_AMDGPU_INTRIN_IMAGE_LOAD_D16 {name}, 3, %a, $noreg, %d, 0, 0, 1 {rest}"
+    );
+    assert_eq!(verdict("gfx1030", &before, &after), "tested");
+    for (right, wrong) in
+        [("VECTOR %x, %y", "VECTOR %y, %x"), ("_D16", ""), (", 3,", ", 5,"), ("0, 0, 1", "0, 1, 1")]
+    {
+        assert_eq!(verdict("gfx1030", &before, &after.replace(right, wrong)), "refuted", "{wrong}");
+    }
+    // There, the second channel is in a word of its own.
+    assert_eq!(verdict("fiji", &before, &after), "refuted");
+}
+
+#[test]
+fn a_buffer_access_keeps_its_format_halves_and_status() {
+    let inputs = "%d:_(<4 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3; %x:_(s32) = COPY $vgpr0; \
+                  %h:_(<2 x s16>) = COPY $vgpr1; %zero:_(s32) = G_CONSTANT i32 0";
+    let call = "G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.raw";
+    let store = |how: &str| format!("{inputs}; {how} :: (store (<2 x s16>), addrspace 8)");
+    let before = store(&format!("{call}.tbuffer.store), %h, %d, %x, %x, 78, 0"));
+    let after = store("G_AMDGPU_TBUFFER_STORE_FORMAT_D16 %h, %d, %zero, %x, %x, 0, 78, 0, 0");
+    assert_eq!(["gfx900", "fiji"].map(|cpu| verdict(cpu, &before, &after)), ["tested", "refuted"]);
+    assert_eq!(verdict("gfx900", &before, &after.replace("78", "77")), "refuted");
+
+    let byte = format!(
+        "{inputs}; %b:_(s8) = G_TRUNC %x; {call}.tbuffer.store), %b, %d, %x, %x, 78, 0 :: (store (s8), addrspace 8)"
+    );
+    assert!(verify("--samples 20 --mcpu gfx900", "", &byte, None).1.starts_with("f: tested"));
+
+    let (memory, outputs) = (":: (load (s32), addrspace 8)", "$vgpr0 = COPY %r; $vgpr1 = COPY %s");
+    let before =
+        format!("{inputs}; %r:_(s32), %s:_(s32) = {call}.buffer.load), %d, %x, %x, 0 {memory}; {outputs}");
+    let after = |parts: &str| {
+        format!(
+            "{inputs}; %both:_(<2 x s32>) = G_AMDGPU_BUFFER_LOAD_TFE %d, %zero, %x, %x, 0, 0, 0 {memory}; \
+             {parts} = G_UNMERGE_VALUES %both; {outputs}"
+        )
+    };
+    let orders = ["%r:_(s32), %s:_(s32)", "%s:_(s32), %r:_(s32)"];
+    assert_eq!(orders.map(|parts| verdict("gfx900", &before, &after(parts))), ["tested", "refuted"]);
+}
+
+#[test]
 fn a_rule_file_gives_an_opcode_its_meaning() {
     let rules = |shift: &str| {
         format!(

@@ -29,6 +29,10 @@ pub(super) struct Hardware {
     /// Whether work-group ids and flat addresses of private memory are computed, which is not modelled.
     pub has_clusters: bool,
     pub has_aperture_registers: bool,
+    /// Whether each 16-bit channel of a buffer or an image takes a whole register.
+    pub has_unpacked_d16: bool,
+    /// Whether a buffer's descriptor has a long count, which is not modelled.
+    pub has_45_bit_records: bool,
     pub is_hsa: bool,
     pub has_os: bool,
     has_dpp: bool,
@@ -45,6 +49,8 @@ impl Hardware {
         has_architected_sgprs: false,
         has_clusters: false,
         has_aperture_registers: false,
+        has_unpacked_d16: false,
+        has_45_bit_records: false,
         is_hsa: false,
         has_os: false,
         has_dpp: true,
@@ -70,6 +76,8 @@ impl Hardware {
             has_architected_sgprs: has("architected-sgprs"),
             has_clusters: has("clusters") || has("globally-addressable-scratch"),
             has_aperture_registers: has("aperture-regs"),
+            has_unpacked_d16: has("unpacked-d16-vmem"),
+            has_45_bit_records: has("45-bit-num-records-buffer-resource"),
             is_hsa: has("os-amdhsa"),
             has_os: ["os-amdhsa", "os-amdpal", "os-mesa3d"].into_iter().any(has),
             has_dpp: has("dpp"),

@@ -4,10 +4,12 @@
 
 mod addresses;
 mod buffers;
+mod channels;
 mod control;
 mod division;
 mod float;
 mod hardware;
+mod images;
 mod integer;
 mod lanes;
 mod preloaded;
@@ -57,11 +59,12 @@ impl Semantics for Hardware {
             control::operation,
             preloaded::operation,
             addresses::operation,
+            buffers::operation,
+            images::operation,
         ];
         (families.iter().find_map(|family| family(*self, name)))
             .or_else(|| integer::operation(name))
             .or_else(|| lanes::operation(name))
-            .or_else(|| buffers::operation(name))
     }
 
     fn address_space(&self, space: u32) -> Option<AddressSpace> {
