@@ -37,7 +37,8 @@ struct Comparison<'c> {
     checker: &'c Checker<'c>,
     units: Vec<Unit>,
     tape: Tape,
-    floats: usize,
+    /// The first result of each such float, grouped by the original's value, which is costly to ask about.
+    floats: Vec<Vec<usize>>,
 }
 
 /// What some rows showed, if none showed a fault.
@@ -215,7 +216,14 @@ impl<'c> Comparison<'c> {
             units.chain((0..GARBAGE_WORDS).map(|index| variables.garbage(index, 64))).collect();
         let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.concat()).collect();
         let tape = Tape::new(&formula, &inputs, &results)?;
-        Some(Comparison { checker, units: sampler.units.clone(), tape, floats: floats.len() })
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for index in (2..results.len()).step_by(3) {
+            match groups.iter_mut().find(|group| results[group[0]] == results[index]) {
+                Some(group) => group.push(index),
+                None => groups.push(vec![index]),
+            }
+        }
+        Some(Comparison { checker, units: sampler.units.clone(), tape, floats: groups })
     }
 
     fn count_through(
@@ -244,21 +252,8 @@ impl<'c> Comparison<'c> {
             .run()
             .ok_or_else(|| Setback::Unknown("an instruction does not take its operands".to_owned()))?;
         tally.promising += columns.result(1).iter().sum::<u64>();
-        let mut suspects: Vec<usize> = rows_where([columns.result(0); 3], |[wrong, ..]| wrong).collect();
-        for index in (2..).step_by(3).take(self.floats) {
-            let triple @ [_, actual, poison] =
-                [index, index + 1, index + 2].map(|index| columns.result(index));
-            for row in rows_where(triple, |[nominal, actual, poison]| nominal ^ actual | poison) {
-                tally.work += INSTRUCTION_COST;
-                match (columns.freedom(index, row), poison[row]) {
-                    (Some(Freedom::Poison), _) | (Some(Freedom::Unspecified), 0) => {}
-                    (Some(Freedom::Within(leeway)), 0) if leeway.allows(actual[row]) => {
-                        tally.worst_ulps = worst(tally.worst_ulps, leeway.telling_error(actual[row]));
-                    }
-                    _ => suspects.push(row),
-                }
-            }
-        }
+        let mut suspects: Vec<usize> = nonzero_rows(columns.result(0)).collect();
+        self.floats.iter().for_each(|group| judge_floats(columns, group, tally, &mut suspects));
         suspects.into_iter().try_for_each(|row| {
             let mut case = Case::default();
             for (index, unit) in self.units.iter().enumerate() {
@@ -272,11 +267,36 @@ impl<'c> Comparison<'c> {
     }
 }
 
-/// The rows in which `f` is not zero. Mostly there are none, which one quick pass tells.
-fn rows_where([a, b, c]: [&[u64]; 3], f: impl Fn([u64; 3]) -> u64 + Copy) -> impl Iterator<Item = usize> {
-    let values = a.iter().zip(b).zip(c).map(move |((&a, &b), &c)| f([a, b, c]));
-    let count = if values.clone().fold(0, |any, value| any | value) == 0 { 0 } else { a.len() };
-    values.take(count).enumerate().filter(|&(_, value)| value != 0).map(|(row, _)| row)
+/// Adds the rows in which one of the candidate's floats is outside the freedom of the original's.
+fn judge_floats(columns: &Columns, group: &[usize], tally: &mut Tally, suspects: &mut Vec<usize>) {
+    let nominal = columns.result(group[0]);
+    let mut differences = [0; Columns::ROWS];
+    for &index in group {
+        let rows = nominal.iter().zip(columns.result(index + 1)).zip(columns.result(index + 2));
+        for (difference, ((nominal, actual), poison)) in differences.iter_mut().zip(rows) {
+            *difference |= nominal ^ actual | poison;
+        }
+    }
+    for row in nonzero_rows(&differences) {
+        tally.work += INSTRUCTION_COST;
+        let freedom = columns.freedom(group[0], row);
+        for &index in group {
+            match (&freedom, columns.result(index + 1)[row], columns.result(index + 2)[row]) {
+                (_, actual, 0) if actual == nominal[row] => {}
+                (Some(Freedom::Poison), ..) | (Some(Freedom::Unspecified), _, 0) => {}
+                (Some(Freedom::Within(leeway)), actual, 0) if leeway.allows(actual) => {
+                    tally.worst_ulps = worst(tally.worst_ulps, leeway.telling_error(actual));
+                }
+                _ => suspects.push(row),
+            }
+        }
+    }
+}
+
+/// Mostly there are none, which one quick pass tells.
+fn nonzero_rows(column: &[u64]) -> impl Iterator<Item = usize> {
+    let count = if column.iter().fold(0, |any, value| any | value) == 0 { 0 } else { column.len() };
+    (0..count).filter(|&row| column[row] != 0)
 }
 
 fn worst(a: Option<f64>, b: Option<f64>) -> Option<f64> {

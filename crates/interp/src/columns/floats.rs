@@ -132,6 +132,27 @@ impl Kernel {
         }))
     }
 
+    /// The float nearest to `f` of two floats, and of whether either is a signalling NaN.
+    pub fn choosing(f: impl Fn([f64; 2], bool) -> f64 + Send + Sync + 'static) -> Kernel {
+        Kernel(Arc::new(move |context, arguments, results| {
+            let ((from, columns), to) = (inputs(context, arguments)?, output(context)?);
+            specialized!(from, to => zip(columns, results, |[a, b]| {
+                let signals = from.format.is_signalling(a) | from.format.is_signalling(b);
+                to.write(f([from.read(a), from.read(b)], signals))
+            }));
+            Some(())
+        }))
+    }
+
+    /// The integer that `f` makes of a float and the result's width.
+    pub fn converting(f: impl Fn(f64, u32) -> Bits + Send + Sync + 'static) -> Kernel {
+        Kernel(Arc::new(move |context, arguments, results| {
+            let ((from, columns), width) = (inputs(context, arguments)?, context.widths[0]);
+            zip(columns, results, |[x]| f(from.read(x), width).to_u64().unwrap_or_default());
+            Some(())
+        }))
+    }
+
     /// Whether the instruction's predicate holds of two floats.
     pub fn comparing() -> Kernel {
         Kernel(Arc::new(|context, arguments, results| {

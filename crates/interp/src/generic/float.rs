@@ -163,17 +163,18 @@ enum Nan {
 }
 
 fn extremum(nan: Nan, is_minimum: bool) -> Operation {
+    let choose = move |[a, b]: [f64; 2], signals: bool| match (a.is_nan(), b.is_nan()) {
+        (false, false) if a.total_cmp(&b).is_lt() == is_minimum => a,
+        (false, false) => b,
+        _ if nan == Nan::Wins || nan == Nan::SignallingWins && signals => f64::NAN,
+        (true, _) => b,
+        (_, true) => a,
+    };
     Operation::float(move |e| {
         let [a, b] = e.floats();
         let signals =
             [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
-        let result = e.round(match (a.is_nan(), b.is_nan()) {
-            (false, false) if a.total_cmp(&b).is_lt() == is_minimum => a,
-            (false, false) => b,
-            _ if nan == Nan::Wins || nan == Nan::SignallingWins && signals => f64::NAN,
-            (true, _) => b,
-            (_, true) => a,
-        });
+        let result = e.round(choose([a, b], signals));
         if nan == Nan::Loose {
             e.allow(|leeway| {
                 leeway.any_zero |= a == b && a.to_bits() != b.to_bits();
@@ -182,6 +183,7 @@ fn extremum(nan: Nan, is_minimum: bool) -> Operation {
         }
         result
     })
+    .with_kernel(Kernel::choosing(choose))
 }
 
 /// `classes` has a bit for a signalling NaN, a quiet one, and each class of number from -inf to +inf.
@@ -197,12 +199,17 @@ fn is_of_class(format: FloatFormat, bits: u64, classes: u64) -> bool {
 }
 
 fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
+    let convert = move |x: f64, width: u32| match saturated(round(x), signed, width) {
+        (value, true) => (value, true),
+        (value, false) => (value.xor(&value.like(OUT_OF_RANGE_NOISE)), false),
+    };
     Operation::float(move |e| {
         let [x] = e.floats();
-        let (value, fits) = saturated(round(x), signed, e.width());
+        let (value, fits) = convert(x, e.width());
         e.out_of_range_if(!fits);
-        if fits { value } else { value.xor(&value.like(OUT_OF_RANGE_NOISE)) }
+        value
     })
+    .with_kernel(Kernel::converting(move |x, width| convert(x, width).0))
 }
 
 /// The integer nearest to the whole number `x`, and whether it equals `x`.

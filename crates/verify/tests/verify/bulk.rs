@@ -34,6 +34,8 @@ fn a_tape_computes_what_single_runs_do() {
         "G_FMA %x, %y, %x",
         "G_FSQRT %x",
         "G_FMINNUM %x, %y",
+        "G_FMAXNUM_IEEE %x, %y",
+        "G_FMINIMUM %x, %y",
         "G_FFLOOR %x",
         "G_FEXP2 %x",
         "G_FCANONICALIZE %x",
