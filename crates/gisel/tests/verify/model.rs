@@ -135,6 +135,20 @@ fn the_packing_of_an_image_access_is_checked() {
 }
 
 #[test]
+fn an_image_atomic_of_halves_is_no_d16_instruction() {
+    let atomic = |opcode: &str, widths: &str| {
+        format!(
+            "%d:_(<8 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7; %x:_(s32) = COPY $vgpr0; \
+             %h:_(<2 x s16>) = COPY $vgpr1; %r:_(<2 x s16>) = {opcode} intrinsic(@llvm.amdgcn.image.atomic.pk.add.f16.1d), \
+             %h, %x, %d, 0, 0{widths} :: (volatile load store (<2 x s16>), addrspace 8); $vgpr0 = COPY %r"
+        )
+    };
+    let before = atomic("G_INTRINSIC_W_SIDE_EFFECTS", "");
+    let opcodes = ["G_AMDGPU_INTRIN_IMAGE_LOAD", "G_AMDGPU_INTRIN_IMAGE_LOAD_D16"];
+    assert_eq!(opcodes.map(|it| verdict("gfx1200", &before, &atomic(it, ", 0"))), ["tested", "refuted"]);
+}
+
+#[test]
 fn a_buffer_access_keeps_its_format_halves_and_status() {
     let inputs = "%d:_(<4 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3; %x:_(s32) = COPY $vgpr0; \
                   %h:_(<2 x s16>) = COPY $vgpr1; %zero:_(s32) = G_CONSTANT i32 0";

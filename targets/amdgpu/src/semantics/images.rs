@@ -84,7 +84,10 @@ impl Form {
             Action::Atomic(values) => ("LOAD", values),
         };
         let (mut operands, widths) = self.address(step, first, machine_opcode.is_some())?;
-        let opcode = machine_opcode.map_or(opcode, |name| name.trim_end_matches("_D16"));
+        // The width of the channels stands for `_D16`. An access that has none must not have that suffix.
+        let has_channels = matches!(self.action, Action::Load | Action::Store);
+        let opcode = machine_opcode
+            .map_or(opcode, |name| name.strip_suffix("_D16").filter(|_| has_channels).unwrap_or(name));
         let name = format!("{} ({opcode}, {widths})", self.name);
         if let Action::Atomic(values) = self.action {
             let data = joined(step, 0..values)?;
