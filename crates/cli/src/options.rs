@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use gisel_legalizer::Options;
+use gisel_legalizer::LegalizerOptions;
 use gisel_mir::Diagnostic;
 use gisel_simulator::{Simulator, threads};
 
@@ -179,8 +179,8 @@ impl SubtargetArgs {
     }
 
     /// The legalizer's switches.
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
+    pub fn options(&self) -> LegalizerOptions {
+        let mut options = LegalizerOptions::default();
         options.optimize = self.level > 0;
         options.cse = self.enable_cse_in_legalizer.unwrap_or(options.cse);
         options.insert_is_artifact = self.allow_ginsert_as_artifact.unwrap_or(options.insert_is_artifact);

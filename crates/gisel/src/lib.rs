@@ -16,7 +16,7 @@
 #[cfg(feature = "cli")]
 pub use gisel_cli as cli;
 pub use gisel_interp as interp;
-pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, Observer, Options, Rewriter};
+pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, LegalizerOptions, Observer, Rewriter};
 pub use gisel_mir::{self as mir, Builder, Diagnostic, Function, Module, Type, op};
 pub use gisel_rules::{self as rules, Action, Condition, Mutation, Query, Rules};
 pub use gisel_simulator::{Error, Job, Simulator, Subtarget, Target, Unlegalized};

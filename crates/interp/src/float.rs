@@ -28,7 +28,7 @@ pub struct Flushing {
 /// Which of its allowed answers the hardware gives where it only estimates a function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Estimates {
+pub enum Approximation {
     /// The best.
     #[default]
     Nearest,
@@ -40,15 +40,17 @@ pub enum Estimates {
     Mixed(u64),
 }
 
-impl Estimates {
+impl Approximation {
     /// Where the answer for `argument` lies among the allowed ones, from -1 to 1.
     #[inline]
-    pub(crate) fn lean(self, argument: u64) -> f64 {
+    pub(crate) fn bias(self, argument: u64) -> f64 {
         match self {
-            Estimates::Nearest => 0.0,
-            Estimates::Low => -1.0,
-            Estimates::High => 1.0,
-            Estimates::Mixed(seed) => scramble(argument ^ scramble(!seed)) as i64 as f64 / i64::MAX as f64,
+            Approximation::Nearest => 0.0,
+            Approximation::Low => -1.0,
+            Approximation::High => 1.0,
+            Approximation::Mixed(seed) => {
+                scramble(argument ^ scramble(!seed)) as i64 as f64 / i64::MAX as f64
+            }
         }
     }
 }

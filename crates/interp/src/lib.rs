@@ -17,15 +17,12 @@ mod semantics;
 mod value;
 
 pub use columns::{Columns, Tape};
-pub use float::{Encoding, Estimates, FloatMode, Flushing};
+pub use float::{Approximation, Encoding, FloatMode, Flushing};
 pub use machine::{
-    Access, Choices, Effect, EffectKind, Element, Environment, Execution, FAST_MATH, Inputs, Memory, Outcome,
-    Output, Place, Settings, Stop, Tap, WAVE_LANES, Wave,
+    Access, Effect, EffectKind, Element, Environment, Execution, FAST_MATH, Inputs, Memory, Nondeterminism,
+    Outcome, Output, Place, Settings, Stop, Tap, WAVE_LANES, Wave,
 };
 pub use program::Program;
 pub use routines::without_calls;
 pub use semantics::{AddressSpace, Generic, HiddenInput, Operation, Semantics, Spread, Unit};
-pub use value::{Bits, Formula, Freedom, Leeway, Value};
-
-/// Another name for [`Execution`].
-pub type Step<'m, 'a> = Execution<'m, 'a>;
+pub use value::{Allowed, Bits, Formula, Tolerance, Value};

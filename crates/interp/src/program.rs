@@ -139,9 +139,12 @@ impl<'f> Program<'f> {
         self.code.iter().filter(|it| it.is_opaque).map(|it| (it.inst, self.signature(it)))
     }
 
-    /// How many instructions depend on the [`Estimates`](crate::Estimates).
-    pub fn num_estimates(&self) -> usize {
-        self.code.iter().filter(|it| it.operation.as_ref().is_ok_and(|operation| operation.varies)).count()
+    /// How many instructions depend on the [`Approximation`](crate::Approximation).
+    pub fn num_approximations(&self) -> usize {
+        self.code
+            .iter()
+            .filter(|it| it.operation.as_ref().is_ok_and(|operation| operation.is_hardware_dependent))
+            .count()
     }
 
     pub(crate) fn name(&self, instruction: &Instruction) -> &'static str {

@@ -171,8 +171,8 @@ pub struct Operation {
     pub(crate) whole_wave: WholeWave,
     /// The nominal results of a float operation, for a column of arguments at a time.
     pub(crate) kernel: Option<Kernel>,
-    /// Whether the results depend on the [`Estimates`](crate::Estimates).
-    pub(crate) varies: bool,
+    /// Whether the results depend on the [`Approximation`](crate::Approximation).
+    pub(crate) is_hardware_dependent: bool,
 }
 
 pub(crate) type ElementFn = dyn Fn(&mut Element) -> Bits + Send + Sync;
@@ -233,19 +233,19 @@ impl Operation {
     }
 
     /// What hardware gives for a function of one float that it only estimates. `f` gets the float, its
-    /// format, and the [lean](Element::lean).
-    pub fn estimate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
+    /// format, and the [bias](Element::bias).
+    pub fn approximate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
         let operation = Operation::float(move |e| {
             let ([x], format) = (e.floats(), e.format());
-            e.round(f(x, format, e.lean()))
+            e.round(f(x, format, e.bias()))
         });
-        operation.with_kernel(Kernel::estimating(f)).varying()
+        operation.with_kernel(Kernel::approximating(f)).hardware_dependent()
     }
 
-    /// Says that this operation asks for the [lean](Element::lean).
+    /// Says that this operation asks for the [bias](Element::bias).
     #[must_use]
-    pub fn varying(self) -> Operation {
-        Operation { varies: true, ..self }
+    pub fn hardware_dependent(self) -> Operation {
+        Operation { is_hardware_dependent: true, ..self }
     }
 
     pub(crate) fn with_kernel(self, kernel: Kernel) -> Operation {
@@ -288,6 +288,6 @@ impl Operation {
     }
 
     fn of(body: Body) -> Operation {
-        Operation { body, whole_wave: WholeWave::Unmarked, kernel: None, varies: false }
+        Operation { body, whole_wave: WholeWave::Unmarked, kernel: None, is_hardware_dependent: false }
     }
 }

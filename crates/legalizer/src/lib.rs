@@ -39,7 +39,7 @@ pub use analysis::{Analysis, KnownBits, TargetAnalysis};
 pub use choices::condition_extension;
 pub use driver::{Failure, Legalizer};
 pub use gisel_rules::{Parameter, ParameterKind};
-pub use options::{LegalizerOptions, Options};
+pub use options::LegalizerOptions;
 pub use outcome::{FailureKind, Outcome, Unable};
 pub use rewriter::{Hooks, Regs, Rewriter, Split};
 pub use trace::{BeyondLlc, Combine, Event, Observer, Task, TaskResult};

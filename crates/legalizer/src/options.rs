@@ -16,9 +16,6 @@ pub struct LegalizerOptions {
     pub settings: IndexMap<String, String>,
 }
 
-/// Another name for [`LegalizerOptions`].
-pub type Options = LegalizerOptions;
-
 impl Default for LegalizerOptions {
     fn default() -> LegalizerOptions {
         LegalizerOptions { optimize: true, cse: true, insert_is_artifact: true, settings: IndexMap::new() }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gisel_legalizer::Options;
+use gisel_legalizer::LegalizerOptions;
 use gisel_mir::{Diagnostic, Document, Module};
 
 use crate::input::read_file;
@@ -31,7 +31,7 @@ pub struct Simulator {
     follows_attributes: bool,
     follows_triple: bool,
     overlays: Vec<Overlay>,
-    options: Options,
+    options: LegalizerOptions,
     pub(crate) jobs: Option<NonZeroUsize>,
     loaded: Arc<Mutex<Loaded>>,
 }
@@ -70,7 +70,7 @@ impl Simulator {
             follows_attributes: true,
             follows_triple: false,
             overlays: Vec::new(),
-            options: Options::default(),
+            options: LegalizerOptions::default(),
             jobs: None,
             loaded: Arc::default(),
         }
@@ -200,7 +200,7 @@ impl Simulator {
     }
 
     /// Sets the legalizer's switches.
-    pub fn options(self, options: Options) -> Simulator {
+    pub fn options(self, options: LegalizerOptions) -> Simulator {
         self.changed(|this| this.options = options)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gisel_legalizer::{Failure, Hooks, Legalizer, Observer, Options};
+use gisel_legalizer::{Failure, Hooks, Legalizer, LegalizerOptions, Observer};
 use gisel_mir::{Dialect, Function};
 use gisel_rules::Table;
 
@@ -12,7 +12,7 @@ use crate::Convention;
 pub struct Subtarget {
     pub(crate) table: Table,
     pub(crate) hooks: Arc<Hooks>,
-    pub(crate) options: Options,
+    pub(crate) options: LegalizerOptions,
     pub(crate) convention: Convention,
 }
 
@@ -33,7 +33,7 @@ impl Subtarget {
     }
 
     /// The legalizer's switches.
-    pub fn options(&self) -> &Options {
+    pub fn options(&self) -> &LegalizerOptions {
         &self.options
     }
 

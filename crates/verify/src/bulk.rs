@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
-use gisel_interp::{Bits, Columns, Environment, Estimates, Formula, Freedom, Memory, Tape, Unit};
+use gisel_interp::{Allowed, Approximation, Bits, Columns, Environment, Formula, Memory, Tape, Unit};
 use gisel_mir::ApInt;
 use rayon::prelude::*;
 
@@ -24,7 +24,7 @@ const MOST_DRAWN_INPUTS: u64 = 1 << 20;
 /// So many inputs are one task for a thread.
 const BLOCK: u64 = 1 << 18;
 /// Undefined values take their bits from so many words in turn.
-const GARBAGE_WORDS: usize = 3;
+const UNDEF_WORDS: usize = 3;
 /// What a run of one instruction costs, and what judging one float does, in steps of a tape.
 const INSTRUCTION_COST: u64 = 100;
 
@@ -162,14 +162,14 @@ impl Checker<'_> {
 
     /// Runs one case under each answer of the hardware.
     fn judge_alone(&self, mut case: Case, tally: &mut Tally) -> Result<(), Setback> {
-        for &estimates in self.estimates() {
-            case.inputs.estimates = estimates;
+        for &approximation in self.approximations() {
+            case.inputs.approximation = approximation;
             let trial = self.trial(&case.inputs, case.mask);
             tally.work += trial.work * INSTRUCTION_COST;
             match trial.finding {
                 Finding::Differs(mismatch) => return Err(Setback::Fault(Box::new((case, mismatch)))),
                 Finding::Unknown(stop) => return Err(Setback::Unknown(stop.to_string())),
-                Finding::Agrees { lost_accuracy: true, .. } => tally.inconclusive += 1,
+                Finding::Agrees { uses_approximation: true, .. } => tally.inconclusive += 1,
                 Finding::Agrees { worst_ulps, .. } => tally.worst_ulps = worst(tally.worst_ulps, worst_ulps),
                 Finding::Vacuous(_) => {}
             }
@@ -184,16 +184,16 @@ impl<'c> Comparison<'c> {
         sampler.read.as_ref()?;
         let formula = Formula::for_columns();
         let mut variables =
-            Variables { formula: &formula, units: &sampler.units, estimates: Estimates::Nearest };
+            Variables { formula: &formula, units: &sampler.units, approximation: Approximation::Nearest };
         let (mut wrong, mut promises, mut floats) = (Bits::from(false), Bits::from(false), Vec::new());
-        for &estimates in checker.distinct_estimates() {
-            variables.estimates = estimates;
+        for &approximation in checker.distinct_approximations() {
+            variables.approximation = approximation;
             let original = checker.run_original(&variables, None);
             let candidate = checker.run_candidate(&variables, None, &original);
             let pair =
                 Pair { original: &original, candidate: &candidate, environment: &variables, is_wave: false };
             let is_local = pair.stores().all(|(_, address, _)| Memory::is_stack(address).to_u64() == Some(1));
-            (is_local && original.stop.is_none() && !original.lost_accuracy).then_some(())?;
+            (is_local && original.stop.is_none() && !original.uses_approximation).then_some(())?;
             let mut violation = candidate.undefined.clone();
             let compared = pair.state_and_effects(&mut |_, _, expected, actual| {
                 // What a float may be cannot be put into a term, so these are taken out of the comparison.
@@ -213,7 +213,7 @@ impl<'c> Comparison<'c> {
         }
         let units = sampler.units.iter().map(|&unit| variables.register(unit, 0));
         let inputs: Vec<Bits> =
-            units.chain((0..GARBAGE_WORDS).map(|index| variables.garbage(index, 64))).collect();
+            units.chain((0..UNDEF_WORDS).map(|index| variables.undef_bits(index, 64))).collect();
         let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.concat()).collect();
         let tape = Tape::new(&formula, &inputs, &results)?;
         let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -246,8 +246,8 @@ impl<'c> Comparison<'c> {
 
     /// Runs the rows that the units' columns hold.
     fn judge(&self, columns: &mut Columns, rng: &mut Rng, tally: &mut Tally) -> Result<(), Setback> {
-        let garbage: [u64; GARBAGE_WORDS] = std::array::from_fn(|_| rng.u64(..));
-        (self.units.len()..).zip(garbage).for_each(|(index, word)| columns.variable(index).fill(word));
+        let undef_bits: [u64; UNDEF_WORDS] = std::array::from_fn(|_| rng.u64(..));
+        (self.units.len()..).zip(undef_bits).for_each(|(index, word)| columns.variable(index).fill(word));
         columns
             .run()
             .ok_or_else(|| Setback::Unknown("an instruction does not take its operands".to_owned()))?;
@@ -261,13 +261,13 @@ impl<'c> Comparison<'c> {
                     .registers
                     .insert(unit.name, vec![ApInt::new(unit.width, columns.variable(index)[row].into())]);
             }
-            case.inputs.garbage = garbage.map(|word| ApInt::new(64, word.into())).to_vec();
+            case.inputs.undef_bits = undef_bits.map(|word| ApInt::new(64, word.into())).to_vec();
             self.checker.judge_alone(case, tally)
         })
     }
 }
 
-/// Adds the rows in which one of the candidate's floats is outside the freedom of the original's.
+/// Adds the rows in which one of the candidate's floats is outside the allowed of the original's.
 fn judge_floats(columns: &Columns, group: &[usize], tally: &mut Tally, suspects: &mut Vec<usize>) {
     let nominal = columns.result(group[0]);
     let mut differences = [0; Columns::ROWS];
@@ -279,13 +279,13 @@ fn judge_floats(columns: &Columns, group: &[usize], tally: &mut Tally, suspects:
     }
     for row in nonzero_rows(&differences) {
         tally.work += INSTRUCTION_COST;
-        let freedom = columns.freedom(group[0], row);
+        let allowed = columns.allowed(group[0], row);
         for &index in group {
-            match (&freedom, columns.result(index + 1)[row], columns.result(index + 2)[row]) {
+            match (&allowed, columns.result(index + 1)[row], columns.result(index + 2)[row]) {
                 (_, actual, 0) if actual == nominal[row] => {}
-                (Some(Freedom::Poison), ..) | (Some(Freedom::Unspecified), _, 0) => {}
-                (Some(Freedom::Within(leeway)), actual, 0) if leeway.allows(actual) => {
-                    tally.worst_ulps = worst(tally.worst_ulps, leeway.telling_error(actual));
+                (Some(Allowed::Poison), ..) | (Some(Allowed::Unspecified), _, 0) => {}
+                (Some(Allowed::Within(tolerance)), actual, 0) if tolerance.allows(actual) => {
+                    tally.worst_ulps = worst(tally.worst_ulps, tolerance.measured_error(actual));
                 }
                 _ => suspects.push(row),
             }
@@ -307,7 +307,7 @@ fn worst(a: Option<f64>, b: Option<f64>) -> Option<f64> {
 struct Variables<'v> {
     formula: &'v Formula,
     units: &'v [Unit],
-    estimates: Estimates,
+    approximation: Approximation,
 }
 
 impl Environment for Variables<'_> {
@@ -323,8 +323,8 @@ impl Environment for Variables<'_> {
         self.formula.unknown("memory", &[], 8)
     }
 
-    fn garbage(&self, index: usize, width: u32) -> Bits {
-        let word = self.formula.unknown(&format!("garbage {}", index % GARBAGE_WORDS), &[], 64);
+    fn undef_bits(&self, index: usize, width: u32) -> Bits {
+        let word = self.formula.unknown(&format!("undef {}", index % UNDEF_WORDS), &[], 64);
         (1..width.div_ceil(64)).fold(word.clone(), |all, _| all.concat(&word)).zext(width)
     }
 
@@ -332,7 +332,7 @@ impl Environment for Variables<'_> {
         self.formula.unknown("opaque", &[], width)
     }
 
-    fn estimates(&self) -> Estimates {
-        self.estimates
+    fn approximation(&self) -> Approximation {
+        self.approximation
     }
 }

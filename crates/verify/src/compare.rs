@@ -3,7 +3,7 @@
 use std::fmt;
 
 use gisel_interp::{
-    Bits, Encoding, Environment, Flushing, Leeway, Memory, Outcome, Output, Place, Stop, Value,
+    Bits, Encoding, Environment, Flushing, Memory, Outcome, Output, Place, Stop, Tolerance, Value,
 };
 use gisel_mir::Type;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -230,10 +230,10 @@ impl Pair<'_> {
 pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
     // An undefined bit is some bit, which poison is not.
     let spoils = if expected.is_poison() { false.into() } else { actual.unknown().any() };
-    expected.leeways().iter().fold(wrong_bits(expected, actual).any().or(&spoils), |wrong, leeway| {
-        let (nominal, float) = (float_in(expected, leeway), float_in(actual, leeway));
+    expected.tolerances().iter().fold(wrong_bits(expected, actual).any().or(&spoils), |wrong, tolerance| {
+        let (nominal, float) = (float_in(expected, tolerance), float_in(actual, tolerance));
         let is_outside = match float.bits().to_u64() {
-            Some(bits) => (!leeway.allows(bits)).into(),
+            Some(bits) => (!tolerance.allows(bits)).into(),
             None => float.bits().differs(nominal.bits()),
         };
         wrong.or(&is_outside).or(&float.unknown().any())
@@ -243,17 +243,17 @@ pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
 /// The error of each approximate float in `actual`, in units in the last place.
 pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f64> {
     expected
-        .leeways()
+        .tolerances()
         .iter()
-        .filter_map(|leeway| leeway.telling_error(float_in(actual, leeway).bits().to_u64()?))
+        .filter_map(|tolerance| tolerance.measured_error(float_in(actual, tolerance).bits().to_u64()?))
 }
 
 pub(crate) fn wrong_bits(expected: &Value, actual: &Value) -> Bits {
     expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not())
 }
 
-fn float_in(value: &Value, leeway: &Leeway) -> Value {
-    value.extract(leeway.offset, leeway.format.bits())
+fn float_in(value: &Value, tolerance: &Tolerance) -> Value {
+    value.extract(tolerance.offset, tolerance.format.bits())
 }
 
 impl fmt::Display for Site {
@@ -287,15 +287,15 @@ impl fmt::Display for Mismatch {
             if matches!(site, Site::Memory(..)) { value.display_bytes() } else { value.display(ty) }
         };
         write!(f, "{site} is wrong\n  expected {}\n  actual   {}", show(expected), show(actual))?;
-        let wrong_float = expected.leeways().iter().find_map(|leeway| {
-            let float = float_in(actual, leeway);
+        let wrong_float = expected.tolerances().iter().find_map(|tolerance| {
+            let float = float_in(actual, tolerance);
             float
                 .bits()
                 .to_u64()
-                .filter(|&bits| float.is_known() && !leeway.allows(bits))
-                .map(|bits| (leeway, bits))
+                .filter(|&bits| float.is_known() && !tolerance.allows(bits))
+                .map(|bits| (tolerance, bits))
         });
-        let Some((leeway, bits)) = wrong_float else {
+        let Some((tolerance, bits)) = wrong_float else {
             // A digit that is fixed only in part shows nothing.
             let first = wrong_bits(expected, actual).trailing_zeros().to_u64().unwrap_or(0) as u32;
             let is_hidden = first < expected.width() && !expected.is_known();
@@ -306,12 +306,14 @@ impl fmt::Display for Mismatch {
                 Ok(())
             };
         };
-        let (value, error) = (leeway.format.decode(bits), leeway.error(bits));
-        write!(f, "\n  as {}: {value:.9e} for {:.9e}", leeway.format.name(), leeway.exact)?;
+        let (value, error) = (tolerance.format.decode(bits), tolerance.error(bits));
+        write!(f, "\n  as {}: {value:.9e} for {:.9e}", tolerance.format.name(), tolerance.exact)?;
         match () {
-            _ if !error.is_finite() || !leeway.is_approximate() => Ok(()),
-            _ if leeway.absolute > 0.0 => write!(f, ", where an error of {:.2e} is allowed", leeway.absolute),
-            _ => write!(f, ", off by {error:.1} ULP where {} are allowed", leeway.ulps),
+            _ if !error.is_finite() || !tolerance.is_approximate() => Ok(()),
+            _ if tolerance.absolute > 0.0 => {
+                write!(f, ", where an error of {:.2e} is allowed", tolerance.absolute)
+            }
+            _ => write!(f, ", off by {error:.1} ULP where {} are allowed", tolerance.ulps),
         }
     }
 }

@@ -23,14 +23,14 @@ impl WrongFloat {
             let fits = offset + format.bits() <= value.width();
             fits.then(|| value.extract(offset, format.bits())).filter(|it| it.is_known())?.bits().to_u64()
         };
-        for leeway in expected.leeways() {
+        for tolerance in expected.tolerances() {
             if let Some(bits) =
-                read(actual, leeway.offset, leeway.format).filter(|&bits| !leeway.allows(bits))
+                read(actual, tolerance.offset, tolerance.format).filter(|&bits| !tolerance.allows(bits))
             {
                 return Some(WrongFloat {
-                    format: leeway.format,
-                    expected: leeway.exact,
-                    actual: leeway.format.decode(bits),
+                    format: tolerance.format,
+                    expected: tolerance.exact,
+                    actual: tolerance.format.decode(bits),
                 });
             }
         }

@@ -20,7 +20,7 @@ impl CandidateFlags {
 }
 
 /// Those of `flags` that case number `index` takes at their word: all, or each in turn, as one may hide another.
-pub(crate) fn liberties(flags: Flags, index: u64) -> Flags {
+pub(crate) fn exploited_flags(flags: Flags, index: u64) -> Flags {
     let count = flags.iter().count() as u64;
     flags.iter().nth((index % (count + 1)) as usize).unwrap_or(flags)
 }

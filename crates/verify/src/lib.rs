@@ -26,6 +26,3 @@ pub use compare::{Mismatch, Site};
 pub use prove::{Proof, Solver};
 pub use testing::{Case, Checker, TestOptions};
 pub use verdict::{Evidence, Refutation, Verdict};
-
-/// Another name for [`TestOptions`].
-pub type Options = TestOptions;

@@ -149,7 +149,7 @@ struct Symbols {
 enum Input {
     Register(Symbol),
     Byte(u32),
-    Garbage(usize),
+    Undef(usize),
 }
 
 impl Symbols {
@@ -176,15 +176,15 @@ impl Environment for Symbols {
         self.input(Input::Byte(space), &format!("memory {space}"), &[address], 8)
     }
 
-    fn garbage(&self, index: usize, width: u32) -> Bits {
-        self.input(Input::Garbage(index), &format!("garbage {index}"), &[], width)
+    fn undef_bits(&self, index: usize, width: u32) -> Bits {
+        self.input(Input::Undef(index), &format!("undef {index}"), &[], width)
     }
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         self.formula.unknown(&format!("opaque {name}"), arguments, width)
     }
 
-    fn liberties(&self) -> Flags {
+    fn exploited_flags(&self) -> Flags {
         FAST_MATH
     }
 
@@ -217,10 +217,10 @@ fn read_model(asked: &[(Input, Vec<Bits>)], reply: &str) -> Option<Case> {
                 _ = case.inputs.memory.insert((space, next(&terms[1])?.low_u64()), value.low_u64() as u8)
             }
             // The candidate runs last, so its garbage is what stays.
-            Input::Garbage(index) => {
-                let garbage = &mut case.inputs.garbage;
-                garbage.resize(garbage.len().max(index + 1), ApInt::zero(1));
-                garbage[index] = value;
+            Input::Undef(index) => {
+                let undef_bits = &mut case.inputs.undef_bits;
+                undef_bits.resize(undef_bits.len().max(index + 1), ApInt::zero(1));
+                undef_bits[index] = value;
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use gisel_interp::{Bits, Environment, Estimates, Inputs, Unit};
+use gisel_interp::{Approximation, Bits, Environment, Inputs, Unit};
 use gisel_mir::{ApInt, Flags, Symbol};
 
 use crate::example::WrongFloat;
@@ -37,16 +37,16 @@ impl Checker<'_> {
         self.trial(&recorder, case.mask);
         (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
         search.attempt(|case| case.inputs.opaque_seed = None);
-        for estimates in [Estimates::Nearest, Estimates::Low, Estimates::High] {
-            if search.attempt(|case| case.inputs.estimates = estimates) {
+        for approximation in [Approximation::Nearest, Approximation::Low, Approximation::High] {
+            if search.attempt(|case| case.inputs.approximation = approximation) {
                 break;
             }
         }
-        for flag in search.best.case.inputs.liberties {
-            search.attempt(|case| case.inputs.liberties -= flag);
+        for flag in search.best.case.inputs.exploited_flags {
+            search.attempt(|case| case.inputs.exploited_flags -= flag);
         }
-        let _ = search.attempt(|case| case.inputs.garbage.clear())
-            || search.attempt(|case| case.inputs.garbage = vec![ApInt::ones(64)]);
+        let _ = search.attempt(|case| case.inputs.undef_bits.clear())
+            || search.attempt(|case| case.inputs.undef_bits = vec![ApInt::ones(64)]);
         search.memory();
         for lane in 0..if search.best.case.mask.is_some() { 64 } else { 0 } {
             search.attempt(|case| {
@@ -91,8 +91,8 @@ impl Search<'_> {
         let mut largest = first;
         for index in 0..FURTHER_CASES {
             self.least_error = 2.0 * largest;
-            let (mut further, liberties) = (sampler.case(index), self.best.case.inputs.liberties);
-            further.inputs.liberties = liberties;
+            let (mut further, exploited_flags) = (sampler.case(index), self.best.case.inputs.exploited_flags);
+            further.inputs.exploited_flags = exploited_flags;
             if largest < GLARING_ERROR && self.attempt(|case| *case = further) {
                 largest = self.error_of(&self.best.mismatch).unwrap_or(largest);
             }
@@ -172,19 +172,19 @@ impl Environment for Recorder<'_> {
         byte
     }
 
-    fn garbage(&self, index: usize, width: u32) -> Bits {
-        self.inputs.garbage(index, width)
+    fn undef_bits(&self, index: usize, width: u32) -> Bits {
+        self.inputs.undef_bits(index, width)
     }
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         self.inputs.opaque(name, arguments, width)
     }
 
-    fn estimates(&self) -> Estimates {
-        self.inputs.estimates
+    fn approximation(&self) -> Approximation {
+        self.inputs.approximation
     }
 
-    fn liberties(&self) -> Flags {
-        self.inputs.liberties
+    fn exploited_flags(&self) -> Flags {
+        self.inputs.exploited_flags
     }
 }

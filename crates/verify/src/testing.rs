@@ -1,7 +1,7 @@
 //! Runs two functions on the same inputs.
 
 use gisel_interp::{
-    Choices, Environment, Estimates, Inputs, Outcome, Program, Semantics, Settings, Stop, Unit,
+    Approximation, Environment, Inputs, Nondeterminism, Outcome, Program, Semantics, Settings, Stop, Unit,
 };
 use gisel_mir::{Function, Properties, Symbol};
 use rustc_hash::FxHashSet;
@@ -81,7 +81,7 @@ pub(crate) struct Trial {
 pub(crate) enum Finding {
     Agrees {
         worst_ulps: Option<f64>,
-        lost_accuracy: bool,
+        uses_approximation: bool,
     },
     Differs(Mismatch),
     /// The original promises nothing on this input, for this reason.
@@ -104,22 +104,27 @@ impl<'f> Checker<'f> {
     }
 
     /// The answers of the hardware under which the candidate must be right.
-    pub(crate) fn estimates(&self) -> &'static [Estimates] {
+    pub(crate) fn approximations(&self) -> &'static [Approximation] {
         // Where only the original estimates, the candidate is taken to compute the best answer.
-        &[Estimates::Nearest, Estimates::Low, Estimates::High, Estimates::Mixed(0), Estimates::Mixed(1)]
-            [..if self.candidate.num_estimates() == 0 { 1 } else { 5 }]
+        &[
+            Approximation::Nearest,
+            Approximation::Low,
+            Approximation::High,
+            Approximation::Mixed(0),
+            Approximation::Mixed(1),
+        ][..if self.candidate.num_approximations() == 0 { 1 } else { 5 }]
     }
 
     /// Those of them that can differ. One estimate of 32 bits has only two answers, the low and the high.
-    pub(crate) fn distinct_estimates(&self) -> &'static [Estimates] {
+    pub(crate) fn distinct_approximations(&self) -> &'static [Approximation] {
         let function = self.candidate.function();
         let has_doubles = || {
             function.insts().flat_map(|it| function.defs(it)).any(|it| function.ty(it).element_bits() == 64)
         };
-        if self.candidate.num_estimates() == 1 && !has_doubles() {
-            &self.estimates()[1..3]
+        if self.candidate.num_approximations() == 1 && !has_doubles() {
+            &self.approximations()[1..3]
         } else {
-            self.estimates()
+            self.approximations()
         }
     }
 
@@ -175,14 +180,14 @@ impl<'f> Checker<'f> {
             let mut trial = self.trial(&case.inputs, case.mask);
             let CandidateFlags { added, inherited } = self.flags;
             if !added.is_empty() && matches!(trial.finding, Finding::Agrees { .. }) {
-                case.inputs.liberties = flags::liberties(added, tried);
+                case.inputs.exploited_flags = flags::exploited_flags(added, tried);
                 trial.finding = self.replay(&case).map_or(trial.finding, Finding::Differs);
             }
             if !inherited.is_empty()
                 && overpromise.is_none()
                 && matches!(trial.finding, Finding::Agrees { .. })
             {
-                case.inputs.liberties = flags::liberties(inherited, tried);
+                case.inputs.exploited_flags = flags::exploited_flags(inherited, tried);
                 *overpromise = self.replay(&case).map(|mismatch| (case.clone(), mismatch));
             }
             (tried, work) = (tried + 1, work + trial.work);
@@ -191,7 +196,7 @@ impl<'f> Checker<'f> {
                 Finding::Unknown(stop) => return Verdict::Unchecked(stop.to_string()),
                 Finding::Vacuous(None) => blank += 1,
                 Finding::Vacuous(stop) => stopped = stop,
-                Finding::Agrees { lost_accuracy: true, .. } => blurred += 1,
+                Finding::Agrees { uses_approximation: true, .. } => blurred += 1,
                 Finding::Agrees { worst_ulps, .. } => {
                     evidence.inputs += 1;
                     evidence.worst_ulps =
@@ -200,7 +205,7 @@ impl<'f> Checker<'f> {
             }
         }
         // Each value has been tried with only one answer of the hardware.
-        evidence.exhaustive &= Some(tried) >= exhaustive && blurred == 0 && self.estimates().len() == 1;
+        evidence.exhaustive &= Some(tried) >= exhaustive && blurred == 0 && self.approximations().len() == 1;
         // Floats are taken to be free in more cases than they are, so there a blank proves nothing.
         let has_floats = || self.original.function().insts().any(|inst| self.original.is_float(inst));
         match (evidence.inputs, stopped) {
@@ -232,14 +237,15 @@ impl<'f> Checker<'f> {
     pub(crate) fn trial(&self, environment: &dyn Environment, mask: Option<u64>) -> Trial {
         let original = self.run_original(environment, mask);
         let trial = self.trial_after(&original, environment, mask);
-        if !original.lost_accuracy || matches!(trial.finding, Finding::Differs(_) | Finding::Unknown(_)) {
+        if !original.uses_approximation || matches!(trial.finding, Finding::Differs(_) | Finding::Unknown(_))
+        {
             return trial;
         }
         let witnessed =
             self.trial_after(&self.run_original_as_witnessed(environment, mask), environment, mask);
         let finding = match witnessed.finding {
             finding @ (Finding::Agrees { .. } | Finding::Vacuous(_)) => finding,
-            _ => Finding::Agrees { worst_ulps: None, lost_accuracy: true },
+            _ => Finding::Agrees { worst_ulps: None, uses_approximation: true },
         };
         Trial { finding, work: trial.work + 2 * witnessed.work }
     }
@@ -269,7 +275,7 @@ impl<'f> Checker<'f> {
     }
 
     pub(crate) fn run_original(&self, environment: &dyn Environment, mask: Option<u64>) -> Outcome {
-        self.original.run(environment, settings(Choices::Open, mask, STEP_LIMIT))
+        self.original.run(environment, settings(Nondeterminism::Tracked, mask, STEP_LIMIT))
     }
 
     /// The candidate may run all of itself for each step of the original, and then some.
@@ -280,7 +286,7 @@ impl<'f> Checker<'f> {
         original: &Outcome,
     ) -> Outcome {
         let limit = (original.work * self.candidate_size).min(100 * STEP_LIMIT) + STEP_LIMIT;
-        self.candidate.run(environment, settings(Choices::Made, mask, limit))
+        self.candidate.run(environment, settings(Nondeterminism::Resolved, mask, limit))
     }
 }
 
@@ -306,9 +312,9 @@ fn unshared(original: &Program, candidate: &Program) -> Option<&'static str> {
     lost.or_else(gained)?.1.as_str().split(' ').next()
 }
 
-pub(crate) fn settings(choices: Choices, mask: Option<u64>, step_limit: u64) -> Settings {
+pub(crate) fn settings(nondeterminism: Nondeterminism, mask: Option<u64>, step_limit: u64) -> Settings {
     let mut settings = Settings::default();
-    (settings.choices, settings.mask, settings.step_limit) = (choices, mask, step_limit);
+    (settings.nondeterminism, settings.mask, settings.step_limit) = (nondeterminism, mask, step_limit);
     settings
 }
 
@@ -321,17 +327,17 @@ fn judge(pair: &Pair) -> Finding {
                 Mismatch::Value { site, ty, expected: expected.clone(), actual: actual.clone() }.into()
             );
         }
-        promises = promises || !expected.leeways().is_empty() || !expected.unknown().not().is_zero();
+        promises = promises || !expected.tolerances().is_empty() || !expected.unknown().not().is_zero();
         worst_ulps = compare::errors(expected, actual).chain(worst_ulps).reduce(f64::max);
         Ok(())
     };
     let result = (pair.state_and_effects(visit))
         .and_then(|()| pair.stores().try_for_each(|(space, at, size)| pair.memory(space, at, size, visit)))
         .and_then(|()| pair.same_footprint());
-    let lost_accuracy = pair.original.lost_accuracy;
+    let uses_approximation = pair.original.uses_approximation;
     match result {
         Err(mismatch) => Finding::Differs(*mismatch),
-        Ok(()) if promises || lost_accuracy => Finding::Agrees { worst_ulps, lost_accuracy },
+        Ok(()) if promises || uses_approximation => Finding::Agrees { worst_ulps, uses_approximation },
         Ok(()) => Finding::Vacuous(None),
     }
 }

@@ -1,12 +1,12 @@
 //! Checks a function that computes further with an approximate result.
 //!
-//! The original may give any float within its leeway, and all that follows depends on which. So it is
+//! The original may give any float within its tolerance, and all that follows depends on which. So it is
 //! told to give one that the candidate has computed. If the two then agree, the candidate has done a thing
 //! that the original may do. If not, nothing is learnt, as another choice might have served.
 
 use std::cell::RefCell;
 
-use gisel_interp::{Bits, Choices, Environment, Leeway, Outcome, Value};
+use gisel_interp::{Bits, Environment, Nondeterminism, Outcome, Tolerance, Value};
 use gisel_mir::Reg;
 
 use crate::Checker;
@@ -35,22 +35,33 @@ impl Checker<'_> {
                 );
             }
         };
-        self.candidate.run_with_tap(environment, settings(Choices::Made, mask, STEP_LIMIT), Some(&note));
+        self.candidate.run_with_tap(
+            environment,
+            settings(Nondeterminism::Resolved, mask, STEP_LIMIT),
+            Some(&note),
+        );
         let seen = seen.take();
         let settle = |reg: Reg, value: &mut Value| {
-            for leeway in value.leeways().iter().copied().filter(Leeway::is_approximate).collect::<Vec<_>>() {
+            for tolerance in
+                value.tolerances().iter().copied().filter(Tolerance::is_approximate).collect::<Vec<_>>()
+            {
                 let fits = |bits: &Bits| {
-                    bits.width() == leeway.format.bits() && bits.to_u64().is_some_and(|it| leeway.allows(it))
+                    bits.width() == tolerance.format.bits()
+                        && bits.to_u64().is_some_and(|it| tolerance.allows(it))
                 };
                 // A legalizer mostly keeps the register. Otherwise the last value is the most refined.
                 let is_same_register = |&&(number, _): &&(u32, Bits)| number == original.reg_number(reg);
                 if let Some((_, bits)) =
                     seen.iter().filter(|(_, bits)| fits(bits)).max_by_key(is_same_register)
                 {
-                    *value = value.insert(leeway.offset, &bits.clone().into());
+                    *value = value.insert(tolerance.offset, &bits.clone().into());
                 }
             }
         };
-        self.original.run_with_tap(environment, settings(Choices::Open, mask, STEP_LIMIT), Some(&settle))
+        self.original.run_with_tap(
+            environment,
+            settings(Nondeterminism::Tracked, mask, STEP_LIMIT),
+            Some(&settle),
+        )
     }
 }

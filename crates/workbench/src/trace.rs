@@ -105,7 +105,7 @@ impl Observer for Trace {
             (Event::Expanding(name), Some(step)) => step.expansions.push(name),
             (Event::LlcCannot(reason), Some(step)) => step.llc_cannot = Some(reason),
             (Event::Created(inst), Some(step)) => step.made.push(inst),
-            (Event::Shared(inst), Some(step)) => step.shared.push(inst),
+            (Event::CseHit(inst), Some(step)) => step.shared.push(inst),
             (Event::Erasing(inst), Some(step)) => step.erased.push(inst),
             _ => {}
         }

@@ -111,7 +111,7 @@ fn test(operation: &Operation, width: u32, count: u32, rng: &mut Rng) -> Result<
             .outputs
             .pop()
             .ok_or_else(|| format!("cannot run {title}"))?;
-        if result.value.is_known() || !result.value.leeways().is_empty() {
+        if result.value.is_known() || !result.value.tolerances().is_empty() {
             rows.push((operands, result.value));
         }
     }
@@ -180,7 +180,7 @@ fn compare(tests: &[Test], args: &Args) -> Result<[usize; 3]> {
     let mut differences = 0;
     for ((test, (operands, ours)), line) in rows.iter().zip(text.lines()) {
         let theirs = ApInt::parse(ours.width(), line, 16).ok_or("lli printed no number")?;
-        let agrees = match ours.leeways() {
+        let agrees = match ours.tolerances() {
             [leeway] => leeway.allows(theirs.low_u64()),
             _ => *ours.bits() == theirs.clone().into(),
         };

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use gisel_interp::{
-    Bits, Choices, Estimates, FloatMode, Inputs, Outcome, Program, Semantics, Settings, Stop,
+    Approximation, Bits, FloatMode, Inputs, Nondeterminism, Outcome, Program, Semantics, Settings, Stop,
 };
 use gisel_mir::{ApInt, Diagnostic, Document, Flags, Module};
 use gisel_rules::unknown_name;
@@ -45,7 +45,7 @@ pub struct Args {
     undef: Vec<ApInt>,
     /// Which answer the hardware gives where it only estimates: nearest, low, high, or a seed that mixes them
     #[arg(long, value_name = "WHICH", default_value = "nearest", value_parser = values::estimates)]
-    estimates: Estimates,
+    estimates: Approximation,
     /// Take these fast-math flags at their word, as a later pass may
     #[arg(long, value_name = "FLAGS", value_parser = values::flag, value_delimiter = ',', requires = "undef")]
     exploit: Vec<Flags>,
@@ -89,7 +89,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
 
     let is_wave = program.is_cross_lane() || inputs.registers.values().any(|lanes| lanes.len() > 1);
     let mut settings = Settings::default();
-    settings.choices = if args.undef.is_empty() { Choices::Open } else { Choices::Made };
+    settings.nondeterminism =
+        if args.undef.is_empty() { Nondeterminism::Tracked } else { Nondeterminism::Resolved };
     settings.mask = args.mask.or(is_wave.then_some(u64::MAX));
     settings.step_limit = args.steps;
     if settings.mask.is_some_and(|mask| mask.trailing_zeros() as usize >= program.wave_lanes()) {
@@ -160,9 +161,9 @@ fn inputs(
             .memory
             .extend(bytes.iter().zip(0..).map(|(&byte, at)| ((space, start.wrapping_add(at)), byte)));
     }
-    inputs.garbage.clone_from(&args.undef);
-    (inputs.estimates, inputs.opaque_seed) = (args.estimates, args.opaque_seed);
-    inputs.liberties = args.exploit.iter().copied().collect();
+    inputs.undef_bits.clone_from(&args.undef);
+    (inputs.approximation, inputs.opaque_seed) = (args.estimates, args.opaque_seed);
+    inputs.exploited_flags = args.exploit.iter().copied().collect();
     Ok(inputs)
 }
 

@@ -1,7 +1,7 @@
 //! Inputs and results, as they are written on the command line.
 
 use gisel_interp::{
-    Encoding, Estimates, FAST_MATH, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES,
+    Approximation, Encoding, FAST_MATH, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES,
 };
 use gisel_mir::{ApInt, Flags, FloatFormat, Type};
 use gisel_verify::Case;
@@ -72,12 +72,12 @@ pub fn garbage(text: &str) -> Result<ApInt, String> {
 }
 
 /// Reads a choice among the hardware's estimates.
-pub fn estimates(text: &str) -> Result<Estimates, String> {
+pub fn estimates(text: &str) -> Result<Approximation, String> {
     Ok(match text {
-        "nearest" => Estimates::Nearest,
-        "low" => Estimates::Low,
-        "high" => Estimates::High,
-        _ => Estimates::Mixed(text.parse().map_err(|_| "expected nearest, low, high or a number")?),
+        "nearest" => Approximation::Nearest,
+        "low" => Approximation::Low,
+        "high" => Approximation::High,
+        _ => Approximation::Mixed(text.parse().map_err(|_| "expected nearest, low, high or a number")?),
     })
 }
 
@@ -133,14 +133,14 @@ pub fn words(case: &Case) -> Vec<String> {
         words.extend(["--memory".to_owned(), format!("{space}:{address:#x}={digits}")]);
     }
     words.extend(case.mask.iter().flat_map(|mask| ["--mask".to_owned(), format!("{mask:#x}")]));
-    let estimates = match case.inputs.estimates {
-        Estimates::Low => Some("low".to_owned()),
-        Estimates::High => Some("high".to_owned()),
-        Estimates::Mixed(seed) => Some(seed.to_string()),
+    let estimates = match case.inputs.approximation {
+        Approximation::Low => Some("low".to_owned()),
+        Approximation::High => Some("high".to_owned()),
+        Approximation::Mixed(seed) => Some(seed.to_string()),
         _ => None,
     };
     let liberties =
-        case.inputs.liberties.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
+        case.inputs.exploited_flags.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
     let opaque_seed = case.inputs.opaque_seed.map(|seed| seed.to_string());
     for (option, value) in
         [("--estimates", estimates), ("--exploit", liberties), ("--opaque-seed", opaque_seed)]
@@ -148,7 +148,7 @@ pub fn words(case: &Case) -> Vec<String> {
         words.extend(value.into_iter().flat_map(|value| [option.to_owned(), value]));
     }
     let garbage =
-        list(&case.inputs.garbage, |bits| format!("0x{bits:00$x}", bits.width().div_ceil(4) as usize));
+        list(&case.inputs.undef_bits, |bits| format!("0x{bits:00$x}", bits.width().div_ceil(4) as usize));
     words.extend(["--undef".to_owned(), if garbage.is_empty() { "0".to_owned() } else { garbage }]);
     words
 }
@@ -158,7 +158,7 @@ pub fn display(value: &Value, ty: Type, notation: Notation, mode: FloatMode) -> 
     let ty = if ty.bits() == value.width() { ty } else { Type::scalar(value.width()) };
     let element = |element: &Value| {
         let format = mode.format_of(ty);
-        let is_whole_float = matches!(element.leeways(), [leeway] if Some(leeway.format) == format);
+        let is_whole_float = matches!(element.tolerances(), [leeway] if Some(leeway.format) == format);
         match (element.bits().to_int().filter(|_| element.is_known() || is_whole_float), notation, format) {
             (Some(bits), Notation::Signed, _) => bits.to_string(),
             (Some(bits), Notation::Unsigned, _) => bits.zext(bits.width() + 1).to_string(),

@@ -9,7 +9,7 @@ use gisel_mir::FloatFormat::{self, Double, Half, Single};
 
 use super::zip;
 use crate::machine::Context;
-use crate::{Bits, Encoding, Freedom, Operation};
+use crate::{Allowed, Bits, Encoding, Operation};
 
 /// One result of a float operation, in the setting of one instruction.
 pub(crate) struct FloatCall {
@@ -30,7 +30,7 @@ impl FloatCall {
     pub const MOST_ARGUMENTS: usize = 4;
 
     #[inline]
-    pub fn evaluate(&self, arguments: impl Iterator<Item = Bits>) -> Option<(Bits, Freedom)> {
+    pub fn evaluate(&self, arguments: impl Iterator<Item = Bits>) -> Option<(Bits, Allowed)> {
         let mut bits: [Bits; FloatCall::MOST_ARGUMENTS] = Default::default();
         let count = bits.iter_mut().zip(arguments).map(|(slot, argument)| *slot = argument).count();
         self.context.on_numbers(&self.operation, &bits.each_ref()[..count], self.result)
@@ -112,12 +112,12 @@ impl Kernel {
         }))
     }
 
-    /// The same for one float, with the lean.
-    pub fn estimating(f: impl Fn(f64, FloatFormat, f64) -> f64 + Send + Sync + 'static) -> Kernel {
+    /// The same for one float, with the bias.
+    pub fn approximating(f: impl Fn(f64, FloatFormat, f64) -> f64 + Send + Sync + 'static) -> Kernel {
         Kernel(Arc::new(move |context, arguments, results| {
-            let ((from, columns), to, estimates) =
-                (inputs(context, arguments)?, output(context)?, context.estimates);
-            specialized!(from, to => zip(columns, results, |[x]| to.write(f(from.read(x), to.format, estimates.lean(x)))));
+            let ((from, columns), to, approximation) =
+                (inputs(context, arguments)?, output(context)?, context.approximation);
+            specialized!(from, to => zip(columns, results, |[x]| to.write(f(from.read(x), to.format, approximation.bias(x)))));
             Some(())
         }))
     }

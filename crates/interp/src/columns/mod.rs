@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::value::{Atom, Term};
-use crate::{Bits, Formula, Freedom};
+use crate::{Allowed, Bits, Formula};
 
 /// A straight line of steps from some variables to some results.
 pub struct Tape {
@@ -140,7 +140,7 @@ impl Columns<'_> {
     }
 
     /// What else result `index`, one of [`Formula::floats_in`], is allowed to be in `row`.
-    pub fn freedom(&self, index: usize, row: usize) -> Option<Freedom> {
+    pub fn allowed(&self, index: usize, row: usize) -> Option<Allowed> {
         let Source::Float(call, arguments) = &self.tape.steps[self.tape.results[index]].source else {
             return None;
         };

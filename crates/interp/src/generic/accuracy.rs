@@ -58,14 +58,14 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let [x, y] = e.floats();
             let by_reciprocal = e.has(Flags::ARCP).then(|| x * e.intermediate(y.recip()));
             let (quotient, format) = (e.round(x / y), e.format());
-            e.allow(|leeway| {
-                leeway.alternative = by_reciprocal.filter(|&it| format.encode(it) != format.encode(x / y));
+            e.allow(|tolerance| {
+                tolerance.alternative = by_reciprocal.filter(|&it| format.encode(it) != format.encode(x / y));
             });
             if e.has(Flags::AFN) {
                 let limit = power_of_two(-e.format().min_exponent() / 2 - 1);
                 let is_moderate = |value: f64| (limit.recip()..=limit).contains(&value.abs());
                 e.relaxed_if(!is_moderate(x) || !is_moderate(y));
-                e.allow(|leeway| leeway.ulps = 2.5);
+                e.allow(|tolerance| tolerance.ulps = 2.5);
             }
             quotient
         })
@@ -88,11 +88,11 @@ fn unary(
 
 fn bounded(e: &mut Element, exact: f64, (narrow, wide): Ulps, relaxed: Relaxed) -> Bits {
     let (nominal, strict) = (e.round(exact), if e.width() == 16 { narrow } else { wide });
-    e.allow(|leeway| leeway.ulps = strict);
+    e.allow(|tolerance| tolerance.ulps = strict);
     match relaxed {
         _ if !e.has(Flags::AFN) => {}
-        Relaxed::Ulps(ulps) => e.allow(|leeway| leeway.ulps = ulps.max(strict)),
-        Relaxed::Absolute(absolute) => e.allow(|leeway| leeway.absolute = absolute),
+        Relaxed::Ulps(ulps) => e.allow(|tolerance| tolerance.ulps = ulps.max(strict)),
+        Relaxed::Absolute(absolute) => e.allow(|tolerance| tolerance.absolute = absolute),
         Relaxed::Anything => e.relaxed_if(true),
     }
     nominal

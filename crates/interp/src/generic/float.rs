@@ -116,7 +116,7 @@ fn truncate(e: &mut Element) -> Bits {
     let ([x], format) = (e.floats(), e.format());
     let (result, single) = (e.round(x), FloatFormat::Single.round(x));
     if e.has(Flags::AFN) && format.encode(single) != format.encode(x) {
-        e.allow(|leeway| leeway.alternative = Some(single));
+        e.allow(|tolerance| tolerance.alternative = Some(single));
     }
     result
 }
@@ -130,7 +130,7 @@ fn canonicalize(e: &mut Element) -> Bits {
     let (format, bits) = e.encoding(0);
     let (value, flushing) = (e.checked(format.decode(bits)), e.flushing(format));
     let result = e.round(if flushing.inputs || flushing.outputs { format.flush(value) } else { value });
-    e.allow(|leeway| leeway.is_quiet = true);
+    e.allow(|tolerance| tolerance.is_quiet = true);
     result
 }
 
@@ -176,9 +176,9 @@ fn extremum(nan: Nan, is_minimum: bool) -> Operation {
             [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
         let result = e.round(choose([a, b], signals));
         if nan == Nan::Loose {
-            e.allow(|leeway| {
-                leeway.any_zero |= a == b && a.to_bits() != b.to_bits();
-                leeway.alternative = (signals && !leeway.exact.is_nan()).then_some(f64::NAN);
+            e.allow(|tolerance| {
+                tolerance.any_zero |= a == b && a.to_bits() != b.to_bits();
+                tolerance.alternative = (signals && !tolerance.exact.is_nan()).then_some(f64::NAN);
             });
         }
         result

@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode, Operand};
 
-use crate::{Bits, Choices, Execution, Operation, Stop, Value};
+use crate::{Bits, Execution, Nondeterminism, Operation, Stop, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -26,7 +26,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_SEXT => cast(|_, value, width| value.sext(width)),
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
         G_ZEXT => cast(|step, value, width| {
-            let is_spoilt = step.choices() == Choices::Open && value.is_poison();
+            let is_spoilt = step.nondeterminism() == Nondeterminism::Tracked && value.is_poison();
             let wide =
                 value.zext(width).poison_if(&if is_spoilt { value.unknown().any() } else { false.into() });
             promise(step, Flags::NNEG, value, Bits::sign, wide)

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{FloatFormat, Opcode};
 
 use super::movement::result;
-use crate::{Encoding, Execution, Leeway, Operation, Stop, Value};
+use crate::{Encoding, Execution, Operation, Stop, Tolerance, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -23,8 +23,8 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_VECREDUCE_FMINIMUM => reduce(G_FMINIMUM),
         G_VECREDUCE_SEQ_FADD => reduce(G_FADD),
         G_VECREDUCE_SEQ_FMUL => reduce(G_FMUL),
-        G_VECREDUCE_FADD => in_any_order(G_FADD, sum_leeway),
-        G_VECREDUCE_FMUL => in_any_order(G_FMUL, product_leeway),
+        G_VECREDUCE_FADD => in_any_order(G_FADD, sum_tolerance),
+        G_VECREDUCE_FMUL => in_any_order(G_FMUL, product_tolerance),
         _ => return None,
     })
 }
@@ -46,32 +46,32 @@ fn reduce(opcode: Opcode) -> Operation {
     result(move |step| Ok(step.resize(&fold(step, opcode)?, step.result_type(0).bits())))
 }
 
-/// `leeway` bounds the result of every order, where no order overflows or underflows.
-fn in_any_order(opcode: Opcode, leeway: fn(FloatFormat, &[f64]) -> Option<Leeway>) -> Operation {
+/// `tolerance` bounds the result of every order, where no order overflows or underflows.
+fn in_any_order(opcode: Opcode, tolerance: fn(FloatFormat, &[f64]) -> Option<Tolerance>) -> Operation {
     result(move |step| {
         let (total, ty) = (fold(step, opcode)?, step.arg_type(0));
         let format = step.mode().format_of(ty).ok_or_else(|| step.malformed())?;
         let decode = |element: &Value| element.bits().to_u64().map(|bits| format.decode(bits));
         match step.arg(0)?.elements(ty).iter().map(decode).collect::<Option<Vec<f64>>>() {
             Some(terms) if terms.len() > 2 => {
-                let leeway = leeway(format, &terms).filter(|_| total.is_known());
-                Ok(step.approximately(total, leeway))
+                let tolerance = tolerance(format, &terms).filter(|_| total.is_known());
+                Ok(step.approximately(total, tolerance))
             }
             _ => Ok(total),
         }
     })
 }
 
-fn sum_leeway(format: FloatFormat, terms: &[f64]) -> Option<Leeway> {
+fn sum_tolerance(format: FloatFormat, terms: &[f64]) -> Option<Tolerance> {
     let magnitude: f64 = terms.iter().map(|term| term.abs()).sum();
     let absolute = 2.0 * terms.len() as f64 * format.ulp(magnitude).max(format.min_normal());
     (magnitude < 1.0 / format.min_normal())
-        .then(|| Leeway { absolute, ..Leeway::new(format, terms.iter().sum()) })
+        .then(|| Tolerance { absolute, ..Tolerance::new(format, terms.iter().sum()) })
 }
 
-fn product_leeway(format: FloatFormat, factors: &[f64]) -> Option<Leeway> {
+fn product_tolerance(format: FloatFormat, factors: &[f64]) -> Option<Tolerance> {
     let range: f64 = factors.iter().map(|factor| factor.abs().max(factor.abs().recip())).product();
     let ulps = 2.0 * factors.len() as f64;
     (range < 0.5 / format.min_normal())
-        .then(|| Leeway { ulps, ..Leeway::new(format, factors.iter().product()) })
+        .then(|| Tolerance { ulps, ..Tolerance::new(format, factors.iter().product()) })
 }

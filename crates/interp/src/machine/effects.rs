@@ -65,7 +65,7 @@ impl Execution<'_, '_> {
     /// Records the effect `name`. Its result, of `width` bits, depends on its place among the other
     /// effects alone, as its `operands` are compared anyway.
     pub fn effect(&mut self, name: &str, operands: Vec<Value>, width: u32) -> Value {
-        let result = self.unknown_function(name, &[], true, width);
+        let result = self.uninterpreted(name, &[], true, width);
         self.machine.opaque_effects += 1;
         self.record(EffectKind::Event(Symbol::new(name)), operands);
         result
@@ -73,7 +73,7 @@ impl Execution<'_, '_> {
 
     /// The result of a function of which only the name is known. It may differ from lane to lane, and
     /// if it `reads_state`, after each effect.
-    pub fn unknown_function(&self, name: &str, arguments: &[Value], reads_state: bool, width: u32) -> Value {
+    pub fn uninterpreted(&self, name: &str, arguments: &[Value], reads_state: bool, width: u32) -> Value {
         if width == 0 {
             return Value::default();
         }
@@ -136,8 +136,7 @@ impl Execution<'_, '_> {
         for index in 0..self.num_results() {
             let ty = self.result_type(index);
             let width = if ty.is_valid() { ty.bits() } else { 64 };
-            let mut value =
-                self.unknown_function(&format!("{signature} {index}"), arguments, is_effect, width);
+            let mut value = self.uninterpreted(&format!("{signature} {index}"), arguments, is_effect, width);
             if ty.is_pointer() && value.bits().formula().is_none() && width > OPAQUE_ALIGNMENT_BITS {
                 value = value.insert(0, &Bits::zero(OPAQUE_ALIGNMENT_BITS).into());
             }

@@ -7,7 +7,7 @@ use gisel_mir::{ApInt, Flags};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::float::scramble;
-use crate::{Bits, Estimates, Unit};
+use crate::{Approximation, Bits, Unit};
 
 /// The inputs of a run. Asking twice gives the same answer.
 pub trait Environment {
@@ -18,7 +18,7 @@ pub trait Environment {
     fn byte(&self, space: u32, address: &Bits) -> Bits;
 
     /// The bits that the run's undefined value number `index` happens to have.
-    fn garbage(&self, index: usize, width: u32) -> Bits;
+    fn undef_bits(&self, index: usize, width: u32) -> Bits;
 
     /// Which way to go at a branch whose condition is a term. `None` stops the run.
     fn decide(&self, _condition: &Bits) -> Option<bool> {
@@ -31,13 +31,13 @@ pub trait Environment {
     }
 
     /// How the hardware answers where it only estimates.
-    fn estimates(&self) -> Estimates {
-        Estimates::Nearest
+    fn approximation(&self) -> Approximation {
+        Approximation::Nearest
     }
 
     /// The fast-math flags that a run with its choices made takes at their word: a broken `nnan` gives
     /// poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
-    fn liberties(&self) -> Flags {
+    fn exploited_flags(&self) -> Flags {
         Flags::empty()
     }
 }
@@ -53,13 +53,13 @@ pub struct Inputs {
     /// Fills the other bytes with a mixture of edge values and noise.
     pub memory_seed: Option<u64>,
     /// The bits of undefined values, in turn. The list repeats, as does a value that is too narrow.
-    pub garbage: Vec<ApInt>,
+    pub undef_bits: Vec<ApInt>,
     /// Gives calls and other unknown functions a mixture of edge values and noise for results.
     pub opaque_seed: Option<u64>,
-    /// See [`Environment::estimates`].
-    pub estimates: Estimates,
-    /// See [`Environment::liberties`].
-    pub liberties: Flags,
+    /// See [`Environment::approximation`].
+    pub approximation: Approximation,
+    /// See [`Environment::exploited_flags`].
+    pub exploited_flags: Flags,
 }
 
 /// Words at which integers and floats, of 16 bits and of 32, change their behaviour.
@@ -78,9 +78,9 @@ impl Environment for Inputs {
         Bits::new(8, byte.unwrap_or(0).into())
     }
 
-    fn garbage(&self, index: usize, width: u32) -> Bits {
-        let Some(index) = index.checked_rem(self.garbage.len()) else { return Bits::zero(width) };
-        let mut bits = Bits::from(self.garbage[index].clone());
+    fn undef_bits(&self, index: usize, width: u32) -> Bits {
+        let Some(index) = index.checked_rem(self.undef_bits.len()) else { return Bits::zero(width) };
+        let mut bits = Bits::from(self.undef_bits[index].clone());
         while bits.width() < width {
             bits = bits.concat(&bits);
         }
@@ -95,12 +95,12 @@ impl Environment for Inputs {
         words.fold(Bits::zero(0), |whole, word| whole.concat(&word)).zext(width)
     }
 
-    fn estimates(&self) -> Estimates {
-        self.estimates
+    fn approximation(&self) -> Approximation {
+        self.approximation
     }
 
-    fn liberties(&self) -> Flags {
-        self.liberties
+    fn exploited_flags(&self) -> Flags {
+        self.exploited_flags
     }
 }
 

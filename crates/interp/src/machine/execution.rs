@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Flow, Machine};
 use crate::program::Instruction;
-use crate::{Bits, Choices, FloatMode, Leeway, Memory, Stop, Value};
+use crate::{Bits, FloatMode, Memory, Nondeterminism, Stop, Tolerance, Value};
 
 /// One instruction, as all the lanes of a wave execute it.
 pub struct Wave<'m, 'a> {
@@ -127,11 +127,11 @@ impl<'a> Execution<'_, 'a> {
     }
 }
 
-/// Choices.
+/// Nondeterminism.
 impl Execution<'_, '_> {
     /// Whether this run makes its choices, or leaves them open.
-    pub fn choices(&self) -> Choices {
-        self.machine.settings.choices
+    pub fn nondeterminism(&self) -> Nondeterminism {
+        self.machine.settings.nondeterminism
     }
 
     /// A new undefined value.
@@ -149,17 +149,19 @@ impl Execution<'_, '_> {
         if !value.is_poison() {
             return value.clone();
         }
-        let (garbage, unknown) = (self.undefined(value.width()), value.unknown());
-        let bits = value.bits().and(&unknown.not()).or(&garbage.bits().and(unknown));
-        Value::new(bits, garbage.unknown().and(unknown), false)
+        let (undef_bits, unknown) = (self.undefined(value.width()), value.unknown());
+        let bits = value.bits().and(&unknown.not()).or(&undef_bits.bits().and(unknown));
+        Value::new(bits, undef_bits.unknown().and(unknown), false)
     }
 
-    /// A float that is free within `leeway`, or with `None` altogether.
-    pub fn approximately(&self, nominal: Value, leeway: Option<Leeway>) -> Value {
-        match (self.choices(), leeway) {
-            (Choices::Made, _) => nominal,
-            (Choices::Open, Some(leeway)) => Value::with_leeway(nominal.bits().clone(), leeway),
-            (Choices::Open, None) => nominal.unknown_if(&true.into(), false),
+    /// A float that is free within `tolerance`, or with `None` altogether.
+    pub fn approximately(&self, nominal: Value, tolerance: Option<Tolerance>) -> Value {
+        match (self.nondeterminism(), tolerance) {
+            (Nondeterminism::Resolved, _) => nominal,
+            (Nondeterminism::Tracked, Some(tolerance)) => {
+                Value::with_tolerance(nominal.bits().clone(), tolerance)
+            }
+            (Nondeterminism::Tracked, None) => nominal.unknown_if(&true.into(), false),
         }
     }
 
@@ -247,7 +249,10 @@ impl Execution<'_, '_> {
     pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
         let (space, address) = self.locate(pointer, value.width() / 8, align)?;
         // Splitting a store changes which lane comes last, so the original must not depend on that.
-        if self.machine.lanes > 1 && self.choices() == Choices::Open && !self.access(0)?.is_atomic() {
+        if self.machine.lanes > 1
+            && self.nondeterminism() == Nondeterminism::Tracked
+            && !self.access(0)?.is_atomic()
+        {
             let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
             self.undefined_if(&is_race.into(), "two lanes store different things to one place")?;
         }

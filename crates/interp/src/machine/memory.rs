@@ -108,7 +108,7 @@ impl Memory {
         self.stores.push(Store { space, address, value, lane });
     }
 
-    /// The bytes from `start` on that one store left. Taking them together keeps a float's leeway.
+    /// The bytes from `start` on that one store left. Taking them together keeps a float's tolerance.
     fn stored_run(&self, space: u32, start: u64, most: u32) -> Option<Value> {
         let latest = |at: u32| self.latest.get(&(space, start.wrapping_add(at.into()))).copied();
         let (store, first) = latest(0)?;

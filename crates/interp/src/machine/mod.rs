@@ -20,7 +20,7 @@ pub use memory::Memory;
 
 use crate::program::{Instruction, Slot};
 use crate::semantics::Body;
-use crate::{Bits, Estimates, FloatMode, Program, Unit, Value};
+use crate::{Approximation, Bits, FloatMode, Program, Unit, Value};
 
 /// The most lanes that a wave can have.
 pub const WAVE_LANES: usize = 64;
@@ -30,7 +30,7 @@ pub const WAVE_LANES: usize = 64;
 #[non_exhaustive]
 pub struct Settings {
     /// What happens where MIR leaves a choice.
-    pub choices: Choices,
+    pub nondeterminism: Nondeterminism,
     /// The active lanes of a wave. With `None` there is one lane.
     pub mask: Option<u64>,
     /// How many instructions a run may execute, beyond as many as the function has.
@@ -39,19 +39,19 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { choices: Choices::Open, mask: None, step_limit: 1_000_000 }
+        Settings { nondeterminism: Nondeterminism::Tracked, mask: None, step_limit: 1_000_000 }
     }
 }
 
-/// What happens where MIR leaves a choice: at undefined bits, and in a float's leeway.
+/// What happens where MIR leaves a choice: at undefined bits, and in a float's tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Choices {
+pub enum Nondeterminism {
     /// The bits are unknown. The outcome tells what the function promises.
-    Open,
+    Tracked,
     /// The environment's garbage and the nominal floats are taken, so that only poison is unknown.
     /// The outcome is one that the function may have.
-    Made,
+    Resolved,
 }
 
 /// Why a run ended before the function did.
@@ -105,7 +105,7 @@ pub struct Outcome {
     /// In a run on terms, the condition under which it has undefined behaviour.
     pub undefined: Bits,
     /// Whether an approximate float was computed with, which makes the results unknown.
-    pub lost_accuracy: bool,
+    pub uses_approximation: bool,
     /// How many instructions were executed, counting each lane.
     pub work: u64,
 }
@@ -166,11 +166,11 @@ struct Machine<'a> {
     units: Vec<Option<Value>>,
     mode: FloatMode,
     flow: Flow,
-    garbage_taken: usize,
+    undefs_taken: usize,
     /// How many unknown effects there have been.
     opaque_effects: u64,
-    estimates: Estimates,
-    liberties: Flags,
+    approximation: Approximation,
+    exploited_flags: Flags,
     outcome: Outcome,
 }
 
@@ -201,10 +201,10 @@ impl Program<'_> {
             units: vec![None; self.units.len() * lanes],
             mode: self.mode,
             flow: Flow::Next,
-            garbage_taken: 0,
+            undefs_taken: 0,
             opaque_effects: 0,
-            estimates: environment.estimates(),
-            liberties: environment.liberties() & FAST_MATH,
+            approximation: environment.approximation(),
+            exploited_flags: environment.exploited_flags() & FAST_MATH,
             outcome: Outcome {
                 stop: None,
                 outputs: Vec::new(),
@@ -215,7 +215,7 @@ impl Program<'_> {
                 has_halted: false,
                 mode: self.mode,
                 undefined: false.into(),
-                lost_accuracy: false,
+                uses_approximation: false,
                 work: 0,
             },
         };
@@ -368,11 +368,11 @@ impl<'a> Machine<'a> {
     }
 
     fn undefined(&mut self, width: u32) -> Value {
-        let garbage = self.environment.garbage(self.garbage_taken, width);
-        self.garbage_taken += 1;
-        match self.settings.choices {
-            Choices::Open => Value::new(garbage, Bits::ones(width), false),
-            Choices::Made => garbage.into(),
+        let undef_bits = self.environment.undef_bits(self.undefs_taken, width);
+        self.undefs_taken += 1;
+        match self.settings.nondeterminism {
+            Nondeterminism::Tracked => Value::new(undef_bits, Bits::ones(width), false),
+            Nondeterminism::Resolved => undef_bits.into(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod bits;
 mod formula;
-mod leeway;
+mod tolerance;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,25 +11,25 @@ pub use bits::Bits;
 pub use formula::Formula;
 pub(crate) use formula::{Atom, Term};
 use gisel_mir::Type;
-pub use leeway::{Freedom, Leeway};
+pub use tolerance::{Allowed, Tolerance};
 
 /// The contents of a register, with element 0 of a vector in the lowest bits.
 ///
-/// Some bits may be *unknown*: poison, undefined, or part of a float that has [`Leeway`]. They still
+/// Some bits may be *unknown*: poison, undefined, or part of a float that has [`Tolerance`]. They still
 /// have a nominal value, which is one that they might have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value {
     bits: Bits,
     unknown: Bits,
     poison: bool,
-    leeways: Option<Arc<Vec<Leeway>>>,
+    tolerances: Option<Arc<Vec<Tolerance>>>,
 }
 
 impl Value {
     /// A value whose `unknown` bits are poison, or else undefined.
     #[inline]
     pub fn new(bits: Bits, unknown: Bits, poison: bool) -> Value {
-        Value { poison: poison && !unknown.is_zero(), bits, unknown, leeways: None }
+        Value { poison: poison && !unknown.is_zero(), bits, unknown, tolerances: None }
     }
 
     /// Poison in every bit.
@@ -37,11 +37,11 @@ impl Value {
         Value::new(Bits::zero(width), Bits::ones(width), true)
     }
 
-    /// A float that may be anything that `leeway` allows.
-    pub fn with_leeway(nominal: Bits, leeway: Leeway) -> Value {
-        let unknown = leeway.free_bits();
-        let leeways = (!unknown.is_zero()).then(|| Arc::new(vec![leeway]));
-        Value { bits: nominal, unknown, poison: false, leeways }
+    /// A float that may be anything that `tolerance` allows.
+    pub fn with_tolerance(nominal: Bits, tolerance: Tolerance) -> Value {
+        let unknown = tolerance.free_bits();
+        let tolerances = (!unknown.is_zero()).then(|| Arc::new(vec![tolerance]));
+        Value { bits: nominal, unknown, poison: false, tolerances }
     }
 
     /// The number of bits.
@@ -74,8 +74,8 @@ impl Value {
     }
 
     /// What narrows down the unknown bits of floats.
-    pub fn leeways(&self) -> &[Leeway] {
-        self.leeways.as_deref().map_or(&[], Vec::as_slice)
+    pub fn tolerances(&self) -> &[Tolerance] {
+        self.tolerances.as_deref().map_or(&[], Vec::as_slice)
     }
 
     /// The `width` bits from bit `offset` up, which must lie within the value.
@@ -83,10 +83,11 @@ impl Value {
     pub fn extract(&self, offset: u32, width: u32) -> Value {
         let mut part =
             Value::new(self.bits.extract(offset, width), self.unknown.extract(offset, width), self.poison);
-        if let Some(leeways) = &self.leeways {
-            let inside =
-                leeways.iter().filter(|l| l.offset >= offset && l.offset + l.format.bits() <= offset + width);
-            part.set_leeways(inside.map(|l| Leeway { offset: l.offset - offset, ..*l }).collect());
+        if let Some(tolerances) = &self.tolerances {
+            let inside = tolerances
+                .iter()
+                .filter(|l| l.offset >= offset && l.offset + l.format.bits() <= offset + width);
+            part.set_tolerances(inside.map(|l| Tolerance { offset: l.offset - offset, ..*l }).collect());
         }
         part
     }
@@ -107,9 +108,9 @@ impl Value {
     pub fn concat(&self, high: &Value) -> Value {
         let (bits, unknown) = (self.bits.concat(&high.bits), self.unknown.concat(&high.unknown));
         let mut whole = Value::new(bits, unknown, self.poison || high.poison);
-        if self.leeways.is_some() || high.leeways.is_some() {
-            let moved = high.leeways().iter().map(|l| Leeway { offset: l.offset + self.width(), ..*l });
-            whole.set_leeways(self.leeways().iter().copied().chain(moved).collect());
+        if self.tolerances.is_some() || high.tolerances.is_some() {
+            let moved = high.tolerances().iter().map(|l| Tolerance { offset: l.offset + self.width(), ..*l });
+            whole.set_tolerances(self.tolerances().iter().copied().chain(moved).collect());
         }
         whole
     }
@@ -202,9 +203,9 @@ impl Value {
     fn digits(&self) -> Vec<char> {
         let digit = |offset: u32| {
             let part = self.extract(offset, (self.width() - offset).min(4));
-            let has_leeway =
-                self.leeways().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
-            let digit = part.bits.to_u64().filter(|_| part.is_known() || has_leeway);
+            let has_tolerance =
+                self.tolerances().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
+            let digit = part.bits.to_u64().filter(|_| part.is_known() || has_tolerance);
             digit.and_then(|digit| char::from_digit(digit as u32, 16)).unwrap_or(if self.poison {
                 'p'
             } else {
@@ -214,23 +215,23 @@ impl Value {
         (0..self.width()).step_by(4).map(digit).collect()
     }
 
-    fn set_leeways(&mut self, leeways: Vec<Leeway>) {
-        self.leeways = (!leeways.is_empty()).then(|| Arc::new(leeways));
+    fn set_tolerances(&mut self, tolerances: Vec<Tolerance>) {
+        self.tolerances = (!tolerances.is_empty()).then(|| Arc::new(tolerances));
     }
 }
 
 impl From<Bits> for Value {
     #[inline]
     fn from(bits: Bits) -> Value {
-        Value { unknown: bits.like(0), bits, poison: false, leeways: None }
+        Value { unknown: bits.like(0), bits, poison: false, tolerances: None }
     }
 }
 
 /// Prints hexadecimal digits: `?` for one with undefined bits, `p` for one with poison. A float that
-/// has leeway shows its nominal value.
+/// has tolerance shows its nominal value.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.leeways.is_none() && self.unknown.not().is_zero() {
+        if self.tolerances.is_none() && self.unknown.not().is_zero() {
             return f.pad(if self.poison { "poison" } else { "undef" });
         }
         f.pad(&format!("0x{}", self.digits().iter().rev().collect::<String>()))

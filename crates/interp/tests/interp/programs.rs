@@ -1,6 +1,6 @@
 //! Undefined bits, poison, memory and control flow.
 
-use gisel_interp::{Choices, FloatMode, Generic, Semantics, Settings};
+use gisel_interp::{FloatMode, Generic, Nondeterminism, Semantics, Settings};
 use gisel_mir::{ApInt, Function};
 
 use crate::{inputs, run_with};
@@ -36,7 +36,7 @@ fn undefined_bits_spread_no_further_than_they_can() {
 #[test]
 fn made_choices_take_the_garbage() {
     let (mut inputs, mut settings) = (inputs(&[0x1234]), Settings::default());
-    (inputs.garbage, settings.choices) = (vec![ApInt::new(8, 0xab)], Choices::Made);
+    (inputs.undef_bits, settings.nondeterminism) = (vec![ApInt::new(8, 0xab)], Nondeterminism::Resolved);
     let body = format!(
         "{ANYEXT}; %s:_(s32) = G_SHL %a, %a; %f:_(s32) = G_FREEZE %s; RET implicit %x, implicit %s, implicit %f"
     );
@@ -154,7 +154,7 @@ fn a_mode_flushes_denormals() {
     }
     let (body, mut settings) =
         (with_inputs("%r:_(s32) = G_FMUL %a, %b; RET implicit %r"), Settings::default());
-    settings.choices = Choices::Made;
+    settings.nondeterminism = Nondeterminism::Resolved;
     let minus_half_of_least_normal = inputs(&[0x0080_0000, 0xbf00_0000]);
     assert_eq!(run_with(&body, &minus_half_of_least_normal, &Generic, settings), "0x80400000");
     assert_eq!(run_with(&body, &minus_half_of_least_normal, &Flushing, settings), "0x80000000");

@@ -8,7 +8,7 @@ use super::{Analysis, KnownBits};
 use crate::condition_extension;
 
 /// A count, and whether known bits may improve on it.
-enum Estimate {
+enum Count {
     Final(u32),
     AtLeast(u32),
 }
@@ -20,15 +20,15 @@ impl Analysis<'_> {
             return value.sign_bits();
         }
         let def = self.function.def(origin).filter(|_| self.reach > 0 && self.function.ty(reg).is_valid());
-        match def.map(|def| self.deeper().estimate(def, origin, lanes)) {
+        match def.map(|def| self.deeper().count(def, origin, lanes)) {
             None => 1,
-            Some(Estimate::Final(count)) => count.max(1),
-            Some(Estimate::AtLeast(count)) => count.max(self.known_in(origin, lanes).sign_bits()),
+            Some(Count::Final(count)) => count.max(1),
+            Some(Count::AtLeast(count)) => count.max(self.known_in(origin, lanes).sign_bits()),
         }
     }
 
-    fn estimate(self, def: Inst, reg: Reg, lanes: &ApInt) -> Estimate {
-        use Estimate::{AtLeast, Final};
+    fn count(self, def: Inst, reg: Reg, lanes: &ApInt) -> Count {
+        use Count::{AtLeast, Final};
         let f = self.function;
         let (opcode, ty) = (f.opcode(def), f.ty(reg));
         let width = ty.element_bits();
@@ -55,7 +55,7 @@ impl Analysis<'_> {
             },
             G_AND | G_OR | G_XOR => AtLeast(source(1).min(source(2))),
             G_SMIN | G_SMAX | G_UMIN | G_UMAX => Final(source(1).min(source(2))),
-            G_ADD | G_SUB => self.estimate_sum(def, lanes),
+            G_ADD | G_SUB => self.count_sum(def, lanes),
             G_ASHR => AtLeast(width.min(source(1) + shift_amounts().map_or(0, |(least, _)| least))),
             G_SHL => match shift_amounts().map(|(_, most)| source(1).saturating_sub(most)) {
                 None | Some(0) => AtLeast(1),
@@ -89,12 +89,12 @@ impl Analysis<'_> {
     }
 
     /// A carry can cost one sign bit, but not when negating or decrementing a non-negative value.
-    fn estimate_sum(self, def: Inst, lanes: &ApInt) -> Estimate {
+    fn count_sum(self, def: Inst, lanes: &ApInt) -> Count {
         let f = self.function;
         let (left, right) = (f.reg(def, 1), f.reg(def, 2));
         let least = self.sign_bits_in(left, lanes).min(self.sign_bits_in(right, lanes));
         if least == 1 {
-            return Estimate::AtLeast(1);
+            return Count::AtLeast(1);
         }
         let (left, right) = (self.known_in(left, lanes), self.known_in(right, lanes));
         let varying = match f.opcode(def) {
@@ -103,9 +103,9 @@ impl Analysis<'_> {
             _ => None,
         };
         match varying {
-            Some(value) if value.max().at_most(2) < 2 => Estimate::Final(value.width()),
-            Some(value) if value.zeros.is_negative() => Estimate::AtLeast(least),
-            _ => Estimate::AtLeast(least - 1),
+            Some(value) if value.max().at_most(2) < 2 => Count::Final(value.width()),
+            Some(value) if value.zeros.is_negative() => Count::AtLeast(least),
+            _ => Count::AtLeast(least - 1),
         }
     }
 }

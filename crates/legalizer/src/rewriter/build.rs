@@ -8,7 +8,7 @@ use gisel_mir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::cse::{self, Found, Request};
+use super::cse::{self, Lookup, Request};
 use super::{Marks, Regs, Rewriter};
 use crate::trace::Event;
 
@@ -42,27 +42,26 @@ impl Rewriter<'_> {
             return constant;
         }
         // One COPY cannot serve several given registers.
-        if !marks.contains(Marks::SHARED)
+        if !marks.contains(Marks::CSE)
             || results.len() > 1 && results.iter().any(|dst| matches!(dst, Dst::Reg(_)))
         {
             return self.emit_marked((opcode, results, sources, flags), marks);
         }
-        self.state.shared.offer_waiting(self.function, &mut self.state.notes);
+        self.state.cse.offer_waiting(self.function, &mut self.state.notes);
         if cse::uses_of_first(self, sources) == Some(0) {
             return self.emit_marked((opcode, results, sources, flags), marks | Marks::LISTED);
         }
-        self.emit_or_share((opcode, results, sources, flags), marks)
+        self.emit_or_reuse((opcode, results, sources, flags), marks)
     }
 
     #[inline(never)]
-    fn emit_or_share(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
-        match self.state.shared.find(self.function, &self.state.notes, self.block_at(self.position), request)
-        {
-            Found::Twin(twin) if Some(twin) == self.expanding => self.emit_marked(request, marks),
-            Found::Twin(twin) => self.share(twin, results),
-            Found::Room(hash) => {
+    fn emit_or_reuse(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
+        match self.state.cse.find(self.function, &self.state.notes, self.block_at(self.position), request) {
+            Lookup::Hit(equal) if Some(equal) == self.expanding => self.emit_marked(request, marks),
+            Lookup::Hit(equal) => self.reuse(equal, results),
+            Lookup::Miss(hash) => {
                 let inst = self.emit_marked(request, marks);
-                self.state.shared.list(&mut self.state.notes, inst, hash);
+                self.state.cse.list(&mut self.state.notes, inst, hash);
                 inst
             }
         }
@@ -70,18 +69,20 @@ impl Rewriter<'_> {
 
     /// Lets `twin` serve for a request of `results` at the position.
     #[inline(never)]
-    fn share(&mut self, twin: Inst, results: &[Dst]) -> Inst {
+    fn reuse(&mut self, equal: Inst, results: &[Dst]) -> Inst {
         match self.position {
-            Position::Before(next) if next == twin => self.advance(),
-            Position::Before(next) if self.precedes(next, twin) => self.function.move_to(twin, self.position),
+            Position::Before(next) if next == equal => self.advance(),
+            Position::Before(next) if self.precedes(next, equal) => {
+                self.function.move_to(equal, self.position)
+            }
             _ => {}
         }
-        self.report(Event::Shared(twin));
+        self.report(Event::CseHit(equal));
         match *results {
             [given @ Dst::Reg(_)] => {
-                self.emit_fresh(COPY, &[given], &[self.reg(twin, 0).into()], Flags::empty())
+                self.emit_fresh(COPY, &[given], &[self.reg(equal, 0).into()], Flags::empty())
             }
-            _ => twin,
+            _ => equal,
         }
     }
 

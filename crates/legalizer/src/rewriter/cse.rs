@@ -19,7 +19,7 @@ use crate::options::LegalizerOptions;
 const FEW_USERS: usize = 4;
 
 /// Whether equal instructions of this opcode are shared.
-pub(super) fn is_shared(opcode: Opcode, options: &LegalizerOptions) -> bool {
+pub(super) fn applies_to(opcode: Opcode, options: &LegalizerOptions) -> bool {
     match opcode {
         G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
         G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
@@ -33,7 +33,7 @@ pub(super) fn is_shared(opcode: Opcode, options: &LegalizerOptions) -> bool {
 /// Of several equal instructions only the first to arrive is listed. The others do not take its
 /// place when it goes, unless they are edited.
 #[derive(Default)]
-pub(super) struct SharedInsts {
+pub(super) struct CseMap {
     table: HashTable<(u32, Inst)>,
     /// New and edited instructions, which are listed at the next lookup, latest first.
     waiting: Vec<Inst>,
@@ -52,10 +52,10 @@ trait Results: Iterator<Item = (Type, Option<Symbol>)> + Clone {}
 impl<R: Iterator<Item = (Type, Option<Symbol>)> + Clone> Results for R {}
 
 /// The outcome of a lookup.
-pub(super) enum Found {
-    Twin(Inst),
+pub(super) enum Lookup {
+    Hit(Inst),
     /// There is no equal instruction. One that is listed now needs this hash, if any.
-    Room(Option<u32>),
+    Miss(Option<u32>),
 }
 
 /// An instruction that is yet to be built.
@@ -133,7 +133,7 @@ pub(super) fn uses_of_first(function: &Function, sources: &[Operand]) -> Option<
     Some(function.num_uses(sources.first()?.as_reg()?))
 }
 
-impl SharedInsts {
+impl CseMap {
     pub fn clear(&mut self) {
         // A table that one large function grew would take long to clear for each small one.
         let used = self.table.len();
@@ -144,8 +144,8 @@ impl SharedInsts {
 
     /// Treats `inst` as new: it is listed at the next lookup.
     #[inline]
-    pub fn renote(&mut self, inst: Inst, note: &mut Note) {
-        if note.marks.contains(Marks::SHARED) {
+    pub fn defer(&mut self, inst: Inst, note: &mut Note) {
+        if note.marks.contains(Marks::CSE) {
             self.forget(inst, note);
             note.marks.insert(Marks::WAITING);
             self.waiting.push(inst);
@@ -169,7 +169,7 @@ impl SharedInsts {
 
     /// Looks for a listed instruction in `block` that equals `request`. None may be waiting.
     #[inline]
-    pub fn find(&self, function: &Function, notes: &Notes, block: Block, request: Request<'_>) -> Found {
+    pub fn find(&self, function: &Function, notes: &Notes, block: Block, request: Request<'_>) -> Lookup {
         let key = requested(function, block, request);
         self.lookup(function, notes, &key, uses_of_first(function, key.sources).map(|uses| uses + 1))
     }
@@ -191,7 +191,7 @@ impl SharedInsts {
     /// Lists `inst`, unless it is of a kind that is not shared or an equal one is listed.
     #[inline]
     pub fn offer(&mut self, function: &Function, notes: &mut Notes, inst: Inst) {
-        if !notes.marks(inst).contains(Marks::SHARED) {
+        if !notes.marks(inst).contains(Marks::CSE) {
             return;
         }
         let sources = function.sources(inst);
@@ -199,13 +199,13 @@ impl SharedInsts {
             |source: &Operand| matches!(*source, Operand::Reg(reg) if function.num_uses(reg) == 1);
         let uses = uses_of_first(function, sources);
         // A twin would be a second use of every source.
-        let has_no_twin = uses == Some(1) || sources.last().is_some_and(is_only_use);
-        let found = if has_no_twin && uses.is_some_and(|uses| uses <= FEW_USERS) {
-            Found::Room(None)
+        let is_unique = uses == Some(1) || sources.last().is_some_and(is_only_use);
+        let found = if is_unique && uses.is_some_and(|uses| uses <= FEW_USERS) {
+            Lookup::Miss(None)
         } else {
             self.lookup_existing(function, notes, inst, uses)
         };
-        if let Found::Room(hash) = found {
+        if let Lookup::Miss(hash) = found {
             self.list(notes, inst, hash);
         }
     }
@@ -228,7 +228,7 @@ impl SharedInsts {
     }
 
     #[inline(never)]
-    fn lookup_existing(&self, function: &Function, notes: &Notes, inst: Inst, uses: Option<usize>) -> Found {
+    fn lookup_existing(&self, function: &Function, notes: &Notes, inst: Inst, uses: Option<usize>) -> Lookup {
         self.lookup(function, notes, &existing(function, inst), uses)
     }
 
@@ -240,20 +240,20 @@ impl SharedInsts {
         notes: &Notes,
         key: &Key<'_, impl Results>,
         uses: Option<usize>,
-    ) -> Found {
-        let is_twin = |inst| function.opcode(inst) == key.opcode && key.matches(function, inst);
+    ) -> Lookup {
+        let is_equal = |inst| function.opcode(inst) == key.opcode && key.matches(function, inst);
         if let Some(&Operand::Reg(first)) = key.sources.first() {
             for user in function.readers(first).take(FEW_USERS) {
-                if notes.marks(user).contains(Marks::LISTED) && is_twin(user) {
-                    return Found::Twin(user);
+                if notes.marks(user).contains(Marks::LISTED) && is_equal(user) {
+                    return Lookup::Hit(user);
                 }
             }
         }
         if uses.is_some_and(|uses| uses <= FEW_USERS) {
-            return Found::Room(None);
+            return Lookup::Miss(None);
         }
         let hash = key.hash();
-        let found = self.table.find(widen(hash), |&(listed, inst)| listed == hash && is_twin(inst));
-        found.map_or(Found::Room(Some(hash)), |&(_, twin)| Found::Twin(twin))
+        let found = self.table.find(widen(hash), |&(listed, inst)| listed == hash && is_equal(inst));
+        found.map_or(Lookup::Miss(Some(hash)), |&(_, equal)| Lookup::Hit(equal))
     }
 }

@@ -14,7 +14,7 @@ bitflags::bitflags! {
         const ORDINARY = 1;
         const ARTIFACT = 1 << 1;
         /// Equal ones are shared.
-        const SHARED = 1 << 2;
+        const CSE = 1 << 2;
         /// A request with constant sources gives a constant.
         const FOLDS = 1 << 3;
 
@@ -39,7 +39,7 @@ impl Marks {
         let mut marks = Marks::empty();
         marks.set(Marks::ARTIFACT, is_artifact);
         marks.set(Marks::ORDINARY, !is_artifact && opcode.is(Properties::GENERIC));
-        marks.set(Marks::SHARED, super::cse::is_shared(opcode, options));
+        marks.set(Marks::CSE, super::cse::applies_to(opcode, options));
         marks.set(Marks::FOLDS, options.cse && super::fold::folds(opcode));
         marks
     }

@@ -5,7 +5,7 @@ use std::any::Any;
 use gisel_mir::{Function, Inst, Reg};
 
 use super::answers::Answers;
-use super::cse::SharedInsts;
+use super::cse::CseMap;
 use super::worklists::Worklists;
 use super::{Marks, Notes};
 use crate::lineage::Lineage;
@@ -23,7 +23,7 @@ pub(crate) struct State {
     pub visits: usize,
     /// What llc lacks for the current step.
     pub llc_lacks: Option<&'static str>,
-    pub(super) shared: SharedInsts,
+    pub(super) cse: CseMap,
     /// Memory for the instructions that may die with an erased one.
     pub(super) candidates: Vec<Inst>,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
@@ -39,7 +39,7 @@ impl State {
             changes: 0,
             visits: 0,
             llc_lacks: None,
-            shared: SharedInsts::default(),
+            cse: CseMap::default(),
             candidates: Vec::new(),
             scratch: Vec::new(),
         }
@@ -52,18 +52,18 @@ impl State {
         self.worklists.clear();
         self.lineage.reset(function);
         self.visits = 0;
-        self.shared.clear();
+        self.cse.clear();
         self.scratch.clear();
         let reached = function.reverse_post_order();
         for &block in &reached {
             for inst in function.block_insts(block) {
                 self.enqueue(inst);
-                self.shared.offer(function, &mut self.notes, inst);
+                self.cse.offer(function, &mut self.notes, inst);
             }
         }
         // An action on a PHI can build in a block that is never reached.
         if reached.len() < function.blocks().len() {
-            function.insts().for_each(|inst| self.shared.offer(function, &mut self.notes, inst));
+            function.insts().for_each(|inst| self.cse.offer(function, &mut self.notes, inst));
         }
     }
 
@@ -88,7 +88,7 @@ impl State {
     pub fn requeue(&mut self, inst: Inst) {
         if let Some(note) = self.notes.get_mut(inst) {
             self.worklists.push(inst, &mut note.marks);
-            self.shared.renote(inst, note);
+            self.cse.defer(inst, note);
         }
     }
 
@@ -104,7 +104,7 @@ impl State {
     pub(super) fn forget(&mut self, inst: Inst, queues: Marks) {
         if let Some(note) = self.notes.get_mut(inst) {
             note.marks.remove(queues);
-            self.shared.forget(inst, note);
+            self.cse.forget(inst, note);
         }
     }
 }

@@ -37,7 +37,7 @@ pub enum Event {
     /// An instruction was inserted.
     Created(Inst),
     /// An existing instruction served in place of a new one.
-    Shared(Inst),
+    CseHit(Inst),
     /// An instruction was edited in place, or one of its registers was replaced.
     Changed(Inst),
     /// An instruction is about to be removed.

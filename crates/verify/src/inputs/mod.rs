@@ -8,7 +8,7 @@ mod ties;
 pub(crate) use columns::{ColumnSampler, Placement};
 use fastrand::Rng;
 use fields::{Field, Kind, Tie};
-use gisel_interp::{Bits, Encoding, Estimates, Inputs, Unit};
+use gisel_interp::{Approximation, Bits, Encoding, Inputs, Unit};
 use gisel_mir::{ApInt, FloatFormat, Function, Operand, op};
 
 use crate::{Case, Checker};
@@ -26,7 +26,7 @@ pub(crate) struct Sampler {
     pub read: Option<Vec<u32>>,
     /// Whether the cases count through the values of those.
     enumerates: bool,
-    estimates: &'static [Estimates],
+    approximations: &'static [Approximation],
     /// The constants of both functions, which are their thresholds.
     constants: Vec<Bits>,
     alignment: u64,
@@ -58,7 +58,7 @@ impl Sampler {
             ties,
             enumerates: is_closed && read.len() <= EXHAUSTIVE_BITS && 1 << read.len() <= most_values,
             read: is_closed.then_some(read),
-            estimates: checker.estimates(),
+            approximations: checker.approximations(),
             constants: constants(function).chain(constants(candidate.function())).collect(),
             alignment: accesses().map(|access| access.base_align).max().unwrap_or(1),
             lanes: is_wave.then(|| original.wave_lanes()),
@@ -130,8 +130,8 @@ impl Sampler {
         }
         inputs.memory_seed = Some(self.rng.u64(..));
         inputs.opaque_seed = Some(self.rng.u32(..).into());
-        inputs.estimates = self.estimates[self.rng.usize(..self.estimates.len())];
-        inputs.garbage = match self.rng.u32(..8) {
+        inputs.approximation = self.approximations[self.rng.usize(..self.approximations.len())];
+        inputs.undef_bits = match self.rng.u32(..8) {
             0 => Vec::new(),
             1 => vec![ApInt::ones(64)],
             _ => (0..3).map(|_| ApInt::new(64, self.rng.u64(..).into())).collect(),

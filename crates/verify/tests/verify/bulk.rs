@@ -1,7 +1,9 @@
 //! Inputs by the column.
 
 use fastrand::Rng;
-use gisel_interp::{Bits, Choices, Environment, Formula, Generic, Inputs, Program, Settings, Tape, Unit};
+use gisel_interp::{
+    Bits, Environment, Formula, Generic, Inputs, Nondeterminism, Program, Settings, Tape, Unit,
+};
 use gisel_mir::ApInt;
 use gisel_verify::{Checker, TestOptions, Verdict};
 
@@ -18,7 +20,7 @@ impl Environment for Variables {
         Bits::zero(8)
     }
 
-    fn garbage(&self, _: usize, width: u32) -> Bits {
+    fn undef_bits(&self, _: usize, width: u32) -> Bits {
         Bits::zero(width)
     }
 }
@@ -50,7 +52,7 @@ fn a_tape_computes_what_single_runs_do() {
     ];
     let tests = ["G_FCMP floatpred(ule), %x, %y", "G_IS_FPCLASS %x, 411", "G_ICMP intpred(slt), %x, %y"];
     let (mut rng, mut settings) = (Rng::with_seed(1), Settings::default());
-    settings.choices = Choices::Made;
+    settings.nondeterminism = Nondeterminism::Resolved;
     for (operands, ty, condition) in
         [(halves, "<2 x s16>", "<2 x s1>"), (words, "s32", "s1"), (wide, "s64", "s1")]
     {

@@ -60,7 +60,7 @@ pub(super) fn find(
         let noise = |index: u64| {
             ApInt::new(64, (3 * number + index).wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes().into())
         };
-        case.inputs.garbage =
+        case.inputs.undef_bits =
             if number < 2 { vec![ApInt::new(1, number.into())] } else { (0..3).map(noise).collect() };
     }
     let is_wrong = |now: &Function| {

@@ -24,8 +24,7 @@ use gisel_mir::op::{G_MEMCPY, G_MEMMOVE, G_MEMSET};
 use gisel_mir::{Function, Inst, MemFlags, MemOperand};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
-    Case, Checker, Evidence, Mismatch, Options, Progress, Proof, Refutation, Site, Solver, TestOptions,
-    Verdict,
+    Case, Checker, Evidence, Mismatch, Progress, Proof, Refutation, Site, Solver, TestOptions, Verdict,
 };
 pub use model::Model;
 

@@ -62,7 +62,7 @@ fn arguments<const N: usize>(step: &Execution, widths: [u32; N]) -> Result<Vec<V
 fn scalar_load(short_bits: Option<u32>) -> Operation {
     Operation::lane(move |step| {
         let (operands, width) = (arguments(step, [DESCRIPTOR_BITS, WORD, WORD])?, step.result_type(0).bits());
-        let word = |index| step.unknown_function(&format!("s.buffer.load {index}"), &operands, false, WORD);
+        let word = |index| step.uninterpreted(&format!("s.buffer.load {index}"), &operands, false, WORD);
         let words: Vec<Value> = (0..width.div_ceil(WORD).max(1)).map(word).collect();
         step.set(0, Value::join(&words).zext(short_bits.unwrap_or(width)).zext(width))
     })

@@ -70,7 +70,7 @@ pub(super) fn respond(
 ) -> (Value, Value) {
     let is_volatile = step.access(0).is_ok_and(|memory| memory.flags.contains(MemFlags::VOLATILE));
     let both = match is_load && !is_volatile {
-        true => step.unknown_function(name, &operands, true, bits + WORD),
+        true => step.uninterpreted(name, &operands, true, bits + WORD),
         false => step.effect(name, operands, bits + WORD),
     };
     (both.extract(0, bits), both.extract(bits, WORD))

@@ -12,9 +12,9 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.div.scale" if hardware.is_si() => Operation::float(|e| {
             let is_unusable = e.width() == 64;
             e.second_unspecified_if(is_unusable);
-            scale(e, is_unusable && e.lean() != 0.0)
+            scale(e, is_unusable && e.bias() != 0.0)
         })
-        .varying(),
+        .hardware_dependent(),
         "llvm.amdgcn.div.scale" => Operation::float(|e| scale(e, false)),
         "llvm.amdgcn.div.fmas" => Operation::float(fused_with_scale),
         "llvm.amdgcn.div.fixup" => Operation::rounded(fix_up),

@@ -8,16 +8,16 @@ use gisel_mir::{FloatFormat, op};
 use super::hardware::Hardware;
 
 /// How many units in the last place a 64-bit estimate may be off.
-const DOUBLE_ESTIMATE_ULPS: f64 = (1 << 29) as f64;
+const DOUBLE_ERROR_ULPS: f64 = (1 << 29) as f64;
 /// Up to VI, sine and cosine take this many turns at most.
 const REDUCED_RANGE: f64 = 256.0;
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
         // Newton's iteration cannot find the last bit of one reciprocal, unless it starts there.
-        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::estimate(|x, format, lean| {
+        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::approximate(|x, format, bias| {
             let is_all_ones = format.encode(x).trailing_ones() >= format.fraction_bits();
-            estimate(f64::recip, x, format, if is_all_ones { 0.0 } else { lean })
+            approximate(f64::recip, x, format, if is_all_ones { 0.0 } else { bias })
         }),
         "llvm.amdgcn.rsq" => approximation(reciprocal_root),
         "llvm.amdgcn.sqrt" => approximation(f64::sqrt),
@@ -25,17 +25,17 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.exp2" => approximation(libm::exp2),
         "llvm.amdgcn.rsq.clamp" => Operation::float(|e| {
             let ([x], format) = (e.floats(), e.format());
-            let root = estimate(reciprocal_root, x, format, e.lean());
+            let root = approximate(reciprocal_root, x, format, e.bias());
             let largest = format.decode(format.encode(f64::INFINITY) - 1);
             e.unspecified_if(root.is_nan());
             e.round(root.clamp(-largest, largest))
         })
-        .varying(),
+        .hardware_dependent(),
         "llvm.amdgcn.fdiv.fast" => Operation::float(|e| {
             let [x, y] = e.floats();
             let quotient = e.round(x / y);
             e.unspecified_if([x, y, x / y].iter().any(|&value| FloatFormat::Single.is_denormal(value)));
-            e.allow(|leeway| leeway.ulps = 2.5);
+            e.allow(|tolerance| tolerance.ulps = 2.5);
             quotient
         }),
         // The argument counts whole turns.
@@ -73,23 +73,23 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 }
 
 fn approximation(f: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
-    Operation::estimate(move |x, format, lean| estimate(f, x, format, lean))
+    Operation::approximate(move |x, format, bias| approximate(f, x, format, bias))
 }
 
 /// At 32 bits it is either of the floats around the exact result, and denormals are flushed in every mode.
 #[inline]
-fn estimate(f: impl Fn(f64) -> f64, x: f64, format: FloatFormat, lean: f64) -> f64 {
+fn approximate(f: impl Fn(f64) -> f64, x: f64, format: FloatFormat, bias: f64) -> f64 {
     match format {
         FloatFormat::Single => {
             let exact = f(format.flush(x));
             let nearest = exact as f32;
             let excess = f64::from(nearest).abs() - exact.abs();
-            let step = i32::from(lean > 0.0 && excess < 0.0) - i32::from(lean < 0.0 && excess > 0.0);
+            let step = i32::from(bias > 0.0 && excess < 0.0) - i32::from(bias < 0.0 && excess > 0.0);
             let step = if nearest.is_finite() { step } else { 0 };
             format.flush(f32::from_bits(nearest.to_bits().wrapping_add_signed(step)).into())
         }
         FloatFormat::Double if f(x).is_normal() => {
-            let off = f(x).to_bits().wrapping_add_signed((lean * (DOUBLE_ESTIMATE_ULPS - 1.0)) as i64);
+            let off = f(x).to_bits().wrapping_add_signed((bias * (DOUBLE_ERROR_ULPS - 1.0)) as i64);
             Some(f64::from_bits(off)).filter(|off| off.is_normal()).unwrap_or(f(x))
         }
         _ => f(x),
@@ -112,9 +112,9 @@ fn of_finite(hardware: Hardware, f: fn(&mut Element, f64) -> Bits) -> Operation 
         let [x] = e.floats();
         let is_undefined = hardware.is_si() && !x.is_finite();
         e.unspecified_if(is_undefined);
-        if is_undefined && e.lean() != 0.0 { f(e, x).not() } else { f(e, x) }
+        if is_undefined && e.bias() != 0.0 { f(e, x).not() } else { f(e, x) }
     });
-    if hardware.is_si() { operation.varying() } else { operation }
+    if hardware.is_si() { operation.hardware_dependent() } else { operation }
 }
 
 fn reciprocal_root(x: f64) -> f64 {

@@ -50,10 +50,10 @@ impl Execution<'_, '_> {
             self.instruction.args.iter().map(|&slot| &machine.slots[machine.at(slot, self.lane)]).collect();
         let (first, second) =
             self.each_element(&context, operation, ty.lanes(), &args, |index| self.arg_type(index))?;
-        let lost_accuracy =
-            args.iter().any(|arg| arg.leeways().iter().any(|l| l.is_approximate() && l.exact.is_finite()));
+        let uses_approximation =
+            args.iter().any(|arg| arg.tolerances().iter().any(|l| l.is_approximate() && l.exact.is_finite()));
         drop(args);
-        self.machine.outcome.lost_accuracy |= lost_accuracy;
+        self.machine.outcome.uses_approximation |= uses_approximation;
         self.set(0, first)?;
         second.map_or(Ok(()), |second| self.set(1, second))
     }
@@ -61,9 +61,20 @@ impl Execution<'_, '_> {
     #[inline]
     fn context(&self, name: &'static str, widths: [u32; 2], bfloats: u32) -> Context {
         let (machine, flags, predicate) = (&*self.machine, self.flags(), self.instruction.predicate);
-        let (mode, choices, estimates) = (machine.mode, machine.settings.choices, machine.estimates);
-        let liberties = flags & machine.liberties & FAST_MATH;
-        Context { name, flags, predicate, widths, bfloats, mode, choices, estimates, liberties }
+        let (mode, nondeterminism, approximation) =
+            (machine.mode, machine.settings.nondeterminism, machine.approximation);
+        let exploited_flags = flags & machine.exploited_flags & FAST_MATH;
+        Context {
+            name,
+            flags,
+            predicate,
+            widths,
+            bfloats,
+            mode,
+            nondeterminism,
+            approximation,
+            exploited_flags,
+        }
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Context, Element};
 use crate::columns::FloatCall;
 use crate::semantics::{Body, Domain, ElementFn};
-use crate::{Bits, Choices, Formula, Freedom, Operation, Spread, Value};
+use crate::{Allowed, Bits, Formula, Nondeterminism, Operation, Spread, Value};
 
 /// The flags under which an integer operation can give poison.
 const PROMISES: Flags = Flags::NUW
@@ -28,16 +28,16 @@ impl Context {
 
     /// The results of a float operation on terms. To a solver they are unknown functions.
     fn on_terms(&self, operation: &Operation, formula: &Formula, args: &[&Bits]) -> (Value, Option<Value>) {
-        let estimates = operation.varies.then_some(self.estimates);
+        let approximation = operation.is_hardware_dependent.then_some(self.approximation);
         let mut name =
-            format!("{} {:?} {:?} {} {estimates:?}", self.name, self.predicate, self.mode, self.bfloats);
+            format!("{} {:?} {:?} {} {approximation:?}", self.name, self.predicate, self.mode, self.bfloats);
         if formula.is_for_columns() {
-            name += &format!(" {:?} {:?}", self.flags, self.choices);
+            name += &format!(" {:?} {:?}", self.flags, self.nondeterminism);
         }
         // Where a flag frees the result is unknown too, but it is the same wherever that flag stands.
         let frees = |flag: Flags| formula.unknown(&format!("{name} {flag:?}"), args, 1);
         let poison = if self.flags.contains(Flags::NNEG) { args[0].sign() } else { false.into() };
-        let poison = self.liberties.iter().fold(poison, |poison, flag| poison.or(&frees(flag)));
+        let poison = self.exploited_flags.iter().fold(poison, |poison, flag| poison.or(&frees(flag)));
         let result = |index: usize| {
             let call =
                 || Arc::new(FloatCall { context: self.clone(), operation: operation.clone(), result: index });
@@ -57,7 +57,7 @@ impl Context {
             is_free: [false; 2],
             is_relaxed: false,
             may_be_poison: false,
-            leeway: None,
+            tolerance: None,
             is_malformed: false,
         };
         let bits = f(&mut element);
@@ -72,17 +72,17 @@ impl Context {
         operation: &Operation,
         args: &[&Bits],
         result: usize,
-    ) -> Option<(Bits, Freedom)> {
+    ) -> Option<(Bits, Allowed)> {
         let Body::Elements(_, f) = &operation.body else { return None };
         let (first, element) = self.call(&**f, args)?;
-        let freedom = match element.leeway {
-            _ if !element.poison.is_zero() => Freedom::Poison,
-            _ if self.choices != Choices::Open => Freedom::Exact,
-            _ if element.is_free[result] => Freedom::Unspecified,
-            Some(leeway) if result == 0 => Freedom::Within(leeway),
-            _ => Freedom::Exact,
+        let allowed = match element.tolerance {
+            _ if !element.poison.is_zero() => Allowed::Poison,
+            _ if self.nondeterminism != Nondeterminism::Tracked => Allowed::Exact,
+            _ if element.is_free[result] => Allowed::Unspecified,
+            Some(tolerance) if result == 0 => Allowed::Within(tolerance),
+            _ => Allowed::Exact,
         };
-        Some((if result == 0 { element.with_liberties(first) } else { element.second? }, freedom))
+        Some((if result == 0 { element.exploit_flags(first) } else { element.second? }, allowed))
     }
 
     /// The results of one element; `None` if the operands do not suit the operation.
@@ -96,23 +96,23 @@ impl Context {
             (Domain::Float, Some(formula)) => self.on_terms(operation, formula, &bits),
             _ => {
                 let (first, element) = self.call(f, &bits)?;
-                let is_open = self.choices == Choices::Open;
+                let is_tracked = self.nondeterminism == Nondeterminism::Tracked;
                 may_be_poison = element.may_be_poison;
                 let finish = |value: Value, index: usize| {
                     value
-                        .unknown_if(&(is_open && element.is_free[index]).into(), false)
+                        .unknown_if(&(is_tracked && element.is_free[index]).into(), false)
                         .poison_if(&element.poison)
                 };
-                let first = match element.leeway {
-                    Some(leeway) if is_open => Value::with_leeway(first, leeway),
-                    _ => element.with_liberties(first).into(),
+                let first = match element.tolerance {
+                    Some(tolerance) if is_tracked => Value::with_tolerance(first, tolerance),
+                    _ => element.exploit_flags(first).into(),
                 };
                 (finish(first, 0), element.second.clone().map(|second| finish(second.into(), 1)))
             }
         };
         // Which NaN an argument is does not matter to a floating-point operation.
         let is_nan =
-            |arg: &Value| matches!(arg.leeways(), [l] if l.is_nan() && l.format.bits() == arg.width());
+            |arg: &Value| matches!(arg.tolerances(), [l] if l.is_nan() && l.format.bits() == arg.width());
         let matters = |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float) && is_nan(arg));
         if args.iter().any(|arg| matters(&arg)) {
             let is_poison = args.iter().any(|arg| arg.is_poison()) || first.is_poison();
@@ -120,7 +120,8 @@ impl Context {
                 args.iter().filter(matters).fold(Bits::from(false), |any, arg| any.or(&arg.unknown().any()));
             // A function promises nothing of an element that poison reaches. But legalization packs
             // elements with shifts and masks, so in its code poison is followed bit by bit.
-            let is_total = self.flags.intersects(PROMISES) || is_poison && self.choices == Choices::Open;
+            let is_total = self.flags.intersects(PROMISES)
+                || is_poison && self.nondeterminism == Nondeterminism::Tracked;
             let spread = match domain {
                 Domain::Integer(spread) if !is_total => self.spread(spread, f, args),
                 _ => None,

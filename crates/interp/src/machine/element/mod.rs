@@ -6,7 +6,7 @@ mod evaluate;
 use gisel_mir::{Flags, FloatFormat, Predicate};
 
 use super::fast_math;
-use crate::{Bits, Choices, Encoding, Estimates, FloatMode, Leeway};
+use crate::{Approximation, Bits, Encoding, FloatMode, Nondeterminism, Tolerance};
 
 /// One element of an instruction: its arguments, and the means to describe its results.
 ///
@@ -23,7 +23,7 @@ pub struct Element<'e> {
     is_relaxed: bool,
     /// Whether other arguments might make the results poison.
     may_be_poison: bool,
-    leeway: Option<Leeway>,
+    tolerance: Option<Tolerance>,
     is_malformed: bool,
 }
 
@@ -37,10 +37,10 @@ pub(crate) struct Context {
     /// Which operands are of `bf16`, a bit each: the first result, then the arguments.
     bfloats: u32,
     pub mode: FloatMode,
-    choices: Choices,
-    pub estimates: Estimates,
+    nondeterminism: Nondeterminism,
+    pub approximation: Approximation,
     /// Those of the flags that are taken at their word.
-    liberties: Flags,
+    exploited_flags: Flags,
 }
 
 /// Integers.
@@ -134,9 +134,9 @@ impl Element<'_> {
     }
 
     /// Which of its allowed answers the hardware gives for these arguments: from -1 for the least in
-    /// magnitude to 1 for the greatest, and 0 for the best. The operation must be [varying](Operation::varying).
-    pub fn lean(&self) -> f64 {
-        self.context.estimates.lean(self.args.first().and_then(|arg| arg.to_u64()).unwrap_or(0))
+    /// magnitude to 1 for the greatest, and 0 for the best. The operation must be [hardware_dependent](Operation::hardware_dependent).
+    pub fn bias(&self) -> f64 {
+        self.context.approximation.bias(self.args.first().and_then(|arg| arg.to_u64()).unwrap_or(0))
     }
 
     /// The treatment of the denormals of `format`.
@@ -171,15 +171,15 @@ impl Element<'_> {
     pub fn round(&mut self, exact: f64) -> Bits {
         let format = self.format();
         let (any_zero, may_flush) = (self.has(Flags::NSZ), self.may_flush(format));
-        self.leeway = Some(Leeway { any_zero, may_flush, ..Leeway::new(format, exact) });
+        self.tolerance = Some(Tolerance { any_zero, may_flush, ..Tolerance::new(format, exact) });
         let value = self.checked(format.round(exact));
         let flushes = self.context.mode.flushing(format).outputs;
         Bits::new(self.width(), format.encode(if flushes { format.flush(value) } else { value }))
     }
 
-    /// Widens the leeway of the result that was last [rounded](Element::round).
-    pub fn allow(&mut self, widen: impl FnOnce(&mut Leeway)) {
-        self.leeway.as_mut().map(widen);
+    /// Widens the tolerance of the result that was last [rounded](Element::round).
+    pub fn allow(&mut self, widen: impl FnOnce(&mut Tolerance)) {
+        self.tolerance.as_mut().map(widen);
     }
 
     /// Says that for these arguments any results are allowed, of which this gives one.
@@ -195,7 +195,7 @@ impl Element<'_> {
 
     /// Says that for these arguments a function promises poison, although its code gives some number.
     pub(crate) fn out_of_range_if(&mut self, condition: bool) {
-        self.poison_if((condition && self.context.choices == Choices::Open).into());
+        self.poison_if((condition && self.context.nondeterminism == Nondeterminism::Tracked).into());
     }
 
     /// Says that for these arguments any second result is allowed.
@@ -209,8 +209,8 @@ impl Element<'_> {
     }
 
     pub(crate) fn checked(&mut self, value: f64) -> f64 {
-        let Context { flags, liberties, choices, .. } = *self.context;
-        let binding = if choices == Choices::Open { flags } else { liberties };
+        let Context { flags, exploited_flags, nondeterminism, .. } = *self.context;
+        let binding = if nondeterminism == Nondeterminism::Tracked { flags } else { exploited_flags };
         if binding.intersects(Flags::NNAN | Flags::NINF) {
             let flag = if value.is_nan() { Flags::NNAN } else { Flags::NINF };
             self.poison_if((!value.is_finite() && binding.contains(flag)).into());
@@ -219,12 +219,16 @@ impl Element<'_> {
     }
 
     /// What the first result becomes where the instruction takes its liberties.
-    fn with_liberties(&self, nominal: Bits) -> Bits {
-        let liberties = self.context.liberties;
-        match (nominal.to_u64(), &self.leeway) {
-            _ if liberties.is_empty() || self.context.choices == Choices::Open => nominal,
-            _ if self.is_relaxed && liberties.contains(Flags::AFN) => nominal.not(),
-            (Some(bits), Some(leeway)) => nominal.like(fast_math::farthest(bits, leeway, liberties)),
+    fn exploit_flags(&self, nominal: Bits) -> Bits {
+        let exploited_flags = self.context.exploited_flags;
+        match (nominal.to_u64(), &self.tolerance) {
+            _ if exploited_flags.is_empty() || self.context.nondeterminism == Nondeterminism::Tracked => {
+                nominal
+            }
+            _ if self.is_relaxed && exploited_flags.contains(Flags::AFN) => nominal.not(),
+            (Some(bits), Some(tolerance)) => {
+                nominal.like(fast_math::farthest(bits, tolerance, exploited_flags))
+            }
             _ => nominal,
         }
     }

@@ -1,4 +1,4 @@
-//! The freedom that a floating-point operation has in its result.
+//! The allowed that a floating-point operation has in its result.
 
 use gisel_mir::FloatFormat;
 
@@ -7,11 +7,11 @@ use crate::{Bits, Encoding};
 /// What one result of an operation may be, besides its nominal value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Freedom {
+pub enum Allowed {
     /// Nothing else.
     Exact,
     /// Any float of this set.
-    Within(Leeway),
+    Within(Tolerance),
     /// Any bits, but not poison.
     Unspecified,
     /// Anything.
@@ -21,7 +21,7 @@ pub enum Freedom {
 /// The set of floats that may stand in some bits of a [`Value`](crate::Value).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Leeway {
+pub struct Tolerance {
     /// Where the float starts in the value.
     pub offset: u32,
     /// Its format.
@@ -42,11 +42,11 @@ pub struct Leeway {
     pub is_quiet: bool,
 }
 
-impl Leeway {
+impl Tolerance {
     /// Allows only the float nearest to `exact`.
-    pub fn new(format: FloatFormat, exact: f64) -> Leeway {
+    pub fn new(format: FloatFormat, exact: f64) -> Tolerance {
         let (any_zero, may_flush, is_quiet) = (false, false, false);
-        Leeway {
+        Tolerance {
             offset: 0,
             format,
             exact,
@@ -77,8 +77,8 @@ impl Leeway {
         self.distance(actual) / self.format.ulp(self.exact)
     }
 
-    /// The [error](Leeway::error) of an approximate result, if it says anything about accuracy.
-    pub fn telling_error(&self, actual: u64) -> Option<f64> {
+    /// The [error](Tolerance::error) of an approximate result, if it says anything about accuracy.
+    pub fn measured_error(&self, actual: u64) -> Option<f64> {
         let is_flushed = self.may_flush && self.format.decode(actual) == 0.0;
         // Near a zero, a result that is within an absolute bound is any number of units off.
         let tells = self.is_approximate() && !is_flushed && self.absolute == 0.0;
@@ -88,7 +88,7 @@ impl Leeway {
     /// Whether the float `actual` is in the set.
     pub fn allows(&self, actual: u64) -> bool {
         let value = self.format.decode(actual);
-        let instead = |exact: f64| Leeway { exact, alternative: None, ..*self }.allows(actual);
+        let instead = |exact: f64| Tolerance { exact, alternative: None, ..*self }.allows(actual);
         if self.alternative.is_some_and(instead) {
             return true;
         }
