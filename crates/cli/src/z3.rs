@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use gisel_mir::Diagnostic;
-use gisel_verify::Solver;
+use gisel_mir::{ApInt, Diagnostic};
+use gisel_verify::{Reply, Solver};
 use wait_timeout::ChildExt;
 
 const MEMORY_LIMIT_MEGABYTES: u32 = 2048;
@@ -24,17 +24,17 @@ impl Z3 {
     /// The z3 that `program` starts, which gets `seconds` for each question. It must answer a trivial one.
     pub fn new(program: impl Into<PathBuf>, seconds: u32) -> Result<Z3, Diagnostic> {
         let z3 = Z3 { program: program.into(), seconds };
-        let cause = match z3.run("(assert false)(check-sat)") {
-            Ok(reply) if reply.trim() == "unsat" => return Ok(z3),
+        let cause = match z3.ask("(assert false)(check-sat)") {
+            Ok(Reply::Unsat) => return Ok(z3),
             Ok(_) => format!("`{}` does not answer as z3 does", z3.program.display()),
-            Err(cause) => cause,
+            Err(error) => z3.cannot_run(&error),
         };
         Err(Diagnostic::new(format!("proofs need the z3 solver: {cause}")).with_help(
             "install it with `apt-get install z3` or `brew install z3`, or give its path with --z3",
         ))
     }
 
-    fn ask(&self, script: &str) -> io::Result<String> {
+    fn ask(&self, script: &str) -> io::Result<Reply> {
         let mut input = tempfile::tempfile()?;
         input.write_all(script.as_bytes())?;
         input.rewind()?;
@@ -49,19 +49,52 @@ impl Z3 {
         let mut child = command.spawn()?;
         let Some(status) = child.wait_timeout(Duration::from_secs(self.seconds.into()) + GRACE)? else {
             child.kill()?;
-            return child.wait().map(|_| "timeout".to_owned());
+            return child.wait().map(|_| Reply::OutOfTime);
         };
         if status.code().is_none() {
             return Err(io::Error::other(format!("it died ({status})")));
         }
         let mut reply = Vec::new();
         output.rewind().and_then(|()| output.read_to_end(&mut reply))?;
-        Ok(String::from_utf8_lossy(&reply).into_owned())
+        Ok(read_reply(&String::from_utf8_lossy(&reply)))
+    }
+
+    fn cannot_run(&self, error: &io::Error) -> String {
+        format!("cannot run `{}`: {error}", self.program.display())
     }
 }
 
 impl Solver for Z3 {
-    fn run(&self, script: &str) -> Result<String, String> {
-        self.ask(script).map_err(|cause| format!("cannot run `{}`: {cause}", self.program.display()))
+    fn run(&self, script: &str) -> Reply {
+        self.ask(script).unwrap_or_else(|error| Reply::BrokeDown(self.cannot_run(&error)))
     }
+}
+
+/// Reads what z3 printed. An error before the answer voids it. One after `unsat` is only about `get-value`.
+fn read_reply(text: &str) -> Reply {
+    // A bit vector is `#x` or `#b`, its digits, and the `)` that closes its pair.
+    let value = |rest: &str| match rest.split(')').next()?.split_at_checked(1)? {
+        ("x", digits) => ApInt::parse(4 * digits.len() as u32, digits, 16),
+        (_, digits) => ApInt::parse(digits.len() as u32, digits, 2),
+    };
+    match text.split_whitespace().next() {
+        Some("unsat") => Reply::Unsat,
+        Some("sat") => Reply::Sat(text.split('#').skip(1).map_while(value).collect()),
+        Some("timeout" | "unknown") => Reply::OutOfTime,
+        _ if text.contains("out of memory") => Reply::OutOfMemory,
+        _ => Reply::BrokeDown(format!("the solver said {:?}", text.lines().next().unwrap_or(""))),
+    }
+}
+
+#[test]
+fn only_the_first_word_is_the_answer() {
+    let values = vec![ApInt::new(8, 0xf0), ApInt::new(3, 5)];
+    assert_eq!(read_reply("sat\n((t0 #xf0)\n ((_ bv5 3) #b101)\n (true true))"), Reply::Sat(values));
+    assert_eq!(read_reply("unsat\n(error \"no model\")"), Reply::Unsat);
+    assert_eq!(["timeout", "unknown"].map(read_reply), [Reply::OutOfTime, Reply::OutOfTime]);
+    assert_eq!(read_reply("(error \"out of memory\")"), Reply::OutOfMemory);
+    assert!(matches!(
+        ["", "(error \"bad\")\nunsat"].map(read_reply),
+        [Reply::BrokeDown(_), Reply::BrokeDown(_)]
+    ));
 }

@@ -1,6 +1,10 @@
 //! Floating-point formats and modes. Every format's values are held exactly in an `f64`.
 
-use gisel_mir::{FloatFormat, Type};
+use gisel_mir::{Flags, FloatFormat, Type};
+
+/// The fast-math flags that let a single instruction give another result.
+pub const FAST_MATH: Flags =
+    Flags::NNAN.union(Flags::NINF).union(Flags::NSZ).union(Flags::AFN).union(Flags::ARCP);
 
 /// How a function treats floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,7 +14,7 @@ pub struct FloatMode {
     pub single: Flushing,
     /// Denormals of the other formats.
     pub others: Flushing,
-    /// Whether every 16-bit float is a `bfloat`, as it is anyway where its type is `bf16`.
+    /// Whether every 16-bit float is a `bfloat`. One of type `bf16` always is.
     pub bfloat: bool,
 }
 
@@ -21,15 +25,15 @@ pub struct Flushing {
     pub inputs: bool,
     /// In results.
     pub outputs: bool,
-    /// The program tolerates it in both, whether or not it happens.
+    /// Whether the program accepts flushing in operands and results, whatever the hardware does.
     pub tolerated: bool,
 }
 
-/// Which of its allowed answers the hardware gives where it only estimates a function.
+/// Which of its allowed results the hardware gives for an approximate instruction, such as a reciprocal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Approximation {
-    /// The best.
+    /// The one nearest to the exact result.
     #[default]
     Nearest,
     /// The one of least magnitude.
@@ -41,7 +45,7 @@ pub enum Approximation {
 }
 
 impl Approximation {
-    /// Where the answer for `argument` lies among the allowed ones, from -1 to 1.
+    /// Where the result for `argument` lies among the allowed ones: from -1, the lowest, to 1, the highest.
     #[inline]
     pub(crate) fn bias(self, argument: u64) -> f64 {
         match self {
@@ -90,7 +94,7 @@ pub trait Encoding: Copy {
     fn decode(self, bits: u64) -> f64;
     /// The encoding nearest to `value`, ties to even. A NaN gives the positive quiet one.
     fn encode(self, value: f64) -> u64;
-    /// `a * b + c`, such that rounding it to this format is the only rounding that shows.
+    /// `a * b + c`, precisely enough that rounding it to this format gives the correctly rounded result.
     fn fused(self, a: f64, b: f64, c: f64) -> f64;
 
     /// The least positive normal number.
@@ -186,7 +190,7 @@ impl Encoding for FloatFormat {
         if self == FloatFormat::Double {
             return a.mul_add(b, c);
         }
-        // The product is exact. An inexact sum is rounded to odd, which a second rounding cannot tell.
+        // The product is exact. An inexact sum is rounded to odd, which makes a second rounding harmless.
         let (product, sum) = (a * b, a * b + c);
         let error = (product - (sum - (sum - product))) + (c - (sum - product));
         let is_inexact = u64::from(error.abs() > 0.0);

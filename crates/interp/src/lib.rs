@@ -6,23 +6,47 @@
 //!
 //! Every operation is defined once, on [`Bits`], which are numbers or the terms of a [`Formula`]. So
 //! the same definitions serve testing, proof, and a [`Tape`] that runs many inputs at once.
+//!
+//! # Layers
+//!
+//! A module imports only from those that come after it here.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `run`, `program`, `routines` | A whole function: running it, and preparing it for that |
+//! | `generic`, `semantics`, `operation` | What each opcode does |
+//! | `machine` | The state of a run, and one instruction's view of it |
+//! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
+//! | `value` | Bit vectors, with their undef and poison bits |
+//! | `formula`, `term` | SMT terms, which know nothing of MIR's instructions |
+//! | `float`, `settings` | Plain data |
 
 mod columns;
+mod element;
 mod float;
+mod formula;
 mod generic;
 mod machine;
+mod operation;
 mod program;
 mod routines;
+mod run;
 mod semantics;
+mod settings;
+mod term;
 mod value;
 
 pub use columns::{Columns, Tape};
-pub use float::{Approximation, Encoding, FloatMode, Flushing};
+pub use element::{Element, Spread};
+pub use float::{Approximation, Encoding, FAST_MATH, FloatMode, Flushing};
+pub use formula::Formula;
 pub use machine::{
-    Access, Effect, EffectKind, Element, Environment, Execution, FAST_MATH, Inputs, Memory, Nondeterminism,
-    Outcome, Output, Place, Settings, Stop, Tap, WAVE_LANES, Wave,
+    Access, AddressSpace, Effect, EffectKind, Environment, Execution, Inputs, Memory, Outcome, Output, Place,
+    Stop, Unavailable, UndefinedBehaviour, Unit, Unsupported, Wave,
 };
+pub use operation::Operation;
 pub use program::Program;
 pub use routines::without_calls;
-pub use semantics::{AddressSpace, Generic, HiddenInput, Operation, Semantics, Spread, Unit};
-pub use value::{Allowed, Bits, Formula, Tolerance, Value};
+pub use semantics::{Generic, HiddenInput, Semantics};
+pub use settings::{Nondeterminism, Settings, WAVE_LANES};
+pub use value::{Allowed, Bits, Tolerance, Value};

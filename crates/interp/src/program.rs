@@ -1,24 +1,23 @@
 //! A function with its names resolved, so that it can be run many times.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use gisel_mir::{
-    Block, Flags, Function, Inst, Opcode, Operand, OperandFlags, Predicate, Properties, Reg, Symbol, Type, op,
-};
+use gisel_mir::{Block, Function, Inst, Opcode, Operand, OperandFlags, Properties, Reg, Symbol, Type, op};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::semantics::{Body, Domain, WholeWave};
-use crate::{Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Value, WAVE_LANES, generic};
+use crate::element::Domain;
+use crate::machine::{Instruction, Slot};
+use crate::operation::{Body, WholeWave};
+use crate::{Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES};
 
 /// A function that is ready to [run](Program::run).
 pub struct Program<'f> {
     pub(crate) function: &'f Function,
     pub(crate) semantics: &'f dyn Semantics,
     pub(crate) mode: FloatMode,
-    pub(crate) code: Vec<Instruction>,
+    pub(crate) code: Vec<Prepared>,
     pub(crate) blocks: FxHashMap<Block, BlockCode>,
     /// What each slot holds at the start: a constant operand, or nothing.
     pub(crate) slots: Vec<Value>,
@@ -36,35 +35,19 @@ pub(crate) struct BlockCode {
     pub fallthrough: Option<Block>,
 }
 
-pub(crate) struct Instruction {
-    pub inst: Inst,
-    pub opcode: Opcode,
-    pub flags: Flags,
-    pub predicate: Option<Predicate>,
+pub(crate) struct Prepared {
+    pub instruction: Instruction,
     /// What it does, or why a run stops here.
     pub operation: Result<Operation, Stop>,
-    /// Whether it has no model, and stands for an unknown function or effect.
-    pub is_opaque: bool,
-    /// Its name, types and symbolic operands, once it has run as an unknown function or effect.
-    pub signature: OnceLock<Symbol>,
-    pub results: SmallVec<[Slot; 2]>,
-    pub args: SmallVec<[Slot; 3]>,
-    /// The implicit uses, which are outputs of the function.
-    pub observed: Vec<Slot>,
-    pub whole_wave: bool,
-}
-
-/// Where an operand's value is during a run. A physical register passes through a slot too.
-#[derive(Clone, Copy)]
-pub(crate) struct Slot {
-    pub index: u32,
-    pub ty: Type,
-    pub physical: Option<Reg>,
+    /// Whether it has no model, and stands for an uninterpreted function or an opaque effect.
+    is_opaque: bool,
+    /// Whether it runs with all lanes active.
+    pub is_whole_wave: bool,
 }
 
 impl<'f> Program<'f> {
-    /// Prepares `function`. An instruction that has no model stands for an unknown function of its arguments, or
-    /// for an [effect](Operation::effect). One that cannot stops only a run that reaches it.
+    /// Prepares `function`. An instruction that has no model stands for an uninterpreted function of its
+    /// arguments, or for an [effect](Operation::effect). A branch cannot, so a run that reaches one stops.
     pub fn new(function: &'f Function, semantics: &'f dyn Semantics) -> Program<'f> {
         let mut program = Program {
             function,
@@ -84,10 +67,10 @@ impl<'f> Program<'f> {
             for inst in
                 function.block_insts(block).filter(|&inst| !function.opcode(inst).is(Properties::DEBUG))
             {
-                let instruction = program.instruction(inst);
-                program.code.push(instruction);
+                let prepared = program.prepare(inst);
+                program.code.push(prepared);
             }
-            let is_phi = |instruction: &&Instruction| matches!(instruction.opcode, op::G_PHI | op::PHI);
+            let is_phi = |it: &&Prepared| matches!(it.instruction.opcode, op::G_PHI | op::PHI);
             let body = start + program.code[start..].iter().take_while(is_phi).count();
             let follows = |next: &Block| function.block(block).successors.iter().any(|(s, _)| s == next);
             let fallthrough = function.blocks().get(position + 1).copied().filter(follows);
@@ -119,7 +102,7 @@ impl<'f> Program<'f> {
         self.physical.get(&reg).into_iter().flatten().map(|&index| self.units[index])
     }
 
-    /// Whether any instruction works across lanes, so that one lane alone tells too little.
+    /// Whether any instruction works across lanes, so that the function must run as a wave.
     pub fn is_cross_lane(&self) -> bool {
         self.operations.values().flatten().any(|operation| matches!(operation.body, Body::Wave(_)))
     }
@@ -134,51 +117,31 @@ impl<'f> Program<'f> {
         &self.hidden_inputs
     }
 
-    /// The instructions that have no model, each with what tells it from others.
-    pub fn opaque_instructions(&self) -> impl Iterator<Item = (Inst, Symbol)> {
-        self.code.iter().filter(|it| it.is_opaque).map(|it| (it.inst, self.signature(it)))
+    /// The instructions that have no model, each with its name and a signature. Those with equal
+    /// signatures stand for the same uninterpreted function.
+    pub fn opaque_instructions(&self) -> impl Iterator<Item = (Inst, &'static str, Symbol)> {
+        let opaque = self.code.iter().filter(|it| it.is_opaque).map(|it| &it.instruction);
+        opaque.map(|it| (it.inst, it.name, it.signature(self.function)))
     }
 
     /// How many instructions depend on the [`Approximation`](crate::Approximation).
     pub fn num_approximations(&self) -> usize {
-        self.code
-            .iter()
-            .filter(|it| it.operation.as_ref().is_ok_and(|operation| operation.is_hardware_dependent))
-            .count()
-    }
-
-    pub(crate) fn name(&self, instruction: &Instruction) -> &'static str {
-        self.function.intrinsic(instruction.inst).map_or(instruction.opcode.name(), Symbol::as_str)
-    }
-
-    pub(crate) fn signature(&self, instruction: &Instruction) -> Symbol {
-        *instruction.signature.get_or_init(|| {
-            let mut words = vec![self.name(instruction).to_owned()];
-            let describe = |operand: &Operand| match *operand {
-                Operand::Reg(reg) if self.function.is_physical(reg) => {
-                    self.function.reg_name(reg).map(|name| format!("${name}"))
-                }
-                Operand::Reg(reg) => Some(self.function.ty(reg).without_kind().to_string()),
-                Operand::Global(name, offset) => Some(format!("@{name}{offset:+}")),
-                Operand::Verbatim(text) => Some(text.to_string()),
-                Operand::Predicate(predicate) => Some(predicate.to_string()),
-                // Its value is compared like a register's.
-                Operand::Imm(_) => Some("imm".to_owned()),
-                Operand::Stack(slot) => Some(format!("{slot:?}")),
-                _ => None,
-            };
-            words.extend(self.function.operands(instruction.inst).iter().filter_map(describe));
-            Symbol::new(&words.join(" "))
-        })
+        let elementwise = self.code.iter().filter_map(|it| it.operation.as_ref().ok()?.as_elementwise());
+        elementwise.filter(|operation| operation.is_hardware_dependent).count()
     }
 
     /// Whether `inst` is a floating-point operation.
     pub fn is_float(&self, inst: Inst) -> bool {
         let operation = self.operations.get(&(self.function.opcode(inst), self.function.intrinsic(inst)));
-        matches!(operation, Some(Some(Operation { body: Body::Elements(Domain::Float, _), .. })))
+        operation.and_then(|it| it.as_ref()?.as_elementwise()).is_some_and(|it| it.domain == Domain::Float)
     }
 
-    fn instruction(&mut self, inst: Inst) -> Instruction {
+    /// Whether any instruction is one.
+    pub fn has_floats(&self) -> bool {
+        self.function.insts().any(|inst| self.is_float(inst))
+    }
+
+    fn prepare(&mut self, inst: Inst) -> Prepared {
         let function = self.function;
         let (opcode, intrinsic) = (function.opcode(inst), function.intrinsic(inst));
         let (mut results, mut args, mut observed) = (SmallVec::new(), SmallVec::new(), Vec::new());
@@ -198,7 +161,7 @@ impl<'f> Program<'f> {
                 flags.contains(OperandFlags::IMPLICIT) || is_unread || operand.as_imm().is_some();
         }
         let name = intrinsic.map_or(opcode.name(), Symbol::as_str);
-        let lookup = || self.semantics.operation(name).or_else(|| generic::operation(opcode));
+        let lookup = || self.semantics.operation(name).or_else(|| Operation::generic(opcode));
         let model = self.operations.entry((opcode, intrinsic)).or_insert_with(lookup).clone();
         let is_opaque = model.is_none() && !only_observes;
         if model.is_none() {
@@ -210,26 +173,18 @@ impl<'f> Program<'f> {
             (None, None) if only_observes && results.is_empty() && !observed.is_empty() => {
                 Ok(Operation::lane(|_| Ok(())))
             }
-            (None, None) => opaque(function, inst).ok_or_else(|| Stop::Unsupported(name.to_owned())),
+            (None, None) => opaque(function, inst).ok_or(Stop::Unsupported(Unsupported::Instruction(name))),
         };
         if let Some(HiddenInput { register, alignment }) = self.semantics.hidden_input(function, inst) {
             let units = self.semantics.register(&register).unwrap_or_default();
             self.units.extend(units.iter().map(|&unit| (unit.name, unit)));
             self.hidden_inputs.push((units, alignment));
         }
-        Instruction {
-            inst,
-            opcode,
-            flags: function.flags(inst),
-            predicate: function.predicate(inst),
-            operation,
-            is_opaque,
-            signature: OnceLock::new(),
-            results,
-            args,
-            observed,
-            whole_wave: false,
-        }
+        let (flags, predicate, signature) =
+            (function.flags(inst), function.predicate(inst), Default::default());
+        let instruction =
+            Instruction { inst, opcode, name, flags, predicate, results, args, observed, signature };
+        Prepared { instruction, operation, is_opaque, is_whole_wave: false }
     }
 
     fn slot(&mut self, operand: Operand) -> Option<Slot> {
@@ -265,21 +220,21 @@ impl<'f> Program<'f> {
     }
 
     fn mark_whole_wave_regions(&mut self) {
-        let role = |i: &Instruction| i.operation.as_ref().map_or(WholeWave::Unmarked, |o| o.whole_wave);
-        let ends = self.code.iter().filter(|instruction| role(instruction) == WholeWave::Ends);
-        let mut wanted: Vec<Slot> = ends.flat_map(|instruction| instruction.args.clone()).collect();
+        let boundary = |it: &Prepared| it.operation.as_ref().ok()?.whole_wave;
+        let ends = self.code.iter().filter(|it| boundary(it) == Some(WholeWave::Ends));
+        let mut wanted: Vec<Slot> = ends.flat_map(|it| it.instruction.args.clone()).collect();
         if wanted.is_empty() {
             return;
         }
-        let results =
-            self.code.iter().enumerate().flat_map(|(at, i)| i.results.iter().map(move |r| (r.index, at)));
-        let definer: FxHashMap<u32, usize> = results.collect();
+        let results = self.code.iter().map(|it| &it.instruction.results).enumerate();
+        let definer: FxHashMap<u32, usize> =
+            results.flat_map(|(at, slots)| slots.iter().map(move |slot| (slot.index, at))).collect();
         while let Some(slot) = wanted.pop() {
             let Some(&at) = definer.get(&slot.index).filter(|_| slot.physical.is_none()) else { continue };
-            let instruction = &mut self.code[at];
-            if !instruction.whole_wave && role(instruction) != WholeWave::Starts {
-                instruction.whole_wave = true;
-                wanted.extend(&instruction.args);
+            let prepared = &mut self.code[at];
+            if !prepared.is_whole_wave && boundary(prepared) != Some(WholeWave::Starts) {
+                prepared.is_whole_wave = true;
+                wanted.extend(&prepared.instruction.args);
             }
         }
     }

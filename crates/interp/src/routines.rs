@@ -12,8 +12,8 @@ use gisel_mir::{
 
 /// `function` with generic instructions in place of its calls of [library routines](Routine).
 ///
-/// It stays as it is, and its calls without a meaning, if a physical register has to survive a call:
-/// which ones do is not known.
+/// If a physical register has to survive a call, the function is returned unchanged and its calls have no
+/// model, because it is not known which registers a callee preserves.
 pub fn without_calls(function: &Function) -> Cow<'_, Function> {
     let calls: Vec<Call> = function
         .blocks()
@@ -33,7 +33,7 @@ pub fn without_calls(function: &Function) -> Cow<'_, Function> {
     }
 }
 
-/// A call, and the instructions that serve it.
+/// A call, and the instructions that pass its arguments and results.
 struct Call {
     inst: Inst,
     name: &'static str,
@@ -93,12 +93,11 @@ impl Call {
             named.min_by_key(|routine| result_bits(routine).abs_diff(part.map_or(0, Type::bits)))?;
         let copies = || self.arguments.iter().chain(self.results.iter().flatten());
         copies().all(|&reg| function.ty(reg).is_valid() && !function.ty(reg).is_vector()).then_some(())?;
-        self.frame
-            .iter()
-            .filter(|&&inst| function.block_of(inst).is_some())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|&inst| function.remove(inst));
+        for &inst in &self.frame {
+            if function.block_of(inst).is_some() {
+                function.remove(inst);
+            }
+        }
 
         let mut builder = Builder { function, position: Position::Before(self.inst) };
         let mut rest = &self.arguments[..];
@@ -208,7 +207,7 @@ fn compute(builder: &mut Builder, routine: &Routine, sources: &[Reg]) -> Option<
     let types = routine.result.iter().chain(&routine.stored);
     let results: Vec<Dst> =
         types.map(|result| Some(Type::scalar(result.bits()?).into())).collect::<Option<_>>()?;
-    // A block operation ends in its mark for a tail call.
+    // `G_MEMCPY` and its like have one more operand, which says whether it is a tail call.
     operands.resize(routine.opcode.signature().num_operands() - results.len(), Operand::Imm(0));
     let inst = builder.inst(routine.opcode, &results, &operands);
     let sides = [(Properties::STORE, MemFlags::STORE), (Properties::LOAD, MemFlags::LOAD)];

@@ -13,7 +13,7 @@ impl Target {
         let mut target = Target::without_files("amdgcn", "amdgpu.rules");
         target.add_built_in_files(gisel_amdgpu::RULE_FILES);
         gisel_amdgpu::register(target.hooks_mut());
-        target.add_semantics(Arc::new(gisel_amdgpu::semantics::Amdgpu));
+        target.add_semantics(gisel_amdgpu::semantics());
         target
             .set_convention(Convention::new(32, gisel_amdgpu::vector_registers, "SI_RETURN").with_memory(1));
         for &(name, text) in gisel_amdgpu::OVERLAYS {

@@ -1,7 +1,7 @@
 //! Tries inputs by the million, a column of them at a time.
 //!
 //! Both functions run once on terms, as for a proof, and the condition that the candidate is wrong
-//! becomes a [`Tape`]. It only picks out suspects: each is then run alone, and that run decides.
+//! becomes a [`Tape`]. That only picks out suspect inputs. Each is then run alone, and that run decides.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,49 +11,51 @@ use gisel_interp::{Allowed, Approximation, Bits, Columns, Environment, Formula, 
 use gisel_mir::ApInt;
 use rayon::prelude::*;
 
-use crate::compare::{self, Pair};
+use crate::checker::{Finding, worst};
+use crate::compare::Pair;
 use crate::inputs::{ColumnSampler, Placement, Sampler};
-use crate::testing::{BLURRED, Finding};
-use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Verdict};
+use crate::{Case, Checker, Evidence, Mismatch, NotExhaustive, TestOptions, Unchecked, Verdict, mismatch};
 
-/// Is told how many inputs of how many are done. It is called from several threads.
+/// Gets the number of inputs that are done, and their total. It is called from several threads.
 pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
-const MOST_EXHAUSTIVE_BITS: usize = 32;
-const MOST_DRAWN_INPUTS: u64 = 1 << 20;
+const MAX_EXHAUSTIVE_BITS: usize = 32;
+const MAX_DRAWN_INPUTS: u64 = 1 << 20;
 /// So many inputs are one task for a thread.
 const BLOCK: u64 = 1 << 18;
 /// Undefined values take their bits from so many words in turn.
 const UNDEF_WORDS: usize = 3;
-/// What a run of one instruction costs, and what judging one float does, in steps of a tape.
+/// The cost of interpreting one instruction, or of checking one float against its tolerance, in tape steps.
 const INSTRUCTION_COST: u64 = 100;
 
 const ROWS: u64 = Columns::ROWS as u64;
 
-/// The comparison of two functions, as a tape. Its variables are the units and then the garbage. Its
-/// results are whether a row is suspect and whether anything is promised in it, and then three for each
-/// float that is judged apart: the original's nominal value, the candidate's, and its poison.
+/// The comparison of two functions, as a tape. Its variables are the input registers, then the undef bits.
+/// Its results are whether a row is suspect, whether the original defines any output in it, and then three
+/// for each float with a tolerance: the original's nominal value, the candidate's value, and its poison bits.
 struct Comparison<'c> {
     checker: &'c Checker<'c>,
     units: Vec<Unit>,
     tape: Tape,
-    /// The first result of each such float, grouped by the original's value, which is costly to ask about.
+    /// The first result of each such float. They are grouped by the original's value, because its
+    /// tolerance is costly to compute.
     floats: Vec<Vec<usize>>,
 }
 
 /// What some rows showed, if none showed a fault.
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    promising: u64,
+    /// The rows in which the original defines some output.
+    defined: u64,
     inconclusive: u64,
     worst_ulps: Option<f64>,
-    /// In steps of a tape, beyond its own.
+    /// The work that was done outside the tape, in tape steps.
     work: u64,
 }
 
 enum Setback {
     Fault(Box<(Case, Mismatch)>),
-    Unknown(String),
+    Unchecked(Unchecked),
 }
 
 impl Checker<'_> {
@@ -66,17 +68,17 @@ impl Checker<'_> {
         };
         let sampler = Sampler::new(self, options.seed, 0);
         evidence.not_exhaustive = match sampler.read.as_ref().map(Vec::len) {
-            Some(..=MOST_EXHAUSTIVE_BITS) => {
+            Some(..=MAX_EXHAUSTIVE_BITS) => {
                 let comparison = Comparison::new(self, &sampler);
                 return self.enumerate(comparison.as_ref(), &sampler, options, evidence, progress);
             }
-            Some(bits) => Some(format!("it reads {bits} bits, and the limit is {MOST_EXHAUSTIVE_BITS}")),
-            None => Some("it has memory, a wave or an unknown function among its inputs".to_owned()),
+            Some(read) => Some(NotExhaustive::TooManyBits { read, limit: MAX_EXHAUSTIVE_BITS }),
+            None => Some(NotExhaustive::NotOnlyRegisters),
         };
         Verdict::Tested(evidence)
     }
 
-    /// Spends the options' column work on adding to `evidence`.
+    /// Tries as many further inputs as [`TestOptions::column_work`] allows, and adds them to `evidence`.
     pub(crate) fn test_in_bulk(
         &self,
         sampler: &mut Sampler,
@@ -89,12 +91,9 @@ impl Checker<'_> {
             return Verdict::Tested(evidence);
         };
         let cost = comparison.tape.cost();
-        let rows = (options.column_work / cost).min(MOST_DRAWN_INPUTS);
-        if sampler
-            .read
-            .as_ref()
-            .is_some_and(|bits| 1u64.checked_shl(bits.len() as u32).is_some_and(|all| all <= rows))
-        {
+        let rows = (options.column_work / cost).min(MAX_DRAWN_INPUTS);
+        let values = sampler.read.as_ref().and_then(|bits| 1u64.checked_shl(bits.len() as u32));
+        if values.is_some_and(|all| all <= rows) {
             return self.enumerate(Some(&comparison), sampler, options, evidence, &|_, _| {});
         }
         let (mut columns, mut source) = (comparison.tape.columns(), ColumnSampler::new(sampler));
@@ -103,19 +102,19 @@ impl Checker<'_> {
             source.fill(&mut columns, batch);
             match comparison.judge(&mut columns, &mut rng, &mut tally) {
                 Err(Setback::Fault(fault)) => {
-                    return Verdict::Refuted(self.refute(fault.0, fault.1, options));
+                    return Verdict::Refuted(self.shrink(fault.0, fault.1, options));
                 }
                 Ok(()) if batch * ROWS * cost + tally.work < options.column_work => {}
                 _ => break,
             }
         }
-        evidence.inputs += tally.promising.saturating_sub(tally.inconclusive);
+        evidence.inputs += tally.defined.saturating_sub(tally.inconclusive);
         evidence.inconclusive += tally.inconclusive;
         evidence.worst_ulps = worst(evidence.worst_ulps, tally.worst_ulps);
         Verdict::Tested(evidence)
     }
 
-    /// Counts through the bits that the original reads. Without a tape, it runs each value alone.
+    /// Tries every value of the bits that the original reads. Without a tape, it runs each value alone.
     fn enumerate(
         &self,
         comparison: Option<&Comparison>,
@@ -144,15 +143,16 @@ impl Checker<'_> {
             }
             let count = values.end - values.start;
             progress(done.fetch_add(count, Ordering::Relaxed) + count, total);
-            let is_open = tally.inconclusive > 0;
-            outcome.err().or_else(|| is_open.then(|| Setback::Unknown(BLURRED.to_owned())))
+            outcome
+                .err()
+                .or((tally.inconclusive > 0).then_some(Setback::Unchecked(Unchecked::UsesApproximation)))
         };
         match (0..total.div_ceil(BLOCK) as usize)
             .into_par_iter()
             .find_map_first(|number| block(number as u64))
         {
-            Some(Setback::Fault(fault)) => Verdict::Refuted(self.refute(fault.0, fault.1, options)),
-            Some(Setback::Unknown(reason)) => Verdict::Unchecked(reason),
+            Some(Setback::Fault(fault)) => Verdict::Refuted(self.shrink(fault.0, fault.1, options)),
+            Some(Setback::Unchecked(reason)) => Verdict::Unchecked(reason),
             None => {
                 let worst_ulps = worst_ulps.into_inner().unwrap_or_default();
                 Verdict::Tested(Evidence { inputs: total, exhaustive: true, worst_ulps, ..evidence })
@@ -160,7 +160,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Runs one case under each answer of the hardware.
+    /// Runs one case under each approximation.
     fn judge_alone(&self, mut case: Case, tally: &mut Tally) -> Result<(), Setback> {
         for &approximation in self.approximations() {
             case.inputs.approximation = approximation;
@@ -168,9 +168,9 @@ impl Checker<'_> {
             tally.work += trial.work * INSTRUCTION_COST;
             match trial.finding {
                 Finding::Differs(mismatch) => return Err(Setback::Fault(Box::new((case, mismatch)))),
-                Finding::Unknown(stop) => return Err(Setback::Unknown(stop.to_string())),
-                Finding::Agrees { uses_approximation: true, .. } => tally.inconclusive += 1,
-                Finding::Agrees { worst_ulps, .. } => tally.worst_ulps = worst(tally.worst_ulps, worst_ulps),
+                Finding::CannotRun(stop) => return Err(Setback::Unchecked(Unchecked::Stopped(stop))),
+                Finding::Inconclusive => tally.inconclusive += 1,
+                Finding::Agrees { worst_ulps } => tally.worst_ulps = worst(tally.worst_ulps, worst_ulps),
                 Finding::Vacuous(_) => {}
             }
         }
@@ -185,7 +185,7 @@ impl<'c> Comparison<'c> {
         let formula = Formula::for_columns();
         let mut variables =
             Variables { formula: &formula, units: &sampler.units, approximation: Approximation::Nearest };
-        let (mut wrong, mut promises, mut floats) = (Bits::from(false), Bits::from(false), Vec::new());
+        let (mut wrong, mut defined, mut floats) = (Bits::from(false), Bits::from(false), Vec::new());
         for &approximation in checker.distinct_approximations() {
             variables.approximation = approximation;
             let original = checker.run_original(&variables, None);
@@ -196,7 +196,7 @@ impl<'c> Comparison<'c> {
             (is_local && original.stop.is_none() && !original.uses_approximation).then_some(())?;
             let mut violation = candidate.undefined.clone();
             let compared = pair.state_and_effects(&mut |_, _, expected, actual| {
-                // What a float may be cannot be put into a term, so these are taken out of the comparison.
+                // A tolerance cannot be written as a term, so floats are left out here and checked by row.
                 let mut settled = actual.clone();
                 for (offset, nominal) in formula.floats_in(expected.bits()) {
                     let float = actual.extract(offset, nominal.width());
@@ -204,8 +204,8 @@ impl<'c> Comparison<'c> {
                     let triple = [nominal, float.bits().clone(), float.unknown().clone()];
                     floats.extend((!floats.contains(&triple)).then_some(triple));
                 }
-                violation = violation.or(&compare::violates(expected, &settled));
-                promises = promises.or(&expected.unknown().not().any().and(&original.undefined.not()));
+                violation = violation.or(&mismatch::violates(expected, &settled));
+                defined = defined.or(&expected.unknown().not().any().and(&original.undefined.not()));
                 Ok(())
             });
             compared.ok()?;
@@ -214,7 +214,7 @@ impl<'c> Comparison<'c> {
         let units = sampler.units.iter().map(|&unit| variables.register(unit, 0));
         let inputs: Vec<Bits> =
             units.chain((0..UNDEF_WORDS).map(|index| variables.undef_bits(index, 64))).collect();
-        let results: Vec<Bits> = [wrong, promises].into_iter().chain(floats.concat()).collect();
+        let results: Vec<Bits> = [wrong, defined].into_iter().chain(floats.concat()).collect();
         let tape = Tape::new(&formula, &inputs, &results)?;
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for index in (2..results.len()).step_by(3) {
@@ -244,22 +244,19 @@ impl<'c> Comparison<'c> {
         })
     }
 
-    /// Runs the rows that the units' columns hold.
+    /// Checks the inputs that have been written to `columns`.
     fn judge(&self, columns: &mut Columns, rng: &mut Rng, tally: &mut Tally) -> Result<(), Setback> {
         let undef_bits: [u64; UNDEF_WORDS] = std::array::from_fn(|_| rng.u64(..));
         (self.units.len()..).zip(undef_bits).for_each(|(index, word)| columns.variable(index).fill(word));
-        columns
-            .run()
-            .ok_or_else(|| Setback::Unknown("an instruction does not take its operands".to_owned()))?;
-        tally.promising += columns.result(1).iter().sum::<u64>();
+        columns.run().ok_or(Setback::Unchecked(Unchecked::MalformedFloat))?;
+        tally.defined += columns.result(1).iter().sum::<u64>();
         let mut suspects: Vec<usize> = nonzero_rows(columns.result(0)).collect();
         self.floats.iter().for_each(|group| judge_floats(columns, group, tally, &mut suspects));
         suspects.into_iter().try_for_each(|row| {
             let mut case = Case::default();
             for (index, unit) in self.units.iter().enumerate() {
-                case.inputs
-                    .registers
-                    .insert(unit.name, vec![ApInt::new(unit.width, columns.variable(index)[row].into())]);
+                let value = ApInt::new(unit.width, columns.variable(index)[row].into());
+                case.inputs.registers.insert(unit.name, vec![value]);
             }
             case.inputs.undef_bits = undef_bits.map(|word| ApInt::new(64, word.into())).to_vec();
             self.checker.judge_alone(case, tally)
@@ -267,7 +264,7 @@ impl<'c> Comparison<'c> {
     }
 }
 
-/// Adds the rows in which one of the candidate's floats is outside the allowed of the original's.
+/// Adds the rows in which one of the candidate's floats is not among those that the original allows.
 fn judge_floats(columns: &Columns, group: &[usize], tally: &mut Tally, suspects: &mut Vec<usize>) {
     let nominal = columns.result(group[0]);
     let mut differences = [0; Columns::ROWS];
@@ -293,17 +290,13 @@ fn judge_floats(columns: &Columns, group: &[usize], tally: &mut Tally, suspects:
     }
 }
 
-/// Mostly there are none, which one quick pass tells.
+/// The rows that are not zero. Mostly there are none, which a vectorized pass finds out first.
 fn nonzero_rows(column: &[u64]) -> impl Iterator<Item = usize> {
     let count = if column.iter().fold(0, |any, value| any | value) == 0 { 0 } else { column.len() };
     (0..count).filter(|&row| column[row] != 0)
 }
 
-fn worst(a: Option<f64>, b: Option<f64>) -> Option<f64> {
-    a.into_iter().chain(b).reduce(f64::max)
-}
-
-/// An environment whose registers and garbage are variables. Whatever else is read makes the tape fail.
+/// An environment whose registers and undef bits are variables. If anything else is read, there is no tape.
 struct Variables<'v> {
     formula: &'v Formula,
     units: &'v [Unit],
@@ -313,23 +306,23 @@ struct Variables<'v> {
 impl Environment for Variables<'_> {
     fn register(&self, unit: Unit, _: usize) -> Bits {
         if self.units.contains(&unit) {
-            self.formula.unknown(&format!("${}", unit.name), &[], unit.width)
+            self.formula.uninterpreted(&format!("${}", unit.name), &[], unit.width)
         } else {
             Bits::zero(unit.width)
         }
     }
 
     fn byte(&self, _: u32, _: &Bits) -> Bits {
-        self.formula.unknown("memory", &[], 8)
+        self.formula.uninterpreted("memory", &[], 8)
     }
 
     fn undef_bits(&self, index: usize, width: u32) -> Bits {
-        let word = self.formula.unknown(&format!("undef {}", index % UNDEF_WORDS), &[], 64);
+        let word = self.formula.uninterpreted(&format!("undef {}", index % UNDEF_WORDS), &[], 64);
         (1..width.div_ceil(64)).fold(word.clone(), |all, _| all.concat(&word)).zext(width)
     }
 
     fn opaque(&self, _: &str, _: &[&Bits], width: u32) -> Bits {
-        self.formula.unknown("opaque", &[], width)
+        self.formula.uninterpreted("opaque", &[], width)
     }
 
     fn approximation(&self) -> Approximation {

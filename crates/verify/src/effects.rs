@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use gisel_interp::{Access, Effect, EffectKind, Memory};
 use gisel_mir::{AtomicOrdering, Type};
 
-use crate::compare::{Pair, Visitor};
-use crate::{Mismatch, Site};
-
-type Check<T = ()> = Result<T, Box<Mismatch>>;
+use crate::compare::{Check, Pair, Visitor};
+use crate::{Behaviour, Mismatch, Site};
 
 impl Pair<'_> {
-    /// Shows `visit` the operands of each effect, and the memory that others may look at then.
+    /// Shows `visit` the operands of each effect, and the memory that other threads or a callee may then read.
     pub fn effects(&self, visit: &mut Visitor) -> Check {
         let [mut expected, mut actual] =
             [self.original, self.candidate].map(|it| Vec::from_iter(&it.effects));
@@ -43,7 +41,7 @@ impl Pair<'_> {
         memories[0].advance(&self.original.memory, effects[0].stores_before);
         memories[1].advance(&self.candidate.memory, effects[1].stores_before);
         let visit: &mut Visitor = &mut |site, ty, expected, actual| {
-            visit(Site::Effect(format!("{site}, at the time of {},", effects[0])), ty, expected, actual)
+            visit(Site::During(site.into(), effects[0].clone().into()), ty, expected, actual)
         };
         let both = memories.each_ref();
         both[0]
@@ -58,7 +56,7 @@ fn access_of(effect: &Effect) -> Option<&Access> {
     if let EffectKind::Access(access) = &effect.kind { Some(access) } else { None }
 }
 
-/// Whether plain stores may not pass it.
+/// Whether plain stores must not be moved past it.
 fn synchronizes(effect: &Effect) -> bool {
     access_of(effect).is_none_or(|access| access.orderings[0] >= AtomicOrdering::Release)
 }
@@ -84,17 +82,18 @@ fn is_as_strong((expected, actual): (AtomicOrdering, AtomicOrdering)) -> bool {
 
 fn operands(expected: &Effect, actual: &Effect, visit: &mut Visitor) -> Check {
     if let Some((wanted, used)) = access_of(expected).zip(access_of(actual)) {
-        let (site, width) = (Site::Effect(format!("the address of {expected}")), wanted.address.width());
+        let (site, width) = (Site::Address(expected.clone().into()), wanted.address.width());
         visit(site, Type::scalar(width), &wanted.address.clone().into(), &used.address.zext(width).into())?;
     }
     (1..).zip(expected.values.iter().zip(&actual.values)).try_for_each(|(number, (wanted, used))| {
-        let site = Site::Effect(format!("operand {number} of {expected}"));
+        let site = Site::Operand(number, expected.clone().into());
         visit(site, Type::scalar(wanted.width()), wanted, &used.zext(wanted.width()))
     })
 }
 
 /// How many of the `actual` effects are the pieces of one instruction's volatile accesses. Together they
-/// must cover each byte, and each store must add one. Loads may go on to the end of the aligned block.
+/// must cover each byte, and each store must cover a new one. Loads may read on to the next multiple of
+/// the alignment.
 fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<usize> {
     let wholes: Option<Vec<&Access>> =
         group.iter().map(|&it| access_of(it).filter(|it| it.is_divisible)).collect();
@@ -123,7 +122,7 @@ fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<u
             return Err(wrong());
         }
         for (all, part) in group[index].values.iter().zip(&actual[count].values) {
-            let site = Site::Effect(format!("what {} stores", actual[count]));
+            let site = Site::Stored(actual[count].clone().into());
             visit(site, Type::scalar(part.width()), &all.extract(8 * offset as u32, part.width()), part)?;
         }
         count += 1;
@@ -132,6 +131,7 @@ fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<u
 }
 
 fn differs(expected: Option<&Effect>, actual: Option<&Effect>) -> Box<Mismatch> {
-    Mismatch::Effect { expected: expected.map(Effect::to_string), actual: actual.map(Effect::to_string) }
-        .into()
+    let behaviour =
+        |it: Option<&Effect>| it.map_or(Behaviour::Nothing, |it| Behaviour::Effect(it.clone().into()));
+    Mismatch::Effect { expected: behaviour(expected), actual: behaviour(actual) }.into()
 }

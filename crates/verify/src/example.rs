@@ -1,12 +1,12 @@
-//! A refutation as floats, for judging how telling it is and for showing it.
+//! A refutation as floats, to measure how large its error is and to print it.
 
 use std::fmt::Write;
 
-use gisel_interp::{Encoding, Program};
-use gisel_mir::{FloatFormat, op};
+use gisel_interp::{Encoding, Program, Tolerance, Value};
+use gisel_mir::op::*;
+use gisel_mir::{FloatFormat, Properties};
 
-use crate::Mismatch;
-use crate::compare::wrong_bits;
+use crate::mismatch::{Mismatch, outside_tolerance, wrong_bits};
 
 /// The float that is wrong, where a mismatch is about one.
 #[derive(Clone, Copy)]
@@ -19,26 +19,18 @@ pub(crate) struct WrongFloat {
 impl WrongFloat {
     pub fn of(mismatch: &Mismatch, original: &Program) -> Option<WrongFloat> {
         let Mismatch::Value { expected, actual, .. } = mismatch else { return None };
-        let read = |value: &gisel_interp::Value, offset: u32, format: FloatFormat| {
-            let fits = offset + format.bits() <= value.width();
-            fits.then(|| value.extract(offset, format.bits())).filter(|it| it.is_known())?.bits().to_u64()
-        };
-        for tolerance in expected.tolerances() {
-            if let Some(bits) =
-                read(actual, tolerance.offset, tolerance.format).filter(|&bits| !tolerance.allows(bits))
-            {
-                return Some(WrongFloat {
-                    format: tolerance.format,
-                    expected: tolerance.exact,
-                    actual: tolerance.format.decode(bits),
-                });
-            }
+        if let Some((Tolerance { format, exact, .. }, bits)) = outside_tolerance(expected, actual) {
+            return Some(WrongFloat { format, expected: exact, actual: format.decode(bits) });
         }
         let format = result_format(original)?;
         let offset =
             wrong_bits(expected, actual).trailing_zeros().to_u64()? as u32 / format.bits() * format.bits();
-        let (expected, actual) = (read(expected, offset, format)?, read(actual, offset, format)?);
-        Some(WrongFloat { format, expected: format.decode(expected), actual: format.decode(actual) })
+        let read = |value: &Value| {
+            let float =
+                (offset + format.bits() <= value.width()).then(|| value.extract(offset, format.bits()));
+            Some(format.decode(float.filter(Value::is_known)?.bits().to_u64()?))
+        };
+        Some(WrongFloat { format, expected: read(expected)?, actual: read(actual)? })
     }
 
     /// From 0 for no error to 1 for a result that has nothing to do with the right one.
@@ -53,24 +45,18 @@ impl WrongFloat {
         for (index, &(format, value)) in inputs.iter().enumerate() {
             _ = write!(text, "{}{}, ", if index == 0 { "for " } else { "" }, shortest(format, value));
         }
-        text + &format!(
-            "it gives {}, not {}",
-            shortest(self.format, self.actual),
-            shortest(self.format, self.expected)
-        )
+        let [actual, expected] = [self.actual, self.expected].map(|value| shortest(self.format, value));
+        format!("{text}it gives {actual}, not {expected}")
     }
 }
 
 /// The format of the last result that the function computes, if that is a float.
 fn result_format(program: &Program) -> Option<FloatFormat> {
     let function = program.function();
-    let moves = |inst| {
-        let opcode = function.opcode(inst);
-        opcode.is(gisel_mir::Properties::ARTIFACT) || matches!(opcode, op::COPY | op::G_BITCAST)
-    };
+    let moves = |it| function.is(it, Properties::ARTIFACT) || matches!(function.opcode(it), COPY | G_BITCAST);
     let last = function.insts().filter(|&inst| function.num_defs(inst) > 0 && !moves(inst)).last()?;
-    let name = function.opcode(last).name();
-    let gives_integer = name.starts_with("G_FPTO") || name.contains("LROUND") || name.contains("LRINT");
+    let gives_integer = matches!(function.opcode(last), G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT)
+        || matches!(function.opcode(last), G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT);
     function.operand_type(last, 0).float_format().filter(|_| program.is_float(last) && !gives_integer)
 }
 

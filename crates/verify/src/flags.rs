@@ -1,11 +1,13 @@
-//! The flags to which the candidate is held.
+//! The candidate's flags. A later pass may rely on each, so the original must justify it.
 
 use gisel_interp::FAST_MATH;
 use gisel_mir::op::{G_LOAD, G_SEXTLOAD, G_ZEXTLOAD};
 use gisel_mir::{Flags, Function, Inst, MemFlags, MemOperand};
 use rustc_hash::FxHashSet;
 
-/// The candidate's flags, apart by whether the original has them anywhere.
+use crate::Invalid;
+
+/// The candidate's fast-math flags: those that no instruction of the original has, and the others.
 #[derive(Clone, Copy)]
 pub(crate) struct CandidateFlags {
     pub added: Flags,
@@ -19,19 +21,20 @@ impl CandidateFlags {
     }
 }
 
-/// Those of `flags` that case number `index` takes at their word: all, or each in turn, as one may hide another.
-pub(crate) fn exploited_flags(flags: Flags, index: u64) -> Flags {
+/// Those of `flags` that input number `index` exploits. Inputs take turns at each flag alone and at all
+/// together, because one flag may hide the harm that another does.
+pub(crate) fn to_exploit(flags: Flags, index: u64) -> Flags {
     let count = flags.iter().count() as u64;
     flags.iter().nth((index % (count + 1)) as usize).unwrap_or(flags)
 }
 
-/// Describes a promise of the candidate's that the original does not make, and that no run would show.
-pub(crate) fn unfounded_promise(original: &Function, candidate: &Function) -> Option<String> {
+/// A flag of the candidate that the original does not justify, and whose harm no run would show.
+pub(crate) fn unjustified_flag(original: &Function, candidate: &Function) -> Option<Invalid> {
     added_rearrangement(original, candidate).or_else(|| added_invariance(original, candidate))
 }
 
 /// A load that is newly `invariant`, from an address space to which the original stores.
-fn added_invariance(original: &Function, candidate: &Function) -> Option<String> {
+fn added_invariance(original: &Function, candidate: &Function) -> Option<Invalid> {
     let spaces = |flag: MemFlags| -> FxHashSet<u32> {
         let accesses = original.insts().flat_map(|inst| original.memory(inst));
         accesses.filter(|access| access.flags.contains(flag)).map(|access| access.address_space).collect()
@@ -43,28 +46,19 @@ fn added_invariance(original: &Function, candidate: &Function) -> Option<String>
     let is_load = |&inst: &Inst| matches!(candidate.opcode(inst), G_LOAD | G_SEXTLOAD | G_ZEXTLOAD);
     let load =
         candidate.insts().filter(is_load).find(|&inst| candidate.memory(inst).iter().any(is_unfounded))?;
-    Some(format!(
-        "the original does not promise that this memory is `invariant`\n  {}",
-        candidate.display_inst(load)
-    ))
+    Some(Invalid::AddedInvariant { load: candidate.display_inst(load) })
 }
 
-/// `contract` and `reassoc` free nothing in one instruction. They do in two that meet. This describes such
-/// a pair, if the original has the flag nowhere.
-fn added_rearrangement(original: &Function, candidate: &Function) -> Option<String> {
+/// `contract` and `reassoc` change nothing in a single instruction, but let two be rearranged if one feeds
+/// the other. This finds such a pair, with a flag that no instruction of the original has.
+fn added_rearrangement(original: &Function, candidate: &Function) -> Option<Invalid> {
     let added = (Flags::CONTRACT | Flags::REASSOC) - all_flags(original);
     candidate.insts().find_map(|user| {
-        let shared = |source| candidate.flags(source) & candidate.flags(user) & added;
-        let source = candidate
-            .source_regs(user)
-            .filter_map(|reg| candidate.def(reg))
-            .find(|&it| !shared(it).is_empty())?;
-        Some(format!(
-            "`{}`, which the original lacks, lets these be rearranged\n  {}\n  {}",
-            shared(source).keywords().next()?,
-            candidate.display_inst(source),
-            candidate.display_inst(user)
-        ))
+        let mut sources = candidate.source_regs(user).filter_map(|reg| candidate.def(reg));
+        let common = |source| candidate.flags(source) & candidate.flags(user) & added;
+        let source = sources.find(|&it| !common(it).is_empty())?;
+        let pair = [source, user].map(|inst| candidate.display_inst(inst));
+        Some(Invalid::AddedRearrangement { flags: common(source), pair })
     })
 }
 

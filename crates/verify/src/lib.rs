@@ -1,28 +1,33 @@
 //! Checks that one machine function refines another, by running both or by asking a solver.
 //!
 //! The check sees the two functions and nothing of how the second was made. The *original* runs with
-//! its choices left open, which tells what it promises: each output bit is fixed, or free because it
-//! is undefined or poison, or part of a float that must lie within a bound. The *candidate* runs with
-//! its choices made, and must keep those promises. Inputs on which the original has undefined
-//! behaviour promise nothing. Effects, such as a fence or a volatile load, must be the same and in order.
+//! its nondeterminism tracked, which tells all the results that it allows: each output bit is defined,
+//! or undef or poison, or part of a float that must lie within a tolerance. The *candidate* runs with its
+//! nondeterminism resolved, and must give one of those results. On an input where the original has
+//! undefined behaviour, it may do anything. Side effects, such as a fence or a volatile load, must be the
+//! same and in the same order.
 //!
-//! Where it is unsure, the original's run takes a bit to be free. So a refutation is always real, and
-//! a pass covers the bits that are certainly fixed.
+//! Where the original's run cannot tell whether a bit is defined, it takes it to be undefined. So a
+//! refutation is always real, and a pass covers the bits that are certainly defined.
 
 mod bulk;
+mod checker;
 mod compare;
 mod effects;
 mod example;
 mod flags;
 mod inputs;
+mod mismatch;
 mod prove;
+mod reasons;
 mod shrink;
 mod testing;
 mod verdict;
 mod witness;
 
 pub use bulk::Progress;
-pub use compare::{Mismatch, Site};
-pub use prove::{Proof, Solver};
-pub use testing::{Case, Checker, TestOptions};
+pub use checker::{Case, Checker, TestOptions};
+pub use mismatch::{Behaviour, Mismatch, Site};
+pub use prove::{Proof, Reply, Solver};
+pub use reasons::{Invalid, NotExhaustive, Unchecked, Unproved};
 pub use verdict::{Evidence, Refutation, Verdict};

@@ -1,7 +1,7 @@
 //! Runs two functions on terms, and asks a solver for an input on which they differ.
 //!
-//! Each way through the branches is one question. Floating-point operations are unknown functions,
-//! so splitting a vector can be proved, and an expansion cannot. A model is believed only once the
+//! Each path through the branches is one query. Floating-point operations are uninterpreted functions,
+//! so splitting a vector can be proved, and an expansion cannot. A counterexample counts only once the
 //! interpreter has confirmed it.
 
 use std::cell::RefCell;
@@ -10,16 +10,31 @@ use std::collections::BTreeMap;
 use gisel_interp::{Bits, Environment, FAST_MATH, Formula, Stop, Unit};
 use gisel_mir::{ApInt, Flags, Symbol};
 
-use crate::compare::{self, Pair};
-use crate::{Case, Checker, Refutation, TestOptions};
+use crate::compare::{Pair, Visitor};
+use crate::{Case, Checker, Refutation, TestOptions, Unproved, flags, mismatch};
 
 const MAX_PATHS: usize = 64;
 const MAX_BRANCHES_ON_A_PATH: usize = 16;
 
 /// An SMT solver.
 pub trait Solver {
-    /// What the solver prints for an SMT-LIB script, or why it cannot be asked.
-    fn run(&self, script: &str) -> Result<String, String>;
+    /// Runs an SMT-LIB script that ends in one `check-sat` and one `get-value`.
+    fn run(&self, script: &str) -> Reply;
+}
+
+/// What a [`Solver`] made of a script.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// The assertions cannot all hold.
+    Unsat,
+    /// They can. These are the bit vectors that `get-value` asked for, in order.
+    Sat(Vec<ApInt>),
+    /// It gave up, or was stopped at its time limit.
+    OutOfTime,
+    /// It reached its memory limit.
+    OutOfMemory,
+    /// It could not be started, died, or gave no answer that can be read. This is the cause, in words.
+    BrokeDown(String),
 }
 
 /// The result of an attempt at a proof.
@@ -31,99 +46,71 @@ pub enum Proof {
     /// It is wrong on this one.
     Fails(Box<Refutation>),
     /// There is no answer, for this reason.
-    Unknown(String),
+    Unknown(Unproved),
 }
 
 impl Checker<'_> {
-    /// Asks `solver` about all inputs. An original that promises nothing is refined by anything,
-    /// which [`Checker::test`] tells apart.
+    /// Asks `solver` about all inputs. This also holds, vacuously, if the original defines no output;
+    /// [`Checker::test`] reports that case.
     pub fn prove(&self, solver: &dyn Solver, options: &TestOptions) -> Proof {
-        if self.original.is_cross_lane() || self.candidate.is_cross_lane() {
-            return Proof::Unknown("waves are only tested".to_owned());
+        let case = match self.counterexample(solver) {
+            Ok(None) => return Proof::Holds,
+            Ok(Some(case)) => case,
+            Err(reason) => return Proof::Unknown(reason),
+        };
+        match self.replay(&case) {
+            Some(mismatch) => Proof::Fails(self.shrink(case, mismatch, options)),
+            None if self.original.has_floats() || self.candidate.has_floats() => {
+                Proof::Unknown(Unproved::DependsOnFloats)
+            }
+            None => Proof::Unknown(Unproved::DependsOnOpaque),
         }
-        if let Some(reason) =
-            crate::flags::unfounded_promise(self.original.function(), self.candidate.function())
-        {
-            return Proof::Unknown(reason);
+    }
+
+    /// Goes through the paths, until the solver finds an input on which the candidate seems to be wrong.
+    fn counterexample(&self, solver: &dyn Solver) -> Result<Option<Case>, Unproved> {
+        if self.original.is_cross_lane() || self.candidate.is_cross_lane() {
+            return Err(Unproved::CrossLane);
+        }
+        if let Some(reason) = flags::unjustified_flag(self.original.function(), self.candidate.function()) {
+            return Err(Unproved::Invalid(reason));
         }
         let mut pending = vec![Vec::new()];
         for _ in 0..MAX_PATHS {
             let Some(forced) = pending.pop() else { break };
             let symbols = Symbols { forced, implicit: self.implicit.clone(), ..Symbols::default() };
-            match self.counterexample(&symbols, solver) {
-                Ok(None) => {}
-                Ok(Some(case)) => {
-                    return match self.replay(&case) {
-                        Some(mismatch) => Proof::Fails(self.refute(case, mismatch, options)),
-                        None => Proof::Unknown(self.why_not_replayed().to_owned()),
-                    };
-                }
-                Err(reason) => return Proof::Unknown(reason),
+            let wrong = self.violation(&symbols).map_err(Unproved::Stopped)?;
+            if let Some(case) = symbols.solve(wrong, solver)? {
+                return Ok(Some(case));
             }
             let taken: Vec<bool> = symbols.path.borrow().iter().map(|&(_, taken)| taken).collect();
             pending.extend((symbols.forced.len()..taken.len()).map(|at| [&taken[..at], &[true]].concat()));
         }
-        if pending.is_empty() { Proof::Holds } else { Proof::Unknown(format!("more than {MAX_PATHS} paths")) }
+        if pending.is_empty() { Ok(None) } else { Err(Unproved::TooManyPaths(MAX_PATHS)) }
     }
 
-    fn why_not_replayed(&self) -> &'static str {
-        let has_floats =
-            |program: &gisel_interp::Program| program.function().insts().any(|it| program.is_float(it));
-        if has_floats(&self.original) || has_floats(&self.candidate) {
-            "it depends on floating-point arithmetic"
-        } else {
-            "it depends on an unknown function, or on the pieces of a volatile access"
-        }
-    }
-
-    fn counterexample(&self, symbols: &Symbols, solver: &dyn Solver) -> Result<Option<Case>, String> {
-        let wrong = self.violation(symbols).map_err(|stop| stop.to_string())?;
-        let on_path =
-            |all: Bits, (condition, taken): &(Bits, bool)| all.and(&condition.equals(&(*taken).into()));
-        let wrong = symbols.path.borrow().iter().fold(wrong, on_path);
-        if wrong.is_zero() {
-            return Ok(None);
-        }
-        let asked = symbols.asked.borrow();
-        let terms: String =
-            asked.iter().flat_map(|(_, terms)| terms).map(|term| format!(" {term}")).collect();
-        let script = format!(
-            "(set-logic QF_UFBV)\n{}(assert (= {wrong} #b1))\n(check-sat)\n(get-value ({terms} true))\n",
-            symbols.formula
-        );
-        let reply = solver.run(&script)?;
-        match reply.split_whitespace().next() {
-            Some("unsat") => Ok(None),
-            Some("sat") => {
-                read_model(&asked, &reply).map(Some).ok_or_else(|| "the solver gave no model".to_owned())
-            }
-            Some("timeout" | "unknown") => Err("the solver ran out of time".to_owned()),
-            _ => Err(format!("the solver said {:?}", reply.lines().next().unwrap_or(""))),
-        }
-    }
-
-    /// The condition under which the candidate is wrong, on the path that `symbols` steers along.
+    /// The condition under which the candidate is wrong, on the path that `symbols` chooses.
     fn violation(&self, symbols: &Symbols) -> Result<Bits, Stop> {
         let original = self.run_original(symbols, None);
         match &original.stop {
             None | Some(Stop::Trap) => {}
             Some(Stop::Undefined(..)) => return Ok(false.into()),
-            Some(stop) => return Err(stop.clone()),
+            Some(stop) => return Err(*stop),
         }
         let candidate = self.run_candidate(symbols, None, &original);
         if let Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_))) = &candidate.stop {
-            return Err(stop.clone());
+            return Err(*stop);
         }
         let mut wrong = candidate.undefined.clone();
-        let visit: &mut compare::Visitor = &mut |_, _, expected, actual| {
-            wrong = wrong.or(&compare::violates(expected, actual));
+        let visit: &mut Visitor = &mut |_, _, expected, actual| {
+            wrong = wrong.or(&mismatch::violates(expected, actual));
             Ok(())
         };
         let pair = Pair { original: &original, candidate: &candidate, environment: symbols, is_wave: false };
-        // One unknown address in each space stands for all.
+        // One symbolic address in each space stands for all.
         let spaces: BTreeMap<u32, u32> =
             pair.stores().map(|(space, address, _)| (space, address.width())).collect();
-        let any_byte = |width: u32| symbols.formula.unknown("address", &[], width);
+        let any_byte = |width: u32| symbols.formula.uninterpreted("address", &[], width);
         let memory =
             spaces.iter().try_for_each(|(&space, &width)| pair.memory(space, &any_byte(width), 1, visit));
         let is_unlike = memory.and_then(|()| pair.state_and_effects(visit)).is_err();
@@ -154,13 +141,31 @@ enum Input {
 
 impl Symbols {
     fn input(&self, input: Input, name: &str, arguments: &[&Bits], width: u32) -> Bits {
-        let value = self.formula.unknown(name, arguments, width);
+        let value = self.formula.uninterpreted(name, arguments, width);
         let terms = [&value].into_iter().chain(arguments.iter().copied()).cloned().collect();
         let mut asked = self.asked.borrow_mut();
         if asked.iter().all(|(_, known)| known[0] != value) {
             asked.push((input, terms));
         }
         value
+    }
+
+    /// An input that takes the path of the last run and satisfies `goal`, if there is one.
+    fn solve(&self, goal: Bits, solver: &dyn Solver) -> Result<Option<Case>, Unproved> {
+        let on_path =
+            |all: Bits, (condition, taken): &(Bits, bool)| all.and(&condition.equals(&(*taken).into()));
+        let (goal, asked) = (self.path.borrow().iter().fold(goal, on_path), self.asked.borrow());
+        if goal.is_zero() {
+            return Ok(None);
+        }
+        let wanted: Vec<Bits> = asked.iter().flat_map(|(_, terms)| terms.clone()).collect();
+        match solver.run(&self.formula.script(&goal, &wanted)) {
+            Reply::Unsat => Ok(None),
+            Reply::Sat(values) => case_of(&asked, values).map(Some).ok_or(Unproved::NoModel),
+            Reply::OutOfTime => Err(Unproved::OutOfTime),
+            Reply::OutOfMemory => Err(Unproved::OutOfMemory),
+            Reply::BrokeDown(cause) => Err(Unproved::BrokeDown(cause)),
+        }
     }
 }
 
@@ -181,7 +186,7 @@ impl Environment for Symbols {
     }
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
-        self.formula.unknown(&format!("opaque {name}"), arguments, width)
+        self.formula.uninterpreted(&format!("opaque {name}"), arguments, width)
     }
 
     fn exploited_flags(&self) -> Flags {
@@ -200,23 +205,17 @@ impl Environment for Symbols {
     }
 }
 
-/// The reply gives the terms' values in the order asked, each as `#x..` or `#b..` before a `)`.
-fn read_model(asked: &[(Input, Vec<Bits>)], reply: &str) -> Option<Case> {
-    let mut literals =
-        reply.split('#').skip(1).filter_map(|rest| rest.split(')').next()?.split_at_checked(1));
-    let mut case = Case::default();
+/// The input in which the terms that were `asked` for have `values`; `None` if some are missing.
+fn case_of(asked: &[(Input, Vec<Bits>)], values: Vec<ApInt>) -> Option<Case> {
+    let (mut case, mut values) = (Case::default(), values.into_iter());
     for (input, terms) in asked {
-        let mut next = |term: &Bits| {
-            let (radix, digits) = literals.next()?;
-            ApInt::parse(term.width(), digits, if radix == "x" { 16 } else { 2 })
-        };
-        let value = next(&terms[0])?;
+        let value = values.next()?.zext(terms[0].width());
         match *input {
             Input::Register(name) => _ = case.inputs.registers.insert(name, vec![value]),
             Input::Byte(space) => {
-                _ = case.inputs.memory.insert((space, next(&terms[1])?.low_u64()), value.low_u64() as u8)
+                _ = case.inputs.memory.insert((space, values.next()?.low_u64()), value.low_u64() as u8)
             }
-            // The candidate runs last, so its garbage is what stays.
+            // Both functions number their undefined values from 0. The candidate runs last, so its bits stay.
             Input::Undef(index) => {
                 let undef_bits = &mut case.inputs.undef_bits;
                 undef_bits.resize(undef_bits.len().max(index + 1), ApInt::zero(1));

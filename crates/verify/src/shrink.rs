@@ -1,4 +1,4 @@
-//! Makes a failing input telling, and small enough to read.
+//! Simplifies a failing input. If a float is wrong, it first looks for an input that makes the error obvious.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use gisel_interp::{Approximation, Bits, Environment, Inputs, Unit};
 use gisel_mir::{ApInt, Flags, Symbol};
 
+use crate::checker::Finding;
 use crate::example::WrongFloat;
 use crate::inputs::Sampler;
-use crate::testing::Finding;
 use crate::{Case, Checker, Mismatch, Refutation, TestOptions};
 
 /// Floats whose results a reader knows, the most familiar first.
@@ -21,8 +21,8 @@ const FURTHER_CASES: u64 = 200;
 const NAMED_FLOATS: usize = 4;
 
 impl Checker<'_> {
-    /// Clears whatever the failure does not need, coarsest first, until the work is spent.
-    pub(crate) fn shrink(&self, case: Case, mismatch: Mismatch, options: &TestOptions) -> Refutation {
+    /// Clears whatever part of the input the failure does not need, largest first, within a budget of work.
+    pub(crate) fn shrink(&self, case: Case, mismatch: Mismatch, options: &TestOptions) -> Box<Refutation> {
         let mut search = Search {
             checker: self,
             best: Refutation { case, mismatch, example: None },
@@ -62,7 +62,10 @@ impl Checker<'_> {
         search.memory();
         let floats = Some(sampler.floats_of(&search.best.case)).filter(|floats| floats.len() <= NAMED_FLOATS);
         let wrong = WrongFloat::of(&search.best.mismatch, &self.original);
-        Refutation { example: wrong.map(|it| it.describe(&floats.unwrap_or_default())), ..search.best }
+        Box::new(Refutation {
+            example: wrong.map(|it| it.describe(&floats.unwrap_or_default())),
+            ..search.best
+        })
     }
 }
 
@@ -75,8 +78,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Looks for a glaring error on plain floats, or else for the largest, and holds on to it.
-    /// Tells whether it is the former.
+    /// Looks for familiar floats on which the error is obvious, and tells whether it found some. Otherwise
+    /// it takes the input with the largest error. Later edits must not make the error much smaller.
     fn larger_error(&mut self, sampler: &mut Sampler) -> bool {
         let Some(first) = self.error_of(&self.best.mismatch) else { return false };
         let pairs = PLAIN_FLOATS.into_iter().flat_map(|second| PLAIN_FLOATS.map(|first| [first, second]));
@@ -91,8 +94,8 @@ impl Search<'_> {
         let mut largest = first;
         for index in 0..FURTHER_CASES {
             self.least_error = 2.0 * largest;
-            let (mut further, exploited_flags) = (sampler.case(index), self.best.case.inputs.exploited_flags);
-            further.inputs.exploited_flags = exploited_flags;
+            let mut further = sampler.case(index);
+            further.inputs.exploited_flags = self.best.case.inputs.exploited_flags;
             if largest < GLARING_ERROR && self.attempt(|case| *case = further) {
                 largest = self.error_of(&self.best.mismatch).unwrap_or(largest);
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Case, Mismatch};
+use crate::{Case, Invalid, Mismatch, NotExhaustive, Unchecked, Unproved};
 
 /// The result of checking one function.
 #[derive(Clone, Debug)]
@@ -14,11 +14,11 @@ pub enum Verdict {
     Tested(Evidence),
     /// The candidate is wrong on some input.
     Refuted(Box<Refutation>),
-    /// The candidate computes the right values, but hands the original's fast-math flags on to an
-    /// instruction where they free more. A later pass that trusts them may make it wrong on this input.
+    /// The candidate computes the right values, but copies the original's fast-math flags to an instruction
+    /// where they allow more than the original did. A later pass that exploits them may break it on this input.
     Overpromised(Box<Refutation>),
     /// Nothing was learnt, for this reason.
-    Unchecked(String),
+    Unchecked(Unchecked),
 }
 
 /// How far a function was tested.
@@ -33,14 +33,15 @@ pub struct Evidence {
     pub is_vacuous: bool,
     /// The largest error in a result that is allowed one, in units in the last place.
     pub worst_ulps: Option<f64>,
-    /// The number of further inputs on which nothing was learnt, because an approximate result was computed with.
+    /// The number of further inputs that showed nothing, because the original uses an approximate result as
+    /// an operand and its final results could not be bounded.
     pub inconclusive: u64,
     /// Why not every value was tried, although that was asked for.
-    pub not_exhaustive: Option<String>,
+    pub not_exhaustive: Option<NotExhaustive>,
     /// Whether the candidate [overpromises](Verdict::Overpromised), and that was allowed.
     pub overpromises: bool,
     /// Why an attempt at a proof gave no answer.
-    pub proof_unknown: Option<String>,
+    pub proof_unknown: Option<Unproved>,
 }
 
 /// An input on which the candidate is wrong.
@@ -51,18 +52,18 @@ pub struct Refutation {
     pub case: Case,
     /// The first thing that is wrong on it.
     pub mismatch: Mismatch,
-    /// The same in one line of floats, if it is about one.
+    /// If a float is wrong, one line with its inputs, its value and the right value, in decimal.
     pub example: Option<String>,
 }
 
 impl Verdict {
     /// The refutation of a candidate that is wrong whatever its input.
-    pub fn invalid(reason: String) -> Verdict {
+    pub fn invalid(reason: Invalid) -> Verdict {
         let mismatch = Mismatch::Invalid(reason);
         Verdict::Refuted(Box::new(Refutation { case: Case::default(), mismatch, example: None }))
     }
 
-    /// The input on which the candidate is wrong, or may be made so.
+    /// The input on which the candidate is wrong, or on which exploiting its flags makes it wrong.
     pub fn refutation(&self) -> Option<&Refutation> {
         if let Verdict::Refuted(it) | Verdict::Overpromised(it) = self { Some(it) } else { None }
     }

@@ -6,18 +6,42 @@ use gisel_rules::Table;
 
 use crate::parameters::{self, Feature};
 
+pub(crate) const STACK_POINTER: &str = "sgpr32";
+/// The alignment of the kernel argument segment and of the queue.
+pub(crate) const SEGMENT_ALIGN: u64 = 64;
+
 const MAX_WORK_GROUP_SIZE: u32 = 1024;
 const DEFAULT_CODE_OBJECT_VERSION: i64 = 6;
 
 pub(crate) mod space {
-    //! The address spaces that recipes tell apart.
+    //! The address spaces that Rust code tells apart.
 
     pub const FLAT: u32 = 0;
+    pub const GLOBAL: u32 = 1;
     pub const REGION: u32 = 2;
     pub const LOCAL: u32 = 3;
     pub const CONSTANT: u32 = 4;
     pub const PRIVATE: u32 = 5;
+    pub const CONSTANT_32: u32 = 6;
     pub const BUFFER_RESOURCE: u32 = 8;
+}
+
+/// The three places that can hold the aperture of an address space: the upper half of its flat addresses.
+pub(crate) struct Aperture {
+    pub register: &'static str,
+    pub implicit_argument: i64,
+    pub queue_field: i64,
+}
+
+impl Aperture {
+    pub fn of(space: u32) -> Option<Aperture> {
+        let (register, implicit_argument, queue_field) = match space {
+            space::LOCAL => ("src_shared_base", 196, 64),
+            space::PRIVATE => ("src_private_base", 192, 68),
+            _ => return None,
+        };
+        Some(Aperture { register, implicit_argument, queue_field })
+    }
 }
 
 /// Calling conventions, as far as legalization tells them apart.

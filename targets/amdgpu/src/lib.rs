@@ -4,9 +4,10 @@ mod abi;
 mod known_bits;
 mod parameters;
 mod recipes;
-pub mod semantics;
+mod semantics;
 
 use gisel_legalizer::Hooks;
+pub use semantics::semantics;
 
 /// Every built-in rule file, the prelude's too, as its name and its text. `amdgpu.rules` is the root.
 pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));

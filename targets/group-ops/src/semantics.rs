@@ -82,7 +82,7 @@ impl Group {
             running.push(match running.last() {
                 Some(so_far) => lane.apply(self.step, ty, &[so_far, value])?,
                 None if self.step == G_ADD => value.clone(),
-                // The extreme of one value, which need not be the same NaN.
+                // The minimum or maximum of a single value. For a NaN, that may be another NaN.
                 None => lane.apply(self.step, ty, &[value, value])?,
             });
         }

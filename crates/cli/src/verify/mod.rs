@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::{Simulator, Unlegalized};
-use gisel_workbench::verification::{Report, TestOptions, Verdict, Verifier};
+use gisel_workbench::verification::{Invalid, Report, TestOptions, Verdict, Verifier};
 pub use output::Reproducer;
 use output::Tally;
 use rayon::prelude::*;
@@ -190,11 +190,7 @@ fn check(
     let after = match after.parse(subtarget.dialect()) {
         Ok(after) => after,
         Err(error) if error.is_unsupported() => return Ok(Err(error.message().to_owned())),
-        Err(error) => {
-            let place = error.location().map(|it| format!("{}:{}:{}: ", it.file, it.line, it.column));
-            let reason = format!("the code is ill-formed: {}{}", place.unwrap_or_default(), error.message());
-            return Ok(Ok(Verdict::invalid(reason).into()));
-        }
+        Err(error) => return Ok(Ok(Verdict::invalid(Invalid::Unparsable(error)).into())),
     };
     Ok(match after.header.flag("failedISel") {
         Some(true) => Err("the other tool marked it failedISel".to_owned()),

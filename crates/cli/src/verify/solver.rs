@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gisel_verify::Solver;
+use gisel_verify::{Reply, Solver};
 
 use crate::Z3;
 use crate::io::{Io, Result, Status};
@@ -34,14 +34,12 @@ impl WatchedSolver {
 }
 
 impl Solver for WatchedSolver {
-    fn run(&self, script: &str) -> std::result::Result<String, String> {
+    fn run(&self, script: &str) -> Reply {
         let reply = self.z3.run(script);
-        let text = reply.as_deref().unwrap_or_default();
-        match text.split_whitespace().next() {
-            Some("sat" | "unsat") => return reply,
-            Some("timeout" | "unknown") => &self.timeouts,
-            _ if text.contains("out of memory") => &self.timeouts,
-            _ => &self.failures,
+        match reply {
+            Reply::Unsat | Reply::Sat(_) => return reply,
+            Reply::OutOfTime | Reply::OutOfMemory => &self.timeouts,
+            Reply::BrokeDown(_) => &self.failures,
         }
         .fetch_add(1, Ordering::Relaxed);
         reply

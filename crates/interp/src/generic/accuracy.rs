@@ -8,7 +8,7 @@ use std::f64::consts::{LOG2_10, PI};
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode};
 
-use crate::columns::Kernel;
+use crate::element::Kernel;
 use crate::float::power_of_two;
 use crate::{Bits, Element, Encoding, Operation};
 
@@ -106,7 +106,7 @@ fn logarithmic(x: f64, _: u32) -> Relaxed {
     if (0.5..=2.0).contains(&x) { Relaxed::Absolute(power_of_two(-21)) } else { Relaxed::Ulps(3.0) }
 }
 
-/// OpenCL relaxes only 32 bits. At 16, its 2^-11 is less than the rounding of the argument.
+/// OpenCL gives a relaxed bound only for 32 bits. At 16, rounding the argument alone would exceed its 2^-11.
 fn periodic(x: f64, width: u32) -> Relaxed {
     if x.abs() <= PI {
         Relaxed::Absolute(power_of_two(if width == 16 { -8 } else { -11 }))
@@ -117,10 +117,6 @@ fn periodic(x: f64, width: u32) -> Relaxed {
 
 fn power(e: &mut Element, x: f64, y: f64) -> Bits {
     let is_ordinary = x > 0.0 && x.is_finite() && y.is_finite();
-    bounded(
-        e,
-        libm::pow(x, y),
-        (4.0, 16.0),
-        if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything },
-    )
+    let relaxed = if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything };
+    bounded(e, libm::pow(x, y), (4.0, 16.0), relaxed)
 }

@@ -7,10 +7,10 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
 
 use super::accuracy;
-use crate::columns::Kernel;
+use crate::element::Kernel;
 use crate::{Bits, Element, Encoding, Operation, Spread};
 
-/// Spoils a conversion that is out of range, so that no expansion can count on its saturating.
+/// Scrambles the result of a conversion that is out of range, so that no expansion can rely on saturation.
 const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
@@ -40,7 +40,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FCANONICALIZE => Operation::float(canonicalize).with_kernel(Kernel::rounding(|[x], _| x)),
         G_FPEXT => Operation::rounded(|[x], _| x),
         G_FPTRUNC => Operation::float(truncate).with_kernel(Kernel::rounding(|[x], _| x)),
-        G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_as_told),
+        G_INTRINSIC_FPTRUNC_ROUND => Operation::float(round_in_direction),
         G_FCEIL => Operation::rounded(|[x], _| x.ceil()),
         G_FFLOOR => Operation::rounded(|[x], _| x.floor()),
         G_INTRINSIC_TRUNC => Operation::rounded(|[x], _| x.trunc()),
@@ -55,7 +55,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let [x] = e.floats();
             let (fraction, exponent) = libm::frexp(x);
             e.set_second(Bits::new(32, exponent as u64));
-            // LLVM leaves the exponent of an infinity or a NaN open.
+            // LLVM does not specify the exponent of an infinity or a NaN.
             e.second_unspecified_if(!x.is_finite());
             e.round(fraction)
         }),
@@ -104,7 +104,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         G_UITOFP => Operation::float(|e| {
             let (value, format) = (e.arg(0), e.format());
-            e.promise(Flags::NNEG, || value.sign());
+            e.check_flag(Flags::NNEG, || value.sign());
             e.round(from_unsigned(&value, format))
         }),
         _ => return accuracy::operation(opcode),
@@ -135,7 +135,7 @@ fn canonicalize(e: &mut Element) -> Bits {
 }
 
 /// The second argument is the direction, numbered as by C's `FLT_ROUNDS`.
-fn round_as_told(e: &mut Element) -> Bits {
+fn round_in_direction(e: &mut Element) -> Bits {
     let ([x], format) = (e.floats(), e.format());
     let (unit, largest) = (format.ulp(x), format.decode(format.encode(f64::INFINITY) - 1));
     let (whole, may_overflow) = match e.number(1) {
@@ -228,8 +228,8 @@ fn saturated(x: f64, signed: bool, width: u32) -> (Bits, bool) {
     }
 }
 
-/// `value`, close enough to round to `format` as `value` itself does: the digits that are dropped
-/// leave their mark in the last one that is kept.
+/// `value` as a double that rounds to `format` as `value` itself does. The last bit that is kept is a
+/// sticky bit for those that are dropped.
 fn from_unsigned(value: &Bits, format: FloatFormat) -> f64 {
     let value = value.to_int().map_or(ApInt::zero(1), std::borrow::Cow::into_owned);
     let kept = if format == FloatFormat::Double { 64 } else { 53 };

@@ -63,15 +63,15 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_XOR => Operation::integer(Spread::Bitwise, |e| e.arg(0).xor(&e.arg(1))),
         G_OR => Operation::integer(Spread::Bitwise, |e| {
             let [a, b] = e.args();
-            e.promise(Flags::DISJOINT, || a.and(&b).any());
+            e.check_flag(Flags::DISJOINT, || a.and(&b).any());
             a.or(&b)
         }),
 
         G_SHL => Operation::integer(Spread::Moved(1), |e| {
             let (value, amount) = shift_operands(e);
             let shifted = value.shl(&amount);
-            e.promise(Flags::NUW, || shifted.lshr(&amount).differs(&value));
-            e.promise(Flags::NSW, || shifted.ashr(&amount).differs(&value));
+            e.check_flag(Flags::NUW, || shifted.lshr(&amount).differs(&value));
+            e.check_flag(Flags::NSW, || shifted.ashr(&amount).differs(&value));
             shifted
         }),
         G_LSHR => shift_right(Bits::lshr),
@@ -91,7 +91,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_CTPOP => whole(|e| e.arg(0).count_ones().zext(e.width())),
         G_CTLZ => whole(|e| e.arg(0).leading_zeros().zext(e.width())),
         G_CTTZ => whole(|e| e.arg(0).trailing_zeros().zext(e.width())),
-        // The copies of the sign bit that follow it.
+        // Counts the bits after the sign bit that equal it.
         G_CTLS => whole(|e| {
             let value = e.arg(0);
             let unlike_sign = value.xor(&value.sign().fill(value.width()));
@@ -109,14 +109,14 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_SCMP => three_way(Bits::slt),
         G_ICMP => whole(|e| {
             let [a, b] = e.args();
-            e.promise(Flags::SAMESIGN, || a.sign().xor(&b.sign()));
+            e.check_flag(Flags::SAMESIGN, || a.sign().xor(&b.sign()));
             compare(e.predicate(), &a, &b).zext(e.width())
         }),
 
         G_PTR_ADD => Operation::integer(Spread::Upward, |e| {
             let (base, offset) = (e.arg(0), e.arg(1).sext(e.width()));
-            e.promise(Flags::NUW, || base.add(&offset).ult(&base));
-            e.promise(Flags::NUSW | Flags::INBOUNDS, || base.add(&offset).ult(&base).xor(&offset.sign()));
+            e.check_flag(Flags::NUW, || base.add(&offset).ult(&base));
+            e.check_flag(Flags::NUSW | Flags::INBOUNDS, || base.add(&offset).ult(&base).xor(&offset.sign()));
             base.add(&offset)
         }),
         // The mask of a fat pointer covers only its offset. Any other is zero-extended.
@@ -141,7 +141,7 @@ impl Sign {
         self.extend(&exact.zext(width), exact.width()).differs(exact)
     }
 
-    /// The greatest value, or if `least` holds the least.
+    /// The least value if the condition `least` holds, and otherwise the greatest.
     fn extreme(self, least: &Bits, width: u32) -> Bits {
         let minimum = if self == Signed { Bits::sign_bit(width) } else { Bits::zero(width) };
         least.select(&minimum, &minimum.not())
@@ -169,8 +169,8 @@ fn binary(f: Binary) -> Operation {
 fn wrapping(f: Binary) -> Operation {
     Operation::integer(Spread::Upward, move |e| {
         let [a, b] = e.args();
-        e.promise(Flags::NUW, || Unsigned.overflows(&Unsigned.exactly(f, &a, &b), a.width()));
-        e.promise(Flags::NSW, || Signed.overflows(&Signed.exactly(f, &a, &b), a.width()));
+        e.check_flag(Flags::NUW, || Unsigned.overflows(&Unsigned.exactly(f, &a, &b), a.width()));
+        e.check_flag(Flags::NSW, || Signed.overflows(&Signed.exactly(f, &a, &b), a.width()));
         f(&a, &b)
     })
 }
@@ -212,7 +212,7 @@ fn divide(e: &mut Element, sign: Sign) -> (Bits, Bits) {
             (x.udiv(&y).negate_if(&a.sign().xor(&b.sign())), x.urem(&y).negate_if(&a.sign()))
         }
     };
-    e.promise(Flags::EXACT, || remainder.any());
+    e.check_flag(Flags::EXACT, || remainder.any());
     (quotient, remainder)
 }
 
@@ -234,7 +234,7 @@ fn shift_right(shift: Binary) -> Operation {
     Operation::integer(Spread::Moved(1), move |e| {
         let (value, amount) = shift_operands(e);
         let shifted = shift(&value, &amount);
-        e.promise(Flags::EXACT, || shifted.shl(&amount).differs(&value));
+        e.check_flag(Flags::EXACT, || shifted.shl(&amount).differs(&value));
         shifted
     })
 }
@@ -298,7 +298,7 @@ fn compare(predicate: Predicate, a: &Bits, b: &Bits) -> Bits {
     }
 }
 
-/// Passes its operand on, or poison if that is not what `normal_form` makes of it.
+/// A `G_ASSERT_*`. It passes its operand on, but gives poison if `normal_form` would change it.
 fn assertion(normal_form: fn(&mut Element) -> Bits) -> Operation {
     whole(move |e| {
         let (value, expected) = (e.arg(0), normal_form(e));

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, MemBase, Opcode, Type};
 
 use super::movement::result;
-use crate::{Bits, Execution, Operation, Stop, Value};
+use crate::{Bits, Execution, Operation, Stop, UndefinedBehaviour, Unsupported, Value};
 
 /// The longest `G_MEMCPY`, `G_MEMMOVE` or `G_MEMSET`, in bytes.
 const MAX_TRANSFER: u64 = 1 << 16;
@@ -32,11 +32,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FPEXTLOAD => result(|step| {
             let (access, ty) = (step.access(0)?, step.result_type(0));
             let value = step.load(0, access.ty.bytes(), access.align())?;
-            step.apply_between(G_FPEXT, access.ty, ty, &[&value])
+            step.apply_cast(G_FPEXT, access.ty, ty, &[&value])
         }),
         G_FPTRUNCSTORE => Operation::lane(|step| {
             let (access, ty) = (step.access(0)?, step.arg_type(0));
-            let value = step.apply_between(G_FPTRUNC, ty, access.ty, &[step.arg(0)?])?;
+            let value = step.apply_cast(G_FPTRUNC, ty, access.ty, &[step.arg(0)?])?;
             step.store(1, value, access.align())
         }),
 
@@ -152,14 +152,13 @@ fn convert(step: &mut Execution, value: &Value, from: Type, to: Type, resize: Ex
     if from.lanes() != to.lanes() || from.bits() == to.bits() {
         return resize(step, value, to.bits());
     }
-    let elements = value.elements(from).into_iter().map(|element| resize(step, &element, to.element_bits()));
-    Value::join(&elements.collect::<Vec<_>>())
+    value.elements(from).iter().map(|element| resize(step, element, to.element_bits())).collect()
 }
 
 fn length(step: &Execution, index: usize) -> Result<u32, Stop> {
     match step.number(index)? {
         length @ 0..=MAX_TRANSFER => Ok(length as u32),
-        _ => Err(step.unsupported(&format!("of more than {MAX_TRANSFER} bytes"))),
+        _ => Err(Stop::Unsupported(Unsupported::TooLong(step.instruction.name, MAX_TRANSFER))),
     }
 }
 
@@ -169,7 +168,8 @@ fn copy(may_overlap: bool) -> Operation {
         let (to, from) = (step.locate(0, size, 1)?, step.locate(1, size, 1)?);
         if !may_overlap && to.0 == from.0 {
             let distance = to.1.sub(&from.1.zext(to.1.width())).abs();
-            step.undefined_if(&distance.any().and(&distance.is_below(size.into())), "a copy that overlaps")?;
+            let overlaps = distance.any().and(&distance.is_below(size.into()));
+            step.undefined_if(&overlaps, UndefinedBehaviour::OverlappingCopy)?;
         }
         let bytes = step.load(1, size, step.access(1)?.align())?;
         step.store(0, bytes, step.access(0)?.align())

@@ -12,17 +12,20 @@ use gisel_mir::{Opcode, op};
 
 use crate::{Bits, Operation, Stop};
 
-pub(crate) fn operation(opcode: Opcode) -> Option<Operation> {
-    let families = [
-        movement::operation,
-        integer::operation,
-        fixed_point::operation,
-        float::operation,
-        memory::operation,
-        reduction::operation,
-        control,
-    ];
-    families.iter().find_map(|family| family(opcode))
+impl Operation {
+    /// What a target-independent opcode does. A target's instruction that does the same can use it too.
+    pub fn generic(opcode: Opcode) -> Option<Operation> {
+        let families = [
+            movement::operation,
+            integer::operation,
+            fixed_point::operation,
+            float::operation,
+            memory::operation,
+            reduction::operation,
+            control,
+        ];
+        families.iter().find_map(|family| family(opcode))
+    }
 }
 
 fn control(opcode: Opcode) -> Option<Operation> {

@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode, Operand};
 
-use crate::{Bits, Execution, Nondeterminism, Operation, Stop, Value};
+use crate::{Bits, Execution, Operation, Stop, Value};
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
@@ -26,16 +26,16 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_SEXT => cast(|_, value, width| value.sext(width)),
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
         G_ZEXT => cast(|step, value, width| {
-            let is_spoilt = step.nondeterminism() == Nondeterminism::Tracked && value.is_poison();
+            let is_tainted = step.machine.is_tracked() && value.is_poison();
             let wide =
-                value.zext(width).poison_if(&if is_spoilt { value.unknown().any() } else { false.into() });
-            promise(step, Flags::NNEG, value, Bits::sign, wide)
+                value.zext(width).poison_if(&if is_tainted { value.unknown().any() } else { false.into() });
+            check_flag(step, Flags::NNEG, value, Bits::sign, wide)
         }),
         G_TRUNC => cast(|step, value, width| {
             let changes =
                 |extend: fn(&Bits, u32) -> Bits| move |b: &Bits| extend(&b.zext(width), b.width()).differs(b);
-            let low = promise(step, Flags::NUW, value, changes(Bits::zext), value.zext(width));
-            promise(step, Flags::NSW, value, changes(Bits::sext), low)
+            let low = check_flag(step, Flags::NUW, value, changes(Bits::zext), value.zext(width));
+            check_flag(step, Flags::NSW, value, changes(Bits::sext), low)
         }),
         G_SELECT => result(|step| {
             let (condition, then, otherwise) = (step.arg(0)?, step.arg(1)?, step.arg(2)?);
@@ -45,13 +45,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             }
             let pick =
                 |i| condition.element(conditions, i).select(&then.element(ty, i), &otherwise.element(ty, i));
-            Ok(Value::join(&(0..ty.lanes()).map(pick).collect::<Vec<_>>()))
+            Ok((0..ty.lanes()).map(pick).collect())
         }),
 
         G_MERGE_VALUES | G_CONCAT_VECTORS | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC => result(|step| {
             let width = step.result_type(0).bits() / step.num_args().max(1) as u32;
-            let parts = (0..step.num_args()).map(|index| Ok(step.arg(index)?.zext(width)));
-            Ok(Value::join(&parts.collect::<Result<smallvec::SmallVec<[Value; 4]>, Stop>>()?))
+            (0..step.num_args()).map(|index| Ok(step.arg(index)?.zext(width))).collect()
         }),
         G_SPLAT_VECTOR => result(|step| {
             let ty = step.result_type(0);
@@ -60,8 +59,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_STEP_VECTOR => result(|step| {
             let ty = step.result_type(0);
             let stride = step.arg(0)?.bits().zext(ty.element_bits());
-            let lanes = (0..ty.lanes()).map(|lane| stride.mul(&stride.like(lane.into())).into());
-            Ok(Value::join(&lanes.collect::<Vec<_>>()))
+            Ok((0..ty.lanes()).map(|lane| Value::from(stride.mul(&stride.like(lane.into())))).collect())
         }),
         G_UNMERGE_VALUES => Operation::lane(|step| {
             let (whole, width) = (step.arg(0)?.clone(), step.result_type(0).bits());
@@ -86,7 +84,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let element = step.arg(1)?.zext(ty.element_bits());
             let elements =
                 (0..ty.lanes()).map(|at| is_index(index, at).select(&element, &vector.element(ty, at)));
-            Ok(in_range(index, ty.lanes(), Value::join(&elements.collect::<Vec<_>>())))
+            Ok(in_range(index, ty.lanes(), elements.collect()))
         }),
         G_SHUFFLE_VECTOR => result(shuffle),
         G_VECTOR_COMPRESS => result(compress),
@@ -108,23 +106,22 @@ fn cast(f: impl Fn(&mut Execution, &Value, u32) -> Value + Send + Sync + 'static
         if !to.is_vector() {
             return Ok(f(step, &value, to.bits()));
         }
-        let elements = value.elements(from).into_iter().map(|element| f(step, &element, to.element_bits()));
-        Ok(Value::join(&elements.collect::<Vec<_>>()))
+        Ok(value.elements(from).iter().map(|element| f(step, element, to.element_bits())).collect())
     })
 }
 
-/// `result`, or poison if the instruction has `flag` and `operand` may break that promise.
-fn promise(
+/// `result`, or poison if the instruction has `flag` and `operand` may violate it.
+fn check_flag(
     step: &Execution,
     flag: Flags,
     operand: &Value,
-    is_broken: impl FnOnce(&Bits) -> Bits,
+    is_violated: impl FnOnce(&Bits) -> Bits,
     result: Value,
 ) -> Value {
     if !step.flags().contains(flag) {
         return result;
     }
-    result.poison_if(&is_broken(operand.bits()).or(&operand.unknown().any()))
+    result.poison_if(&is_violated(operand.bits()).or(&operand.unknown().any()))
 }
 
 /// The bit offset in argument `index`, counted in `unit`s, of a field of `width` bits in argument 0.
@@ -169,9 +166,7 @@ fn compress(step: &mut Execution) -> Result<Value, Stop> {
         };
         places = pushed.zip(&places).map(choose).collect();
     }
-    let lanes =
-        places.iter().zip(filler.iter()).map(|((value, is_taken), lane)| is_taken.select(value, lane));
-    Ok(Value::join(&lanes.collect::<Vec<_>>()))
+    Ok(places.iter().zip(&filler).map(|((value, is_taken), lane)| is_taken.select(value, lane)).collect())
 }
 
 fn shuffle(step: &mut Execution) -> Result<Value, Stop> {
@@ -185,5 +180,5 @@ fn shuffle(step: &mut Execution) -> Result<Value, Stop> {
         Some(element) => element.clone(),
         None => step.undefined(ty.element_bits()),
     };
-    Ok(Value::join(&function.shuffle_mask(mask).iter().map(pick).collect::<Vec<_>>()))
+    Ok(function.shuffle_mask(mask).iter().map(pick).collect())
 }

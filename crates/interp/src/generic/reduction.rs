@@ -46,7 +46,8 @@ fn reduce(opcode: Opcode) -> Operation {
     result(move |step| Ok(step.resize(&fold(step, opcode)?, step.result_type(0).bits())))
 }
 
-/// `tolerance` bounds the result of every order, where no order overflows or underflows.
+/// A reduction that may be reassociated. `tolerance` bounds the results of all orders of evaluation, and
+/// gives `None` if one of them might overflow or underflow.
 fn in_any_order(opcode: Opcode, tolerance: fn(FloatFormat, &[f64]) -> Option<Tolerance>) -> Operation {
     result(move |step| {
         let (total, ty) = (fold(step, opcode)?, step.arg_type(0));

@@ -1,69 +1,15 @@
-//! What a run does that other threads, devices or callees can see, besides its final state.
-
-use std::fmt;
+//! Records side effects, and runs the instructions that have no model.
 
 use gisel_mir::{AtomicOrdering, MemFlags, Properties, Symbol};
 
-use crate::{Bits, Execution, Stop, Value};
+use crate::{Access, Bits, Effect, EffectKind, Execution, Stop, Value};
 
-/// An address that comes from an unknown function is taken to end in so many zeros.
+/// A pointer that an uninterpreted function returns is taken to end in so many zero bits.
 const OPAQUE_ALIGNMENT_BITS: u32 = 8;
 
-/// Something whose place among the other effects of its lane matters.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Effect {
-    /// What happened.
-    pub kind: EffectKind,
-    /// The lane that did it.
-    pub lane: usize,
-    /// What was stored, or the arguments.
-    pub values: Vec<Value>,
-    /// How many [stores](crate::Memory::stores) came before it.
-    pub stores_before: usize,
-    /// The same number for all effects of one execution of an instruction.
-    pub moment: u64,
-}
-
-/// The kinds of [`Effect`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum EffectKind {
-    /// A volatile or atomic access.
-    Access(Access),
-    /// A fence, a barrier, a call or an instruction with no model, by its name and symbolic operands.
-    Event(Symbol),
-}
-
-/// A volatile or atomic load or store. An atomic update is one of each.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Access {
-    /// Whether it writes.
-    pub is_store: bool,
-    /// Whether it is one half of an atomic update.
-    pub is_update: bool,
-    /// Whether it is volatile.
-    pub is_volatile: bool,
-    /// Whether no one instruction can do it, so that it may be done in pieces.
-    pub is_divisible: bool,
-    /// The address space.
-    pub space: u32,
-    /// The first address.
-    pub address: Bits,
-    /// The number of bytes.
-    pub size: u32,
-    /// The alignment in bytes.
-    pub align: u64,
-    /// The ordering, and that of a compare-exchange that fails.
-    pub orderings: [AtomicOrdering; 2],
-    /// The threads that it is atomic for; `None` for all.
-    pub scope: Option<Symbol>,
-}
-
 impl Execution<'_, '_> {
-    /// Records the effect `name`. Its result, of `width` bits, depends on its place among the other
-    /// effects alone, as its `operands` are compared anyway.
+    /// Records the effect `name`. Its result, of `width` bits, depends only on how many such effects came
+    /// before. It need not depend on the `operands`, because a check compares those directly.
     pub fn effect(&mut self, name: &str, operands: Vec<Value>, width: u32) -> Value {
         let result = self.uninterpreted(name, &[], true, width);
         self.machine.opaque_effects += 1;
@@ -71,7 +17,7 @@ impl Execution<'_, '_> {
         result
     }
 
-    /// The result of a function of which only the name is known. It may differ from lane to lane, and
+    /// The result of the uninterpreted function `name`. It may differ from lane to lane, and
     /// if it `reads_state`, after each effect.
     pub fn uninterpreted(&self, name: &str, arguments: &[Value], reads_state: bool, width: u32) -> Value {
         if width == 0 {
@@ -80,8 +26,8 @@ impl Execution<'_, '_> {
         let moment = if reads_state { self.machine.opaque_effects } else { 0 };
         let place = [Bits::new(64, moment), Bits::new(8, self.lane as u64)];
         let bits: Vec<&Bits> = arguments.iter().map(Value::bits).chain(&place).collect();
-        let is_spoilt = arguments.iter().fold(Bits::from(false), |any, it| any.or(&it.unknown().any()));
-        Value::from(self.machine.environment.opaque(name, &bits, width)).poison_if(&is_spoilt)
+        let is_tainted = arguments.iter().fold(Bits::from(false), |any, it| any.or(&it.unknown().any()));
+        Value::from(self.machine.environment.opaque(name, &bits, width)).poison_if(&is_tainted)
     }
 
     /// Records a load, or a store of `stored`, if the instruction's memory operand makes it an effect.
@@ -93,13 +39,13 @@ impl Execution<'_, '_> {
         let Some(operand) = own.or(operands.first()) else { return };
         let is_volatile = operand.flags.contains(MemFlags::VOLATILE);
         let is_update = operands.len() == 1 && opcode.is(Properties::LOAD) && opcode.is(Properties::STORE);
-        let rules = self.machine.program.semantics.address_space(operand.address_space).unwrap_or_default();
+        let rules = self.machine.definitions.address_space(operand.address_space);
         let is_atomic = (operand.is_atomic() || is_update) && !rules.is_private;
-        let is_idle = || {
+        let is_removable = || {
             let is_unused = !is_store && function.defs(inst).all(|reg| !function.is_used(reg));
             operand.ordering == AtomicOrdering::Unordered && is_unused
         };
-        if !is_volatile && (!is_atomic || is_idle()) {
+        if !is_volatile && (!is_atomic || is_removable()) {
             return;
         }
         let register = if is_store { self.arg_type(0) } else { self.result_type(0) };
@@ -125,13 +71,12 @@ impl Execution<'_, '_> {
         self.record(EffectKind::Access(access), stored.into_iter().cloned().collect());
     }
 
-    /// Runs the instruction as an unknown function of its arguments, or else as an unknown effect.
+    /// Runs the instruction as an uninterpreted function of its arguments, or else as an opaque effect.
     pub(crate) fn run_opaque(&mut self, is_effect: bool) -> Result<(), Stop> {
         let (machine, instruction) = (&*self.machine, self.instruction);
-        let signature = machine.program.signature(instruction);
+        let signature = instruction.signature(machine.function);
         let slots = instruction.args.iter().chain(&instruction.observed);
-        let values: Vec<Value> =
-            slots.map(|&slot| machine.slots[machine.at(slot, self.lane)].clone()).collect();
+        let values: Vec<Value> = slots.map(|&slot| machine.slot(slot, self.lane).clone()).collect();
         let arguments = if is_effect { &[] } else { &values[..] };
         for index in 0..self.num_results() {
             let ty = self.result_type(index);
@@ -152,31 +97,5 @@ impl Execution<'_, '_> {
         let outcome = &mut self.machine.outcome;
         let (stores_before, moment) = (outcome.memory.num_stores(), outcome.work);
         outcome.effects.push(Effect { kind, lane: self.lane, values, stores_before, moment });
-    }
-}
-
-impl fmt::Display for Effect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let access = match &self.kind {
-            EffectKind::Event(signature) => {
-                return f.write_str(signature.as_str().split(' ').next().unwrap_or(""));
-            }
-            EffectKind::Access(access) => access,
-        };
-        f.write_str(if access.is_volatile { "a volatile " } else { "an " })?;
-        if access.orderings[0] != AtomicOrdering::NotAtomic {
-            write!(f, "atomic ({:?}", access.orderings[0])?;
-            access.scope.iter().try_for_each(|scope| write!(f, " in {scope}"))?;
-            f.write_str(") ")?;
-        }
-        let verb = if access.is_update {
-            "update"
-        } else if access.is_store {
-            "store"
-        } else {
-            "load"
-        };
-        let address = access.address.zext(64).to_u64().unwrap_or(0);
-        write!(f, "{verb} of {} bytes at {}:{address:#x}", access.size, access.space)
     }
 }

@@ -3,11 +3,29 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
-use gisel_mir::{ApInt, Flags};
+use gisel_mir::{ApInt, Flags, Symbol};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::float::scramble;
-use crate::{Approximation, Bits, Unit};
+use crate::{Approximation, Bits};
+
+/// A part of a physical register. Registers overlap by having units in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unit {
+    /// The name, such as `vgpr0`.
+    pub name: Symbol,
+    /// The number of bits.
+    pub width: u32,
+    /// Whether a wave has just one for all its lanes.
+    pub uniform: bool,
+}
+
+impl Unit {
+    /// The lane under which the value that `lane` sees is kept.
+    pub(crate) fn lane_for(self, lane: usize) -> usize {
+        if self.uniform { 0 } else { lane }
+    }
+}
 
 /// The inputs of a run. Asking twice gives the same answer.
 pub trait Environment {
@@ -25,18 +43,18 @@ pub trait Environment {
         None
     }
 
-    /// The result of the unknown function `name`.
+    /// The result of the uninterpreted function `name`, which stands for something that has no model.
     fn opaque(&self, _name: &str, _arguments: &[&Bits], width: u32) -> Bits {
         Bits::zero(width)
     }
 
-    /// How the hardware answers where it only estimates.
+    /// Which way the hardware's approximate instructions err.
     fn approximation(&self) -> Approximation {
         Approximation::Nearest
     }
 
-    /// The fast-math flags that a run with its choices made takes at their word: a broken `nnan` gives
-    /// poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
+    /// The fast-math flags that a run which resolves nondeterminism exploits, as a later pass might: a
+    /// violated `nnan` gives poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
     fn exploited_flags(&self) -> Flags {
         Flags::empty()
     }
@@ -47,14 +65,14 @@ pub trait Environment {
 #[non_exhaustive]
 pub struct Inputs {
     /// For each unit, its value in lane 0, 1 and so on. The list repeats if there are more lanes.
-    pub registers: FxHashMap<gisel_mir::Symbol, Vec<ApInt>>,
+    pub registers: FxHashMap<Symbol, Vec<ApInt>>,
     /// Bytes, by address space and address.
     pub memory: BTreeMap<(u32, u64), u8>,
     /// Fills the other bytes with a mixture of edge values and noise.
     pub memory_seed: Option<u64>,
     /// The bits of undefined values, in turn. The list repeats, as does a value that is too narrow.
     pub undef_bits: Vec<ApInt>,
-    /// Gives calls and other unknown functions a mixture of edge values and noise for results.
+    /// Gives calls and other uninterpreted functions a mixture of edge values and noise for results.
     pub opaque_seed: Option<u64>,
     /// See [`Environment::approximation`].
     pub approximation: Approximation,
@@ -92,7 +110,7 @@ impl Environment for Inputs {
         let numbers: Vec<_> = arguments.iter().map(|argument| argument.to_int()).collect();
         let call = scramble(FxBuildHasher.hash_one((name, numbers)));
         let words = (0..width.div_ceil(32)).map(|index| Bits::new(32, word(seed, (call, index)).into()));
-        words.fold(Bits::zero(0), |whole, word| whole.concat(&word)).zext(width)
+        Bits::from_iter(words).zext(width)
     }
 
     fn approximation(&self) -> Approximation {

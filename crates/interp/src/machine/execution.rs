@@ -5,15 +5,14 @@ use std::hash::BuildHasher;
 use gisel_mir::{Flags, Function, Inst, MemBase, MemOperand, Operand, StackSlot, Type};
 use rustc_hash::FxBuildHasher;
 
-use super::{Flow, Machine};
-use crate::program::Instruction;
-use crate::{Bits, FloatMode, Memory, Nondeterminism, Stop, Tolerance, Value};
+use super::{Flow, Instruction, Machine, Stop, UndefinedBehaviour, Unsupported};
+use crate::{Bits, FloatMode, Memory, Tolerance, Unit, Value};
 
 /// One instruction, as all the lanes of a wave execute it.
 pub struct Wave<'m, 'a> {
-    pub(super) machine: &'m mut Machine<'a>,
-    pub(super) instruction: &'a Instruction,
-    pub(super) mask: u64,
+    pub(crate) machine: &'m mut Machine<'a>,
+    pub(crate) instruction: &'a Instruction,
+    pub(crate) mask: u64,
 }
 
 impl<'a> Wave<'_, 'a> {
@@ -41,16 +40,16 @@ impl<'a> Wave<'_, 'a> {
 
 /// One instruction, as one lane executes it.
 pub struct Execution<'m, 'a> {
-    pub(super) machine: &'m mut Machine<'a>,
-    pub(super) instruction: &'a Instruction,
-    pub(super) lane: usize,
+    pub(crate) machine: &'m mut Machine<'a>,
+    pub(crate) instruction: &'a Instruction,
+    pub(crate) lane: usize,
 }
 
 /// Operands.
 impl<'a> Execution<'_, 'a> {
     /// The function, and the instruction in it.
     pub fn source(&self) -> (&'a Function, Inst) {
-        (self.machine.program.function, self.instruction.inst)
+        (self.machine.function, self.instruction.inst)
     }
 
     /// The instruction's flags.
@@ -77,14 +76,14 @@ impl<'a> Execution<'_, 'a> {
     #[inline]
     pub fn arg(&self, index: usize) -> Result<&Value, Stop> {
         let slot = self.instruction.args.get(index).ok_or_else(|| self.malformed())?;
-        Ok(&self.machine.slots[self.machine.at(*slot, self.lane)])
+        Ok(self.machine.slot(*slot, self.lane))
     }
 
     /// Argument `index`, which must be a known number.
     pub fn number(&self, index: usize) -> Result<u64, Stop> {
         let value = self.arg(index)?;
         let number = value.bits().to_u64().filter(|_| value.is_known());
-        number.ok_or_else(|| self.unsupported("with an operand that is no known number"))
+        number.ok_or(Stop::Unsupported(Unsupported::UnknownOperand(self.instruction.name)))
     }
 
     /// The type of argument `index`.
@@ -105,35 +104,30 @@ impl<'a> Execution<'_, 'a> {
         let value = value.into();
         let slot = self.instruction.results.get(index);
         let slot = slot.filter(|slot| slot.ty.bits() == value.width() || !slot.ty.is_valid());
-        let at = self.machine.at(*slot.ok_or_else(|| self.malformed())?, self.lane);
-        self.machine.slots[at] = value;
+        let slot = *slot.ok_or_else(|| self.malformed())?;
+        *self.machine.slot_mut(slot, self.lane) = value;
         Ok(())
     }
 
     /// Changes what the register of argument `index` holds. The caller puts it back.
     pub(crate) fn replace_arg(&mut self, index: usize, value: Value) {
-        let at = self.machine.at(self.instruction.args[index], self.lane);
-        self.machine.slots[at] = value;
+        *self.machine.slot_mut(self.instruction.args[index], self.lane) = value;
     }
 
-    /// Stops the run, because this instruction is not modelled in the way that `how` says.
-    pub fn unsupported(&self, how: &str) -> Stop {
-        Stop::Unsupported(format!("{} {how}", self.machine.program.name(self.instruction)))
+    /// The reason to stop at a form of this instruction that has no model. `form` follows the name of
+    /// the instruction in the message, as in "in rotate mode".
+    pub fn unsupported(&self, form: &'static str) -> Stop {
+        Stop::Unsupported(Unsupported::Form(self.instruction.name, form))
     }
 
-    /// Stops the run, because the operands are not those that the operation takes.
+    /// The reason to stop if the operands are not those that the operation takes.
     pub fn malformed(&self) -> Stop {
-        self.unsupported("with these operands")
+        Stop::Unsupported(Unsupported::Operands(self.instruction.name))
     }
 }
 
 /// Nondeterminism.
 impl Execution<'_, '_> {
-    /// Whether this run makes its choices, or leaves them open.
-    pub fn nondeterminism(&self) -> Nondeterminism {
-        self.machine.settings.nondeterminism
-    }
-
     /// A new undefined value.
     pub fn undefined(&mut self, width: u32) -> Value {
         self.machine.undefined(width)
@@ -149,35 +143,33 @@ impl Execution<'_, '_> {
         if !value.is_poison() {
             return value.clone();
         }
-        let (undef_bits, unknown) = (self.undefined(value.width()), value.unknown());
-        let bits = value.bits().and(&unknown.not()).or(&undef_bits.bits().and(unknown));
-        Value::new(bits, undef_bits.unknown().and(unknown), false)
+        let (undef, unknown) = (self.undefined(value.width()), value.unknown());
+        let bits = value.bits().and(&unknown.not()).or(&undef.bits().and(unknown));
+        Value::new(bits, undef.unknown().and(unknown), false)
     }
 
-    /// A float that is free within `tolerance`, or with `None` altogether.
+    /// A float that may be anything within `tolerance`, or with `None` anything at all.
     pub fn approximately(&self, nominal: Value, tolerance: Option<Tolerance>) -> Value {
-        match (self.nondeterminism(), tolerance) {
-            (Nondeterminism::Resolved, _) => nominal,
-            (Nondeterminism::Tracked, Some(tolerance)) => {
-                Value::with_tolerance(nominal.bits().clone(), tolerance)
-            }
-            (Nondeterminism::Tracked, None) => nominal.unknown_if(&true.into(), false),
+        match tolerance {
+            _ if !self.machine.is_tracked() => nominal,
+            Some(tolerance) => Value::with_tolerance(nominal.bits().clone(), tolerance),
+            None => nominal.unknown_if(&true.into(), false),
         }
     }
 
     /// The floating-point mode.
     pub fn mode(&mut self) -> &mut FloatMode {
-        &mut self.machine.mode
+        &mut self.machine.outcome.mode
     }
 }
 
 /// Control flow.
 impl Execution<'_, '_> {
     /// Has undefined behaviour if `condition` holds.
-    pub fn undefined_if(&mut self, condition: &Bits, reason: &'static str) -> Result<(), Stop> {
+    pub fn undefined_if(&mut self, condition: &Bits, kind: UndefinedBehaviour) -> Result<(), Stop> {
         match condition.to_u64() {
             Some(0) => {}
-            Some(_) => return Err(Stop::Undefined(self.instruction.inst, reason)),
+            Some(_) => return Err(Stop::Undefined(self.instruction.inst, kind)),
             None => self.machine.outcome.undefined = self.machine.outcome.undefined.or(condition),
         }
         Ok(())
@@ -185,11 +177,11 @@ impl Execution<'_, '_> {
 
     /// Goes to the instruction's block operand if the lowest bit of `condition` is set.
     pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
-        self.undefined_if(&condition.unknown().bit(0), "a branch on poison or an undefined value")?;
+        self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
         let condition = condition.bits().bit(0);
         let taken =
             condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
-        if taken.ok_or_else(|| self.unsupported("on so many paths"))? {
+        if taken.ok_or(Stop::Unsupported(Unsupported::TooManyBranches(self.instruction.name)))? {
             let (function, inst) = self.source();
             let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
             self.machine.flow = Flow::Jump(target.ok_or_else(|| self.malformed())?);
@@ -211,11 +203,9 @@ impl Execution<'_, '_> {
 
     /// What the physical register `name` held on entry. It must be a [hidden input](crate::Semantics::hidden_input).
     pub fn entry_value(&self, name: &str) -> Result<Bits, Stop> {
-        let units = self.machine.program.semantics.register(name).ok_or_else(|| self.malformed())?;
-        let read = |unit: crate::Unit| {
-            self.machine.environment.register(unit, if unit.uniform { 0 } else { self.lane })
-        };
-        Ok(units.into_iter().fold(Bits::zero(0), |whole, unit| whole.concat(&read(unit))))
+        let units = self.machine.definitions.register(name).ok_or_else(|| self.malformed())?;
+        let read = |unit: Unit| self.machine.environment.register(unit, unit.lane_for(self.lane));
+        Ok(units.into_iter().map(read).collect())
     }
 }
 
@@ -248,13 +238,10 @@ impl Execution<'_, '_> {
     /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
     pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
         let (space, address) = self.locate(pointer, value.width() / 8, align)?;
-        // Splitting a store changes which lane comes last, so the original must not depend on that.
-        if self.machine.lanes > 1
-            && self.nondeterminism() == Nondeterminism::Tracked
-            && !self.access(0)?.is_atomic()
-        {
+        // Splitting a store changes which lane writes last, so the original must not depend on that.
+        if self.machine.lanes > 1 && self.machine.is_tracked() && !self.access(0)?.is_atomic() {
             let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
-            self.undefined_if(&is_race.into(), "two lanes store different things to one place")?;
+            self.undefined_if(&is_race.into(), UndefinedBehaviour::Race)?;
         }
         self.record_access(space, &address, value.width() / 8, Some(&value));
         self.machine.outcome.memory.write(space, address, value, self.lane);
@@ -262,7 +249,7 @@ impl Execution<'_, '_> {
     }
 
     /// The address that a global, a stack object or another symbolic operand stands for.
-    /// Symbols are scattered by their names.
+    /// A symbol's address is a hash of its name.
     pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
         let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3ffe + 2) << 16);
         match operand {
@@ -282,7 +269,7 @@ impl Execution<'_, '_> {
 
     /// The `size` bytes at `address`, if they lie within a scalar of the constant pool.
     fn pooled_bytes(&self, address: &Bits, size: u32) -> Option<Bits> {
-        self.machine.program.function.header.pooled_constants().find_map(|(id, value)| {
+        self.machine.function.header.pooled_constants().find_map(|(id, value)| {
             let offset = address.sub(&pool_address(id, address.width())).to_u64()?;
             let value = Bits::from(value);
             let fits = offset.checked_add(size.into())? <= (value.width() / 8).into();
@@ -293,7 +280,7 @@ impl Execution<'_, '_> {
     /// Where `slot` starts, or with `None` where the last object ends.
     fn stack_offset(&self, slot: Option<StackSlot>) -> u64 {
         let mut end = 0u64;
-        for (this, object) in &self.machine.program.function.stack {
+        for (this, object) in &self.machine.function.stack {
             let start = end.checked_next_multiple_of(object.align).unwrap_or(end);
             if Some(this) == slot {
                 return start;
@@ -303,23 +290,24 @@ impl Execution<'_, '_> {
         end
     }
 
+    /// Checks an access through argument `pointer`, and gives the address space and address that it reaches.
     pub(crate) fn locate(&mut self, pointer: usize, size: u32, align: u64) -> Result<(u32, Bits), Stop> {
         let (value, space) = (self.arg(pointer)?.clone(), self.arg_type(pointer).address_space());
-        self.undefined_if(&value.unknown().any(), "an access through poison or an undefined pointer")?;
+        self.undefined_if(&value.unknown().any(), UndefinedBehaviour::UnknownPointer)?;
         let first = value.bits();
         let last = first.add(&first.like(size.saturating_sub(1).into()));
-        self.undefined_if(&first.and(&first.like(align.saturating_sub(1))).any(), "a misaligned access")?;
-        self.undefined_if(&last.ult(first), "an access past the end of the address space")?;
-        // No pointer from outside reaches the stack objects that a later pass adds.
+        let low_bits = first.and(&first.like(align.saturating_sub(1)));
+        self.undefined_if(&low_bits.any(), UndefinedBehaviour::Misaligned)?;
+        self.undefined_if(&last.ult(first), UndefinedBehaviour::PastAddressSpace)?;
+        // The legalizer may add stack objects after the last, and no pointer of the original may reach those.
         let owned = last.sub(&Memory::stack_base(last.width())).is_below(self.stack_offset(None));
         let on_stack = Memory::is_stack(first).or(&Memory::is_stack(&last));
-        self.undefined_if(&on_stack.and(&owned.not()), "an access past the last stack object")?;
-        let program = self.machine.program;
-        Ok(program.semantics.alias(program.function, space, first).unwrap_or_else(|| (space, first.clone())))
+        self.undefined_if(&on_stack.and(&owned.not()), UndefinedBehaviour::PastStack)?;
+        Ok(self.machine.definitions.alias(space, first).unwrap_or_else(|| (space, first.clone())))
     }
 }
 
-/// The entries of the constant pool lie in order above the scattered symbols.
+/// The entries of the constant pool lie in order above the addresses of the symbols.
 fn pool_address(id: u32, width: u32) -> Bits {
     Bits::new(width, (0x4000 + u64::from(id)) << 16)
 }

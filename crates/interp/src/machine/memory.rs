@@ -8,7 +8,7 @@ use crate::{Bits, Environment, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     stores: Vec<Store>,
-    /// For each byte, the last store to it and its place there. It serves while no address is a term.
+    /// For each byte, the last store to it and its place there. It is valid while no address is a term.
     latest: FxHashMap<(u32, u64), (usize, u32)>,
     has_terms: bool,
 }
@@ -19,6 +19,22 @@ struct Store {
     address: Bits,
     value: Value,
     lane: usize,
+}
+
+/// What may be done with the accesses to one address space.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct AddressSpace {
+    /// The most bytes that one instruction can always access. A volatile access of more may be split.
+    pub widest_access: u32,
+    /// Whether no other thread sees it, so that an atomic access is like a plain one.
+    pub is_private: bool,
+}
+
+impl Default for AddressSpace {
+    fn default() -> AddressSpace {
+        AddressSpace { widest_access: 4, is_private: false }
+    }
 }
 
 impl Memory {
@@ -32,7 +48,7 @@ impl Memory {
         self.stores.len()
     }
 
-    /// Makes this memory, an earlier state of `later`, its state after `count` stores.
+    /// Replays the stores of `later`, of which this is an earlier state, until it has `count` of them.
     pub fn advance(&mut self, later: &Memory, count: usize) {
         for Store { space, address, value, lane } in later.stores.iter().take(count).skip(self.stores.len()) {
             self.write(*space, address.clone(), value.clone(), *lane);
@@ -81,7 +97,7 @@ impl Memory {
         address.sub(&base).ult(&base)
     }
 
-    /// The stack starts here in every address space, and is as large. It lies low, because targets
+    /// The start of the stack in every address space, and also its size. It lies low, because targets
     /// know that the high bits of a stack address are zero.
     pub(crate) fn stack_base(width: u32) -> Bits {
         Bits::new(width, 1 << width.saturating_sub(2).min(16))
@@ -116,6 +132,7 @@ impl Memory {
         Some(self.stores[store].value.extract(first * 8, size * 8))
     }
 
+    /// The byte at `address`, where that or the address of a store is a term.
     fn search(&self, environment: &dyn Environment, space: u32, address: &Bits) -> Value {
         let mut byte = Value::from(environment.byte(space, address));
         for store in self.stores.iter().filter(|store| store.space == space) {

@@ -1,12 +1,12 @@
 //! Bit vectors that are either numbers or terms for a solver.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
 use gisel_mir::ApInt;
 
-use super::{Atom, Formula, Term};
+use crate::formula::{Evaluator, Formula};
+use crate::term::{Atom, BinaryOp, Head, Operator, Sort, Term, low_mask};
 
 /// A bit vector: a number, or a term of a [`Formula`].
 ///
@@ -30,11 +30,6 @@ impl Default for Repr {
     fn default() -> Repr {
         Repr::Small(0)
     }
-}
-
-#[inline]
-fn low_mask(width: u32) -> u64 {
-    !u64::MAX.unbounded_shl(width)
 }
 
 /// Making and reading.
@@ -68,15 +63,22 @@ impl Bits {
         Bits::new(self.width, value)
     }
 
-    pub(super) fn term(width: u32, formula: Formula, number: u32) -> Bits {
-        Bits { width, repr: Repr::Term(formula, number) }
-    }
-
     pub(crate) fn atom(&self) -> Atom {
         match self.repr {
-            Repr::Term(_, number) => Atom::Term(self.width, number),
+            Repr::Term(_, index) => Atom::Term { index, width: self.width },
             _ => Atom::Number(self.number().into_owned()),
         }
+    }
+
+    /// The head and the operands of a term.
+    pub(crate) fn definition(&self) -> Option<(Head, Vec<Bits>)> {
+        let Repr::Term(formula, index) = &self.repr else { return None };
+        let bits = |atom: &Atom| match *atom {
+            Atom::Number(ref number) => number.clone().into(),
+            Atom::Term { index, width } => Bits { width, repr: Repr::Term(formula.clone(), index) },
+        };
+        let term = &formula.contents().terms[*index as usize];
+        Some((term.head, term.operands.iter().map(bits).collect()))
     }
 
     /// The number of bits.
@@ -114,79 +116,67 @@ impl Bits {
 }
 
 macro_rules! binary {
-    ($($(#[$doc:meta])* $name:ident $smt:literal $small:expr, $big:expr;)+) => {$(
+    ($($(#[$doc:meta])* $name:ident $op:ident;)+) => {$(
         $(#[$doc])*
         #[inline]
         pub fn $name(&self, other: &Bits) -> Bits {
-            match (&self.repr, &other.repr) {
-                (&Repr::Small(a), &Repr::Small(b)) if self.width <= 64 => self.like($small(a, b)),
-                _ => self.binary($smt, other, $big),
-            }
+            self.binary(BinaryOp::$op, other)
         }
-    )+
-
-        /// The operation that SMT-LIB calls `smt`.
-        pub(crate) fn named(&self, smt: &str, other: &Bits) -> Bits {
-            match smt {
-                $($smt => self.$name(other),)+
-                _ => self.ashr(other),
-            }
-        }
-
-        /// The same, on columns of numbers of at most 64 bits.
-        pub(crate) fn named_on_columns(smt: &str, width: u32, a: &[u64], b: &[u64], results: &mut [u64]) {
-            let (mask, rows) = (low_mask(width), results.iter_mut().zip(a.iter().zip(b)));
-            let sign = |a: u64| (a >> (width - 1)).wrapping_neg() & mask;
-            match smt {
-                $($smt => rows.for_each(|(result, (&a, &b))| *result = $small(a, b) & mask),)+
-                _ => rows.for_each(|(result, (&a, &b))| *result = (a ^ sign(a)).unbounded_shr(shift_amount(b)) ^ sign(a)),
-            }
-        }
-    };
-}
-
-#[inline]
-fn shift_amount(amount: u64) -> u32 {
-    amount.min(64) as u32
+    )+};
 }
 
 /// The primitives, from which all other operations are made.
 impl Bits {
     binary! {
         /// The wrapped sum.
-        add "bvadd" u64::wrapping_add, |a, b| a + b;
+        add Add;
         /// The wrapped difference.
-        sub "bvsub" u64::wrapping_sub, |a, b| a - b;
+        sub Sub;
         /// The wrapped product.
-        mul "bvmul" u64::wrapping_mul, |a, b| a * b;
+        mul Mul;
         /// The unsigned quotient; all ones for a zero divisor.
-        udiv "bvudiv" |a: u64, b| a.checked_div(b).unwrap_or(u64::MAX),
-            |a, b| a.udivrem(b).map_or_else(|| ApInt::ones(a.width()), |(quotient, _)| quotient);
+        udiv UDiv;
         /// The unsigned remainder; `self` for a zero divisor.
-        urem "bvurem" |a: u64, b| a.checked_rem(b).unwrap_or(a),
-            |a, b| a.udivrem(b).map_or_else(|| a.clone(), |(_, remainder)| remainder);
+        urem URem;
         /// Bitwise and.
-        and "bvand" |a, b| a & b, |a, b| a & b;
+        and And;
         /// Bitwise or.
-        or "bvor" |a, b| a | b, |a, b| a | b;
+        or Or;
         /// Bitwise exclusive or.
-        xor "bvxor" |a, b| a ^ b, |a, b| a ^ b;
+        xor Xor;
         /// Shifts left; by the width or more, to zero.
-        shl "bvshl" |a: u64, b| a.unbounded_shl(shift_amount(b)), |a, b| a.shl(b.at_most(a.width()));
+        shl Shl;
         /// Shifts right, filling with zeros.
-        lshr "bvlshr" |a: u64, b| a.unbounded_shr(shift_amount(b)), |a, b| a.lshr(b.at_most(a.width()));
+        lshr LShr;
+        /// Shifts right, filling with the sign.
+        ashr AShr;
     }
 
-    fn binary(&self, smt: &'static str, other: &Bits, big: fn(&ApInt, &ApInt) -> ApInt) -> Bits {
-        // Masks of unknown bits are nearly always zero, and must stay numbers through these.
-        match (smt, self.is_zero(), other.is_zero()) {
-            ("bvand" | "bvmul" | "bvshl" | "bvlshr", true, _) | ("bvand" | "bvmul", _, true) => self.like(0),
-            ("bvor" | "bvxor" | "bvadd", true, _) => other.clone(),
-            ("bvor" | "bvxor" | "bvadd" | "bvsub" | "bvshl" | "bvlshr", _, true) => self.clone(),
-            ("bvxor" | "bvsub", ..) if self == other => self.like(0),
+    #[inline(always)]
+    pub(crate) fn binary(&self, op: BinaryOp, other: &Bits) -> Bits {
+        match (&self.repr, &other.repr) {
+            (&Repr::Small(a), &Repr::Small(b)) if self.width <= 64 => {
+                self.like(op.on_words(self.width, a, b))
+            }
+            _ => self.wide_or_symbolic(op, other),
+        }
+    }
+
+    fn wide_or_symbolic(&self, op: BinaryOp, other: &Bits) -> Bits {
+        use BinaryOp::*;
+        // Masks of unknown bits are nearly always zero. These identities keep them from becoming terms.
+        match (op, self.is_zero(), other.is_zero()) {
+            (And | Mul | Shl | LShr, true, _) | (And | Mul, _, true) => self.like(0),
+            (Or | Xor | Add, true, _) => other.clone(),
+            (Or | Xor | Add | Sub | Shl | LShr, _, true) => self.clone(),
+            (Xor | Sub, ..) if self == other => self.like(0),
+            (AShr, ..) if self.formula().is_none() && other.formula().is_some() => {
+                let sign = self.sign().fill(self.width);
+                self.xor(&sign).lshr(other).xor(&sign)
+            }
             _ => match self.formula().or(other.formula()) {
-                Some(formula) => formula.define(self.width, Term::Binary(smt, [self.atom(), other.atom()])),
-                None => big(&self.number(), &other.number()).into(),
+                Some(formula) => formula.apply(Operator::Binary(op), &[self, other]),
+                None => op.on_integers(&self.number(), &other.number()).into(),
             },
         }
     }
@@ -195,7 +185,7 @@ impl Bits {
     #[inline]
     pub fn equals(&self, other: &Bits) -> Bits {
         match self.formula().or(other.formula()) {
-            Some(formula) if self != other => formula.define(1, Term::Equals([self.atom(), other.atom()])),
+            Some(formula) if self != other => formula.apply(Operator::Equal, &[self, other]),
             _ => (self == other).into(),
         }
     }
@@ -206,7 +196,7 @@ impl Bits {
         match (&self.repr, &other.repr) {
             (Repr::Small(a), Repr::Small(b)) => (a < b).into(),
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.define(1, Term::Less([self.atom(), other.atom()]))
+                formula.apply(Operator::UnsignedLess, &[self, other])
             }
             _ => self.number().ucmp(&other.number()).is_lt().into(),
         }
@@ -217,7 +207,7 @@ impl Bits {
     pub fn select(&self, then: &Bits, otherwise: &Bits) -> Bits {
         match self.formula() {
             Some(formula) if then != otherwise => {
-                formula.define(then.width, Term::Select([self, then, otherwise].map(Bits::atom)))
+                formula.apply(Operator::IfThenElse, &[self, then, otherwise])
             }
             _ => if self.is_zero() { otherwise } else { then }.clone(),
         }
@@ -231,8 +221,27 @@ impl Bits {
             _ if width == self.width => self.clone(),
             _ if width == 0 => Bits::zero(0),
             Repr::Big(value) => value.extract(offset, width).into(),
-            Repr::Term(formula, _) => formula.extract(self, offset, width),
+            Repr::Term(formula, _) => self.extract_from_term(formula, offset, width),
         }
+    }
+
+    /// Looks through the extracts and concatenations that registers and vectors cause.
+    fn extract_from_term(&self, formula: &Formula, offset: u32, width: u32) -> Bits {
+        if let Some((Head::Operator(operator), operands)) = self.definition() {
+            match (operator, &operands[..]) {
+                (Operator::Extract { offset: start, .. }, [whole]) => {
+                    return whole.extract(start + offset, width);
+                }
+                (Operator::Concat, [_, low]) if offset + width <= low.width => {
+                    return low.extract(offset, width);
+                }
+                (Operator::Concat, [high, low]) if offset >= low.width => {
+                    return high.extract(offset - low.width, width);
+                }
+                _ => {}
+            }
+        }
+        formula.apply(Operator::Extract { offset, width }, &[self])
     }
 
     /// `self` with `high` above it.
@@ -246,7 +255,7 @@ impl Bits {
             _ if self.width == 0 => high.clone(),
             _ if high.width == 0 => self.clone(),
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.define(width, Term::Concat([self.atom(), high.atom()]))
+                formula.apply(Operator::Concat, &[high, self])
             }
             _ => (&self.number().zext(width) | &high.number().zext(width).shl(self.width)).into(),
         }
@@ -328,15 +337,6 @@ impl Bits {
         if self.is_zero() { Bits::zero(width) } else { self.select(&Bits::ones(width), &Bits::zero(width)) }
     }
 
-    /// Shifts right, filling with the sign.
-    pub fn ashr(&self, amount: &Bits) -> Bits {
-        if let Some(formula) = self.formula() {
-            return formula.define(self.width, Term::Binary("bvashr", [self.atom(), amount.atom()]));
-        }
-        let sign = self.sign().fill(self.width);
-        self.xor(&sign).lshr(amount).xor(&sign)
-    }
-
     /// The two's complement if `condition` holds, else `self`.
     pub fn negate_if(&self, condition: &Bits) -> Bits {
         condition.select(&self.neg(), self)
@@ -409,9 +409,40 @@ impl From<ApInt> for Bits {
     }
 }
 
-/// Prints SMT-LIB.
-impl fmt::Display for Bits {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.atom().fmt(f)
+/// Concatenates, with the first part lowest.
+impl FromIterator<Bits> for Bits {
+    fn from_iter<I: IntoIterator<Item = Bits>>(parts: I) -> Bits {
+        parts.into_iter().fold(Bits::zero(0), |whole, part| whole.concat(&part))
+    }
+}
+
+impl Formula {
+    /// The result of the uninterpreted function `name`. With no arguments, that is a variable.
+    pub fn uninterpreted(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
+        self.call(name, arguments, width, None)
+    }
+
+    /// An SMT-LIB script that asks whether the condition `goal` can hold, and what `wanted` then are.
+    pub fn script(&self, goal: &Bits, wanted: &[Bits]) -> String {
+        self.contents().script(&goal.atom(), &Vec::from_iter(wanted.iter().map(Bits::atom)))
+    }
+
+    pub(crate) fn call(&self, name: &str, args: &[&Bits], width: u32, evaluator: Option<Evaluator>) -> Bits {
+        let declaration = (name.to_owned(), args.iter().map(|arg| arg.width).collect(), width);
+        let head = Head::Function(self.contents().functions.insert_full(declaration, evaluator).0);
+        self.define(Term {
+            head,
+            operands: args.iter().map(|it| it.atom()).collect(),
+            sort: Sort::BitVec(width),
+        })
+    }
+
+    fn apply(&self, operator: Operator, operands: &[&Bits]) -> Bits {
+        self.define(Term::new(operator, operands.iter().map(|operand| operand.atom()).collect()))
+    }
+
+    fn define(&self, term: Term) -> Bits {
+        let (width, (index, _)) = (term.sort.width(), self.contents().terms.insert_full(term));
+        Bits { width, repr: Repr::Term(self.clone(), index as u32) }
     }
 }

@@ -1,22 +1,19 @@
 //! What a register holds.
 
 mod bits;
-mod formula;
 mod tolerance;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use bits::Bits;
-pub use formula::Formula;
-pub(crate) use formula::{Atom, Term};
 use gisel_mir::Type;
 pub use tolerance::{Allowed, Tolerance};
 
 /// The contents of a register, with element 0 of a vector in the lowest bits.
 ///
-/// Some bits may be *unknown*: poison, undefined, or part of a float that has [`Tolerance`]. They still
-/// have a nominal value, which is one that they might have.
+/// Some bits may be *unknown*: poison, undef, or part of a float that has a [`Tolerance`]. They still
+/// have a *nominal* value, which is one of those that they might have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value {
     bits: Bits,
@@ -39,7 +36,7 @@ impl Value {
 
     /// A float that may be anything that `tolerance` allows.
     pub fn with_tolerance(nominal: Bits, tolerance: Tolerance) -> Value {
-        let unknown = tolerance.free_bits();
+        let unknown = tolerance.varying_bits();
         let tolerances = (!unknown.is_zero()).then(|| Arc::new(vec![tolerance]));
         Value { bits: nominal, unknown, poison: false, tolerances }
     }
@@ -73,7 +70,7 @@ impl Value {
         self.poison
     }
 
-    /// What narrows down the unknown bits of floats.
+    /// The tolerances of the floats in this value. Their bits count as unknown, but cannot be just anything.
     pub fn tolerances(&self) -> &[Tolerance] {
         self.tolerances.as_deref().map_or(&[], Vec::as_slice)
     }
@@ -185,7 +182,7 @@ impl Value {
         Value::new(condition(&self.bits), self.unknown.any(), self.poison)
     }
 
-    /// The value as text, with the elements of a vector apart and element 0 first.
+    /// The value as text. A vector is a list, with element 0 first.
     pub fn display(&self, ty: Type) -> String {
         if !ty.is_vector() || ty.bits() != self.width() {
             return self.to_string();
@@ -227,8 +224,15 @@ impl From<Bits> for Value {
     }
 }
 
-/// Prints hexadecimal digits: `?` for one with undefined bits, `p` for one with poison. A float that
-/// has tolerance shows its nominal value.
+/// Like [`Value::join`].
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(parts: I) -> Value {
+        Value::join(&smallvec::SmallVec::<[Value; 4]>::from_iter(parts))
+    }
+}
+
+/// Prints hexadecimal digits: `?` for one with undef bits, `p` for one with poison. A float that
+/// has a tolerance shows its nominal value.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.tolerances.is_none() && self.unknown.not().is_zero() {

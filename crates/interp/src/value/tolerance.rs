@@ -1,6 +1,6 @@
-//! The allowed that a floating-point operation has in its result.
+//! How far the result of a floating-point operation may be from the exact one.
 
-use gisel_mir::FloatFormat;
+use gisel_mir::{Flags, FloatFormat};
 
 use crate::{Bits, Encoding};
 
@@ -77,12 +77,12 @@ impl Tolerance {
         self.distance(actual) / self.format.ulp(self.exact)
     }
 
-    /// The [error](Tolerance::error) of an approximate result, if it says anything about accuracy.
+    /// The [error](Tolerance::error) of an approximate result; `None` where it is no measure of accuracy.
     pub fn measured_error(&self, actual: u64) -> Option<f64> {
         let is_flushed = self.may_flush && self.format.decode(actual) == 0.0;
         // Near a zero, a result that is within an absolute bound is any number of units off.
-        let tells = self.is_approximate() && !is_flushed && self.absolute == 0.0;
-        tells.then(|| self.error(actual)).filter(|error| error.is_finite())
+        let is_meaningful = self.is_approximate() && !is_flushed && self.absolute == 0.0;
+        is_meaningful.then(|| self.error(actual)).filter(|error| error.is_finite())
     }
 
     /// Whether the float `actual` is in the set.
@@ -97,31 +97,49 @@ impl Tolerance {
                 && value.is_nan()
                 && !(self.is_quiet && self.format.is_signalling(actual));
         }
-        let bound = self.absolute.max(self.ulps * self.format.ulp(self.exact));
+        let bound = self.bound();
         actual == self.format.encode(self.exact)
             || value == 0.0 && self.any_zero && self.format.round(self.exact) == 0.0
             || value == 0.0 && self.may_flush && self.exact.abs() - bound < self.format.min_normal()
             || self.is_approximate() && self.exact.is_finite() && self.distance(actual) <= bound
     }
 
-    /// The bits in which members of the set differ.
-    pub(crate) fn free_bits(&self) -> Bits {
+    /// A member of the set that lies as far from `nominal` as the fast-math `flags` allow.
+    pub(crate) fn farthest(&self, nominal: u64, flags: Flags) -> u64 {
         let format = self.format;
-        let is_tiny = self.exact.abs() < format.min_normal();
-        Bits::new(
-            format.bits(),
-            match () {
-                _ if self.alternative.is_some() => u64::MAX,
-                _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
-                _ if self.exact.is_infinite() => 0,
-                _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
-                _ if self.any_zero && format.round(self.exact) == 0.0 => format.encode(-0.0),
-                _ => 0,
-            },
-        )
+        if format.decode(nominal) == 0.0 && flags.contains(Flags::NSZ) {
+            return nominal ^ format.encode(-0.0);
+        }
+        let reach = self.bound() - format.ulp(self.exact) / 2.0;
+        let displaced = self.exact + if nominal & 1 == 0 { reach } else { -reach };
+        let by_arcp = self.alternative.filter(|_| flags.contains(Flags::ARCP));
+        let by_afn = (reach > 0.0 && flags.contains(Flags::AFN)).then_some(displaced);
+        let mut candidates = by_arcp.into_iter().chain(by_afn).map(|value| format.encode(value));
+        candidates.find(|&bits| self.allows(bits)).unwrap_or(nominal)
     }
 
-    /// An infinity counts as the power of two after the largest float, as does all beyond that.
+    /// The bits in which members of the set differ.
+    pub(crate) fn varying_bits(&self) -> Bits {
+        let format = self.format;
+        let is_tiny = self.exact.abs() < format.min_normal();
+        let mask = match () {
+            _ if self.alternative.is_some() => u64::MAX,
+            _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
+            _ if self.exact.is_infinite() => 0,
+            _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
+            _ if self.any_zero && format.round(self.exact) == 0.0 => format.encode(-0.0),
+            _ => 0,
+        };
+        Bits::new(format.bits(), mask)
+    }
+
+    /// The largest absolute error that is allowed.
+    fn bound(&self) -> f64 {
+        self.absolute.max(self.ulps * self.format.ulp(self.exact))
+    }
+
+    /// How far `actual` is from the exact result. An infinity counts as the power of two after the
+    /// largest float, and so does an exact result beyond that.
     fn distance(&self, actual: u64) -> f64 {
         let limit = (4.0 / self.format.min_normal()).min(f64::MAX);
         (self.format.decode(actual).clamp(-limit, limit) - self.exact.clamp(-limit, limit)).abs()

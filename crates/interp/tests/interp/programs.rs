@@ -34,7 +34,7 @@ fn undefined_bits_spread_no_further_than_they_can() {
 }
 
 #[test]
-fn made_choices_take_the_garbage() {
+fn a_resolved_run_takes_the_given_undef_bits() {
     let (mut inputs, mut settings) = (inputs(&[0x1234]), Settings::default());
     (inputs.undef_bits, settings.nondeterminism) = (vec![ApInt::new(8, 0xab)], Nondeterminism::Resolved);
     let body = format!(

@@ -1,10 +1,10 @@
-//! Fills columns of inputs, a number of the function's at a time.
+//! Fills the columns of a tape with inputs, one [field](super::fields) at a time.
 
 use gisel_interp::{Bits, Columns, Unit};
 
 use super::Sampler;
 
-/// How many values are drawn with care for each number. Rows mix them and blur their low bits.
+/// How many edge values are drawn for each field. Rows pick among them, and may flip some low bits.
 const POOL: usize = 256;
 
 /// Where the bits of one number lie among the variables, which are the sampler's units.
@@ -47,7 +47,7 @@ impl Placement {
     }
 }
 
-/// Draws columns from a sampler's choices.
+/// Draws whole columns of inputs, from a pool of the values that a [`Sampler`] draws.
 pub(crate) struct ColumnSampler<'s> {
     sampler: &'s mut Sampler,
     /// Each piece of at most 64 bits of a number, with its pool.

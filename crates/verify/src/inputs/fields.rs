@@ -21,9 +21,9 @@ pub(super) struct Field {
 pub(super) enum Kind {
     Integer,
     Float(FloatFormat),
-    /// At least so aligned.
+    /// With at least this alignment.
     Pointer(u64),
-    /// An amount or an index, which means most when it is below this.
+    /// A shift amount or an index, whose most useful values are below this.
     Below(u32),
     /// The function asserts that it is the extension of so many bits.
     Extended {
@@ -32,7 +32,7 @@ pub(super) enum Kind {
     },
 }
 
-/// A quotient or a root whose operands are inputs.
+/// A division or a square root whose operands are inputs, so that they can be chosen to give a near tie.
 pub(super) struct Tie {
     format: FloatFormat,
     /// The input bits of each operand.

@@ -22,12 +22,12 @@ pub(crate) struct Sampler {
     pub units: Vec<Unit>,
     fields: Vec<Field>,
     ties: Vec<Tie>,
-    /// The input bits that the original reads, unless it has other inputs than one lane's registers.
+    /// The input bits that the original reads; `None` if it reads more than the registers of one lane.
     pub read: Option<Vec<u32>>,
     /// Whether the cases count through the values of those.
     enumerates: bool,
     approximations: &'static [Approximation],
-    /// The constants of both functions, which are their thresholds.
+    /// The constants of both functions. Their behaviour is likely to change near these.
     constants: Vec<Bits>,
     alignment: u64,
     /// The number of lanes, if a wave runs.
@@ -35,8 +35,8 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    /// Every value is tried only if there are no more than `most_values`.
-    pub fn new(checker: &Checker, seed: u64, most_values: u64) -> Sampler {
+    /// Every value is tried only if there are no more than `max_values`.
+    pub fn new(checker: &Checker, seed: u64, max_values: u64) -> Sampler {
         let Checker { original, candidate, implicit, .. } = checker;
         let mut units: Vec<Unit> = original.units().collect();
         units.extend(candidate.units().filter(|unit| {
@@ -56,7 +56,7 @@ impl Sampler {
             units,
             fields,
             ties,
-            enumerates: is_closed && read.len() <= EXHAUSTIVE_BITS && 1 << read.len() <= most_values,
+            enumerates: is_closed && read.len() <= EXHAUSTIVE_BITS && 1 << read.len() <= max_values,
             read: is_closed.then_some(read),
             approximations: checker.approximations(),
             constants: constants(function).chain(constants(candidate.function())).collect(),
@@ -110,7 +110,7 @@ impl Sampler {
 
     fn words_of(&self, case: &Case) -> Vec<u64> {
         let read = |unit: &Unit| gisel_interp::Environment::register(&case.inputs, *unit, 0);
-        let all = self.units.iter().fold(Bits::zero(0), |all, unit| all.concat(&read(unit)));
+        let all = Bits::from_iter(self.units.iter().map(read));
         let all = all.zext(all.width().next_multiple_of(64));
         (0..all.width()).step_by(64).filter_map(|at| all.extract(at, 64).to_u64()).collect()
     }
@@ -172,7 +172,8 @@ impl Sampler {
     }
 
     fn draw_fields(&mut self, index: u64) -> Vec<Bits> {
-        // In a long vector or a wave, some element would always be an edge that hides the others.
+        // Some inputs have no edge values at all. Otherwise a long vector or a wave would always hold one,
+        // such as a NaN, that decides the result and hides the other elements.
         let is_tame = index / 6 % 4 == 3;
         let mut drawn = Vec::with_capacity(self.fields.len());
         for at in 0..self.fields.len() {
@@ -183,7 +184,7 @@ impl Sampler {
 
     fn draw(&mut self, kind: Kind, width: u32, earlier: &[Bits], is_tame: bool) -> Bits {
         let rng = &mut self.rng;
-        // Half the fields back is the same element of the other operand.
+        // With two vector operands, the same element of the first lies half the fields back.
         let partner = if rng.bool() {
             earlier.len().wrapping_sub(self.fields.len() / 2)
         } else {
@@ -239,6 +240,6 @@ fn write_bits(words: &mut [u64], places: &[u32], value: &Bits) {
 
 fn read_bits(words: &[u64], start: u32, width: u32) -> ApInt {
     let words = words[start as usize / 64..(start + width).div_ceil(64) as usize].iter();
-    let whole = words.fold(Bits::zero(0), |whole, &word| whole.concat(&Bits::new(64, word)));
+    let whole = Bits::from_iter(words.map(|&word| Bits::new(64, word)));
     whole.extract(start % 64, width).to_int().map_or(ApInt::zero(width), std::borrow::Cow::into_owned)
 }

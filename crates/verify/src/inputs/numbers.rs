@@ -48,7 +48,7 @@ pub(super) fn float(rng: &mut Rng, format: FloatFormat) -> Bits {
     Bits::new(width, magnitude | u64::from(rng.u32(..5) < 2) << (width - 1))
 }
 
-/// A float with all its digits in use, of which many can be added or multiplied.
+/// A float near 1 with all its digits in use. Many such can be added or multiplied without overflow.
 pub(super) fn moderate_float(rng: &mut Rng, format: FloatFormat) -> Bits {
     let magnitude = (1.0 + rng.f64()) * 2f64.powi(rng.i32(-2..2));
     Bits::new(format.bits(), format.encode(if rng.bool() { magnitude } else { -magnitude }))
@@ -81,5 +81,5 @@ fn nudge(value: Bits, rng: &mut Rng) -> Bits {
 }
 
 fn in_pieces(width: u32, size: u32, mut piece: impl FnMut() -> Bits) -> Bits {
-    (0..width.div_ceil(size)).fold(Bits::zero(0), |whole, _| whole.concat(&piece())).zext(width)
+    Bits::from_iter((0..width.div_ceil(size)).map(|_| piece())).zext(width)
 }

@@ -1,4 +1,4 @@
-//! Operands whose quotient or root lies all but halfway between two floats.
+//! Operands whose quotient or root lies almost exactly halfway between two floats.
 //!
 //! An expansion that is nearly right rounds only these wrongly, and chance does not find them. Both
 //! searches start from the tiny remainder that is wanted, and solve for it modulo a power of two.

@@ -13,7 +13,7 @@ struct Variables(Formula);
 
 impl Environment for Variables {
     fn register(&self, unit: Unit, _: usize) -> Bits {
-        self.0.unknown(unit.name.as_str(), &[], unit.width)
+        self.0.uninterpreted(unit.name.as_str(), &[], unit.width)
     }
 
     fn byte(&self, _: u32, _: &Bits) -> Bits {
@@ -64,7 +64,7 @@ fn a_tape_computes_what_single_runs_do() {
             let result = program.run(&variables, settings).outputs[0].value.bits().clone();
             let tape = Tape::new(
                 &variables.0,
-                &["a", "b"].map(|name| variables.0.unknown(name, &[], 32)),
+                &["a", "b"].map(|name| variables.0.uninterpreted(name, &[], 32)),
                 &[result],
             )
             .unwrap();

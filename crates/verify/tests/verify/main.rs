@@ -4,8 +4,8 @@ mod bulk;
 mod effects;
 
 use gisel_interp::Generic;
-use gisel_mir::{Dialect, Function, parse_functions};
-use gisel_verify::{Checker, Proof, Solver, TestOptions, Verdict};
+use gisel_mir::{ApInt, Dialect, Function, parse_functions};
+use gisel_verify::{Checker, Proof, Reply, Solver, TestOptions, Unproved, Verdict};
 
 /// `body` computes `%r` from `%a` and `%b` of 32 bits, and the pointer `%p`.
 fn function(body: &str) -> Function {
@@ -30,7 +30,7 @@ fn assert_stricter(first: &str, second: &str) {
 }
 
 #[test]
-fn a_candidate_may_settle_what_the_original_leaves_open() {
+fn a_candidate_may_define_what_the_original_leaves_undefined() {
     assert_stricter("%r:_(s32) = nuw G_ADD %a, %b", "%r:_(s32) = G_ADD %a, %b");
     assert_stricter("%r:_(s64) = G_ANYEXT %a", "%r:_(s64) = G_SEXT %a");
     let reload = "%r:_(s32) = G_LOAD %p :: (invariant load (s32)); G_STORE %a, %p :: (store (s32))";
@@ -141,7 +141,7 @@ fn an_empty_check_says_so() {
     assert_eq!(test(&shifted("G_FEXP"), &shifted("G_FEXP")).name(), "tested");
     assert_eq!(
         test(&shifted("G_FEXP"), &shifted("G_FEXP2")).to_string(),
-        "unchecked: an approximate result is computed with further"
+        "unchecked: the original uses an approximate result as an operand, and too many inputs were inconclusive"
     );
     assert_eq!(
         reason("%q:_(p1) = G_IMPLICIT_DEF; G_STORE %a, %q :: (store (s32))"),
@@ -151,20 +151,20 @@ fn an_empty_check_says_so() {
 
 #[test]
 fn only_unsat_is_a_proof() {
-    struct Canned(&'static str);
+    struct Canned(Reply);
     impl Solver for Canned {
-        fn run(&self, _: &str) -> Result<String, String> {
-            Ok(self.0.to_owned())
+        fn run(&self, _: &str) -> Reply {
+            self.0.clone()
         }
     }
     let (original, candidate) = (function("%r:_(s32) = G_ADD %a, %b"), function("%r:_(s32) = G_OR %a, %b"));
     let prove =
         |reply| Checker::new(&original, &candidate, &Generic).prove(&Canned(reply), &TestOptions::default());
-    assert!(matches!(prove("unsat\n(error \"no model\")"), Proof::Holds));
-    for reply in ["timeout", "unknown", "", "(error \"bad\")\nunsat", "sat"] {
-        assert!(matches!(prove(reply), Proof::Unknown(_)), "{reply}");
+    assert!(matches!(prove(Reply::Unsat), Proof::Holds));
+    for reply in [Reply::OutOfTime, Reply::OutOfMemory, Reply::BrokeDown(String::new()), Reply::Sat(vec![])] {
+        assert!(matches!(prove(reply.clone()), Proof::Unknown(_)), "{reply:?}");
     }
-    let model = |a: &str| format!("sat\n(((t0 #x{a}) (t1 #x00000001) (t2 #x0000000000000000)))").leak();
-    assert!(matches!(prove(model("00000001")), Proof::Fails(_)));
-    assert!(matches!(prove(model("00000002")), Proof::Unknown(_)), "a model that does not replay");
+    let model = |a| Reply::Sat(vec![ApInt::new(32, a), ApInt::new(32, 1), ApInt::zero(64)]);
+    assert!(matches!(prove(model(1)), Proof::Fails(_)));
+    assert!(matches!(prove(model(2)), Proof::Unknown(Unproved::DependsOnOpaque)), "it does not replay");
 }

@@ -24,7 +24,8 @@ use gisel_mir::op::{G_MEMCPY, G_MEMMOVE, G_MEMSET};
 use gisel_mir::{Function, Inst, MemFlags, MemOperand};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 pub use gisel_verify::{
-    Case, Checker, Evidence, Mismatch, Progress, Proof, Refutation, Site, Solver, TestOptions, Verdict,
+    Behaviour, Case, Checker, Evidence, Invalid, Mismatch, NotExhaustive, Progress, Proof, Refutation, Reply,
+    Site, Solver, TestOptions, Unchecked, Unproved, Verdict,
 };
 pub use model::Model;
 
@@ -78,17 +79,17 @@ impl<'a> Verifier<'a> {
     /// Whether `candidate`, wherever it comes from, is well formed and refines `original` on `subtarget`.
     pub fn compare_on(&self, original: &Function, candidate: &Function, subtarget: &Subtarget) -> Verdict {
         if let Err(fault) = gisel_mir::verify(candidate, subtarget.dialect()) {
-            return Verdict::invalid(format!("the code is ill-formed: {fault}"));
+            return Verdict::invalid(Invalid::IllFormed(fault));
         }
         if hands_volatile_block_to_library(original, candidate) {
-            return Verdict::Unchecked("a library routine need not keep an access volatile".to_owned());
+            return Verdict::Unchecked(Unchecked::VolatileLibraryCall);
         }
         let model = Model::new(self.semantics, subtarget);
         match [original, candidate].map(|function| model.prepare(function)) {
             [Ok(original), Ok(candidate)] => {
                 Verifier { semantics: model.semantics(), ..*self }.compare(&original, &candidate)
             }
-            [Err(reason), _] | [_, Err(reason)] => Verdict::Unchecked(reason),
+            [Err(reason), _] | [_, Err(reason)] => Verdict::Unchecked(Unchecked::BadMeaning(reason)),
         }
     }
 

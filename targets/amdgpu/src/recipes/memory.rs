@@ -5,9 +5,8 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Query;
 
+use crate::abi::space;
 use crate::parameters;
-
-const CONSTANT_SPACE: u32 = 4;
 
 pub(crate) fn register(hooks: &mut Hooks) {
     hooks
@@ -19,7 +18,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
 /// No instruction takes a 32-bit pointer to constant memory.
 fn widen_constant_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let address = rw.access(inst)?.address;
-    let wide = rw.op(G_ADDRSPACE_CAST, rw.table().dialect().pointer(CONSTANT_SPACE), &[address]);
+    let wide = rw.op(G_ADDRSPACE_CAST, rw.table().dialect().pointer(space::CONSTANT), &[address]);
     rw.edit(inst, |rw| rw.set_operand(inst, 1, wide));
     Ok(())
 }

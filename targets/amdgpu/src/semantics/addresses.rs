@@ -5,16 +5,8 @@ use gisel_mir::{Function, Operand, Type};
 
 use super::hardware::Hardware;
 use super::preloaded;
-
-pub(super) const STACK_POINTER: &str = "sgpr32";
-
-const FLAT: u32 = 0;
-const GLOBAL: u32 = 1;
-const REGION: u32 = 2;
-const LOCAL: u32 = 3;
-const CONSTANT: u32 = 4;
-const PRIVATE: u32 = 5;
-const CONSTANT_32: u32 = 6;
+use crate::abi::space::*;
+use crate::abi::{self, STACK_POINTER};
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
@@ -23,7 +15,9 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "G_GLOBAL_VALUE" | "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => Operation::lane(|step| {
             let ty = step.result_type(0);
             if matches!(ty.address_space(), LOCAL | REGION) {
-                return Err(step.unsupported("of a variable that the legalizer places"));
+                return Err(
+                    step.unsupported("of a variable in LDS or GDS, whose address the legalizer assigns")
+                );
             }
             step.set(0, symbol(step)?.zext(ty.bits()))
         }),
@@ -49,7 +43,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     })
 }
 
-/// Flat, global and constant pointers share one memory. Flat ones do not reach into the segments.
+/// Flat, global and constant pointers share one memory. The model has no flat access to LDS or scratch.
 pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
     match space {
         FLAT | CONSTANT => Some((GLOBAL, address.clone())),
@@ -58,7 +52,7 @@ pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(
     }
 }
 
-/// A flat pointer may point into private memory, which is reached a word at a time.
+/// A flat pointer may point into private memory, where one access covers at most a word.
 pub(super) fn describe(space: u32) -> AddressSpace {
     let mut description = AddressSpace::default();
     description.is_private = space == PRIVATE;
@@ -71,28 +65,26 @@ pub(super) fn describe(space: u32) -> AddressSpace {
 }
 
 fn high_bits(function: &Function) -> Bits {
-    let text = function.header.get("machineFunctionInfo.highBitsOf32BitAddress").unwrap_or("0");
-    let value =
-        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    Bits::new(32, value.unwrap_or(0))
+    Bits::new(32, abi::info_number(function, "highBitsOf32BitAddress").into())
 }
 
 fn cast_all(hardware: Hardware, step: &mut Execution, may_be_null: bool) -> Result<(), Stop> {
     let (from, to) = (step.arg_type(0), step.result_type(0));
     let pointers = step.arg(0)?.elements(from);
     let enters_flat = to.address_space() == FLAT;
-    let window = if enters_flat { preloaded::window(hardware, step, from.address_space())? } else { None };
+    let aperture =
+        if enters_flat { preloaded::aperture(hardware, step, from.address_space())? } else { None };
     let types = [from.element(), to.element()];
-    let cast = pointers.iter().map(|pointer| cast(step, pointer, types, window.as_ref(), may_be_null));
-    let value = Value::join(&cast.collect::<Vec<_>>());
-    step.set(0, value)
+    let cast =
+        Value::from_iter(pointers.iter().map(|it| cast(step, it, types, aperture.as_ref(), may_be_null)));
+    step.set(0, cast)
 }
 
 fn cast(
     step: &mut Execution,
     pointer: &Value,
     [from, to]: [Type; 2],
-    window: Option<&Value>,
+    aperture: Option<&Value>,
     may_be_null: bool,
 ) -> Value {
     let is_segment = |ty: Type| matches!(ty.address_space(), LOCAL | PRIVATE);
@@ -103,9 +95,10 @@ fn cast(
         (_, CONSTANT_32) if is_wide(from) => return pointer.zext(32),
         (CONSTANT_32, _) if is_wide(to) => return pointer.concat(&high_bits(step.source().0).into()),
         (FLAT, _) if is_segment(to) => pointer.zext(to.bits()),
-        (_, FLAT) if is_segment(from) => {
-            step.resize(&window.map_or_else(|| pointer.clone(), |window| pointer.concat(window)), to.bits())
-        }
+        (_, FLAT) if is_segment(from) => step.resize(
+            &aperture.map_or_else(|| pointer.clone(), |aperture| pointer.concat(aperture)),
+            to.bits(),
+        ),
         _ => return Value::poison(to.bits()),
     };
     let is_null = pointer.test(|bits| bits.equals(&null(from)));

@@ -1,6 +1,6 @@
-//! Buffer accesses, as unknown functions and effects that an intrinsic shares with its instruction.
+//! Buffer accesses. An intrinsic and its instruction are the same uninterpreted function or opaque effect.
 //!
-//! What lies in a buffer is not modelled. But both must name the same descriptor, index, offset, format,
+//! The contents of a buffer are not modelled. But both must name the same descriptor, index, offset, format,
 //! cache policy and data, in the same order.
 
 use gisel_interp::{Bits, Execution, Operation, Stop, Value};
@@ -11,7 +11,7 @@ use super::hardware::Hardware;
 
 const DESCRIPTOR_BITS: u32 = 128;
 
-/// Where the descriptor and what follows it stand.
+/// Which operands follow the descriptor.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {
     Raw,
@@ -58,13 +58,13 @@ fn arguments<const N: usize>(step: &Execution, widths: [u32; N]) -> Result<Vec<V
     (0..N).map(|index| Ok(step.arg(index)?.zext(widths[index]))).collect()
 }
 
-/// Each word is a function of its own, so that loading more of them changes none.
+/// Each word is an uninterpreted function of its own, so that a wider load gives the same first words.
 fn scalar_load(short_bits: Option<u32>) -> Operation {
     Operation::lane(move |step| {
         let (operands, width) = (arguments(step, [DESCRIPTOR_BITS, WORD, WORD])?, step.result_type(0).bits());
         let word = |index| step.uninterpreted(&format!("s.buffer.load {index}"), &operands, false, WORD);
-        let words: Vec<Value> = (0..width.div_ceil(WORD).max(1)).map(word).collect();
-        step.set(0, Value::join(&words).zext(short_bits.unwrap_or(width)).zext(width))
+        let words: Value = (0..width.div_ceil(WORD).max(1)).map(word).collect();
+        step.set(0, words.zext(short_bits.unwrap_or(width)).zext(width))
     })
 }
 
@@ -117,7 +117,7 @@ impl Form {
         }
     }
 
-    /// Where the data lies, and whether it is formatted halves.
+    /// How the data lies in registers, and whether it is formatted channels of 16 bits.
     fn channels(
         &self,
         step: &Execution,

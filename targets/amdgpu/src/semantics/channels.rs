@@ -41,14 +41,13 @@ impl Channels {
     pub fn read(self, step: &mut Execution) -> Result<Value, Stop> {
         let register = step.arg(0)?.clone();
         let register = step.resize(&register, self.register_bits());
-        let channels = (0..self.count).map(|index| register.extract(index * self.stride, self.bits));
-        Ok(Value::join(&channels.collect::<Vec<_>>()))
+        Ok((0..self.count).map(|index| register.extract(index * self.stride, self.bits)).collect())
     }
 
     /// Sets the results. A status is a second result, or else the word after the channels.
     pub fn write(self, step: &mut Execution, data: &Value, status: Option<Value>) -> Result<(), Stop> {
         let spread = |index| step.resize(&data.extract(index * self.bits, self.bits), self.stride);
-        let register = Value::join(&(0..self.count).map(spread).collect::<Vec<_>>());
+        let register = (0..self.count).map(spread).collect();
         let mut register = step.resize(&register, self.register_bits());
         match status {
             Some(status) if step.num_results() > 1 => step.set(1, status)?,
@@ -60,7 +59,7 @@ impl Channels {
     }
 }
 
-/// The data and the status that the access `name` gives. Only a plain load is no effect.
+/// The data and the status that the access `name` gives. All but a plain load are side effects.
 pub(super) fn respond(
     step: &mut Execution,
     name: &str,

@@ -47,13 +47,12 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         }
         // Trap 3 stops for a debugger, if there is one, and then goes on.
         "G_DEBUGTRAP" => Operation::lane(move |step| debug_trap(hardware, step)),
-        "S_TRAP" => {
-            Operation::lane(
-                move |step| if step.number(0)? == 3 { debug_trap(hardware, step) } else { Err(Stop::Trap) },
-            )
-        }
+        "S_TRAP" => Operation::lane(move |step| match step.number(0)? {
+            3 => debug_trap(hardware, step),
+            _ => Err(Stop::Trap),
+        }),
 
-        // The environment is two fields of hardware registers, which are only followed as effects.
+        // The environment is two fields of hardware registers, whose accesses are modelled as opaque effects.
         "llvm.amdgcn.s.getreg" => Operation::lane(|step| {
             let value = read_field(step, step.number(0)?);
             step.set(0, value)

@@ -35,7 +35,7 @@ fn step(format: FloatFormat) -> i32 {
     if format == FloatFormat::Double { 128 } else { 64 }
 }
 
-/// As it is stored, so that all denormals have the same.
+/// The biased exponent, which is the same for all denormals.
 fn exponent(format: FloatFormat, value: f64) -> i32 {
     (format.encode(value.abs()) >> format.fraction_bits()) as i32
 }

@@ -7,14 +7,15 @@ use gisel_mir::{FloatFormat, op};
 
 use super::hardware::Hardware;
 
-/// How many units in the last place a 64-bit estimate may be off.
+/// How many units in the last place an approximate instruction of 64 bits may be off.
 const DOUBLE_ERROR_ULPS: f64 = (1 << 29) as f64;
 /// Up to VI, sine and cosine take this many turns at most.
 const REDUCED_RANGE: f64 = 256.0;
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
-        // Newton's iteration cannot find the last bit of one reciprocal, unless it starts there.
+        // For a significand of all ones, Newton's iteration cannot correct the last bit of the reciprocal.
+        // So there the hardware is taken to give the nearest float.
         "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::approximate(|x, format, bias| {
             let is_all_ones = format.encode(x).trailing_ones() >= format.fraction_bits();
             approximate(f64::recip, x, format, if is_all_ones { 0.0 } else { bias })
@@ -53,11 +54,11 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.ldexp" => Operation::generic(op::G_FLDEXP)?,
         "llvm.amdgcn.class" => Operation::generic(op::G_IS_FPCLASS)?,
         "llvm.amdgcn.fmul.legacy" => {
-            Operation::binary_float(|a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+            Operation::rounded(|[a, b], _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
         }
-        "G_AMDGPU_FMIN_LEGACY" => Operation::binary_float(|a, b| if a < b { a } else { b }),
-        "G_AMDGPU_FMAX_LEGACY" => Operation::binary_float(|a, b| if a >= b { a } else { b }),
-        "G_AMDGPU_CLAMP" => Operation::unary_float(|x| if x > 0.0 { x.min(1.0) } else { 0.0 }),
+        "G_AMDGPU_FMIN_LEGACY" => Operation::rounded(|[a, b], _| if a < b { a } else { b }),
+        "G_AMDGPU_FMAX_LEGACY" => Operation::rounded(|[a, b], _| if a >= b { a } else { b }),
+        "G_AMDGPU_CLAMP" => Operation::rounded(|[x], _| if x > 0.0 { x.min(1.0) } else { 0.0 }),
         "llvm.amdgcn.fmed3" | "G_AMDGPU_FMED3" => Operation::float(|e| {
             let mut values = e.floats::<3>();
             values.sort_by(f64::total_cmp);
@@ -96,7 +97,7 @@ fn approximate(f: impl Fn(f64) -> f64, x: f64, format: FloatFormat, bias: f64) -
     }
 }
 
-/// Outside its range the instruction gives nothing of use.
+/// Outside the instruction's range the result is undefined. The model then gives 2, which no sine is.
 fn periodic(hardware: Hardware, f: fn(f64) -> f64) -> Operation {
     Operation::float(move |e| {
         let [x] = e.floats();

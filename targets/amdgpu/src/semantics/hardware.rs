@@ -1,7 +1,8 @@
 //! What sets one processor's instructions apart from another's.
 //!
-//! This goes by the processor's features, and never by what the tables say: they are what is checked.
+//! This goes by the processor's features and never by the rule tables, because the tables are under test.
 
+use gisel_interp::Unavailable;
 use gisel_mir::{Function, Inst, Symbol};
 
 /// The generations, by their instruction sets.
@@ -19,7 +20,7 @@ use Generation::*;
 
 #[derive(Clone, Copy)]
 pub(super) struct Hardware {
-    /// `None` for one that has the instructions of all, and the faults of none.
+    /// `None` for an ideal processor, which has the instructions of all generations and the bugs of none.
     generation: Option<Generation>,
     pub wave_lanes: usize,
     pub has_reduced_trig_range: bool,
@@ -31,7 +32,7 @@ pub(super) struct Hardware {
     pub has_aperture_registers: bool,
     /// Whether each 16-bit channel of a buffer or an image takes a whole register.
     pub has_unpacked_d16: bool,
-    /// Whether a buffer's descriptor has a long count, which is not modelled.
+    /// Whether a buffer's descriptor counts its records in 45 bits, which is not modelled.
     pub has_45_bit_records: bool,
     pub is_hsa: bool,
     pub has_os: bool,
@@ -95,8 +96,8 @@ impl Hardware {
         self.generation == Some(Si)
     }
 
-    /// The name of what `inst` needs, if this processor lacks that.
-    pub fn missing_instruction(self, function: &Function, inst: Inst) -> Option<String> {
+    /// What `inst` needs, if this processor lacks that.
+    pub fn missing_instruction(self, function: &Function, inst: Inst) -> Option<Unavailable> {
         let generation = self.generation?;
         let name = function.intrinsic(inst).map_or(function.opcode(inst).name(), Symbol::as_str);
         let first_source = function.source_regs(inst).next();
@@ -104,10 +105,10 @@ impl Hardware {
         let (exists, form) = match name.trim_start_matches("llvm.amdgcn.") {
             "update.dpp" | "mov.dpp" if !self.has_dpp => (false, ""),
             "update.dpp" | "mov.dpp" => match function.sources(inst).iter().find_map(|it| it.as_imm())? {
-                0x130..=0x13f => (generation < Gfx10, " with a shift of the whole wave"),
-                0x142 | 0x143 => (generation < Gfx10, " with row_bcast"),
-                0x150..=0x15f => (self.has_row_share, " with row_share"),
-                0x160..=0x16f => (generation >= Gfx10, " with row_xmask"),
+                0x130..=0x13f => (generation < Gfx10, "with a shift of the whole wave"),
+                0x142 | 0x143 => (generation < Gfx10, "with row_bcast"),
+                0x150..=0x15f => (self.has_row_share, "with row_share"),
+                0x160..=0x16f => (generation >= Gfx10, "with row_xmask"),
                 _ => (true, ""),
             },
             "G_AMDGPU_MAD_U64_U32" | "G_AMDGPU_MAD_I64_I32" => (generation >= Ci, ""),
@@ -118,16 +119,20 @@ impl Hardware {
             "rsq.clamp" => (generation < Vi || function.header.flag("legalized") != Some(true), ""),
             "G_AMDGPU_FMIN_LEGACY" | "G_AMDGPU_FMAX_LEGACY" => (generation < Vi, ""),
             "fmed3" | "G_AMDGPU_FMED3" | "G_AMDGPU_SMED3" | "G_AMDGPU_UMED3" if is_short => {
-                (generation >= Gfx9, " of 16 bits")
+                (generation >= Gfx9, "of 16 bits")
             }
             "rcp" | "rsq" | "sqrt" | "log" | "exp2" | "sin" | "cos" | "fract" | "frexp.mant"
             | "frexp.exp" | "div.fixup" | "class"
                 if is_short =>
             {
-                (self.has_16_bits, " of 16 bits")
+                (self.has_16_bits, "of 16 bits")
             }
             _ => (true, ""),
         };
-        (!exists).then(|| format!("{name}{form}"))
+        (!exists).then_some(if form.is_empty() {
+            Unavailable::Instruction(name)
+        } else {
+            Unavailable::Form(name, form)
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Image accesses, as unknown functions and effects that an intrinsic shares with its instruction.
+//! Image accesses. An intrinsic and its instruction are the same uninterpreted function or opaque effect.
 //!
 //! The instruction keeps the intrinsic's name, but has its address and its channels packed into words.
 //! Both are read back into the same list of values.
@@ -84,7 +84,8 @@ impl Form {
             Action::Atomic(values) => ("LOAD", values),
         };
         let (mut operands, widths) = self.address(step, first, machine_opcode.is_some())?;
-        // The width of the channels stands for `_D16`. An access that has none must not have that suffix.
+        // `_D16` is left out of the name, since the width of the channels says the same. On an access that
+        // has no channels it stays, so that such an instruction matches no intrinsic.
         let has_channels = matches!(self.action, Action::Load | Action::Store);
         let opcode = machine_opcode
             .map_or(opcode, |name| name.strip_suffix("_D16").filter(|_| has_channels).unwrap_or(name));
@@ -104,7 +105,7 @@ impl Form {
                 step.set(index, nothing)
             });
         }
-        // A status needs one channel to come with.
+        // A load that is only wanted for its status still loads one channel.
         let mask = if self.action == Action::Load { mask.max(1) } else { mask };
         let count = if self.gathers { 4 } else { mask.count_ones().max(1) };
         let ty = if self.action == Action::Store { step.arg_type(0) } else { step.result_type(0) };
@@ -112,7 +113,7 @@ impl Form {
             (Some(name), _) if name.ends_with("_D16") => Channels::halves(count, hardware),
             (None, HALF) => Channels::adjacent(count, HALF),
             (None, bits) if bits != WORD && self.action != Action::Touch => {
-                return Err(step.unsupported("with such channels"));
+                return Err(step.unsupported("with channels of neither 16 nor 32 bits"));
             }
             _ => Channels::adjacent(count, WORD),
         };
@@ -165,7 +166,7 @@ impl Form {
     }
 }
 
-/// These arguments one above the other, but for those that are `$noreg`.
+/// These arguments concatenated, except for those that are `$noreg`.
 fn joined(step: &Execution, indices: Range<usize>) -> Result<Value, Stop> {
     let (function, inst) = step.source();
     // The first source is the intrinsic, which is no argument.

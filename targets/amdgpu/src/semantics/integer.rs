@@ -27,7 +27,7 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         "llvm.amdgcn.perm" => whole(|e| {
             let [high, low, selectors] = e.sized([32; 3]);
             let byte = |index: u32| permuted_byte(&low.concat(&high), &selectors.extract(8 * index, 8));
-            (0..4).fold(Bits::zero(0), |word, index| word.concat(&byte(index)))
+            (0..4).map(byte).collect()
         }),
         "G_AMDGPU_SMED3" => median(Bits::slt),
         "G_AMDGPU_UMED3" => median(Bits::ult),
@@ -39,7 +39,7 @@ fn whole(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation 
     Operation::integer(Spread::All, f)
 }
 
-/// `search` gives the bits that are searched and the place of the first; with none set, it is -1.
+/// `search` gives the bits to search, and the position of the first set one. With none set, the result is -1.
 fn find_first(search: fn(&Bits) -> (Bits, Bits)) -> Operation {
     whole(move |e| {
         let (searched, place) = search(&e.arg(0));

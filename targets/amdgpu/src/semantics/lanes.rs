@@ -50,7 +50,7 @@ fn zero(wave: &mut Wave) -> Value {
     Bits::zero(wave.lane(0).result_type(0).bits()).into()
 }
 
-/// The second argument is needed in just the lanes that did not compute it, so it must be uniform.
+/// The inactive lanes get the second argument. They did not compute it, so it is read from an active lane.
 fn set_inactive(wave: &mut Wave) -> Result<(), Stop> {
     let padding = argument(wave, wave.mask().trailing_zeros() as usize, 1)?;
     for lane in 0..wave.lanes() {

@@ -16,39 +16,16 @@ mod preloaded;
 
 use std::sync::Arc;
 
-use gisel_interp::{AddressSpace, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unit};
+use gisel_interp::{
+    AddressSpace, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unavailable, Unit,
+};
 use gisel_mir::{Function, Inst, Symbol};
 use hardware::Hardware;
 
 /// The semantics of AMDGPU, on a processor that has every instruction and waves of 64 lanes.
 /// [`Semantics::on_subtarget`] gives those of a real one.
-#[derive(Clone, Copy, Debug)]
-pub struct Amdgpu;
-
-impl Semantics for Amdgpu {
-    fn operation(&self, name: &str) -> Option<Operation> {
-        Hardware::ANY.operation(name)
-    }
-
-    fn register(&self, name: &str) -> Option<Vec<Unit>> {
-        Hardware::ANY.register(name)
-    }
-
-    fn float_mode(&self, function: &Function) -> Option<FloatMode> {
-        Hardware::ANY.float_mode(function)
-    }
-
-    fn alias(&self, function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
-        addresses::alias(function, space, address)
-    }
-
-    fn address_space(&self, space: u32) -> Option<AddressSpace> {
-        Some(addresses::describe(space))
-    }
-
-    fn on_subtarget(&self, has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
-        Some(Arc::new(Hardware::with(has)))
-    }
+pub fn semantics() -> Arc<dyn Semantics> {
+    Arc::new(Hardware::ANY)
 }
 
 impl Semantics for Hardware {
@@ -71,11 +48,15 @@ impl Semantics for Hardware {
         Some(addresses::describe(space))
     }
 
+    fn on_subtarget(&self, has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
+        Some(Arc::new(Hardware::with(has)))
+    }
+
     fn wave_lanes(&self) -> Option<usize> {
         Some(self.wave_lanes)
     }
 
-    fn lacks(&self, function: &Function, inst: Inst) -> Option<String> {
+    fn lacks(&self, function: &Function, inst: Inst) -> Option<Unavailable> {
         self.missing_instruction(function, inst)
     }
 

@@ -1,15 +1,17 @@
-//! What the calling convention passes unasked: ids, pointers, and the windows of the flat address space.
+//! What the calling convention passes implicitly: ids, pointers, and the apertures of the flat address space.
 
-use gisel_interp::{Bits, Execution, HiddenInput, Operation, Stop, Value};
+use gisel_interp::{Bits, Execution, HiddenInput, Operation, Stop, UndefinedBehaviour, Value};
 use gisel_mir::{Function, Inst, op};
 
 use super::hardware::Hardware;
-use crate::abi::{self, Convention, space};
+use crate::abi::{self, Aperture, Convention, SEGMENT_ALIGN, space};
 use crate::recipes::{Location, locate_preloaded};
 
-const GLOBAL: u32 = 1;
-/// That of the argument segment and of the queue.
-const SEGMENT_ALIGNMENT: u64 = 64;
+const NO_QUEUE: UndefinedBehaviour =
+    UndefinedBehaviour::Target("a function that needs the queue, and is not given it");
+const BAD_SEGMENT: UndefinedBehaviour = UndefinedBehaviour::Target(
+    "a preloaded pointer that is misaligned, on the stack or at the end of memory",
+);
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     let name = name.strip_prefix("llvm.amdgcn.").filter(|_| hardware.is_known())?;
@@ -17,8 +19,8 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "wavefrontsize" => {
             Operation::lane(move |step| step.set(0, Bits::new(32, hardware.wave_lanes as u64)))
         }
-        "is.shared" => lies_in_window(hardware, space::LOCAL),
-        "is.private" if !hardware.has_clusters => lies_in_window(hardware, space::PRIVATE),
+        "is.shared" => lies_in_aperture(hardware, space::LOCAL),
+        "is.private" if !hardware.has_clusters => lies_in_aperture(hardware, space::PRIVATE),
         _ if is_preloaded(hardware, name) => {
             let name = name.to_owned();
             Operation::lane(move |step| {
@@ -31,66 +33,60 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 }
 
 pub(super) fn hidden_input(hardware: Hardware, function: &Function, inst: Inst) -> Option<HiddenInput> {
-    let window = |space: u32| match window_source(hardware, function, space)? {
-        Window::Register(name) => Some(HiddenInput::new(name, None)),
-        Window::Field(segment, _) => input(hardware, function, segment),
+    let aperture = |space: u32| match aperture_source(hardware, function, space)? {
+        Source::Register(name) => Some(HiddenInput::new(name, None)),
+        Source::Field(segment, _) => input(hardware, function, segment),
     };
     match function.intrinsic(inst).and_then(|name| name.as_str().strip_prefix("llvm.amdgcn.")) {
-        Some("is.shared") => window(space::LOCAL),
-        Some("is.private") => window(space::PRIVATE),
+        Some("is.shared") => aperture(space::LOCAL),
+        Some("is.private") => aperture(space::PRIVATE),
         Some(name) if is_preloaded(hardware, name) => {
             input(hardware, function, base_of(hardware, function, name).0)
         }
         name if name == Some("addrspacecast.nonnull") || function.opcode(inst) == op::G_ADDRSPACE_CAST => {
-            window(function.ty(function.source_regs(inst).next()?).address_space())
+            aperture(function.ty(function.source_regs(inst).next()?).address_space())
         }
-        _ => (function.opcode(inst) == op::G_STACKSAVE)
-            .then(|| HiddenInput::new(super::addresses::STACK_POINTER, None)),
+        _ => (function.opcode(inst) == op::G_STACKSAVE).then(|| HiddenInput::new(abi::STACK_POINTER, None)),
     }
 }
 
-/// The upper half of the flat addresses at which `space` shows; `None` if that is not known.
-pub(super) fn window(hardware: Hardware, step: &mut Execution, space: u32) -> Result<Option<Value>, Stop> {
-    Ok(match window_source(hardware, step.source().0, space) {
+/// The upper half of the flat addresses that `space` is mapped to; `None` if that is not known.
+pub(super) fn aperture(hardware: Hardware, step: &mut Execution, space: u32) -> Result<Option<Value>, Stop> {
+    Ok(match aperture_source(hardware, step.source().0, space) {
         None => None,
-        Some(Window::Register(name)) => Some(step.entry_value(name)?.extract(32, 32).into()),
-        Some(Window::Field(segment, offset)) => {
+        Some(Source::Register(name)) => Some(step.entry_value(name)?.extract(32, 32).into()),
+        Some(Source::Field(segment, offset)) => {
             let start = register_value(hardware, step, segment, 64)?;
-            step.undefined_if(
-                &start.unknown().any(),
-                "a function that needs the queue, and is not given it",
-            )?;
-            Some(step.peek(GLOBAL, &start.bits().add(&Bits::new(64, offset)), 4))
+            step.undefined_if(&start.unknown().any(), NO_QUEUE)?;
+            Some(step.peek(space::GLOBAL, &start.bits().add(&Bits::new(64, offset)), 4))
         }
     })
 }
 
-enum Window {
+enum Source {
     Register(&'static str),
     /// The preloaded pointer that it is read through, and the offset.
     Field(&'static str, u64),
 }
 
-fn window_source(hardware: Hardware, function: &Function, space: u32) -> Option<Window> {
-    let (register, implicit_argument, queue_field) = match space {
-        _ if !hardware.is_known() => return None,
-        space::LOCAL => ("src_shared_base", 196, 64),
-        space::PRIVATE if !hardware.has_clusters => ("src_private_base", 192, 68),
-        _ => return None,
-    };
+fn aperture_source(hardware: Hardware, function: &Function, space: u32) -> Option<Source> {
+    let is_modelled = hardware.is_known() && !(space == space::PRIVATE && hardware.has_clusters);
+    let Aperture { register, implicit_argument, queue_field } =
+        Aperture::of(space).filter(|_| is_modelled)?;
     Some(match () {
-        _ if hardware.has_aperture_registers => Window::Register(register),
-        _ if abi::has_queue_in_arguments(function, &Default::default()) => {
-            Window::Field("kernarg.segment.ptr", implicit_arguments(hardware, function) + implicit_argument)
-        }
-        _ => Window::Field("queue.ptr", queue_field),
+        _ if hardware.has_aperture_registers => Source::Register(register),
+        _ if abi::has_queue_in_arguments(function, &Default::default()) => Source::Field(
+            "kernarg.segment.ptr",
+            implicit_arguments(hardware, function) + implicit_argument as u64,
+        ),
+        _ => Source::Field("queue.ptr", queue_field as u64),
     })
 }
 
-fn lies_in_window(hardware: Hardware, space: u32) -> Operation {
+fn lies_in_aperture(hardware: Hardware, space: u32) -> Operation {
     Operation::lane(move |step| {
-        let window = window(hardware, step, space)?.filter(|_| step.arg_type(0).bits() == 64);
-        let both = window.ok_or_else(|| step.malformed())?.concat(&step.arg(0)?.extract(32, 32));
+        let aperture = aperture(hardware, step, space)?.filter(|_| step.arg_type(0).bits() == 64);
+        let both = aperture.ok_or_else(|| step.malformed())?.concat(&step.arg(0)?.extract(32, 32));
         step.set(0, both.test(|both| both.extract(0, 32).equals(&both.extract(32, 32))))
     })
 }
@@ -137,28 +133,23 @@ fn implicit_arguments(hardware: Hardware, function: &Function) -> u64 {
 
 fn input(hardware: Hardware, function: &Function, name: &str) -> Option<HiddenInput> {
     let location = locate_preloaded(function, hardware.has_architected_sgprs, name).ok()??;
-    Some(HiddenInput::new(location.register, name.ends_with(".ptr").then_some(SEGMENT_ALIGNMENT)))
+    Some(HiddenInput::new(location.register, name.ends_with(".ptr").then_some(SEGMENT_ALIGN)))
 }
 
 fn register_value(hardware: Hardware, step: &mut Execution, name: &str, width: u32) -> Result<Value, Stop> {
     let location = locate_preloaded(step.source().0, hardware.has_architected_sgprs, name);
-    let Some(Location { register, mask, .. }) = location.map_err(|_| step.unsupported("on the stack"))?
+    let Some(Location { register, mask, .. }) =
+        location.map_err(|_| step.unsupported("that is passed on the stack"))?
     else {
         // A function without arguments has no segment, but may still compute offsets into it.
-        return Ok(if name == "kernarg.segment.ptr" {
-            Bits::zero(width).into()
-        } else {
-            step.undefined(width)
-        });
+        let is_null = name == "kernarg.segment.ptr";
+        return Ok(if is_null { Bits::zero(width).into() } else { step.undefined(width) });
     };
     let bits = step.entry_value(&register)?.zext(width);
     if name.ends_with(".ptr") {
         let is_past_the_end = bits.not().is_below(1 << 16);
-        let is_wild = bits.and(&bits.like(SEGMENT_ALIGNMENT - 1)).any().or(&is_past_the_end);
-        step.undefined_if(
-            &is_wild.or(&gisel_interp::Memory::is_stack(&bits)),
-            "a segment where none can be",
-        )?;
+        let is_wild = bits.and(&bits.like(SEGMENT_ALIGN - 1)).any().or(&is_past_the_end);
+        step.undefined_if(&is_wild.or(&gisel_interp::Memory::is_stack(&bits)), BAD_SEGMENT)?;
     }
     let field = || bits.and(&bits.like(mask.into())).lshr(&bits.like(mask.trailing_zeros().into()));
     Ok(if mask == u32::MAX { bits.clone() } else { field() }.into())

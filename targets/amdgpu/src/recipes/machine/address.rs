@@ -5,18 +5,8 @@ use gisel_mir::op::*;
 use gisel_mir::{Dst, Function, Operand, Reg, Type};
 
 use super::{arguments, physical, set_class};
-use crate::abi::{self, space};
+use crate::abi::{self, Aperture, space};
 use crate::parameters::Feature;
-
-/// The three places where the upper half of a window's address can be found.
-struct Aperture {
-    register: &'static str,
-    implicit_argument: i64,
-    queue_field: i64,
-}
-
-const SHARED: Aperture = Aperture { register: "src_shared_base", implicit_argument: 196, queue_field: 64 };
-const PRIVATE: Aperture = Aperture { register: "src_private_base", implicit_argument: 192, queue_field: 68 };
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
@@ -28,10 +18,11 @@ pub(super) fn register(hooks: &mut Hooks) {
 fn aperture(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
     let is_new_word = matches!(results, [Dst::Type(ty)] if ty.matches(Type::S32));
     let aperture = match *arguments {
-        [Operand::Imm(number)] if is_new_word && number == space::LOCAL.into() => SHARED,
-        [Operand::Imm(number)] if is_new_word && number == space::PRIVATE.into() => PRIVATE,
-        _ => return Err(Unable::because("`aperture` makes a new s32 from the address space 3 or 5")),
+        [Operand::Imm(space)] if is_new_word => u32::try_from(space).ok().and_then(Aperture::of),
+        _ => None,
     };
+    let aperture =
+        aperture.ok_or(Unable::because("`aperture` makes a new s32 from the address space 3 or 5"))?;
     let high = if Feature::ApertureRegs.is_on(rw.table()) {
         let (base, register) = (rw.new_reg(Type::I64), physical(rw, aperture.register));
         set_class(rw, base, "sreg_64");

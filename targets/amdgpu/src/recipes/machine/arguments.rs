@@ -12,9 +12,6 @@ use crate::parameters::Feature;
 
 pub(super) const CONSTANT_POINTER: Type = Type::pointer(space::CONSTANT, 64);
 
-/// The alignment of the kernel argument segment and of the queue.
-const SEGMENT_ALIGN: u64 = 64;
-
 /// A value that arrives in a register.
 struct Preloaded {
     intrinsic: &'static str,
@@ -140,7 +137,7 @@ pub(super) fn load_queue_field(rw: &mut Rewriter<'_>, ty: Type, offset: i64) -> 
 }
 
 fn align_at(offset: i64) -> u64 {
-    1 << (SEGMENT_ALIGN | offset as u64).trailing_zeros()
+    1 << (abi::SEGMENT_ALIGN | offset as u64).trailing_zeros()
 }
 
 /// A load from memory that never changes.
@@ -156,8 +153,7 @@ pub(super) fn load_constant(
     let flags = MemFlags::LOAD | MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT;
     let mut access = MemOperand::new(flags, result.ty(rw), align, space::CONSTANT);
     (access.base, access.offset) = (base, offset);
-    let load = rw.emit_access(G_LOAD, &[result], &[address.into()], &[access]);
-    rw.reg(load, 0)
+    rw.load(G_LOAD, result, address, access)
 }
 
 fn offset_from(rw: &mut Rewriter<'_>, result: impl Into<Dst>, pointer: &str, offset: i64) -> Outcome<Reg> {

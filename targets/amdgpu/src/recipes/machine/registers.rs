@@ -38,7 +38,7 @@ fn move_from_register(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Opera
 }
 
 fn copy_stack_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    let stack_pointer = physical(rw, "sgpr32");
+    let stack_pointer = physical(rw, crate::abi::STACK_POINTER);
     match rw.opcode(inst) {
         op::G_STACKSAVE => rw.copy(rw.reg(inst, 0), stack_pointer),
         op::G_STACKRESTORE => rw.copy(stack_pointer, rw.reg(inst, 0)),

@@ -1,12 +1,14 @@
 //! What the definition of an operation sees of one element, and how it describes its results.
 
-mod each;
 mod evaluate;
+mod kernel;
 
+pub use evaluate::Spread;
+pub(crate) use evaluate::{Domain, Elementwise, FloatCall};
 use gisel_mir::{Flags, FloatFormat, Predicate};
+pub(crate) use kernel::{Kernel, ROWS, zip};
 
-use super::fast_math;
-use crate::{Approximation, Bits, Encoding, FloatMode, Nondeterminism, Tolerance};
+use crate::{Approximation, Bits, Encoding, FloatMode, Tolerance};
 
 /// One element of an instruction: its arguments, and the means to describe its results.
 ///
@@ -18,7 +20,7 @@ pub struct Element<'e> {
     second: Option<Bits>,
     poison: Bits,
     /// For each result, whether any value is allowed.
-    is_free: [bool; 2],
+    is_unspecified: [bool; 2],
     /// Whether that is so because of `afn`.
     is_relaxed: bool,
     /// Whether other arguments might make the results poison.
@@ -27,20 +29,31 @@ pub struct Element<'e> {
     is_malformed: bool,
 }
 
-/// What is the same for all elements.
+/// What is the same for all elements of one instruction.
 #[derive(Clone, Debug)]
 pub(crate) struct Context {
-    name: &'static str,
-    flags: Flags,
+    pub name: &'static str,
+    pub flags: Flags,
     pub predicate: Option<Predicate>,
+    /// Those of the two results.
     pub widths: [u32; 2],
     /// Which operands are of `bf16`, a bit each: the first result, then the arguments.
-    bfloats: u32,
+    pub bfloats: u32,
     pub mode: FloatMode,
-    nondeterminism: Nondeterminism,
+    /// Whether nondeterminism is [tracked](crate::Nondeterminism::Tracked).
+    pub is_tracked: bool,
     pub approximation: Approximation,
-    /// Those of the flags that are taken at their word.
-    exploited_flags: Flags,
+    /// Those of `flags` that the run [exploits](crate::Environment::exploited_flags).
+    pub exploited_flags: Flags,
+}
+
+impl Context {
+    /// The format of a float of `width` bits in the first result, which is operand 0, or in an argument.
+    #[inline]
+    fn format(&self, operand: usize, width: u32) -> Option<FloatFormat> {
+        let is_bfloat = self.bfloats.unbounded_shr(operand as u32) & 1 == 1;
+        if is_bfloat { Some(FloatFormat::BFloat) } else { self.mode.format(width) }
+    }
 }
 
 /// Integers.
@@ -106,11 +119,11 @@ impl<'e> Element<'e> {
         self.may_be_poison = true;
     }
 
-    /// Makes the results poison if the instruction has `flag` and `is_broken` holds.
+    /// Makes the results poison if the instruction has `flag` and `is_violated` holds.
     #[inline]
-    pub fn promise(&mut self, flag: Flags, is_broken: impl FnOnce() -> Bits) {
+    pub fn check_flag(&mut self, flag: Flags, is_violated: impl FnOnce() -> Bits) {
         if self.has(flag) {
-            self.poison_if(is_broken());
+            self.poison_if(is_violated());
         }
     }
 }
@@ -133,8 +146,9 @@ impl Element<'_> {
         (self.required(self.context.format(index + 1, width)), bits.unwrap_or(0))
     }
 
-    /// Which of its allowed answers the hardware gives for these arguments: from -1 for the least in
-    /// magnitude to 1 for the greatest, and 0 for the best. The operation must be [hardware_dependent](Operation::hardware_dependent).
+    /// Which of its allowed results the hardware gives for these arguments: from -1 for the least in
+    /// magnitude to 1 for the greatest, and 0 for the nearest. An operation that asks must be
+    /// [declared](crate::Operation::hardware_dependent) to do so.
     pub fn bias(&self) -> f64 {
         self.context.approximation.bias(self.args.first().and_then(|arg| arg.to_u64()).unwrap_or(0))
     }
@@ -182,25 +196,26 @@ impl Element<'_> {
         self.tolerance.as_mut().map(widen);
     }
 
-    /// Says that for these arguments any results are allowed, of which this gives one.
+    /// If `condition` holds, any results are allowed, and the computed ones are only an example.
     pub fn unspecified_if(&mut self, condition: bool) {
-        self.is_free = self.is_free.map(|is_free| is_free || condition);
+        self.is_unspecified = self.is_unspecified.map(|is_unspecified| is_unspecified || condition);
     }
 
-    /// The same, where it is a fast-math flag that allows them.
+    /// The same, where it is `afn` that allows them.
     pub(crate) fn relaxed_if(&mut self, condition: bool) {
         self.is_relaxed |= condition;
         self.unspecified_if(condition);
     }
 
-    /// Says that for these arguments a function promises poison, although its code gives some number.
+    /// If `condition` holds, a conversion is out of range. That is poison in the original function, and
+    /// an arbitrary number in legalized code.
     pub(crate) fn out_of_range_if(&mut self, condition: bool) {
-        self.poison_if((condition && self.context.nondeterminism == Nondeterminism::Tracked).into());
+        self.poison_if((condition && self.context.is_tracked).into());
     }
 
-    /// Says that for these arguments any second result is allowed.
+    /// If `condition` holds, any second result is allowed.
     pub fn second_unspecified_if(&mut self, condition: bool) {
-        self.is_free[1] |= condition;
+        self.is_unspecified[1] |= condition;
     }
 
     fn may_flush(&self, format: FloatFormat) -> bool {
@@ -208,27 +223,23 @@ impl Element<'_> {
         flushing.inputs || flushing.outputs || flushing.tolerated || self.has(Flags::AFN)
     }
 
+    /// Passes `value` on, and makes the results poison if it violates `nnan` or `ninf`.
     pub(crate) fn checked(&mut self, value: f64) -> f64 {
-        let Context { flags, exploited_flags, nondeterminism, .. } = *self.context;
-        let binding = if nondeterminism == Nondeterminism::Tracked { flags } else { exploited_flags };
-        if binding.intersects(Flags::NNAN | Flags::NINF) {
+        let flags = if self.context.is_tracked { self.context.flags } else { self.context.exploited_flags };
+        if flags.intersects(Flags::NNAN | Flags::NINF) {
             let flag = if value.is_nan() { Flags::NNAN } else { Flags::NINF };
-            self.poison_if((!value.is_finite() && binding.contains(flag)).into());
+            self.poison_if((!value.is_finite() && flags.contains(flag)).into());
         }
         value
     }
 
-    /// What the first result becomes where the instruction takes its liberties.
+    /// The first result, changed as far as the exploited fast-math flags allow.
     fn exploit_flags(&self, nominal: Bits) -> Bits {
-        let exploited_flags = self.context.exploited_flags;
+        let flags = self.context.exploited_flags;
         match (nominal.to_u64(), &self.tolerance) {
-            _ if exploited_flags.is_empty() || self.context.nondeterminism == Nondeterminism::Tracked => {
-                nominal
-            }
-            _ if self.is_relaxed && exploited_flags.contains(Flags::AFN) => nominal.not(),
-            (Some(bits), Some(tolerance)) => {
-                nominal.like(fast_math::farthest(bits, tolerance, exploited_flags))
-            }
+            _ if flags.is_empty() || self.context.is_tracked => nominal,
+            _ if self.is_relaxed && flags.contains(Flags::AFN) => nominal.not(),
+            (Some(bits), Some(tolerance)) => nominal.like(tolerance.farthest(bits, flags)),
             _ => nominal,
         }
     }

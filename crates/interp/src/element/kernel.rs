@@ -1,44 +1,32 @@
 //! Floating-point operations on columns.
 //!
-//! A [`Kernel`] is a loop around the very function that defines an operation on one element. It gives
+//! A [`Kernel`] is a loop around the same function that defines an operation on one element. It gives
 //! the nominal result. An operation that has no kernel is evaluated an element at a time.
 
 use std::sync::Arc;
 
 use gisel_mir::FloatFormat::{self, Double, Half, Single};
 
-use super::zip;
-use crate::machine::Context;
-use crate::{Allowed, Bits, Encoding, Operation};
+use super::Context;
+use crate::{Bits, Encoding};
 
-/// One result of a float operation, in the setting of one instruction.
-pub(crate) struct FloatCall {
-    pub context: Context,
-    pub operation: Operation,
-    pub result: usize,
-}
+/// The length of a column. The columns of a typical expansion then fit the processor's cache.
+pub(crate) const ROWS: usize = 256;
 
 /// Each argument's width and values. Those of more than 64 bits have no values here.
-type Arguments<'a> = [(u32, &'a [u64])];
+pub(super) type Arguments<'a> = [(u32, &'a [u64])];
 /// Gives `None` if it does not take these arguments.
 type Loop = dyn Fn(&Context, &Arguments, &mut [u64]) -> Option<()> + Send + Sync;
 
 #[derive(Clone)]
-pub(crate) struct Kernel(Arc<Loop>);
+pub(crate) struct Kernel(pub(super) Arc<Loop>);
 
-impl FloatCall {
-    pub const MOST_ARGUMENTS: usize = 4;
-
-    #[inline]
-    pub fn evaluate(&self, arguments: impl Iterator<Item = Bits>) -> Option<(Bits, Allowed)> {
-        let mut bits: [Bits; FloatCall::MOST_ARGUMENTS] = Default::default();
-        let count = bits.iter_mut().zip(arguments).map(|(slot, argument)| *slot = argument).count();
-        self.context.on_numbers(&self.operation, &bits.each_ref()[..count], self.result)
-    }
-
-    pub fn on_columns(&self, arguments: &Arguments, results: &mut [u64]) -> Option<()> {
-        let kernel = self.operation.kernel.as_ref().filter(|_| self.result == 0 && !results.is_empty())?;
-        kernel.0(&self.context, arguments, results)
+/// Applies `f` to each row. With its length known, the loop has no bounds checks to hinder vectorization.
+#[inline(always)]
+pub(crate) fn zip<const N: usize>(operands: [&[u64]; N], results: &mut [u64], f: impl Fn([u64; N]) -> u64) {
+    let operands = operands.map(|operand| &operand[..ROWS]);
+    for (row, result) in results[..ROWS].iter_mut().enumerate() {
+        *result = f(std::array::from_fn(|index| operands[index][row]));
     }
 }
 
@@ -62,7 +50,7 @@ impl Codec {
     }
 }
 
-/// Runs `$body` with the codecs as constants where they are the usual ones, so that no test is left in its loop.
+/// Compiles `$body` once more for each common codec, as a constant, so that its loop has no branch.
 macro_rules! specialized {
     ($($codec:ident),+ => $body:expr) => {
         match [$($codec),+] {
@@ -112,7 +100,7 @@ impl Kernel {
         }))
     }
 
-    /// The same for one float, with the bias.
+    /// The same for one float. `f` also gets the [bias](crate::Element::bias).
     pub fn approximating(f: impl Fn(f64, FloatFormat, f64) -> f64 + Send + Sync + 'static) -> Kernel {
         Kernel(Arc::new(move |context, arguments, results| {
             let ((from, columns), to, approximation) =

@@ -1,0 +1,147 @@
+//! What a run leaves behind.
+
+use std::fmt;
+
+use gisel_mir::{AtomicOrdering, Opcode, Symbol, Type};
+
+use crate::{Bits, FloatMode, Memory, Stop, Unit, Value};
+
+/// What a run did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it ended early, if it did.
+    pub stop: Option<Stop>,
+    /// The writes to physical registers and the implicit uses, in order.
+    pub outputs: Vec<Output>,
+    /// The last value of each unit that was written, by lane.
+    pub written: Vec<(Unit, usize, Value)>,
+    /// The stores.
+    pub memory: Memory,
+    /// The other side effects, in order.
+    pub effects: Vec<Effect>,
+    /// The instruction that ended the function, if one did.
+    pub exit: Option<Opcode>,
+    /// Whether that [halted](crate::Execution::halt) the program.
+    pub has_halted: bool,
+    /// The floating-point mode at the end.
+    pub mode: FloatMode,
+    /// In a symbolic run, the condition under which it has undefined behaviour.
+    pub undefined: Bits,
+    /// Whether a float that is allowed an error was the operand of another operation. Tolerances are not
+    /// propagated, so the results of that operation are unknown.
+    pub uses_approximation: bool,
+    /// How many instructions were executed, counting each lane.
+    pub work: u64,
+}
+
+/// A value that leaves the function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// Where it goes.
+    pub place: Place,
+    /// The lane whose value it is.
+    pub lane: usize,
+    /// The type of the register that it comes from.
+    pub ty: Type,
+    /// The value.
+    pub value: Value,
+}
+
+/// Where an output goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Place {
+    /// A physical register.
+    Register(Symbol),
+    /// An instruction's implicit use, counted from 0.
+    Use(Opcode, usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Register(name) => write!(f, "${name}"),
+            Place::Use(opcode, index) => write!(f, "{opcode} use {index}"),
+        }
+    }
+}
+
+/// A side effect that must keep its order among the others of its lane.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Effect {
+    /// What happened.
+    pub kind: EffectKind,
+    /// The lane that did it.
+    pub lane: usize,
+    /// What was stored, or the arguments.
+    pub values: Vec<Value>,
+    /// How many [stores](crate::Memory::stores) came before it.
+    pub stores_before: usize,
+    /// The same number for all effects of one execution of an instruction.
+    pub moment: u64,
+}
+
+/// The kinds of [`Effect`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum EffectKind {
+    /// A volatile or atomic access.
+    Access(Access),
+    /// A fence, a barrier, a call or an instruction with no model, by its name and symbolic operands.
+    Event(Symbol),
+}
+
+/// A volatile or atomic load or store. An atomic update is one of each.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Access {
+    /// Whether it writes.
+    pub is_store: bool,
+    /// Whether it is one half of an atomic update.
+    pub is_update: bool,
+    /// Whether it is volatile.
+    pub is_volatile: bool,
+    /// Whether it may be split, because no single instruction can do it.
+    pub is_divisible: bool,
+    /// The address space.
+    pub space: u32,
+    /// The first address.
+    pub address: Bits,
+    /// The number of bytes.
+    pub size: u32,
+    /// The alignment in bytes.
+    pub align: u64,
+    /// The ordering, and that of a compare-exchange that fails.
+    pub orderings: [AtomicOrdering; 2],
+    /// The threads that it is atomic for; `None` for all.
+    pub scope: Option<Symbol>,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let access = match &self.kind {
+            EffectKind::Event(signature) => {
+                return f.write_str(signature.as_str().split(' ').next().unwrap_or(""));
+            }
+            EffectKind::Access(access) => access,
+        };
+        f.write_str(if access.is_volatile { "a volatile " } else { "an " })?;
+        if access.orderings[0] != AtomicOrdering::NotAtomic {
+            write!(f, "atomic ({:?}", access.orderings[0])?;
+            access.scope.iter().try_for_each(|scope| write!(f, " in {scope}"))?;
+            f.write_str(") ")?;
+        }
+        let verb = if access.is_update {
+            "update"
+        } else if access.is_store {
+            "store"
+        } else {
+            "load"
+        };
+        let address = access.address.zext(64).to_u64().unwrap_or(0);
+        write!(f, "{verb} of {} bytes at {}:{address:#x}", access.size, access.space)
+    }
+}

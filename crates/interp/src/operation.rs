@@ -1,0 +1,122 @@
+//! The ways to define what an instruction does.
+
+use std::sync::Arc;
+
+use gisel_mir::FloatFormat;
+
+use crate::element::{Domain, Elementwise, Kernel};
+use crate::{Bits, Element, Execution, Spread, Stop, Wave};
+
+/// What an instruction does. Its *arguments* are its explicit sources that are registers or numbers.
+#[derive(Clone)]
+pub struct Operation {
+    pub(crate) body: Body,
+    pub(crate) whole_wave: Option<WholeWave>,
+}
+
+type LaneFn = dyn Fn(&mut Execution) -> Result<(), Stop> + Send + Sync;
+type WaveFn = dyn Fn(&mut Wave) -> Result<(), Stop> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Elements(Elementwise),
+    Lane(Arc<LaneFn>),
+    Wave(Arc<WaveFn>),
+}
+
+/// A boundary of a region that runs in whole-wave mode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WholeWave {
+    Starts,
+    Ends,
+}
+
+impl Operation {
+    /// Computes each element of the result from the same elements of the arguments, with the
+    /// operations of [`Bits`] alone, so that a solver can follow it.
+    pub fn integer(spread: Spread, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
+        Operation::elementwise(Domain::Integer(spread), f)
+    }
+
+    /// Computes each element from arguments that are numbers. To a solver it is an uninterpreted function.
+    pub fn float(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
+        Operation::elementwise(Domain::Float, f)
+    }
+
+    /// The float nearest to what `f` computes from `N` floats and the format of the result.
+    pub fn rounded<const N: usize>(
+        f: impl Fn([f64; N], FloatFormat) -> f64 + Copy + Send + Sync + 'static,
+    ) -> Operation {
+        let operation = Operation::float(move |e| {
+            let (arguments, format) = (e.floats(), e.format());
+            e.round(f(arguments, format))
+        });
+        operation.with_kernel(Kernel::rounding(f))
+    }
+
+    /// A function of one float that the hardware only approximates, such as a reciprocal. `f` gets the
+    /// float, its format, and the [bias](Element::bias) that says which way to err.
+    pub fn approximate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
+        let operation = Operation::float(move |e| {
+            let ([x], format) = (e.floats(), e.format());
+            e.round(f(x, format, e.bias()))
+        });
+        operation.with_kernel(Kernel::approximating(f)).hardware_dependent()
+    }
+
+    /// Declares that this float operation reads the [bias](Element::bias), so that a check tries each.
+    #[must_use]
+    pub fn hardware_dependent(mut self) -> Operation {
+        if let Body::Elements(operation) = &mut self.body {
+            operation.is_hardware_dependent = true;
+        }
+        self
+    }
+
+    pub(crate) fn with_kernel(mut self, kernel: Kernel) -> Operation {
+        if let Body::Elements(operation) = &mut self.body {
+            operation.kernel = Some(kernel);
+        }
+        self
+    }
+
+    /// A side effect that both functions of a comparison must have alike, such as a call or a barrier.
+    /// Its results are arbitrary, but the same in both.
+    pub fn effect() -> Operation {
+        Operation::lane(|step| step.run_opaque(true))
+    }
+
+    /// Works on whole values, memory or control flow, once for each active lane.
+    pub fn lane(f: impl Fn(&mut Execution) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
+        Operation { body: Body::Lane(Arc::new(f)), whole_wave: None }
+    }
+
+    /// Works across the lanes of a wave, once for all of them.
+    pub fn wave(f: impl Fn(&mut Wave) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
+        Operation { body: Body::Wave(Arc::new(f)), whole_wave: None }
+    }
+
+    /// Makes the instructions that compute this one's arguments run with every lane active, back to
+    /// those that [start](Operation::starts_whole_wave) such a region.
+    #[must_use]
+    pub fn ends_whole_wave(self) -> Operation {
+        Operation { whole_wave: Some(WholeWave::Ends), ..self }
+    }
+
+    /// Keeps this instruction, and what computes its arguments, under the execution mask. It must
+    /// set its result in all lanes.
+    #[must_use]
+    pub fn starts_whole_wave(self) -> Operation {
+        Operation { whole_wave: Some(WholeWave::Starts), ..self }
+    }
+
+    pub(crate) fn as_elementwise(&self) -> Option<&Elementwise> {
+        if let Body::Elements(operation) = &self.body { Some(operation) } else { None }
+    }
+
+    fn elementwise(domain: Domain, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
+        let operation =
+            Elementwise { domain, define: Arc::new(f), kernel: None, is_hardware_dependent: false };
+        Operation { body: Body::Elements(operation), whole_wave: None }
+    }
+}

@@ -1,0 +1,33 @@
+//! How to run a program.
+
+/// The most lanes that a wave can have.
+pub const WAVE_LANES: usize = 64;
+
+/// How to run a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What to do where MIR allows more than one result.
+    pub nondeterminism: Nondeterminism,
+    /// The active lanes of a wave. With `None` there is one lane.
+    pub mask: Option<u64>,
+    /// How many instructions a run may execute, beyond as many as the function has.
+    pub step_limit: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { nondeterminism: Nondeterminism::Tracked, mask: None, step_limit: 1_000_000 }
+    }
+}
+
+/// What a run does where MIR allows more than one result: at undef bits, and for a float with a tolerance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Nondeterminism {
+    /// It marks such bits as unknown. The outcome then describes every result that the function may give.
+    Tracked,
+    /// It takes undef bits from the environment and gives each float its nominal value, so that only
+    /// poison is unknown. The outcome is one of the results that the function may give.
+    Resolved,
+}

@@ -1,0 +1,181 @@
+//! The ways in which a value or a run can differ from what the original allows.
+
+use std::fmt;
+
+use gisel_interp::{Bits, Effect, Encoding, FloatMode, Flushing, Place, Stop, Tolerance, Value};
+use gisel_mir::{Opcode, Type};
+
+use crate::Invalid;
+
+/// Something that the candidate does and the original does not allow.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// A value is wrong.
+    Value {
+        /// Where it is.
+        site: Site,
+        /// Its type.
+        ty: Type,
+        /// What the original allows.
+        expected: Value,
+        /// What the candidate has.
+        actual: Value,
+    },
+    /// The candidate lacks an output.
+    Missing(Site),
+    /// The candidate stops where the original goes on.
+    Stopped(Stop),
+    /// The candidate writes where the original does not.
+    Extra(Site),
+    /// The candidate has other side effects than the original, or has them in another order.
+    Effect {
+        /// What the original does next.
+        expected: Behaviour,
+        /// What the candidate does in its place.
+        actual: Behaviour,
+    },
+    /// The candidate is wrong whatever its input.
+    Invalid(Invalid),
+}
+
+/// A place where a value of the function can be observed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Site {
+    /// An output, with its lane if a wave ran.
+    Output(Place, Option<usize>),
+    /// The final memory from an address on, in an address space.
+    Memory(u32, Bits),
+    /// Such memory at the time of an effect, when another thread or a callee may read it.
+    During(Box<Site>, Box<Effect>),
+    /// The address of a volatile or atomic access.
+    Address(Box<Effect>),
+    /// An operand of an effect, counted from 1.
+    Operand(usize, Box<Effect>),
+    /// What one piece of a volatile store writes.
+    Stored(Box<Effect>),
+}
+
+/// The next observable thing that a function does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Behaviour {
+    /// It does no more.
+    Nothing,
+    /// It has this side effect.
+    Effect(Box<Effect>),
+    /// It ends early.
+    Stop(Stop),
+    /// It ends with this instruction.
+    Exit(Opcode),
+    /// It returns in this floating-point mode.
+    Return(FloatMode),
+}
+
+/// The condition under which `actual` is not among the values that `expected` allows.
+pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
+    // Poison does not refine undef, so it is wrong even in the bits that `expected` leaves undefined.
+    let adds_poison = if expected.is_poison() { false.into() } else { actual.unknown().any() };
+    let wrong = wrong_bits(expected, actual).any().or(&adds_poison);
+    expected.tolerances().iter().fold(wrong, |wrong, tolerance| {
+        let (nominal, float) = (float_in(expected, tolerance), float_in(actual, tolerance));
+        let is_outside = match float.bits().to_u64() {
+            Some(bits) => (!tolerance.allows(bits)).into(),
+            None => float.bits().differs(nominal.bits()),
+        };
+        wrong.or(&is_outside).or(&float.unknown().any())
+    })
+}
+
+/// The error of each approximate float in `actual`, in units in the last place.
+pub(crate) fn errors(expected: &Value, actual: &Value) -> impl Iterator<Item = f64> {
+    expected.tolerances().iter().filter_map(|it| it.measured_error(float_in(actual, it).bits().to_u64()?))
+}
+
+/// The defined bits of `expected` that `actual` does not have.
+pub(crate) fn wrong_bits(expected: &Value, actual: &Value) -> Bits {
+    expected.bits().xor(actual.bits()).or(actual.unknown()).and(&expected.unknown().not())
+}
+
+/// The first float of `actual` that is outside its tolerance: that tolerance, and the float's encoding.
+pub(crate) fn outside_tolerance(expected: &Value, actual: &Value) -> Option<(Tolerance, u64)> {
+    expected.tolerances().iter().find_map(|&tolerance| {
+        let bits = Some(float_in(actual, &tolerance)).filter(Value::is_known)?.bits().to_u64()?;
+        (!tolerance.allows(bits)).then_some((tolerance, bits))
+    })
+}
+
+fn float_in(value: &Value, tolerance: &Tolerance) -> Value {
+    value.extract(tolerance.offset, tolerance.format.bits())
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Site::Output(place, None) => write!(f, "{place}"),
+            Site::Output(place, Some(lane)) => write!(f, "{place} in lane {lane}"),
+            Site::Memory(space, at) => write!(f, "memory {space}:{:#x}", at.zext(64).to_u64().unwrap_or(0)),
+            Site::During(memory, effect) => write!(f, "{memory}, at the time of {effect},"),
+            Site::Address(effect) => write!(f, "the address of {effect}"),
+            Site::Operand(number, effect) => write!(f, "operand {number} of {effect}"),
+            Site::Stored(effect) => write!(f, "what {effect} stores"),
+        }
+    }
+}
+
+impl fmt::Display for Behaviour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = |flushing: Flushing| match (flushing.inputs, flushing.outputs) {
+            (false, false) => "kept",
+            (true, false) => "flushed in operands",
+            (false, true) => "flushed in results",
+            (true, true) => "flushed",
+        };
+        match self {
+            Behaviour::Nothing => f.write_str("nothing"),
+            Behaviour::Effect(effect) => effect.fmt(f),
+            Behaviour::Stop(stop) => stop.fmt(f),
+            Behaviour::Exit(opcode) => opcode.fmt(f),
+            &Behaviour::Return(FloatMode { single, others, .. }) => {
+                write!(f, "a return with denormals of 32 bits {}, and others {}", verb(single), verb(others))
+            }
+        }
+    }
+}
+
+/// A few lines, with both results.
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (site, ty, expected, actual) = match self {
+            Mismatch::Missing(site) => return write!(f, "{site} is missing"),
+            Mismatch::Stopped(stop) => return write!(f, "the legalized code meets {stop}"),
+            Mismatch::Extra(site) => return write!(f, "{site} is written, which the original leaves alone"),
+            Mismatch::Invalid(reason) => return reason.fmt(f),
+            Mismatch::Effect { expected, actual } => {
+                return write!(f, "an effect is wrong\n  expected {expected}\n  actual   {actual}");
+            }
+            Mismatch::Value { site, ty, expected, actual } => (site, *ty, expected, actual),
+        };
+        let show = |value: &Value| {
+            if matches!(site, Site::Memory(..)) { value.display_bytes() } else { value.display(ty) }
+        };
+        write!(f, "{site} is wrong\n  expected {}\n  actual   {}", show(expected), show(actual))?;
+        let Some((tolerance, bits)) = outside_tolerance(expected, actual) else {
+            // A digit with any undefined bit prints as `?`, which could hide the wrong bit.
+            let first = wrong_bits(expected, actual).trailing_zeros().to_u64().unwrap_or(0) as u32;
+            if first < expected.width() && !expected.is_known() {
+                let bit = |value: &Value| value.extract(first, 1).to_string().replace("0x", "");
+                write!(f, "\n  bit {first} is {}, not {}", bit(actual), bit(expected))?;
+            }
+            return Ok(());
+        };
+        let (Tolerance { format, exact, ulps, absolute, .. }, error) = (tolerance, tolerance.error(bits));
+        write!(f, "\n  as {}: {:.9e} for {exact:.9e}", format.name(), format.decode(bits))?;
+        match () {
+            _ if !error.is_finite() || !tolerance.is_approximate() => Ok(()),
+            _ if absolute > 0.0 => write!(f, ", where an error of {absolute:.2e} is allowed"),
+            _ => write!(f, ", off by {error:.1} ULP where {ulps} are allowed"),
+        }
+    }
+}
