@@ -109,7 +109,7 @@ impl Lineage {
     }
 
     /// The shortest run of rules that the current step's ancestors keep repeating, in order, and the
-    /// instruction that the last of them worked on. The step itself may only be an offshoot of the loop.
+    /// instruction that the last of them worked on. The step itself need not be a part of the loop.
     pub fn cycle(&self) -> Option<(Inst, Vec<Asked>)> {
         let ancestors = std::iter::successors(self.step(self.current), |step| self.step(step.parent));
         let chain: Vec<&RuleUse> = ancestors.collect();

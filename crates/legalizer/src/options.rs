@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LegalizerOptions {
-    /// Off at `-O0`, where only constants are shared and known bits look less far.
+    /// Off at `-O0`, where CSE applies only to constants and known bits look less far.
     pub optimize: bool,
-    /// Whether new instructions are shared and folded at all: `-enable-cse-in-legalizer`.
+    /// Whether new instructions go through CSE and constant folding at all: `-enable-cse-in-legalizer`.
     pub cse: bool,
     /// Whether `G_INSERT` counts as an artifact: `-allow-ginsert-as-artifact`.
     pub insert_is_artifact: bool,

@@ -8,7 +8,7 @@ crate::parameters! {
     pub(crate) ALL;
     /// llc keeps `nuw`, `nsw`, `exact` and the like on pieces and padding. On, the engine drops them.
     DROPS_POISON_FLAGS: bool = "DropsPoisonFlags";
-    /// llc hands `nnan`, `ninf`, `nsz` and `afn` on to padding and to the steps of an expansion, where they need
+    /// llc copies `nnan`, `ninf`, `nsz` and `afn` to padding and to the steps of an expansion, where they need
     /// not hold. On, the engine and the built-in templates drop them.
     DROPS_FAST_MATH_FLAGS: bool = "DropsFastMathFlags";
     /// llc widens a class test with `G_FPEXT`, which makes a subnormal normal and a signalling NaN quiet.
@@ -27,13 +27,13 @@ crate::parameters! {
     /// llc lets the chunks of a block copy overlap although one side is volatile. On, the engine looks at
     /// both sides.
     HEEDS_BOTH_VOLATILE_SIDES: bool = "HeedsBothVolatileSides";
-    /// llc neither shares nor folds what `memcpy`, `memmove` and `memset` expand to. On, the engine does
+    /// llc expands `memcpy`, `memmove` and `memset` with no CSE and no constant folding. On, the engine does
     /// both.
     SHARES_IN_BLOCK_OPERATIONS: bool = "SharesInBlockOperations";
     /// llc copies an equal constant for the shift of a widened `G_BSWAP`. On, the engine uses it directly.
     SHARES_SWAP_AMOUNT: bool = "SharesSwapAmount";
-    /// llc asks for a value that it may not use, which can move an equal one up: in a shift of many words,
-    /// `G_SMULO`, a narrowed `G_SEXT_INREG`, a widened merge and `memset`. On, the engine does not ask.
+    /// llc builds a value that it may not use, so that CSE can move an equal one up: in a shift of many words,
+    /// `G_SMULO`, a narrowed `G_SEXT_INREG`, a widened merge and `memset`. On, the engine does not.
     SKIPS_UNUSED_VALUES: bool = "SkipsUnusedValues";
     /// llc pads the amount of a funnel shift to the type of the values. On, the engine keeps its element.
     KEEPS_FUNNEL_AMOUNT_TYPE: bool = "KeepsFunnelAmountType";
@@ -48,7 +48,7 @@ crate::parameters! {
     /// `G_INSERT`. On, the engine takes only lanes of the same type.
     REFUSES_MIXED_LANES: bool = "RefusesMixedLanes";
     /// llc takes a negative constant index, and the first past the end, for a lane. On, the engine treats
-    /// them like any wild index.
+    /// them like any index that is out of range.
     CHECKS_LANE_INDEX: bool = "ChecksLaneIndex";
     /// llc describes a vector that it reloads from the stack by one lane's address. On, the engine names
     /// the whole slot.

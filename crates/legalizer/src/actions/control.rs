@@ -57,7 +57,7 @@ fn stand_after_phis(rw: &mut Rewriter<'_>, phi: Inst) {
     let start = known.filter(|inst| rw.block_of(*inst) == Some(block) && is_phi(inst)).unwrap_or(phi);
     let last =
         std::iter::successors(Some(start), |&inst| rw.next_inst(inst).filter(is_phi)).last().unwrap_or(phi);
-    // The one at hand may be about to go.
+    // The PHI at hand may be about to be erased.
     rw.scratch::<LastPhi>().0 = if last == phi { rw.prev_inst(phi) } else { Some(last) };
     rw.set_position(rw.after(last));
 }

@@ -28,7 +28,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 }
 
 /// The instruction at hand on other operands, as an edit in place would leave it: with its flags and
-/// memory operands, and neither folded nor shared.
+/// memory operands, and with no constant folding or CSE.
 fn reissue(rw: &mut Rewriter<'_>, results: &[Dst], sources: &[Operand]) -> Outcome<Regs> {
     let old = rw.subject.ok_or(Unable::NO_RECIPE)?;
     let is_alike = results.len() == rw.num_defs(old) && sources.len() == rw.sources(old).len();

@@ -22,7 +22,7 @@ use gisel_rules::Action;
 use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, choices, parameters, quirks};
 pub use memory::Access;
 
-/// One action on one instruction. The rewriter stands before the instruction.
+/// One action on one instruction. The insertion point is before the instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct TypeChange {
     pub inst: Inst,

@@ -13,7 +13,7 @@ use gisel_rules::Table;
 use crate::rewriter::{Rewriter, State, passed_on_by};
 use crate::trace::Combine;
 
-/// When a register gains users, llc also wakes those it already had, although nothing changed for
+/// When a register gains users, llc also requeues those it already had, although nothing changed for
 /// them. That takes quadratic time, so we do it only until a function has had this many visits,
 /// and [`VISITS_PER_INST`] more for each instruction. Only huge blocks get there, and the manual
 /// lists it among the known differences.
@@ -31,8 +31,8 @@ impl Enabled {
     }
 }
 
-/// Tries the combines on the artifact `inst`, and wakes the artifacts that may now combine in turn.
-/// `updated` is an empty list, for its memory.
+/// Tries the combines on the artifact `inst`, and requeues the artifacts that may now combine in turn.
+/// `updated` is an empty list, which is passed in to reuse its allocation.
 pub(crate) fn combine(
     rw: &mut Rewriter<'_>,
     inst: Inst,
@@ -62,7 +62,7 @@ pub(crate) fn combine(
     };
     if !attempt.updated.is_empty() {
         let (function, state) = attempt.rw.function_and_state();
-        wake_users(function, state, attempt.updated);
+        requeue_users(function, state, attempt.updated);
     }
     if applied.is_some() && !attempt.keep {
         rw.erase_with_dead_sources(inst);
@@ -71,13 +71,13 @@ pub(crate) fn combine(
 }
 
 /// Whether an artifact of this opcode may combine anew when one of its sources changes.
-fn wakes(opcode: Opcode) -> bool {
+fn may_combine_again(opcode: Opcode) -> bool {
     matches!(opcode, G_ANYEXT | G_ZEXT | G_SEXT | G_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_BUILD_VECTOR)
 }
 
 #[inline(never)]
-fn wake_users(function: &Function, state: &mut State, updated: &mut Vec<Reg>) {
-    // Waking the same users, or the same user, twice in a row changes nothing.
+fn requeue_users(function: &Function, state: &mut State, updated: &mut Vec<Reg>) {
+    // Requeuing the same users, or the same user, twice in a row changes nothing.
     let (mut last_reg, mut last_user) = (PackedOption::<Reg>::default(), PackedOption::<Inst>::default());
     while let Some(reg) = updated.pop() {
         if std::mem::replace(&mut last_reg, reg.into()) == reg.into() {
@@ -88,7 +88,7 @@ fn wake_users(function: &Function, state: &mut State, updated: &mut Vec<Reg>) {
             if last_user == user.into() {
                 continue;
             }
-            if wakes(function.opcode(user)) {
+            if may_combine_again(function.opcode(user)) {
                 state.requeue(user);
                 last_user = user.into();
             } else {

@@ -65,20 +65,12 @@ impl Failure {
         cycle: Vec<(Query, Option<RuleId>)>,
     ) -> Failure {
         let query = query_of(rw, inst);
-        let answer = super::answer(rw, inst, &query);
+        let answer = rw.answer_for(inst, &query);
         let (text, origin) =
             (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(rw.state.notes.maker(inst)));
-        Failure(Box::new(Details {
-            kind,
-            inst,
-            text,
-            origin,
-            query,
-            answer,
-            reason,
-            template_error: None,
-            cycle,
-        }))
+        let details =
+            Details { kind, inst, text, origin, query, answer, reason, template_error: None, cycle };
+        Failure(Box::new(details))
     }
 
     /// The kind of failure.

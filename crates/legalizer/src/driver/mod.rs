@@ -73,7 +73,7 @@ impl<'a> Legalizer<'a> {
 struct Run<'a> {
     rw: Rewriter<'a>,
     combines: Enabled,
-    /// Memory for the combines.
+    /// A buffer that the combines reuse.
     updated: Vec<Reg>,
     beyond_llc: &'a mut Vec<BeyondLlc>,
 }
@@ -101,7 +101,7 @@ impl Run<'_> {
                 continue;
             }
             let query = query_of(&self.rw, inst);
-            let answer = answer(&mut self.rw, inst, &query);
+            let answer = self.rw.answer_for(inst, &query);
             self.rw.report(Event::Start(inst, Task::Legalize(query, answer)));
             if answer.action == Action::Legal {
                 self.rw.report(Event::Finish(inst, TaskResult::Unchanged));
@@ -195,20 +195,12 @@ impl Run<'_> {
 }
 
 #[inline]
-fn answer(rw: &mut Rewriter<'_>, inst: Inst, query: &Query) -> Answer {
-    match rw.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
-        Some(name) => rw.intrinsic_answer(name),
-        None => rw.answer(query),
-    }
-}
-
-#[inline]
 fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -> Outcome {
     let Answer { action, type_index: index, new_type: to, .. } = answer;
-    let promises = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
+    let poison = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
     let flags = rw.flags(inst);
-    if flags.intersects(promises) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
-        rw.edit(inst, |function| function.set_flags(inst, flags - promises));
+    if flags.intersects(poison) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
+        rw.edit(inst, |function| function.set_flags(inst, flags - poison));
     }
     let finite = Flags::NNAN | Flags::NINF;
     if action == Action::MoreElements

@@ -1,4 +1,4 @@
-//! Building instructions, with sharing and constant folding.
+//! Building instructions, with CSE and constant folding.
 
 use std::cmp::Ordering;
 
@@ -67,7 +67,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Lets `twin` serve for a request of `results` at the position.
+    /// Uses the `equal` instruction in place of a new one. If it lies below the position, it moves up.
     #[inline(never)]
     fn reuse(&mut self, equal: Inst, results: &[Dst]) -> Inst {
         match self.position {
@@ -86,7 +86,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Builds exactly this instruction, with no sharing or folding. Later requests may share it.
+    /// Builds exactly this instruction, with no CSE or folding. CSE may reuse it for later requests.
     pub fn emit_fresh(&mut self, opcode: Opcode, results: &[Dst], sources: &[Operand], flags: Flags) -> Inst {
         let inst = self.emit_marked((opcode, results, sources, flags), self.state.notes.marks_of(opcode));
         self.state.requeue(inst);
@@ -111,7 +111,7 @@ impl Rewriter<'_> {
         if self.location.is_some() && !matches!(opcode, G_CONSTANT | G_FCONSTANT) {
             self.function.set_trailer(inst, self.location);
         }
-        self.welcome(inst, marks);
+        self.track(inst, marks);
         inst
     }
 
@@ -260,7 +260,7 @@ impl Rewriter<'_> {
         self.op(opcode, result, parts)
     }
 
-    /// `G_UNMERGE_VALUES` into as many `part`s as fit. An equal unmerge may serve.
+    /// `G_UNMERGE_VALUES` into as many `part`s as fit. CSE may reuse an equal unmerge.
     pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
         let count = self.ty(source).bits() / part.bits().max(1);
         let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
@@ -274,7 +274,7 @@ impl Rewriter<'_> {
         map_short(self.results(inst), |result| result.as_reg().expect("a result is a register"))
     }
 
-    /// `G_UNMERGE_VALUES` into given registers. It is never shared.
+    /// `G_UNMERGE_VALUES` into given registers. CSE does not apply to it.
     pub fn unmerge_into(&mut self, parts: &[Reg], source: Reg) {
         self.emit(G_UNMERGE_VALUES, &map_short(parts, Dst::Reg), &[source.into()], Flags::empty());
     }

@@ -1,35 +1,23 @@
-//! Finds an equal instruction in the same block, to share it.
+//! Common subexpression elimination: finds an equal instruction in the same block.
 //!
 //! An equal instruction reads the same first register, so it is among that register's users. Most
 //! registers have very few. Only the users of a busy register, and constants, need a hash table.
 
 use std::hash::{Hash, Hasher};
 
-use gisel_mir::op::*;
 use gisel_mir::{Block, Dst, Flags, Function, Inst, Opcode, Operand, Symbol, Type};
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
 use super::notes::Note;
 use super::{Marks, Notes};
-use crate::options::LegalizerOptions;
 
 /// How many users a lookup tries. New uses join a list at its end, and an instruction whose operand
 /// changes is listed anew. So one that is listed among the first few stays among them.
 const FEW_USERS: usize = 4;
 
-/// Whether equal instructions of this opcode are shared.
-pub(super) fn applies_to(opcode: Opcode, options: &LegalizerOptions) -> bool {
-    match opcode {
-        G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
-        G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
-        | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG | G_EXTRACT
-        | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_FADD | G_FSUB | G_FMUL | G_FDIV
-        | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => options.cse && options.optimize,
-        _ => false,
-    }
-}
-
+/// The instructions that CSE may reuse, which are called *listed*.
+///
 /// Of several equal instructions only the first to arrive is listed. The others do not take its
 /// place when it goes, unless they are edited.
 #[derive(Default)]
@@ -188,7 +176,7 @@ impl CseMap {
         }
     }
 
-    /// Lists `inst`, unless it is of a kind that is not shared or an equal one is listed.
+    /// Lists `inst`, unless CSE does not apply to its opcode or an equal one is listed.
     #[inline]
     pub fn offer(&mut self, function: &Function, notes: &mut Notes, inst: Inst) {
         if !notes.marks(inst).contains(Marks::CSE) {
@@ -198,7 +186,7 @@ impl CseMap {
         let is_only_use =
             |source: &Operand| matches!(*source, Operand::Reg(reg) if function.num_uses(reg) == 1);
         let uses = uses_of_first(function, sources);
-        // A twin would be a second use of every source.
+        // An equal instruction would be a second use of every source.
         let is_unique = uses == Some(1) || sources.last().is_some_and(is_only_use);
         let found = if is_unique && uses.is_some_and(|uses| uses <= FEW_USERS) {
             Lookup::Miss(None)
@@ -210,7 +198,7 @@ impl CseMap {
         }
     }
 
-    /// Lists `inst`, for which a lookup has just found room.
+    /// Lists `inst`, for which a lookup has just missed.
     #[inline]
     pub fn list(&mut self, notes: &mut Notes, inst: Inst, hash: Option<u32>) {
         let Some(note) = notes.get_mut(inst) else { return };

@@ -32,9 +32,9 @@ impl Rewriter<'_> {
 
     /// The flags of `inst` that go on to the steps of a built-in expansion.
     pub(crate) fn inheritable_flags(&mut self, inst: Inst) -> Flags {
-        let (flags, freeing) = (self.flags(inst), Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN);
-        let drops = flags.intersects(freeing) && self.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
-        if drops { flags - freeing } else { flags }
+        let (flags, fast) = (self.flags(inst), Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN);
+        let drops = flags.intersects(fast) && self.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
+        if drops { flags - fast } else { flags }
     }
 
     fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol, by_user: bool) -> Outcome {

@@ -35,7 +35,7 @@ impl Hooks {
         }
     }
 
-    /// Registers what `with NAME` runs. The rewriter stands before the instruction. The recipe
+    /// Registers what `with NAME` runs. The insertion point is before the instruction. The recipe
     /// [erases](Rewriter::erase) or [edits](Rewriter::edit) it, or accepts it by doing neither.
     pub fn recipe(
         &mut self,

@@ -1,5 +1,5 @@
-//! The one way to change a function during legalization. It keeps the worklists, the table of
-//! shared instructions and the observer in step with every edit.
+//! The one way to change a function during legalization. It keeps the worklists, the CSE map
+//! and the observer in step with every edit.
 
 mod answers;
 mod build;
@@ -43,8 +43,8 @@ pub type Regs = SmallVec<[Reg; 16]>;
 /// Builds, edits and erases instructions. It dereferences to the [`Function`], for reading.
 ///
 /// New instructions go to the [position](Self::position). Where a method takes a
-/// [`Dst`](gisel_mir::Dst), a type lets an equal instruction serve in place of a new one, while a
-/// given register then gets a `COPY` of it.
+/// [`Dst`](gisel_mir::Dst), a type lets CSE return the result of an equal instruction, while a
+/// given register then gets a `COPY` of that result.
 pub struct Rewriter<'a> {
     function: &'a mut Function,
     table: &'a Table,
@@ -55,7 +55,7 @@ pub struct Rewriter<'a> {
     position: Position,
     /// The debug location that new instructions inherit.
     location: Option<Symbol>,
-    /// The instruction that is being expanded. It cannot serve as a part of its own replacement.
+    /// The instruction that is being expanded. CSE must not make it a part of its own replacement.
     expanding: Option<Inst>,
     /// The instruction at hand: the one that a rule or the combines are working on.
     pub(crate) subject: Option<Inst>,
@@ -135,9 +135,13 @@ impl<'a> Rewriter<'a> {
         self.state.answers.for_query(self.table, query)
     }
 
-    /// What the table says about the intrinsic `name`.
-    pub(crate) fn intrinsic_answer(&mut self, name: Symbol) -> Answer {
-        self.state.answers.for_intrinsic(self.table, name)
+    /// What the table says about `inst`, which asks `query`. An intrinsic goes by its name.
+    #[inline]
+    pub(crate) fn answer_for(&mut self, inst: Inst, query: &Query) -> Answer {
+        match self.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
+            Some(name) => self.state.answers.for_intrinsic(self.table, name),
+            None => self.answer(query),
+        }
     }
 
     /// The action for `opcode` on `types`.
@@ -190,13 +194,13 @@ impl<'a> Rewriter<'a> {
     pub fn insert(&mut self, inst: Inst) {
         self.function.insert(inst, self.position);
         self.function.set_trailer(inst, self.trailer(inst).or(self.location));
-        self.welcome(inst, self.state.notes.marks_of(self.opcode(inst)));
+        self.track(inst, self.state.notes.marks_of(self.opcode(inst)));
         self.state.requeue(inst);
     }
 
     /// Does the bookkeeping for `inst`, which has just been inserted and has the `marks` of its opcode.
     #[inline(always)]
-    fn welcome(&mut self, inst: Inst, mut marks: Marks) {
+    fn track(&mut self, inst: Inst, mut marks: Marks) {
         let state = &mut *self.state;
         state.worklists.push(inst, &mut marks);
         state.notes.add(self.function, inst, marks, state.lineage.current());
@@ -216,7 +220,7 @@ impl<'a> Rewriter<'a> {
         result
     }
 
-    /// Moves `inst` to the end of another block. There it is not shared until it is edited.
+    /// Moves `inst` to the end of another block. There CSE does not find it until it is edited.
     pub fn move_to_end(&mut self, inst: Inst, block: Block) {
         let is_waiting = self.state.notes.marks(inst).contains(Marks::WAITING);
         if !is_waiting {

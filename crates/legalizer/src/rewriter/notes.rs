@@ -13,16 +13,16 @@ bitflags::bitflags! {
     pub(crate) struct Marks: u16 {
         const ORDINARY = 1;
         const ARTIFACT = 1 << 1;
-        /// Equal ones are shared.
+        /// CSE applies to it.
         const CSE = 1 << 2;
         /// A request with constant sources gives a constant.
         const FOLDS = 1 << 3;
 
         const QUEUED_AS_ORDINARY = 1 << 8;
         const QUEUED_AS_ARTIFACT = 1 << 9;
-        /// Is to be listed for sharing at the next lookup, unless an equal one is.
+        /// Is to be listed for CSE at the next lookup, unless an equal one is.
         const WAITING = 1 << 10;
-        /// Serves for a request of an equal one.
+        /// CSE may reuse it.
         const LISTED = 1 << 11;
         /// Is listed in the hash table, under [`Note::hash`].
         const HASHED = 1 << 12;
@@ -39,7 +39,7 @@ impl Marks {
         let mut marks = Marks::empty();
         marks.set(Marks::ARTIFACT, is_artifact);
         marks.set(Marks::ORDINARY, !is_artifact && opcode.is(Properties::GENERIC));
-        marks.set(Marks::CSE, super::cse::applies_to(opcode, options));
+        marks.set(Marks::CSE, takes_part_in_cse(opcode, options));
         marks.set(Marks::FOLDS, options.cse && super::fold::folds(opcode));
         marks
     }
@@ -142,5 +142,16 @@ impl Notes {
             maker: maker(inst),
         }));
         self.notes = notes;
+    }
+}
+
+fn takes_part_in_cse(opcode: Opcode, options: &LegalizerOptions) -> bool {
+    match opcode {
+        G_CONSTANT | G_FCONSTANT | G_IMPLICIT_DEF => options.cse,
+        G_ADD | G_SUB | G_MUL | G_UDIV | G_SDIV | G_UREM | G_SREM | G_AND | G_OR | G_XOR | G_SHL | G_LSHR
+        | G_ASHR | G_PTR_ADD | G_SELECT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_SEXT_INREG | G_EXTRACT
+        | G_UNMERGE_VALUES | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC | G_FADD | G_FSUB | G_FMUL | G_FDIV
+        | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE => options.cse && options.optimize,
+        _ => false,
     }
 }

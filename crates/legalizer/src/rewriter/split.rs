@@ -26,7 +26,7 @@ impl Split {
 
 impl Rewriter<'_> {
     /// Unmerges `source` into new registers of type `part`. Unlike [`unmerge`](Self::unmerge),
-    /// this always builds an instruction, and does not offer it for sharing.
+    /// this always builds an instruction, and hides it from CSE.
     pub fn split_evenly(&mut self, source: Reg, part: Type) -> Regs {
         let count = self.ty(source).bits() / part.bits().max(1);
         let unmerge = self.build(

@@ -11,7 +11,7 @@ use super::{Marks, Notes};
 use crate::lineage::Lineage;
 use crate::options::LegalizerOptions;
 
-/// From one function to the next it keeps the table's answers, and the memory of the rest.
+/// From one function to the next it keeps the table's answers, and the allocations of the rest.
 pub(crate) struct State {
     pub notes: Notes,
     pub worklists: Worklists,
@@ -19,12 +19,12 @@ pub(crate) struct State {
     pub(super) answers: Answers,
     /// Counts insertions, edits and removals.
     pub changes: u64,
-    /// Counts the users that combines have looked at in order to wake them.
+    /// Counts the users that combines have looked at in order to requeue them.
     pub visits: usize,
     /// What llc lacks for the current step.
     pub llc_lacks: Option<&'static str>,
     pub(super) cse: CseMap,
-    /// Memory for the instructions that may die with an erased one.
+    /// A buffer for the instructions that may die with an erased one.
     pub(super) candidates: Vec<Inst>,
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
 }
@@ -99,7 +99,7 @@ impl State {
         function.replace_uses(old, new, |user| self.requeue(user));
     }
 
-    /// Takes `inst` out of sharing, and off the worklists in `queues`.
+    /// Takes `inst` out of the CSE map, and off the worklists in `queues`.
     #[inline]
     pub(super) fn forget(&mut self, inst: Inst, queues: Marks) {
         if let Some(note) = self.notes.get_mut(inst) {

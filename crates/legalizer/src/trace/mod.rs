@@ -36,7 +36,7 @@ pub enum Event {
     LlcCannot(&'static str),
     /// An instruction was inserted.
     Created(Inst),
-    /// An existing instruction served in place of a new one.
+    /// CSE reused this instruction in place of a new one.
     CseHit(Inst),
     /// An instruction was edited in place, or one of its registers was replaced.
     Changed(Inst),

@@ -1,6 +1,5 @@
 //! The engine by itself, on tiny tables.
 
-mod layers;
 mod quirks;
 
 use gisel_legalizer::{Failure, FailureKind, Hooks, Legalizer, LegalizerOptions};

@@ -1,11 +1,11 @@
 //! What templates can ask about a float. The answers are llc's, which knows less than it could.
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Float, FloatFormat, Function, Inst, Operand, Reg};
+use gisel_mir::{Flags, Float, Function, Inst, Operand, Reg};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::nans::Nans;
+use super::nans::{Nans, is_signalling};
 use crate::{Rewriter, changes};
 
 /// How many values of a tree of minimums and maximums are examined, so that a long chain of them
@@ -91,14 +91,4 @@ fn gives_quiet_values(function: &Function, def: Inst) -> bool {
         G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FCANONICALIZE | G_FPEXT | G_FPTRUNC => true,
         _ => false,
     }
-}
-
-pub(super) fn is_signalling(value: Float) -> bool {
-    let quiet_bit = match value.format() {
-        FloatFormat::Half => 9,
-        FloatFormat::BFloat => 6,
-        FloatFormat::Single => 22,
-        _ => 51,
-    };
-    value.to_f64().is_nan() && value.to_bits() >> quiet_bit & 1 == 0
 }

@@ -1,9 +1,7 @@
 //! Which NaNs a float can be, traced through the instructions that make it, as llc does from release 23.
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Function, Reg};
-
-use super::facts::is_signalling;
+use gisel_mir::{Flags, Float, FloatFormat, Function, Reg};
 
 /// How many instructions up the search looks.
 const MAX_DEPTH: u32 = 6;
@@ -98,4 +96,14 @@ impl Search<'_> {
             _ => Nans::Any,
         }
     }
+}
+
+pub(super) fn is_signalling(value: Float) -> bool {
+    let quiet_bit = match value.format() {
+        FloatFormat::Half => 9,
+        FloatFormat::BFloat => 6,
+        FloatFormat::Single => 22,
+        _ => 51,
+    };
+    value.to_f64().is_nan() && value.to_bits() >> quiet_bit & 1 == 0
 }

@@ -5,7 +5,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Opcode};
 
 use super::{class, constant};
-use crate::actions::TypeChange;
+use crate::actions::{TypeChange, require_same_lanes};
 use crate::{Outcome, Rewriter, Unable, changes, quirks};
 
 /// The casts around an instruction whose type index has been widened.
@@ -15,8 +15,6 @@ struct Casts {
     /// What brings the results of that index back.
     result: Opcode,
 }
-
-const OTHER_LANES: &str = "the new type has another number of lanes";
 
 const FLOAT: Casts = Casts { source: G_FPEXT, result: G_FPTRUNC };
 const SIGNED: Casts = Casts { source: G_SEXT, result: G_TRUNC };
@@ -82,11 +80,9 @@ fn casts_for(opcode: Opcode, index: usize) -> Option<Casts> {
 }
 
 /// The wide conversion saturates too far out, so its result is clamped again.
-fn widen_saturated_result(
-    rw: &mut Rewriter<'_>,
-    TypeChange { inst, opcode, from, to, .. }: TypeChange,
-) -> Outcome {
-    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
+fn widen_saturated_result(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, from, to, .. } = change;
+    require_same_lanes(change)?;
     let (narrow, wide) = (from.element_bits(), to.element_bits());
     rw.edit(inst, |rw| {
         let (result, unclamped) = rw.retype_result(inst, 0, to);
@@ -118,8 +114,8 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcom
 }
 
 /// Computes a result that is sure to fit in the narrow type, and extends it.
-fn narrow_result(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) -> Outcome {
-    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
+fn narrow_result(rw: &mut Rewriter<'_>, change @ TypeChange { inst, opcode, to, .. }: TypeChange) -> Outcome {
+    require_same_lanes(change)?;
     let source_bits = |rw: &Rewriter<'_>| rw.operand_type(inst, 1).element_bits();
     let extension = match opcode {
         G_FCMP => G_ZEXT,
@@ -143,8 +139,9 @@ fn narrow_result(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. 
 }
 
 /// An exponent beyond the narrow type's range overflows or underflows just as its nearest end does.
-fn saturate_exponent(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome {
-    Unable::require(from.lanes() == to.lanes(), OTHER_LANES)?;
+fn saturate_exponent(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, from, to, .. } = change;
+    require_same_lanes(change)?;
     let (wide, narrow) = (from.element_bits(), to.element_bits());
     let least = rw.constant_of(from, &ApInt::high_ones(wide, wide - narrow + 1));
     let raised = rw.op(G_SMAX, from, &[rw.reg(inst, 2), least]);

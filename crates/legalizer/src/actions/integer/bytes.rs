@@ -13,7 +13,7 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, 
         rw.cast_source(inst, 1, to, G_ANYEXT);
         let (result, reversed) = rw.retype_result(inst, 0, to);
         let lowered = if opcode == G_BSWAP && !rw.is_switched_on(quirks::SHARES_SWAP_AMOUNT) {
-            // With its register reserved, an equal constant is copied, not shared.
+            // The register is made first, so CSE gives a COPY of an equal constant, not that constant itself.
             let amount = rw.new_reg(to);
             rw.constant(amount, spare);
             rw.op(G_LSHR, to, &[reversed, amount])

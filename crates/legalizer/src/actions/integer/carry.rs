@@ -29,7 +29,7 @@ fn is_signed(opcode: Opcode) -> bool {
     matches!(opcode, G_SADDO | G_SSUBO | G_SADDE | G_SSUBE | G_SADDSAT | G_SSUBSAT | G_SSHLSAT)
 }
 
-/// The wide operation cannot overflow. The narrow one did if the result does not fit back.
+/// The wide operation cannot overflow. The narrow one did if the result does not fit the narrow type.
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     let carry_in = rw.source_regs(inst).nth(2);
     if index == 1 {

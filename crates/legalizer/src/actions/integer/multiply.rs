@@ -49,7 +49,7 @@ fn long_product(rw: &mut Rewriter<'_>, a: &[Reg], b: &[Reg], count: usize) -> Re
     digits
 }
 
-/// `G_UMULO` and `G_SMULO` overflow if the wide product does not fit back, or itself overflows.
+/// `G_UMULO` and `G_SMULO` overflow if the wide product does not fit the narrow type, or itself overflows.
 pub(super) fn widen_checked(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
     let (signed, bits) = (opcode == G_SMULO, from.element_bits());
     let (result, overflow) = (rw.reg(inst, 0), rw.reg(inst, 1));

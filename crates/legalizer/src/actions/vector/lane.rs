@@ -4,32 +4,11 @@ use gisel_mir::op::*;
 use gisel_mir::{Function, Inst, Reg, Type};
 use gisel_rules::Action;
 
-use super::repack;
 use super::stack::StackVector;
+use super::{LaneAccess, repack};
 use crate::actions::TypeChange;
 use crate::rewriter::shapes::common_piece;
 use crate::{Outcome, Rewriter, Unable, quirks};
-
-/// The operands of either opcode.
-#[derive(Clone, Copy)]
-pub(super) struct LaneAccess {
-    pub result: Reg,
-    pub vector: Reg,
-    /// What an insertion writes.
-    pub inserted: Option<Reg>,
-    pub index: Reg,
-}
-
-impl LaneAccess {
-    fn of(rw: &Rewriter<'_>, inst: Inst) -> Outcome<LaneAccess> {
-        let (inserted, index) = match rw.opcode(inst) {
-            G_EXTRACT_VECTOR_ELT => (None, rw.reg(inst, 2)),
-            G_INSERT_VECTOR_ELT => (Some(rw.reg(inst, 2)), rw.reg(inst, 3)),
-            _ => return Err(Unable::NO_RECIPE),
-        };
-        Ok(LaneAccess { result: rw.reg(inst, 0), vector: rw.reg(inst, 1), inserted, index })
-    }
-}
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,

@@ -8,8 +8,8 @@ mod shuffle;
 mod stack;
 mod subvector;
 
-use gisel_mir::Type;
 use gisel_mir::op::*;
+use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::{Action, Query};
 
 use super::TypeChange;
@@ -40,5 +40,26 @@ impl Rewriter<'_> {
         let bits = self.parameter(parameters::VECTOR_INDEX_SIZE, &Query::new(G_EXTRACT_VECTOR_ELT, &[]))?;
         Unable::require((1..=64).contains(&bits), "`VectorIndexSize` is not between 1 and 64")
             .map(|()| Type::scalar(bits))
+    }
+}
+
+/// The operands of a `G_EXTRACT_VECTOR_ELT` or a `G_INSERT_VECTOR_ELT`.
+#[derive(Clone, Copy)]
+struct LaneAccess {
+    result: Reg,
+    vector: Reg,
+    /// What an insertion writes.
+    inserted: Option<Reg>,
+    index: Reg,
+}
+
+impl LaneAccess {
+    fn of(rw: &Rewriter<'_>, inst: Inst) -> Outcome<LaneAccess> {
+        let (inserted, index) = match rw.opcode(inst) {
+            G_EXTRACT_VECTOR_ELT => (None, rw.reg(inst, 2)),
+            G_INSERT_VECTOR_ELT => (Some(rw.reg(inst, 2)), rw.reg(inst, 3)),
+            _ => return Err(Unable::NO_RECIPE),
+        };
+        Ok(LaneAccess { result: rw.reg(inst, 0), vector: rw.reg(inst, 1), inserted, index })
     }
 }

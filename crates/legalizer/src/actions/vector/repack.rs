@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{ApInt, Reg, Type};
 
-use super::lane::LaneAccess;
+use super::LaneAccess;
 use crate::{Outcome, Regs, Rewriter, Unable};
 
 /// Defines the result of `access` by way of its vector as the type `to`.

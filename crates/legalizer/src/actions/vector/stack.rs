@@ -25,7 +25,7 @@ impl StackVector {
         Ok(StackVector { base, whole, lane })
     }
 
-    /// The address of a lane. A wild index still gives an address inside the vector.
+    /// The address of a lane. An index that is out of range still gives an address inside the vector.
     pub fn lane_address(&self, rw: &mut Rewriter<'_>, mut index: Reg) -> Reg {
         let ty = self.whole.ty;
         if Function::constant(rw, index).is_none_or(|known| known.at_most(ty.lanes()) == ty.lanes()) {
