@@ -74,12 +74,12 @@ impl FloatMode {
     }
 
     /// The format of a float of `width` bits.
-    pub fn format(&self, width: u32) -> Option<FloatFormat> {
+    pub(crate) fn format(&self, width: u32) -> Option<FloatFormat> {
         if self.bfloat && width == 16 { Some(FloatFormat::BFloat) } else { FloatFormat::of_size(width) }
     }
 
     /// The treatment of the denormals of `format`.
-    pub fn flushing(&self, format: FloatFormat) -> Flushing {
+    pub(crate) fn flushing(&self, format: FloatFormat) -> Flushing {
         if format == FloatFormat::Single { self.single } else { self.others }
     }
 }

@@ -19,7 +19,7 @@
 //! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
 //! | `value` | Bit vectors, with their undef and poison bits |
 //! | `formula`, `term` | SMT terms, which know nothing of MIR's instructions |
-//! | `float`, `settings` | Plain data |
+//! | `settings`, `float` | Plain data |
 
 mod columns;
 mod element;

@@ -44,8 +44,6 @@ impl Program<'_> {
             flow: Flow::Next,
             undefs_taken: 0,
             opaque_effects: 0,
-            approximation: inputs.approximation(),
-            exploited_flags: inputs.exploited_flags() & crate::FAST_MATH,
             outcome: Outcome { mode: self.mode, undefined: false.into(), ..Outcome::default() },
         };
         let mut run = Run { program: self, machine, tap, units: vec![None; self.units.len() * lanes] };

@@ -61,19 +61,11 @@ pub trait Semantics: Send + Sync {
 
 /// A register that the calling convention fills.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct HiddenInput {
     /// Its name, without the `$`.
     pub register: String,
     /// The alignment of the address that it holds, or `None` if it holds none.
     pub alignment: Option<u64>,
-}
-
-impl HiddenInput {
-    /// Describes the register `register`.
-    pub fn new(register: impl Into<String>, alignment: Option<u64>) -> HiddenInput {
-        HiddenInput { register: register.into(), alignment }
-    }
 }
 
 /// Generic MIR, with nothing added.

@@ -1,5 +1,9 @@
 //! How to run a program.
 
+use gisel_mir::Flags;
+
+use crate::Approximation;
+
 /// The most lanes that a wave can have.
 pub const WAVE_LANES: usize = 64;
 
@@ -13,11 +17,23 @@ pub struct Settings {
     pub mask: Option<u64>,
     /// How many instructions a run may execute, beyond as many as the function has.
     pub step_limit: u64,
+    /// Which way the hardware's approximate instructions err.
+    pub approximation: Approximation,
+    /// The fast-math flags that a run which resolves nondeterminism exploits, as a later pass might: a
+    /// violated `nnan` gives poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
+    pub exploited_flags: Flags,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { nondeterminism: Nondeterminism::Tracked, mask: None, step_limit: 1_000_000 }
+        let (nondeterminism, approximation) = (Nondeterminism::Tracked, Approximation::Nearest);
+        Settings {
+            nondeterminism,
+            mask: None,
+            step_limit: 1_000_000,
+            approximation,
+            exploited_flags: Flags::empty(),
+        }
     }
 }
 

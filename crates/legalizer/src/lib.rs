@@ -41,5 +41,5 @@ pub use driver::{Failure, Legalizer};
 pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::LegalizerOptions;
 pub use outcome::{FailureKind, Outcome, Unable};
-pub use rewriter::{Hooks, Regs, Rewriter, Split};
+pub use rewriter::{Hooks, Regs, Rewriter};
 pub use trace::{BeyondLlc, Combine, Event, Observer, Task, TaskResult};

@@ -13,12 +13,11 @@ pub type Outcome<T = ()> = Result<T, Unable>;
 pub struct Unable {
     pub(crate) kind: FailureKind,
     reason: Cow<'static, str>,
-    pub(crate) template_error: Option<Diagnostic>,
 }
 
 impl Unable {
     /// The action exists for the opcode, but not for these types.
-    pub const TYPES: Unable =
+    pub(crate) const TYPES: Unable =
         Unable::of(FailureKind::Declined, Cow::Borrowed("the action cannot be carried out on these types"));
     /// The action does not exist for the opcode.
     pub const NO_RECIPE: Unable =
@@ -30,13 +29,12 @@ impl Unable {
     }
 
     pub(crate) const fn of(kind: FailureKind, reason: Cow<'static, str>) -> Unable {
-        Unable { kind, reason, template_error: None }
+        Unable { kind, reason }
     }
 
     pub(crate) fn in_template(error: Diagnostic) -> Unable {
         let place = error.location().map(|location| format!(" at {location}")).unwrap_or_default();
-        let reason = format!("{}{place}", error.message()).into();
-        Unable { kind: FailureKind::BadTemplate, reason, template_error: Some(error) }
+        Unable::of(FailureKind::BadTemplate, format!("{}{place}", error.message()).into())
     }
 
     /// Fails with [`Unable::TYPES`] unless `condition` holds.
@@ -47,7 +45,7 @@ impl Unable {
 
     /// Fails for the reason `cause` unless `condition` holds.
     #[inline]
-    pub fn require(condition: bool, cause: &'static str) -> Outcome {
+    pub(crate) fn require(condition: bool, cause: &'static str) -> Outcome {
         if condition { Ok(()) } else { Err(Unable::because(cause)) }
     }
 

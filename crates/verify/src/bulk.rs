@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
-use gisel_interp::{Allowed, Approximation, Bits, Columns, Environment, Formula, Memory, Tape, Unit};
+use gisel_interp::{Allowed, Bits, Columns, Environment, Formula, Memory, Tape, Unit};
 use gisel_mir::ApInt;
 use rayon::prelude::*;
 
@@ -163,8 +163,8 @@ impl Checker<'_> {
     /// Runs one case under each approximation.
     fn judge_alone(&self, mut case: Case, tally: &mut Tally) -> Result<(), Setback> {
         for &approximation in self.approximations() {
-            case.inputs.approximation = approximation;
-            let trial = self.trial(&case.inputs, case.mask);
+            case.approximation = approximation;
+            let trial = self.trial(&case);
             tally.work += trial.work * INSTRUCTION_COST;
             match trial.finding {
                 Finding::Differs(mismatch) => return Err(Setback::Fault(Box::new((case, mismatch)))),
@@ -183,13 +183,12 @@ impl<'c> Comparison<'c> {
     fn new(checker: &'c Checker<'c>, sampler: &Sampler) -> Option<Comparison<'c>> {
         sampler.read.as_ref()?;
         let formula = Formula::for_columns();
-        let mut variables =
-            Variables { formula: &formula, units: &sampler.units, approximation: Approximation::Nearest };
+        let variables = Variables { formula: &formula, units: &sampler.units };
         let (mut wrong, mut defined, mut floats) = (Bits::from(false), Bits::from(false), Vec::new());
         for &approximation in checker.distinct_approximations() {
-            variables.approximation = approximation;
-            let original = checker.run_original(&variables, None);
-            let candidate = checker.run_candidate(&variables, None, &original);
+            let settings = Case { approximation, ..Case::default() }.settings();
+            let original = checker.original.run(&variables, settings);
+            let candidate = checker.run_candidate(&variables, settings, original.work);
             let pair =
                 Pair { original: &original, candidate: &candidate, environment: &variables, is_wave: false };
             let is_local = pair.stores().all(|(_, address, _)| Memory::is_stack(address).to_u64() == Some(1));
@@ -300,7 +299,6 @@ fn nonzero_rows(column: &[u64]) -> impl Iterator<Item = usize> {
 struct Variables<'v> {
     formula: &'v Formula,
     units: &'v [Unit],
-    approximation: Approximation,
 }
 
 impl Environment for Variables<'_> {
@@ -323,9 +321,5 @@ impl Environment for Variables<'_> {
 
     fn opaque(&self, _: &str, _: &[&Bits], width: u32) -> Bits {
         self.formula.uninterpreted("opaque", &[], width)
-    }
-
-    fn approximation(&self) -> Approximation {
-        self.approximation
     }
 }

@@ -4,7 +4,7 @@ use gisel_interp::{
     Approximation, Environment, Inputs, Nondeterminism, Outcome, Program, Semantics, Settings, Stop, Unit,
     Unsupported,
 };
-use gisel_mir::{Function, Properties, Symbol};
+use gisel_mir::{Flags, Function, Properties, Symbol};
 use rustc_hash::FxHashSet;
 
 use crate::compare::{Pair, Visitor};
@@ -53,6 +53,20 @@ pub struct Case {
     pub inputs: Inputs,
     /// The active lanes, if a wave runs.
     pub mask: Option<u64>,
+    /// Which way the hardware's approximate instructions err.
+    pub approximation: Approximation,
+    /// The fast-math flags that the candidate's run [exploits](Settings::exploited_flags).
+    pub exploited_flags: Flags,
+}
+
+impl Case {
+    /// How the original runs on this input.
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.mask, settings.step_limit) = (self.mask, STEP_LIMIT);
+        (settings.approximation, settings.exploited_flags) = (self.approximation, self.exploited_flags);
+        settings
+    }
 }
 
 /// Compares a candidate with the original that it is to refine.
@@ -124,35 +138,39 @@ impl<'f> Checker<'f> {
 
     /// What is wrong with the candidate on one input, if anything is.
     pub fn replay(&self, case: &Case) -> Option<Mismatch> {
-        let Finding::Differs(mismatch) = self.trial(&case.inputs, case.mask).finding else { return None };
+        let Finding::Differs(mismatch) = self.trial(case).finding else { return None };
         Some(mismatch)
     }
 
     /// Whether the candidate is wrong on one input, or reaches an instruction that has no model.
     pub fn fails(&self, case: &Case) -> bool {
-        self.trial(&case.inputs, case.mask).finding.is_failure()
+        self.trial(case).finding.is_failure()
     }
 
-    pub(crate) fn trial(&self, environment: &dyn Environment, mask: Option<u64>) -> Trial {
-        let original = self.run_original(environment, mask);
-        let trial = self.trial_after(&original, environment, mask);
+    pub(crate) fn trial(&self, case: &Case) -> Trial {
+        self.trial_in(&case.inputs, case.settings())
+    }
+
+    pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings) -> Trial {
+        let original = self.original.run(inputs, settings);
+        let trial = self.trial_after(&original, inputs, settings);
         if !original.uses_approximation || trial.finding.is_failure() {
             return trial;
         }
         let Trial { finding, work } =
-            self.trial_after(&self.run_with_witnesses(environment, mask), environment, mask);
+            self.trial_after(&self.run_with_witnesses(inputs, settings), inputs, settings);
         let finding = if finding.is_failure() { Finding::Inconclusive } else { finding };
         Trial { finding, work: trial.work + 2 * work }
     }
 
-    fn trial_after(&self, original: &Outcome, environment: &dyn Environment, mask: Option<u64>) -> Trial {
+    fn trial_after(&self, original: &Outcome, environment: &dyn Environment, settings: Settings) -> Trial {
         match original.stop {
             None | Some(Stop::Trap | Stop::Unavailable(_)) => {}
             Some(stop @ Stop::Unsupported(_)) => return Trial { finding: Finding::CannotRun(stop), work: 0 },
             stop => return Trial { finding: Finding::Vacuous(stop), work: original.work },
         }
-        let candidate = self.run_candidate(environment, mask, original);
-        let pair = Pair { original, candidate: &candidate, environment, is_wave: mask.is_some() };
+        let candidate = self.run_candidate(environment, settings, original.work);
+        let pair = Pair { original, candidate: &candidate, environment, is_wave: settings.mask.is_some() };
         let finding = match (original.stop, candidate.stop) {
             (_, Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_)))) => Finding::CannotRun(stop),
             (_, Some(stop @ Stop::Unavailable(_))) => Finding::Differs(Mismatch::Stopped(stop)),
@@ -165,20 +183,16 @@ impl<'f> Checker<'f> {
         Trial { finding, work: original.work + candidate.work }
     }
 
-    pub(crate) fn run_original(&self, environment: &dyn Environment, mask: Option<u64>) -> Outcome {
-        self.original.run(environment, settings(Nondeterminism::Tracked, mask))
-    }
-
-    /// The step limit lets the whole candidate run once for each step that the original took.
+    /// The step limit lets the whole candidate run once for each of the `steps` that the original took.
     pub(crate) fn run_candidate(
         &self,
-        environment: &dyn Environment,
-        mask: Option<u64>,
-        original: &Outcome,
+        inputs: &dyn Environment,
+        mut settings: Settings,
+        steps: u64,
     ) -> Outcome {
-        let mut settings = settings(Nondeterminism::Resolved, mask);
-        settings.step_limit += (original.work * self.candidate_size).min(100 * STEP_LIMIT);
-        self.candidate.run(environment, settings)
+        settings.nondeterminism = Nondeterminism::Resolved;
+        settings.step_limit += (steps * self.candidate_size).min(100 * STEP_LIMIT);
+        self.candidate.run(inputs, settings)
     }
 }
 
@@ -209,12 +223,6 @@ fn unmatched(original: &Program, candidate: &Program) -> Option<&'static str> {
         original.opaque_instructions().find(|&(inst, _, it)| !kept.contains(&it) && may_be_expanded(inst));
     let gained = || candidate.opaque_instructions().find(|(.., it)| !given.contains(it));
     Some(lost.or_else(gained)?.1)
-}
-
-pub(crate) fn settings(nondeterminism: Nondeterminism, mask: Option<u64>) -> Settings {
-    let mut settings = Settings::default();
-    (settings.nondeterminism, settings.mask, settings.step_limit) = (nondeterminism, mask, STEP_LIMIT);
-    settings
 }
 
 /// The larger of two errors.

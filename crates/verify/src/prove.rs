@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use gisel_interp::{Bits, Environment, FAST_MATH, Formula, Stop, Unit};
-use gisel_mir::{ApInt, Flags, Symbol};
+use gisel_mir::{ApInt, Symbol};
 
 use crate::compare::{Pair, Visitor};
 use crate::{Case, Checker, Refutation, TestOptions, Unproved, flags, mismatch};
@@ -91,13 +91,14 @@ impl Checker<'_> {
 
     /// The condition under which the candidate is wrong, on the path that `symbols` chooses.
     fn violation(&self, symbols: &Symbols) -> Result<Bits, Stop> {
-        let original = self.run_original(symbols, None);
+        let settings = Case { exploited_flags: FAST_MATH, ..Case::default() }.settings();
+        let original = self.original.run(symbols, settings);
         match &original.stop {
             None | Some(Stop::Trap) => {}
             Some(Stop::Undefined(..)) => return Ok(false.into()),
             Some(stop) => return Err(*stop),
         }
-        let candidate = self.run_candidate(symbols, None, &original);
+        let candidate = self.run_candidate(symbols, settings, original.work);
         if let Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_))) = &candidate.stop {
             return Err(*stop);
         }
@@ -187,10 +188,6 @@ impl Environment for Symbols {
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         self.formula.uninterpreted(&format!("opaque {name}"), arguments, width)
-    }
-
-    fn exploited_flags(&self) -> Flags {
-        FAST_MATH
     }
 
     fn decide(&self, condition: &Bits) -> Option<bool> {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use gisel_interp::{Approximation, Bits, Environment, Inputs, Unit};
-use gisel_mir::{ApInt, Flags, Symbol};
+use gisel_mir::{ApInt, Symbol};
 
 use crate::checker::Finding;
 use crate::example::WrongFloat;
@@ -34,16 +34,16 @@ impl Checker<'_> {
 
         let case = &mut search.best.case;
         let recorder = Recorder { inputs: &case.inputs, bytes: RefCell::default() };
-        self.trial(&recorder, case.mask);
+        self.trial_in(&recorder, case.settings());
         (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
         search.attempt(|case| case.inputs.opaque_seed = None);
         for approximation in [Approximation::Nearest, Approximation::Low, Approximation::High] {
-            if search.attempt(|case| case.inputs.approximation = approximation) {
+            if search.attempt(|case| case.approximation = approximation) {
                 break;
             }
         }
-        for flag in search.best.case.inputs.exploited_flags {
-            search.attempt(|case| case.inputs.exploited_flags -= flag);
+        for flag in search.best.case.exploited_flags {
+            search.attempt(|case| case.exploited_flags -= flag);
         }
         let _ = search.attempt(|case| case.inputs.undef_bits.clear())
             || search.attempt(|case| case.inputs.undef_bits = vec![ApInt::ones(64)]);
@@ -95,7 +95,7 @@ impl Search<'_> {
         for index in 0..FURTHER_CASES {
             self.least_error = 2.0 * largest;
             let mut further = sampler.case(index);
-            further.inputs.exploited_flags = self.best.case.inputs.exploited_flags;
+            further.exploited_flags = self.best.case.exploited_flags;
             if largest < GLARING_ERROR && self.attempt(|case| *case = further) {
                 largest = self.error_of(&self.best.mismatch).unwrap_or(largest);
             }
@@ -118,7 +118,7 @@ impl Search<'_> {
         if case == self.best.case {
             return true;
         }
-        let trial = self.checker.trial(&case.inputs, case.mask);
+        let trial = self.checker.trial(&case);
         self.work_left = self.work_left.saturating_sub(trial.work + case.inputs.memory.len() as u64 + 1);
         let Finding::Differs(mismatch) = trial.finding else { return false };
         if self.error_of(&mismatch).unwrap_or(0.0) < self.least_error {
@@ -181,13 +181,5 @@ impl Environment for Recorder<'_> {
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         self.inputs.opaque(name, arguments, width)
-    }
-
-    fn approximation(&self) -> Approximation {
-        self.inputs.approximation
-    }
-
-    fn exploited_flags(&self) -> Flags {
-        self.inputs.exploited_flags
     }
 }

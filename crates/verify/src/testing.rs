@@ -51,16 +51,16 @@ impl Checker<'_> {
         };
         while tried < MIN_SAMPLES || !is_enough(tried, evidence.inputs, work) {
             let mut case = sampler.case(tried);
-            let mut trial = self.trial(&case.inputs, case.mask);
+            let mut trial = self.trial(&case);
             let CandidateFlags { added, inherited } = self.flags;
             let agrees =
                 |finding: &Finding| matches!(finding, Finding::Agrees { .. } | Finding::Inconclusive);
             if !added.is_empty() && agrees(&trial.finding) {
-                case.inputs.exploited_flags = flags::to_exploit(added, tried);
+                case.exploited_flags = flags::to_exploit(added, tried);
                 trial.finding = self.replay(&case).map_or(trial.finding, Finding::Differs);
             }
             if !inherited.is_empty() && overpromise.is_none() && agrees(&trial.finding) {
-                case.inputs.exploited_flags = flags::to_exploit(inherited, tried);
+                case.exploited_flags = flags::to_exploit(inherited, tried);
                 *overpromise = self.replay(&case).map(|mismatch| (case.clone(), mismatch));
             }
             (tried, work) = (tried + 1, work + trial.work);

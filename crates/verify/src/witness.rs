@@ -6,18 +6,17 @@
 
 use std::cell::RefCell;
 
-use gisel_interp::{Bits, Environment, Nondeterminism, Outcome, Value};
+use gisel_interp::{Bits, Environment, Nondeterminism, Outcome, Settings, Value};
 use gisel_mir::Reg;
 
 use crate::Checker;
-use crate::checker::settings;
 
 /// How many of the candidate's values are kept to choose from.
 const MAX_VALUES: usize = 20_000;
 
 impl Checker<'_> {
     /// A run of the original in which its approximate results are the candidate's, where they may be.
-    pub(crate) fn run_with_witnesses(&self, environment: &dyn Environment, mask: Option<u64>) -> Outcome {
+    pub(crate) fn run_with_witnesses(&self, environment: &dyn Environment, settings: Settings) -> Outcome {
         let (original, candidate) = (self.original.function(), self.candidate.function());
         let seen = RefCell::new(Vec::<(u32, Bits)>::new());
         let note = |reg: Reg, value: &mut Value| {
@@ -26,7 +25,9 @@ impl Checker<'_> {
                 seen.extend(value.elements(ty).iter().map(|element| (number, element.bits().clone())));
             }
         };
-        self.candidate.run_with_tap(environment, settings(Nondeterminism::Resolved, mask), Some(&note));
+        let mut resolved = settings;
+        resolved.nondeterminism = Nondeterminism::Resolved;
+        self.candidate.run_with_tap(environment, resolved, Some(&note));
         let seen = seen.take();
         let replace = |reg: Reg, value: &mut Value| {
             for tolerance in value.clone().tolerances().iter().filter(|it| it.is_approximate()) {
@@ -41,6 +42,6 @@ impl Checker<'_> {
                 }
             }
         };
-        self.original.run_with_tap(environment, settings(Nondeterminism::Tracked, mask), Some(&replace))
+        self.original.run_with_tap(environment, settings, Some(&replace))
     }
 }

@@ -93,6 +93,8 @@ pub fn run(args: Args, io: &mut Io) -> Result<Status> {
         if args.undef.is_empty() { Nondeterminism::Tracked } else { Nondeterminism::Resolved };
     settings.mask = args.mask.or(is_wave.then_some(u64::MAX));
     settings.step_limit = args.steps;
+    (settings.approximation, settings.exploited_flags) =
+        (args.estimates, args.exploit.iter().copied().collect());
     if settings.mask.is_some_and(|mask| mask.trailing_zeros() as usize >= program.wave_lanes()) {
         return Err(Diagnostic::new("--mask leaves no lane active").into());
     }
@@ -162,8 +164,7 @@ fn inputs(
             .extend(bytes.iter().zip(0..).map(|(&byte, at)| ((space, start.wrapping_add(at)), byte)));
     }
     inputs.undef_bits.clone_from(&args.undef);
-    (inputs.approximation, inputs.opaque_seed) = (args.estimates, args.opaque_seed);
-    inputs.exploited_flags = args.exploit.iter().copied().collect();
+    inputs.opaque_seed = args.opaque_seed;
     Ok(inputs)
 }
 

@@ -133,14 +133,14 @@ pub fn words(case: &Case) -> Vec<String> {
         words.extend(["--memory".to_owned(), format!("{space}:{address:#x}={digits}")]);
     }
     words.extend(case.mask.iter().flat_map(|mask| ["--mask".to_owned(), format!("{mask:#x}")]));
-    let estimates = match case.inputs.approximation {
+    let estimates = match case.approximation {
         Approximation::Low => Some("low".to_owned()),
         Approximation::High => Some("high".to_owned()),
         Approximation::Mixed(seed) => Some(seed.to_string()),
         _ => None,
     };
     let liberties =
-        case.inputs.exploited_flags.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
+        case.exploited_flags.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
     let opaque_seed = case.inputs.opaque_seed.map(|seed| seed.to_string());
     for (option, value) in
         [("--estimates", estimates), ("--exploit", liberties), ("--opaque-seed", opaque_seed)]

@@ -43,7 +43,7 @@ pub(crate) struct Context {
     /// Whether nondeterminism is [tracked](crate::Nondeterminism::Tracked).
     pub is_tracked: bool,
     pub approximation: Approximation,
-    /// Those of `flags` that the run [exploits](crate::Environment::exploited_flags).
+    /// Those of `flags` that the run [exploits](crate::Settings::exploited_flags).
     pub exploited_flags: Flags,
 }
 
@@ -96,12 +96,12 @@ impl<'e> Element<'e> {
 
     /// Whether the instruction has any of `flags`.
     #[inline]
-    pub fn has(&self, flags: Flags) -> bool {
+    pub(crate) fn has(&self, flags: Flags) -> bool {
         self.context.flags.intersects(flags)
     }
 
     /// The condition of a comparison.
-    pub fn predicate(&mut self) -> Predicate {
+    pub(crate) fn predicate(&mut self) -> Predicate {
         self.is_malformed |= self.context.predicate.is_none();
         self.context.predicate.unwrap_or(Predicate::Eq)
     }
@@ -121,7 +121,7 @@ impl<'e> Element<'e> {
 
     /// Makes the results poison if the instruction has `flag` and `is_violated` holds.
     #[inline]
-    pub fn check_flag(&mut self, flag: Flags, is_violated: impl FnOnce() -> Bits) {
+    pub(crate) fn check_flag(&mut self, flag: Flags, is_violated: impl FnOnce() -> Bits) {
         if self.has(flag) {
             self.poison_if(is_violated());
         }
@@ -130,11 +130,6 @@ impl<'e> Element<'e> {
 
 /// Floats.
 impl Element<'_> {
-    /// The format of the floats of `width` bits.
-    pub fn format_of(&mut self, width: u32) -> FloatFormat {
-        self.required(self.context.mode.format(width))
-    }
-
     /// The format of the first result.
     pub fn format(&mut self) -> FloatFormat {
         self.required(self.context.format(0, self.width()))
@@ -154,7 +149,7 @@ impl Element<'_> {
     }
 
     /// The treatment of the denormals of `format`.
-    pub fn flushing(&self, format: FloatFormat) -> crate::Flushing {
+    pub(crate) fn flushing(&self, format: FloatFormat) -> crate::Flushing {
         self.context.mode.flushing(format)
     }
 
@@ -174,7 +169,7 @@ impl Element<'_> {
     }
 
     /// Rounds an intermediate result, and flushes it if the mode says so.
-    pub fn intermediate(&mut self, exact: f64) -> f64 {
+    pub(crate) fn intermediate(&mut self, exact: f64) -> f64 {
         let format = self.format();
         let value = format.round(exact);
         self.unspecified_if(self.may_flush(format) && format.is_denormal(value));

@@ -4,7 +4,7 @@ use gisel_mir::{Opcode, ScalarKind, Type};
 use smallvec::SmallVec;
 
 use crate::element::{Context, Domain, Elementwise};
-use crate::{Execution, Stop, Tolerance, Unsupported, Value};
+use crate::{Execution, FAST_MATH, Settings, Stop, Tolerance, Unsupported, Value};
 
 /// A bit for each of `types` that is `bf16`, the first lowest.
 fn bfloats(types: impl DoubleEndedIterator<Item = Type>) -> u32 {
@@ -58,7 +58,8 @@ impl Execution<'_, '_> {
     fn context(&self, name: &'static str, widths: [u32; 2], bfloats: u32) -> Context {
         let (machine, flags, predicate) = (&*self.machine, self.flags(), self.instruction.predicate);
         let (mode, is_tracked) = (machine.outcome.mode, machine.is_tracked());
-        let (approximation, exploited_flags) = (machine.approximation, flags & machine.exploited_flags);
+        let Settings { approximation, exploited_flags, .. } = machine.settings;
+        let exploited_flags = exploited_flags & flags & FAST_MATH;
         Context { name, flags, predicate, widths, bfloats, mode, is_tracked, approximation, exploited_flags }
     }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
-use gisel_mir::{ApInt, Flags, Symbol};
+use gisel_mir::{ApInt, Symbol};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::Bits;
 use crate::float::scramble;
-use crate::{Approximation, Bits};
 
 /// A part of a physical register. Registers overlap by having units in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,17 +47,6 @@ pub trait Environment {
     fn opaque(&self, _name: &str, _arguments: &[&Bits], width: u32) -> Bits {
         Bits::zero(width)
     }
-
-    /// Which way the hardware's approximate instructions err.
-    fn approximation(&self) -> Approximation {
-        Approximation::Nearest
-    }
-
-    /// The fast-math flags that a run which resolves nondeterminism exploits, as a later pass might: a
-    /// violated `nnan` gives poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
-    fn exploited_flags(&self) -> Flags {
-        Flags::empty()
-    }
 }
 
 /// Inputs that are numbers. Whatever is not listed is zero.
@@ -74,10 +63,6 @@ pub struct Inputs {
     pub undef_bits: Vec<ApInt>,
     /// Gives calls and other uninterpreted functions a mixture of edge values and noise for results.
     pub opaque_seed: Option<u64>,
-    /// See [`Environment::approximation`].
-    pub approximation: Approximation,
-    /// See [`Environment::exploited_flags`].
-    pub exploited_flags: Flags,
 }
 
 /// Words at which integers and floats, of 16 bits and of 32, change their behaviour.
@@ -111,14 +96,6 @@ impl Environment for Inputs {
         let call = scramble(FxBuildHasher.hash_one((name, numbers)));
         let words = (0..width.div_ceil(32)).map(|index| Bits::new(32, word(seed, (call, index)).into()));
         Bits::from_iter(words).zext(width)
-    }
-
-    fn approximation(&self) -> Approximation {
-        self.approximation
-    }
-
-    fn exploited_flags(&self) -> Flags {
-        self.exploited_flags
     }
 }
 

@@ -53,13 +53,8 @@ impl<'a> Execution<'_, 'a> {
     }
 
     /// The instruction's flags.
-    pub fn flags(&self) -> Flags {
+    pub(crate) fn flags(&self) -> Flags {
         self.instruction.flags
-    }
-
-    /// The number of this lane.
-    pub fn lane(&self) -> usize {
-        self.lane
     }
 
     /// The number of arguments.
@@ -139,7 +134,7 @@ impl Execution<'_, '_> {
     }
 
     /// `value`, with undefined bits in place of its unknown ones.
-    pub fn freeze(&mut self, value: &Value) -> Value {
+    pub(crate) fn freeze(&mut self, value: &Value) -> Value {
         if !value.is_poison() {
             return value.clone();
         }
@@ -149,7 +144,7 @@ impl Execution<'_, '_> {
     }
 
     /// A float that may be anything within `tolerance`, or with `None` anything at all.
-    pub fn approximately(&self, nominal: Value, tolerance: Option<Tolerance>) -> Value {
+    pub(crate) fn approximately(&self, nominal: Value, tolerance: Option<Tolerance>) -> Value {
         match tolerance {
             _ if !self.machine.is_tracked() => nominal,
             Some(tolerance) => Value::with_tolerance(nominal.bits().clone(), tolerance),

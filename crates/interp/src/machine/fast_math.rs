@@ -1,7 +1,7 @@
 //! Fast-math flags on the instructions that only move the bits of floats, such as `G_FNEG` and `G_SELECT`.
 //!
 //! A run that tracks nondeterminism marks the bits that the flags allow to change. One that resolves it
-//! ignores the flags, except for those that it is told to [exploit](crate::Environment::exploited_flags).
+//! ignores the flags, except for those that it is told to [exploit](crate::Settings::exploited_flags).
 
 use gisel_mir::op::*;
 use gisel_mir::{Flags, FloatFormat};
@@ -20,7 +20,8 @@ impl Execution<'_, '_> {
         }
         let (machine, ty) = (&*self.machine, self.result_type(0));
         let Some(format) = machine.outcome.mode.format_of(ty) else { return Ok(()) };
-        let flags = self.flags() & if machine.is_tracked() { VALUE_FLAGS } else { machine.exploited_flags };
+        let flags =
+            self.flags() & if machine.is_tracked() { VALUE_FLAGS } else { machine.settings.exploited_flags };
         let elements = machine.slot(self.instruction.results[0], self.lane).elements(ty).into_iter();
         self.set(0, Value::from_iter(elements.map(|it| apply(it, format, flags, machine.is_tracked()))))
     }

@@ -12,14 +12,14 @@ mod stop;
 
 pub use environment::{Environment, Inputs, Unit};
 pub use execution::{Execution, Wave};
-use gisel_mir::{Block, Flags, Function, Opcode};
+use gisel_mir::{Block, Function, Opcode};
 pub(crate) use instruction::{Instruction, Slot};
 pub use memory::{AddressSpace, Memory};
 pub use outcome::{Access, Effect, EffectKind, Outcome, Output, Place};
 pub use stop::{Stop, Unavailable, UndefinedBehaviour, Unsupported};
 
 use crate::element::Elementwise;
-use crate::{Approximation, Bits, Nondeterminism, Settings, Value};
+use crate::{Bits, Nondeterminism, Settings, Value};
 
 pub(crate) struct Machine<'a> {
     pub function: &'a Function,
@@ -33,9 +33,6 @@ pub(crate) struct Machine<'a> {
     /// How many undefined values have been made, and how many opaque effects there have been.
     pub undefs_taken: usize,
     pub opaque_effects: u64,
-    /// Asked of the environment once, because every float operation needs them.
-    pub approximation: Approximation,
-    pub exploited_flags: Flags,
     pub outcome: Outcome,
 }
 

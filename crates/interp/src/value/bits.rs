@@ -104,7 +104,7 @@ impl Bits {
 
     /// The formula of a term.
     #[inline]
-    pub fn formula(&self) -> Option<&Formula> {
+    pub(crate) fn formula(&self) -> Option<&Formula> {
         if let Repr::Term(formula, _) = &self.repr { Some(formula) } else { None }
     }
 
@@ -343,7 +343,7 @@ impl Bits {
     }
 
     /// The magnitude, to be read as unsigned.
-    pub fn abs(&self) -> Bits {
+    pub(crate) fn abs(&self) -> Bits {
         self.negate_if(&self.sign())
     }
 
@@ -360,12 +360,12 @@ impl Bits {
     }
 
     /// The number of set bits, in 32 bits.
-    pub fn count_ones(&self) -> Bits {
+    pub(crate) fn count_ones(&self) -> Bits {
         self.count(ApInt::count_ones, 0, |count, _, bit| count.add(&bit.zext(32)))
     }
 
     /// Reverses the order of the `unit`-bit groups.
-    pub fn reverse(&self, unit: u32) -> Bits {
+    pub(crate) fn reverse(&self, unit: u32) -> Bits {
         if let (1, 1..=64, Some(value)) = (unit, self.width, self.to_u64()) {
             return self.like(value.reverse_bits() >> (64 - self.width));
         }

@@ -25,7 +25,7 @@ pub struct Value {
 impl Value {
     /// A value whose `unknown` bits are poison, or else undefined.
     #[inline]
-    pub fn new(bits: Bits, unknown: Bits, poison: bool) -> Value {
+    pub(crate) fn new(bits: Bits, unknown: Bits, poison: bool) -> Value {
         Value { poison: poison && !unknown.is_zero(), bits, unknown, tolerances: None }
     }
 
@@ -35,7 +35,7 @@ impl Value {
     }
 
     /// A float that may be anything that `tolerance` allows.
-    pub fn with_tolerance(nominal: Bits, tolerance: Tolerance) -> Value {
+    pub(crate) fn with_tolerance(nominal: Bits, tolerance: Tolerance) -> Value {
         let unknown = tolerance.varying_bits();
         let tolerances = (!unknown.is_zero()).then(|| Arc::new(vec![tolerance]));
         Value { bits: nominal, unknown, poison: false, tolerances }
@@ -91,7 +91,7 @@ impl Value {
 
     /// Element `index` of a vector of type `ty`; any other type is its own element at every index.
     #[inline]
-    pub fn element(&self, ty: Type, index: u32) -> Value {
+    pub(crate) fn element(&self, ty: Type, index: u32) -> Value {
         if ty.is_vector() { self.extract(index * ty.element_bits(), ty.element_bits()) } else { self.clone() }
     }
 

@@ -33,18 +33,18 @@ pub struct Tolerance {
     /// An absolute error that is allowed as well.
     pub absolute: f64,
     /// Whether a zero may have either sign.
-    pub any_zero: bool,
+    pub(crate) any_zero: bool,
     /// Whether a zero may stand for a denormal.
-    pub may_flush: bool,
+    pub(crate) may_flush: bool,
     /// Another result that is allowed, once it is rounded.
-    pub alternative: Option<f64>,
+    pub(crate) alternative: Option<f64>,
     /// Whether a NaN must be quiet.
-    pub is_quiet: bool,
+    pub(crate) is_quiet: bool,
 }
 
 impl Tolerance {
     /// Allows only the float nearest to `exact`.
-    pub fn new(format: FloatFormat, exact: f64) -> Tolerance {
+    pub(crate) fn new(format: FloatFormat, exact: f64) -> Tolerance {
         let (any_zero, may_flush, is_quiet) = (false, false, false);
         Tolerance {
             offset: 0,

@@ -13,17 +13,17 @@ pub struct KnownBits {
 
 impl KnownBits {
     /// Nothing is known.
-    pub fn unknown(width: u32) -> KnownBits {
+    pub(crate) fn unknown(width: u32) -> KnownBits {
         KnownBits { zeros: ApInt::zero(width), ones: ApInt::zero(width) }
     }
 
     /// Everything is known.
-    pub fn constant(value: ApInt) -> KnownBits {
+    pub(crate) fn constant(value: ApInt) -> KnownBits {
         KnownBits { zeros: !&value, ones: value }
     }
 
     /// All but the lowest `bits` bits are 0.
-    pub fn fitting(width: u32, bits: u32) -> KnownBits {
+    pub(crate) fn fitting(width: u32, bits: u32) -> KnownBits {
         KnownBits { zeros: !&ApInt::low_ones(width, bits), ones: ApInt::zero(width) }
     }
 
@@ -38,12 +38,12 @@ impl KnownBits {
     }
 
     /// The number of bits.
-    pub fn width(&self) -> u32 {
+    pub(crate) fn width(&self) -> u32 {
         self.zeros.width()
     }
 
     /// Whether no bit is known.
-    pub fn is_unknown(&self) -> bool {
+    pub(crate) fn is_unknown(&self) -> bool {
         self.zeros.is_zero() && self.ones.is_zero()
     }
 
@@ -53,17 +53,17 @@ impl KnownBits {
     }
 
     /// The largest unsigned value possible.
-    pub fn max(&self) -> ApInt {
+    pub(crate) fn max(&self) -> ApInt {
         !&self.zeros
     }
 
     /// How many top bits are known to equal the sign; at least 1.
-    pub fn sign_bits(&self) -> u32 {
+    pub(crate) fn sign_bits(&self) -> u32 {
         self.zeros.leading_ones().max(self.ones.leading_ones()).max(1)
     }
 
     /// Applies one rearrangement of bits to both masks.
-    pub fn map(&self, rearrange: impl Fn(&ApInt) -> ApInt) -> KnownBits {
+    pub(crate) fn map(&self, rearrange: impl Fn(&ApInt) -> ApInt) -> KnownBits {
         KnownBits { zeros: rearrange(&self.zeros), ones: rearrange(&self.ones) }
     }
 
@@ -78,17 +78,17 @@ impl KnownBits {
     }
 
     /// Extends with unknown bits, or truncates.
-    pub fn anyext(&self, width: u32) -> KnownBits {
+    pub(crate) fn anyext(&self, width: u32) -> KnownBits {
         self.map(|mask| mask.zext(width))
     }
 
     /// Extends with zeros, or truncates.
-    pub fn zext(&self, width: u32) -> KnownBits {
+    pub(crate) fn zext(&self, width: u32) -> KnownBits {
         KnownBits { zeros: !&self.max().zext(width), ones: self.ones.zext(width) }
     }
 
     /// Extends with the sign, or truncates.
-    pub fn sext(&self, width: u32) -> KnownBits {
+    pub(crate) fn sext(&self, width: u32) -> KnownBits {
         self.map(|mask| mask.sext(width))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gisel_mir::{Diagnostic, Inst};
+use gisel_mir::Inst;
 use gisel_rules::{Answer, Query, RuleId};
 
 use crate::lineage::{MAX_DEPTH, MAX_DESCENDANTS};
@@ -23,15 +23,12 @@ struct Details {
     query: Query,
     answer: Answer,
     reason: String,
-    template_error: Option<Diagnostic>,
     cycle: Vec<(Query, Option<RuleId>)>,
 }
 
 impl Failure {
     pub(super) fn unable(rw: &mut Rewriter<'_>, inst: Inst, reason: Unable) -> Failure {
-        let mut failure = Failure::new(rw, inst, reason.kind, reason.to_string(), Vec::new());
-        failure.0.template_error = reason.template_error;
-        failure
+        Failure::new(rw, inst, reason.kind, reason.to_string(), Vec::new())
     }
 
     pub(super) fn overrun(rw: &mut Rewriter<'_>, inst: Inst, kind: FailureKind) -> Failure {
@@ -68,9 +65,7 @@ impl Failure {
         let answer = rw.answer_for(inst, &query);
         let (text, origin) =
             (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(rw.state.notes.maker(inst)));
-        let details =
-            Details { kind, inst, text, origin, query, answer, reason, template_error: None, cycle };
-        Failure(Box::new(details))
+        Failure(Box::new(Details { kind, inst, text, origin, query, answer, reason, cycle }))
     }
 
     /// The kind of failure.
@@ -101,11 +96,6 @@ impl Failure {
     /// The cause in words. For a cycle it lists the rules, a line each.
     pub fn reason(&self) -> &str {
         &self.0.reason
-    }
-
-    /// The fault in the template, for [`FailureKind::BadTemplate`].
-    pub fn template_error(&self) -> Option<&Diagnostic> {
-        self.0.template_error.as_ref()
     }
 
     /// The queries and rules that make up a cycle, in order.

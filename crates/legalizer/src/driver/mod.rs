@@ -11,7 +11,7 @@ use crate::options::LegalizerOptions;
 use crate::outcome::{FailureKind, Outcome, Unable};
 use crate::query::query_of;
 use crate::quirks;
-use crate::rewriter::{Hooks, Rewriter, State};
+use crate::rewriter::{Hooks, Rewriter, State, is_dead};
 use crate::trace::{BeyondLlc, Event, Observer, Task, TaskResult};
 pub use failure::Failure;
 
@@ -145,7 +145,7 @@ impl Run<'_> {
 
     #[inline(always)]
     fn erase_if_dead(&mut self, inst: Inst) -> bool {
-        let is_dead = self.rw.is_dead(inst);
+        let is_dead = is_dead(&self.rw, inst);
         if is_dead {
             self.rw.report(Event::Start(inst, Task::EraseDead));
             self.rw.rescue_debug_values(inst);

@@ -180,14 +180,14 @@ impl Rewriter<'_> {
     }
 
     /// The integer `value`, which is as wide as a lane, in every lane.
-    pub fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
+    pub(crate) fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
         let value = self.function.make_int(value);
         let inst = self.splat_of(G_CONSTANT, result.into(), value);
         self.reg(inst, 0)
     }
 
     /// The float nearest to `value` in every lane. Lanes of no IEEE size get a double.
-    pub fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
+    pub(crate) fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
         let result = result.into();
         let format = result.ty(self).float_format().unwrap_or(FloatFormat::Double);
         self.float_of(result, Float::from_f64(format, value))
@@ -239,7 +239,7 @@ impl Rewriter<'_> {
     }
 
     /// `extension` if the result is wider, `G_TRUNC` if it is narrower, and otherwise a `COPY`.
-    pub fn resize(&mut self, extension: Opcode, result: impl Into<Dst>, source: Reg) -> Reg {
+    pub(crate) fn resize(&mut self, extension: Opcode, result: impl Into<Dst>, source: Reg) -> Reg {
         let result = result.into();
         let opcode = match result.ty(self).bits().cmp(&self.ty(source).bits()) {
             Ordering::Greater => extension,
@@ -291,7 +291,13 @@ impl Rewriter<'_> {
     }
 
     /// `G_INSERT` at bit `offset`, or a [cast](Self::cast) if `field` covers all of `container`.
-    pub fn insert_bits(&mut self, result: impl Into<Dst>, container: Reg, field: Reg, offset: u32) -> Reg {
+    pub(crate) fn insert_bits(
+        &mut self,
+        result: impl Into<Dst>,
+        container: Reg,
+        field: Reg,
+        offset: u32,
+    ) -> Reg {
         let result = result.into();
         if result.ty(self).bits() == self.ty(field).bits() {
             return self.cast(result, field);

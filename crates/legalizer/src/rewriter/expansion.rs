@@ -10,7 +10,7 @@ use crate::trace::Event;
 
 impl Rewriter<'_> {
     /// Runs the template or recipe called `name` on `inst`, as a rule's `with name` would.
-    pub fn expand(&mut self, inst: Inst, name: Symbol) -> Outcome {
+    pub(crate) fn expand(&mut self, inst: Inst, name: Symbol) -> Outcome {
         self.expand_as_chosen(inst, name, false)
     }
 
@@ -23,7 +23,7 @@ impl Rewriter<'_> {
     }
 
     /// Says that llc could not take the current step, and why. The step goes on, with a warning.
-    pub fn llc_cannot(&mut self, reason: &'static str) {
+    pub(crate) fn llc_cannot(&mut self, reason: &'static str) {
         if self.state.llc_lacks.is_none() {
             self.state.llc_lacks = Some(reason);
             self.report(Event::LlcCannot(reason));

@@ -33,7 +33,6 @@ use crate::outcome::Unable;
 use crate::trace::{Event, Observer};
 pub use hooks::Hooks;
 use notes::{Marks, Notes};
-pub use split::Split;
 pub(crate) use state::State;
 use worklists::Worklists;
 
@@ -131,7 +130,7 @@ impl<'a> Rewriter<'a> {
 
     /// What the table says about `query`.
     #[inline]
-    pub fn answer(&mut self, query: &Query) -> Answer {
+    pub(crate) fn answer(&mut self, query: &Query) -> Answer {
         self.state.answers.for_query(self.table, query)
     }
 
@@ -145,17 +144,17 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The action for `opcode` on `types`.
-    pub fn action(&mut self, opcode: Opcode, types: &[Type]) -> Action {
+    pub(crate) fn action(&mut self, opcode: Opcode, types: &[Type]) -> Action {
         self.answer(&Query::new(opcode, types)).action
     }
 
     /// Whether `opcode` is legal as it stands on `types`.
-    pub fn is_legal(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+    pub(crate) fn is_legal(&mut self, opcode: Opcode, types: &[Type]) -> bool {
         self.action(opcode, types) == Action::Legal
     }
 
     /// Whether the table has any action at all for `opcode` on `types`.
-    pub fn is_supported(&mut self, opcode: Opcode, types: &[Type]) -> bool {
+    pub(crate) fn is_supported(&mut self, opcode: Opcode, types: &[Type]) -> bool {
         !matches!(self.action(opcode, types), Action::Unsupported | Action::NotFound)
     }
 
@@ -177,7 +176,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Moves down by one instruction.
-    pub fn advance(&mut self) {
+    pub(crate) fn advance(&mut self) {
         if let Position::Before(inst) = self.position {
             self.position = self.after(inst);
         }
@@ -261,12 +260,6 @@ impl<'a> Rewriter<'a> {
         users.into_iter().for_each(|user| self.report(Event::Changed(user)));
     }
 
-    /// Whether nothing needs `inst`.
-    #[inline]
-    pub fn is_dead(&self, inst: Inst) -> bool {
-        is_dead(self.function, inst)
-    }
-
     /// The instruction and register that `reg` comes from, looking through copies and hints.
     #[inline]
     pub fn origin(&self, mut reg: Reg) -> Option<(Inst, Reg)> {
@@ -283,7 +276,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Replaces the flags of an instruction that was just built or is being edited.
-    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+    pub(crate) fn set_flags(&mut self, inst: Inst, flags: Flags) {
         self.function.set_flags(inst, flags);
     }
 
@@ -309,7 +302,7 @@ impl<'a> Rewriter<'a> {
 
 /// Whether nothing needs `inst`.
 #[inline]
-fn is_dead(function: &Function, inst: Inst) -> bool {
+pub(crate) fn is_dead(function: &Function, inst: Inst) -> bool {
     for result in function.results(inst) {
         if let &Operand::Reg(reg) = result
             && (function.is_used(reg) || function.is_physical(reg))

@@ -29,7 +29,7 @@ impl Rewriter<'_> {
     }
 
     /// Makes `inst` read operand `index` as the longer vector `ty`, padded with undefined lanes.
-    pub fn pad_source(&mut self, inst: Inst, index: usize, ty: Type) {
+    pub(crate) fn pad_source(&mut self, inst: Inst, index: usize, ty: Type) {
         let padded = self.pad_lanes(ty, self.reg(inst, index));
         self.set_operand(inst, index, padded);
     }
@@ -41,7 +41,7 @@ impl Rewriter<'_> {
     }
 
     /// Computes `inst` in `ty`: each of `sources` goes through `extension`, and result 0 is truncated.
-    pub fn widen_in_place(&mut self, inst: Inst, ty: Type, sources: &[usize], extension: Opcode) {
+    pub(crate) fn widen_in_place(&mut self, inst: Inst, ty: Type, sources: &[usize], extension: Opcode) {
         self.edit(inst, |rw| {
             for &source in sources {
                 rw.cast_source(inst, source, ty, extension);

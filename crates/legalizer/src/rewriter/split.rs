@@ -8,22 +8,6 @@ use gisel_mir::{Dst, Flags, Opcode, Reg, Type};
 use super::shapes::{common_piece, common_whole};
 use super::{Regs, Rewriter};
 
-/// A value as equal parts from the low end up, and what is left over.
-#[derive(Clone, Debug, Default)]
-pub struct Split {
-    /// The parts of the requested type.
-    pub parts: Regs,
-    /// A smaller last part, if the requested type does not divide the value.
-    pub leftover: Option<Reg>,
-}
-
-impl Split {
-    /// The parts, then the leftover.
-    pub fn all(&self) -> Regs {
-        self.parts.iter().copied().chain(self.leftover).collect()
-    }
-}
-
 impl Rewriter<'_> {
     /// Unmerges `source` into new registers of type `part`. Unlike [`unmerge`](Self::unmerge),
     /// this always builds an instruction, and hides it from CSE.
@@ -39,14 +23,14 @@ impl Rewriter<'_> {
         self.result_regs(unmerge)
     }
 
-    /// Splits `source` into as many `part`s as fit, and the rest.
-    pub fn split(&mut self, source: Reg, part: Type) -> Split {
+    /// Splits `source` into as many `part`s as fit, from the low end up, and a smaller last one for the rest.
+    pub(crate) fn split(&mut self, source: Reg, part: Type) -> Regs {
         let ty = self.ty(source);
         let (count, rest) = (ty.bits() / part.bits(), ty.bits() % part.bits());
         if rest == 0 {
-            return Split { parts: self.split_evenly(source, part), leftover: None };
+            return self.split_evenly(source, part);
         }
-        let mut parts = if part.is_vector() {
+        if part.is_vector() {
             let rest = ty.lanes() % part.lanes();
             if rest > 1 && part.lanes().is_multiple_of(rest) && ty.element_bits() == part.element_bits() {
                 let pieces = self.split_evenly(source, ty.with_lanes(rest));
@@ -60,12 +44,11 @@ impl Rewriter<'_> {
                 self.extract(piece, source, index * part.bits())
             };
             (0..=count).map(extract).collect()
-        };
-        Split { leftover: parts.pop(), parts }
+        }
     }
 
     /// Splits the vector `source` into pieces of `lanes` lanes. The last may be shorter.
-    pub fn split_lanes(&mut self, source: Reg, lanes: u32) -> Regs {
+    pub(crate) fn split_lanes(&mut self, source: Reg, lanes: u32) -> Regs {
         let ty = self.ty(source);
         if ty.lanes().is_multiple_of(lanes) {
             return self.split_evenly(source, ty.with_lanes(lanes));
@@ -93,7 +76,7 @@ impl Rewriter<'_> {
 
     /// Defines `result` from `parts`, which are all of one type but perhaps the last: the inverse
     /// of [`split`](Self::split) and of [`split_lanes`](Self::split_lanes).
-    pub fn join(&mut self, result: Reg, parts: &[Reg]) {
+    pub(crate) fn join(&mut self, result: Reg, parts: &[Reg]) {
         let (ty, part, last) = (self.ty(result), self.ty(parts[0]), self.ty(parts[parts.len() - 1]));
         if part.matches(last) {
             self.merge(result, parts);
@@ -116,7 +99,13 @@ impl Rewriter<'_> {
 
     /// Merges equal `pieces` into `part`s, padded as `extension` would pad them until they make up
     /// a whole number of both `part` and `whole`.
-    pub fn regroup_padded(&mut self, pieces: &[Reg], whole: Type, part: Type, extension: Opcode) -> Regs {
+    pub(crate) fn regroup_padded(
+        &mut self,
+        pieces: &[Reg],
+        whole: Type,
+        part: Type,
+        extension: Opcode,
+    ) -> Regs {
         let piece = common_piece(common_piece(self.ty(pieces[0]), part), whole);
         let top = pieces[pieces.len() - 1];
         let count = (common_whole(whole, part).bits() / part.bits()) as usize;
@@ -155,7 +144,7 @@ impl Rewriter<'_> {
     }
 
     /// Defines `result` as the low end of `parts`, which come from [`regroup_padded`](Self::regroup_padded).
-    pub fn join_padded(&mut self, result: Reg, parts: &[Reg]) {
+    pub(crate) fn join_padded(&mut self, result: Reg, parts: &[Reg]) {
         let ty = self.ty(result);
         let whole = common_whole(ty, self.ty(parts[0]));
         if whole.matches(ty) {
@@ -171,7 +160,7 @@ impl Rewriter<'_> {
     }
 
     /// Unmerges `source` into the registers `low`, and into unused ones for what remains.
-    pub fn unmerge_low(&mut self, low: &[Reg], source: Reg) -> Regs {
+    pub(crate) fn unmerge_low(&mut self, low: &[Reg], source: Reg) -> Regs {
         let (part, mut parts) = (self.ty(low[0]), Regs::from_slice(low));
         parts.resize_with((self.ty(source).bits() / part.bits()) as usize, || self.new_reg(part));
         self.unmerge_into(&parts, source);

@@ -130,13 +130,14 @@ impl Sampler {
         }
         inputs.memory_seed = Some(self.rng.u64(..));
         inputs.opaque_seed = Some(self.rng.u32(..).into());
-        inputs.approximation = self.approximations[self.rng.usize(..self.approximations.len())];
+        let approximation = self.approximations[self.rng.usize(..self.approximations.len())];
         inputs.undef_bits = match self.rng.u32(..8) {
             0 => Vec::new(),
             1 => vec![ApInt::ones(64)],
             _ => (0..3).map(|_| ApInt::new(64, self.rng.u64(..).into())).collect(),
         };
-        Case { inputs, mask: self.lanes.map(|lanes| self.mask(index, lanes as u32)) }
+        let mask = self.lanes.map(|lanes| self.mask(index, lanes as u32));
+        Case { inputs, mask, approximation, ..Case::default() }
     }
 
     fn mask(&mut self, index: u64, lanes: u32) -> u64 {

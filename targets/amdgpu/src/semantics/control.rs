@@ -35,7 +35,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => Operation::effect(),
         "S_BRANCH" | "S_CBRANCH_EXECNZ" => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
 
-        "S_ENDPGM" if hardware.has_trap_handler != Some(true) => Operation::lane(|step| {
+        "S_ENDPGM" if !hardware.has_trap_handler => Operation::lane(|step| {
             step.halt();
             Ok(())
         }),
@@ -94,7 +94,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 }
 
 fn debug_trap(hardware: Hardware, step: &mut Execution) -> Result<(), Stop> {
-    if hardware.has_trap_handler == Some(true) {
+    if hardware.has_trap_handler {
         step.effect("G_DEBUGTRAP", Vec::new(), 0);
     }
     Ok(())

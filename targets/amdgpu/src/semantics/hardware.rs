@@ -24,8 +24,7 @@ pub(super) struct Hardware {
     generation: Option<Generation>,
     pub wave_lanes: usize,
     pub has_reduced_trig_range: bool,
-    /// `None` if that is not known.
-    pub has_trap_handler: Option<bool>,
+    pub has_trap_handler: bool,
     pub has_architected_sgprs: bool,
     /// Whether work-group ids and flat addresses of private memory are computed, which is not modelled.
     pub has_clusters: bool,
@@ -42,22 +41,9 @@ pub(super) struct Hardware {
 }
 
 impl Hardware {
-    pub const ANY: Hardware = Hardware {
-        generation: None,
-        wave_lanes: 64,
-        has_reduced_trig_range: false,
-        has_trap_handler: None,
-        has_architected_sgprs: false,
-        has_clusters: false,
-        has_aperture_registers: false,
-        has_unpacked_d16: false,
-        has_45_bit_records: false,
-        is_hsa: false,
-        has_os: false,
-        has_dpp: true,
-        has_row_share: true,
-        has_16_bits: true,
-    };
+    pub fn ideal() -> Hardware {
+        Hardware { generation: None, ..Hardware::with(&|_| false) }
+    }
 
     pub fn with(has: &dyn Fn(&str) -> bool) -> Hardware {
         let newest_first = [
@@ -73,7 +59,7 @@ impl Hardware {
             generation: Some(generation),
             wave_lanes: if is_wave32 { 32 } else { 64 },
             has_reduced_trig_range: has("trig-reduced-range"),
-            has_trap_handler: Some(has("trap-handler") && has("os-amdhsa")),
+            has_trap_handler: has("trap-handler") && has("os-amdhsa"),
             has_architected_sgprs: has("architected-sgprs"),
             has_clusters: has("clusters") || has("globally-addressable-scratch"),
             has_aperture_registers: has("aperture-regs"),

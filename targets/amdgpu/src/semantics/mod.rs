@@ -25,7 +25,7 @@ use hardware::Hardware;
 /// The semantics of AMDGPU, on a processor that has every instruction and waves of 64 lanes.
 /// [`Semantics::on_subtarget`] gives those of a real one.
 pub fn semantics() -> Arc<dyn Semantics> {
-    Arc::new(Hardware::ANY)
+    Arc::new(Hardware::ideal())
 }
 
 impl Semantics for Hardware {

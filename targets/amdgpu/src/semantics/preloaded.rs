@@ -34,7 +34,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 
 pub(super) fn hidden_input(hardware: Hardware, function: &Function, inst: Inst) -> Option<HiddenInput> {
     let aperture = |space: u32| match aperture_source(hardware, function, space)? {
-        Source::Register(name) => Some(HiddenInput::new(name, None)),
+        Source::Register(name) => Some(HiddenInput { register: name.into(), alignment: None }),
         Source::Field(segment, _) => input(hardware, function, segment),
     };
     match function.intrinsic(inst).and_then(|name| name.as_str().strip_prefix("llvm.amdgcn.")) {
@@ -46,7 +46,8 @@ pub(super) fn hidden_input(hardware: Hardware, function: &Function, inst: Inst) 
         name if name == Some("addrspacecast.nonnull") || function.opcode(inst) == op::G_ADDRSPACE_CAST => {
             aperture(function.ty(function.source_regs(inst).next()?).address_space())
         }
-        _ => (function.opcode(inst) == op::G_STACKSAVE).then(|| HiddenInput::new(abi::STACK_POINTER, None)),
+        _ => (function.opcode(inst) == op::G_STACKSAVE)
+            .then(|| HiddenInput { register: abi::STACK_POINTER.into(), alignment: None }),
     }
 }
 
@@ -133,7 +134,10 @@ fn implicit_arguments(hardware: Hardware, function: &Function) -> u64 {
 
 fn input(hardware: Hardware, function: &Function, name: &str) -> Option<HiddenInput> {
     let location = locate_preloaded(function, hardware.has_architected_sgprs, name).ok()??;
-    Some(HiddenInput::new(location.register, name.ends_with(".ptr").then_some(SEGMENT_ALIGN)))
+    Some(HiddenInput {
+        register: location.register,
+        alignment: name.ends_with(".ptr").then_some(SEGMENT_ALIGN),
+    })
 }
 
 fn register_value(hardware: Hardware, step: &mut Execution, name: &str, width: u32) -> Result<Value, Stop> {

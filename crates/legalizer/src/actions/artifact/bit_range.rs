@@ -125,7 +125,7 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
     let is_even = ty.bits().is_multiple_of(part.bits());
     Unable::require(is_even || ty.is_scalar(), "the narrow type does not divide the pointer")?;
     let mut parts = Regs::new();
-    for (mut old, index) in rw.split(container, part).all().into_iter().zip(0..) {
+    for (mut old, index) in rw.split(container, part).into_iter().zip(0..) {
         let covered = overlap(&field, part, index);
         if covered == field && rw.ty(value).matches(part) {
             parts.push(value);

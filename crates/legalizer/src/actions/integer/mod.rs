@@ -193,7 +193,7 @@ fn cast_sources(
 
 /// Splits operand `first` and the next one alike, and pairs their parts from the low end up.
 fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Vec<(Reg, Reg)> {
-    let [a, b] = [first, first + 1].map(|index| rw.split(rw.reg(inst, index), part).all());
+    let [a, b] = [first, first + 1].map(|index| rw.split(rw.reg(inst, index), part));
     a.into_iter().zip(b).collect()
 }
 

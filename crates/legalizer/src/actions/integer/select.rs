@@ -14,10 +14,7 @@ pub(super) fn splat_by_shuffle(
     let (&[result], &[Operand::Reg(lane)]) = (results, arguments) else {
         return Err(Unable::because("splat_by_shuffle takes one register and gives one"));
     };
-    let ty = match result {
-        Dst::Reg(reg) => rw.ty(reg),
-        Dst::Type(ty) => ty,
-    };
+    let ty = result.ty(rw);
     Unable::require(
         ty.is_vector() && ty.element().matches(rw.ty(lane)),
         "the result is no vector of this element",

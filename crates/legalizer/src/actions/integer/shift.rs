@@ -110,7 +110,7 @@ impl Shift {
         let is_short = rw.compare(Predicate::Ult, Type::I1, amount, bits);
         let is_zero = rw.compare(Predicate::Eq, Type::I1, amount, zero);
 
-        // The bits that are shifted out of the `giving` half enter the `taking` one.
+        // The bits that are shifted out of one half, the `giver`, enter the other, the `taker`.
         let is_left = opcode == G_SHL;
         let (giver, taker) = if is_left { (low, high) } else { (high, low) };
         let short_giver = rw.op(opcode, half, &[giver, amount]);

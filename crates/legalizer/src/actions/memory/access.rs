@@ -112,7 +112,7 @@ pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, access: Access, part: Typ
         (rw.offset_address(result, address, offset), memory.part(offset.into(), piece))
     };
     if rw.opcode(inst) == G_STORE {
-        for (index, piece) in rw.split(value, part).all().into_iter().enumerate() {
+        for (index, piece) in rw.split(value, part).into_iter().enumerate() {
             let (address, memory) = place(rw, index, rw.ty(piece));
             rw.store(piece, address, memory);
         }

@@ -112,7 +112,7 @@ impl Rewriter<'_> {
     }
 
     /// `G_STORE`.
-    pub fn store(&mut self, value: Reg, address: Reg, memory: MemOperand) {
+    pub(crate) fn store(&mut self, value: Reg, address: Reg, memory: MemOperand) {
         self.emit_access(G_STORE, &[], &[value.into(), address.into()], &[memory]);
     }
 
