@@ -37,7 +37,7 @@ impl Unable {
         Unable::of(FailureKind::BadTemplate, format!("{}{place}", error.message()).into())
     }
 
-    /// Fails with [`Unable::TYPES`] unless `condition` holds.
+    /// Fails unless `condition` holds, saying that the action cannot be carried out on these types.
     #[inline]
     pub fn unless(condition: bool) -> Outcome {
         if condition { Ok(()) } else { Err(Unable::TYPES) }
