@@ -59,7 +59,7 @@ impl Reader {
     pub fn read(&self, source: Source) -> std::result::Result<Input, Diagnostic> {
         let is_named_ir = [".ll", ".bc"].iter().any(|extension| source.name.ends_with(extension));
         if !(is_named_ir || is_bitcode(&source.bytes) || Module::is_llvm_ir(&source.bytes)) {
-            let module = Module::split(&source.name, input::text(&source.name, source.bytes)?)?.into();
+            let module = input::module(&source.name, input::text(&source.name, source.bytes)?)?.into();
             return Ok(Input {
                 module,
                 simulator: self.simulator.clone(),

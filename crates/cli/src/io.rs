@@ -69,7 +69,7 @@ impl Io<'_> {
     /// A file that can only be MIR, or standard input for `-`.
     pub fn read_module(&mut self, path: &Path) -> Result<Module> {
         let Source { name, bytes } = self.read_source(path)?;
-        Ok(Module::split(&name, input::text(&name, bytes)?)?)
+        Ok(input::module(&name, input::text(&name, bytes)?)?)
     }
 
     /// Replaces a file, whole or not at all, or writes to standard output for `-`.

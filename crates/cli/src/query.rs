@@ -119,7 +119,11 @@ impl Access {
 
     /// A later release is taken if only that can read the query.
     pub fn subtarget(&self, simulator: &Simulator, opcode: &str, types: &[String]) -> Result<Arc<Subtarget>> {
-        let reads = |subtarget: &Arc<Subtarget>| self.query(subtarget.dialect(), opcode, types).is_ok();
+        let needs_kinds = types.iter().chain(&self.memory).any(|ty| gisel_mir::is_mir_type_with_kind(ty));
+        let reads = |subtarget: &Arc<Subtarget>| {
+            let dialect = subtarget.dialect();
+            (dialect.spelling().typed_scalars || !needs_kinds) && self.query(dialect, opcode, types).is_ok()
+        };
         let oldest = simulator.subtarget()?;
         if reads(&oldest) {
             return Ok(oldest);

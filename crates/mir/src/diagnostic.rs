@@ -3,27 +3,34 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, Title};
 
 /// How much of a long line is shown on each side of the fault, in bytes.
 const CONTEXT: usize = 200;
 
 /// An error in the user's input. It displays with the offending line and a caret.
+///
+/// Where one run finds several errors, the first carries the others: it displays them too, and
+/// [`all`](Diagnostic::all) lists them. Every other method is about the first alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic(Box<Parts>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Parts {
     message: String,
     excerpt: Option<Excerpt>,
     help: Vec<String>,
+    related: Option<Diagnostic>,
+    further: Vec<Diagnostic>,
     is_warning: bool,
     is_unsupported: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Excerpt {
-    location: Location,
+    start: Location,
+    end: Location,
+    /// The line on which the fault starts, and the part of it that is marked.
     text: String,
     span: Range<usize>,
 }
@@ -43,33 +50,27 @@ pub struct Location {
 impl Diagnostic {
     /// An error that belongs to no place in a file, such as an unknown processor.
     pub fn new(message: impl Into<String>) -> Diagnostic {
-        Diagnostic(Box::new(Parts {
-            message: message.into(),
-            excerpt: None,
-            help: Vec::new(),
-            is_warning: false,
-            is_unsupported: false,
-        }))
+        Diagnostic(Box::new(Parts { message: message.into(), ..Parts::default() }))
     }
 
     /// An error at the byte range `span` of `source`, the whole text of `file`.
     pub fn at(file: &str, source: &str, span: Range<usize>, message: impl Into<String>) -> Diagnostic {
-        let start = source.floor_char_boundary(span.start);
-        let line_start = source[..start].rfind('\n').map_or(0, |at| at + 1);
+        let [start, end] = [span.start, span.end.max(span.start)].map(|at| source.floor_char_boundary(at));
+        let line_start = |at: usize| source[..at].rfind('\n').map_or(0, |at| at + 1);
+        let location = |at: usize| Location {
+            file: file.to_owned(),
+            line: memchr::memchr_iter(b'\n', &source.as_bytes()[..at]).count() + 1,
+            column: source[line_start(at)..at].chars().count() + 1,
+        };
         let line_end = source[start..].find(['\r', '\n']).map_or(source.len(), |at| start + at);
         let shown_end = source.floor_char_boundary(line_end.min(start + CONTEXT));
-        let shown_start = source.floor_char_boundary(line_start.max(start.saturating_sub(CONTEXT)));
-        let end = source.floor_char_boundary(span.end.clamp(start, shown_end));
-        let location = Location {
-            file: file.to_owned(),
-            line: memchr::memchr_iter(b'\n', &source.as_bytes()[..start]).count() + 1,
-            column: source[line_start..start].chars().count() + 1,
-        };
+        let shown_start = source.floor_char_boundary(line_start(start).max(start.saturating_sub(CONTEXT)));
         let mut diagnostic = Diagnostic::new(message);
         diagnostic.0.excerpt = Some(Excerpt {
-            location,
+            start: location(start),
+            end: location(end),
             text: source[shown_start..shown_end].to_owned(),
-            span: start - shown_start..end - shown_start,
+            span: start - shown_start..end.min(shown_end) - shown_start,
         });
         diagnostic
     }
@@ -106,6 +107,28 @@ impl Diagnostic {
         suggestion(name, known).into_iter().fold(self, Diagnostic::with_help)
     }
 
+    /// Adds a second place that explains the error, such as an earlier definition.
+    #[must_use]
+    pub fn with_related(mut self, note: Diagnostic) -> Diagnostic {
+        self.0.related = Some(note);
+        self
+    }
+
+    /// Makes this error carry `others`, which are reported after it.
+    #[must_use]
+    pub fn followed_by(mut self, others: impl IntoIterator<Item = Diagnostic>) -> Diagnostic {
+        for mut other in others {
+            let further = std::mem::take(&mut other.0.further);
+            self.0.further.extend([other].into_iter().chain(further));
+        }
+        self
+    }
+
+    /// This error, and then each that it carries.
+    pub fn all(&self) -> impl Iterator<Item = &Diagnostic> {
+        [self].into_iter().chain(&self.0.further)
+    }
+
     /// The cause and the advice, in one line.
     pub(crate) fn in_one_line(&self) -> String {
         [std::slice::from_ref(&self.0.message), &self.0.help].concat().join("; ")
@@ -116,21 +139,41 @@ impl Diagnostic {
         &self.0.message
     }
 
-    /// Where the fault is, if it is in a file.
+    /// Where the fault starts, if it is in a file.
     pub fn location(&self) -> Option<&Location> {
-        self.0.excerpt.as_ref().map(|excerpt| &excerpt.location)
+        self.0.excerpt.as_ref().map(|excerpt| &excerpt.start)
     }
 
-    /// The full report, with ANSI colours if `colour` is set.
+    /// The place just after the fault's last character.
+    pub fn end(&self) -> Option<&Location> {
+        self.0.excerpt.as_ref().map(|excerpt| &excerpt.end)
+    }
+
+    /// The [second place](Self::with_related), with its own message, start and end.
+    pub fn related(&self) -> Option<&Diagnostic> {
+        self.0.related.as_ref()
+    }
+
+    /// The full report of [all](Self::all) errors, with ANSI colours if `colour` is set.
     pub fn render(&self, colour: bool) -> String {
-        let level = if self.0.is_warning { Level::WARNING } else { Level::ERROR };
-        let mut report = Group::with_title(level.primary_title(self.message()));
-        if let Some(Excerpt { location, text, span }) = &self.0.excerpt {
-            let snippet = Snippet::source(text).path(&location.file).line_start(location.line);
-            report = report.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
-        }
-        let report = report.elements(self.0.help.iter().map(|help| Level::HELP.message(help)));
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let render = |error: &Diagnostic| {
+            let level = if error.0.is_warning { Level::WARNING } else { Level::ERROR };
+            let mut groups = vec![error.group(level.primary_title(error.message()))];
+            groups
+                .extend(error.related().map(|note| note.group(Level::NOTE.secondary_title(note.message()))));
+            renderer.render(&groups)
+        };
+        self.all().map(render).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn group<'a>(&'a self, title: Title<'a>) -> Group<'a> {
+        let snippet = self.0.excerpt.as_ref().map(|Excerpt { start, text, span, .. }| {
+            let snippet = Snippet::source(text).path(&start.file).line_start(start.line);
+            snippet.annotation(AnnotationKind::Primary.span(span.clone()))
+        });
+        let help = self.0.help.iter().map(|help| Level::HELP.message(help));
+        Group::with_title(title).elements(snippet).elements(help)
     }
 }
 
@@ -138,25 +181,12 @@ impl Diagnostic {
 pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let tolerance = (name.len() / 3).clamp(2, 4);
     let similar = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= tolerance);
-    let scored: Vec<(usize, &str)> = similar.map(|other| (edit_distance(name, other), other)).collect();
+    let distance = |other: &str| strsim::levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    let scored: Vec<(usize, &str)> = similar.map(|other| (distance(other), other)).collect();
     let best = scored.iter().map(|&(distance, _)| distance).min().filter(|&best| best <= tolerance)?;
     let closest = scored.iter().filter(|&&(distance, _)| distance == best).take(4);
     let closest: Vec<String> = closest.map(|(_, other)| format!("`{other}`")).collect();
     Some(format!("did you mean {}?", closest.join(" or ")))
-}
-
-/// How many bytes must be added, dropped or changed to turn `a` into `b`, case aside.
-fn edit_distance(a: &str, b: &str) -> usize {
-    let mut row: Vec<usize> = (0..=b.len()).collect();
-    for (i, from) in a.bytes().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, to) in b.bytes().enumerate() {
-            let cost =
-                (diagonal + usize::from(!from.eq_ignore_ascii_case(&to))).min(row[j].min(row[j + 1]) + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], cost);
-        }
-    }
-    row[b.len()]
 }
 
 impl fmt::Display for Diagnostic {

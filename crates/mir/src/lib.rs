@@ -27,6 +27,6 @@ pub use opcode::{Opcode, OpcodeInfo, Properties, Signature, op};
 pub use routine::{CType, Routine};
 pub use spelling::{KeyState, Spelling};
 pub use symbol::Symbol;
-pub use text::{Document, Module, Style, parse_functions, parse_type};
+pub use text::{Document, Module, Style, is_mir_type_with_kind, parse_functions, parse_type};
 pub use value::{ApInt, Float, FloatFormat, Predicate, ScalarKind, Type, WideFormat};
 pub use verify::{VerifyError, verify, verify_inst};

@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use crate::{Opcode, Symbol, Type};
 
-/// What differs in the text from one release to the next. The default is LLVM 22's; rule files set the rest.
+/// What differs in the text from one release to the next. The default is the oldest release's, and
+/// rule files set the rest.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Spelling {
@@ -12,6 +13,8 @@ pub struct Spelling {
     pub typed_scalars: bool,
     /// A float is written in its own format, as in `half 1.0` and `float f0x00800000`, and not as a double.
     pub own_float_formats: bool,
+    /// How the user can choose a later release, if there is one. It is the advice for text that needs one.
+    pub later_release_advice: Option<String>,
     renamed: Vec<(Opcode, Symbol)>,
     keys: Vec<(Symbol, KeyState)>,
 }

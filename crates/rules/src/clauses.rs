@@ -21,7 +21,7 @@ impl Table {
         });
         let mut clauses: Vec<ClauseId> =
             layers.flat_map(|template| &template.clauses).filter_map(|it| self.user_clause(it)).collect();
-        clauses.sort_by_key(|ClauseId(span)| (span.file, span.start));
+        clauses.sort_by_key(|&ClauseId(span)| span);
         clauses
     }
 

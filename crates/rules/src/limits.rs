@@ -6,6 +6,8 @@ pub const TOTAL_BYTES: usize = 4 << 20;
 pub const INCLUDE_DEPTH: usize = 32;
 /// How many files one table may read.
 pub const FILES: usize = 1024;
+/// How many errors one load reports.
+pub const ERRORS: usize = 50;
 /// How deeply an expression or an `if` block may nest. Each operator of a chain counts.
 pub const EXPRESSION_DEPTH: u32 = 100;
 /// How deeply an evaluation may nest, counting the expressions of called functions and templates.

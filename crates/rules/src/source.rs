@@ -1,6 +1,5 @@
 //! Rule files, places in them, and errors about names.
 
-use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -19,7 +18,7 @@ pub enum Origin {
     User,
 }
 
-/// The text of a rule file, made from a `&'static str`, a `String` or an `Arc<str>`. Clones share it.
+/// The text of a rule file, made from a `&'static str` or a `String`. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Text(Storage);
 
@@ -43,8 +42,8 @@ pub(crate) struct Source {
     pub text: Text,
     pub origin: Origin,
     pub role: Role,
-    /// Whether its `include` lines ask the resolver before the loader's files.
-    pub asks_resolver: bool,
+    /// Whether `name` is a path, so that what it includes is looked for beside it first.
+    pub has_path: bool,
 }
 
 /// The files of one table, in the order in which they were read.
@@ -58,15 +57,6 @@ impl Sources {
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.source(span).error(span, message)
-    }
-
-    pub fn unknown<'a>(
-        &self,
-        span: Span,
-        what: &str,
-        known: impl IntoIterator<Item = &'a str>,
-    ) -> Diagnostic {
-        self.source(span).unknown(span, what, known)
     }
 
     /// Points an error that has no place yet at `span`.
@@ -92,29 +82,14 @@ impl From<&'static str> for Text {
     }
 }
 
-impl From<Arc<str>> for Text {
-    fn from(text: Arc<str>) -> Text {
-        Text(Storage::Shared(text))
-    }
-}
-
 impl From<String> for Text {
     fn from(text: String) -> Text {
         Text(Storage::Shared(text.into()))
     }
 }
 
-impl From<Cow<'static, str>> for Text {
-    fn from(text: Cow<'static, str>) -> Text {
-        match text {
-            Cow::Borrowed(text) => text.into(),
-            Cow::Owned(text) => text.into(),
-        }
-    }
-}
-
 /// A range of bytes in one of a table's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Span {
     pub file: u32,
     pub start: u32,

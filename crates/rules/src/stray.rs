@@ -57,7 +57,7 @@ impl Table {
             !replaces && self.is_beyond_built_in(name.span) && !used.contains(&name.symbol)
         };
         let (mut unused, others): (Vec<_>, Vec<_>) = lets.chain(templates).partition(is_unused);
-        unused.sort_by_key(|(name, _)| (name.span.file, name.span.start));
+        unused.sort_by_key(|(name, _)| name.span);
         let mut known: Vec<&str> =
             others.iter().map(|it| it.0.symbol).chain(in_rust.iter().copied()).map(Symbol::as_str).collect();
         known.sort_unstable();

@@ -186,6 +186,11 @@ impl Table {
         self.templates.get(&name)
     }
 
+    /// The template that says what `opcode` computes, as its `meaning` line names it.
+    pub fn meaning(&self, opcode: Opcode) -> Option<&Template> {
+        self.template(*self.meanings.get(&opcode)?)
+    }
+
     /// Expands the first clause of `template` that accepts `arguments`: the operands of the
     /// instruction that `host` replaces, results first, without an intrinsic's name.
     pub fn expand(

@@ -4,7 +4,25 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, Module};
+use gisel_rules::{RuleFiles, limits};
+
+/// Reads rule files from the disk.
+#[derive(Clone, Copy, Debug)]
+pub struct DiskFiles;
+
+impl RuleFiles for DiskFiles {
+    fn read(&self, path: &Path) -> Result<Option<String>, Diagnostic> {
+        path.exists().then(|| read_file(path, limits::TOTAL_BYTES)).transpose()
+    }
+}
+
+/// [`Module::split`], with llc's options in the advice for text that is no MIR.
+pub fn module(name: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
+    let advice =
+        "get MIR with `llc -global-isel -mtriple=TRIPLE -mcpu=CPU -stop-before=legalizer in.ll -o in.mir`";
+    Module::split_or_advise(name, text, advice)
+}
 
 /// The text of a file of at most `limit` bytes.
 pub fn read_file(path: &Path, limit: usize) -> Result<String, Diagnostic> {

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use gisel_legalizer::Options;
 use gisel_mir::{Diagnostic, Document, Module};
+use gisel_rules::RuleFiles;
 
-use crate::input::read_file;
+use crate::input::DiskFiles;
 use crate::{Error, Subtarget, Target};
 
 /// A target with a processor, overlays and options: the library's form of a command line.
@@ -31,6 +32,7 @@ pub struct Simulator {
     follows_attributes: bool,
     follows_triple: bool,
     overlays: Vec<Overlay>,
+    rule_files: Arc<dyn RuleFiles>,
     options: Options,
     pub(crate) jobs: Option<NonZeroUsize>,
     loaded: Arc<Mutex<Loaded>>,
@@ -70,6 +72,7 @@ impl Simulator {
             follows_attributes: true,
             follows_triple: false,
             overlays: Vec::new(),
+            rule_files: Arc::new(DiskFiles),
             options: Options::default(),
             jobs: None,
             loaded: Arc::default(),
@@ -138,7 +141,7 @@ impl Simulator {
 
     /// The releases of LLVM that the target models, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>, Diagnostic> {
-        self.target.loader().releases()
+        self.target.loader().rule_files(&*self.rule_files).releases()
     }
 
     /// This simulator, with the release that `module` needs unless one is chosen: the first later one that
@@ -195,8 +198,16 @@ impl Simulator {
 
     /// Lays a file over the rules. What it includes is looked for beside it first.
     pub fn rules_file(self, path: impl AsRef<Path>) -> Result<Simulator, Diagnostic> {
-        let (name, text) = read_rules(path.as_ref())?;
+        let name = path.as_ref().display().to_string();
+        let absent = || Diagnostic::new(format!("cannot read {name}: there is no such file"));
+        let text = self.rule_files.read(path.as_ref())?.ok_or_else(absent)?;
         Ok(self.changed(|this| this.overlays.push(Overlay { name, text, is_file: true, built_in: None })))
+    }
+
+    /// Reads rule files through `files` in place of the disk: those of later calls of
+    /// [`rules_file`](Self::rules_file), and all that those or a [`Target::from_path`] include.
+    pub fn read_rules_from(self, files: impl RuleFiles + 'static) -> Simulator {
+        self.changed(|this| this.rule_files = Arc::new(files))
     }
 
     /// Sets the legalizer's switches.
@@ -216,7 +227,7 @@ impl Simulator {
 
     /// Legalizes every function of a `.mir` file, and gives the new file.
     pub fn legalize(&self, mir: &str) -> Result<String, Error> {
-        let module = Module::split("<input>", mir)?;
+        let module = crate::input::module("<input>", mir)?;
         let functions = self.map_functions(&module, |mut job| {
             job.legalize().map(|()| job.function.to_string()).map_err(|failure| job.describe(&failure))
         })?;
@@ -283,10 +294,10 @@ impl Simulator {
     }
 
     fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
-        let resolver = |from: &str, name: &str| self.include(from, name);
         let other = self.other_target(&choice.triple);
         let target = other.as_ref().unwrap_or(&self.target);
-        let mut loader = target.loader_for(&choice.triple).resolver(&resolver).features(&choice.features);
+        let mut loader =
+            target.loader_for(&choice.triple).rule_files(&*self.rule_files).features(&choice.features);
         for (key, value) in
             self.options.settings.iter().filter(|(key, _)| key.starts_with("denormal-fp-math"))
         {
@@ -303,7 +314,10 @@ impl Simulator {
         }
         for overlay in &self.overlays {
             let text = overlay.built_in.as_ref().map_or(Ok(&*overlay.text), |name| target.overlay(name))?;
-            loader = loader.overlay(&overlay.name, text);
+            loader = match overlay.is_file {
+                true => loader.overlay_at(&overlay.name, text),
+                false => loader.overlay(&overlay.name, text),
+            };
         }
         let table = loader.load()?;
         Ok(Arc::new(Subtarget {
@@ -314,20 +328,8 @@ impl Simulator {
         }))
     }
 
-    fn include(&self, from: &str, name: &str) -> Result<Option<(String, String)>, String> {
-        let path = Path::new(from).with_file_name(name);
-        if self.overlays.iter().any(|overlay| overlay.name == from && !overlay.is_file) || !path.exists() {
-            return Ok(None);
-        }
-        read_rules(&path).map(Some).map_err(|error| error.message().to_owned())
-    }
-
     fn changed(mut self, change: impl FnOnce(&mut Simulator)) -> Simulator {
         change(&mut self);
         Simulator { loaded: Arc::default(), ..self }
     }
-}
-
-fn read_rules(path: &Path) -> Result<(String, String), Diagnostic> {
-    Ok((path.display().to_string(), read_file(path, gisel_rules::limits::TOTAL_BYTES)?))
 }

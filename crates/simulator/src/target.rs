@@ -168,10 +168,8 @@ impl Target {
         let loader = Loader::new(&[], &self.root)
             .prelude(gisel_generic::PRELUDE)
             .implied_architecture(&self.architecture);
-        let loader = self
-            .root_on_disk
-            .iter()
-            .fold(loader, |loader, text| loader.resolving_file(&self.root, text.clone()));
+        let loader =
+            self.root_on_disk.iter().fold(loader, |loader, text| loader.file_at(&self.root, text.clone()));
         let loader = (self.files.iter())
             .fold(loader, |loader, file| loader.file(&file.name, file.text.clone(), file.origin))
             .names(NameKind::Recipe, self.hooks.recipe_names())

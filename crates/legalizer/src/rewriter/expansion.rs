@@ -1,7 +1,9 @@
 //! Runs what a lower or custom rule names: a template, or else a Rust recipe.
 
-use gisel_mir::{ApInt, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol};
-use gisel_rules::{Answer, ClauseId, ExpandError, Expanded, Host, Query};
+use gisel_mir::{
+    ApInt, Diagnostic, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol,
+};
+use gisel_rules::{Answer, ClauseId, Expanded, Host, Query};
 use smallvec::SmallVec;
 
 use super::{Regs, Rewriter};
@@ -138,9 +140,9 @@ impl Host for Replacing<'_, '_> {
         self.rw.answer(query)
     }
 
-    fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>, ExpandError> {
+    fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>, Diagnostic> {
         let fact = self.rw.hooks.facts.get(&name);
-        Ok(fact.ok_or_else(|| ExpandError::new(format!("there is no fact called {name}")))?(
+        Ok(fact.ok_or_else(|| Diagnostic::new(format!("there is no fact called {name}")))?(
             self.rw, arguments,
         ))
     }
@@ -150,12 +152,12 @@ impl Host for Replacing<'_, '_> {
         name: Symbol,
         results: &[Dst],
         arguments: &[Operand],
-    ) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
+    ) -> Result<SmallVec<[Reg; 2]>, Diagnostic> {
         let step = self.rw.hooks.steps.get(&name);
         let step =
-            step.ok_or_else(|| ExpandError::new(format!("there is no template or step called {name}")))?;
+            step.ok_or_else(|| Diagnostic::new(format!("there is no template or step called {name}")))?;
         let regs: Regs =
-            step(self.rw, results, arguments).map_err(|reason| ExpandError::new(reason.to_string()))?;
+            step(self.rw, results, arguments).map_err(|reason| Diagnostic::new(reason.to_string()))?;
         Ok(regs.into_iter().collect())
     }
 }

@@ -141,7 +141,7 @@ impl Function {
         }
     }
 
-    /// How the function is printed, and whether its types have kinds. A new one has LLVM 22's.
+    /// How the function is printed, and whether its types have kinds. A new one has the default.
     #[inline]
     pub fn spelling(&self) -> &Arc<Spelling> {
         &self.spelling

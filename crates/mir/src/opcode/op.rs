@@ -148,7 +148,7 @@ opcodes! {
     "_ = *" []: PHI REG_SEQUENCE;
     "*" [DEBUG SIDE_EFFECTS]: DBG_VALUE DBG_VALUE_LIST DBG_INSTR_REF DBG_PHI DBG_LABEL;
 
-    // Later than LLVM 22. A dialect knows these only once a release's rules declare them.
+    // Not in the oldest release. A dialect knows these only once a release's rules declare them.
     "0 = 1" [GENERIC]: G_CTLS;
     "0 = 0 0" [GENERIC]: G_CLMUL;
     "0 = _ 1 1" [GENERIC SIDE_EFFECTS]: G_STRICT_FCMP G_STRICT_FCMPS;

@@ -9,6 +9,6 @@ mod source;
 mod words;
 
 pub use module::{Document, Module, parse_functions};
-pub use parse::parse_type;
+pub use parse::{is_mir_type_with_kind, parse_type};
 pub use print::Style;
 pub(crate) use source::Source;

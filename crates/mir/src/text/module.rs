@@ -52,22 +52,30 @@ impl Module {
     pub const MAX_BYTES: usize = 1 << 28;
 
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
-    /// Bare instructions are read as one function.
+    /// Bare instructions are read as one function, and a Markdown fence or a uniform indent is disregarded.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
+        Module::split_or_advise(
+            file,
+            text,
+            "have llc stop before the legalizer, and use the MIR that it writes",
+        )
+    }
+
+    /// The same, with the caller's `advice` on how to get MIR if `text` is LLVM IR or one of llc's dumps.
+    pub fn split_or_advise(file: &str, text: impl Into<String>, advice: &str) -> Result<Module, Diagnostic> {
         let text = text.into();
         if text.len() > Module::MAX_BYTES {
             let limit = Module::MAX_BYTES >> 20;
             return Err(Diagnostic::new(format!("{file} is larger than the limit of {limit} MiB")));
         }
-        let source = Source::new(file, text);
-        pasted::refuse_dump(&source)?;
+        let source = pasted::without_markup(Source::new(file, text));
+        refuse_other_formats(&source).map_err(|error| error.with_help(advice))?;
         let first =
             source.text.lines().find(|line| !is_filler(line)).filter(|line| pasted::starts_body(line));
         let source = Arc::new(match first.map(str::to_owned) {
             Some(first) => pasted::as_function(source, &first),
             None => source,
         });
-        refuse_ir_file(&source)?;
         let mut module = Module { ir: Arc::default(), documents: Vec::new() };
         let cache = Arc::<SectionCache>::default();
         for range in document_ranges(&source.text) {
@@ -271,15 +279,12 @@ fn opens_ir(line: &str) -> bool {
     is_ir && !pasted::starts_body(line)
 }
 
-fn refuse_ir_file(source: &Source) -> Result<(), Diagnostic> {
+fn refuse_other_formats(source: &Source) -> Result<(), Diagnostic> {
     let first = source.lines(0..source.text.len()).find(|&(_, line)| !is_filler(line));
-    match first.filter(|(_, line)| opens_ir(line)) {
-        Some((start, _)) => Err(source
-            .error(source.rest_of_line(start), "this is LLVM IR, not MIR")
-            .with_help(format!(
-                "turn it into MIR with `llc -global-isel -mtriple=TRIPLE -mcpu=CPU -stop-before=legalizer {} -o out.mir`",
-                source.file
-            ))),
-        None => Ok(()),
-    }
+    let (start, message) = match (pasted::dump_heading(source), first) {
+        (Some(start), _) => (start, "this is a debugging dump of llc, not MIR"),
+        (_, Some((start, line))) if opens_ir(line) => (start, "this is LLVM IR, not MIR"),
+        _ => return Ok(()),
+    };
+    Err(source.error(source.rest_of_line(start), message))
 }

@@ -1,4 +1,5 @@
-//! Text that is no `.mir` file, but is what people have at hand: bare instructions, or a dump.
+//! Text that is no `.mir` file, but is what people have at hand: a Markdown code block, bare
+//! instructions, or a dump.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -8,14 +9,35 @@ use rustc_hash::FxHashMap;
 use super::Source;
 use crate::{Diagnostic, Flags};
 
-const INDENT: &str = "    ";
-
-/// The instructions as they were given, for errors to point at.
+/// The text as it was given, for errors to point at. The text that is parsed has the same lines, which
+/// differ only in their indentation.
 #[derive(Debug)]
 pub(crate) struct Pasted {
     text: String,
-    /// The length of what was put before them.
-    head: usize,
+    /// How many lines were dropped from the start, and how many were then put there.
+    dropped: usize,
+    added: usize,
+}
+
+/// Takes away a Markdown fence around the text, and the indentation that all its lines share.
+pub(super) fn without_markup(source: Source) -> Source {
+    let has_text = |line: &&str| !line.trim_ascii().is_empty();
+    let is_fence = |line: &&str| ["```", "~~~"].iter().any(|fence| line.trim_ascii().starts_with(fence));
+    let first = source.text.lines().enumerate().find(|(_, line)| has_text(line));
+    let dropped = match first {
+        Some((place, line)) if is_fence(&line) => place + 1,
+        Some((_, line)) if line.starts_with([' ', '\t']) => 0,
+        _ => return source,
+    };
+    let mut lines: Vec<&str> = source.text.lines().skip(dropped).collect();
+    if let Some(last) = lines.iter().rposition(has_text).filter(|&last| is_fence(&lines[last])) {
+        lines.truncate(last);
+    }
+    let code = || lines.iter().copied().filter(has_text).map(str::bytes);
+    let margin = || code().next().into_iter().flatten().take_while(|byte| matches!(byte, b' ' | b'\t'));
+    let width = code().map(|line| line.zip(margin()).take_while(|(a, b)| a == b).count()).min().unwrap_or(0);
+    let text = lines.iter().flat_map(|line| [line.get(width..).unwrap_or_default(), "\n"]).collect();
+    Source { file: source.file, text, pasted: Some(Pasted { text: source.text, dropped, added: 0 }) }
 }
 
 /// Whether `line` is a machine instruction or a block's label, and so neither YAML nor LLVM IR.
@@ -38,16 +60,12 @@ fn is_label(line: &str) -> bool {
 /// Makes the lines of `source` the body of one function, in which each result that they do not use is kept.
 pub(super) fn as_function(source: Source, first_line: &str) -> Source {
     let mut text = format!("name: f\nbody: |\n{}", if is_label(first_line) { "" } else { "    bb.0:\n" });
-    let head = text.len();
+    let added = text.lines().count();
     let code = || source.text.lines().map(|line| line.split([';', '#']).next().unwrap_or(line));
     for line in source.text.lines() {
         // In a body, a comment starts with a semicolon.
         let is_comment = line.trim_start().starts_with('#');
-        _ = writeln!(
-            text,
-            "{INDENT}{}",
-            if is_comment { line.replacen('#', ";", 1) } else { line.to_owned() }
-        );
+        _ = writeln!(text, "    {}", line.replacen('#', ";", usize::from(is_comment)));
     }
     let mut mentions = FxHashMap::default();
     code().flat_map(registers).for_each(|name| *mentions.entry(name).or_insert(0) += 1);
@@ -58,9 +76,10 @@ pub(super) fn as_function(source: Source, first_line: &str) -> Source {
     // Code that returns something, or has blocks, says itself what it is for.
     let is_whole = code().any(|line| is_label(line) || line.contains("implicit "));
     if !unused.is_empty() && !is_whole {
-        _ = writeln!(text, "{INDENT}FAKE_USE {}", unused.join(", "));
+        _ = writeln!(text, "    FAKE_USE {}", unused.join(", "));
     }
-    Source { file: source.file, text, pasted: Some(Pasted { text: source.text, head }) }
+    let given = source.pasted.unwrap_or(Pasted { text: source.text, dropped: 0, added });
+    Source { file: source.file, text, pasted: Some(Pasted { added, ..given }) }
 }
 
 fn registers(code: &str) -> impl Iterator<Item = &str> {
@@ -68,38 +87,28 @@ fn registers(code: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Pasted {
-    /// The error at `span` of `function`, the text that was made of this.
-    pub(super) fn error(
-        &self,
-        file: &str,
-        function: &str,
-        span: Range<usize>,
-        message: String,
-    ) -> Diagnostic {
+    /// The error at `span` of `parsed`, the text that was made of this.
+    pub(super) fn error(&self, file: &str, parsed: &str, span: Range<usize>, message: String) -> Diagnostic {
         let back = |at: usize| {
-            let before = function.as_bytes().get(self.head..at).unwrap_or_default();
-            let lines = memchr::memchr_iter(b'\n', before).count() + 1;
-            before.len().saturating_sub(lines * INDENT.len()).min(self.text.len() - 1)
+            let (before, after) = parsed.as_bytes().split_at(at.min(parsed.len()));
+            let Some(line) = memchr::memchr_iter(b'\n', before).count().checked_sub(self.added) else {
+                return 0;
+            };
+            let line_end = memchr::memchr_iter(b'\n', self.text.as_bytes()).nth(line + self.dropped);
+            let line_end = line_end.unwrap_or(self.text.len() - 1);
+            let line_start = self.text[..line_end].rfind('\n').map_or(0, |at| at + 1);
+            line_end.saturating_sub(memchr::memchr(b'\n', after).unwrap_or(0)).max(line_start)
         };
         Diagnostic::at(file, &self.text, back(span.start)..back(span.end), message)
     }
 }
 
-/// Refuses what llc's `-print-before` and `-debug` write, which looks like MIR but cannot be read back.
-pub(super) fn refuse_dump(source: &Source) -> Result<(), Diagnostic> {
-    let mut opening = source
-        .lines(0..source.text.len())
-        .take_while(|(_, line)| line.starts_with('#') || line.trim().is_empty());
-    match opening.find(|(_, line)| {
-        line.starts_with("# Machine code for function ") || line.starts_with("# *** IR Dump ")
-    }) {
-        Some((start, _))
-            if source.text.contains("# Machine code for function ") && !source.text.contains("\nname:") =>
-        {
-            Err(source
-                .error(source.rest_of_line(start), "this is a dump of llc's, not MIR")
-                .with_help("run llc with `-stop-before=legalizer -o out.mir` in place of `-print-before`"))
-        }
-        _ => Ok(()),
-    }
+/// Where the heading of one of llc's debugging dumps starts. A dump looks like MIR, but cannot be read back.
+pub(super) fn dump_heading(source: &Source) -> Option<usize> {
+    const FUNCTION: &str = "# Machine code for function ";
+    let lines = source.lines(0..source.text.len());
+    let mut opening = lines.take_while(|(_, line)| line.starts_with('#') || line.trim().is_empty());
+    let (start, _) =
+        opening.find(|(_, line)| line.starts_with(FUNCTION) || line.starts_with("# *** IR Dump "))?;
+    (source.text.contains(FUNCTION) && !source.text.contains("\nname:")).then_some(start)
 }

@@ -10,7 +10,7 @@ use crate::Diagnostic;
 pub(crate) struct Source {
     pub file: String,
     pub text: String,
-    /// What the text was made of, if that was bare instructions.
+    /// What the text was made of, if that was a Markdown code block, indented, or bare instructions.
     pub pasted: Option<Pasted>,
 }
 

@@ -6,7 +6,7 @@ use crate::{FloatFormat, ScalarKind};
 
 /// A low-level type: a scalar `s32`, a pointer `p1`, or a vector of either, `<4 x s16>`.
 ///
-/// Since LLVM 23 a scalar may have a [kind](ScalarKind), as in `i32` and `f16`. `==` tells kinds
+/// In newer releases a scalar may have a [kind](ScalarKind), as in `i32` and `f16`. `==` tells kinds
 /// apart, as a key must. Rules, combines and the verifier ask whether one type [matches](Type::matches) another.
 ///
 /// From the lowest bit up, the word holds the element's size (20 bits), the lane count (16, zero

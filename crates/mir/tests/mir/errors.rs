@@ -1,4 +1,4 @@
-use gisel_mir::parse_type;
+use gisel_mir::{is_mir_type_with_kind, parse_type};
 
 use crate::{dialect, try_parse, with_values};
 
@@ -18,8 +18,10 @@ fn a_diagnostic_shows_the_place_and_a_likely_cure() {
 #[test]
 fn bad_lines() {
     let cases = [
-        ("%9:_(i32) = COPY %0", 6, "`i32` is a type of LLVM 23"),
-        ("%9:_(<2 x f16>) = COPY %0", 11, "`f16` is a type of LLVM 23"),
+        ("%9:_(i32) = COPY %0", 6, "`i32` is a type of a later release"),
+        ("%9:_(<2 x f16>) = COPY %0", 11, "in this release, write `s16`"),
+        ("%9:_(v4s16) = COPY %0", 6, "expected a type"),
+        ("%9:_(half) = COPY %0", 6, "expected a type"),
         ("%9:_(s65537) = COPY $r", 6, "limit of 65536 bits"),
         ("%9:_(<1024 x s65>) = COPY $r", 6, "limit of 65536 bits"),
         ("%9:_(<99999999999999999999 x s1>) = COPY $r", 6, "limit of 1024"),
@@ -53,7 +55,7 @@ fn bad_documents() {
     let [deep, deeper] =
         [40, 400].map(|depth| format!("name: f\nkey: {}{}", "[".repeat(depth), "]".repeat(depth)));
     let cases = [
-        ("; ModuleID = 'a'\ndefine void @f() {", 1, "-stop-before=legalizer test.mir"),
+        ("; ModuleID = 'a'\ndefine void @f() {", 1, "this is LLVM IR, not MIR"),
         ("body: |\n  bb.0:", 1, "this function has no `name:`"),
         ("name: f\n---\nname: f", 3, "the function `f` is defined twice"),
         ("name: f\nbody: |\n  bb.0:\nname: g", 4, "each function starts with a line `---`"),
@@ -77,7 +79,52 @@ fn bad_documents() {
 #[test]
 fn types_parse_on_their_own() {
     assert_eq!(parse_type(" <3 x p3> ", &dialect()).unwrap().bits(), 96);
-    for bad in ["", "s0", "s32 s32", "<1 x s32>", "<2 x s16"] {
+    for bad in ["", "s0", "s32 s32", "<1 x s32>", "<2 x s16", "v4", "v1s8", "4s16", "<s16>", "f24", "ptr 1"] {
         assert!(parse_type(bad, &dialect()).is_err(), "{bad}");
+    }
+    let mut typed = dialect();
+    typed.spelling_mut().typed_scalars = true;
+    for (spellings, without_kinds, with_kinds) in [
+        ("v4s16,V4S16,<4xs16>,< 4 X S16 >,4xs16", "<4 x s16>", "<4 x s16>"),
+        ("v4i16,<4 x i16>", "<4 x s16>", "<4 x i16>"),
+        ("v2f16,<2 x half>", "<2 x s16>", "<2 x f16>"),
+        ("f32,F32,float", "s32", "f32"),
+        ("double", "s64", "f64"),
+        ("bf16,bfloat", "s16", "bf16"),
+        ("ptr,P0", "p0", "p0"),
+        ("v2p3,<2 x ptr addrspace(3)>", "<2 x p3>", "<2 x p3>"),
+    ] {
+        for text in spellings.split(',') {
+            let read = [&dialect(), &typed].map(|dialect| parse_type(text, dialect).unwrap().to_string());
+            assert_eq!(read, [without_kinds, with_kinds], "{text}");
+            assert_eq!(is_mir_type_with_kind(text), text == with_kinds && text != without_kinds, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_fence_or_an_indent_changes_only_the_place_of_an_error() {
+    let file = "--- |\n  define void @f() { ret void }\n\n...\n---\nname: f\nbody: |\n  bb.0:\n    %0:_(s8) = COPY $r\n";
+    for clean in [file, "%1:_(s8) = COPY $r\n\n%0:_(s8) = COPY %1\n"] {
+        for (open, indent, close) in [
+            ("```mir\n", "", "```"),
+            ("\n~~~\n\n", "    ", "\n~~~\n\n"),
+            ("  ```\r\n", "  ", "  ```\r\n"),
+            ("", "\t", ""),
+        ] {
+            let paste = |text: &str| {
+                open.to_owned()
+                    + &text.lines().map(|line| format!("{indent}{line}\n")).collect::<String>()
+                    + close
+            };
+            let [pasted, expected] = [&paste(clean), clean].map(|text| try_parse(text).unwrap());
+            assert_eq!(pasted.to_string(), expected.to_string());
+            assert_eq!(pasted.header.ir().is_some(), expected.header.ir().is_some());
+
+            let error = try_parse(&paste(&clean.replace("%0:_(s8)", "%0:_(q8)"))).unwrap_err();
+            let (start, end) = (error.location().unwrap(), error.end().unwrap());
+            let line = paste(clean).lines().nth(start.line - 1).unwrap().to_owned();
+            assert!(line[..start.column - 1].ends_with("%0:_(") && end.column == start.column + 2, "{error}");
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! The built-in functions, one row each.
+//! The built-in functions, one row each. Checking and evaluation read the rows, and whoever else must know
+//! each function matches on [`Function`].
 
 use std::sync::{Arc, LazyLock};
 
@@ -19,6 +20,7 @@ const TYPE: Kind = Kind::Type;
 const HEADROOM: u32 = 8;
 
 pub(crate) struct Builtin {
+    pub function: Function,
     pub name: &'static str,
     pub parameters: Parameters,
     pub result: Kind,
@@ -110,8 +112,15 @@ pub(crate) fn vector(lanes: impl Into<i128>, element: Type) -> Result<Type> {
 }
 
 macro_rules! builtins {
-    ($($name:literal $arity:ident($($kind:expr),*) -> $result:ident $(until $stop:literal)?: |$e:pat_param, $a:pat_param| $body:expr;)+) => {
+    ($($function:ident $name:literal $arity:ident($($kind:expr),*) -> $result:ident $(until $stop:literal)?: |$e:pat_param, $a:pat_param| $body:expr;)+) => {
+        /// A built-in function of the rule language.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Function {
+            $(#[doc = concat!("`", $name, "`")] $function),+
+        }
+
         static BUILTINS: &[Builtin] = &[$(Builtin {
+            function: Function::$function,
             name: $name,
             parameters: Parameters::$arity(&[$($kind),*]),
             result: $result,
@@ -125,120 +134,131 @@ macro_rules! builtins {
 
 builtins! {
     // Parts of a type
-    "type" exactly(TYPE) -> TYPE: |_, a| a.ty(0);
-    "size" exactly(TYPE) -> Int: |_, a| a.size(0);
-    "lanes" exactly(TYPE) -> Int: |_, a| a.ty(0).lanes();
-    "element" exactly(TYPE) -> TYPE: |_, a| a.ty(0).element();
-    "elementSize" exactly(TYPE) -> Int: |_, a| a.element_size(0);
-    "addrspace" exactly(TYPE) -> Int: |_, a| a.ty(0).address_space();
+    Type "type" exactly(TYPE) -> TYPE: |_, a| a.ty(0);
+    Size "size" exactly(TYPE) -> Int: |_, a| a.size(0);
+    Lanes "lanes" exactly(TYPE) -> Int: |_, a| a.ty(0).lanes();
+    Element "element" exactly(TYPE) -> TYPE: |_, a| a.ty(0).element();
+    ElementSize "elementSize" exactly(TYPE) -> Int: |_, a| a.element_size(0);
+    Addrspace "addrspace" exactly(TYPE) -> Int: |_, a| a.ty(0).address_space();
 
     // New types
-    "scalar" exactly(Int) -> TYPE: |_, a| scalar(a.int(0))?;
-    "vector" exactly(Int, TYPE) -> TYPE: |_, a| vector(a.int(0), a.ty(1))?;
-    "pointer" exactly(Int) -> TYPE: |e, a| e.table.dialect().pointer(count(a.int(0))?);
-    "withElement" exactly(TYPE, TYPE) -> TYPE: |_, a| vector(a.ty(0).lanes(), a.ty(1))?;
-    "withElementSize" exactly(TYPE, Int) -> TYPE: |_, a| resized(a.ty(0), a.int(1))?;
-    "withLanes" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.int(1), a.ty(0))?;
+    Scalar "scalar" exactly(Int) -> TYPE: |_, a| scalar(a.int(0))?;
+    Vector "vector" exactly(Int, TYPE) -> TYPE: |_, a| vector(a.int(0), a.ty(1))?;
+    Pointer "pointer" exactly(Int) -> TYPE: |e, a| e.table.dialect().pointer(count(a.int(0))?);
+    WithElement "withElement" exactly(TYPE, TYPE) -> TYPE: |_, a| vector(a.ty(0).lanes(), a.ty(1))?;
+    WithElementSize "withElementSize" exactly(TYPE, Int) -> TYPE: |_, a| resized(a.ty(0), a.int(1))?;
+    WithLanes "withLanes" exactly(TYPE, Int) -> TYPE: |_, a| vector(a.int(1), a.ty(0))?;
 
     // Kinds
-    "asInteger" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Integer);
-    "asFloat" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Float);
-    "withoutKind" exactly(TYPE) -> TYPE: |_, a| a.ty(0).without_kind();
-    "hasIntegerKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::Integer;
-    "hasFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).has_float_kind();
-    "hasBFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::BFloat;
+    AsInteger "asInteger" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Integer);
+    AsFloat "asFloat" exactly(TYPE) -> TYPE: |e, a| with_kind(e, a.ty(0), ScalarKind::Float);
+    WithoutKind "withoutKind" exactly(TYPE) -> TYPE: |_, a| a.ty(0).without_kind();
+    HasIntegerKind "hasIntegerKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::Integer;
+    HasFloatKind "hasFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).has_float_kind();
+    HasBFloatKind "hasBFloatKind" exactly(TYPE) -> Bool: |_, a| a.ty(0).kind() == ScalarKind::BFloat;
 
     // Conditions on types
-    "isScalar" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar();
-    "isVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector();
-    "isPointer" optional(TYPE, Int) -> Bool: |_, a|
+    IsScalar "isScalar" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar();
+    IsVector "isVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector();
+    IsPointer "isPointer" optional(TYPE, Int) -> Bool: |_, a|
         a.ty(0).is_pointer() && (a.0.len() == 1 || a.int(1) == a.ty(0).address_space().into());
-    "isPointerVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).has_pointers();
-    "isNonIntegral" exactly(TYPE) -> Bool: |e, a|
+    IsPointerVector "isPointerVector" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).has_pointers();
+    IsNonIntegral "isNonIntegral" exactly(TYPE) -> Bool: |e, a|
         a.ty(0).has_pointers() && !e.table.dialect().is_integral(a.ty(0).address_space());
-    "typeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).matches(a.ty(1));
-    "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| !a.ty(0).matches(a.ty(1));
-    "typeInSet" repeated(TYPE, Set) -> Bool: |e, a| in_any(e, &a.0[0], &a.0[1..])?;
-    "typePairInSet" repeated(TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..2].into()), &a.0[2..])?;
-    "typeTupleInSet" repeated(TYPE, TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..3].into()), &a.0[3..])?;
-    "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element().matches(a.ty(1));
-    "sizeIs" exactly(TYPE, Int) -> Bool: |_, a| a.size(0) == a.int(1);
-    "sameSize" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) == a.size(1);
-    "smallerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) < a.size(1);
-    "largerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) > a.size(1);
-    "scalarNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) < a.int(1);
-    "scalarWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) > a.int(1);
-    "scalarOrEltNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) < a.int(1);
-    "scalarOrEltWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) > a.int(1);
-    "sizeNotPow2" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar() && !a.ty(0).bits().is_power_of_two();
-    "sizeNotMultipleOf" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.ty(0).bits() % a.positive(1)? != 0;
-    "scalarOrEltSizeNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).element_bits().is_power_of_two();
-    "numElementsNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).lanes().is_power_of_two();
-    "vectorElementCountIsGreaterThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) < a.ty(0).lanes().into();
-    "vectorElementCountIsLessThanOrEqualTo" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) >= a.ty(0).lanes().into();
-    "predNot" exactly(Bool) -> Bool: |_, a| !a.0[0].bool()?;
-    "all" repeated(Bool) -> Bool until false: |_, _| true;
-    "any" repeated(Bool) -> Bool until true: |_, _| false;
+    TypeIs "typeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).matches(a.ty(1));
+    TypeIsNot "typeIsNot" exactly(TYPE, TYPE) -> Bool: |_, a| !a.ty(0).matches(a.ty(1));
+    TypeInSet "typeInSet" repeated(TYPE, Set) -> Bool: |e, a| in_any(e, &a.0[0], &a.0[1..])?;
+    TypePairInSet "typePairInSet" repeated(TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..2].into()), &a.0[2..])?;
+    TypeTupleInSet "typeTupleInSet" repeated(TYPE, TYPE, TYPE, Set) -> Bool: |e, a| in_any(e, &Value::Tuple(a.0[..3].into()), &a.0[3..])?;
+    ElementTypeIs "elementTypeIs" exactly(TYPE, TYPE) -> Bool: |_, a| a.ty(0).is_vector() && a.ty(0).element().matches(a.ty(1));
+    SizeIs "sizeIs" exactly(TYPE, Int) -> Bool: |_, a| a.size(0) == a.int(1);
+    SameSize "sameSize" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) == a.size(1);
+    SmallerThan "smallerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) < a.size(1);
+    LargerThan "largerThan" exactly(TYPE, TYPE) -> Bool: |_, a| a.size(0) > a.size(1);
+    ScalarNarrowerThan "scalarNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) < a.int(1);
+    ScalarWiderThan "scalarWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.size(0) > a.int(1);
+    ScalarOrEltNarrowerThan "scalarOrEltNarrowerThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) < a.int(1);
+    ScalarOrEltWiderThan "scalarOrEltWiderThan" exactly(TYPE, Int) -> Bool: |_, a| a.element_size(0) > a.int(1);
+    SizeNotPow2 "sizeNotPow2" exactly(TYPE) -> Bool: |_, a| a.ty(0).is_scalar() && !a.ty(0).bits().is_power_of_two();
+    SizeNotMultipleOf "sizeNotMultipleOf" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_scalar() && a.ty(0).bits() % a.positive(1)? != 0;
+    ScalarOrEltSizeNotPow2 "scalarOrEltSizeNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).element_bits().is_power_of_two();
+    NumElementsNotPow2 "numElementsNotPow2" exactly(TYPE) -> Bool: |_, a| !a.ty(0).lanes().is_power_of_two();
+    VectorElementCountIsGreaterThan "vectorElementCountIsGreaterThan" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) < a.ty(0).lanes().into();
+    VectorElementCountIsLessThanOrEqualTo "vectorElementCountIsLessThanOrEqualTo" exactly(TYPE, Int) -> Bool: |_, a| a.ty(0).is_vector() && a.int(1) >= a.ty(0).lanes().into();
+    PredNot "predNot" exactly(Bool) -> Bool: |_, a| !a.0[0].bool()?;
+    All "all" repeated(Bool) -> Bool until false: |_, _| true;
+    Any "any" repeated(Bool) -> Bool until true: |_, _| false;
 
     // The rest of the query
-    "opcode" exactly() -> Opcode: |e, _| e.opcode()?;
-    "memType" exactly() -> TYPE: |e, _| e.memory()?.ty;
-    "memSize" exactly() -> Int: |e, _| e.memory()?.ty.bits();
-    "memAlign" exactly() -> Int: |e, _| e.memory()?.align_bits;
-    "isAtomic" exactly() -> Bool: |e, _| e.memory()?.ordering != AtomicOrdering::NotAtomic;
-    "memSizeInBytesNotPow2" exactly(Int) -> Bool: |e, a| !access(e, a.int(0))?.ty.bytes().is_power_of_two();
-    "memSizeNotByteSizePow2" exactly(Int) -> Bool: |e, a| access(e, a.int(0)).map(|m| m.ty.bits() < 8 || !m.ty.bits().is_power_of_two())?;
-    "typePairAndMemDescInSet" repeated(TYPE, TYPE, Int, Set) -> Bool: |e, a| {
+    Opcode "opcode" exactly() -> Opcode: |e, _| e.opcode()?;
+    MemType "memType" exactly() -> TYPE: |e, _| e.memory()?.ty;
+    MemSize "memSize" exactly() -> Int: |e, _| e.memory()?.ty.bits();
+    MemAlign "memAlign" exactly() -> Int: |e, _| e.memory()?.align_bits;
+    IsAtomic "isAtomic" exactly() -> Bool: |e, _| e.memory()?.ordering != AtomicOrdering::NotAtomic;
+    MemSizeInBytesNotPow2 "memSizeInBytesNotPow2" exactly(Int) -> Bool: |e, a| !access(e, a.int(0))?.ty.bytes().is_power_of_two();
+    MemSizeNotByteSizePow2 "memSizeNotByteSizePow2" exactly(Int) -> Bool: |e, a| access(e, a.int(0)).map(|m| m.ty.bits() < 8 || !m.ty.bits().is_power_of_two())?;
+    TypePairAndMemDescInSet "typePairAndMemDescInSet" repeated(TYPE, TYPE, Int, Set) -> Bool: |e, a| {
         let pair = Value::Tuple(a.0[..2].into());
         access(e, a.int(2))?;
         is_listed_access(e, &a.0[3..], |e, listed| e.contains(&Value::Set([Value::Tuple(listed.into())].into()), &pair))?
     };
-    "atomicOrderingAtLeastOrStrongerThan" exactly(Int, Int) -> Bool: |e, a|
+    AtomicOrderingAtLeastOrStrongerThan "atomicOrderingAtLeastOrStrongerThan" exactly(Int, Int) -> Bool: |e, a|
         is_at_least(access(e, a.int(0))?.ordering, a.int(1));
-    "NotAtomic" exactly() -> Int: |_, _| AtomicOrdering::NotAtomic as u32;
-    "Unordered" exactly() -> Int: |_, _| AtomicOrdering::Unordered as u32;
-    "Monotonic" exactly() -> Int: |_, _| AtomicOrdering::Monotonic as u32;
-    "Acquire" exactly() -> Int: |_, _| AtomicOrdering::Acquire as u32;
-    "Release" exactly() -> Int: |_, _| AtomicOrdering::Release as u32;
-    "AcquireRelease" exactly() -> Int: |_, _| AtomicOrdering::AcqRel as u32;
-    "SequentiallyConsistent" exactly() -> Int: |_, _| AtomicOrdering::SeqCst as u32;
+    NotAtomic "NotAtomic" exactly() -> Int: |_, _| AtomicOrdering::NotAtomic as u32;
+    Unordered "Unordered" exactly() -> Int: |_, _| AtomicOrdering::Unordered as u32;
+    Monotonic "Monotonic" exactly() -> Int: |_, _| AtomicOrdering::Monotonic as u32;
+    Acquire "Acquire" exactly() -> Int: |_, _| AtomicOrdering::Acquire as u32;
+    Release "Release" exactly() -> Int: |_, _| AtomicOrdering::Release as u32;
+    AcquireRelease "AcquireRelease" exactly() -> Int: |_, _| AtomicOrdering::AcqRel as u32;
+    SequentiallyConsistent "SequentiallyConsistent" exactly() -> Int: |_, _| AtomicOrdering::SeqCst as u32;
 
     // Mutations
-    "changeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(1))?);
-    "changeElementTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(0).lanes(), a.ty(1))?);
-    "changeElementSizeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(resized(a.ty(0), a.element_size(1))?);
-    "changeElementCountTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(0))?);
-    "scalarize" exactly(Index) -> Mutation: |_, a| a.change(a.ty(0).element());
-    "widenScalarOrEltToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_pow2()?);
-    "widenScalarOrEltToNextMultipleOf" exactly(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_multiple()?);
-    "moreElementsToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.lanes_to_next_pow2()?);
+    ChangeTo "changeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(1))?);
+    ChangeElementTo "changeElementTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(0).lanes(), a.ty(1))?);
+    ChangeElementSizeTo "changeElementSizeTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(resized(a.ty(0), a.element_size(1))?);
+    ChangeElementCountTo "changeElementCountTo" exactly(Index, TYPE) -> Mutation: |_, a| a.change(vector(a.ty(1).lanes(), a.ty(0))?);
+    Scalarize "scalarize" exactly(Index) -> Mutation: |_, a| a.change(a.ty(0).element());
+    WidenScalarOrEltToNextPow2 "widenScalarOrEltToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_pow2()?);
+    WidenScalarOrEltToNextMultipleOf "widenScalarOrEltToNextMultipleOf" exactly(Index, Int) -> Mutation: |_, a| a.change(a.element_to_next_multiple()?);
+    MoreElementsToNextPow2 "moreElementsToNextPow2" optional(Index, Int) -> Mutation: |_, a| a.change(a.lanes_to_next_pow2()?);
 
     // Integers
-    "min" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MAX, |least, at| least.min(a.int(at)));
-    "max" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MIN, |most, at| most.max(a.int(at)));
-    "isPow2" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing && a.0[0].int()?.max(0).count_ones() == 1;
-    "nextPow2" exactly(Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_power_of_two();
-    "prevPow2" exactly(Int) -> Int: |_, a| 1i128 << log2(a.int(0))?;
-    "log2" exactly(Int) -> Int: |_, a| log2(a.int(0))?;
-    "divCeil" exactly(Int, Int) -> Int: |_, a| count(a.int(0))?.div_ceil(a.positive(1)?);
-    "alignTo" exactly(Int, Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_multiple_of(a.positive(1)?.into());
-    "known" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing;
+    Min "min" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MAX, |least, at| least.min(a.int(at)));
+    Max "max" repeated(Int) -> Int: |_, a| (0..a.0.len()).fold(i128::MIN, |most, at| most.max(a.int(at)));
+    IsPow2 "isPow2" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing && a.0[0].int()?.max(0).count_ones() == 1;
+    NextPow2 "nextPow2" exactly(Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_power_of_two();
+    PrevPow2 "prevPow2" exactly(Int) -> Int: |_, a| 1i128 << log2(a.int(0))?;
+    Log2 "log2" exactly(Int) -> Int: |_, a| log2(a.int(0))?;
+    DivCeil "divCeil" exactly(Int, Int) -> Int: |_, a| count(a.int(0))?.div_ceil(a.positive(1)?);
+    AlignTo "alignTo" exactly(Int, Int) -> Int: |_, a| u64::from(count(a.int(0))?).next_multiple_of(a.positive(1)?.into());
+    Known "known" exactly(Any) -> Bool: |_, a| a.0[0] != Value::Nothing;
 
     // Constants
-    "bit" exactly(Int) -> Int: |_, a| bit(a.int(0))?;
-    "lowBits" exactly(Int) -> Int: |_, a| arithmetic(Binary::Subtract, bit(a.int(0))?, Value::Int(1))?;
-    "highBits" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::HighBits(count(a.int(0))?)));
-    "splatByte" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::SplatByte(a.int(0) as u8)));
-    "bits" exactly(Int) -> Float: |_, a| Value::FloatBits(u64::try_from(a.int(0)).map_err(|_| a.0[0].mismatch("64 bits"))?);
+    Bit "bit" exactly(Int) -> Int: |_, a| bit(a.int(0))?;
+    LowBits "lowBits" exactly(Int) -> Int: |_, a| arithmetic(Binary::Subtract, bit(a.int(0))?, Value::Int(1))?;
+    HighBits "highBits" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::HighBits(count(a.int(0))?)));
+    SplatByte "splatByte" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::SplatByte(a.int(0) as u8)));
+    Bits "bits" exactly(Int) -> Float: |_, a| Value::FloatBits(u64::try_from(a.int(0)).map_err(|_| a.0[0].mismatch("64 bits"))?);
 
     // For templates only
-    "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;
-    "isLegal" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Legal;
-    "isLegalOrCustom" repeated(Opcode, TYPE) -> Bool: |e, a| matches!(action(e, a)?, Action::Legal | Action::Custom);
-    "isLibcall" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Libcall;
-    "isWidened" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::WidenScalar;
-    "isLowered" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Lower;
-    "isSupported" repeated(Opcode, TYPE) -> Bool: |e, a| !matches!(action(e, a)?, Action::Unsupported | Action::NotFound);
+    Imm "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;
+    IsLegal "isLegal" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Legal;
+    IsLegalOrCustom "isLegalOrCustom" repeated(Opcode, TYPE) -> Bool: |e, a| matches!(action(e, a)?, Action::Legal | Action::Custom);
+    IsLibcall "isLibcall" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Libcall;
+    IsWidened "isWidened" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::WidenScalar;
+    IsLowered "isLowered" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Lower;
+    IsSupported "isSupported" repeated(Opcode, TYPE) -> Bool: |e, a| !matches!(action(e, a)?, Action::Unsupported | Action::NotFound);
+}
+
+impl Function {
+    /// The function called `name`, and what it takes as each of `count` arguments. `None` if there is no such
+    /// function, or if it takes another number.
+    pub fn called(name: &str, count: usize) -> Option<(Function, Vec<Kind>)> {
+        let Builtin { function, parameters, .. } = Builtin::named(name)?.get();
+        parameters
+            .allows(count)
+            .then(|| (*function, (0..count).map(|index| parameters.kind(index)).collect()))
+    }
 }
 
 impl BuiltinId {

@@ -13,9 +13,6 @@ use crate::source::counted;
 use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
 use crate::{Answer, ClauseId, Origin, Query, Result};
 
-/// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
-pub type ExpandError = Diagnostic;
-
 type Regs = SmallVec<[Reg; 2]>;
 type Frame = SmallVec<[Value; 16]>;
 
@@ -43,7 +40,8 @@ pub enum Expanded {
     Recipe(Symbol),
 }
 
-/// What templates build with. The legalizer implements it.
+/// What templates build with. The legalizer implements it. An error of its own that has no place is given
+/// the template's.
 pub trait Host {
     /// The function that is being legalized.
     fn function(&mut self) -> &mut Function;

@@ -12,9 +12,10 @@ mod subject;
 use gisel_mir::{Diagnostic, Operand};
 use smallvec::SmallVec;
 
+pub use builtins::Function;
 pub(crate) use builtins::{Arguments, Builtin, resized, scalar, vector};
 pub(crate) use expand::check_counts;
-pub use expand::{ExpandError, Expanded, Host, Template};
+pub use expand::{Expanded, Host, Template};
 pub(crate) use forms::RuleForm;
 pub(crate) use subject::Subject;
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::RuleId;
 use crate::syntax::{Decision, Line, OperandList, Settings};
 pub use call::IntrinsicCall;
-use pattern::Variants;
+pub(crate) use pattern::Variants;
 
 #[derive(Default)]
 pub(crate) struct Intrinsics {

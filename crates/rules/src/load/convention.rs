@@ -2,14 +2,15 @@
 
 use gisel_mir::Symbol;
 
+use crate::errors::Errors;
 use crate::syntax::{ConventionLine, Name};
-use crate::{MachineLine, RegisterLists, Result, Table};
+use crate::{MachineLine, RegisterLists, Table};
 
-pub(super) fn apply(table: &mut Table, line: &ConventionLine) -> Result<()> {
+pub(super) fn apply(table: &mut Table, errors: &Errors, line: &ConventionLine) {
     let Table { convention, dialect, program, .. } = table;
-    let parse = |text: Name| {
-        MachineLine::parse(text.symbol.as_str(), dialect)
-            .map_err(|cause| program.sources.error(text.span, cause))
+    let parse = |Name { symbol, span }| {
+        let parse = || MachineLine::parse(symbol.as_str(), dialect);
+        errors.attempt(span, || parse().map_err(|cause| program.sources.error(span, cause)))
     };
     match *line {
         ConventionLine::Word(bits) => convention.word_bits = Some(bits),
@@ -18,16 +19,18 @@ pub(super) fn apply(table: &mut Table, line: &ConventionLine) -> Result<()> {
         ConventionLine::Inputs(ref names) => convention.inputs.clone_from(names),
         ConventionLine::Aliases(ref pairs) => convention.aliases.clone_from(pairs),
         ConventionLine::StackPointer(name) => convention.stack_pointer = Some(name),
-        ConventionLine::BeforeCall(text) => convention.before_call = Some(parse(text)?),
-        ConventionLine::AfterCall(text) => convention.after_call = Some(parse(text)?),
+        ConventionLine::BeforeCall(text) => convention.before_call = parse(text),
+        ConventionLine::AfterCall(text) => convention.after_call = parse(text),
         ConventionLine::Call(text) => {
-            if !convention.call.insert(parse(text)?).names_routine() {
-                return Err(program.sources.error(text.span, "the call needs the operand `&routine`"));
+            convention.call = parse(text);
+            if convention.call.as_ref().is_some_and(|call| !call.names_routine()) {
+                errors.add(text.span, || {
+                    program.sources.error(text.span, "the call needs the operand `&routine`")
+                });
             }
         }
-        ConventionLine::Return(name) => convention.exit = parse(name).map(|_| Some(name.symbol))?,
+        ConventionLine::Return(name) => convention.exit = parse(name).map(|_| name.symbol),
     }
-    Ok(())
 }
 
 fn set(lists: &mut RegisterLists, float: Option<u32>, names: &[Symbol]) {

@@ -1,68 +1,98 @@
 //! Reads files, and puts included ones in the place of their `include`.
 
+use std::path::Path;
+
 use gisel_mir::Diagnostic;
 
 use super::Loader;
+use crate::errors::Errors;
+use crate::files::without_dots;
 use crate::source::{Role, Source};
 use crate::syntax::{Item, Name, Syntax, parse_file};
 use crate::{Origin, Result, Text, limits, unknown_name};
 
-/// A file that the loader was given, for the root, the prelude or an `include` to name.
+/// A file that the loader was given.
 pub(super) struct Offered<'a> {
     pub name: &'a str,
     pub text: Text,
-    /// `None` leaves it to [`Loader::tested`].
-    pub origin: Option<Origin>,
-    pub asks_resolver: bool,
+    pub origin: Origin,
+    pub has_path: bool,
 }
 
 pub(super) struct Reader<'a> {
-    pub syntax: &'a mut Syntax,
+    pub syntax: Syntax,
     /// What the target's releases changed. It takes effect after the processor's file.
     pub release_layers: Vec<Item>,
     loader: &'a Loader<'a>,
+    errors: &'a Errors,
+    /// The files that are being read, by number, outermost first.
+    open: Vec<usize>,
     bytes: usize,
 }
 
+impl Offered<'_> {
+    fn read_as(&self, role: Role) -> Source {
+        let &Offered { name, origin, has_path, .. } = self;
+        Source { name: name.to_owned(), text: self.text.clone(), origin, role, has_path }
+    }
+}
+
 impl<'a> Reader<'a> {
-    pub fn new(loader: &'a Loader<'a>, syntax: &'a mut Syntax) -> Reader<'a> {
+    pub fn new(loader: &'a Loader<'a>, errors: &'a Errors) -> Reader<'a> {
+        let mut syntax = Syntax::default();
         // About one node for ten bytes. Growing step by step would copy them all several times.
         syntax.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
-        Reader { syntax, release_layers: Vec::new(), loader, bytes: 0 }
+        Reader { syntax, release_layers: Vec::new(), loader, errors, open: Vec::new(), bytes: 0 }
     }
 
-    /// Reads the root or the prelude.
-    pub fn start(&mut self, name: &str, role: Role) -> Result<Vec<Item>> {
-        let source =
-            self.offered(name, role).ok_or_else(|| unknown_name("rule file", name, self.offered_names()))?;
-        let mut items = Vec::new();
-        self.read(source, 0, &mut items).map(|()| items)
+    /// Reads the prelude and the root.
+    pub fn root(&mut self) -> Result<Vec<Item>> {
+        let (prelude, mut items) = (self.loader.prelude.map(|name| (name, Role::Prelude)), Vec::new());
+        for (name, role) in prelude.into_iter().chain([(self.loader.root, Role::Target)]) {
+            let unknown = || unknown_name("rule file", name, self.offered_names());
+            self.read(self.offered(name, role).ok_or_else(unknown)?, 0, &mut items)?;
+        }
+        Ok(items)
     }
 
     pub fn overlays(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for &(name, text) in &self.loader.overlays {
-            self.read(users_file(name.to_owned(), text.to_owned(), Role::Overlay), 0, &mut items)?;
+        for overlay in &self.loader.overlays {
+            self.read(overlay.read_as(Role::Overlay), 0, &mut items)?;
         }
         Ok(items)
     }
 
     /// Adds the declarations of `file` to `items`.
     pub fn include(&mut self, file: Name, depth: usize, items: &mut Vec<Item>) -> Result<()> {
+        let sources = &self.syntax.sources;
         if depth > limits::INCLUDE_DEPTH {
             let message = format!("includes nest deeper than the limit of {} files", limits::INCLUDE_DEPTH);
-            return Err(self
-                .syntax
-                .sources
-                .error(file.span, message)
-                .with_help("does a file include itself?"));
+            return Err(sources.error(file.span, message));
         }
-        let source = self.find(file)?;
-        // A root may name the prelude, so that it also loads without `Loader::prelude`.
-        if source.role == Role::Target
-            && source.origin == Origin::BuiltIn
-            && self.loader.prelude == Some(&source.name)
-        {
+        let Some(source) = self.errors.attempt(file.span, || self.find(file)) else {
+            self.errors.lose_file();
+            return Ok(());
+        };
+        if source.origin == Origin::User {
+            let path = without_dots(Path::new(&source.name));
+            let is_same = |it: &Source| {
+                (it.origin, it.has_path) == (source.origin, source.has_path)
+                    && without_dots(Path::new(&it.name)) == path
+            };
+            if self.open.iter().any(|&open| is_same(&sources.0[open])) {
+                self.errors.add(file.span, || {
+                    sources.error(file.span, format!("`{}` includes itself", file.symbol))
+                });
+                return Ok(());
+            }
+            self.errors.note_include(
+                sources.0.len() as u32,
+                sources.0[file.span.file as usize].clone(),
+                file.span,
+            );
+        } else if source.role == Role::Target && self.loader.prelude == Some(&source.name) {
+            // A root may name the prelude, so that it also loads without `Loader::prelude`.
             return Ok(());
         }
         self.read(source, depth, items).map_err(|error| self.syntax.sources.locate(file.span, error))
@@ -70,11 +100,22 @@ impl<'a> Reader<'a> {
 
     fn find(&self, file: Name) -> Result<Source> {
         let (from, name) = (self.syntax.sources.source(file.span), file.symbol.as_str());
-        if let Some(resolve) = self.loader.resolver.filter(|_| from.asks_resolver)
-            && let Some((name, text)) =
-                resolve(&from.name, name).map_err(|cause| from.error(file.span, cause))?
-        {
-            return Ok(users_file(name, text, from.role));
+        if let Some(files) = self.loader.rule_files.filter(|_| from.has_path) {
+            let path = Path::new(&from.name).with_file_name(name);
+            let unreadable = |error: Diagnostic| match error.location() {
+                Some(_) => error.with_related(from.error(file.span, "the file is included here")),
+                None => from.error(file.span, error.message()),
+            };
+            if let Some(text) = files.read(&path).map_err(unreadable)? {
+                let name = path.display().to_string();
+                return Ok(Source {
+                    name,
+                    text: text.into(),
+                    origin: Origin::User,
+                    role: from.role,
+                    has_path: true,
+                });
+            }
         }
         let beside = from
             .name
@@ -88,19 +129,9 @@ impl<'a> Reader<'a> {
     /// Where a user's file and a built-in one share a name, the prelude means the built-in one and
     /// everybody else the user's.
     fn offered(&self, name: &str, role: Role) -> Option<Source> {
-        let unstated = if self.loader.is_tested { Origin::BuiltIn } else { Origin::User };
         let preferred = if role == Role::Prelude { Origin::BuiltIn } else { Origin::User };
         let named = self.loader.files.iter().filter(|file| file.name == name);
-        let (file, origin) = named
-            .map(|file| (file, file.origin.unwrap_or(unstated)))
-            .min_by_key(|&(_, origin)| origin != preferred)?;
-        Some(Source {
-            name: name.to_owned(),
-            text: file.text.clone(),
-            origin,
-            role,
-            asks_resolver: file.asks_resolver,
-        })
+        named.min_by_key(|file| file.origin != preferred).map(|file| file.read_as(role))
     }
 
     fn offered_names(&self) -> impl Iterator<Item = &str> {
@@ -118,8 +149,11 @@ impl<'a> Reader<'a> {
                 "with {name}, the rules exceed the limit of {bytes} bytes or {files} files"
             )));
         }
-        let items = parse_file(self.syntax, source)?;
-        self.splice(items, depth, spliced)
+        self.open.push(self.syntax.sources.0.len());
+        let items = parse_file(&mut self.syntax, self.errors, source);
+        self.splice(items, depth, spliced)?;
+        self.open.pop();
+        Ok(())
     }
 
     /// Blocks count as depth too, so that files and blocks together cannot nest without bound.
@@ -147,9 +181,4 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
-}
-
-/// An overlay, or a file that the resolver found.
-fn users_file(name: String, text: String, role: Role) -> Source {
-    Source { name, text: text.into(), origin: Origin::User, role, asks_resolver: true }
 }

@@ -2,14 +2,13 @@
 
 use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 
+use super::NameKind;
 use super::check::Checker;
-use super::{Loader, NameKind};
-use crate::eval::{Evaluator, Subject};
 use crate::intrinsic::Intrinsics;
-use crate::resolved::Value;
+use crate::resolved::{Kind, Value};
 use crate::source::Role;
 use crate::syntax::{Entry, Expand, Item, Name, NodeId};
-use crate::{Action, Result, RuleId, Table, Template, limits};
+use crate::{Action, Result, RuleId, Template, limits};
 
 struct Flattener<'a> {
     checker: Checker<'a>,
@@ -26,13 +25,12 @@ struct Flattener<'a> {
 }
 
 pub(super) fn flatten<'a>(
-    loader: &'a Loader,
-    table: &'a mut Table,
+    checker: Checker<'a>,
     changes: Vec<(Symbol, bool)>,
     items: &'a [Item],
 ) -> Result<()> {
     let mut flattener = Flattener {
-        checker: Checker::new(loader, table),
+        checker,
         changes,
         blocks: Vec::new(),
         expansions: Vec::new(),
@@ -48,23 +46,23 @@ pub(super) fn flatten<'a>(
 
 impl<'a> Flattener<'a> {
     fn apply(&mut self, item: &'a Item) -> Result<()> {
-        let (loader, table) = (self.checker.loader, &mut *self.checker.table);
+        let (loader, errors, table) = (self.checker.loader, self.checker.errors, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
             Item::Architecture(..) | Item::Abi(..) => {}
             Item::Convention(_, lines) => {
-                lines.iter().try_for_each(|line| super::convention::apply(table, line))?
+                lines.iter().for_each(|line| super::convention::apply(table, errors, line))
             }
             Item::RefuseVectors(reason) => table.dialect.refuse_vectors(reason.symbol.as_str()),
             Item::Ignore(_) | Item::Refuse(..) | Item::Release(..) | Item::RefuseRelease(..) => {}
-            Item::Spelling(names, on) => names.iter().try_for_each(|&name| set_spelling(table, name, *on))?,
+            Item::Spelling(names, on) => names.iter().for_each(|&name| self.set_spelling(name, *on)),
             Item::Keys(paths, state) => {
                 paths.iter().for_each(|path| table.dialect.spelling_mut().set_key(path.symbol, *state));
             }
-            &Item::Rename(old, new) => {
-                let opcode = self.opcode(old)?;
-                self.checker.table.dialect.rename(opcode, new.symbol);
-            }
+            &Item::Rename(old, new) => match self.generic_opcode(old) {
+                Some(opcode) => self.checker.table.dialect.rename(opcode, new.symbol),
+                None => errors.lose([new.symbol]),
+            },
             Item::Fix(names) => self.refuse_changes(names, &[false, true])?,
             Item::Keep(names) => self.refuse_changes(names, &[false])?,
             &Item::AddressSpace { ref spaces, bits, integral, .. } => {
@@ -72,33 +70,39 @@ impl<'a> Flattener<'a> {
             }
             &Item::Opcodes(ref names, signature, properties) => {
                 for &Name { symbol, span } in names {
-                    if Opcode::builtin(symbol.as_str()).is_some() {
-                        return Err(table
-                            .program
-                            .sources
-                            .error(span, format!("{symbol} is built in, and cannot be declared")));
+                    match Opcode::builtin(symbol.as_str()) {
+                        Some(_) => {
+                            self.checker.report(span, format!("{symbol} is built in, and cannot be declared"))
+                        }
+                        None => {
+                            _ = self.checker.table.dialect.declare(OpcodeInfo::new(
+                                symbol.as_str(),
+                                signature,
+                                properties,
+                            ))
+                        }
                     }
-                    table.dialect.declare(OpcodeInfo::new(symbol.as_str(), signature, properties));
                 }
             }
             Item::Combine(names, enabled) => {
                 for name in names {
                     if !loader.knows(NameKind::Combine, name.symbol) {
-                        return Err(table.program.sources.unknown(
-                            name.span,
-                            "combine",
-                            loader.known(NameKind::Combine),
-                        ));
+                        self.checker.unknown(name.span, "combine", loader.known(NameKind::Combine));
                     }
-                    let (disabled, name) = (&mut table.disabled_combines, name.symbol.as_str());
+                    let (disabled, name) = (&mut self.checker.table.disabled_combines, name.symbol.as_str());
                     _ = if *enabled { disabled.remove(name) } else { disabled.insert(name) };
                 }
             }
             Item::Let(id) => self.checker.define(*id),
             Item::If(condition, then, otherwise) => {
-                let holds = self.holds(*condition, None)?;
+                let holds = self.holds(*condition, None);
                 self.checker.forget();
-                if holds { then } else { otherwise }.iter().try_for_each(|item| self.apply(item))?;
+                match holds {
+                    Some(holds) => {
+                        if holds { then } else { otherwise }.iter().try_for_each(|item| self.apply(item))?
+                    }
+                    None => self.lose(item),
+                }
             }
             Item::Rules(opcodes, entries) => self.blocks.push((opcodes, entries)),
             Item::Lower(opcodes, with) => {
@@ -119,7 +123,7 @@ impl<'a> Flattener<'a> {
                 if !(self.checker.is_lent(expand.name.span)
                     && (is_in_rust(NameKind::Recipe) || is_in_rust(NameKind::Step)))
                 {
-                    add_clause(self.checker.table, expand.clone())?;
+                    self.add_clause(expand.clone());
                 }
             }
         }
@@ -136,22 +140,72 @@ impl<'a> Flattener<'a> {
         Err(Diagnostic::new(format!("`{sign}{feature}` is not simulated: the processor fixes this feature")))
     }
 
-    fn holds(&mut self, condition: NodeId, opcode: Option<Opcode>) -> Result<bool> {
-        self.checker.condition(condition)?;
-        let subject = opcode.map_or(Subject::Subtarget, Subject::Opcode);
-        Evaluator::new(self.checker.table, subject).condition(condition, &[])
+    /// Whether the condition of an `if` holds; `None` if it has an error.
+    fn holds(&mut self, condition: NodeId, opcode: Option<Opcode>) -> Option<bool> {
+        self.checker.expect(condition, Kind::Bool).then_some(())?;
+        self.checker.evaluate(condition, opcode, |evaluator| evaluator.condition(condition, &[]))
+    }
+
+    /// Gives up on what `item` defines, because it is not known whether it takes effect.
+    fn lose(&self, item: &Item) {
+        let names = match item {
+            Item::If(_, then, otherwise) => {
+                return then.iter().chain(otherwise).for_each(|item| self.lose(item));
+            }
+            &Item::Let(id) => std::slice::from_ref(&self.checker.table.program.lets[id as usize].name),
+            Item::Expand(Expand { name, .. }) | Item::Variants(name, _) | Item::Rename(_, name) => {
+                std::slice::from_ref(name)
+            }
+            Item::Opcodes(names, ..) => names,
+            _ => return,
+        };
+        self.checker.errors.lose(names.iter().map(|name| name.symbol));
+    }
+
+    fn set_spelling(&mut self, name: Name, on: bool) {
+        let spelling = self.checker.table.dialect.spelling_mut();
+        match name.symbol.as_str() {
+            "typed-scalars" => spelling.typed_scalars = on,
+            "own-float-formats" => spelling.own_float_formats = on,
+            _ => self.checker.unknown(name.span, "spelling", ["typed-scalars", "own-float-formats"]),
+        }
+    }
+
+    /// Clauses of one file add up; those of a later file replace them.
+    fn add_clause(&mut self, expand: Expand) {
+        let (Name { symbol, span }, table) = (expand.name, &mut *self.checker.table);
+        match table.templates.get_mut(&symbol) {
+            Some(template) if template.clauses[0].name.span.file == span.file => {
+                if let Some(Expand { name: earlier, clause }) = template.clauses.last()
+                    && clause.guard.is_none()
+                    && clause.parameters == expand.clause.parameters
+                {
+                    let (sources, note) =
+                        (&table.program.sources, "this clause has no guard, and the first that fits wins");
+                    let error = || sources.error(span, "this clause is never used");
+                    self.checker.errors.add(span, || error().with_related(sources.error(earlier.span, note)));
+                }
+                template.clauses.push(expand);
+            }
+            _ => {
+                let previous = table.templates.remove(&symbol).map(Box::new);
+                table.templates.insert(symbol, Template { clauses: vec![expand], previous });
+            }
+        }
     }
 
     fn finish(mut self) -> Result<()> {
-        self.checker.definitions()?;
-        self.checker
-            .loader
-            .parameters
-            .iter()
-            .try_for_each(|&(name, kind)| self.checker.parameter(name, kind))?;
+        self.checker.definitions();
         for (names, entries) in std::mem::take(&mut self.blocks) {
             self.layer += 1;
-            for (name, opcode) in self.opcodes(names)? {
+            let opcodes = self.opcodes(names);
+            if opcodes.is_empty() && self.checker.errors.faults() > 0 {
+                for entry in entries {
+                    let &Entry::Rule(id) = entry else { continue };
+                    self.checker.rule(id, None);
+                }
+            }
+            for (name, opcode) in opcodes {
                 let mut list = Vec::with_capacity(entries.len());
                 self.entries(name, opcode, entries, &mut list)?;
                 let lists = &mut self.checker.table.lists;
@@ -160,60 +214,82 @@ impl<'a> Flattener<'a> {
             }
         }
         for (names, with, actions) in std::mem::take(&mut self.expansions) {
-            for (_, opcode) in self.opcodes(names)? {
-                self.checker.expansion(with, NameKind::Recipe, None)?;
-                self.checker
-                    .table
-                    .expansions
-                    .extend(actions.iter().map(|&action| ((opcode, action), with.symbol)));
+            self.checker.expansion(with, NameKind::Recipe, None);
+            for (_, opcode) in self.opcodes(names) {
+                let expansions = actions.iter().map(|&action| ((opcode, action), with.symbol));
+                self.checker.table.expansions.extend(expansions);
             }
         }
-        for (names, with) in self.meanings {
-            names.iter().try_for_each(|&name| self.checker.table.define_meaning(name, with))?;
+        for (names, with) in std::mem::take(&mut self.meanings) {
+            self.define_meaning(names, with);
         }
         self.checker.intrinsics(self.intrinsics)?;
-        self.checker.templates()
+        self.checker.templates();
+        Ok(())
+    }
+
+    fn define_meaning(&mut self, names: &[Name], with: Name) {
+        let templates = &self.checker.table.templates;
+        if !templates.contains_key(&with.symbol) {
+            self.checker.unknown(with.span, "template", templates.keys().map(|name| name.as_str()));
+        }
+        for &name in names {
+            let Some(opcode) = self.opcode(name) else { continue };
+            if opcode.is_builtin() {
+                self.checker.report(name.span, format!("{opcode} is built in, and has its meaning"));
+            }
+            self.checker.table.meanings.insert(opcode, with.symbol);
+        }
     }
 
     /// The opcodes that `names` stand for. A name is an opcode, or a `let` that lists some.
-    fn opcodes(&self, names: &[Name]) -> Result<Vec<(Name, Opcode)>> {
-        let table = &*self.checker.table;
+    fn opcodes(&mut self, names: &[Name]) -> Vec<(Name, Opcode)> {
         let mut opcodes = Vec::with_capacity(names.len());
         for &name in names {
-            let definition = table.definitions.get(&name.symbol).map(|&id| &table.program.lets[id as usize]);
-            let Some(definition) = definition.filter(|definition| definition.parameters == 0) else {
-                opcodes.push((name, self.opcode(name)?));
+            let table = &*self.checker.table;
+            let id = table.definitions.get(&name.symbol).copied();
+            let Some(id) = id.filter(|&id| table.program.lets[id as usize].parameters == 0) else {
+                opcodes.extend(self.generic_opcode(name).map(|opcode| (name, opcode)));
                 continue;
             };
-            let value = Evaluator::new(table, Subject::Subtarget).eval(definition.body, &[])?;
-            for member in
-                if let Value::Set(members) = &value { members } else { std::slice::from_ref(&value) }
-            {
+            let definition = &table.program.lets[id as usize];
+            let (defined, body) = (definition.name.span, definition.body);
+            if !self.checker.is_sound(id) {
+                continue;
+            }
+            let value = self.checker.evaluate(body, None, |evaluator| evaluator.eval(body, &[]));
+            for member in value.iter().flat_map(Value::spliced) {
                 let Value::Opcode(opcode) = member else {
-                    return Err(table
-                        .program
-                        .sources
-                        .error(name.span, format!("`{}` holds {member}, which is no opcode", name.symbol)));
+                    self.checker.contradiction(
+                        name.span,
+                        defined,
+                        format!("`{}` holds {member}, which is no opcode", name.symbol),
+                    );
+                    break;
                 };
-                opcodes.push((name, self.opcode(Name { symbol: opcode.name().into(), ..name })?));
+                let opcode = self.generic_opcode(Name { symbol: opcode.name().into(), ..name });
+                opcodes.extend(opcode.map(|opcode| (name, opcode)));
             }
         }
-        Ok(opcodes)
+        opcodes
     }
 
-    fn opcode(&self, name: Name) -> Result<Opcode> {
-        let Table { dialect, program, .. } = &*self.checker.table;
-        let unknown =
-            || program.sources.unknown(name.span, "opcode", dialect.opcodes().into_iter().map(Opcode::name));
-        match dialect.opcode(name.symbol.as_str()).ok_or_else(unknown)? {
-            opcode if opcode.is_intrinsic() => Err(program
-                .sources
-                .error(name.span, format!("{opcode} has no rules; use an `intrinsic` line"))),
-            opcode if opcode.is(Properties::GENERIC) => Ok(opcode),
-            opcode => Err(program
-                .sources
-                .error(name.span, format!("{opcode} is not generic, so it is never legalized"))),
+    fn opcode(&self, name: Name) -> Option<Opcode> {
+        let opcode = self.checker.table.dialect.opcode(name.symbol.as_str());
+        if opcode.is_none() {
+            self.checker.unknown(name.span, "opcode", self.checker.opcode_names());
         }
+        opcode
+    }
+
+    fn generic_opcode(&self, name: Name) -> Option<Opcode> {
+        let problem = match self.opcode(name)? {
+            opcode if opcode.is_intrinsic() => format!("{opcode} has no rules; use an `intrinsic` line"),
+            opcode if opcode.is(Properties::GENERIC) => return Some(opcode),
+            opcode => format!("{opcode} is not generic, so it is never legalized"),
+        };
+        self.checker.report(name.span, problem);
+        None
     }
 
     fn entries(
@@ -226,58 +302,22 @@ impl<'a> Flattener<'a> {
         for entry in entries {
             match entry {
                 &Entry::Rule(id) => {
-                    self.checker.rule(id, Some(opcode))?;
+                    self.checker.rule(id, Some(opcode));
                     self.checker.table.program.rules[id.0 as usize].layer = self.layer;
                     list.push(id);
                 }
                 Entry::Inherited => list.extend(self.checker.table.rules(opcode)),
                 Entry::If(condition, then, otherwise) => {
-                    let holds = self.holds(*condition, Some(opcode))?;
+                    let Some(holds) = self.holds(*condition, Some(opcode)) else { continue };
                     self.entries(name, opcode, if holds { then } else { otherwise }, list)?;
                 }
             }
             if list.len() > limits::RULES_PER_OPCODE {
                 let message =
                     format!("{opcode} has more rules than the limit of {}", limits::RULES_PER_OPCODE);
-                return Err(self.checker.table.program.sources.error(name.span, message));
+                return Err(self.checker.error(name.span, message));
             }
         }
         Ok(())
     }
-}
-
-fn set_spelling(table: &mut Table, name: Name, on: bool) -> Result<()> {
-    let spelling = table.dialect.spelling_mut();
-    let mut switches = [
-        ("typed-scalars", &mut spelling.typed_scalars),
-        ("own-float-formats", &mut spelling.own_float_formats),
-    ];
-    let known = switches.each_ref().map(|switch| switch.0);
-    let found = switches.iter_mut().find(|switch| switch.0 == name.symbol.as_str());
-    *found.ok_or_else(|| table.program.sources.unknown(name.span, "spelling", known))?.1 = on;
-    Ok(())
-}
-
-/// Clauses of one file add up; those of a later file replace them.
-fn add_clause(table: &mut Table, expand: Expand) -> Result<()> {
-    let name = expand.name;
-    match table.templates.get_mut(&name.symbol) {
-        Some(template) if template.clauses[0].name.span.file == name.span.file => {
-            if let Some(Expand { clause: last, .. }) = template.clauses.last()
-                && last.guard.is_none()
-                && last.parameters == expand.clause.parameters
-            {
-                let error = table.program.sources.error(name.span, "this clause is never used");
-                return Err(
-                    error.with_help("the clause before it has no guard, and the first that fits wins")
-                );
-            }
-            template.clauses.push(expand);
-        }
-        _ => {
-            let previous = table.templates.remove(&name.symbol).map(Box::new);
-            table.templates.insert(name.symbol, Template { clauses: vec![expand], previous });
-        }
-    }
-    Ok(())
 }

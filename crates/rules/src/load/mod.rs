@@ -3,6 +3,9 @@
 //! The root file and the overlays are parsed first, because they declare the processors and
 //! features. Then the chosen processor's file is read, and all declarations take effect in the
 //! order root, processor, releases, overlays. Names are resolved last, so that the last definition wins.
+//!
+//! An error in a file goes to [`Errors`], and loading goes on. A `Result` is for what ends it: a limit, or
+//! a subtarget that does not exist.
 
 mod check;
 mod convention;
@@ -19,28 +22,27 @@ use rustc_hash::FxHashSet;
 
 pub use subtarget::{Feature, Processor};
 
+use self::check::Checker;
+use self::files::{Offered, Reader};
+use self::subtarget::Subtarget;
+use crate::errors::Errors;
 use crate::resolved::Program;
-use crate::source::Role;
-use crate::syntax::{Item, Syntax};
+use crate::syntax::Name;
 use crate::table::Predicate;
-use crate::{Origin, ParameterKind, Query, Result, Table, Text};
+use crate::{Origin, ParameterKind, Query, Result, RuleFiles, Table, Text};
 
 /// About how many declarations a file has. Room that stays unused costs no memory.
 const ITEMS_PER_FILE: usize = 32;
 
-/// Gets the including file's name and the name after `include`. Gives the name and text of that file,
-/// `None` if there is none, or why it cannot be read.
-type Resolver<'a> = dyn Fn(&str, &str) -> std::result::Result<Option<(String, String)>, String> + 'a;
-
 /// Says which rules to load, for which subtarget, and what Rust adds to them.
+#[derive(Default)]
 #[must_use]
 pub struct Loader<'a> {
-    files: Vec<files::Offered<'a>>,
+    files: Vec<Offered<'a>>,
     prelude: Option<&'a str>,
     root: &'a str,
-    is_tested: bool,
-    overlays: Vec<(&'a str, &'a str)>,
-    resolver: Option<&'a Resolver<'a>>,
+    overlays: Vec<Offered<'a>>,
+    rule_files: Option<&'a dyn RuleFiles>,
     processor: Option<&'a str>,
     release: Option<u32>,
     architecture: Option<&'a str>,
@@ -69,61 +71,22 @@ pub enum NameKind {
 }
 
 impl<'a> Loader<'a> {
-    /// Starts from a target's `files`, as names and texts. `root` names the one to read, which may also
+    /// Starts from a user's `files`, as names and texts. `root` names the one to read, which may also
     /// come from [`Loader::file`].
     pub fn new(files: &[(&'a str, &'static str)], root: &'a str) -> Loader<'a> {
-        let offer = |&(name, text): &(&'a str, &'static str)| files::Offered {
-            name,
-            text: text.into(),
-            origin: None,
-            asks_resolver: false,
-        };
-        Loader {
-            files: files.iter().map(offer).collect(),
-            prelude: None,
-            root,
-            is_tested: false,
-            overlays: Vec::new(),
-            resolver: None,
-            processor: None,
-            release: None,
-            architecture: None,
-            implied_architecture: None,
-            os: "",
-            abi: None,
-            attributes: Vec::new(),
-            features: Vec::new(),
-            names: FxHashSet::default(),
-            predicates: Vec::new(),
-            parameters: Vec::new(),
-        }
-    }
-
-    /// Says that the files given to [`Loader::new`] are [`Origin::BuiltIn`]. Otherwise they are a user's.
-    pub fn tested(mut self, is_tested: bool) -> Self {
-        self.is_tested = is_tested;
-        self
+        let loader = Loader { root, ..Loader::default() };
+        files.iter().fold(loader, |loader, &(name, text)| loader.file(name, text, Origin::User))
     }
 
     /// Adds a file of the target. Its `include` lines see only the loader's files.
     pub fn file(mut self, name: &'a str, text: impl Into<Text>, origin: Origin) -> Self {
-        self.files.push(files::Offered {
-            name,
-            text: text.into(),
-            origin: Some(origin),
-            asks_resolver: false,
-        });
+        self.files.push(Offered { name, text: text.into(), origin, has_path: false });
         self
     }
 
-    /// Adds a file of a user's target, whose `include` lines ask the [resolver](Loader::resolver) first.
-    pub fn resolving_file(mut self, name: &'a str, text: impl Into<Text>) -> Self {
-        self.files.push(files::Offered {
-            name,
-            text: text.into(),
-            origin: Some(Origin::User),
-            asks_resolver: true,
-        });
+    /// Adds a file of a user's target. What it includes is looked for [beside it](Loader::rule_files) first.
+    pub fn file_at(mut self, path: &'a str, text: impl Into<Text>) -> Self {
+        self.files.push(Offered { name: path, text: text.into(), origin: Origin::User, has_path: true });
         self
     }
 
@@ -181,16 +144,32 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Lays `text` over all rules so far. `name` stands for it in messages.
-    pub fn overlay(mut self, name: &'a str, text: &'a str) -> Self {
-        self.overlays.push((name, text));
+    /// Lays `text` over all rules so far. `name` stands for it in messages. Its `include` lines see only the
+    /// loader's files.
+    pub fn overlay(mut self, name: &'a str, text: &str) -> Self {
+        self.overlays.push(Offered {
+            name,
+            text: text.to_owned().into(),
+            origin: Origin::User,
+            has_path: false,
+        });
         self
     }
 
-    /// Says how to read what an overlay or a [`Loader::resolving_file`] includes. If `resolver` finds
-    /// nothing, the loader's files are tried.
-    pub fn resolver(mut self, resolver: &'a Resolver<'a>) -> Self {
-        self.resolver = Some(resolver);
+    /// The same for the text of a file. What it includes is looked for [beside it](Loader::rule_files) first.
+    pub fn overlay_at(mut self, path: &'a str, text: &str) -> Self {
+        self.overlays.push(Offered {
+            name: path,
+            text: text.to_owned().into(),
+            origin: Origin::User,
+            has_path: true,
+        });
+        self
+    }
+
+    /// Says how to read what a file with a path includes. Where `files` has nothing, the loader's are tried.
+    pub fn rule_files(mut self, files: &'a dyn RuleFiles) -> Self {
+        self.rule_files = Some(files);
         self
     }
 
@@ -206,12 +185,8 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Declares that Rust reads `let name` as `kind`. A definition that gives anything else is refused.
-    pub fn parameter(self, name: &str, kind: ParameterKind) -> Self {
-        self.parameters([(name, kind)])
-    }
-
-    /// Declares several, each as [`Parameter::declaration`](crate::Parameter::declaration) gives it.
+    /// Declares the `let`s that Rust reads, each as [`Parameter::declaration`](crate::Parameter::declaration)
+    /// gives it. A definition of another kind is refused.
     pub fn parameters<S: Into<Symbol>>(
         mut self,
         declarations: impl IntoIterator<Item = (S, ParameterKind)>,
@@ -220,52 +195,52 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Reads and checks the rules.
+    /// Reads and checks the rules. The error carries [all](gisel_mir::Diagnostic::all) that the files have, by
+    /// file and position, up to [`limits::ERRORS`](crate::limits::ERRORS).
     pub fn load(&self) -> Result<Table> {
         let mut has_fallback = false;
-        let table = self.load_table(|subtarget| {
-            has_fallback = subtarget.fallback.is_some() && !subtarget.changes.is_empty();
-            subtarget.file
+        let table = Errors::collect(|errors| {
+            self.load_table(errors, |subtarget| {
+                has_fallback = subtarget.fallback.is_some() && !subtarget.changes.is_empty();
+                subtarget.file
+            })
         });
         // Any error but the refusal of a feature comes again.
-        if table.is_err() && has_fallback { self.load_table(|subtarget| subtarget.fallback) } else { table }
+        if table.is_err() && has_fallback {
+            return Errors::collect(|errors| self.load_table(errors, |subtarget| subtarget.fallback));
+        }
+        table
     }
 
-    fn load_table(
-        &self,
-        file_of: impl FnOnce(&subtarget::Subtarget) -> Option<crate::syntax::Name>,
-    ) -> Result<Table> {
-        let mut syntax = Syntax::default();
-        let mut reader = files::Reader::new(self, &mut syntax);
-        let mut root = self.read_root(&mut reader)?;
+    fn load_table(&self, errors: &Errors, file_of: impl FnOnce(&Subtarget) -> Option<Name>) -> Result<Table> {
+        let mut reader = Reader::new(self, errors);
+        let mut root = reader.root()?;
         let releases = release::releases(&root, self.release)?;
         let mut overlays = std::mem::take(&mut reader.release_layers);
         overlays.extend(reader.overlays()?);
-        let subtarget = subtarget::choose(self, reader.syntax, root.iter().chain(&overlays))?;
+        let subtarget =
+            subtarget::choose(self, &reader.syntax.sources, errors, root.iter().chain(&overlays))?;
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
-        subtarget::refuse_declarations(&syntax, &own)?;
-        let mut table =
-            Table { program: Program::new(syntax)?, predicates: self.predicates.clone(), ..Table::default() };
+        subtarget::refuse_declarations(&reader.syntax.sources, errors, &own);
+        let program = Program::new(reader.syntax, errors);
+        let mut table = Table { program, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
         table.release = self.release.or(releases.first().copied());
+        let later = releases.into_iter().find(|&it| Some(it) > table.release);
+        table.dialect.spelling_mut().later_release_advice =
+            later.map(|it| format!("choose LLVM {it} with `--llvm {it}`"));
         self.attributes.iter().for_each(|(key, value)| table.dialect.assume_attribute(key, value));
         root.extend(own.into_iter().chain(overlays));
-        flatten::flatten(self, &mut table, subtarget.changes, &root)?;
+        flatten::flatten(Checker::new(self, errors, &mut table), subtarget.changes, &root)?;
         table.program.items = root;
         Ok(table)
     }
 
     /// The releases of LLVM that the rules model, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>> {
-        release::releases(&self.read_root(&mut files::Reader::new(self, &mut Syntax::default()))?, None)
-    }
-
-    fn read_root(&self, reader: &mut files::Reader) -> Result<Vec<Item>> {
-        let mut root = self.prelude.map_or(Ok(Vec::new()), |name| reader.start(name, Role::Prelude))?;
-        root.extend(reader.start(self.root, Role::Target)?);
-        Ok(root)
+        Errors::collect(|errors| release::releases(&Reader::new(self, errors).root()?, None))
     }
 
     fn knows(&self, kind: NameKind, name: Symbol) -> bool {

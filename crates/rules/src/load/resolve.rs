@@ -2,29 +2,34 @@
 
 use std::sync::OnceLock;
 
+use crate::Rule;
+use crate::errors::Errors;
 use crate::eval::RuleForm;
 use crate::resolved::{Code, Expr, Let, Node, Program, Target, Value};
 use crate::source::Sources;
 use crate::syntax::{self, Literal, RuleLine, Syntax};
-use crate::{Result, Rule};
 
 impl Program {
     /// Ids keep their meaning. Global names stay unbound, since a later definition may replace them.
-    pub fn new(syntax: Syntax) -> Result<Program> {
+    pub fn new(syntax: Syntax, errors: &Errors) -> Program {
         let Syntax { sources, nodes, lists, lets, rules } = syntax;
-        let rules = rules.into_iter().map(|line| rule(&sources, line)).collect::<Result<_>>()?;
+        let rules = rules.into_iter().map(|line| rule(&sources, errors, line)).collect();
         let nodes = nodes.into_iter().map(|node| Node { expr: node.expr.into(), span: node.span }).collect();
         let lets = lets.into_iter().map(Let::from).collect();
-        Ok(Program { sources, code: Code { nodes, lists }, lets, rules, items: Vec::new() })
+        Program { sources, code: Code { nodes, lists }, lets, rules, items: Vec::new() }
     }
 }
 
-fn rule(sources: &Sources, line: RuleLine) -> Result<Rule> {
-    let RuleLine { form, span, line, arguments, with, allows } = line;
-    let form = RuleForm::named(form.symbol.as_str())
-        .ok_or_else(|| sources.unknown(form.span, "rule", RuleForm::names()))?;
+fn rule(sources: &Sources, errors: &Errors, line: RuleLine) -> Rule {
+    let RuleLine { form, span, line, mut arguments, with, allows } = line;
     let source = sources.0[span.file as usize].clone();
-    Ok(Rule { source, span, line, layer: 0, form, arguments, with, allows })
+    let form = RuleForm::named(form.symbol.as_str()).unwrap_or_else(|| {
+        errors.add(form.span, || source.unknown(form.span, "rule", RuleForm::names()));
+        // A bare `custom` stands in, since no further check objects to it.
+        arguments.len = 0;
+        RuleForm::named("custom").expect("the table has this form")
+    });
+    Rule { source, span, line, layer: 0, form, arguments, with, allows }
 }
 
 impl From<syntax::Let> for Let {

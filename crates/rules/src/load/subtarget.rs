@@ -5,7 +5,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Loader;
-use crate::syntax::{Item, Name, ProcessorItem, Syntax};
+use crate::errors::Errors;
+use crate::source::Sources;
+use crate::syntax::{Item, Name, ProcessorItem};
 use crate::{Result, unknown_name};
 
 /// A declared feature.
@@ -59,10 +61,11 @@ struct Declarations<'a> {
 
 pub(super) fn choose<'a>(
     loader: &Loader,
-    syntax: &Syntax,
+    sources: &Sources,
+    errors: &Errors,
     items: impl Iterator<Item = &'a Item>,
 ) -> Result<Subtarget> {
-    let declared = Declarations::gather(loader, syntax, items)?;
+    let declared = Declarations::gather(loader, sources, errors, items);
     if let Some(abi) = loader.abi.filter(|abi| !declared.abis.is_empty() && !declared.abis.contains(abi)) {
         return Err(unknown_name("ABI", abi, declared.abis));
     }
@@ -109,7 +112,12 @@ fn is_public(name: &&str) -> bool {
 }
 
 impl<'a> Declarations<'a> {
-    fn gather(loader: &Loader, syntax: &Syntax, items: impl Iterator<Item = &'a Item>) -> Result<Self> {
+    fn gather(
+        loader: &Loader,
+        sources: &Sources,
+        errors: &Errors,
+        items: impl Iterator<Item = &'a Item>,
+    ) -> Self {
         let mut declared = Declarations::default();
         let mut switched: Vec<&(Name, bool)> = Vec::new();
         let mut features_by_processor = None;
@@ -129,26 +137,17 @@ impl<'a> Declarations<'a> {
                     declared.refused.extend(names.iter().map(|name| (name.symbol, reason.as_str())));
                 }
                 Item::Processor(processor) => {
-                    let place_of = |base: Name| {
-                        let unknown =
-                            || syntax.sources.unknown(base.span, "processor", declared.processor_names());
-                        declared.places.get(&base.symbol).copied().ok_or_else(unknown)
-                    };
-                    let (base, place) =
-                        (processor.base.map(place_of).transpose()?, declared.processors.len());
+                    let base = processor.base.and_then(|base| declared.place_of(base, sources, errors));
+                    if base.is_some() != processor.base.is_some() {
+                        errors.lose_file();
+                    }
+                    let place = declared.processors.len();
                     declared.processors.push((processor, base));
                     declared.places.extend(processor.names.iter().map(|name| (name.symbol, place)));
                     switched.extend(&processor.features);
                 }
                 Item::Architecture(names, processors, features) => {
-                    if let Some(name) = processors.iter().find(|it| !declared.places.contains_key(&it.symbol))
-                    {
-                        return Err(syntax.sources.unknown(
-                            name.span,
-                            "processor",
-                            declared.processor_names(),
-                        ));
-                    }
+                    processors.iter().for_each(|&name| _ = declared.place_of(name, sources, errors));
                     declared.architectures.extend(names.iter().map(|name| (name.symbol, &processors[..])));
                     let chosen = loader.architecture.or(loader.implied_architecture);
                     if names.iter().any(|name| Some(name.symbol.as_str()) == chosen) {
@@ -171,7 +170,7 @@ impl<'a> Declarations<'a> {
                     }
                     switched.extend(features);
                 }
-                Item::If(..) => refuse_declarations(syntax, std::slice::from_ref(item))?,
+                Item::If(..) => refuse_declarations(sources, errors, std::slice::from_ref(item)),
                 _ => {}
             }
         }
@@ -183,10 +182,18 @@ impl<'a> Declarations<'a> {
         let implied =
             declared.features.keys().filter_map(|name| declared.implied.get(name)).copied().flatten();
         switched.extend(implied.filter(|(name, _)| !declared.ignored.contains(&name.symbol)));
-        match switched.iter().find(|(name, _)| !declared.features.contains_key(&name.symbol)) {
-            Some((name, _)) => Err(syntax.sources.unknown(name.span, "feature", declared.feature_names())),
-            None => Ok(declared),
+        for (name, _) in switched.iter().filter(|(name, _)| !declared.features.contains_key(&name.symbol)) {
+            errors.unknown(sources.source(name.span), name.span, "feature", declared.feature_names());
         }
+        declared
+    }
+
+    fn place_of(&self, processor: Name, sources: &Sources, errors: &Errors) -> Option<usize> {
+        let (Name { symbol, span }, known) = (processor, self.processor_names());
+        if !self.places.contains_key(&symbol) {
+            errors.unknown(sources.source(span), span, "processor", known);
+        }
+        self.places.get(&symbol).copied()
     }
 
     /// Applies one `+name` or `-name` of `-mattr`.
@@ -279,20 +286,22 @@ impl<'a> Declarations<'a> {
 }
 
 /// Refuses declarations that would come too late to take part in the choice of the subtarget.
-pub(super) fn refuse_declarations(syntax: &Syntax, items: &[Item]) -> Result<()> {
-    items.iter().try_for_each(|item| {
-        let name = match item {
-            Item::Feature(name, ..) => name,
-            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) | Item::Abi(names, _) => {
-                &names[0]
-            }
-            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, ..) => &names[0],
-            Item::Release(_, Some(file)) => file,
+pub(super) fn refuse_declarations(sources: &Sources, errors: &Errors, items: &[Item]) {
+    for item in items {
+        let names = match item {
+            Item::Feature(name, ..) | Item::Release(_, Some(name)) => std::slice::from_ref(name),
+            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) | Item::Abi(names, _) => names,
+            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, ..) => names,
             Item::If(_, then, otherwise) => {
-                return refuse_declarations(syntax, then).and(refuse_declarations(syntax, otherwise));
+                [then, otherwise].iter().for_each(|branch| refuse_declarations(sources, errors, branch));
+                continue;
             }
-            _ => return Ok(()),
+            _ => continue,
         };
-        Err(syntax.sources.error(name.span, "declare this in the root file or an overlay, outside any `if`"))
-    })
+        let span = names[0].span;
+        errors.add(span, || {
+            sources.error(span, "declare this in the root file or an overlay, outside any `if`")
+        });
+        errors.lose(names.iter().map(|name| name.symbol));
+    }
 }

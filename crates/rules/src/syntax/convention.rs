@@ -3,10 +3,10 @@
 use gisel_mir::{Symbol, Type};
 
 use super::Name;
-use super::cursor::Parser;
+use super::cursor::{LINE_END, Parser};
 use crate::Result;
 
-const KEYS: [&str; 10] = [
+pub(super) const KEYS: [&str; 10] = [
     "after-call",
     "aliases",
     "arguments",
@@ -50,7 +50,7 @@ impl Parser<'_> {
             "results" => ConventionLine::Results(float, self.physical_registers()?),
             "inputs" => ConventionLine::Inputs(self.physical_registers()?),
             "aliases" => ConventionLine::Aliases(
-                self.commas(|it| Ok((it.name("a name")?.symbol, it.physical_register()?)))?,
+                self.commas(&[LINE_END], |it| Ok((it.name("a name")?.symbol, it.physical_register()?)))?,
             ),
             "stack-pointer" => ConventionLine::StackPointer(self.physical_register()?),
             "before-call" => ConventionLine::BeforeCall(self.quoted("an instruction")?),
@@ -62,7 +62,7 @@ impl Parser<'_> {
 
     fn physical_registers(&mut self) -> Result<Vec<Symbol>> {
         let mut seen = rustc_hash::FxHashSet::default();
-        self.commas(|parser| {
+        self.commas(&[LINE_END], |parser| {
             let (start, name) = (parser.at, parser.physical_register()?);
             if seen.insert(name) {
                 Ok(name)

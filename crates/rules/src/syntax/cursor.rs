@@ -5,15 +5,21 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Symbol};
 
 use super::{Expr, List, Name, Node, NodeId, Syntax};
+use crate::errors::Errors;
 use crate::source::{Source, Span};
 use crate::{Result, limits};
+
+pub(super) const LINE_END: &str = "\n";
 
 /// The position is always at the start of a token: consuming one skips the blanks after it.
 pub(super) struct Parser<'a> {
     pub syntax: &'a mut Syntax,
+    pub errors: &'a Errors,
     pub source: &'a Arc<Source>,
     pub text: &'a str,
     pub at: usize,
+    /// Where the current declaration, rule or statement starts.
+    pub line_start: usize,
     /// The names that have a slot in the current frame.
     pub locals: Vec<&'a str>,
     /// The `let` that is being parsed, for `inherited`.
@@ -22,7 +28,7 @@ pub(super) struct Parser<'a> {
     /// Where the last token ended.
     end: usize,
     /// Inside brackets, a line break is a blank.
-    brackets: u32,
+    pub brackets: u32,
     depth: u32,
     /// A position, and the line that it lies on.
     counted: (usize, u32),
@@ -41,17 +47,23 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
+fn is_label_byte(byte: u8) -> bool {
+    is_word_byte(byte) || matches!(byte, b'-' | b'.' | b'*')
+}
+
 impl<'a> Parser<'a> {
     /// `file` is the place of `source` among the table's files.
-    pub fn new(syntax: &'a mut Syntax, source: &'a Arc<Source>, file: u32) -> Parser<'a> {
+    pub fn new(syntax: &'a mut Syntax, errors: &'a Errors, source: &'a Arc<Source>, file: u32) -> Parser<'a> {
         let text = &*source.text;
         let at = text.len() - text.trim_start_matches('\u{feff}').len();
         let (locals, current_let) = (Vec::new(), None);
         Parser {
             syntax,
+            errors,
             source,
             text,
             at,
+            line_start: at,
             locals,
             current_let,
             file,
@@ -125,7 +137,7 @@ impl<'a> Parser<'a> {
 
     /// Like a word, but with the `-`, `.` and `*` of features, processors and intrinsics.
     pub fn peek_label(&self) -> &'a str {
-        self.run(self.at, |byte| is_word_byte(byte) || matches!(byte, b'-' | b'.' | b'*'))
+        self.run(self.at, is_label_byte)
     }
 
     #[inline]
@@ -187,19 +199,33 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// One or more things with commas between. A line may break after a comma.
-    pub fn commas<T, C>(&mut self, mut one: impl FnMut(&mut Self) -> Result<T>) -> Result<C>
+    /// One or more things with commas between. A line may break after a comma, and the last thing may have
+    /// one too. `followers` are what may come after the list, with [`LINE_END`] for the next line.
+    pub fn commas<T, C>(
+        &mut self,
+        followers: &[&str],
+        mut one: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<C>
     where
         C: Default + Extend<T>,
     {
         let mut all = C::default();
         loop {
             all.extend([one(self)?]);
-            if !self.eat(b',') {
+            if !self.eat(b',') || self.is_before(followers) {
                 return Ok(all);
             }
             self.skip_lines();
         }
+    }
+
+    fn is_before(&self, followers: &[&str]) -> bool {
+        let next = self.after_blanks(self.at, true);
+        followers.iter().any(|&follower| match follower {
+            LINE_END => matches!(self.byte(next), 0 | b'}') || next > self.at && self.starts_line(next),
+            _ if self.byte(next) != follower.as_bytes()[0] => false,
+            _ => follower.len() == 1 || self.run(next, is_label_byte) == follower,
+        })
     }
 
     /// Any number of things with commas between, from the current bracket to `close`.
@@ -210,9 +236,9 @@ impl<'a> Parser<'a> {
         while self.peek() != close {
             one(self)?;
             if !self.eat(b',') && self.peek() != close {
-                let (open, line) = (self.byte(open) as char, self.line(open));
                 let error = self.expected(&format!("`,` or `{}`", close as char));
-                return Err(error.with_help(format!("the `{open}` on line {line} is still open")));
+                let note = format!("this `{}` is still open", self.byte(open) as char);
+                return Err(error.with_related(self.source.error(self.span(open, open + 1), note)));
             }
         }
         self.brackets -= 1;
@@ -223,31 +249,8 @@ impl<'a> Parser<'a> {
         if self.peek() == b'(' { self.bracketed(b')', one) } else { Err(self.expected("`(`")) }
     }
 
-    /// Lines between braces.
-    pub fn block<T>(&mut self, mut line: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        self.skip_lines();
-        let open = self.at;
-        self.expect(b'{')?;
-        let mut lines = Vec::new();
-        loop {
-            self.skip_lines();
-            if self.eat(b'}') {
-                return Ok(lines);
-            }
-            if self.at_end() {
-                return Err(self.source.error(self.span(open, open + 1), "this `{` is never closed"));
-            }
-            lines.push(self.nested(&mut line)?);
-            self.end_of_line()?;
-        }
-    }
-
     pub fn at_end_of_line(&self) -> bool {
         matches!(self.peek(), b'\n' | b'}') || self.at_end()
-    }
-
-    pub fn end_of_line(&self) -> Result<()> {
-        if self.at_end_of_line() { Ok(()) } else { Err(self.expected("the end of the line")) }
     }
 
     /// Runs `parse` one level deeper.
@@ -262,11 +265,11 @@ impl<'a> Parser<'a> {
     /// Counts one more level until the enclosing [`Parser::nested`] ends.
     #[inline]
     pub fn deepen(&mut self) -> Result<()> {
-        self.depth += 1;
-        if self.depth > limits::EXPRESSION_DEPTH {
+        if self.depth == limits::EXPRESSION_DEPTH {
             let limit = limits::EXPRESSION_DEPTH;
             return Err(self.error_here(format!("this nests deeper than the limit of {limit} levels")));
         }
+        self.depth += 1;
         Ok(())
     }
 
@@ -284,6 +287,17 @@ impl<'a> Parser<'a> {
             .iter()
             .rposition(|&local| local.as_bytes().last() == name.as_bytes().last() && local == name)
             .map(|slot| slot as u32)
+    }
+
+    /// An error at `span` about a local name, which also shows where that name was last declared.
+    pub fn error_about_local(&self, span: Span, name: &str, problem: &str) -> Diagnostic {
+        let earlier = self.local(name).map(|slot| {
+            let start = self.locals[slot as usize].as_ptr().addr() - self.text.as_ptr().addr();
+            self.source.error(self.span(start, start + name.len()), "it first appears here")
+        });
+        earlier
+            .into_iter()
+            .fold(self.source.error(span, format!("`{name}` {problem}")), Diagnostic::with_related)
     }
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
@@ -320,7 +334,8 @@ impl<'a> Parser<'a> {
 
     #[cold]
     pub fn error_here(&self, message: impl Into<String>) -> Diagnostic {
-        self.source.error(self.span(self.at, self.at + self.peek_word().len().max(1)), message)
+        let end = self.text.ceil_char_boundary(self.at + self.peek_word().len().max(1));
+        self.source.error(self.span(self.at, if self.peek() == b'\n' { self.at } else { end }), message)
     }
 
     #[cold]

@@ -3,7 +3,7 @@
 use gisel_mir::{Flags, Operand, Predicate, Symbol};
 use smallvec::SmallVec;
 
-use super::cursor::{Parser, is_word_byte};
+use super::cursor::{LINE_END, Parser, is_word_byte};
 use super::{Binary, Expr, List, Literal, NodeId, Unary};
 use crate::Result;
 
@@ -24,7 +24,7 @@ impl<'a> Parser<'a> {
     /// One expression, or with commas a set.
     pub(super) fn expression_or_set(&mut self) -> Result<NodeId> {
         let start = self.at;
-        let nodes: Nodes = self.commas(Self::expression)?;
+        let nodes: Nodes = self.commas(&[LINE_END], Self::expression)?;
         if let [only] = nodes[..] {
             return Ok(only);
         }
@@ -150,8 +150,16 @@ impl<'a> Parser<'a> {
 
     fn vector(&mut self) -> Result<Expr> {
         self.advance(1);
-        let lanes = self.primary()?;
-        if !self.eat_word("x") {
+        // In `<4xs16>`, the `x` ends the number.
+        let (start, digits) = (self.at, self.run(self.at, |byte| byte.is_ascii_digit()));
+        let lanes = match digits.parse() {
+            Ok(lanes @ 1..) if self.byte(start + digits.len()) == b'x' => {
+                self.advance(digits.len());
+                self.node(start, Expr::Literal(Literal::Int(lanes)))
+            }
+            _ => self.primary()?,
+        };
+        if !self.eat(b'x') {
             return Err(self.expected("`x`, as in `<2 x s16>`"));
         }
         let element = self.primary()?;

@@ -91,7 +91,7 @@ pub(crate) type Settings = SmallVec<[Setting; 2]>;
 impl Parser<'_> {
     /// What follows the word `intrinsic`, which stands at `start`.
     pub(super) fn intrinsic_line(&mut self, start: usize) -> Result<Item> {
-        let patterns = self.commas(|parser| {
+        let patterns = self.commas(&["(", "with", "legal", "unsupported", "unknown"], |parser| {
             parser.eat(b'@');
             parser.pattern()
         })?;

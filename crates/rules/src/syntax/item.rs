@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use gisel_mir::{KeyState, Properties, Signature, Symbol, Type};
 
-use super::cursor::Parser;
+use super::cursor::{LINE_END, Parser};
 use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, RuleLine, Syntax};
+use crate::errors::Errors;
 use crate::source::Source;
 use crate::{Allow, Lint, Result, RuleId};
 
 /// The newest version of the language.
 const FORMAT: u32 = 1;
 
-const KEYWORDS: &[&str] = &[
+pub(super) const KEYWORDS: &[&str] = &[
     "abi",
     "addrspace",
     "architecture",
@@ -53,43 +54,49 @@ const PROPERTIES: &[(&str, Properties)] = &[
 ];
 
 /// Parses one file. Its expressions, definitions and rules are added to `syntax`.
-pub(crate) fn parse_file(syntax: &mut Syntax, source: Source) -> Result<Vec<Item>> {
+pub(crate) fn parse_file(syntax: &mut Syntax, errors: &Errors, source: Source) -> Vec<Item> {
     let (source, file) = (Arc::new(source), syntax.sources.0.len() as u32);
     syntax.sources.0.push(source.clone());
-    let mut parser = Parser::new(syntax, &source, file);
+    let mut parser = Parser::new(syntax, errors, &source, file);
     let mut items = Vec::new();
     loop {
         parser.skip_lines();
         if parser.at_end() {
-            return Ok(items);
+            return items;
         }
-        if parser.eat_word("format") {
-            parser.format()?;
-        } else {
-            items.push(parser.item()?);
+        let start = parser.at;
+        let item = parser.whole_line(|parser| match parser.eat_word("format") {
+            true => parser.format().map(|()| None),
+            false => parser.item().map(Some),
+        });
+        match item {
+            Ok(item) => items.extend(item),
+            Err(error) => parser.recover(start, error, false),
         }
-        parser.end_of_line()?;
     }
 }
 
 impl Parser<'_> {
     fn format(&mut self) -> Result<()> {
         let start = self.at;
-        match self.bounded("a format version", 1..=u32::MAX)? {
-            ..=FORMAT => Ok(()),
-            newer => Err(self
-                .error_from(start, format!("format {newer} is too new: this version reads format {FORMAT}"))),
+        let format = self.bounded("a format version", 1..=u32::MAX)?;
+        if format <= FORMAT {
+            return Ok(());
         }
+        // The rest of the file may be sound in its own format.
+        self.errors.lose_file();
+        self.at = self.text.len();
+        Err(self.error_from(start, format!("format {format} is too new: this version reads format {FORMAT}")))
     }
 
     fn item(&mut self) -> Result<Item> {
         let start = self.at;
         self.locals.clear();
         Ok(match self.word("a declaration such as `rules`")? {
-            "rules" => Item::Rules(self.opcodes()?, self.block(Self::entry)?),
+            "rules" => Item::Rules(self.opcodes()?, self.block(&["if"], Self::entry)?),
             "let" => self.definition()?,
             "expand" => Item::Expand(self.expand()?),
-            "if" => self.branches(Self::item, Item::If)?,
+            "if" => self.branches(KEYWORDS, Self::item, Item::If)?,
             "include" => Item::Include(self.file_name()?),
             "intrinsic" => self.intrinsic_line(start)?,
             "variants" => self.variants()?,
@@ -106,20 +113,22 @@ impl Parser<'_> {
                 Item::Feature(name, meaning.to_owned(), implied)
             }
             "architecture" => {
-                let names = self.commas(|parser| parser.label("an architecture"))?;
+                let names = self.labels("an architecture")?;
                 let has_list = self.eat(b':') && !matches!(self.peek(), b'+' | b'-');
-                let listed = has_list.then(|| self.commas(|parser| parser.label("a processor")));
+                let listed = has_list.then(|| self.labels("a processor"));
                 Item::Architecture(names, listed.transpose()?.unwrap_or_default(), self.switches()?)
             }
             "abi" => {
-                let names = self.commas(|parser| parser.label("the name of an ABI"))?;
+                let names = self.labels("the name of an ABI")?;
                 self.expect(b':')?;
                 Item::Abi(names, self.switches()?)
             }
-            "convention" => Item::Convention(self.span(self.at, self.at), self.block(Self::convention_line)?),
+            "convention" => {
+                Item::Convention(self.span(self.at, self.at), self.block(&[], Self::convention_line)?)
+            }
             "refuse" if self.eat_word("vectors") => Item::RefuseVectors(self.quoted("the reason")?),
             "os" => {
-                let names = self.commas(|parser| parser.label("an operating system"))?;
+                let names = self.labels("an operating system")?;
                 self.expect(b':')?;
                 Item::Os(names, self.switches()?)
             }
@@ -181,15 +190,19 @@ impl Parser<'_> {
             return Err(self.expected(&format!("`{kind}`")));
         }
         if self.peek() != b'(' {
-            return self.commas(|parser| parser.label("a name"));
+            return self.labels("a name");
         }
         let mut names = Vec::new();
         self.parenthesized(|parser| parser.label("a name").map(|name| names.push(name)))?;
         if names.is_empty() { Err(self.error_here("the list of names is empty")) } else { Ok(names) }
     }
 
+    fn labels(&mut self, what: &str) -> Result<Vec<Name>> {
+        self.commas(&[":", "\"", "(", "+", "-", LINE_END], |parser| parser.label(what))
+    }
+
     fn opcodes(&mut self) -> Result<Vec<Name>> {
-        self.commas(|parser| parser.name("an opcode"))
+        self.commas(&["{", "\"", "with"], |parser| parser.name("an opcode"))
     }
 
     fn file_name(&mut self) -> Result<Name> {
@@ -205,14 +218,15 @@ impl Parser<'_> {
     /// What follows `if`: a condition, a block, and perhaps `else`.
     fn branches<T>(
         &mut self,
+        keywords: &[&str],
         line: fn(&mut Self) -> Result<T>,
         make: fn(NodeId, Vec<T>, Vec<T>) -> T,
     ) -> Result<T> {
         let condition = self.expression()?;
-        let then = self.block(line)?;
+        let then = self.block(keywords, line)?;
         let otherwise = match self.eat_continuation("else") {
             true if self.peek_word() == "if" => vec![self.nested(line)?],
-            true => self.block(line)?,
+            true => self.block(keywords, line)?,
             false => Vec::new(),
         };
         Ok(make(condition, then, otherwise))
@@ -243,7 +257,7 @@ impl Parser<'_> {
             return Ok(Entry::Inherited);
         }
         if self.eat_word("if") {
-            return self.branches(Self::entry, Entry::If);
+            return self.branches(&["if"], Self::entry, Entry::If);
         }
         let start = self.at;
         let form = self.name("a rule")?;
@@ -314,7 +328,7 @@ impl Parser<'_> {
 
     fn address_space(&mut self) -> Result<Item> {
         let start = self.at;
-        let spaces = self.commas(|parser| match parser.eat_word("default") {
+        let spaces = self.commas(&[":"], |parser| match parser.eat_word("default") {
             true => Ok(None),
             false => parser.bounded("an address space", 0..=Type::MAX_ADDRESS_SPACE).map(Some),
         })?;
@@ -329,7 +343,7 @@ impl Parser<'_> {
     }
 
     fn processor(&mut self) -> Result<ProcessorItem> {
-        let names = self.commas(|parser| {
+        let names = self.commas(&[":"], |parser| {
             let name = parser.label("a processor's name")?;
             if name.symbol.as_str() != "default" || parser.peek_label().is_empty() {
                 return Ok(name);

@@ -8,6 +8,7 @@ mod cursor;
 mod expression;
 mod intrinsic;
 mod item;
+mod lines;
 mod literal;
 mod template;
 
@@ -21,6 +22,7 @@ pub(crate) use intrinsic::{
     Count, Decision, Group, GroupKind, Line, OperandList, Pattern, Piece, Setting, Settings,
 };
 pub(crate) use item::parse_file;
+pub(crate) use lines::named_files;
 
 use crate::source::{Sources, Span};
 use crate::{Allow, RuleId};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gisel_mir::Flags;
 use smallvec::{SmallVec, smallvec};
 
-use super::cursor::{Parser, is_word_byte};
+use super::cursor::{LINE_END, Parser, is_word_byte};
 use super::expression::Nodes;
 use super::{Body, Clause, Definition, Expand, List, NodeId, Operation, Statement};
 use crate::Result;
@@ -37,7 +37,10 @@ impl<'a> Parser<'a> {
             }
         } else {
             let mut open = (0..parameters as u32).collect();
-            Body::Statements(self.block(|parser| parser.statement(&mut open))?)
+            Body::Statements(self.block(&["let"], |parser| {
+                let start = parser.at;
+                parser.statement(&mut open).inspect_err(|_| parser.declare_results_at(start))
+            })?)
         };
         Ok(Clause { parameters, slots: self.locals.len(), locals: self.locals.join(" "), guard, body })
     }
@@ -47,7 +50,11 @@ impl<'a> Parser<'a> {
             let start = parser.at;
             let name = if parser.peek() == b'%' { parser.register()? } else { parser.word("a parameter")? };
             if parser.local(name).is_some() && !matches!(name, "%_" | "_") {
-                return Err(parser.error_from(start, format!("two parameters are called `{name}`")));
+                return Err(parser.error_about_local(
+                    parser.span_from(start),
+                    name,
+                    "is the name of two parameters",
+                ));
             }
             parser.declare(name).map(drop)
         })
@@ -65,13 +72,23 @@ impl<'a> Parser<'a> {
         }
         let mut written = SmallVec::<[Written; 2]>::new();
         if self.peek() == b'%' {
-            written = self.commas(Self::result)?;
+            written = self.commas(&["="], Self::result)?;
             self.expect(b'=')?;
         }
         let operation = self.operation()?;
         let results =
             written.iter().map(|result| self.define(result, &operation, open)).collect::<Result<_>>()?;
         Ok(Statement { span: self.span_from(start), results, operation })
+    }
+
+    /// Declares the names before the `=` of a broken statement, so that their uses are no further errors.
+    fn declare_results_at(&mut self, start: usize) {
+        let left = self.text[start..].split(['=', '\n']).next().unwrap_or_default();
+        for name in left.split([' ', '\t', ',', ':']) {
+            if (name.starts_with('%') || left.starts_with("let ")) && self.local(name).is_none() {
+                let Ok(_) = self.declare(name) else { return };
+            }
+        }
     }
 
     fn result(&mut self) -> Result<Written<'a>> {
@@ -103,7 +120,7 @@ impl<'a> Parser<'a> {
                 return Ok(Definition { slot, ty });
             }
         };
-        Err(self.source.error(span, format!("`{name}` {problem}")))
+        Err(self.error_about_local(span, name, problem))
     }
 
     fn operation(&mut self) -> Result<Operation> {
@@ -128,7 +145,8 @@ impl<'a> Parser<'a> {
         let is_bare = !matches!(word, "" | "if") && self.byte(self.at + word.len()) != b'(';
         let opcode = if is_bare { self.bare_name()? } else { self.primary()? };
         let has_operands = !self.at_end_of_line() && self.peek() != b':';
-        let operands: Nodes = if has_operands { self.commas(Self::expression)? } else { Nodes::new() };
+        let operands: Nodes =
+            if has_operands { self.commas(&[":", LINE_END], Self::expression)? } else { Nodes::new() };
         let memory = self.eat(b':');
         if memory && !(self.eat(b':') && self.eat_word("inherit")) {
             return Err(self.expected("`:: inherit`"));

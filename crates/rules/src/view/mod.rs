@@ -11,7 +11,7 @@ use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
 pub use place::Place;
 pub use template::{Body, Operation, Statement};
 
-use crate::eval::Builtin;
+pub use crate::eval::Function;
 pub use crate::resolved::Kind;
 use crate::resolved::{Expr, Value};
 use crate::syntax::{self, Item, List, NodeId};
@@ -50,13 +50,6 @@ pub struct Heading<'a> {
     pub locals: Vec<&'a str>,
     /// Where the name stands.
     pub place: Place<'a>,
-}
-
-/// What the built-in function `name` takes as each of `count` arguments. `None` if there is no such
-/// function, or if it takes another number.
-pub fn built_in_parameters(name: &str, count: usize) -> Option<Vec<Kind>> {
-    let parameters = Builtin::named(name)?.get().parameters;
-    parameters.allows(count).then(|| (0..count).map(|index| parameters.kind(index)).collect())
 }
 
 /// An expression of a table.

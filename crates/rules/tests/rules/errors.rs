@@ -1,5 +1,7 @@
 //! Bad rule files are refused with a place and a cause.
 
+use gisel_mir::Diagnostic;
+
 use crate::{answer, load, query, try_load};
 
 /// A file with `;` for line breaks, where the caret points, and a part of the report.
@@ -34,7 +36,7 @@ rules G_ADD { legalFor(s32) with by_hand }     | 1:34 | only a lower or custom r
 let f = flag(afn);rules G_ADD { legalIf(f) }   | 1:9  | only a template can use this
 rules G_ADD { if isVector(0) { lower() } }     | 1:27 | cannot depend on types
 rules G_ADD { lower() allow(cycle) }           | 1:28 | then the reason in quotes
-rules G_ADD { legalFor(s32;  lower() }         | 2:3  | the `(` on line 1 is still open
+rules G_ADD { legalFor(s32;  lower() }         | 2:3  | this `(` is still open
 rules G_ADD {;  lower()                        | 1:13 | this `{` is never closed
 rules COPY {}                                  | 1:7  | COPY is not generic
 let A = B;let B = A                            | 2:9  | `A` is defined by itself
@@ -52,7 +54,46 @@ fn each_fault_has_a_place_and_a_cause() {
         };
         let error = try_load(&text.replace(';', "\n")).expect_err(case);
         assert_eq!(error.location().unwrap().to_string(), format!("test.rules:{place}"), "{error}");
-        assert!(error.to_string().contains(part), "{case}\n{error}");
+        assert!(error.to_string().contains(part) && error.all().count() == 1, "{case}\n{error}");
+    }
+}
+
+/// A file, and the text that each of its errors marks. After `<` comes what the second place marks.
+const SEVERAL: &str = r#"
+rules G_AD {; legalFor(A, B); legalFor(s8 s16); legalfor(s8);};let C = D            | G_AD A B s16<( legalfor D
+rules G_ADD {; legalFor(s8; lowerIf(A);};let B = (1;let C = B + D                   | lowerIf<( A let<( D
+rules G_ADD {; legalFor(s8 s1,;   s16) # };  with x; lowerFor({s8); lowerIf(A);}    | s1<( )<{ A
+rules G_ADD {; lower();rules G_SUB { legalFor(s8 };let A = B                        | {<rules }<( B
+rules G_ADD {; if true;  lower(); }; legalIf(A);};};let B = C                       | lower A } C
+rules G_ADD G_SUB {; legalFor(s8);};lett A = 1;let B = A + C                        | G_SUB lett C
+let A = s0;let A = inherited, s8;let f(a b) = 1;rules A { legalIf(f(1, 2) && B) }   | s0 b<( B
+let A = B;let C = A + 1;if A { let D = 1 };rules C { legalIf(D) };let E = F         | B F
+expand f(%d) {; %a:s8 = G_ADD %d,,; %b:s8 = G_ADD %a; %d = G_ADD %a, %c;}           | , %b:s8·=·G_ADD·%a %c
+expand f(%d, %d) {};expand g(%d) { %d = call f(1, 2) };lower G_ADD with h           | %d<%d h
+expand f(%d) {};expand f(%d) {};expand g(%d) = f;expand h() = g                     | f<f g<g
+let f(a) = s8;rules G_ADD, G_SUB {; legalIf(f(0)); legalFor(f); minScalar(1, s8);}  | f(0)<f f<f 1
+include "nowhere";rules G_NEW { legalIf(A, B, C) }                                  | nowhere legalIf(A,·B,·C)
+feature new 1;processor p: +new +old;intrinsic llvm.$V (%a[n]) with x               | 1 old V x
+"#;
+
+#[test]
+fn every_error_is_reported_once() {
+    for case in SEVERAL.trim().lines() {
+        let (text, expected) = case.split_once(" | ").unwrap();
+        let text = text.trim().replace(';', "\n");
+        let marked = |error: &Diagnostic| {
+            let (start, end) = (error.location().unwrap(), error.end().unwrap());
+            text.lines().nth(start.line - 1).unwrap()[start.column - 1..end.column - 1].replace(' ', "·")
+        };
+        let both =
+            |it: &Diagnostic| [it].into_iter().chain(it.related()).map(marked).collect::<Vec<_>>().join("<");
+        let error = try_load(&text).expect_err(case);
+        assert_eq!(error.all().map(both).collect::<Vec<_>>().join(" "), expected, "{error}");
+        assert!(error.all().all(|it| error.to_string().contains(it.message())), "{error}");
+    }
+    for line in ["?\nx\n", "rules G_AD {}\n"] {
+        let error = try_load(&line.repeat(100_000)).unwrap_err();
+        assert_eq!(error.all().nth(50).unwrap().message(), "there are more errors than the limit of 50");
     }
 }
 
@@ -71,8 +112,9 @@ fn input_past_a_limit_is_refused() {
     ] {
         assert!(try_load(&text).unwrap_err().message().contains("limit of"), "{}", &text[..20]);
     }
-    let looping = gisel_rules::Loader::new(&[("a", "include \"a\"")], "a").load();
-    assert!(looping.unwrap_err().message().contains("limit of 32 files"));
+    let endless = |_: &std::path::Path| Ok(Some("include \"a/a\"".to_owned()));
+    let loader = gisel_rules::Loader::new(&[], "a").file_at("a", "include \"a/a\"").rule_files(&endless);
+    assert!(loader.load().unwrap_err().message().contains("limit of 32 files"));
 }
 
 #[test]

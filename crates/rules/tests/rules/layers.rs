@@ -1,7 +1,9 @@
 //! How files, processors, features and overlays combine.
 
-use gisel_mir::{Type, op};
-use gisel_rules::{Loader, NameKind, Origin, Table};
+use std::path::Path;
+
+use gisel_mir::{Diagnostic, Type, op};
+use gisel_rules::{Loader, NameKind, Origin, Table, reachable_files};
 
 use crate::templates::expand_in;
 use crate::{answer, load};
@@ -88,19 +90,17 @@ fn a_kept_feature_cannot_be_switched_off() {
 }
 
 #[test]
-fn overlays_splice_inherited_rules_and_include_through_the_resolver() {
-    let resolver = |from: &str, name: &str| {
-        let text = "rules G_ADD {\n inherited\n if opcode == G_ADD { lower() } else { legal() }\n}";
-        Ok(Some((format!("{from}+{name}"), text.to_owned())))
-    };
+fn overlays_splice_inherited_rules_and_include_what_lies_beside_them() {
+    let more = "rules G_ADD {\n inherited\n if opcode == G_ADD { lower() } else { legal() }\n}";
+    let files = |_: &Path| Ok(Some(more.to_owned()));
     let overlay = "rules G_ADD {\n  legalFor(s8, # bytes\n s1)\n  inherited\n}\ninclude \"more\"";
     assert_eq!(
-        listing(&loader().overlay("mine", overlay).resolver(&resolver).load().unwrap()),
+        listing(&loader().overlay_at("my/own", overlay).rule_files(&files).load().unwrap()),
         [
-            "mine:2: legalFor(s8, s1)",
+            "my/own:2: legalFor(s8, s1)",
             "base/add:3: legalFor(Ints)",
             "base/add:4: minScalar(0, s32)",
-            "mine+more:3: lower()"
+            "my/more:3: lower()"
         ]
     );
 }
@@ -145,14 +145,87 @@ fn line_ends_marks_and_spacing_change_nothing() {
 }
 
 #[test]
-fn a_target_asks_the_resolver_only_if_it_says_so() {
-    let resolver =
-        |_: &str, name: &str| Ok(Some((format!("disk/{name}"), "rules G_ADD { lower() }".to_owned())));
-    let loader = || Loader::new(&[("add", "rules G_ADD { legal() }")], "root").resolver(&resolver);
-    let closed = loader().file("root", "include \"add\"", Origin::User).load().unwrap();
+fn only_a_file_with_a_path_includes_by_path() {
+    let files = |_: &Path| Ok(Some("rules G_ADD { lower() }".to_owned()));
+    let loader = || Loader::new(&[("add", "rules G_ADD { legal() }")], "disk/root").rule_files(&files);
+    let closed = loader().file("disk/root", "include \"add\"", Origin::User).load().unwrap();
     assert_eq!(listing(&closed), ["add:1: legal()"]);
-    let open = loader().resolving_file("root", "include \"add\"").load().unwrap();
+    let open = loader().file_at("disk/root", "include \"add\"").load().unwrap();
     assert_eq!(listing(&open), ["disk/add:1: lower()"]);
+}
+
+fn folder(path: &Path) -> Result<Option<String>, Diagnostic> {
+    let text = match path.to_str().unwrap() {
+        "d/root" => {
+            r#"feature f "no file" # include "comment"
+               if has(f) { include "sub/a" } else { include"locked" }
+               processor p,
+                 q: "table" or "fallback" +f
+               refuse release 24 "a reason"
+               release 23 "layer"
+               inclde "typo.rules""#
+        }
+        "d/sub/a" => "rules {{{ \ninclude \"../root\"\ninclude \"./a\"\ninclude \"b",
+        "d/outer" => "include \"inner\"\ninclude \"locked\"\nlet B = Missing",
+        "d/inner" => "let A = 1 +* 2\ninclude \"../d/outer\"",
+        "d/locked" => return Err(Diagnostic::new("it is locked")),
+        _ if path.ends_with("outer") => "",
+        _ => return Ok(None),
+    };
+    Ok(Some(text.to_owned()))
+}
+
+#[test]
+fn every_file_that_a_broken_file_names_is_listed() {
+    let listed = reachable_files(Path::new("d/root"), &folder);
+    let expected = ["root", "sub/a", "locked", "table", "fallback", "layer", "typo.rules", "sub/b"];
+    assert_eq!(listed, expected.map(|name| Path::new("d").join(name)));
+}
+
+#[test]
+fn errors_of_included_files_come_in_the_order_of_the_files() {
+    let outer = folder(Path::new("d/outer")).unwrap().unwrap();
+    let error = loader().overlay_at("d/outer", &outer).rule_files(&folder).load().unwrap_err();
+    let line = |it: &Diagnostic| format!("{}: {}", it.location().unwrap(), it.message());
+    assert_eq!(
+        error.all().flat_map(|it| [it].into_iter().chain(it.related())).map(line).collect::<Vec<_>>(),
+        [
+            "d/outer:2:10: it is locked",
+            "d/inner:1:12: expected a value, found `*`",
+            "d/outer:1:10: the file is included here",
+            "d/inner:2:10: `../d/outer` includes itself",
+        ]
+    );
+}
+
+#[test]
+fn a_trailing_comma_or_another_spelling_of_a_type_changes_nothing() {
+    // `¸` is a trailing comma, and `;` a line break.
+    for text in [
+        "rules G_ADD, G_SUB¸ { legalFor(s8, [s16¸], (s32¸), {s64¸}¸) allow(hidden, \"why\"¸) }",
+        "let A = s8, s16¸;let f(a, b¸) = A¸ # why;;if true { let B = A,;  s1¸ };let C = s8,;if true then s1 else s8¸",
+        "lower G_ADD, G_SUB¸ with by_hand;opcode G_A, G_B¸ \"0 = 0\" generic;disable combine trunc-of-trunc¸",
+        "addrspace 1, 2¸: 32;processor a, b¸: +fast¸;os x¸: -fast;architecture y¸: a¸ +fast;fix feature c¸;keep feature (d¸)",
+        "intrinsic llvm.a, llvm.{b, c¸}¸ legal;intrinsic llvm.d¸ (%a = %b¸) with by_hand(n: 1¸)",
+        "expand f(%d, %x¸) if flag(afn¸) {; %a:s8, %b:s8¸ = G_UNMERGE_VALUES %x¸; G_STORE %a, %b¸ :: inherit; let n = 1, 2¸; %d = inherit(nsw¸) G_ADD %a,;  %b¸;}",
+        "convention {; arguments: $a, $b¸; aliases: sp $c¸; word: 32;}",
+    ] {
+        let [with, without] = [",", ""].map(|comma| load(&text.replace('¸', comma).replace(';', "\n")));
+        assert_eq!(with.declarations().len(), without.declarations().len(), "{text}");
+        assert_eq!(answer(&with, "G_ADD s64"), answer(&without, "G_ADD s64"), "{text}");
+    }
+    for (spelling, ty) in [
+        ("v4s16", "<4 x s16>"),
+        ("V4S16", "<4 x s16>"),
+        ("<4xs16>", "<4 x s16>"),
+        ("<2 x half>", "<2 x s16>"),
+        ("S64", "s64"),
+        ("V2P3", "<2 x p3>"),
+        ("S8", "s16"),
+    ] {
+        let table = load(&format!("let S8 = s16\nrules G_FREEZE {{ legalFor({spelling}) }}"));
+        assert_eq!([ty, "s8"].map(|ty| answer(&table, &format!("G_FREEZE {ty}"))), ["legal", "notFound"]);
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Templates expand into a plain builder, which neither folds nor shares.
 
 use gisel_mir::{
-    ApInt, Builder, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type, op,
+    ApInt, Builder, Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type,
+    op,
 };
-use gisel_rules::{Answer, ExpandError, Host, Loader, Origin, Query, Table};
+use gisel_rules::{Answer, Host, Loader, Origin, Query, Table};
 use smallvec::SmallVec;
 
 use crate::load;
@@ -60,7 +61,7 @@ impl Host for Recorder<'_> {
         self.table.answer(query)
     }
 
-    fn fact(&mut self, name: Symbol, _: &[Operand]) -> Result<Option<i128>, ExpandError> {
+    fn fact(&mut self, name: Symbol, _: &[Operand]) -> Result<Option<i128>, Diagnostic> {
         Ok((name.as_str() == "seven").then_some(7))
     }
 
@@ -69,7 +70,7 @@ impl Host for Recorder<'_> {
         _: Symbol,
         results: &[Dst],
         arguments: &[Operand],
-    ) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
+    ) -> Result<SmallVec<[Reg; 2]>, Diagnostic> {
         Ok(self.emit(op::G_FREEZE, results, arguments, Flags::empty(), None))
     }
 }
@@ -185,7 +186,6 @@ fn only_built_in_files_skip_the_audit() {
     let (refused, built) = ("root:1:20: G_ZEXT needs a wider result", "%0:_(s8) = G_ZEXT %1(s8)");
     let listed = || Loader::new(&[("root", ILL_TYPED)], "root");
     assert_eq!(outcome(listed()), refused);
-    assert_eq!(outcome(listed().tested(true)), built);
-    assert_eq!(outcome(Loader::new(&[], "root").tested(true).file("root", ILL_TYPED, Origin::User)), refused);
+    assert_eq!(outcome(Loader::new(&[], "root").file("root", ILL_TYPED, Origin::User)), refused);
     assert_eq!(outcome(Loader::new(&[], "root").file("root", ILL_TYPED.to_owned(), Origin::BuiltIn)), built);
 }

@@ -3,7 +3,7 @@
 use gisel_legalizer::Hooks;
 use gisel_mir::{Diagnostic, Symbol};
 use gisel_rules::Action;
-use gisel_rules::view::{self, Body, Declaration, Expression, Heading, Operation, Place};
+use gisel_rules::view::{Body, Declaration, Expression, Function, Heading, Operation, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
@@ -93,7 +93,7 @@ impl<'a> Catalog<'a> {
                     let earlier = self.lets.entry(heading.name).or_default();
                     let is_llvms = earlier.first().is_some_and(|it| it.heading.place.is_built_in())
                         || hooks.declared_parameters().any(|(parameter, _)| parameter == name)
-                        || view::built_in_parameters(name, heading.parameters).is_some();
+                        || Function::called(name, heading.parameters).is_some();
                     earlier.push(Definition { heading, value: *value, conditions, order: self.count });
                     self.define(heading, is_llvms)?;
                 }

@@ -106,6 +106,14 @@ impl Code {
         Code { constant: Some(value), wide, ..Code::new(Sort::Int, binding, text) }
     }
 
+    /// One of LLVM's predicates, applied to the query.
+    pub fn asked(predicate: &str) -> Code {
+        Code {
+            combinator: Some(predicate.to_owned()),
+            ..Code::atom(Sort::Bool, format!("{predicate}(Query)"))
+        }
+    }
+
     /// The variable `name`, which was declared by [`Sort::declaration`].
     pub fn variable(sort: Sort, name: &str) -> Code {
         match sort {

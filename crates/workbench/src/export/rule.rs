@@ -47,15 +47,11 @@ impl Exporter<'_> {
         };
         let written: Vec<_> = arguments.iter().map(|it| it.1).collect();
         let mut values = self.values(&written, &Scope::default())?;
-        let asked = |predicate: &str| Code {
-            combinator: Some(predicate.to_owned()),
-            ..Code::atom(Sort::Bool, format!("{predicate}(Query)"))
-        };
         let (condition, shape) = match (suffix, &values[..]) {
             ("", _) => (Code::bool(true), Shape::Other),
             ("If", [condition, ..]) => (condition.clone().single()?.condition()?, Shape::Other),
-            ("IfMemSizeNotPow2", _) => (asked("memSizeInBytesNotPow2(0)"), Shape::Other),
-            ("IfMemSizeNotByteSizePow2", _) => (asked("memSizeNotByteSizePow2(0)"), Shape::Other),
+            ("IfMemSizeNotPow2", _) => (Code::asked("memSizeInBytesNotPow2(0)"), Shape::Other),
+            ("IfMemSizeNotByteSizePow2", _) => (Code::asked("memSizeNotByteSizePow2(0)"), Shape::Other),
             ("For", _) => {
                 let members = listed(&values);
                 (is_listed(&members)?, Shape::Listed(members))

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use gisel_mir::op::*;
 use gisel_mir::{
-    ApInt, Builder, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Position, Reg, Symbol,
+    ApInt, Builder, Diagnostic, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Position,
+    Reg, Symbol,
 };
-use gisel_rules::{Answer, ExpandError, Expanded, Host, Query, Table};
+use gisel_rules::{Answer, Expanded, Host, Query, Table};
 use smallvec::SmallVec;
 
 /// How deep meanings may rest on other meanings, and how large they may make a function.
@@ -107,11 +108,11 @@ impl Host for Speller<'_> {
     }
 
     /// What an instruction means cannot depend on what is known of its operands.
-    fn fact(&mut self, _: Symbol, _: &[Operand]) -> Result<Option<i128>, ExpandError> {
+    fn fact(&mut self, _: Symbol, _: &[Operand]) -> Result<Option<i128>, Diagnostic> {
         Ok(None)
     }
 
-    fn call(&mut self, name: Symbol, _: &[Dst], _: &[Operand]) -> Result<SmallVec<[Reg; 2]>, ExpandError> {
-        Err(ExpandError::new(format!("a meaning cannot call `{name}`, which is written in Rust")))
+    fn call(&mut self, name: Symbol, _: &[Dst], _: &[Operand]) -> Result<SmallVec<[Reg; 2]>, Diagnostic> {
+        Err(Diagnostic::new(format!("a meaning cannot call `{name}`, which is written in Rust")))
     }
 }

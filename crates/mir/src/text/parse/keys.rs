@@ -6,7 +6,7 @@ use super::Parser;
 use super::cursor::Parsed;
 use crate::header::Node;
 use crate::text::module::Entry;
-use crate::{KeyState, Spelling};
+use crate::{Diagnostic, KeyState, Spelling};
 
 impl Parser<'_> {
     /// Refuses those of a later release, and leaves out those of an earlier one.
@@ -32,6 +32,6 @@ impl Parser<'_> {
             Some(entry) => self.entry_error(entry, message),
             None => self.document.error(message),
         };
-        Err(error.with_help("choose the release with `--llvm`"))
+        Err(spelling.later_release_advice.iter().fold(error, Diagnostic::with_help))
     }
 }

@@ -119,7 +119,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Up to LLVM 21 the two shrink-wrapping points were strings, and llc 22 wants lists. All versions
+    /// Old releases print the two shrink-wrapping points as strings, and newer ones want lists. All
     /// accept their absence.
     pub(super) fn frame_info(&mut self, entry: &Entry) -> Parsed<()> {
         let is_outdated = |(key, value): &(String, Node)| {

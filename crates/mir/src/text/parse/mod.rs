@@ -18,7 +18,7 @@ use super::module::{Document, Entry};
 use crate::{Block, Diagnostic, Dialect, Function, Inst, Operand, OperandAttrs, Reg, StackSlot, verify};
 use cursor::{Cursor, Parsed};
 pub(super) use cursor::{NAME, is_word};
-pub use types::parse_type;
+pub use types::{is_mir_type_with_kind, parse_type};
 
 /// About how long a line of a body is. It sizes the arenas.
 const BYTES_PER_INST: usize = 40;

@@ -4,12 +4,56 @@ use super::cursor::{Cursor, Parsed};
 use crate::text::Source;
 use crate::{Diagnostic, Dialect, ScalarKind, Type};
 
-/// Reads a type such as `s32`, `p3` or `<4 x s16>`.
+/// LLVM IR's names for types, and MIR's.
+const IR_NAMES: [(&str, &str); 6] = [
+    ("half", "f16"),
+    ("bfloat", "bf16"),
+    ("float", "f32"),
+    ("double", "f64"),
+    ("fp128", "f128"),
+    ("ptr", "p0"),
+];
+
+/// Reads a type as people write it, in either letter case: as in MIR (`s32`, `p3`, `<4 x f16>`), in
+/// LLVM's C++ (`V4S16`) or in LLVM IR (`<4 x half>`, `ptr addrspace(1)`). Where the dialect has no
+/// [kinds](ScalarKind), `f16` and `half` are `s16`.
 pub fn parse_type(text: &str, dialect: &Dialect) -> Result<Type, Diagnostic> {
+    let mut with_kinds = dialect.clone();
+    with_kinds.spelling_mut().typed_scalars = true;
+    parse_mir_type(&as_in_mir(&text.trim().to_lowercase()), &with_kinds).map(|ty| dialect.spelling().ty(ty))
+}
+
+/// Whether `text` is a type that MIR has only in a release with kinds. `f16` and `<2 x i32>` are; `half`
+/// and `v2i32` are no MIR at all, and so tell nothing about the release.
+pub fn is_mir_type_with_kind(text: &str) -> bool {
+    let mut with_kinds = Dialect::default();
+    with_kinds.spelling_mut().typed_scalars = true;
+    parse_mir_type(text, &with_kinds).is_ok_and(|ty| ty.kind() != ScalarKind::Any)
+}
+
+fn parse_mir_type(text: &str, dialect: &Dialect) -> Result<Type, Diagnostic> {
     let source = Source::new("<type>", text.trim().to_owned());
     let mut cursor = Cursor::new(&source, 0..source.text.len());
     let ty = cursor.ty(dialect)?;
     if cursor.at + 1 == source.text.len() { Ok(ty) } else { Err(cursor.expected("the end of the type")) }
+}
+
+/// MIR's spelling of the type in `text`. What is not recognized stays, for the parser to refuse.
+fn as_in_mir(text: &str) -> String {
+    let element = |text: &str| {
+        let space = || text.strip_prefix("ptr")?.trim().strip_prefix("addrspace")?.trim().strip_prefix('(');
+        match space().and_then(|rest| rest.strip_suffix(')')) {
+            Some(space) => format!("p{}", space.trim()),
+            None => IR_NAMES.iter().find(|names| names.0 == text).map_or(text, |names| names.1).to_owned(),
+        }
+    };
+    let bracketed = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+    let inside = bracketed.or(text.strip_prefix('v')).unwrap_or(text).trim();
+    let (lanes, rest) = inside.split_at(inside.bytes().take_while(u8::is_ascii_digit).count());
+    match rest.trim().strip_prefix('x').or(text.starts_with('v').then_some(rest)) {
+        Some(rest) if !lanes.is_empty() => format!("<{lanes} x {}>", element(rest.trim())),
+        _ => element(text),
+    }
 }
 
 impl Cursor<'_> {
@@ -57,21 +101,23 @@ impl Cursor<'_> {
                 Type::scalar(bits).with_kind(kind)
             }
             (None, Some(space @ ..=Type::MAX_ADDRESS_SPACE)) if letters == "p" => dialect.pointer(space),
-            _ => return Err(before.bad_element(letters, number)),
+            _ => return Err(before.bad_element(letters, number, dialect)),
         };
         self.skip_spaces();
         Ok(ty)
     }
 
     #[cold]
-    fn bad_element(&self, letters: &str, number: Option<u32>) -> Diagnostic {
+    fn bad_element(&self, letters: &str, number: Option<u32>, dialect: &Dialect) -> Diagnostic {
         let word = self.peek_word();
         match (ScalarKind::from_prefix(letters), number) {
             (Some(_), Some(0)) => self.error_here("a scalar has at least 1 bit"),
             (Some(_), Some(bits)) if bits > Type::MAX_BITS => self.error_here(too_wide()),
-            (Some(kind), Some(bits)) if kind.has_size(bits) => self
-                .error_here(format!("`{word}` is a type of LLVM 23 or later, and this is LLVM 22's MIR"))
-                .with_help(format!("write `s{bits}`, or choose that release with `--llvm 23`")),
+            (Some(kind), Some(bits)) if kind.has_size(bits) => {
+                let error = self.error_here(format!("`{word}` is a type of a later release of LLVM"));
+                let error = error.with_help(format!("in this release, write `s{bits}`"));
+                dialect.spelling().later_release_advice.iter().fold(error, Diagnostic::with_help)
+            }
             (Some(_), Some(_)) => self
                 .error_here(format!("there is no float type `{word}`"))
                 .with_help("the float types are bf16, f16, f32, f64 and f128"),

@@ -1,52 +1,64 @@
 //! Infers the kind of each expression, and binds its names.
 
-use gisel_mir::{Diagnostic, Opcode, Symbol};
+use gisel_mir::{Symbol, Type, parse_type};
 
 use super::{Checker, Summary};
 use crate::eval::{Builtin, vector};
 use crate::resolved::{Expr, Kind, Parameters, Target, Value};
 use crate::source::{Span, counted};
 use crate::syntax::{Binary, List, NodeId, Unary};
-use crate::{NameKind, Result, limits};
+use crate::{NameKind, limits};
 
 impl Checker<'_> {
-    pub(super) fn expect(&mut self, id: NodeId, wanted: Kind) -> Result<()> {
-        match self.kind(id)? {
-            kind if wanted.accepts(kind) => Ok(()),
-            kind => Err(self.error(
-                self.table.program[id].span,
-                format!("expected {}, found {}", wanted.name(), kind.name()),
-            )),
+    /// Checks an expression, and tells whether it and all that it uses are free of errors.
+    pub fn expect(&mut self, id: NodeId, wanted: Kind) -> bool {
+        let (faults, kind) = (self.errors.faults(), self.kind(id));
+        if !wanted.accepts(kind) {
+            self.mismatch(id, wanted.name(), kind);
+        }
+        self.errors.faults() == faults
+    }
+
+    pub(super) fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) {
+        for index in 0..list.len as usize {
+            self.expect(self.table.program[list][index], wanted(index));
         }
     }
 
-    pub(super) fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) -> Result<()> {
-        (0..list.len as usize)
-            .try_for_each(|index| self.expect(self.table.program[list][index], wanted(index)))
-    }
-
+    /// Checks the arguments of a built-in function or rule, and tells whether they are free of errors.
     pub(super) fn arguments(
         &mut self,
         name: &str,
         span: Span,
         parameters: Parameters,
         arguments: List,
-    ) -> Result<()> {
-        if !parameters.allows(arguments.len as usize) {
-            let error = self.error(
-                span,
-                format!("`{name}` does not take {}", counted(arguments.len as usize, "argument")),
-            );
-            return Err(error.with_help(format!("it takes {parameters}")));
+    ) -> bool {
+        let (faults, count) = (self.errors.faults(), arguments.len as usize);
+        let fits = parameters.allows(count);
+        if !fits {
+            let error = || self.error(span, format!("`{name}` does not take {}", counted(count, "argument")));
+            self.errors.add(span, || error().with_help(format!("it takes {parameters}")));
         }
-        self.expect_all(arguments, |index| parameters.kind(index))
+        self.expect_all(arguments, |index| if fits { parameters.kind(index) } else { Kind::Any });
+        self.errors.faults() == faults
     }
 
-    fn kind(&mut self, id: NodeId) -> Result<Kind> {
+    #[cold]
+    fn mismatch(&self, id: NodeId, wanted: &str, found: Kind) {
+        let (program, message) = (&self.table.program, format!("expected {wanted}, found {}", found.name()));
+        match program[id].expr {
+            Expr::Call(_, _, Target::Let(definition)) => {
+                self.contradiction(program[id].span, program.lets[definition as usize].name.span, message)
+            }
+            _ => self.report(program[id].span, message),
+        }
+    }
+
+    fn kind(&mut self, id: NodeId) -> Kind {
         let span = self.table.program[id].span;
         if self.depth == limits::CALL_DEPTH {
-            return Err(self
-                .error(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH)));
+            self.report(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH));
+            return Kind::Any;
         }
         self.depth += 1;
         let kind = self.infer(id, span);
@@ -54,32 +66,39 @@ impl Checker<'_> {
         kind
     }
 
-    fn infer(&mut self, id: NodeId, span: Span) -> Result<Kind> {
+    fn infer(&mut self, id: NodeId, span: Span) -> Kind {
         match self.table.program[id].expr {
-            Expr::Constant(ref value) => Ok(value.kind()),
-            Expr::Local(_) => Ok(Kind::Any),
-            Expr::Pointer(_) => Ok(Kind::Type),
+            Expr::Constant(ref value) => value.kind(),
+            Expr::Local(_) => Kind::Any,
+            Expr::Pointer(_) => Kind::Type,
             Expr::Vector(lanes, element) => self.vector(id, lanes, element),
-            Expr::Physical(_) => Ok(self.for_templates(span, Kind::Any)),
-            Expr::Flag(_) => Ok(self.for_templates(span, Kind::Bool)),
+            Expr::Physical(_) => self.for_templates(span, Kind::Any),
+            Expr::Flag(_) => self.for_templates(span, Kind::Bool),
             Expr::Has(feature) => self.feature(feature, span),
             Expr::Call(name, arguments, _) => self.call(id, name, arguments),
             Expr::Inherited(definition, arguments) => {
-                match self.table.program.lets[definition as usize].previous {
-                    Some(previous) => self.call_definition(previous, span, arguments),
-                    None => Err(self.error(span, "there is no earlier definition to inherit")),
+                let definition = &self.table.program.lets[definition as usize];
+                match definition.previous {
+                    Some(previous) => return self.call_definition(previous, span, arguments),
+                    None if self.errors.may_be_lost(definition.name.symbol) => self.errors.follow_up(),
+                    None => self.report(span, "there is no earlier definition to inherit"),
                 }
+                Kind::Any
             }
-            Expr::Unary(Unary::Not, operand) => self.expect(operand, Kind::Bool).map(|()| Kind::Bool),
+            Expr::Unary(Unary::Not, operand) => {
+                self.expect(operand, Kind::Bool);
+                Kind::Bool
+            }
             Expr::Unary(_, operand) => self.number(operand),
             Expr::Binary(operator, left, right) => self.binary(operator, left, right, span),
             Expr::If(condition, then, otherwise) => {
-                self.condition(condition)?;
-                let (then, otherwise) = (self.kind(then)?, self.kind(otherwise)?);
-                Ok(if then == otherwise { then } else { Kind::Any })
+                self.expect(condition, Kind::Bool);
+                let (then, otherwise) = (self.kind(then), self.kind(otherwise));
+                if then == otherwise { then } else { Kind::Any }
             }
             Expr::Tuple(members) | Expr::Set(members) => {
-                self.expect_all(members, |_| Kind::Any).map(|()| Kind::Set)
+                self.expect_all(members, |_| Kind::Any);
+                Kind::Set
             }
         }
     }
@@ -89,157 +108,158 @@ impl Checker<'_> {
         kind
     }
 
-    fn vector(&mut self, id: NodeId, lanes: NodeId, element: NodeId) -> Result<Kind> {
-        self.expect(lanes, Kind::Int)?;
-        self.expect(element, Kind::Type)?;
-        let program = &mut self.table.program;
+    fn vector(&mut self, id: NodeId, lanes: NodeId, element: NodeId) -> Kind {
+        self.expect(lanes, Kind::Int);
+        self.expect(element, Kind::Type);
+        let program = &self.table.program;
         if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
             (&program[lanes].expr, &program[element].expr)
         {
-            let ty =
-                vector(lanes, element).map_err(|error| program.sources.locate(program[id].span, error))?;
-            program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
-        }
-        Ok(Kind::Type)
-    }
-
-    fn feature(&self, name: Symbol, span: Span) -> Result<Kind> {
-        let declared = || self.table.features.iter().map(|feature| feature.name);
-        if self.table.enabled.contains(&name) || declared().any(|feature| feature == name.as_str()) {
-            return Ok(Kind::Bool);
-        }
-        let offset = self.table.program.sources.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
-        let start = span.start + offset as u32;
-        Err(self.table.program.sources.unknown(
-            Span { start, end: start + name.as_str().len() as u32, ..span },
-            "feature",
-            declared(),
-        ))
-    }
-
-    fn number(&mut self, id: NodeId) -> Result<Kind> {
-        match self.kind(id)? {
-            kind @ (Kind::Any | Kind::Int | Kind::Float) => Ok(kind),
-            kind => {
-                Err(self
-                    .error(self.table.program[id].span, format!("expected a number, found {}", kind.name())))
+            match vector(lanes, element) {
+                Ok(ty) => return self.replace_by_type(id, ty),
+                Err(error) => self.report(program[id].span, error.message()),
             }
         }
+        Kind::Type
     }
 
-    fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId, span: Span) -> Result<Kind> {
+    fn replace_by_type(&mut self, id: NodeId, ty: Type) -> Kind {
+        self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+        Kind::Type
+    }
+
+    fn feature(&self, name: Symbol, span: Span) -> Kind {
+        let declared = || self.table.features.iter().map(|feature| feature.name);
+        if !self.table.enabled.contains(&name) && declared().all(|feature| feature != name.as_str()) {
+            let offset = self.table.program.sources.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
+            let start = span.start + offset as u32;
+            self.unknown(
+                Span { start, end: start + name.as_str().len() as u32, ..span },
+                "feature",
+                declared(),
+            );
+        }
+        Kind::Bool
+    }
+
+    fn number(&mut self, id: NodeId) -> Kind {
+        let kind = self.kind(id);
+        if matches!(kind, Kind::Any | Kind::Int | Kind::Float) {
+            return kind;
+        }
+        self.mismatch(id, "a number", kind);
+        Kind::Any
+    }
+
+    fn binary(&mut self, operator: Binary, left: NodeId, right: NodeId, span: Span) -> Kind {
         use Binary::*;
         match operator {
-            And | Or => self.condition(left).and_then(|()| self.condition(right))?,
-            In => self.expect(left, Kind::Any).and_then(|()| self.expect(right, Kind::Any))?,
-            Less | LessEqual | Greater | GreaterEqual => _ = (self.number(left)?, self.number(right)?),
-            Equal | NotEqual => match (self.kind(left)?, self.kind(right)?) {
+            And | Or => _ = (self.expect(left, Kind::Bool), self.expect(right, Kind::Bool)),
+            In => _ = (self.kind(left), self.kind(right)),
+            Less | LessEqual | Greater | GreaterEqual => _ = (self.number(left), self.number(right)),
+            Equal | NotEqual => match (self.kind(left), self.kind(right)) {
                 (Kind::Any, _) | (_, Kind::Any) | (Kind::Int | Kind::Float, Kind::Int | Kind::Float) => {}
                 (left, right) if left == right => {}
                 (left, right) => {
-                    return Err(
-                        self.error(span, format!("cannot compare {} with {}", left.name(), right.name()))
-                    );
+                    self.report(span, format!("cannot compare {} with {}", left.name(), right.name()))
                 }
             },
             _ => {
-                let kinds = [self.number(left)?, self.number(right)?];
-                return Ok([Kind::Float, Kind::Any]
+                let kinds = [self.number(left), self.number(right)];
+                return [Kind::Float, Kind::Any]
                     .into_iter()
                     .find(|kind| kinds.contains(kind))
-                    .unwrap_or(Kind::Int));
+                    .unwrap_or(Kind::Int);
             }
         }
-        Ok(Kind::Bool)
+        Kind::Bool
     }
 
-    fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Result<Kind> {
+    fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Kind {
         let (span, text) = (self.table.program[id].span, name.as_str());
         if let Some(ty) = self.typed_scalar(name, span).filter(|_| arguments.len == 0) {
-            self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
-            return Ok(Kind::Type);
+            return self.replace_by_type(id, ty);
         }
-        let target = self.resolve(name, span)?;
+        let target = self.resolve(name, span);
         self.table.program.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
-        match target {
-            Target::Let(definition) => self.call_definition(definition, span, arguments),
-            Target::Builtin(builtin) => {
-                let builtin = builtin.get();
-                self.arguments(text, span, builtin.parameters, arguments)?;
-                Ok(if builtin.needs_host() {
-                    self.for_templates(span, builtin.result)
-                } else {
-                    builtin.result
-                })
+        let (parameters, kind) = match target {
+            Target::Let(definition) => return self.call_definition(definition, span, arguments),
+            Target::Builtin(builtin) if builtin.get().needs_host() => {
+                (builtin.get().parameters, self.for_templates(span, builtin.get().result))
             }
+            Target::Builtin(builtin) => (builtin.get().parameters, builtin.get().result),
             Target::Opcode(opcode) => {
                 self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
-                self.arguments(text, span, Parameters::exactly(&[]), arguments).map(|()| Kind::Opcode)
+                (Parameters::exactly(&[]), Kind::Opcode)
             }
-            Target::Predicate(_) => {
-                self.arguments(text, span, Parameters::exactly(&[]), arguments).map(|()| Kind::Bool)
-            }
+            Target::Predicate(_) => (Parameters::exactly(&[]), Kind::Bool),
             Target::Fact => {
-                self.expect_all(arguments, |_| Kind::Operand).map(|()| self.for_templates(span, Kind::Any))
+                self.expect_all(arguments, |_| Kind::Operand);
+                return self.for_templates(span, Kind::Any);
             }
             Target::Unresolved => {
-                Err(self.unknown(text, Span { end: span.start + text.len() as u32, ..span }))
+                // A spelling such as `V4S16` or `half` is a type only where nothing else has that name.
+                let may_be_type = arguments.len == 0 && !self.errors.is_lost(name);
+                if let Some(ty) = parse_type(text, &self.table.dialect).ok().filter(|_| may_be_type) {
+                    return self.replace_by_type(id, ty);
+                }
+                self.unknown_name(text, Span { end: span.start + text.len() as u32, ..span });
+                self.expect_all(arguments, |_| Kind::Any);
+                return Kind::Any;
             }
-        }
+        };
+        self.arguments(text, span, parameters, arguments);
+        kind
     }
 
-    fn unknown(&self, name: &str, span: Span) -> Diagnostic {
-        let opcodes = self.table.dialect.opcodes().into_iter().map(Opcode::name);
-        if let Some(bits) = name.strip_prefix(['S', 'i', 'f']).filter(|bits| bits.parse::<u32>().is_ok()) {
-            return self
-                .error(span, format!("unknown name `{name}`"))
-                .with_help(format!("for a scalar, write `s{bits}`"));
-        }
+    fn unknown_name(&self, name: &str, span: Span) {
         if name.starts_with("G_") {
-            return self.table.program.sources.unknown(span, "opcode", opcodes);
+            return self.unknown(span, "opcode", self.opcode_names());
         }
         let defined =
             self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
-        let known = defined.map(|name| name.as_str()).chain(Builtin::names()).chain(opcodes);
-        self.table.program.sources.unknown(span, "name", known.chain(self.loader.known(NameKind::Fact)))
+        let known = defined.map(|name| name.as_str()).chain(self.opcode_names());
+        let in_rust = Builtin::names().chain(self.loader.known(NameKind::Fact));
+        self.unknown(span, "name", known.chain(in_rust.map(|name| name as &str)));
     }
 
-    fn call_definition(&mut self, id: u32, span: Span, arguments: List) -> Result<Kind> {
+    fn call_definition(&mut self, id: u32, span: Span, arguments: List) -> Kind {
+        self.expect_all(arguments, |_| Kind::Any);
         let definition = &self.table.program.lets[id as usize];
-        let (name, parameters) = (definition.name.symbol, definition.parameters);
-        if arguments.len as usize != parameters {
-            return Err(self.error(
-                span,
-                format!("`{name}` takes {}, not {}", counted(parameters, "argument"), arguments.len),
-            ));
-        }
-        self.expect_all(arguments, |_| Kind::Any)?;
-        match self.definition(id)? {
-            Some(summary) => {
-                self.template_only = self.template_only.or(summary.template_only);
-                Ok(summary.kind)
+        let (name, defined, parameters) =
+            (definition.name.symbol, definition.name.span, definition.parameters);
+        if self.errors.is_lost(name) {
+            self.errors.follow_up();
+        } else if arguments.len as usize != parameters {
+            let message =
+                format!("`{name}` takes {}, not {}", counted(parameters, "argument"), arguments.len);
+            self.contradiction(span, defined, message);
+        } else if let Some(summary) = self.definition(id) {
+            self.template_only = self.template_only.or(summary.template_only);
+            if summary.is_sound {
+                return summary.kind;
             }
-            None if parameters > 0 => Ok(Kind::Any),
-            None => Err(self
-                .error(span, format!("`{name}` is defined by itself"))
-                .with_help("the definition before this one is called `inherited`")),
+            self.errors.follow_up();
+        } else if parameters == 0 {
+            let error = || self.error(span, format!("`{name}` is defined by itself"));
+            let help = "the definition before this one is called `inherited`";
+            self.errors.add(span, || {
+                error().with_help(help).with_related(self.error(defined, "its definition starts here"))
+            });
         }
+        Kind::Any
     }
 
-    pub(super) fn definition(&mut self, id: u32) -> Result<Option<Summary>> {
+    pub(super) fn definition(&mut self, id: u32) -> Option<Summary> {
         if let Some(&summary) = self.summaries.get(&id) {
-            return Ok(summary);
+            return summary;
         }
         self.summaries.insert(id, None);
-        let outer = self.template_only.take();
-        let kind = self.kind(self.table.program.lets[id as usize].body)?;
-        let summary =
-            Some(Summary { kind, template_only: std::mem::replace(&mut self.template_only, outer) });
+        let (outer, faults) = (self.template_only.take(), self.errors.faults());
+        let kind = self.kind(self.table.program.lets[id as usize].body);
+        let template_only = std::mem::replace(&mut self.template_only, outer);
+        let summary = Some(Summary { kind, template_only, is_sound: self.errors.faults() == faults });
         self.summaries.insert(id, summary);
-        Ok(summary)
-    }
-
-    pub(super) fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.table.program.sources.error(span, message)
+        summary
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gisel_mir::{IntrinsicNames, Operand, Symbol};
 
 use super::Checker;
-use crate::intrinsic::Intrinsics;
+use crate::intrinsic::{Intrinsics, Variants};
 use crate::resolved::{Expr, Kind, Value};
 use crate::rule::one_line;
 use crate::syntax::{Count, Decision, Line, List, Pattern, Setting};
@@ -13,13 +13,13 @@ use crate::{Origin, Result, limits};
 
 impl Checker<'_> {
     /// Gives the table and its dialect the checked `intrinsics`.
-    pub fn intrinsics(&mut self, intrinsics: Intrinsics) -> Result<()> {
+    pub fn intrinsics(&mut self, mut intrinsics: Intrinsics) -> Result<()> {
         let mut variants: Vec<&Pattern> = intrinsics.variants.values().map(Arc::as_ref).collect();
-        variants.sort_unstable_by_key(|pattern| (pattern.span.file, pattern.span.start));
-        variants.into_iter().flat_map(Pattern::settings).try_for_each(|setting| self.setting(setting))?;
+        variants.sort_unstable_by_key(|pattern| pattern.span);
+        variants.into_iter().flat_map(Pattern::settings).for_each(|setting| self.setting(setting));
+        intrinsics.lines.retain(|line| self.line(line, &intrinsics.variants));
         let mut bytes = 0usize;
         for line in &intrinsics.lines {
-            self.line(line, &intrinsics)?;
             for pattern in &line.patterns {
                 bytes = bytes.saturating_add(pattern.spelled_bytes(&intrinsics.variants));
                 if bytes > limits::INTRINSIC_NAME_BYTES {
@@ -34,35 +34,38 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn line(&mut self, line: &Line, intrinsics: &Intrinsics) -> Result<()> {
-        let mut settings = line.settings.to_vec();
+    /// Checks `line`, and tells whether all the variants that it uses exist.
+    fn line(&mut self, line: &Line, variants: &Variants) -> bool {
+        let (mut settings, mut is_complete) = (line.settings.to_vec(), true);
         settings.extend(line.patterns.iter().flat_map(Pattern::settings));
-        settings.iter().try_for_each(|&setting| self.setting(setting))?;
+        settings.iter().for_each(|&setting| self.setting(setting));
         for name in line.patterns.iter().flat_map(Pattern::references) {
-            let known = intrinsics.variants.keys().map(|name| name.as_str());
-            let unknown = || self.table.program.sources.unknown(name.span, "variants", known);
-            settings.extend(intrinsics.variants.get(&name.symbol).ok_or_else(unknown)?.settings());
+            match variants.get(&name.symbol) {
+                Some(pattern) => settings.extend(pattern.settings()),
+                None => self.unknown(name.span, "variants", variants.keys().map(|name| name.as_str())),
+            }
+            is_complete &= variants.contains_key(&name.symbol);
         }
         for group in line.operands.iter().flat_map(|list| &list.groups) {
             if let Count::Setting(name) = group.count
+                && is_complete
                 && settings.iter().all(|setting| setting.name != name.symbol)
             {
-                let known = settings.iter().map(|setting| setting.name.as_str());
-                return Err(self.table.program.sources.unknown(name.span, "setting", known));
+                self.unknown(name.span, "setting", settings.iter().map(|setting| setting.name.as_str()));
             }
         }
         if let Some(Decision::Rule(rule)) = line.decision {
-            self.rule(rule, None)?;
+            self.rule(rule, None);
             let text = |pattern: &Pattern| Symbol::new(&one_line(pattern.source.text(pattern.span)));
             self.table.intrinsics.extend(line.patterns.iter().map(|pattern| (text(pattern), rule)));
         }
-        Ok(())
+        is_complete
     }
 
-    fn setting(&mut self, setting: Setting) -> Result<()> {
+    fn setting(&mut self, setting: Setting) {
         self.template_only = None;
-        self.expect(setting.value, Kind::Any)?;
-        self.template_only.map_or(Ok(()), |span| Err(self.error(span, "only a template can use this")))
+        self.expect(setting.value, Kind::Any);
+        self.refuse_template_only(self.table.program[setting.value].span, "this setting sees no instruction");
     }
 
     /// If a user's template calls an intrinsic with these `operands`, gives it the name that llc prints.

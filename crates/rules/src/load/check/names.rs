@@ -9,24 +9,24 @@ use super::Checker;
 use crate::eval::Builtin;
 use crate::resolved::Target;
 use crate::source::{Role, Span};
-use crate::{NameKind, Origin, Result};
+use crate::{NameKind, Origin};
 
 impl Checker<'_> {
     /// What `name` means where it is written, at `span`.
-    pub(super) fn resolve(&mut self, name: Symbol, span: Span) -> Result<Target> {
-        let Some(&last) = self.table.definitions.get(&name) else { return Ok(self.undefined(name)) };
-        Ok(match (self.is_lent(span), self.is_lent_definition(last)) {
+    pub(super) fn resolve(&mut self, name: Symbol, span: Span) -> Target {
+        let Some(&last) = self.table.definitions.get(&name) else { return self.undefined(name) };
+        match (self.is_lent(span), self.is_lent_definition(last)) {
             (true, false) => {
                 let earlier = |&id: &u32| self.table.program.lets[id as usize].previous;
                 let own = std::iter::successors(Some(last), earlier).find(|&id| self.is_lent_definition(id));
                 match own {
-                    Some(own) => Target::Let(if self.fits(last, own)? { last } else { own }),
+                    Some(own) => Target::Let(if self.fits(last, own) { last } else { own }),
                     None => self.undefined(name).or(Target::Let(last)),
                 }
             }
             (false, true) => self.undefined(name).or(Target::Let(last)),
             _ => Target::Let(last),
-        })
+        }
     }
 
     /// The type that a name such as `i32` stands for, without its kind in a release that has none.
@@ -55,13 +55,13 @@ impl Checker<'_> {
     }
 
     /// Whether the definition `new` takes as many parameters as `old`, and gives the same kind.
-    fn fits(&mut self, new: u32, old: u32) -> Result<bool> {
+    fn fits(&mut self, new: u32, old: u32) -> bool {
         let lets = &self.table.program.lets;
         if lets[new as usize].parameters != lets[old as usize].parameters {
-            return Ok(false);
+            return false;
         }
-        let kinds = self.definition(new)?.zip(self.definition(old)?);
-        Ok(kinds.is_none_or(|(new, old)| new.kind == old.kind))
+        let kinds = self.definition(new).zip(self.definition(old));
+        kinds.is_none_or(|(new, old)| new.kind == old.kind)
     }
 
     /// What `name` means if no `let` defines it.
