@@ -33,7 +33,7 @@ pub enum KeyState {
 
 impl Spelling {
     /// What the path of an IR function's attribute starts with, among the keys.
-    pub const ATTRIBUTES: &str = "attributes";
+    pub(crate) const ATTRIBUTES: &str = "attributes";
 
     pub(crate) fn shared_default() -> Arc<Spelling> {
         static DEFAULT: LazyLock<Arc<Spelling>> = LazyLock::new(Arc::default);
@@ -70,7 +70,7 @@ impl Spelling {
     }
 
     /// Whether the IR attribute `name` is one that this release added.
-    pub fn adds_attribute(&self, name: &str) -> bool {
+    pub(crate) fn adds_attribute(&self, name: &str) -> bool {
         self.keys(KeyState::Known).any(|key| key == (Spelling::ATTRIBUTES, name))
     }
 }

@@ -26,7 +26,7 @@ pub use crate::chain::chain;
 pub use crate::machine::ScalarMachine;
 pub use crate::module::file;
 use crate::operations::Operation;
-pub use crate::types::{pointer, register_tuple};
+pub use crate::types::pointer;
 
 /// An endless, reproducible series of programs.
 #[derive(Clone)]

@@ -103,7 +103,7 @@ pub(crate) fn one_of<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
 }
 
 /// The name of the registers that hold `bits` bits from `$vgpr{first}` on, if AMDGPU has such a tuple.
-pub fn register_tuple(first: u32, bits: u32) -> Option<String> {
+pub(crate) fn register_tuple(first: u32, bits: u32) -> Option<String> {
     let words = bits / 32;
     let names: Vec<String> = (first..first + words).map(|index| format!("vgpr{index}")).collect();
     (bits.is_multiple_of(32) && matches!(words, 1..=12 | 16 | 32)).then(|| format!("${}", names.join("_")))

@@ -4,9 +4,8 @@ use gisel_mir::{Location, Symbol, Type};
 use rustc_hash::FxHashSet;
 
 use crate::eval::{Evaluator, Subject, Values};
-use crate::resolved::{Expr, Kind, Target, Value};
+use crate::expr::{Binary, Expr, Kind, NodeId, Target, Value};
 use crate::rule::one_line;
-use crate::syntax::{Binary, NodeId};
 use crate::{Query, Result, Rule, RuleId, Table};
 
 impl Table {
@@ -38,25 +37,25 @@ impl Table {
     pub fn types_named(&self, rules: impl IntoIterator<Item = RuleId>) -> Vec<Type> {
         let (program, mut seen, mut types) = (&self.program, FxHashSet::default(), Vec::new());
         let mut pending: Vec<NodeId> =
-            rules.into_iter().flat_map(|id| &program[self.rule(id).arguments]).copied().collect();
+            rules.into_iter().flat_map(|id| &program.code[self.rule(id).arguments]).copied().collect();
         while let Some(id) = pending.pop() {
             let mut follow = |definition: Option<u32>| {
                 definition.filter(|&it| seen.insert(it)).map(|it| program.lets[it as usize].body)
             };
-            match program[id].expr {
+            match program.code[id].expr {
                 Expr::Constant(_) | Expr::Pointer(_) | Expr::Vector(..) => {
                     if let Ok(Value::Type(ty)) = Evaluator::new(self, Subject::Subtarget).eval(id, &[]) {
                         types.push(ty);
                     }
                 }
                 Expr::Call(_, arguments, Target::Let(definition)) => {
-                    pending.extend(program[arguments].iter().copied().chain(follow(Some(definition))));
+                    pending.extend(program.code[arguments].iter().copied().chain(follow(Some(definition))));
                 }
                 Expr::Inherited(definition, _) => {
                     pending.extend(follow(program.lets[definition as usize].previous))
                 }
                 Expr::Call(_, list, _) | Expr::Tuple(list) | Expr::Set(list) => {
-                    pending.extend(&program[list])
+                    pending.extend(&program.code[list])
                 }
                 Expr::Unary(_, operand) => pending.push(operand),
                 Expr::Binary(_, left, right) => pending.extend([left, right]),
@@ -95,11 +94,11 @@ impl Evaluator<'_> {
     /// Follows a false condition through `&&`, `all` and definitions to the part that decided it.
     fn why_false(&mut self, id: NodeId, frame: &[Value]) -> Result<String> {
         let program = &self.table.program;
-        let text = one_line(program.sources.source(program[id].span).text(program[id].span));
-        let parts = match program[id].expr {
+        let text = one_line(program.sources.source(program.code[id].span).text(program.code[id].span));
+        let parts = match program.code[id].expr {
             Expr::Binary(Binary::And, left, right) => vec![left, right],
             Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.get().stops_at == Some(false) => {
-                program[parts].to_vec()
+                program.code[parts].to_vec()
             }
             Expr::Call(_, arguments, Target::Let(definition)) => {
                 let frame = self.eval_all(arguments, frame)?;

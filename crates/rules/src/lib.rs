@@ -4,8 +4,8 @@
 //! answers a [`Query`] with the first rule that matches, and expands a [`Template`] into a
 //! [`Host`]. How an action is carried out is no concern of this crate.
 //!
-//! Text becomes a tree in `syntax`, `load` turns that into the tree of `resolved`, and `eval` runs it.
-//! Neither tree knows what comes after it.
+//! `syntax` parses text into declarations and the trees of `expr`, `load` binds and checks their names,
+//! and `eval` runs them.
 //!
 //! ```
 //! use gisel_mir::{Type, op};
@@ -24,6 +24,7 @@ mod clauses;
 mod convention;
 mod errors;
 mod eval;
+mod expr;
 mod files;
 mod inspect;
 mod intrinsic;
@@ -31,7 +32,6 @@ pub mod limits;
 mod load;
 mod parameter;
 mod query;
-mod resolved;
 mod rule;
 mod source;
 mod stray;
@@ -50,7 +50,7 @@ pub use load::{Feature, Loader, NameKind, Processor};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};
 pub use query::{Action, Answer, MemDesc, Query, RuleId};
 pub use rule::Rule;
-pub use source::{Origin, Text, unknown_name};
+pub use source::{Origin, unknown_name};
 pub use table::{Table, Trial};
 
 type Result<T> = std::result::Result<T, gisel_mir::Diagnostic>;

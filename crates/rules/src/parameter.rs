@@ -33,9 +33,12 @@ pub enum ParameterKind {
 }
 
 /// A Rust type that a [`Parameter`] can have: `bool` or `u32`.
-pub trait ParameterValue: sealed::FromInteger {
+pub trait ParameterValue {
     /// What the rule file must give for it.
     const KIND: ParameterKind;
+
+    /// The value that an integer of that kind stands for.
+    fn from_integer(value: u32) -> Self;
 }
 
 impl<T: ParameterValue> Parameter<T> {
@@ -66,26 +69,16 @@ impl ParameterKind {
 
 impl ParameterValue for bool {
     const KIND: ParameterKind = ParameterKind::Condition;
+
+    fn from_integer(value: u32) -> bool {
+        value != 0
+    }
 }
 
 impl ParameterValue for u32 {
     const KIND: ParameterKind = ParameterKind::Integer;
-}
 
-mod sealed {
-    pub trait FromInteger {
-        fn from_integer(value: u32) -> Self;
-    }
-
-    impl FromInteger for bool {
-        fn from_integer(value: u32) -> bool {
-            value != 0
-        }
-    }
-
-    impl FromInteger for u32 {
-        fn from_integer(value: u32) -> u32 {
-            value
-        }
+    fn from_integer(value: u32) -> u32 {
+        value
     }
 }

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Symbol};
 
 use crate::Allow;
-use crate::resolved::FormId;
+use crate::expr::{FormId, List, Name};
 use crate::source::{Origin, Role, Source, Span};
-use crate::syntax::{List, Name};
 
 /// One line of a `rules` block, or one `intrinsic` line. It displays as its text on one line.
 pub struct Rule {

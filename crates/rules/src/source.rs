@@ -1,6 +1,7 @@
 //! Rule files, places in them, and errors about names.
 
-use std::ops::{Deref, Range};
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
@@ -18,16 +19,6 @@ pub enum Origin {
     User,
 }
 
-/// The text of a rule file, made from a `&'static str` or a `String`. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Text(Storage);
-
-#[derive(Clone, Debug)]
-enum Storage {
-    Static(&'static str),
-    Shared(Arc<str>),
-}
-
 /// The part of a table that a file is read for. An included file has the role of its includer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -39,7 +30,7 @@ pub(crate) enum Role {
 #[derive(Debug)]
 pub(crate) struct Source {
     pub name: String,
-    pub text: Text,
+    pub text: Cow<'static, str>,
     pub origin: Origin,
     pub role: Role,
     /// Whether `name` is a path, so that what it includes is looked for beside it first.
@@ -62,29 +53,6 @@ impl Sources {
     /// Points an error that has no place yet at `span`.
     pub fn locate(&self, span: Span, error: Diagnostic) -> Diagnostic {
         if error.location().is_some() { error } else { self.error(span, error.message()) }
-    }
-}
-
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        match &self.0 {
-            Storage::Static(text) => text,
-            Storage::Shared(text) => text,
-        }
-    }
-}
-
-impl From<&'static str> for Text {
-    fn from(text: &'static str) -> Text {
-        Text(Storage::Static(text))
-    }
-}
-
-impl From<String> for Text {
-    fn from(text: String) -> Text {
-        Text(Storage::Shared(text.into()))
     }
 }
 

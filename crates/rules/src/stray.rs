@@ -3,9 +3,9 @@
 use gisel_mir::{Diagnostic, IntrinsicNames, Operand, Symbol};
 use rustc_hash::FxHashSet;
 
-use crate::resolved::{Expr, Value};
+use crate::expr::{Expr, Name, Value};
 use crate::source::{Role, Span};
-use crate::syntax::{Body, Item, Name, Operation};
+use crate::syntax::{Body, Item, Operation};
 use crate::{Origin, RuleId, Table};
 
 impl Table {
@@ -15,7 +15,8 @@ impl Table {
         let clauses = self.templates.values().flat_map(|template| &template.clauses);
         let statements =
             clauses.flat_map(|it| if let Body::Statements(all) = &it.clause.body { &all[..] } else { &[] });
-        let definitions = self.definitions.values().map(|&id| program[program.lets[id as usize].body].span);
+        let definitions =
+            self.definitions.values().map(|&id| program.code[program.lets[id as usize].body].span);
         let active: Vec<Span> = statements
             .map(|it| it.span)
             .chain(definitions)

@@ -7,9 +7,10 @@ use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Arguments, Evaluator, Subject, Values};
+use crate::expr::{Code, Kind, Let, NodeId};
 use crate::intrinsic::Intrinsics;
-use crate::resolved::{Kind, Program};
-use crate::syntax::NodeId;
+use crate::source::Sources;
+use crate::syntax::Item;
 use crate::{
     Action, Answer, CallingConvention, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query,
     Result, Rule, RuleId, Template,
@@ -42,6 +43,17 @@ pub struct Table {
     /// The last `let` of each name.
     pub(crate) definitions: FxHashMap<Symbol, u32>,
     pub(crate) predicates: Vec<(Symbol, Predicate)>,
+}
+
+/// The expressions, definitions and rules of one table.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub sources: Sources,
+    pub code: Code,
+    pub lets: Vec<Let>,
+    pub rules: Vec<Rule>,
+    /// The declarations of all files, with both branches of each `if`.
+    pub items: Vec<Item>,
 }
 
 /// What one rule, taken alone, makes of a query.
@@ -147,17 +159,6 @@ impl Table {
         Ok(Some(T::from_integer(number)))
     }
 
-    /// The number, or the truth as 1 or 0, that `let NAME = ...` gives for `query`. `None` if there is no
-    /// such value. [`Table::read`] tells a missing definition from a faulty one.
-    pub fn evaluate(&self, name: &str, query: &Query) -> Option<i128> {
-        let definition = &self.program.lets[*self.definitions.get(&Symbol::new(name))? as usize];
-        if definition.parameters > 0 {
-            return None;
-        }
-        let value = Evaluator::new(self, Subject::Query(query)).eval(definition.body, &[]).ok()?;
-        value.int().or_else(|_| value.bool().map(i128::from)).ok()
-    }
-
     /// What the `lower` or the `custom` line of `opcode` names, as `action` says.
     pub fn expansion(&self, opcode: Opcode, action: Action) -> Option<Symbol> {
         self.expansions.get(&(opcode, action)).copied()
@@ -227,7 +228,7 @@ impl Evaluator<'_> {
         rule: &Rule,
         values: &mut Values,
     ) -> Result<Option<NodeId>> {
-        for (index, &id) in self.table.program[rule.arguments].iter().enumerate() {
+        for (index, &id) in self.table.program.code[rule.arguments].iter().enumerate() {
             match rule.form.get().parameters.kind(index) {
                 Kind::Bool if self.condition(id, &[])? => {}
                 Kind::Bool => return Ok(Some(id)),

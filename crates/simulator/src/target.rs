@@ -7,7 +7,7 @@ use std::sync::Arc;
 use gisel_interp::Semantics;
 use gisel_legalizer::{Combine, Hooks};
 use gisel_mir::Diagnostic;
-use gisel_rules::{Loader, NameKind, Origin, Query, Text, unknown_name};
+use gisel_rules::{Loader, NameKind, Origin, Query, unknown_name};
 
 use crate::Convention;
 use crate::input::read_file;
@@ -29,7 +29,7 @@ type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 pub struct Target {
     architecture: String,
     root: String,
-    root_on_disk: Option<Text>,
+    root_on_disk: Option<Cow<'static, str>>,
     files: Vec<RuleFile>,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
@@ -41,7 +41,7 @@ pub struct Target {
 #[derive(Clone)]
 struct RuleFile {
     name: String,
-    text: Text,
+    text: Cow<'static, str>,
     origin: Origin,
 }
 

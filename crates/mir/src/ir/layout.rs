@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::function::InstData;
-use crate::{Block, BlockData, Function, Inst, Properties, op};
+use crate::{Block, BlockData, Function, Inst, Properties};
 
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,7 +193,7 @@ impl Function {
     }
 
     /// The last instruction of `block`.
-    pub fn last_inst(&self, block: Block) -> Option<Inst> {
+    pub(crate) fn last_inst(&self, block: Block) -> Option<Inst> {
         self.layout.ends[block].last.expand()
     }
 
@@ -225,12 +225,6 @@ impl Function {
     /// The very top of `block`.
     pub fn start_of(&self, block: Block) -> Position {
         self.block_insts(block).next().map_or(Position::End(block), Position::Before)
-    }
-
-    /// The place after the PHIs of `block`.
-    pub fn after_phis(&self, block: Block) -> Position {
-        let mut others = self.block_insts(block).filter(|&i| !matches!(self.opcode(i), op::G_PHI | op::PHI));
-        others.next().map_or(Position::End(block), Position::Before)
     }
 
     /// The place before the terminators of `block`.

@@ -44,13 +44,13 @@ impl Function {
 
 impl BlockData {
     /// The successors with their probabilities. Those that have none share what is left.
-    pub fn probabilities(&self) -> impl Iterator<Item = (Block, u32)> {
+    pub(crate) fn probabilities(&self) -> impl Iterator<Item = (Block, u32)> {
         let share = self.share();
         self.successors.iter().map(move |&(block, probability)| (block, probability.unwrap_or(share)))
     }
 
     /// Scales the probabilities so that they add up to one.
-    pub fn normalize_probabilities(&mut self) {
+    pub(crate) fn normalize_probabilities(&mut self) {
         let share = self.share();
         self.successors.iter_mut().for_each(|(_, probability)| _ = probability.get_or_insert(share));
         let (total, count) = (self.known_total(), self.successors.len() as u64);

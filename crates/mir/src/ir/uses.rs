@@ -71,7 +71,7 @@ impl Function {
 
     /// Whether an inserted instruction defines `reg`.
     #[inline]
-    pub fn is_defined(&self, reg: Reg) -> bool {
+    pub(crate) fn is_defined(&self, reg: Reg) -> bool {
         self.mentions(reg).def.is_some()
     }
 

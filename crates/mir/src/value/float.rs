@@ -58,12 +58,12 @@ pub enum WideFormat {
 
 impl WideFormat {
     /// The size in bits.
-    pub fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         if self == WideFormat::X87 { 80 } else { 128 }
     }
 
     /// The name of the LLVM IR type.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             WideFormat::X87 => "x86_fp80",
             WideFormat::Quad => "fp128",

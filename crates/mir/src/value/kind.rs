@@ -20,7 +20,7 @@ impl ScalarKind {
 
     /// The letters before the size.
     #[inline]
-    pub const fn prefix(self) -> &'static str {
+    pub(crate) const fn prefix(self) -> &'static str {
         ["s", "i", "f", "bf"][self as usize]
     }
 

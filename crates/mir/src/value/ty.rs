@@ -34,7 +34,7 @@ impl Type {
     /// No type, as of a physical register. Its size is zero.
     pub const NONE: Type = Type(0);
     /// `s0`, the type of a convergence token.
-    pub const TOKEN: Type = Type::scalar(0);
+    pub(crate) const TOKEN: Type = Type::scalar(0);
     /// `s1`
     pub const S1: Type = Type::scalar(1);
     /// `s8`

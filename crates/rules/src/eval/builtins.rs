@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use super::Evaluator;
 use super::forms::is_listed_access;
 use super::operators::arithmetic;
-use crate::resolved::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
-use crate::resolved::{BuiltinId, Kind, Parameters, Pattern, Value};
-use crate::syntax::Binary;
+use crate::expr::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
+use crate::expr::{Binary, BuiltinId, Kind, Parameters, Pattern, Value};
 use crate::{Action, MemDesc, Query, Result};
 
 const TYPE: Kind = Kind::Type;

@@ -5,8 +5,7 @@ use gisel_mir::Diagnostic;
 use super::Evaluator;
 use super::operators::{self, float};
 use crate::Result;
-use crate::resolved::Value;
-use crate::syntax::Binary;
+use crate::expr::{Binary, Value};
 
 impl Evaluator<'_> {
     #[inline(never)]

@@ -8,9 +8,9 @@ use smallvec::{SmallVec, smallvec};
 use super::Evaluator;
 use super::audit::rehearse;
 use super::operators::float;
-use crate::resolved::{Pattern, Value};
+use crate::expr::{List, Name, Pattern, Value};
 use crate::source::counted;
-use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
+use crate::syntax::{Body, Clause, Expand, Operation, Statement};
 use crate::{Answer, ClauseId, Origin, Query, Result};
 
 type Regs = SmallVec<[Reg; 2]>;

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Arguments, Evaluator, resized, scalar, vector};
 use crate::Action::{self, *};
-use crate::resolved::Kind::{Bool, Index, Int, Mutation, Set};
-use crate::resolved::{FormId, Kind, Parameters, Value};
+use crate::expr::Kind::{Bool, Index, Int, Mutation, Set};
+use crate::expr::{FormId, Kind, Parameters, Value};
 use crate::{Answer, Result};
 
 const TYPE: Kind = Kind::Type;

@@ -20,8 +20,7 @@ pub(crate) use forms::RuleForm;
 pub(crate) use subject::Subject;
 
 use self::audit::Audit;
-use crate::resolved::{Code, Expr, Kind, Target, Value};
-use crate::syntax::{Binary, List, NodeId};
+use crate::expr::{Binary, Code, Expr, Kind, List, NodeId, Target, Value};
 use crate::{Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;

@@ -3,8 +3,7 @@
 use gisel_mir::Diagnostic;
 
 use crate::Result;
-use crate::resolved::{Pattern, Value};
-use crate::syntax::{Binary, Unary};
+use crate::expr::{Binary, Pattern, Unary, Value};
 
 pub(super) fn unary(operator: Unary, value: Value) -> Result<Value> {
     match (operator, value) {

@@ -7,8 +7,7 @@ use std::sync::Arc;
 
 use gisel_mir::{ApInt, Diagnostic};
 
-use crate::resolved::{Pattern, Value};
-use crate::syntax::Binary;
+use crate::expr::{Binary, Pattern, Value};
 use crate::{Result, limits};
 
 impl Pattern {

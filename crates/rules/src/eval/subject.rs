@@ -3,7 +3,7 @@
 use gisel_mir::{Diagnostic, Opcode, Operand, Type};
 
 use super::{Evaluator, Host};
-use crate::resolved::{Kind, Value};
+use crate::expr::{Kind, Value};
 use crate::{MemDesc, Query, Result};
 
 /// What an expression is about.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Description;
 use crate::Table;
 use crate::eval::{Evaluator, Subject};
-use crate::resolved::Value;
+use crate::expr::Value;
 use crate::source::counted;
 use crate::syntax::{Count, Group, GroupKind};
 

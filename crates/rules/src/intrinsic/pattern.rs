@@ -9,7 +9,8 @@ use gisel_mir::Symbol;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::syntax::{Name, Pattern, Piece, Setting, Settings};
+use crate::expr::Name;
+use crate::syntax::{Pattern, Piece, Setting, Settings};
 
 /// The last `variants` of each name. Their patterns hold no `$Name`.
 pub(crate) type Variants = FxHashMap<Symbol, Arc<Pattern>>;

@@ -3,7 +3,8 @@
 use gisel_mir::Symbol;
 
 use crate::errors::Errors;
-use crate::syntax::{ConventionLine, Name};
+use crate::expr::Name;
+use crate::syntax::ConventionLine;
 use crate::{MachineLine, RegisterLists, Table};
 
 pub(super) fn apply(table: &mut Table, errors: &Errors, line: &ConventionLine) {

@@ -1,20 +1,22 @@
 //! Reads files, and puts included ones in the place of their `include`.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use gisel_mir::Diagnostic;
 
 use super::Loader;
 use crate::errors::Errors;
+use crate::expr::Name;
 use crate::files::without_dots;
 use crate::source::{Role, Source};
-use crate::syntax::{Item, Name, Syntax, parse_file};
-use crate::{Origin, Result, Text, limits, unknown_name};
+use crate::syntax::{Item, Syntax, parse_file};
+use crate::{Origin, Result, limits, unknown_name};
 
 /// A file that the loader was given.
 pub(super) struct Offered<'a> {
     pub name: &'a str,
-    pub text: Text,
+    pub text: Cow<'static, str>,
     pub origin: Origin,
     pub has_path: bool,
 }
@@ -41,7 +43,7 @@ impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader<'a>, errors: &'a Errors) -> Reader<'a> {
         let mut syntax = Syntax::default();
         // About one node for ten bytes. Growing step by step would copy them all several times.
-        syntax.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
+        syntax.code.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
         Reader { syntax, release_layers: Vec::new(), loader, errors, open: Vec::new(), bytes: 0 }
     }
 

@@ -4,10 +4,10 @@ use gisel_mir::{Diagnostic, Opcode, OpcodeInfo, Properties, Symbol};
 
 use super::NameKind;
 use super::check::Checker;
+use crate::expr::{Kind, Name, NodeId, Value};
 use crate::intrinsic::Intrinsics;
-use crate::resolved::{Kind, Value};
 use crate::source::Role;
-use crate::syntax::{Entry, Expand, Item, Name, NodeId};
+use crate::syntax::{Entry, Expand, Item};
 use crate::{Action, Result, RuleId, Template, limits};
 
 struct Flattener<'a> {

@@ -12,9 +12,9 @@ mod convention;
 mod files;
 mod flatten;
 mod release;
-mod resolve;
 mod subtarget;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use gisel_mir::Symbol;
@@ -26,10 +26,12 @@ use self::check::Checker;
 use self::files::{Offered, Reader};
 use self::subtarget::Subtarget;
 use crate::errors::Errors;
-use crate::resolved::Program;
-use crate::syntax::Name;
-use crate::table::Predicate;
-use crate::{Origin, ParameterKind, Query, Result, RuleFiles, Table, Text};
+use crate::eval::RuleForm;
+use crate::expr::Name;
+use crate::source::Sources;
+use crate::syntax::{RuleLine, Syntax};
+use crate::table::{Predicate, Program};
+use crate::{Origin, ParameterKind, Query, Result, Rule, RuleFiles, Table};
 
 /// About how many declarations a file has. Room that stays unused costs no memory.
 const ITEMS_PER_FILE: usize = 32;
@@ -79,13 +81,13 @@ impl<'a> Loader<'a> {
     }
 
     /// Adds a file of the target. Its `include` lines see only the loader's files.
-    pub fn file(mut self, name: &'a str, text: impl Into<Text>, origin: Origin) -> Self {
+    pub fn file(mut self, name: &'a str, text: impl Into<Cow<'static, str>>, origin: Origin) -> Self {
         self.files.push(Offered { name, text: text.into(), origin, has_path: false });
         self
     }
 
     /// Adds a file of a user's target. What it includes is looked for [beside it](Loader::rule_files) first.
-    pub fn file_at(mut self, path: &'a str, text: impl Into<Text>) -> Self {
+    pub fn file_at(mut self, path: &'a str, text: impl Into<Cow<'static, str>>) -> Self {
         self.files.push(Offered { name: path, text: text.into(), origin: Origin::User, has_path: true });
         self
     }
@@ -196,7 +198,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Reads and checks the rules. The error carries [all](gisel_mir::Diagnostic::all) that the files have, by
-    /// file and position, up to [`limits::ERRORS`](crate::limits::ERRORS).
+    /// file and position, up to a limit.
     pub fn load(&self) -> Result<Table> {
         let mut has_fallback = false;
         let table = Errors::collect(|errors| {
@@ -223,7 +225,9 @@ impl<'a> Loader<'a> {
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&reader.syntax.sources, errors, &own);
-        let program = Program::new(reader.syntax, errors);
+        let Syntax { sources, code, lets, rules } = reader.syntax;
+        let rules = rules.into_iter().map(|line| with_form(line, &sources, errors)).collect();
+        let program = Program { sources, code, lets, rules, items: Vec::new() };
         let mut table = Table { program, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
@@ -250,4 +254,17 @@ impl<'a> Loader<'a> {
     fn known(&self, kind: NameKind) -> impl Iterator<Item = &'static str> {
         self.names.iter().filter(move |known| known.0 == kind).map(|known| known.1.as_str())
     }
+}
+
+/// The rule of `line`, bound to its form.
+fn with_form(line: RuleLine, sources: &Sources, errors: &Errors) -> Rule {
+    let RuleLine { form, span, line, mut arguments, with, allows } = line;
+    let source = sources.0[span.file as usize].clone();
+    let form = RuleForm::named(form.symbol.as_str()).unwrap_or_else(|| {
+        errors.add(form.span, || source.unknown(form.span, "rule", RuleForm::names()));
+        // A bare `custom` stands in, since no further check objects to it.
+        arguments.len = 0;
+        RuleForm::named("custom").expect("the table has this form")
+    });
+    Rule { source, span, line, layer: 0, form, arguments, with, allows }
 }

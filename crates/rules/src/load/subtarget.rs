@@ -6,8 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Loader;
 use crate::errors::Errors;
+use crate::expr::Name;
 use crate::source::Sources;
-use crate::syntax::{Item, Name, ProcessorItem};
+use crate::syntax::{Item, ProcessorItem};
 use crate::{Result, unknown_name};
 
 /// A declared feature.

@@ -2,9 +2,9 @@
 
 use gisel_mir::{Symbol, Type};
 
-use super::Name;
 use super::cursor::{LINE_END, Parser};
 use crate::Result;
+use crate::expr::Name;
 
 pub(super) const KEYS: [&str; 10] = [
     "after-call",

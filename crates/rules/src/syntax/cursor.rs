@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Symbol};
 
-use super::{Expr, List, Name, Node, NodeId, Syntax};
+use super::Syntax;
 use crate::errors::Errors;
+use crate::expr::{Expr, List, Name, Node, NodeId};
 use crate::source::{Source, Span};
 use crate::{Result, limits};
 
@@ -301,13 +302,13 @@ impl<'a> Parser<'a> {
     }
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
-        self.syntax.nodes.push(Node { expr, span: self.span_from(start) });
-        NodeId(self.syntax.nodes.len() as u32 - 1)
+        self.syntax.code.nodes.push(Node { expr, span: self.span_from(start) });
+        NodeId(self.syntax.code.nodes.len() as u32 - 1)
     }
 
     pub fn list(&mut self, nodes: &[NodeId]) -> List {
-        let start = self.syntax.lists.len() as u32;
-        self.syntax.lists.extend_from_slice(nodes);
+        let start = self.syntax.code.lists.len() as u32;
+        self.syntax.code.lists.extend_from_slice(nodes);
         List { start, len: nodes.len() as u32 }
     }
 

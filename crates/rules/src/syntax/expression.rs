@@ -4,8 +4,8 @@ use gisel_mir::{Flags, Operand, Predicate, Symbol};
 use smallvec::SmallVec;
 
 use super::cursor::{LINE_END, Parser, is_word_byte};
-use super::{Binary, Expr, List, Literal, NodeId, Unary};
 use crate::Result;
+use crate::expr::{Binary, Expr, List, NodeId, Target, Unary, Value};
 
 pub(super) type Nodes = SmallVec<[NodeId; 8]>;
 
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
     pub(super) fn primary(&mut self) -> Result<NodeId> {
         let start = self.at;
         let expr = match self.peek() {
-            b'0'..=b'9' => Expr::Literal(self.number()?),
+            b'0'..=b'9' => Expr::Constant(self.number()?),
             b'%' => Expr::Local(self.register_slot()?),
             b'@' => self.intrinsic()?,
             b'$' => {
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
     pub(super) fn bare_name(&mut self) -> Result<NodeId> {
         let start = self.at;
         let word = self.word("an opcode")?;
-        let global = || Expr::Call(Symbol::new(word), List::default());
+        let global = || Expr::Call(Symbol::new(word), List::default(), Target::Unresolved);
         let expr = self.local(word).map_or_else(global, Expr::Local);
         Ok(self.node(start, expr))
     }
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
 
     fn intrinsic(&mut self) -> Result<Expr> {
         self.expect(b'@')?;
-        Ok(Expr::Literal(Literal::Operand(Operand::Intrinsic(self.label("an intrinsic's name")?.symbol))))
+        Ok(Expr::Constant(Value::Operand(Operand::Intrinsic(self.label("an intrinsic's name")?.symbol))))
     }
 
     fn vector(&mut self) -> Result<Expr> {
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
         let lanes = match digits.parse() {
             Ok(lanes @ 1..) if self.byte(start + digits.len()) == b'x' => {
                 self.advance(digits.len());
-                self.node(start, Expr::Literal(Literal::Int(lanes)))
+                self.node(start, Expr::Constant(Value::Int(lanes)))
             }
             _ => self.primary()?,
         };
@@ -179,9 +179,9 @@ impl<'a> Parser<'a> {
             return Ok(ty);
         }
         Ok(match word {
-            "true" | "false" => Expr::Literal(Literal::Bool(word == "true")),
-            "inf" => Expr::Literal(Literal::Float(f64::INFINITY)),
-            "nan" => Expr::Literal(Literal::Float(f64::from_bits(0x7ff8 << 48))),
+            "true" | "false" => Expr::Constant(Value::Bool(word == "true")),
+            "inf" => Expr::Constant(Value::Float(f64::INFINITY)),
+            "nan" => Expr::Constant(Value::Float(f64::from_bits(0x7ff8 << 48))),
             "if" => self.conditional()?,
             "inherited" => self.inherited(start)?,
             "has" if called => Expr::Has(self.enclosed(|parser| parser.label("a feature"))?.symbol),
@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let arguments = if called { self.arguments()? } else { List::default() };
-                Expr::Call(Symbol::new(word), arguments)
+                Expr::Call(Symbol::new(word), arguments, Target::Unresolved)
             }
         })
     }
@@ -211,7 +211,7 @@ impl<'a> Parser<'a> {
         let known = Predicate::ALL.iter().filter(|other| other.kind() == kind).map(|other| other.name());
         let predicate = Predicate::from_name(kind, name.symbol.as_str())
             .ok_or_else(|| self.source.unknown(name.span, "predicate", known))?;
-        Ok(Expr::Literal(Literal::Operand(predicate.into())))
+        Ok(Expr::Constant(Value::Operand(predicate.into())))
     }
 
     fn conditional(&mut self) -> Result<Expr> {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use gisel_mir::Symbol;
 use smallvec::SmallVec;
 
+use super::Item;
 use super::cursor::Parser;
-use super::{Item, List, Name, NodeId};
+use crate::expr::{List, Name, NodeId};
 use crate::source::{Source, Span};
 use crate::{Result, RuleId, limits};
 

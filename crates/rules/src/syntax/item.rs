@@ -1,14 +1,16 @@
 //! Top-level declarations and `rules` blocks.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gisel_mir::{KeyState, Properties, Signature, Symbol, Type};
 
 use super::cursor::{LINE_END, Parser};
-use super::{Entry, Item, Let, List, Name, NodeId, ProcessorItem, RuleLine, Syntax};
+use super::{Entry, Item, ProcessorItem, RuleLine, Syntax};
+use crate::allow::LINTS;
 use crate::errors::Errors;
+use crate::expr::{Let, List, Name, NodeId};
 use crate::source::Source;
-use crate::{Allow, Lint, Result, RuleId};
+use crate::{Allow, Result, RuleId};
 
 /// The newest version of the language.
 const FORMAT: u32 = 1;
@@ -44,13 +46,13 @@ pub(super) const KEYWORDS: &[&str] = &[
     "variants",
 ];
 
-const PROPERTIES: &[(&str, Properties)] = &[
-    ("generic", Properties::GENERIC),
-    ("load", Properties::LOAD),
-    ("store", Properties::STORE),
-    ("side-effects", Properties::SIDE_EFFECTS),
-    ("terminator", Properties::TERMINATOR),
-    ("barrier", Properties::BARRIER),
+const PROPERTIES: &[(Properties, &str)] = &[
+    (Properties::GENERIC, "generic"),
+    (Properties::LOAD, "load"),
+    (Properties::STORE, "store"),
+    (Properties::SIDE_EFFECTS, "side-effects"),
+    (Properties::TERMINATOR, "terminator"),
+    (Properties::BARRIER, "barrier"),
 ];
 
 /// Parses one file. Its expressions, definitions and rules are added to `syntax`.
@@ -197,6 +199,13 @@ impl Parser<'_> {
         if names.is_empty() { Err(self.error_here("the list of names is empty")) } else { Ok(names) }
     }
 
+    /// Reads the name of a row of `table`, and gives that row's value.
+    fn one_of<T: Copy>(&mut self, what: &str, table: &[(T, &'static str)]) -> Result<T> {
+        let Name { symbol, span } = self.label(&format!("a {what}"))?;
+        let found = table.iter().find(|row| row.1 == symbol.as_str()).map(|row| row.0);
+        found.ok_or_else(|| self.source.unknown(span, what, table.iter().map(|row| row.1)))
+    }
+
     fn labels(&mut self, what: &str) -> Result<Vec<Name>> {
         self.commas(&[":", "\"", "(", "+", "-", LINE_END], |parser| parser.label(what))
     }
@@ -248,7 +257,8 @@ impl Parser<'_> {
         let body = self.expression_or_set()?;
         self.current_let = None;
         let parameters = self.locals.len();
-        self.syntax.lets.push(Let { name, parameters, locals: self.locals.join(" "), body });
+        let (locals, constant) = (self.locals.join(" "), OnceLock::new());
+        self.syntax.lets.push(Let { name, parameters, locals, body, previous: None, constant });
         Ok(Item::Let(id))
     }
 
@@ -295,10 +305,7 @@ impl Parser<'_> {
                 allows.extend(lints.drain(..).map(|lint| Allow { lint, reason: reason.to_owned() }));
                 return Ok(());
             }
-            let name = parser.label("a kind of finding")?;
-            let known = Lint::ALL.iter().map(|lint| lint.name());
-            let lint = Lint::ALL.iter().find(|lint| lint.name() == name.symbol.as_str());
-            lints.push(*lint.ok_or_else(|| parser.source.unknown(name.span, "kind of finding", known))?);
+            lints.push(parser.one_of("kind of finding", LINTS)?);
             Ok(())
         })?;
         if lints.is_empty() && !allows.is_empty() {
@@ -318,10 +325,7 @@ impl Parser<'_> {
         })?;
         let mut properties = Properties::empty();
         while !self.at_end_of_line() {
-            let word = self.label("a property")?;
-            let found = PROPERTIES.iter().find(|(name, _)| *name == word.symbol.as_str());
-            let known = PROPERTIES.iter().map(|(name, _)| *name);
-            properties |= found.ok_or_else(|| self.source.unknown(word.span, "property", known))?.1;
+            properties |= self.one_of("property", PROPERTIES)?;
         }
         Ok(Item::Opcodes(names, signature, properties))
     }

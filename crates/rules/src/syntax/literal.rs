@@ -3,12 +3,12 @@
 use gisel_mir::{Flags, Type};
 
 use super::cursor::{Parser, is_word_byte};
-use super::{Expr, Literal};
 use crate::Result;
+use crate::expr::{Expr, Value};
 
 impl Parser<'_> {
     /// An integer or a float, in decimal or hexadecimal.
-    pub(super) fn number(&mut self) -> Result<Literal> {
+    pub(super) fn number(&mut self) -> Result<Value> {
         let start = self.at;
         let mut len = self.run(start, |byte| is_word_byte(byte) || byte == b'.').len();
         let hexadecimal = self.text[start..].starts_with("0x");
@@ -20,11 +20,11 @@ impl Parser<'_> {
         let text = self.advance(len);
         let value = if !text.bytes().any(|byte| byte == b'.' || byte.to_ascii_lowercase() == exponent) {
             let (digits, radix) = if hexadecimal { (&text[2..], 16) } else { (text, 10) };
-            i128::from_str_radix(digits, radix).ok().map(Literal::Int)
+            i128::from_str_radix(digits, radix).ok().map(Value::Int)
         } else if hexadecimal {
-            hexadecimal_float(&text[2..]).map(Literal::Float)
+            hexadecimal_float(&text[2..]).map(Value::Float)
         } else {
-            text.parse().ok().map(Literal::Float)
+            text.parse().ok().map(Value::Float)
         };
         value.ok_or_else(|| self.error_from(start, "this number is malformed, or has more than 127 bits"))
     }
@@ -35,8 +35,7 @@ impl Parser<'_> {
             return Err(self.expected(what));
         }
         let start = self.at;
-        let number =
-            if let Literal::Int(number) = self.number()? { u32::try_from(number).ok() } else { None };
+        let number = if let Value::Int(number) = self.number()? { u32::try_from(number).ok() } else { None };
         number.filter(|number| range.contains(number)).ok_or_else(|| {
             self.error_from(start, format!("{what} must be from {} to {}", range.start(), range.end()))
         })
@@ -49,9 +48,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         match (letter, digits.parse()) {
-            ("s", Ok(bits @ 1..=Type::MAX_BITS)) => {
-                Ok(Some(Expr::Literal(Literal::Type(Type::scalar(bits)))))
-            }
+            ("s", Ok(bits @ 1..=Type::MAX_BITS)) => Ok(Some(Expr::Constant(Value::Type(Type::scalar(bits))))),
             ("p", Ok(space @ 0..=Type::MAX_ADDRESS_SPACE)) => Ok(Some(Expr::Pointer(space))),
             ("s", _) => {
                 Err(self.error_from(start, format!("a scalar has from 1 to {} bits", Type::MAX_BITS)))

@@ -1,4 +1,4 @@
-//! The syntax tree, and the parser that builds it straight from characters.
+//! Declarations, and the parser that builds them and their expressions straight from characters.
 //!
 //! There is no token stream, because what a character means depends on its place: `-` may be part
 //! of a feature's name, `<` may open a type, and `%` may start a register.
@@ -14,7 +14,7 @@ mod template;
 
 use std::sync::Arc;
 
-use gisel_mir::{Flags, KeyState, Operand, Properties, Signature, Symbol, Type};
+use gisel_mir::{Flags, KeyState, Properties, Signature};
 use smallvec::SmallVec;
 
 pub(crate) use convention::ConventionLine;
@@ -24,133 +24,17 @@ pub(crate) use intrinsic::{
 pub(crate) use item::parse_file;
 pub(crate) use lines::named_files;
 
+use crate::expr::{Code, Let, List, Name, NodeId};
 use crate::source::{Sources, Span};
 use crate::{Allow, RuleId};
 
-/// All that was parsed for one table. Expressions refer to each other by index.
+/// All that was parsed for one table.
 #[derive(Default)]
 pub(crate) struct Syntax {
     pub sources: Sources,
-    pub nodes: Vec<Node>,
-    pub lists: Vec<NodeId>,
+    pub code: Code,
     pub lets: Vec<Let>,
     pub rules: Vec<RuleLine>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct NodeId(pub u32);
-
-/// A range of [`Syntax::lists`].
-#[derive(Clone, Copy, Default)]
-pub(crate) struct List {
-    pub start: u32,
-    pub len: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Name {
-    pub symbol: Symbol,
-    pub span: Span,
-}
-
-pub(crate) struct Node {
-    pub expr: Expr,
-    pub span: Span,
-}
-
-pub(crate) enum Expr {
-    Literal(Literal),
-    /// A pointer type, by its address space.
-    Pointer(u32),
-    Vector(NodeId, NodeId),
-    /// A parameter, register or local name, by its slot in the frame.
-    Local(u32),
-    Physical(Symbol),
-    Has(Symbol),
-    Flag(Flags),
-    /// A global name, with or without arguments.
-    Call(Symbol, List),
-    /// The definition that the given `let` replaced.
-    Inherited(u32, List),
-    Unary(Unary, NodeId),
-    Binary(Binary, NodeId, NodeId),
-    If(NodeId, NodeId, NodeId),
-    Tuple(List),
-    Set(List),
-}
-
-pub(crate) enum Literal {
-    Bool(bool),
-    Int(i128),
-    Float(f64),
-    Type(Type),
-    /// A predicate, or an intrinsic's name.
-    Operand(Operand),
-}
-
-/// An operator before its operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Unary {
-    /// `!`
-    Not,
-    /// `-`
-    Negate,
-    /// `~`
-    Complement,
-}
-
-/// An operator between its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Binary {
-    /// `||`
-    Or,
-    /// `&&`
-    And,
-    /// `in`
-    In,
-    /// `==`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterEqual,
-    /// `|`
-    BitOr,
-    /// `^`
-    BitXor,
-    /// `&`
-    BitAnd,
-    /// `<<`
-    ShiftLeft,
-    /// `>>`
-    ShiftRight,
-    /// `+`
-    Add,
-    /// `-`
-    Subtract,
-    /// `*`
-    Multiply,
-    /// `/`
-    Divide,
-    /// `%`
-    Remainder,
-}
-
-/// A named value or function.
-pub(crate) struct Let {
-    pub name: Name,
-    pub parameters: usize,
-    /// The names of the parameters, with spaces between.
-    pub locals: String,
-    pub body: NodeId,
 }
 
 /// A rule of a `rules` block, or an `intrinsic` line.

@@ -7,8 +7,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cursor::{LINE_END, Parser, is_word_byte};
 use super::expression::Nodes;
-use super::{Body, Clause, Definition, Expand, List, NodeId, Operation, Statement};
+use super::{Body, Clause, Definition, Expand, Operation, Statement};
 use crate::Result;
+use crate::expr::{List, NodeId};
 use crate::source::Span;
 
 /// A result as it was written.

@@ -12,10 +12,9 @@ pub use place::Place;
 pub use template::{Body, Operation, Statement};
 
 pub use crate::eval::Function;
-pub use crate::resolved::Kind;
-use crate::resolved::{Expr, Value};
-use crate::syntax::{self, Item, List, NodeId};
-pub use crate::syntax::{Binary, Unary};
+pub use crate::expr::{Binary, Kind, Unary};
+use crate::expr::{Expr, List, Name, NodeId, Value};
+use crate::syntax::{self, Item};
 use crate::{Action, Rule, Table};
 
 /// A declaration, or a line of a `rules` block. An included file stands in the place of its `include`.
@@ -104,13 +103,13 @@ impl Table {
     }
 
     fn view_items<'a>(&'a self, items: &'a [Item]) -> Vec<Declaration<'a>> {
-        let heading = |name: syntax::Name, parameters, locals: &'a str| Heading {
+        let heading = |name: Name, parameters, locals: &'a str| Heading {
             name: name.symbol,
             parameters,
             locals: locals.split_whitespace().collect(),
             place: Place(self, name.span),
         };
-        let symbols = |names: &[syntax::Name]| names.iter().map(|name| name.symbol).collect();
+        let symbols = |names: &[Name]| names.iter().map(|name| name.symbol).collect();
         let view = |item: &'a Item| {
             Some(match item {
                 Item::If(condition, then, otherwise) => Declaration::If(
@@ -174,27 +173,27 @@ impl Table {
     }
 
     fn view_list(&self, list: List) -> Vec<Expression<'_>> {
-        self.program[list].iter().map(|&id| Expression(self, id)).collect()
+        self.program.code[list].iter().map(|&id| Expression(self, id)).collect()
     }
 }
 
 impl<'a> Expression<'a> {
     /// Its text as it was written.
     pub fn text(self) -> &'a str {
-        let span = self.0.program[self.1].span;
+        let span = self.0.program.code[self.1].span;
         self.0.program.sources.source(span).text(span)
     }
 
     /// Where it stands.
     pub fn place(self) -> Place<'a> {
-        Place(self.0, self.0.program[self.1].span)
+        Place(self.0, self.0.program.code[self.1].span)
     }
 
     /// What it is made of.
     pub fn form(self) -> Form<'a> {
         let table = self.0;
         let part = |id| Expression(table, id);
-        match table.program[self.1].expr {
+        match table.program.code[self.1].expr {
             Expr::Constant(Value::Bool(value)) => Form::Bool(value),
             Expr::Constant(Value::Int(value)) => Form::Int(value),
             Expr::Constant(Value::Float(value)) => Form::Float(value),

@@ -4,9 +4,8 @@ use gisel_mir::{Symbol, Type, parse_type};
 
 use super::{Checker, Summary};
 use crate::eval::{Builtin, vector};
-use crate::resolved::{Expr, Kind, Parameters, Target, Value};
+use crate::expr::{Binary, Expr, Kind, List, NodeId, Parameters, Target, Unary, Value};
 use crate::source::{Span, counted};
-use crate::syntax::{Binary, List, NodeId, Unary};
 use crate::{NameKind, limits};
 
 impl Checker<'_> {
@@ -21,7 +20,7 @@ impl Checker<'_> {
 
     pub(super) fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) {
         for index in 0..list.len as usize {
-            self.expect(self.table.program[list][index], wanted(index));
+            self.expect(self.table.program.code[list][index], wanted(index));
         }
     }
 
@@ -46,16 +45,18 @@ impl Checker<'_> {
     #[cold]
     fn mismatch(&self, id: NodeId, wanted: &str, found: Kind) {
         let (program, message) = (&self.table.program, format!("expected {wanted}, found {}", found.name()));
-        match program[id].expr {
-            Expr::Call(_, _, Target::Let(definition)) => {
-                self.contradiction(program[id].span, program.lets[definition as usize].name.span, message)
-            }
-            _ => self.report(program[id].span, message),
+        match program.code[id].expr {
+            Expr::Call(_, _, Target::Let(definition)) => self.contradiction(
+                program.code[id].span,
+                program.lets[definition as usize].name.span,
+                message,
+            ),
+            _ => self.report(program.code[id].span, message),
         }
     }
 
     fn kind(&mut self, id: NodeId) -> Kind {
-        let span = self.table.program[id].span;
+        let span = self.table.program.code[id].span;
         if self.depth == limits::CALL_DEPTH {
             self.report(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH));
             return Kind::Any;
@@ -67,7 +68,7 @@ impl Checker<'_> {
     }
 
     fn infer(&mut self, id: NodeId, span: Span) -> Kind {
-        match self.table.program[id].expr {
+        match self.table.program.code[id].expr {
             Expr::Constant(ref value) => value.kind(),
             Expr::Local(_) => Kind::Any,
             Expr::Pointer(_) => Kind::Type,
@@ -113,11 +114,11 @@ impl Checker<'_> {
         self.expect(element, Kind::Type);
         let program = &self.table.program;
         if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
-            (&program[lanes].expr, &program[element].expr)
+            (&program.code[lanes].expr, &program.code[element].expr)
         {
             match vector(lanes, element) {
                 Ok(ty) => return self.replace_by_type(id, ty),
-                Err(error) => self.report(program[id].span, error.message()),
+                Err(error) => self.report(program.code[id].span, error.message()),
             }
         }
         Kind::Type
@@ -176,7 +177,7 @@ impl Checker<'_> {
     }
 
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Kind {
-        let (span, text) = (self.table.program[id].span, name.as_str());
+        let (span, text) = (self.table.program.code[id].span, name.as_str());
         if let Some(ty) = self.typed_scalar(name, span).filter(|_| arguments.len == 0) {
             return self.replace_by_type(id, ty);
         }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use gisel_mir::{IntrinsicNames, Operand, Symbol};
 
 use super::Checker;
+use crate::expr::{Expr, Kind, List, Value};
 use crate::intrinsic::{Intrinsics, Variants};
-use crate::resolved::{Expr, Kind, Value};
 use crate::rule::one_line;
-use crate::syntax::{Count, Decision, Line, List, Pattern, Setting};
+use crate::syntax::{Count, Decision, Line, Pattern, Setting};
 use crate::{Origin, Result, limits};
 
 impl Checker<'_> {
@@ -65,13 +65,16 @@ impl Checker<'_> {
     fn setting(&mut self, setting: Setting) {
         self.template_only = None;
         self.expect(setting.value, Kind::Any);
-        self.refuse_template_only(self.table.program[setting.value].span, "this setting sees no instruction");
+        self.refuse_template_only(
+            self.table.program.code[setting.value].span,
+            "this setting sees no instruction",
+        );
     }
 
     /// If a user's template calls an intrinsic with these `operands`, gives it the name that llc prints.
     pub(super) fn drop_type_suffix(&mut self, operands: List) {
         let program = &mut self.table.program;
-        let Some(&first) = program[operands].first() else { return };
+        let Some(&first) = program.code[operands].first() else { return };
         let node = &mut program.code.nodes[first.0 as usize];
         if let Expr::Constant(Value::Operand(Operand::Intrinsic(name))) = &mut node.expr
             && program.sources.source(node.span).origin == Origin::User

@@ -14,9 +14,9 @@ use rustc_hash::FxHashMap;
 use super::{Loader, NameKind};
 use crate::errors::Errors;
 use crate::eval::{Evaluator, Subject, check_counts};
-use crate::resolved::{Expr, Kind, Node, Parameters, Target, Value};
+use crate::expr::{Expr, Kind, List, Name, Node, NodeId, Parameters, Target, Value};
 use crate::source::Span;
-use crate::syntax::{Body, Clause, List, Name, NodeId, Operation, Statement};
+use crate::syntax::{Body, Clause, Operation, Statement};
 use crate::{Origin, ParameterKind, Result, RuleId, Table};
 
 pub(super) struct Checker<'a> {
@@ -81,7 +81,8 @@ impl<'a> Checker<'a> {
         run: impl FnOnce(&mut Evaluator) -> Result<T>,
     ) -> Option<T> {
         let subject = opcode.map_or(Subject::Subtarget, Subject::Opcode);
-        self.errors.attempt(self.table.program[id].span, || run(&mut Evaluator::new(self.table, subject)))
+        self.errors
+            .attempt(self.table.program.code[id].span, || run(&mut Evaluator::new(self.table, subject)))
     }
 
     /// Checks that the definition of `name`, if there is one, gives what Rust reads it as.
@@ -89,7 +90,7 @@ impl<'a> Checker<'a> {
         let Some(&id) = self.table.definitions.get(&name) else { return };
         let Some(summary) = self.definition(id).filter(|summary| summary.is_sound) else { return };
         let definition = &self.table.program.lets[id as usize];
-        let body = self.table.program[definition.body].span;
+        let body = self.table.program.code[definition.body].span;
         let kind = if wanted == ParameterKind::Condition { Kind::Bool } else { Kind::Int };
         let (span, fault) = if definition.parameters > 0 {
             (definition.name.span, "cannot take parameters".to_owned())
@@ -138,8 +139,8 @@ impl<'a> Checker<'a> {
     fn type_indices(&self, opcode: Opcode, name: &str, parameters: Parameters, arguments: List) {
         let lists_tuples = name.ends_with("For");
         let (program, count) = (&self.table.program, opcode.signature().num_types() as i128);
-        for (position, &argument) in program[arguments].iter().enumerate() {
-            let (kind, Node { expr, span }) = (parameters.kind(position), &program[argument]);
+        for (position, &argument) in program.code[arguments].iter().enumerate() {
+            let (kind, Node { expr, span }) = (parameters.kind(position), &program.code[argument]);
             let index = match (kind, expr) {
                 (Kind::Index | Kind::Type, &Expr::Constant(Value::Int(index))) => index,
                 (Kind::Set, Expr::Tuple(members)) if lists_tuples => i128::from(members.len) - 1,
@@ -221,7 +222,7 @@ impl<'a> Checker<'a> {
             Operation::Emit { opcode, operands, .. } => {
                 self.expect(opcode, Kind::Opcode);
                 self.drop_type_suffix(operands);
-                let Expr::Constant(Value::Opcode(opcode)) = self.table.program[opcode].expr else {
+                let Expr::Constant(Value::Opcode(opcode)) = self.table.program.code[opcode].expr else {
                     return self.expect_all(operands, |_| Kind::Any);
                 };
                 if let Err(error) = check_counts(opcode, results, operands.len as usize) {

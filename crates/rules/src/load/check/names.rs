@@ -7,7 +7,7 @@ use gisel_mir::{ScalarKind, Symbol, Type};
 
 use super::Checker;
 use crate::eval::Builtin;
-use crate::resolved::Target;
+use crate::expr::Target;
 use crate::source::{Role, Span};
 use crate::{NameKind, Origin};
 

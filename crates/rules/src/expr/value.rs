@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Opcode, Operand, Reg, Type};
 
-use super::Kind;
-use crate::syntax::Binary;
+use super::{Binary, Kind};
 use crate::{ParameterKind, Result};
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
-//! The tree that is evaluated: constants are values, and each global name is bound.
+//! Expressions and their values. The parser builds them, and the checker binds each global name in place.
 //!
-//! It refers to built-in functions and forms of rule by number, and so knows nothing of evaluation.
+//! They refer to built-in functions and forms of rule by number, and so know nothing of evaluation.
 
 mod kind;
 mod value;
@@ -14,26 +14,29 @@ pub use kind::Kind;
 pub(crate) use kind::Parameters;
 pub(crate) use value::{Pattern, Value};
 
-use crate::Rule;
-use crate::source::{Sources, Span};
-use crate::syntax::{Binary, Item, List, Name, NodeId, Unary};
-
-/// The expressions, definitions and rules of one table.
-#[derive(Default)]
-pub(crate) struct Program {
-    pub sources: Sources,
-    pub code: Code,
-    pub lets: Vec<Let>,
-    pub rules: Vec<Rule>,
-    /// The declarations of all files, with both branches of each `if`.
-    pub items: Vec<Item>,
-}
+use crate::source::Span;
 
 /// Expressions, which refer to each other by index.
 #[derive(Default)]
 pub(crate) struct Code {
     pub nodes: Vec<Node>,
     pub lists: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NodeId(pub u32);
+
+/// A range of [`Code::lists`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct List {
+    pub start: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Name {
+    pub symbol: Symbol,
+    pub span: Span,
 }
 
 pub(crate) struct Node {
@@ -72,6 +75,62 @@ pub(crate) enum Target {
     Fact,
 }
 
+/// An operator before its operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unary {
+    /// `!`
+    Not,
+    /// `-`
+    Negate,
+    /// `~`
+    Complement,
+}
+
+/// An operator between its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Binary {
+    /// `||`
+    Or,
+    /// `&&`
+    And,
+    /// `in`
+    In,
+    /// `==`
+    Equal,
+    /// `!=`
+    NotEqual,
+    /// `<`
+    Less,
+    /// `<=`
+    LessEqual,
+    /// `>`
+    Greater,
+    /// `>=`
+    GreaterEqual,
+    /// `|`
+    BitOr,
+    /// `^`
+    BitXor,
+    /// `&`
+    BitAnd,
+    /// `<<`
+    ShiftLeft,
+    /// `>>`
+    ShiftRight,
+    /// `+`
+    Add,
+    /// `-`
+    Subtract,
+    /// `*`
+    Multiply,
+    /// `/`
+    Divide,
+    /// `%`
+    Remainder,
+}
+
 /// A built-in function, such as `size`.
 #[derive(Clone, Copy)]
 pub(crate) struct BuiltinId(pub u16);
@@ -84,24 +143,13 @@ pub(crate) struct FormId(pub u16);
 pub(crate) struct Let {
     pub name: Name,
     pub parameters: usize,
+    /// The names of the parameters, with spaces between.
     pub locals: String,
     pub body: NodeId,
     /// The definition that this one replaced.
     pub previous: Option<u32>,
     /// The value, once it has turned out not to depend on the query.
     pub constant: OnceLock<Value>,
-}
-
-impl<I> Index<I> for Program
-where
-    Code: Index<I>,
-{
-    type Output = <Code as Index<I>>::Output;
-
-    #[inline]
-    fn index(&self, index: I) -> &Self::Output {
-        &self.code[index]
-    }
 }
 
 impl Index<NodeId> for Code {
