@@ -27,7 +27,7 @@ pub struct Routine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CType {
-    /// An integer that is passed with any bits above it.
+    /// An integer that is passed with undef bits above it.
     Bits(u32),
     /// An integer that is passed sign-extended.
     Signed(u32),

@@ -1,7 +1,7 @@
 //! A long block, for showing how cost grows.
 
 /// A function called `name` with `length` additions and multiplications of `<4 x s16>`, each of which
-/// reads the one before and one shared operand. It punishes every scan of a block or of a use list.
+/// reads the one before and one shared operand. A pass that scans blocks or use lists is quadratic on it.
 pub fn chain(name: &str, length: usize) -> String {
     let mut text = format!(
         "---\nname: {name}\nbody: |\n  bb.0:\n    liveins: $vgpr0_vgpr1, $vgpr2_vgpr3\n    \

@@ -11,7 +11,7 @@ use crate::{Origin, Table};
 pub struct ClauseId(Span);
 
 impl Table {
-    /// Each clause of a user's overlay that does more than hand on to the inherited ones, in the order of the files.
+    /// Each clause of a user's overlay that does more than defer to the inherited ones, in the order of the files.
     pub fn user_clauses(&self) -> Vec<ClauseId> {
         let layers = self.templates.values().flat_map(|top| {
             std::iter::successors(Some(top), |template| {

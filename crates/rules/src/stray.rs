@@ -1,4 +1,4 @@
-//! Names in overlays and in a user's target that load, but lead nowhere.
+//! Unknown intrinsics and unused definitions in overlays and in a user's target. Neither stops a load.
 
 use gisel_mir::{Diagnostic, IntrinsicNames, Operand, Symbol};
 use rustc_hash::FxHashSet;

@@ -6,7 +6,7 @@ endif
 " Where two patterns start at one place, the later wins. A keyword beats them all.
 syntax match giselrulesNumber /\<\(0x[0-9A-Fa-f_.]\+\(p[-+]\=\d\+\)\=\|\d[0-9_]*\(\.\d\+\)\=\(e[-+]\=\d\+\)\=\)\>/
 syntax match giselrulesFunction /\<\h\w*\ze(/
-syntax match giselrulesType /<\s*\d\+\s*x\s*\w\+\s*>\|\<\([sipf]\|bf\)\d\+\>/
+syntax match giselrulesType /<\s*\d\+\s*x\s*\w\+\s*>\|\<\([vV]\d\+\)\=\([sipfSIPF]\|bf\|BF\)\d\+\>/
 syntax match giselrulesOpcode /\<\([GSV]_\w\+\|SI_\w\+\|COPY\)\>\|@\=\<llvm\.[0-9A-Za-z_.*]\+/
 syntax match giselrulesRegister /%\h\w*/
 syntax match giselrulesString /"[^"]*"/

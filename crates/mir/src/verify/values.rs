@@ -10,7 +10,7 @@ pub struct Values<'f> {
     tracks_liveness: bool,
     /// By register: whether its definition has been passed, in text order.
     defined: Vec<bool>,
-    /// The movers that read a value from further down. Every cycle has one.
+    /// The movers (copies, casts and merges) that read a value defined further down. Every cycle has one.
     forward_readers: Vec<Inst>,
 }
 

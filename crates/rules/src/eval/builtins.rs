@@ -23,7 +23,7 @@ pub(crate) struct Builtin {
     pub name: &'static str,
     pub parameters: Parameters,
     pub result: Kind,
-    /// The argument that decides the result, so that later ones are not evaluated.
+    /// The value at which an argument decides the result, so that later ones are not evaluated.
     pub stops_at: Option<bool>,
     pub run: fn(&mut Evaluator, Arguments) -> Result<Value>,
 }

@@ -51,7 +51,7 @@ pub trait Host {
     fn num_results(&self) -> usize;
     /// Its flags.
     fn flags(&self) -> Flags;
-    /// Those of them that a built-in template hands on with `inherit`.
+    /// Those of them that `inherit` copies in a built-in template.
     fn inheritable_flags(&mut self) -> Flags {
         self.flags()
     }

@@ -42,7 +42,7 @@ impl Evaluator<'_> {
         Ok(ty)
     }
 
-    /// That counts as a look at every type index, so that lint reports only this fault.
+    /// This marks every type index as looked at, so that lint does not also report an unchecked one.
     #[cold]
     fn no_type_index(&mut self, index: i128) -> Diagnostic {
         self.query().map_or_else(

@@ -1,4 +1,4 @@
-//! Templates expand into a plain builder, which neither folds nor shares.
+//! Templates expand into a plain builder, which does neither folding nor CSE.
 
 use gisel_mir::{
     ApInt, Builder, Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type,

@@ -61,7 +61,7 @@ impl<'a> Catalog<'a> {
         Ok(catalog)
     }
 
-    /// Whether an overlay has the last word on the template `name`.
+    /// Whether the last definition of the template `name` is an overlay's.
     pub fn is_overlaid(&self, name: Symbol) -> bool {
         let last = self.templates.get(&name).and_then(|files| files.last());
         last.is_some_and(|clauses| !clauses[0].heading.place.is_built_in())

@@ -132,7 +132,7 @@ impl Parser<'_> {
         self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start), Ok)
     }
 
-    /// Any other name in capitals is a machine instruction, unless it looks like a slip.
+    /// Any other name in capitals is a machine instruction, unless it looks like a misspelled opcode.
     fn unlisted_opcode(&mut self, name: &str, start: usize) -> Parsed<Opcode> {
         if name.starts_with(|c: char| c.is_ascii_uppercase())
             && !name.starts_with("G_")

@@ -42,7 +42,7 @@ impl Checker<'_> {
             .then(|| self.table.dialect.spelling().ty(Type::scalar(bits).with_kind(kind)))
     }
 
-    /// Whether `span` lies in the prelude of a user's target.
+    /// Whether `span` lies in the prelude, and the target is a user's: one to which the prelude is only lent.
     pub fn is_lent(&self, span: Span) -> bool {
         let program = &self.table.program;
         let root = || program.sources.0.iter().find(|source| source.role == Role::Target);

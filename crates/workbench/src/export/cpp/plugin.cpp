@@ -71,17 +71,17 @@ public:
     if (!Table)
       Table = std::make_unique<OverlayInfo>(ST);
 
-    GISelCSEAnalysisWrapper &Sharing = getAnalysis<GISelCSEAnalysisWrapperPass>().getCSEWrapper();
-    GISelCSEInfo &Shared = Sharing.get(getAnalysis<TargetPassConfig>().getCSEConfig());
+    GISelCSEAnalysisWrapper &Wrapper = getAnalysis<GISelCSEAnalysisWrapperPass>().getCSEWrapper();
+    GISelCSEInfo &CSEInfo = Wrapper.get(getAnalysis<TargetPassConfig>().getCSEConfig());
     CSEMIRBuilder Builder;
-    Builder.setCSEInfo(&Shared);
+    Builder.setCSEInfo(&CSEInfo);
     LostDebugLocObserver Lost("gisel-legalizer");
     GISelValueTracking &Tracking = getAnalysis<GISelValueTrackingAnalysisLegacy>().get(MF);
 #if LLVM_VERSION_MAJOR >= 23
     const auto Result =
-        Legalizer::legalizeMachineFunction(MF, *Table, {&Shared}, Lost, Builder, /*Libcalls=*/nullptr, &Tracking);
+        Legalizer::legalizeMachineFunction(MF, *Table, {&CSEInfo}, Lost, Builder, /*Libcalls=*/nullptr, &Tracking);
 #else
-    const auto Result = Legalizer::legalizeMachineFunction(MF, *Table, {&Shared}, Lost, Builder, &Tracking);
+    const auto Result = Legalizer::legalizeMachineFunction(MF, *Table, {&CSEInfo}, Lost, Builder, &Tracking);
 #endif
     if (Result.FailedOn) {
       MachineOptimizationRemarkEmitter Remarks(MF, nullptr);
