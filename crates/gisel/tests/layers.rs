@@ -7,8 +7,8 @@ use regex_lite::Regex;
 
 /// A folder, and the words that none of its imports may hold.
 const LAYERS: &[(&str, &str)] = &[
-    ("rules/src/syntax", "resolved|eval|load|table|Table|Value"),
-    ("rules/src/resolved", "eval|load|table|Table"),
+    ("rules/src/expr", "syntax|eval|load|table|Table"),
+    ("rules/src/syntax", "eval|load|table|Table"),
     ("rules/src/eval", "load|Loader"),
 ];
 

@@ -93,3 +93,17 @@ fn a_definition_that_does_not_suit_a_built_in_template_is_refused_at_once() {
     let error = simulator.subtarget().err().expect("the overlay is refused");
     assert_eq!(error.message(), "`mayUseReciprocal` takes 0 arguments, not 1");
 }
+
+#[test]
+fn rule_files_can_come_from_elsewhere_than_the_disk() {
+    let buffers = |path: &std::path::Path| {
+        let files =
+            [("unsaved/a.rules", "include \"b.rules\""), ("unsaved/b.rules", "rules G_ADD { legal() }")];
+        Ok(files.iter().find(|(name, _)| path == *name).map(|&(_, text)| text.to_owned()))
+    };
+    let simulator = gisel::Simulator::amdgpu("tahiti").read_rules_from(buffers);
+    assert!(simulator.clone().rules_file("Cargo.toml").is_err());
+    let subtarget = simulator.rules_file("unsaved/a.rules").unwrap().subtarget().unwrap();
+    let table = subtarget.table();
+    assert_eq!(table.rule(table.rules(gisel::op::G_ADD)[0]).file(), "unsaved/b.rules");
+}

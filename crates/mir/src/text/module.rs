@@ -70,8 +70,11 @@ impl Module {
         }
         let source = pasted::without_markup(Source::new(file, text));
         refuse_other_formats(&source).map_err(|error| error.with_help(advice))?;
-        let first =
-            source.text.lines().find(|line| !is_filler(line)).filter(|line| pasted::starts_body(line));
+        let first = source
+            .text
+            .lines()
+            .find(|line| !is_filler(line) && !is_comment(line))
+            .filter(|line| pasted::starts_body(line));
         let source = Arc::new(match first.map(str::to_owned) {
             Some(first) => pasted::as_function(source, &first),
             None => source,
@@ -104,7 +107,9 @@ impl Module {
     /// Whether `text` starts as LLVM IR does. MIR never does.
     pub fn is_llvm_ir(text: &[u8]) -> bool {
         let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n');
-        lines.map(String::from_utf8_lossy).find(|line| !is_filler(line)).is_some_and(|line| opens_ir(&line))
+        let mut lines = lines.map(String::from_utf8_lossy).filter(|line| !is_filler(line)).peekable();
+        lines.peek().is_some_and(|line| opens_ir(line))
+            && !lines.find(|line| !is_comment(line)).is_some_and(|line| pasted::starts_body(&line))
     }
 
     /// The functions, in the file's order.
@@ -258,6 +263,11 @@ fn is_filler(line: &str) -> bool {
     matches!(rest.trim_ascii_start().as_bytes(), [] | [b'#', ..])
 }
 
+/// Whether `line` is a comment of LLVM IR or of a body.
+fn is_comment(line: &str) -> bool {
+    line.trim_ascii_start().starts_with(';')
+}
+
 fn document_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
     let markers = markers.filter(|&at| text.as_bytes()[at + 3].is_ascii_whitespace());
@@ -283,7 +293,9 @@ fn refuse_other_formats(source: &Source) -> Result<(), Diagnostic> {
     let first = source.lines(0..source.text.len()).find(|&(_, line)| !is_filler(line));
     let (start, message) = match (pasted::dump_heading(source), first) {
         (Some(start), _) => (start, "this is a debugging dump of llc, not MIR"),
-        (_, Some((start, line))) if opens_ir(line) => (start, "this is LLVM IR, not MIR"),
+        (_, Some((start, _))) if Module::is_llvm_ir(source.text.as_bytes()) => {
+            (start, "this is LLVM IR, not MIR")
+        }
         _ => return Ok(()),
     };
     Err(source.error(source.rest_of_line(start), message))

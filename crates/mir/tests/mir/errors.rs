@@ -105,7 +105,7 @@ fn types_parse_on_their_own() {
 #[test]
 fn a_fence_or_an_indent_changes_only_the_place_of_an_error() {
     let file = "--- |\n  define void @f() { ret void }\n\n...\n---\nname: f\nbody: |\n  bb.0:\n    %0:_(s8) = COPY $r\n";
-    for clean in [file, "%1:_(s8) = COPY $r\n\n%0:_(s8) = COPY %1\n"] {
+    for clean in [file, "; a comment\n%1:_(s8) = COPY $r\n\n%0:_(s8) = COPY %1\n"] {
         for (open, indent, close) in [
             ("```mir\n", "", "```"),
             ("\n~~~\n\n", "    ", "\n~~~\n\n"),

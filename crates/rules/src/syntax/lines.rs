@@ -79,7 +79,9 @@ impl Parser<'_> {
     /// Where the line after the broken one at `start` begins, or where the block around it closes.
     fn next_line(&self, start: usize, is_in_block: bool) -> usize {
         let (own, failed_line) = (self.column(start), self.at - self.column(self.at));
-        let (mut at, mut braces, mut parentheses) = (start, 0, Vec::new());
+        // A `{` that ends its line opens a block. Any other counts only within its line.
+        let (mut at, mut blocks, mut braces) = (start, 0, 0);
+        let following = |at: usize| &self.text[self.after_blanks(at + 1, false)..];
         while at < self.text.len() {
             let rest = &self.text.as_bytes()[at + 1..];
             match self.byte(at) {
@@ -88,18 +90,26 @@ impl Parser<'_> {
                     let end = memchr::memchr2(b'"', b'\n', rest);
                     at += end.filter(|&end| rest[end] == b'"').map_or(0, |end| end + 1);
                 }
-                b'(' => parentheses.push(braces),
-                b')' => braces = parentheses.pop().unwrap_or(braces).min(braces),
+                b'{' if following(at).starts_with('\n') => blocks += 1,
                 b'{' => braces += 1,
                 b'}' if braces > 0 => braces -= 1,
-                // One that lines up with the broken line is its own, whose `{` is missing.
-                b'}' if is_in_block && (own == 0 || self.column(at) != own) => return at,
+                b'}' if blocks > 0 => blocks -= 1,
+                b'}' if is_in_block => {
+                    let rest = following(at);
+                    let can_end_block =
+                        rest.is_empty() || rest.starts_with(['\n', '}']) || first_word(rest) == "else";
+                    // One that lines up with the broken line is its own, whose `{` is missing.
+                    if can_end_block && (own == 0 || self.column(at) != own) {
+                        return at;
+                    }
+                }
                 b'\n' => {
+                    braces = 0;
                     let next = self.after_blanks(at + 1, false);
                     let (line, indent) = (&self.text[next..], next - at - 1);
                     let continues = matches!(first_word(line), "" | "then" | "else" | "with" | "allow");
                     let is_sibling =
-                        braces == 0 && (is_in_block || indent == 0) && (!continues || line.starts_with('%'));
+                        blocks == 0 && (is_in_block || indent == 0) && (!continues || line.starts_with('%'));
                     if next >= failed_line && indent <= own && (is_sibling || declaration(line).is_some()) {
                         return next;
                     }
@@ -149,8 +159,9 @@ pub(crate) fn named_files(text: &str) -> Vec<&str> {
         while let Some(piece) = pieces.next() {
             let code = piece.split('#').next().unwrap_or_default();
             let starts = code.split('{').map(str::trim_start);
-            let keywords = starts.filter_map(|it| declaration(it).or(Some(it).filter(|&it| it == "include")));
-            keyword = keywords.last().unwrap_or(keyword);
+            let mut keywords =
+                starts.filter_map(|it| declaration(it).or(Some(it).filter(|&it| it == "include")));
+            keyword = keywords.next_back().unwrap_or(keyword);
             let Some(quoted) = pieces.next().filter(|_| code == piece) else { break };
             // The ending counts too, in case the keyword is misspelled.
             if !quoted.is_empty() && (READERS.contains(&keyword) || quoted.ends_with(".rules")) {

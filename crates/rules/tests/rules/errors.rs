@@ -65,6 +65,7 @@ rules G_ADD {; legalFor(s8; lowerIf(A);};let B = (1;let C = B + D               
 rules G_ADD {; legalFor(s8 s1,;   s16) # };  with x; lowerFor({s8); lowerIf(A);}    | s1<( )<{ A
 rules G_ADD {; lower();rules G_SUB { legalFor(s8 };let A = B                        | {<rules }<( B
 rules G_ADD {; if true;  lower(); }; legalIf(A);};};let B = C                       | lower A } C
+rules G_ADD {; legalFor(s}8); low{er(); legalIf(A);};let B = C                      | }<( { A C
 rules G_ADD G_SUB {; legalFor(s8);};lett A = 1;let B = A + C                        | G_SUB lett C
 let A = s0;let A = inherited, s8;let f(a b) = 1;rules A { legalIf(f(1, 2) && B) }   | s0 b<( B
 let A = B;let C = A + 1;if A { let D = 1 };rules C { legalIf(D) };let E = F         | B F

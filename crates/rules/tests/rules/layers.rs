@@ -154,6 +154,15 @@ fn only_a_file_with_a_path_includes_by_path() {
     assert_eq!(listing(&open), ["disk/add:1: lower()"]);
 }
 
+#[test]
+fn the_rules_say_which_release_reads_a_typed_scalar() {
+    for (root, is_advised) in [("release 7\nrelease 9", true), ("release 7", false)] {
+        let table = Loader::new(&[("root", root)], "root").load().unwrap();
+        let error = gisel_mir::parse_functions("f", "%0:_(i8) = COPY $r", table.dialect()).err().unwrap();
+        assert_eq!(error.to_string().contains("choose LLVM 9 with `--llvm 9`"), is_advised, "{error}");
+    }
+}
+
 fn folder(path: &Path) -> Result<Option<String>, Diagnostic> {
     let text = match path.to_str().unwrap() {
         "d/root" => {

@@ -51,7 +51,9 @@ fn as_in_mir(text: &str) -> String {
     let inside = bracketed.or(text.strip_prefix('v')).unwrap_or(text).trim();
     let (lanes, rest) = inside.split_at(inside.bytes().take_while(u8::is_ascii_digit).count());
     match rest.trim().strip_prefix('x').or(text.starts_with('v').then_some(rest)) {
-        Some(rest) if !lanes.is_empty() => format!("<{lanes} x {}>", element(rest.trim())),
+        Some(rest) if !lanes.is_empty() && !rest.is_empty() => {
+            format!("<{lanes} x {}>", element(rest.trim()))
+        }
         _ => element(text),
     }
 }
