@@ -87,8 +87,8 @@ fn paths_in(module: &Path) -> Vec<String> {
 
 /// A folder of the rule language, and the words that none of its imports may hold.
 const LAYERS: &[(&str, &str)] = &[
-    ("rules/src/syntax", "resolved|eval|load|table|Table|Value"),
-    ("rules/src/resolved", "eval|load|table|Table"),
+    ("rules/src/expr", "syntax|eval|load|table|Table"),
+    ("rules/src/syntax", "eval|load|table|Table"),
     ("rules/src/eval", "load|Loader"),
 ];
 

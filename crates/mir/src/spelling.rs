@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use crate::{Opcode, Symbol, Type};
 
-/// What differs in the text from one release to the next. The default is LLVM 22's; rule files set the rest.
+/// What differs in the text from one release to the next. The default is the oldest release's, and
+/// rule files set the rest.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Spelling {
@@ -12,6 +13,8 @@ pub struct Spelling {
     pub typed_scalars: bool,
     /// A float is written in its own format, as in `half 1.0` and `float f0x00800000`, and not as a double.
     pub own_float_formats: bool,
+    /// How the user can choose a later release, if there is one. It is the advice for text that needs one.
+    pub later_release_advice: Option<String>,
     renamed: Vec<(Opcode, Symbol)>,
     keys: Vec<(Symbol, KeyState)>,
 }
@@ -30,7 +33,7 @@ pub enum KeyState {
 
 impl Spelling {
     /// What the path of an IR function's attribute starts with, among the keys.
-    pub const ATTRIBUTES: &str = "attributes";
+    pub(crate) const ATTRIBUTES: &str = "attributes";
 
     pub(crate) fn shared_default() -> Arc<Spelling> {
         static DEFAULT: LazyLock<Arc<Spelling>> = LazyLock::new(Arc::default);
@@ -67,7 +70,7 @@ impl Spelling {
     }
 
     /// Whether the IR attribute `name` is one that this release added.
-    pub fn adds_attribute(&self, name: &str) -> bool {
+    pub(crate) fn adds_attribute(&self, name: &str) -> bool {
         self.keys(KeyState::Known).any(|key| key == (Spelling::ATTRIBUTES, name))
     }
 }

@@ -11,7 +11,7 @@ use crate::{Origin, Table};
 pub struct ClauseId(Span);
 
 impl Table {
-    /// Each clause of a user's overlay that does more than hand on to the inherited ones, in the order of the files.
+    /// Each clause of a user's overlay that does more than defer to the inherited ones, in the order of the files.
     pub fn user_clauses(&self) -> Vec<ClauseId> {
         let layers = self.templates.values().flat_map(|top| {
             std::iter::successors(Some(top), |template| {
@@ -21,7 +21,7 @@ impl Table {
         });
         let mut clauses: Vec<ClauseId> =
             layers.flat_map(|template| &template.clauses).filter_map(|it| self.user_clause(it)).collect();
-        clauses.sort_by_key(|ClauseId(span)| (span.file, span.start));
+        clauses.sort_by_key(|&ClauseId(span)| span);
         clauses
     }
 

@@ -4,8 +4,8 @@
 //! answers a [`Query`] with the first rule that matches, and expands a [`Template`] into a
 //! [`Host`]. How an action is carried out is no concern of this crate.
 //!
-//! Text becomes a tree in `syntax`, `load` turns that into the tree of `resolved`, and `eval` runs it.
-//! Neither tree knows what comes after it.
+//! `syntax` parses text into declarations and the trees of `expr`, `load` binds and checks their names,
+//! and `eval` runs them.
 //!
 //! ```
 //! use gisel_mir::{Type, op};
@@ -22,15 +22,16 @@ mod allow;
 mod builder;
 mod clauses;
 mod convention;
+mod errors;
 mod eval;
+mod expr;
+mod files;
 mod inspect;
 mod intrinsic;
 pub mod limits;
 mod load;
-mod meaning;
 mod parameter;
 mod query;
-mod resolved;
 mod rule;
 mod source;
 mod stray;
@@ -42,13 +43,14 @@ pub use allow::{Allow, Lint};
 pub use builder::{Condition, Mutation, Rules, Types};
 pub use clauses::ClauseId;
 pub use convention::{CallingConvention, MachineLine, RegisterLists};
-pub use eval::{ExpandError, Expanded, Host, Template};
+pub use eval::{Expanded, Host, Template};
+pub use files::{RuleFiles, reachable_files};
 pub use intrinsic::IntrinsicCall;
 pub use load::{Feature, Loader, NameKind, Processor};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};
 pub use query::{Action, Answer, MemDesc, Query, RuleId};
 pub use rule::Rule;
-pub use source::{Origin, Text, unknown_name};
+pub use source::{Origin, unknown_name};
 pub use table::{Table, Trial};
 
 type Result<T> = std::result::Result<T, gisel_mir::Diagnostic>;

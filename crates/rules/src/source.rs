@@ -1,7 +1,7 @@
 //! Rule files, places in them, and errors about names.
 
 use std::borrow::Cow;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
@@ -19,16 +19,6 @@ pub enum Origin {
     User,
 }
 
-/// The text of a rule file, made from a `&'static str`, a `String` or an `Arc<str>`. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Text(Storage);
-
-#[derive(Clone, Debug)]
-enum Storage {
-    Static(&'static str),
-    Shared(Arc<str>),
-}
-
 /// The part of a table that a file is read for. An included file has the role of its includer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -40,11 +30,11 @@ pub(crate) enum Role {
 #[derive(Debug)]
 pub(crate) struct Source {
     pub name: String,
-    pub text: Text,
+    pub text: Cow<'static, str>,
     pub origin: Origin,
     pub role: Role,
-    /// Whether its `include` lines ask the resolver before the loader's files.
-    pub asks_resolver: bool,
+    /// Whether `name` is a path, so that what it includes is looked for beside it first.
+    pub has_path: bool,
 }
 
 /// The files of one table, in the order in which they were read.
@@ -60,61 +50,14 @@ impl Sources {
         self.source(span).error(span, message)
     }
 
-    pub fn unknown<'a>(
-        &self,
-        span: Span,
-        what: &str,
-        known: impl IntoIterator<Item = &'a str>,
-    ) -> Diagnostic {
-        self.source(span).unknown(span, what, known)
-    }
-
     /// Points an error that has no place yet at `span`.
     pub fn locate(&self, span: Span, error: Diagnostic) -> Diagnostic {
         if error.location().is_some() { error } else { self.error(span, error.message()) }
     }
 }
 
-impl Deref for Text {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        match &self.0 {
-            Storage::Static(text) => text,
-            Storage::Shared(text) => text,
-        }
-    }
-}
-
-impl From<&'static str> for Text {
-    fn from(text: &'static str) -> Text {
-        Text(Storage::Static(text))
-    }
-}
-
-impl From<Arc<str>> for Text {
-    fn from(text: Arc<str>) -> Text {
-        Text(Storage::Shared(text))
-    }
-}
-
-impl From<String> for Text {
-    fn from(text: String) -> Text {
-        Text(Storage::Shared(text.into()))
-    }
-}
-
-impl From<Cow<'static, str>> for Text {
-    fn from(text: Cow<'static, str>) -> Text {
-        match text {
-            Cow::Borrowed(text) => text.into(),
-            Cow::Owned(text) => text.into(),
-        }
-    }
-}
-
 /// A range of bytes in one of a table's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Span {
     pub file: u32,
     pub start: u32,

@@ -1,11 +1,11 @@
-//! Names in overlays and in a user's target that load, but lead nowhere.
+//! Unknown intrinsics and unused definitions in overlays and in a user's target. Neither stops a load.
 
 use gisel_mir::{Diagnostic, IntrinsicNames, Operand, Symbol};
 use rustc_hash::FxHashSet;
 
-use crate::resolved::{Expr, Value};
+use crate::expr::{Expr, Name, Value};
 use crate::source::{Role, Span};
-use crate::syntax::{Body, Item, Name, Operation};
+use crate::syntax::{Body, Item, Operation};
 use crate::{Origin, RuleId, Table};
 
 impl Table {
@@ -15,7 +15,8 @@ impl Table {
         let clauses = self.templates.values().flat_map(|template| &template.clauses);
         let statements =
             clauses.flat_map(|it| if let Body::Statements(all) = &it.clause.body { &all[..] } else { &[] });
-        let definitions = self.definitions.values().map(|&id| program[program.lets[id as usize].body].span);
+        let definitions =
+            self.definitions.values().map(|&id| program.code[program.lets[id as usize].body].span);
         let active: Vec<Span> = statements
             .map(|it| it.span)
             .chain(definitions)
@@ -57,7 +58,7 @@ impl Table {
             !replaces && self.is_beyond_built_in(name.span) && !used.contains(&name.symbol)
         };
         let (mut unused, others): (Vec<_>, Vec<_>) = lets.chain(templates).partition(is_unused);
-        unused.sort_by_key(|(name, _)| (name.span.file, name.span.start));
+        unused.sort_by_key(|(name, _)| name.span);
         let mut known: Vec<&str> =
             others.iter().map(|it| it.0.symbol).chain(in_rust.iter().copied()).map(Symbol::as_str).collect();
         known.sort_unstable();

@@ -52,22 +52,33 @@ impl Module {
     pub const MAX_BYTES: usize = 1 << 28;
 
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
-    /// Bare instructions are read as one function.
+    /// Bare instructions are read as one function, and a Markdown fence or a uniform indent is disregarded.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
+        Module::split_or_advise(
+            file,
+            text,
+            "have llc stop before the legalizer, and use the MIR that it writes",
+        )
+    }
+
+    /// The same, with the caller's `advice` on how to get MIR if `text` is LLVM IR or one of llc's dumps.
+    pub fn split_or_advise(file: &str, text: impl Into<String>, advice: &str) -> Result<Module, Diagnostic> {
         let text = text.into();
         if text.len() > Module::MAX_BYTES {
             let limit = Module::MAX_BYTES >> 20;
             return Err(Diagnostic::new(format!("{file} is larger than the limit of {limit} MiB")));
         }
-        let source = Source::new(file, text);
-        pasted::refuse_dump(&source)?;
-        let first =
-            source.text.lines().find(|line| !is_filler(line)).filter(|line| pasted::starts_body(line));
+        let source = pasted::without_markup(Source::new(file, text));
+        refuse_other_formats(&source).map_err(|error| error.with_help(advice))?;
+        let first = source
+            .text
+            .lines()
+            .find(|line| !is_filler(line) && !is_comment(line))
+            .filter(|line| pasted::starts_body(line));
         let source = Arc::new(match first.map(str::to_owned) {
             Some(first) => pasted::as_function(source, &first),
             None => source,
         });
-        refuse_ir_file(&source)?;
         let mut module = Module { ir: Arc::default(), documents: Vec::new() };
         let cache = Arc::<SectionCache>::default();
         for range in document_ranges(&source.text) {
@@ -96,7 +107,9 @@ impl Module {
     /// Whether `text` starts as LLVM IR does. MIR never does.
     pub fn is_llvm_ir(text: &[u8]) -> bool {
         let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n');
-        lines.map(String::from_utf8_lossy).find(|line| !is_filler(line)).is_some_and(|line| opens_ir(&line))
+        let mut lines = lines.map(String::from_utf8_lossy).filter(|line| !is_filler(line)).peekable();
+        lines.peek().is_some_and(|line| opens_ir(line))
+            && !lines.find(|line| !is_comment(line)).is_some_and(|line| pasted::starts_body(&line))
     }
 
     /// The functions, in the file's order.
@@ -250,6 +263,11 @@ fn is_filler(line: &str) -> bool {
     matches!(rest.trim_ascii_start().as_bytes(), [] | [b'#', ..])
 }
 
+/// Whether `line` is a comment of LLVM IR or of a body.
+fn is_comment(line: &str) -> bool {
+    line.trim_ascii_start().starts_with(';')
+}
+
 fn document_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
     let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
     let markers = markers.filter(|&at| text.as_bytes()[at + 3].is_ascii_whitespace());
@@ -271,15 +289,14 @@ fn opens_ir(line: &str) -> bool {
     is_ir && !pasted::starts_body(line)
 }
 
-fn refuse_ir_file(source: &Source) -> Result<(), Diagnostic> {
+fn refuse_other_formats(source: &Source) -> Result<(), Diagnostic> {
     let first = source.lines(0..source.text.len()).find(|&(_, line)| !is_filler(line));
-    match first.filter(|(_, line)| opens_ir(line)) {
-        Some((start, _)) => Err(source
-            .error(source.rest_of_line(start), "this is LLVM IR, not MIR")
-            .with_help(format!(
-                "turn it into MIR with `llc -global-isel -mtriple=TRIPLE -mcpu=CPU -stop-before=legalizer {} -o out.mir`",
-                source.file
-            ))),
-        None => Ok(()),
-    }
+    let (start, message) = match (pasted::dump_heading(source), first) {
+        (Some(start), _) => (start, "this is a debugging dump of llc, not MIR"),
+        (_, Some((start, _))) if Module::is_llvm_ir(source.text.as_bytes()) => {
+            (start, "this is LLVM IR, not MIR")
+        }
+        _ => return Ok(()),
+    };
+    Err(source.error(source.rest_of_line(start), message))
 }

@@ -6,7 +6,7 @@ use crate::{FloatFormat, ScalarKind};
 
 /// A low-level type: a scalar `s32`, a pointer `p1`, or a vector of either, `<4 x s16>`.
 ///
-/// Since LLVM 23 a scalar may have a [kind](ScalarKind), as in `i32` and `f16`. `==` tells kinds
+/// In newer releases a scalar may have a [kind](ScalarKind), as in `i32` and `f16`. `==` tells kinds
 /// apart, as a key must. Rules, combines and the verifier ask whether one type [matches](Type::matches) another.
 ///
 /// From the lowest bit up, the word holds the element's size (20 bits), the lane count (16, zero
@@ -34,7 +34,7 @@ impl Type {
     /// No type, as of a physical register. Its size is zero.
     pub const NONE: Type = Type(0);
     /// `s0`, the type of a convergence token.
-    pub const TOKEN: Type = Type::scalar(0);
+    pub(crate) const TOKEN: Type = Type::scalar(0);
     /// `s1`
     pub const S1: Type = Type::scalar(1);
     /// `s8`

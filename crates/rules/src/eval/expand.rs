@@ -8,13 +8,10 @@ use smallvec::{SmallVec, smallvec};
 use super::Evaluator;
 use super::audit::rehearse;
 use super::operators::float;
-use crate::resolved::{Pattern, Value};
+use crate::expr::{List, Name, Pattern, Value};
 use crate::source::counted;
-use crate::syntax::{Body, Clause, Expand, List, Name, Operation, Statement};
+use crate::syntax::{Body, Clause, Expand, Operation, Statement};
 use crate::{Answer, ClauseId, Origin, Query, Result};
-
-/// Why an expansion failed. An error from the [`Host`] that has no place is given the template's.
-pub type ExpandError = Diagnostic;
 
 type Regs = SmallVec<[Reg; 2]>;
 type Frame = SmallVec<[Value; 16]>;
@@ -43,7 +40,8 @@ pub enum Expanded {
     Recipe(Symbol),
 }
 
-/// What templates build with. The legalizer implements it.
+/// What templates build with. The legalizer implements it. An error of its own that has no place is given
+/// the template's.
 pub trait Host {
     /// The function that is being legalized.
     fn function(&mut self) -> &mut Function;
@@ -53,7 +51,7 @@ pub trait Host {
     fn num_results(&self) -> usize;
     /// Its flags.
     fn flags(&self) -> Flags;
-    /// Those of them that a built-in template hands on with `inherit`.
+    /// Those of them that `inherit` copies in a built-in template.
     fn inheritable_flags(&mut self) -> Flags {
         self.flags()
     }

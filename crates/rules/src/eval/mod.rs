@@ -12,15 +12,15 @@ mod subject;
 use gisel_mir::{Diagnostic, Operand};
 use smallvec::SmallVec;
 
+pub use builtins::Function;
 pub(crate) use builtins::{Arguments, Builtin, resized, scalar, vector};
 pub(crate) use expand::check_counts;
-pub use expand::{ExpandError, Expanded, Host, Template};
+pub use expand::{Expanded, Host, Template};
 pub(crate) use forms::RuleForm;
 pub(crate) use subject::Subject;
 
 use self::audit::Audit;
-use crate::resolved::{Code, Expr, Kind, Target, Value};
-use crate::syntax::{Binary, List, NodeId};
+use crate::expr::{Binary, Code, Expr, Kind, List, NodeId, Target, Value};
 use crate::{Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;

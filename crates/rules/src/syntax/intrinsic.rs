@@ -5,8 +5,9 @@ use std::sync::Arc;
 use gisel_mir::Symbol;
 use smallvec::SmallVec;
 
+use super::Item;
 use super::cursor::Parser;
-use super::{Item, List, Name, NodeId};
+use crate::expr::{List, Name, NodeId};
 use crate::source::{Source, Span};
 use crate::{Result, RuleId, limits};
 
@@ -91,7 +92,7 @@ pub(crate) type Settings = SmallVec<[Setting; 2]>;
 impl Parser<'_> {
     /// What follows the word `intrinsic`, which stands at `start`.
     pub(super) fn intrinsic_line(&mut self, start: usize) -> Result<Item> {
-        let patterns = self.commas(|parser| {
+        let patterns = self.commas(&["(", "with", "legal", "unsupported", "unknown"], |parser| {
             parser.eat(b'@');
             parser.pattern()
         })?;

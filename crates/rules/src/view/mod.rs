@@ -11,11 +11,10 @@ use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
 pub use place::Place;
 pub use template::{Body, Operation, Statement};
 
-use crate::eval::Builtin;
-pub use crate::resolved::Kind;
-use crate::resolved::{Expr, Value};
-use crate::syntax::{self, Item, List, NodeId};
-pub use crate::syntax::{Binary, Unary};
+pub use crate::eval::Function;
+pub use crate::expr::{Binary, Kind, Unary};
+use crate::expr::{Expr, List, Name, NodeId, Value};
+use crate::syntax::{self, Item};
 use crate::{Action, Rule, Table};
 
 /// A declaration, or a line of a `rules` block. An included file stands in the place of its `include`.
@@ -50,13 +49,6 @@ pub struct Heading<'a> {
     pub locals: Vec<&'a str>,
     /// Where the name stands.
     pub place: Place<'a>,
-}
-
-/// What the built-in function `name` takes as each of `count` arguments. `None` if there is no such
-/// function, or if it takes another number.
-pub fn built_in_parameters(name: &str, count: usize) -> Option<Vec<Kind>> {
-    let parameters = Builtin::named(name)?.get().parameters;
-    parameters.allows(count).then(|| (0..count).map(|index| parameters.kind(index)).collect())
 }
 
 /// An expression of a table.
@@ -111,13 +103,13 @@ impl Table {
     }
 
     fn view_items<'a>(&'a self, items: &'a [Item]) -> Vec<Declaration<'a>> {
-        let heading = |name: syntax::Name, parameters, locals: &'a str| Heading {
+        let heading = |name: Name, parameters, locals: &'a str| Heading {
             name: name.symbol,
             parameters,
             locals: locals.split_whitespace().collect(),
             place: Place(self, name.span),
         };
-        let symbols = |names: &[syntax::Name]| names.iter().map(|name| name.symbol).collect();
+        let symbols = |names: &[Name]| names.iter().map(|name| name.symbol).collect();
         let view = |item: &'a Item| {
             Some(match item {
                 Item::If(condition, then, otherwise) => Declaration::If(
@@ -181,27 +173,27 @@ impl Table {
     }
 
     fn view_list(&self, list: List) -> Vec<Expression<'_>> {
-        self.program[list].iter().map(|&id| Expression(self, id)).collect()
+        self.program.code[list].iter().map(|&id| Expression(self, id)).collect()
     }
 }
 
 impl<'a> Expression<'a> {
     /// Its text as it was written.
     pub fn text(self) -> &'a str {
-        let span = self.0.program[self.1].span;
+        let span = self.0.program.code[self.1].span;
         self.0.program.sources.source(span).text(span)
     }
 
     /// Where it stands.
     pub fn place(self) -> Place<'a> {
-        Place(self.0, self.0.program[self.1].span)
+        Place(self.0, self.0.program.code[self.1].span)
     }
 
     /// What it is made of.
     pub fn form(self) -> Form<'a> {
         let table = self.0;
         let part = |id| Expression(table, id);
-        match table.program[self.1].expr {
+        match table.program.code[self.1].expr {
             Expr::Constant(Value::Bool(value)) => Form::Bool(value),
             Expr::Constant(Value::Int(value)) => Form::Int(value),
             Expr::Constant(Value::Float(value)) => Form::Float(value),

@@ -3,7 +3,7 @@
 use gisel_legalizer::Hooks;
 use gisel_mir::{Diagnostic, Symbol};
 use gisel_rules::Action;
-use gisel_rules::view::{self, Body, Declaration, Expression, Heading, Operation, Place};
+use gisel_rules::view::{Body, Declaration, Expression, Function, Heading, Operation, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
@@ -61,7 +61,7 @@ impl<'a> Catalog<'a> {
         Ok(catalog)
     }
 
-    /// Whether an overlay has the last word on the template `name`.
+    /// Whether the last definition of the template `name` is an overlay's.
     pub fn is_overlaid(&self, name: Symbol) -> bool {
         let last = self.templates.get(&name).and_then(|files| files.last());
         last.is_some_and(|clauses| !clauses[0].heading.place.is_built_in())
@@ -93,7 +93,7 @@ impl<'a> Catalog<'a> {
                     let earlier = self.lets.entry(heading.name).or_default();
                     let is_llvms = earlier.first().is_some_and(|it| it.heading.place.is_built_in())
                         || hooks.declared_parameters().any(|(parameter, _)| parameter == name)
-                        || view::built_in_parameters(name, heading.parameters).is_some();
+                        || Function::called(name, heading.parameters).is_some();
                     earlier.push(Definition { heading, value: *value, conditions, order: self.count });
                     self.define(heading, is_llvms)?;
                 }
