@@ -36,7 +36,10 @@ pub fn run(args: &Args) -> Result<()> {
     let report = |name: &str, options: &[&str]| -> Result<PathBuf> {
         let status =
             Command::new(&gisel).args(["report", "-o", name]).args(options).current_dir(&folder).status()?;
-        status.success().then(|| folder.join(name)).ok_or_else(|| format!("gisel report: {status}").into())
+        // The status is 1 for an overlay that makes a form fail.
+        (status.code() == Some(i32::from(name == "overlay.html")))
+            .then(|| folder.join(name))
+            .ok_or_else(|| format!("gisel report: {status}").into())
     };
     let whole = report("report.html", &[])?;
     let bytes = fs::metadata(&whole)?.len();

@@ -4,11 +4,11 @@
 //! Then the directives, the output or both are damaged a little.
 
 use std::fs;
-use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use gisel_filecheck::{CheckOptions, Checks, Source};
 use gisel_random::Generator;
+use gisel_tools::process::Exit;
 use rayon::prelude::*;
 
 use crate::{Result, workspace};
@@ -89,21 +89,29 @@ impl Case {
         let mut folder = tempfile::Builder::new().prefix(&format!("{index}-")).tempdir_in(folder()?)?;
         fs::write(folder.path().join("checks"), &self.checks)?;
         fs::write(folder.path().join("output"), &self.output)?;
-        let theirs = Command::new("sh")
-            .args(["-c", "ulimit -c 0; ulimit -t 2; exec \"$@\"", "sh", reference])
-            .args(["checks", "--input-file=output", "--dump-input=never"])
-            .args(&self.flags)
-            .current_dir(&folder)
-            .stderr(Stdio::null())
-            .status()?;
-        if theirs.code() == Some(127) {
+        let checks = folder.path().join("checks").display().to_string();
+        let words = [
+            "sh",
+            "-c",
+            "ulimit -c 0; ulimit -t 2; exec \"$@\"",
+            "sh",
+            reference,
+            &checks,
+            "--dump-input=never",
+        ];
+        let theirs = workspace::run(
+            &Vec::from_iter(words.into_iter().chain(self.flags.iter().map(String::as_str))),
+            &self.output,
+        )?
+        .exit;
+        if theirs == Exit::Status(127) {
             return Err(format!("cannot run {reference}").into());
         }
         let (options, _) = CheckOptions::from_args(&self.flags)?;
         let ours =
             Checks::parse(Source::new("checks", &self.checks), &options).and_then(|c| c.verify(&self.output));
-        Ok(match (ours, theirs.success()) {
-            _ if theirs.code().is_none() => Agreement::NoReference,
+        Ok(match (ours, theirs == Exit::Status(0)) {
+            _ if !matches!(theirs, Exit::Status(_)) => Agreement::NoReference,
             (Ok(()), true) => Agreement::BothPass,
             (Err(_), false) => Agreement::BothFail,
             (Err(error), true) if error.message().contains("not supported") => Agreement::Unsupported,
@@ -111,7 +119,7 @@ impl Case {
                 folder.disable_cleanup(true);
                 let ours = ours.map_or_else(|error| error.to_string(), |()| "passes".into());
                 println!(
-                    "{} {}\n{reference}: {theirs}\nours: {ours}",
+                    "{} {}\n{reference}: {theirs:?}\nours: {ours}",
                     folder.path().display(),
                     self.flags.join(" ")
                 );

@@ -4,12 +4,11 @@
 //! right as before, so z3 says which ones differ.
 
 use fastrand::Rng;
-use gisel::mir::{
-    ApInt, Function, Inst, Opcode, Operand, Predicate, Properties, op, parse_functions, verify,
-};
-use gisel::verification::{Checker, Proof, TestOptions, Verdict, Z3};
 use gisel::{Simulator, Subtarget};
+use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Predicate, Properties, op, parse_functions, verify};
 use gisel_random::Generator;
+use gisel_tools::Z3;
+use gisel_workbench::verification::{Checker, Proof, TestOptions, Verdict};
 use rayon::prelude::*;
 
 use crate::Result;

@@ -3,9 +3,9 @@
 //! No solver can tell which of these differ. So the faults are of kinds that are wrong by construction,
 //! and all must be caught.
 
-use gisel::mir::{AtomicOrdering, Flags, Function, Inst, MemFlags, Operand, Properties, op, parse_functions};
 use gisel::verification::{Verdict, Verifier};
 use gisel::{Simulator, Subtarget};
+use gisel_mir::{AtomicOrdering, Flags, Function, Inst, MemFlags, Operand, Properties, op, parse_functions};
 use rayon::prelude::*;
 
 use crate::Result;

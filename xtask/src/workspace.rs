@@ -1,7 +1,12 @@
 //! The checkout that the tasks work in.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use gisel_tools::process::{self, Ending, Exit};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::Result;
 
@@ -17,20 +22,32 @@ pub fn output_folder(task: &str) -> PathBuf {
 
 /// The given files, and the `.mir` files under the given folders in the order of their names.
 pub fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            files.push(path.clone());
-            continue;
+    let entries = paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name());
+    let is_wanted = |it: &DirEntry| {
+        it.file_type().is_file() && (it.depth() == 0 || it.path().extension() == Some("mir".as_ref()))
+    };
+    Ok(entries
+        .collect::<walkdir::Result<Vec<_>>>()?
+        .into_iter()
+        .filter(is_wanted)
+        .map(DirEntry::into_path)
+        .collect())
+}
+
+/// Runs a program on `input`, for as long as any of the tasks' programs may take.
+pub fn run(words: &[impl AsRef<OsStr>], input: &str) -> Result<Ending> {
+    let ending = process::run(words, input.as_bytes(), Duration::from_secs(600));
+    Ok(ending.map_err(|cause| format!("cannot run {}: {cause}", words[0].as_ref().display()))?)
+}
+
+/// The output of such a program, which must succeed.
+pub fn output(words: &[impl AsRef<OsStr>], input: &str) -> Result<String> {
+    match run(words, input)? {
+        Ending { exit: Exit::Status(0), stdout, .. } => Ok(stdout),
+        Ending { stdout, stderr, .. } => {
+            Err(format!("{} failed:\n{stdout}{stderr}", words[0].as_ref().display()).into())
         }
-        let mut entries: Vec<PathBuf> =
-            path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        entries
-            .retain(|entry| entry.is_dir() || entry.extension().is_some_and(|extension| extension == "mir"));
-        entries.sort();
-        files.extend(mir_files(&entries)?);
     }
-    Ok(files)
 }
 
 /// Which gisel a task runs.

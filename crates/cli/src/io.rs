@@ -1,12 +1,8 @@
 //! The streams of a command, and how it ends.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
 
-use gisel_mir::{Diagnostic, Module};
-use gisel_simulator::input;
-
-use crate::files::{self, Source};
+use gisel_mir::Diagnostic;
 
 /// The standard streams: the process's own, or buffers when a test runs the command.
 pub struct Io<'a> {
@@ -15,6 +11,7 @@ pub struct Io<'a> {
     pub stderr: &'a mut dyn Write,
     pub stdout_is_terminal: bool,
     pub stderr_is_terminal: bool,
+    pub is_own_process: bool,
 }
 
 /// A stream whose reader may leave. The rest is then dropped, so that the exit status still tells the truth.
@@ -38,7 +35,7 @@ fn unless_closed(cause: io::Error) -> io::Result<()> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Fine = 0,
-    /// A function failed, or a check found something.
+    /// A function failed, a check found something, or nothing was checked.
     Found = 1,
     BadInput = 2,
 }
@@ -54,27 +51,27 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-impl Io<'_> {
-    /// The contents of a file, or of standard input for `-`.
-    pub fn read_source(&mut self, path: &Path) -> Result<Source> {
-        if path != Path::new("-") {
-            return Ok(Source::read(path)?);
+/// Ends a command for bad input or usage.
+pub fn refuse<T>(cause: impl Into<String>) -> Result<T> {
+    Err(Diagnostic::new(cause).into())
+}
+
+impl<'a> Io<'a> {
+    pub fn in_memory(
+        stdin: &'a mut dyn Read,
+        stdout: &'a mut dyn Write,
+        stderr: &'a mut dyn Write,
+    ) -> Io<'a> {
+        Io {
+            stdin,
+            stdout,
+            stderr,
+            stdout_is_terminal: false,
+            stderr_is_terminal: false,
+            is_own_process: false,
         }
-        let name = "<stdin>".to_owned();
-        Ok(Source { bytes: input::read_stream_bytes(&name, &mut self.stdin, 0, Module::MAX_BYTES)?, name })
-    }
-
-    /// A file that can only be MIR, or standard input for `-`.
-    pub fn read_module(&mut self, path: &Path) -> Result<Module> {
-        let Source { name, bytes } = self.read_source(path)?;
-        Ok(input::module(&name, input::text(&name, bytes)?)?)
-    }
-
-    /// Replaces a file, whole or not at all, or writes to standard output for `-`.
-    pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        Ok(if path == Path::new("-") { write(self.stdout) } else { files::write_file(path, write) }?)
     }
 
     /// Whether a stream that `is_terminal` or not gets colour.
@@ -87,6 +84,16 @@ impl Io<'_> {
         let status = if error.is_unsupported() { Status::Found } else { Status::BadInput };
         self.report(error.into());
         status
+    }
+
+    /// If something `is_wrong`, tells the user why the exit status is 1.
+    pub fn fail_if(&mut self, is_wrong: bool, cause: impl Into<String>) -> Status {
+        if !is_wrong {
+            return Status::Fine;
+        }
+        // What was printed so far comes first, on a terminal and in a log.
+        _ = self.stdout.flush();
+        self.report_unread(Diagnostic::new(cause).into_unsupported())
     }
 
     /// Tells the user of a fault that does not end the command.

@@ -22,6 +22,3 @@ mod run;
 pub use check::{CheckOptions, Checks, is_directive};
 pub use error::{Error, ErrorKind, Source};
 pub use run::{Host, Output, RunLine, Script};
-
-/// Another name for [`CheckOptions`].
-pub type Options = CheckOptions;

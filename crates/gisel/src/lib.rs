@@ -10,23 +10,79 @@
 //!
 //! A [`Simulator`] holds what llc takes from its command line: a [`Target`], a processor and
 //! options, and besides those any rules of your own. From them it loads a [`Subtarget`], which
-//! legalizes one [`Function`] at a time. The layers below are all here too, as [`mir`], [`rules`]
-//! and [`legalizer`].
+//! legalizes one [`Function`] at a time.
+//!
+//! This file is the whole list of what is stable. The crates behind it change freely.
 
+mod built_in;
 #[cfg(feature = "cli")]
-pub use gisel_cli as cli;
-pub use gisel_interp as interp;
-pub use gisel_legalizer::{self as legalizer, Event, Failure, Hooks, LegalizerOptions, Observer, Rewriter};
-pub use gisel_mir::{self as mir, Builder, Diagnostic, Function, Module, Type, op};
-pub use gisel_rules::{self as rules, Action, Condition, Mutation, Query, Rules};
-pub use gisel_simulator::{Error, Job, Simulator, Subtarget, Target, Unlegalized};
-pub use gisel_workbench as workbench;
+pub mod cli;
+
+pub use built_in::{Simulator, Target};
+pub use gisel_legalizer::{Event, Failure, Hooks, LegalizerOptions, Observer, Rewriter};
+pub use gisel_mir::{Builder, Diagnostic, Function, Module, Type, op};
+pub use gisel_rules::{Action, Condition, Mutation, Query, Rules};
+pub use gisel_simulator::{Compiler, Error, Input, Job, Subtarget, Unlegalized};
+#[cfg(feature = "cli")]
+pub use gisel_tools::Llc;
+
+/// Generic machine IR: its parts, its parser and its verifier.
+pub mod mir {
+    pub use gisel_mir::{
+        ApInt, AtomicOrdering, Block, Builder, Diagnostic, Dialect, Document, Dst, Flags, Float, FloatFormat,
+        Function, Header, Inst, Location, MemFlags, MemOperand, Module, Opcode, Operand, Position, Predicate,
+        Reg, ScalarKind, Style, Symbol, Type, VerifyError, op, parse_functions, verify,
+    };
+}
+
+/// The rules of a subtarget, and the builder that writes more.
+pub mod rules {
+    pub use gisel_rules::{
+        Action, Answer, Condition, Lint, MemDesc, Mutation, Query, Rule, RuleFiles, RuleId, Rules, Table,
+        Types,
+    };
+}
+
+/// What recipes and observers work with.
+pub mod legalizer {
+    pub use gisel_legalizer::{
+        Combine, Event, Failure, FailureKind, Hooks, Legalizer, LegalizerOptions, Observer, Outcome, Regs,
+        Rewriter, Task, TaskResult, Unable,
+    };
+}
+
+/// Runs MIR, and gives a meaning to the opcodes of a target.
+pub mod interp {
+    pub use gisel_interp::{
+        Bits, Element, Execution, Inputs, Operation, Outcome, Output, Program, Semantics, Settings, Stop,
+        Unit, Value, Wave,
+    };
+}
+
+/// What the commands do, with plain data for results.
+pub mod workbench {
+    pub use gisel_simulator::{Assembly, Compiled, Cost, Fault, MachineCode};
+    pub use gisel_workbench::{
+        CodeChange, ExplainedStep, Explanation, ExportForm, Finding, Frame, FunctionChange, Link, LintReport,
+        Page, Probe, ProbeOutcome, Progress, QueryChange, Reduction, Scope, Symptom, Trace, TraceStep,
+        Universe, assemble, diff_machine_code, diff_module, diff_universe, explain, export, lint, reduce,
+        report,
+    };
+
+    /// Searches for cheaper rules. Start from [`Search`](suggest::Search).
+    pub mod suggest {
+        pub use gisel_workbench::suggest::{Candidate, Demand, Effect, Override, Ranking, Rejection, Search};
+    }
+}
 
 /// Checks that legalization keeps a function's meaning. Start from [`Verifier`](verification::Verifier).
 pub mod verification {
     #[cfg(feature = "cli")]
-    pub use gisel_cli::Z3;
-    pub use gisel_workbench::verification::*;
+    pub use gisel_tools::Z3;
+    pub use gisel_workbench::verification::{
+        Blame, Case, Checked, Evidence, Mismatch, NotLegalized, Refutation, Reply, Report, Solver, Sweep,
+        Tally, TestOptions, Unchecked, Verdict, Verifier,
+    };
 }
 
 /// The programs of the library's guide are doc tests.

@@ -22,7 +22,9 @@ pub use diagnostic::{Diagnostic, Location};
 pub use dialect::{Dialect, IntrinsicNames};
 pub use header::Header;
 pub use ir::*;
-pub use ir_module::{IrArgument, IrFunction, IrGlobal, IrModule, IrType, Linkage, Visibility};
+pub use ir_module::{
+    IrArgument, IrFunction, IrGlobal, IrModule, IrType, Linkage, Tokens as IrTokens, Visibility, unquote,
+};
 pub use opcode::{Opcode, OpcodeInfo, Properties, Signature, op};
 pub use routine::{CType, Routine};
 pub use spelling::{KeyState, Spelling};

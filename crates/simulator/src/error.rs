@@ -50,6 +50,14 @@ impl Unlegalized {
         let summary = format!("{failure} (in function: {})", function.name);
         Unlegalized { kind: failure.kind(), summary, notes }
     }
+
+    /// Whether the rules themselves are broken, and do not merely lack a way to legalize the function.
+    pub fn is_fault_of_rules(kind: FailureKind) -> bool {
+        matches!(
+            kind,
+            FailureKind::Cycle | FailureKind::TooLarge | FailureKind::BadTemplate | FailureKind::BadRecipe
+        )
+    }
 }
 
 impl fmt::Display for Unlegalized {

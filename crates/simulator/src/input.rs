@@ -1,74 +1,136 @@
-//! Reads text, up to a limit.
+//! A user's file as MIR, whether it was that or LLVM IR.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
-use gisel_mir::{Diagnostic, Module};
-use gisel_rules::{RuleFiles, limits};
+use gisel_mir::{Diagnostic, Document, Module};
+use gisel_rules::unknown_name;
 
-/// Reads rule files from the disk.
-#[derive(Clone, Copy, Debug)]
-pub struct DiskFiles;
+use crate::{Compiler, Simulator, Subtarget, read};
 
-impl RuleFiles for DiskFiles {
-    fn read(&self, path: &Path) -> Result<Option<String>, Diagnostic> {
-        path.exists().then(|| read_file(path, limits::TOTAL_BYTES)).transpose()
+/// The functions of a file, and the simulator that they are for.
+#[derive(Clone)]
+pub struct Input {
+    /// The file's name.
+    pub name: String,
+    /// Its MIR.
+    pub module: Arc<Module>,
+    /// For LLVM IR, it has the release whose llc translated the file.
+    pub simulator: Simulator,
+    /// The functions of LLVM IR that `module` lacks.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A function of LLVM IR that does not reach the legalizer.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    /// The function's name.
+    pub name: String,
+    /// Why, as a sentence about llc.
+    pub cause: String,
+    /// If llc fails on it, its document, which is marked `failedISel`. Otherwise llc drops it on purpose.
+    pub failed_mir: Option<String>,
+}
+
+impl Input {
+    /// Reads the file `name`, which holds `bytes`. LLVM IR goes through `compiler`. An empty file is an error.
+    pub fn read(
+        simulator: &Simulator,
+        name: &str,
+        bytes: Vec<u8>,
+        compiler: &dyn Compiler,
+    ) -> Result<Input, Diagnostic> {
+        let input = if Input::is_ir(name, &bytes) {
+            compiler.translate(simulator, name, &bytes)?
+        } else {
+            let module = read::module(name, read::text(name, bytes)?)?.into();
+            Input { name: name.to_owned(), module, simulator: simulator.clone(), left_out: Vec::new() }
+        };
+        // IR may define only data. MIR that stops after its IR module is what a failed llc leaves behind.
+        let (ir, has_functions) =
+            (input.module.ir(), !input.module.documents().is_empty() || !input.left_out.is_empty());
+        if has_functions || ir.has_globals() && (ir.is_translated() || !ir.has_definitions()) {
+            return Ok(input);
+        }
+        Err(Diagnostic::new(format!("{name} holds no function")))
+    }
+
+    /// Whether a file is LLVM IR, by its name or by how it starts.
+    pub fn is_ir(name: &str, bytes: &[u8]) -> bool {
+        let extension = Path::new(name).extension().unwrap_or_default();
+        ["ll", "bc"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+            || Input::is_bitcode(bytes)
+            || Module::is_llvm_ir(bytes)
+    }
+
+    /// Whether `bytes` are LLVM bitcode, bare or wrapped.
+    pub fn is_bitcode(bytes: &[u8]) -> bool {
+        bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+    }
+
+    /// The same file for a `simulator` that differs from its own only in the rules, so that llc need not run again.
+    #[must_use]
+    pub fn with_rules_of(&self, simulator: &Simulator) -> Input {
+        let mut simulator =
+            self.simulator.choice().release.into_iter().fold(simulator.clone(), Simulator::llvm);
+        if self.module.ir().is_translated() {
+            simulator = simulator.following_attributes();
+        }
+        Input { simulator, ..self.clone() }
+    }
+
+    /// Chooses the target and the release that the file needs, the same for all `sides` that have no choice yet.
+    pub fn settle(sides: &mut [Input]) -> Result<(), Diagnostic> {
+        let mut simulators: Vec<_> = sides.iter().map(|side| side.simulator.reading(&side.module)).collect();
+        Simulator::on_one_release(&mut simulators);
+        for (side, simulator) in sides.iter_mut().zip(simulators) {
+            simulator.check_choice(&side.module)?;
+            side.simulator = simulator;
+        }
+        Ok(())
+    }
+
+    /// The subtarget of the function `name`, or of any that has no attributes.
+    pub fn subtarget(&self, name: &str) -> Result<Arc<Subtarget>, Diagnostic> {
+        self.simulator.subtarget_named(&self.module, name)
+    }
+
+    /// The names of all functions, those that are left out too.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.module.documents().iter().map(Document::name).chain(self.left_out.iter().map(|it| &*it.name))
+    }
+
+    /// The function called `name`, or with no name the only one.
+    pub fn function(&self, name: Option<&str>) -> Result<&Document, Diagnostic> {
+        let documents = self.module.documents();
+        let left_out =
+            self.left_out.iter().find(|it| name.map_or(documents.is_empty(), |name| it.name == name));
+        match (name, documents, left_out) {
+            (.., Some(LeftOut { name, cause, .. })) => {
+                Err(Diagnostic::new(format!("`{name}` has no MIR, because {cause}")).into_unsupported())
+            }
+            (Some(name), ..) => documents
+                .iter()
+                .find(|it| it.name() == name)
+                .ok_or_else(|| unknown_name("function", name, self.names())),
+            (None, [only], _) => Ok(only),
+            (None, [], _) => Err(Diagnostic::new(format!("{} holds no function", self.name))),
+            (None, [first, ..], _) => {
+                Err(Diagnostic::new(format!("the file has {} functions", documents.len()))
+                    .with_help(format!("choose one, as with `--function {}`", first.name())))
+            }
+        }
+    }
+
+    /// The functions that llc fails on before the legalizer.
+    pub fn untranslated(&self) -> impl Iterator<Item = &LeftOut> {
+        self.left_out.iter().filter(|it| it.failed_mir.is_some())
     }
 }
 
-/// [`Module::split`], with llc's options in the advice for text that is no MIR.
-pub fn module(name: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
-    let advice =
-        "get MIR with `llc -global-isel -mtriple=TRIPLE -mcpu=CPU -stop-before=legalizer in.ll -o in.mir`";
-    Module::split_or_advise(name, text, advice)
-}
-
-/// The text of a file of at most `limit` bytes.
-pub fn read_file(path: &Path, limit: usize) -> Result<String, Diagnostic> {
-    text(&path.display().to_string(), read_bytes(path, limit)?)
-}
-
-/// The contents of a file of at most `limit` bytes.
-pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
-    let name = path.display().to_string();
-    let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-    let (size, file) = opened.map_err(|cause| unreadable(&name, &cause))?;
-    read_stream_bytes(&name, file, size, limit)
-}
-
-/// The contents of a stream of at most `limit` bytes, of which `known_size` are sure to come.
-pub fn read_stream_bytes(
-    name: &str,
-    stream: impl Read,
-    known_size: u64,
-    limit: usize,
-) -> Result<Vec<u8>, Diagnostic> {
-    let too_large = || Diagnostic::new(format!("{name} is larger than the limit of {} MiB", limit >> 20));
-    if known_size > limit as u64 {
-        return Err(too_large());
+impl LeftOut {
+    /// Says so, of the file `file`.
+    pub fn warning(&self, file: &str) -> Diagnostic {
+        Diagnostic::new(format!("{file}: `{}` is left out, because {}", self.name, self.cause)).into_warning()
     }
-    let mut bytes = Vec::with_capacity(known_size as usize + 1);
-    stream.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(name, &cause))?;
-    if bytes.len() > limit {
-        return Err(too_large());
-    }
-    Ok(bytes)
-}
-
-/// The contents of the file `name` as text.
-pub fn text(name: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
-    String::from_utf8(bytes).map_err(|error| {
-        let at = error.utf8_error().valid_up_to();
-        Diagnostic::at(
-            name,
-            &String::from_utf8_lossy(&error.as_bytes()[..at]),
-            at..at,
-            "this is not UTF-8 text",
-        )
-    })
-}
-
-fn unreadable(name: &str, cause: &io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot read {name}: {cause}"))
 }

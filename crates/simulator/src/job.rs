@@ -23,7 +23,7 @@ pub struct Job<'j, 's> {
     /// Its text.
     pub document: &'s Document,
     /// The subtarget that it is for.
-    pub subtarget: &'s Subtarget,
+    pub subtarget: &'s Arc<Subtarget>,
     /// How long it took to parse and verify.
     pub parse_time: Duration,
     /// Its place among the functions of the file.
@@ -55,10 +55,14 @@ impl Job<'_, '_> {
         if self.is_untouched { &[] } else { self.legalizer.beyond_llc() }
     }
 
+    /// The function as it was before legalization. It is parsed again.
+    pub fn input(&self) -> Function {
+        self.document.parse(self.subtarget.dialect()).unwrap_or_else(|_| self.function.clone())
+    }
+
     /// Puts a failure of this job into words.
     pub fn describe(&self, failure: &Failure) -> Unlegalized {
-        let input = self.document.parse(self.subtarget.dialect());
-        Unlegalized::new(failure, input.as_ref().unwrap_or(self.function), self.subtarget.table())
+        Unlegalized::new(failure, &self.input(), self.subtarget.table())
     }
 }
 
@@ -148,17 +152,18 @@ impl<'s> Worker<'s> {
         &mut self,
         place: usize,
         document: &'s Document,
-        subtarget: &'s Subtarget,
+        subtarget: &'s Arc<Subtarget>,
     ) -> Result<Job<'_, 's>, Diagnostic> {
         let Worker { function, legalizers } = self;
         let start = Instant::now();
         document.parse_into(function, subtarget.dialect())?;
         let parse_time = start.elapsed();
-        let own =
-            legalizers.iter().position(|&(known, _)| std::ptr::eq(known, subtarget)).unwrap_or_else(|| {
+        let own = legalizers.iter().position(|&(known, _)| std::ptr::eq(known, &**subtarget)).unwrap_or_else(
+            || {
                 legalizers.push((subtarget, subtarget.legalizer()));
                 legalizers.len() - 1
-            });
+            },
+        );
         Ok(Job {
             function,
             document,

@@ -1,22 +1,62 @@
 //! One processor's rules, ready to run.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use gisel_legalizer::{Failure, Hooks, Legalizer, LegalizerOptions, Observer};
 use gisel_mir::{Dialect, Function};
-use gisel_rules::Table;
+use gisel_rules::{RuleId, Table};
 
-use crate::Convention;
+use crate::{Convention, Simulator};
 
-/// The flattened rules of one processor, with its hooks and options.
+/// The flattened rules of one processor, with its hooks and options. It displays as `gfx900, LLVM 22`.
 pub struct Subtarget {
-    pub(crate) table: Table,
-    pub(crate) hooks: Arc<Hooks>,
-    pub(crate) options: LegalizerOptions,
-    pub(crate) convention: Convention,
+    table: Table,
+    options: LegalizerOptions,
+    convention: Convention,
+    simulator: Simulator,
+    without_users_overlays: OnceLock<Option<Arc<Subtarget>>>,
 }
 
 impl Subtarget {
+    pub(crate) fn new(table: Table, options: LegalizerOptions, simulator: Simulator) -> Subtarget {
+        let convention = simulator.target().convention.overridden_by(table.convention());
+        Subtarget { table, options, convention, simulator, without_users_overlays: OnceLock::new() }
+    }
+
+    /// A simulator with the very processor, triple, features and release of this subtarget.
+    pub fn simulator(&self) -> &Simulator {
+        &self.simulator
+    }
+
+    /// The processor's name, or that of the architecture if the rules declare none.
+    pub fn processor(&self) -> &str {
+        self.table.processor().unwrap_or(self.simulator.target().architecture())
+    }
+
+    /// Whether any of its rules are not gisel's own.
+    pub fn has_users_rules(&self) -> bool {
+        self.simulator.has_users_rules()
+    }
+
+    /// Whether `rule` is not gisel's own: neither of a built-in table, nor of a built-in overlay.
+    pub fn is_users_rule(&self, rule: RuleId) -> bool {
+        let rule = self.table.rule(rule);
+        !rule.is_built_in() && !self.simulator.is_built_in_overlay(rule.file())
+    }
+
+    /// This subtarget with only the built-in overlays, if it has others and loads without them.
+    pub fn without_users_overlays(&self) -> Option<&Subtarget> {
+        self.without_users_overlays
+            .get_or_init(|| self.simulator.without_users_overlays()?.subtarget().ok())
+            .as_deref()
+    }
+
+    /// This subtarget without its last overlay, if it has one and loads without it.
+    pub fn before_last_overlay(&self) -> Option<Arc<Subtarget>> {
+        self.simulator.before_last_overlay()?.subtarget().ok()
+    }
+
     /// The rules.
     pub fn table(&self) -> &Table {
         &self.table
@@ -29,7 +69,7 @@ impl Subtarget {
 
     /// The Rust code that the rules name.
     pub fn hooks(&self) -> &Hooks {
-        &self.hooks
+        self.simulator.target().hooks()
     }
 
     /// The legalizer's switches.
@@ -44,7 +84,7 @@ impl Subtarget {
 
     /// The engine itself. It caches the table's answers, so keep one on each thread for many functions.
     pub fn legalizer(&self) -> Legalizer<'_> {
-        Legalizer::new(&self.table, &self.hooks, &self.options)
+        Legalizer::new(&self.table, self.hooks(), &self.options)
     }
 
     /// Legalizes `function` and records the outcome in its header. A failure leaves it half legalized.
@@ -55,6 +95,13 @@ impl Subtarget {
     /// The same, telling `observer` of each step.
     pub fn observe(&self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
         as_pass(function, |function| self.legalizer().observe(function, observer))
+    }
+}
+
+impl fmt::Display for Subtarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor())?;
+        self.table.release().map_or(Ok(()), |release| write!(f, ", LLVM {release}"))
     }
 }
 

@@ -9,22 +9,12 @@ use gisel_legalizer::{Combine, Hooks};
 use gisel_mir::Diagnostic;
 use gisel_rules::{Loader, NameKind, Origin, Query, unknown_name};
 
-use crate::Convention;
-use crate::input::read_file;
+use crate::read::read_file;
+use crate::{Convention, LlcOption, TargetInfo};
 
 type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 
 /// A family of processors.
-///
-/// ```
-/// use gisel::{Simulator, Target};
-///
-/// let rules = "rules G_IMPLICIT_DEF, G_ADD {\n  legalFor(s16)\n}";
-/// let mir = "name: f\nbody: |\n  bb.0:\n    %0:_(s16) = G_IMPLICIT_DEF\n    RET %0";
-/// let legal = Simulator::new(Target::new("tiny", rules)).legalize(mir)?;
-/// assert!(legal.contains("legalized:       true"));
-/// # Ok::<(), gisel::Error>(())
-/// ```
 #[derive(Clone)]
 pub struct Target {
     architecture: String,
@@ -33,9 +23,32 @@ pub struct Target {
     files: Vec<RuleFile>,
     overlays: Vec<(String, Cow<'static, str>)>,
     predicates: Vec<(String, Predicate)>,
-    hooks: Arc<Hooks>,
+    hooks: Hooks,
     semantics: Vec<Arc<dyn Semantics>>,
     pub(crate) convention: Convention,
+    /// How it is shown, and what its llc takes and prints.
+    pub info: TargetInfo,
+}
+
+/// A target that a program offers by name.
+#[derive(Clone, Copy)]
+pub struct BuiltInTarget {
+    /// What `--target` takes. A triple that starts with one of these chooses it.
+    pub names: &'static [&'static str],
+    /// Those of its [`Target::info`], which a command line needs before any target is made.
+    pub llc_options: &'static [LlcOption],
+    /// Makes it.
+    pub make: fn() -> Target,
+}
+
+impl BuiltInTarget {
+    /// The one of `targets` that is called `name`.
+    pub fn find(targets: &[BuiltInTarget], name: &str) -> Option<Target> {
+        targets
+            .iter()
+            .find(|it| it.names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+            .map(|it| (it.make)())
+    }
 }
 
 #[derive(Clone)]
@@ -46,12 +59,6 @@ struct RuleFile {
 }
 
 impl Target {
-    /// A target with one rule file. `architecture` is the first part of its triples.
-    pub fn new(architecture: &str, rules: &str) -> Target {
-        let root = format!("{architecture}.rules");
-        Target::from_files(architecture, &[(&root, rules)], &root)
-    }
-
     /// A target with several rule files, as names and texts, of which `root` is read first.
     /// It starts with the prelude: LLVM's own lowerings. The overlay `sound` corrects their faults.
     pub fn from_files(architecture: &str, files: &[(&str, &str)], root: &str) -> Target {
@@ -77,7 +84,9 @@ impl Target {
         &self.architecture
     }
 
-    pub(crate) fn without_files(architecture: &str, root: &str) -> Target {
+    /// A target that has yet to get its files, those of the prelude too.
+    #[doc(hidden)]
+    pub fn without_files(architecture: &str, root: &str) -> Target {
         Target {
             architecture: architecture.to_owned(),
             root: root.to_owned(),
@@ -85,9 +94,10 @@ impl Target {
             files: Vec::new(),
             overlays: Vec::new(),
             predicates: Vec::new(),
-            hooks: Arc::default(),
+            hooks: Hooks::default(),
             semantics: Vec::new(),
             convention: Convention::default(),
+            info: TargetInfo::default(),
         }
     }
 
@@ -98,7 +108,7 @@ impl Target {
 
     /// The same, for registering more.
     pub fn hooks_mut(&mut self) -> &mut Hooks {
-        Arc::make_mut(&mut self.hooks)
+        &mut self.hooks
     }
 
     /// What the target's own opcodes, intrinsics and registers mean.
@@ -138,7 +148,9 @@ impl Target {
         }
     }
 
-    pub(crate) fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
+    /// Offers files that ship with gisel, and so need fewer checks at load.
+    #[doc(hidden)]
+    pub fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
         for &(name, text) in files {
             self.files.push(RuleFile { name: name.to_owned(), text: text.into(), origin: Origin::BuiltIn });
         }
@@ -164,6 +176,11 @@ impl Target {
             .os(parts.take(2).last().unwrap_or_default())
     }
 
+    /// Whether `--target FILE` or a program has supplied any of its rule files.
+    pub(crate) fn has_users_files(&self) -> bool {
+        self.root_on_disk.is_some() || self.files.iter().any(|file| file.origin == Origin::User)
+    }
+
     pub(crate) fn loader(&self) -> Loader<'_> {
         let loader = Loader::new(&[], &self.root)
             .prelude(gisel_generic::PRELUDE)
@@ -181,9 +198,5 @@ impl Target {
             .iter()
             .cloned()
             .fold(loader, |loader, (name, holds)| loader.predicate(&name, move |query| holds(query)))
-    }
-
-    pub(crate) fn shared_hooks(&self) -> Arc<Hooks> {
-        self.hooks.clone()
     }
 }

@@ -13,7 +13,7 @@ pub enum Invalid {
     #[error("the code is ill-formed: {0}")]
     IllFormed(VerifyError),
     #[error("the code is ill-formed: {}{}", place(.0), .0.message())]
-    Unparsable(Diagnostic),
+    IllFormedInFile(Diagnostic),
     #[error("the original does not promise that this memory is `invariant`\n  {load}")]
     AddedInvariant { load: String },
     #[error("`{}`, which the original lacks, lets these be rearranged\n  {}\n  {}", keyword(*.flags), .pair[0], .pair[1])]

@@ -1,10 +1,33 @@
-//! Tells what an overlay changes, so that a sweep can leave out the rest.
+//! Tells what an overlay changes, and what the user's own rules have a part in.
 
-use gisel_legalizer::{Failure, Legalizer};
+use gisel_legalizer::{Event, Failure, FailureKind, Legalizer, Task};
 use gisel_mir::{Function, Operand};
+use gisel_simulator::{Subtarget, Unlegalized};
+
+/// Whether the user's own rules are why `function` fails on `subtarget` in this way: they loop or make bad code, or it is
+/// legalized without them.
+pub fn is_broken_by_users_rules(function: &Function, subtarget: &Subtarget, kind: FailureKind) -> bool {
+    Unlegalized::is_fault_of_rules(kind) && runs_users_rules(function, subtarget)
+        || subtarget.without_users_overlays().is_some_and(|base| base.legalize(&mut function.clone()).is_ok())
+}
+
+/// Whether a rule of the user's decides a step on `function`, or anything in the user's overlays changes the result.
+pub(crate) fn runs_users_rules(function: &Function, subtarget: &Subtarget) -> bool {
+    if !subtarget.has_users_rules() {
+        return false;
+    }
+    let mut ran = false;
+    _ = subtarget.observe(&mut function.clone(), &mut |_: &Function, event| {
+        if let Event::Start(_, Task::Legalize(_, answer)) = event {
+            ran |= answer.rule.is_some_and(|rule| subtarget.is_users_rule(rule));
+        }
+    });
+    let differs = |base: &Subtarget| is_changed(&mut base.legalizer(), &mut subtarget.legalizer(), function);
+    ran || subtarget.without_users_overlays().is_some_and(differs)
+}
 
 /// Whether two legalizers make different code of `function`, fail differently, or differ in what llc could do.
-pub fn is_changed(before: &mut Legalizer, after: &mut Legalizer, function: &Function) -> bool {
+pub(crate) fn is_changed(before: &mut Legalizer, after: &mut Legalizer, function: &Function) -> bool {
     let run = |legalizer: &mut Legalizer| {
         let mut function = function.clone();
         let fault = |failure: Failure| (failure.kind(), failure.query(), failure.answer().action);

@@ -3,13 +3,14 @@
 use gisel_legalizer::{Event, Legalizer, Task};
 use gisel_mir::{Diagnostic, Function, Module, Opcode};
 use gisel_rules::{Answer, Query, Table};
-use gisel_simulator::{Simulator, Subtarget};
+use gisel_simulator::{Job, Simulator, Subtarget, Unlegalized};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::changed::is_code_same;
-use crate::sweep::sweep;
-use crate::{Frame, Probe, Progress, Universe, instruction_count};
+use crate::changed::{is_broken_by_users_rules, is_code_same};
+use crate::outcome::instruction_count;
+use crate::parallel::sweep;
+use crate::{Frame, Probe, Progress, Universe};
 
 /// A query that two subtargets treat differently. Each pair is before, then after.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub struct QueryChange {
     pub counts: [Option<usize>; 2],
     /// Whether both sides make the very same function of its probe.
     pub is_code_same: bool,
+    /// Whether the user's own rules are why its probe fails.
+    pub is_broken: [bool; 2],
 }
 
 impl QueryChange {
@@ -46,6 +49,27 @@ pub struct FunctionChange {
     pub actions: Vec<(Query, [Answer; 2], usize)>,
     /// Why the function could not be read, if it holds something that is not simulated.
     pub unread: Option<Diagnostic>,
+    /// The legal bodies with their registers renumbered, if those differ.
+    pub code: Option<[String; 2]>,
+    /// The failure, if the user's own rules are the reason for it.
+    pub broken: [Option<Unlegalized>; 2],
+}
+
+impl FunctionChange {
+    /// Whether the code differs, or only one side has any.
+    pub fn differs(&self) -> bool {
+        self.counts[0] != self.counts[1] || self.code.is_some()
+    }
+}
+
+/// One side of a [`FunctionChange`].
+#[derive(Default)]
+struct Legalization {
+    /// The instruction count and the body.
+    code: Option<(usize, String)>,
+    /// For how many instructions each query was asked.
+    asked: IndexMap<Query, usize>,
+    broken: Option<Unlegalized>,
 }
 
 /// The queries of `opcodes`, or with none of all opcodes, whose action or code differs.
@@ -86,12 +110,19 @@ pub fn diff_queries(
             answers: sides.map(|side| resolved(side.table(), query)),
             counts: outcomes.each_ref().map(|outcome| outcome.count()),
             is_code_same: is_code_same(&outcomes[0].function, &outcomes[1].function),
+            is_broken: [0, 1].map(|side| {
+                let failure = outcomes[side].failure.as_ref();
+                failure.is_some_and(|it| is_broken_by_users_rules(&probe.function, sides[side], it.kind()))
+            }),
         })
     };
     sweep(queries, progress, || sides.map(Subtarget::legalizer), compare)
 }
 
-/// Legalizes each function of `module` under both simulators.
+/// Legalizes each function of a module under both simulators, which get one release unless they have chosen theirs.
+///
+/// `modules` is one module, or one for each side, as when llc has translated a file for two processors. A function
+/// that only one of them has is left out.
 ///
 /// ```
 /// use gisel::{Module, Simulator, workbench};
@@ -103,55 +134,61 @@ pub fn diff_queries(
 /// assert_eq!(changes[0].counts[1], Some(1));
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
-pub fn diff_module(sides: [&Simulator; 2], module: &Module) -> Result<Vec<FunctionChange>, Diagnostic> {
-    diff_modules(sides.map(|side| (side, module)))
-}
-
-/// The same, with a module for each side, as when llc translates one file for two processors. A function
-/// that only one of them has is left out.
-pub fn diff_modules(sides: [(&Simulator, &Module); 2]) -> Result<Vec<FunctionChange>, Diagnostic> {
-    let sides = sides.map(|(side, module)| (side.reading(module), module));
-    let [before, after] = sides.each_ref().map(|(side, module)| {
-        side.map_each_function(module, |mut job| {
-            let (mut asked, mut seen) = (IndexMap::<Query, usize>::new(), FxHashSet::default());
-            let outcome = job.observe(&mut |_: &Function, event| {
-                if let Event::Start(inst, Task::Legalize(query, _)) = event
-                    && seen.insert((inst, query))
-                {
-                    *asked.entry(query).or_default() += 1;
-                }
-            });
-            (outcome.ok().map(|()| instruction_count(job.function)), asked)
-        })
-    });
-    let [(old, old_module), (new, new_module)] = &sides;
+pub fn diff_module<'m>(
+    sides: [&impl AsRef<Simulator>; 2],
+    modules: impl Into<[&'m Module; 2]>,
+) -> Result<Vec<FunctionChange>, Diagnostic> {
+    let modules = modules.into();
+    let mut sides = [0, 1].map(|side| sides[side].as_ref().reading(modules[side]));
+    Simulator::on_one_release(&mut sides);
+    let [before, after] = [0, 1].map(|side| sides[side].map_each_function(modules[side], legalize));
     let mut after: FxHashMap<_, _> =
-        new_module.documents().iter().zip(after?).map(|run| (run.0.name(), run)).collect();
+        modules[1].documents().iter().zip(after?).map(|run| (run.0.name(), run)).collect();
     let runs =
-        old_module.documents().iter().zip(before?).filter_map(|run| Some((after.remove(run.0.name())?, run)));
+        modules[0].documents().iter().zip(before?).filter_map(|run| Some((after.remove(run.0.name())?, run)));
     runs.map(|((twin, after), (document, before))| {
         let unread = before.as_ref().err().or(after.as_ref().err()).cloned();
         if let Some(error) = unread.as_ref().filter(|error| !error.is_unsupported()) {
             return Err(error.clone());
         }
-        let ((old_count, mut asked), (new_count, newly_asked)) =
-            (before.unwrap_or_default(), after.unwrap_or_default());
-        for (query, times) in newly_asked {
-            let most = asked.entry(query).or_default();
+        let (mut before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+        for (query, times) in after.asked {
+            let most = before.asked.entry(query).or_default();
             *most = times.max(*most);
         }
-        let subtargets = [old.subtarget_for(old_module, document)?, new.subtarget_for(new_module, twin)?];
+        let subtargets =
+            [sides[0].subtarget_for(modules[0], document)?, sides[1].subtarget_for(modules[1], twin)?];
         let answers = |query| subtargets.each_ref().map(|side| resolved(side.table(), &query));
-        let actions = asked.into_iter().map(|(query, times)| (query, answers(query), times));
-        let actions = actions.filter(|&(_, answers, _)| !are_alike(answers)).collect();
+        let actions = before.asked.into_iter().map(|(query, times)| (query, answers(query), times));
         Ok(FunctionChange {
             name: document.name().to_owned(),
-            counts: [old_count, new_count],
-            actions,
+            counts: [&before.code, &after.code].map(|code| code.as_ref().map(|it| it.0)),
+            actions: actions.filter(|&(_, answers, _)| !are_alike(answers)).collect(),
             unread,
+            code: before
+                .code
+                .zip(after.code)
+                .map(|(old, new)| [old.1, new.1])
+                .filter(|[old, new]| old != new),
+            broken: [before.broken, after.broken],
         })
     })
     .collect()
+}
+
+fn legalize(mut job: Job) -> Legalization {
+    let (mut asked, mut seen) = (IndexMap::<Query, usize>::new(), FxHashSet::default());
+    let outcome = job.observe(&mut |_: &Function, event| {
+        if let Event::Start(inst, Task::Legalize(query, _)) = event
+            && seen.insert((inst, query))
+        {
+            *asked.entry(query).or_default() += 1;
+        }
+    });
+    let code = outcome.is_ok().then(|| (instruction_count(job.function), job.function.display_renumbered()));
+    let broken =
+        outcome.err().filter(|failure| is_broken_by_users_rules(&job.input(), job.subtarget, failure.kind()));
+    Legalization { code, asked, broken: broken.map(|failure| job.describe(&failure)) }
 }
 
 fn resolved(table: &Table, query: &Query) -> Answer {

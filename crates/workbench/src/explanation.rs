@@ -39,8 +39,8 @@ pub struct ExplainedStep {
     pub edited: Option<String>,
     /// The instructions that it made.
     pub made: Vec<Explanation>,
-    /// Existing instructions that served in place of new ones.
-    pub shared: Vec<String>,
+    /// Existing instructions that CSE found in place of new ones.
+    pub cse_hits: Vec<String>,
     /// Why llc could not take this step, if it could not.
     pub llc_cannot: Option<&'static str>,
 }
@@ -79,10 +79,10 @@ impl Grower<'_> {
         let text = |inst| step.text(inst).unwrap_or_default().to_owned();
         let is_edited = !matches!(step.result, TaskResult::Unchanged | TaskResult::Failed)
             && !step.erased.contains(&step.inst);
-        let mut shared: Vec<Inst> =
-            step.shared.iter().copied().filter(|inst| step.made.binary_search(inst).is_err()).collect();
-        shared.sort_unstable();
-        shared.dedup();
+        let mut cse_hits: Vec<Inst> =
+            step.cse_hits.iter().copied().filter(|inst| step.made.binary_search(inst).is_err()).collect();
+        cse_hits.sort_unstable();
+        cse_hits.dedup();
         ExplainedStep {
             task: step.task,
             result: step.result,
@@ -90,7 +90,7 @@ impl Grower<'_> {
             expansions: step.expansions.clone(),
             edited: is_edited.then(|| text(step.inst)),
             made: step.made.iter().map(|&inst| self.tree(inst, text(inst), depth + 1)).collect(),
-            shared: shared.into_iter().map(text).collect(),
+            cse_hits: cse_hits.into_iter().map(text).collect(),
         }
     }
 }

@@ -32,8 +32,9 @@ impl Frame {
 pub(crate) struct Glue<'f> {
     pub builder: Builder<'f>,
     convention: Convention,
-    exit: Opcode,
-    next_word: u32,
+    pub exit: Opcode,
+    /// The first word of the registers that no input has taken.
+    pub next_word: u32,
     /// The type of the pointers to the values, if those are in memory.
     pointer: Option<Type>,
 }

@@ -3,6 +3,7 @@
 //! A [`Universe`] lists the queries worth asking about an opcode, a [`Probe`] turns one into a
 //! function, and running it gives a [`ProbeOutcome`]: the chain of actions and the final code. [`lint`] and
 //! [`diff_universe`] sweep the universe; [`explain`] and [`diff_module`] work on a user's functions.
+//! Results are plain data. llc and the solver come in through interfaces, so nothing here starts a process.
 //!
 //! ```
 //! use gisel::workbench::Probe;
@@ -15,42 +16,45 @@
 //! # Ok::<(), gisel::Diagnostic>(())
 //! ```
 
+pub mod bless;
 mod changed;
 mod diff;
 mod explanation;
 mod export;
 mod glue;
 mod lint;
+mod machine_code;
 mod objections;
 mod outcome;
+mod parallel;
 mod probe;
+mod reduce;
+mod report;
+mod scope;
 mod shapes;
 mod shrink;
+mod statistics;
 pub mod suggest;
-mod sweep;
 mod trace;
 mod universe;
 mod variants;
 pub mod verification;
 
-pub use changed::is_changed;
-pub use diff::{
-    FunctionChange, QueryChange, diff_module, diff_modules, diff_queries, diff_universe, queries_of,
-};
+pub use changed::is_broken_by_users_rules;
+pub use diff::{FunctionChange, QueryChange, diff_module, diff_queries, diff_universe, queries_of};
 pub use explanation::{ExplainedStep, Explanation, explain};
 pub use export::{ExportForm, export};
-pub use gisel_simulator::Convention;
 pub use glue::Frame;
-pub use lint::{Finding, LintReport, lint, lint_changed, lint_overlays};
+pub use lint::{Finding, LintReport, lint};
+pub use machine_code::{CodeChange, assemble, diff_machine_code, diff_machine_code_of_queries};
 pub use objections::llc_objections;
-pub use outcome::{Link, ProbeOutcome, instruction_count};
+pub use outcome::{Link, ProbeOutcome};
+pub use parallel::{Progress, in_parallel};
 pub use probe::Probe;
-pub use shrink::{Listing, Shrinker};
-pub use sweep::Progress;
+pub use reduce::{Reduction, Symptom, reduce};
+pub use report::{Page, report};
+pub use scope::Scope;
+pub use shrink::{Shrinker, without_ir};
+pub use statistics::{Statistics, StepCounts};
 pub use trace::{Trace, TraceStep};
 pub use universe::Universe;
-
-/// Another name for [`TraceStep`].
-pub type Step = TraceStep;
-/// Another name for [`ProbeOutcome`].
-pub type Verdict = ProbeOutcome;

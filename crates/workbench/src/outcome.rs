@@ -87,11 +87,16 @@ impl ProbeOutcome {
         self.own_code().map(|inst| self.function.display_inst(inst)).collect()
     }
 
-    /// The [`instruction_count`] of [`ProbeOutcome::code`], unless legalization failed.
+    /// The instructions of [`ProbeOutcome::code`] other than copies, unless legalization failed.
     pub fn count(&self) -> Option<usize> {
         self.failure
             .is_none()
             .then(|| self.own_code().filter(|&inst| is_counted(&self.function, inst)).count())
+    }
+
+    /// The query at which legalization stopped, and why.
+    pub fn cause(&self) -> Option<String> {
+        self.failure.as_ref().map(|failure| format!("{}: {}", failure.query(), failure.reason()))
     }
 
     fn own_code(&self) -> impl Iterator<Item = Inst> {
@@ -103,7 +108,7 @@ impl ProbeOutcome {
 }
 
 /// The instructions of `function`, other than copies and debug information.
-pub fn instruction_count(function: &Function) -> usize {
+pub(crate) fn instruction_count(function: &Function) -> usize {
     function.insts().filter(|&inst| is_counted(function, inst)).count()
 }
 

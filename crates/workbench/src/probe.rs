@@ -63,7 +63,7 @@ impl Probe {
     }
 
     /// Calls of each intrinsic that an overlay names, with their titles. The types are only guesses.
-    pub fn of_overlaid_intrinsics(subtarget: &Subtarget) -> Vec<(String, Probe)> {
+    pub(crate) fn of_overlaid_intrinsics(subtarget: &Subtarget) -> Vec<(String, Probe)> {
         let table = subtarget.table();
         let is_overlaid =
             |&name: &Symbol| table.intrinsic(name).rule.is_some_and(|it| !table.rule(it).is_built_in());

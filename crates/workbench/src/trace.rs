@@ -41,8 +41,8 @@ pub struct TraceStep {
     pub expansions: Vec<Symbol>,
     /// The new instructions, in the order of their making.
     pub made: Vec<Inst>,
-    /// Existing instructions that served in place of new ones.
-    pub shared: Vec<Inst>,
+    /// Existing instructions that CSE found in place of new ones.
+    pub cse_hits: Vec<Inst>,
     /// The instructions that were removed, `inst` perhaps among them.
     pub erased: Vec<Inst>,
     /// Why llc could not take this step, if it could not.
@@ -74,7 +74,7 @@ impl Trace {
             return;
         }
         if self.keeps_text {
-            let shown = [step.inst].into_iter().chain(step.made.iter().chain(&step.shared).copied());
+            let shown = [step.inst].into_iter().chain(step.made.iter().chain(&step.cse_hits).copied());
             step.texts = shown.map(|inst| (inst, function.display_inst(inst))).collect();
             step.texts.sort_by_key(|&(inst, _)| inst);
         }
@@ -87,7 +87,7 @@ impl Observer for Trace {
     fn event(&mut self, function: &Function, event: Event) {
         match (event, self.steps.last_mut()) {
             (Event::Start(inst, task), _) => {
-                let (expansions, made, shared, erased, llc_cannot, texts) = Default::default();
+                let (expansions, made, cse_hits, erased, llc_cannot, texts) = Default::default();
                 let result = TaskResult::Unchanged;
                 self.steps.push(TraceStep {
                     inst,
@@ -95,7 +95,7 @@ impl Observer for Trace {
                     result,
                     expansions,
                     made,
-                    shared,
+                    cse_hits,
                     erased,
                     llc_cannot,
                     texts,
@@ -105,7 +105,7 @@ impl Observer for Trace {
             (Event::Expanding(name), Some(step)) => step.expansions.push(name),
             (Event::LlcCannot(reason), Some(step)) => step.llc_cannot = Some(reason),
             (Event::Created(inst), Some(step)) => step.made.push(inst),
-            (Event::CseHit(inst), Some(step)) => step.shared.push(inst),
+            (Event::CseHit(inst), Some(step)) => step.cse_hits.push(inst),
             (Event::Erasing(inst), Some(step)) => step.erased.push(inst),
             _ => {}
         }
@@ -118,7 +118,7 @@ impl TraceStep {
         if let Task::Legalize(query, answer) = self.task { Some((query, answer)) } else { None }
     }
 
-    /// How the step's own instruction, or one that it made or shared, read after the step. Only a
+    /// How the step's own instruction, or one that it made or reused, read after the step. Only a
     /// trace [with text](Trace::with_text) knows.
     pub fn text(&self, inst: Inst) -> Option<&str> {
         let place = self.texts.binary_search_by_key(&inst, |&(inst, _)| inst).ok()?;

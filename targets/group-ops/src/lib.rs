@@ -1,18 +1,21 @@
 //! Reductions and scans across the lanes of a wave, as an extension of gisel.
 //!
-//! [`RULES`] declare the opcodes and lower them for AMDGPU. [`GroupSemantics`] says what they
-//! mean, without a word about how they are lowered. Both use the public API alone.
+//! The overlay declares the opcodes and lowers them for AMDGPU. The semantics say what they
+//! mean, without a word about how they are lowered.
 
 mod semantics;
 
-pub use semantics::GroupSemantics;
+use std::sync::Arc;
 
-/// The overlay.
-pub static RULES: &str = include_str!("../rules/group-ops.rules");
+use gisel_simulator::Target;
 
-/// The files that the overlay includes, as the name and the text of each.
-pub static INCLUDED_FILES: &[(&str, &str)] = &[
-    ("group-ops/opcodes.rules", include_str!("../rules/group-ops/opcodes.rules")),
-    ("group-ops/lowering.rules", include_str!("../rules/group-ops/lowering.rules")),
-    ("group-ops/lanes.rules", include_str!("../rules/group-ops/lanes.rules")),
-];
+/// Gives `target` the overlay `group-ops`, and the meaning of its opcodes.
+pub fn extend(target: &mut Target) {
+    target.add_overlay("group-ops", include_str!("../rules/group-ops.rules"));
+    target.add_built_in_files(&[
+        ("group-ops/opcodes.rules", include_str!("../rules/group-ops/opcodes.rules")),
+        ("group-ops/lowering.rules", include_str!("../rules/group-ops/lowering.rules")),
+        ("group-ops/lanes.rules", include_str!("../rules/group-ops/lanes.rules")),
+    ]);
+    target.add_semantics(Arc::new(semantics::GroupSemantics));
+}

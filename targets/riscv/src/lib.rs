@@ -3,13 +3,16 @@
 
 mod semantics;
 
-pub use semantics::Riscv;
+use std::sync::Arc;
 
-/// The file that includes all others.
-pub const ROOT: &str = "riscv.rules";
+use gisel_simulator::Target;
 
-/// Every rule file, as its name and its text.
-pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
-
-/// The built-in overlays, as the name that `--rules` takes and the text.
-pub static OVERLAYS: &[(&str, &str)] = &[("sound", include_str!("../rules/overlays/sound.rules"))];
+/// The target `riscv32` or `riscv64`, with its overlay `sound`.
+pub fn target(architecture: &str) -> Target {
+    let mut target = Target::without_files(architecture, "riscv.rules");
+    target.add_built_in_files(gisel_generic::RULE_FILES);
+    target.add_built_in_files(include!(concat!(env!("OUT_DIR"), "/rule_files.rs")));
+    target.add_semantics(Arc::new(semantics::Riscv));
+    target.add_overlay("sound", include_str!("../rules/overlays/sound.rules"));
+    target
+}

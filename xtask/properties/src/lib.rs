@@ -7,10 +7,10 @@ use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use gisel::legalizer::{Legalizer, Task, TaskResult};
-use gisel::mir::{Dialect, Inst, Operand, Properties, parse_functions, verify};
 use gisel::rules::Action;
 use gisel::{Event, Failure, Function, Query, Simulator, Subtarget, Target, Type};
-use gisel_filecheck::{Checks, Options, Script, Source};
+use gisel_filecheck::{CheckOptions, Checks, Script, Source};
+use gisel_mir::{Dialect, Inst, Operand, Properties, parse_functions, verify};
 
 /// One subtarget of each kind of table and triple.
 pub static SUBTARGETS: LazyLock<[Arc<Subtarget>; 4]> = LazyLock::new(|| {
@@ -149,7 +149,7 @@ pub fn filecheck_ends(text: &str) {
     let source = Source::new("input.mir", checks);
     let script = Script::parse(source, &["llc", "gisel"], "scratch").map(drop);
     let judge = |checks: &str, output: &str| {
-        Checks::parse(Source::new("input.mir", checks), &Options::default())
+        Checks::parse(Source::new("input.mir", checks), &CheckOptions::default())
             .and_then(|checks| checks.verify(output))
     };
     let verdict = judge(checks, output);

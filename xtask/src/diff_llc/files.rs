@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use gisel::Module;
+use gisel_filecheck::{RunLine, Script, Source};
 use rayon::prelude::*;
 
-use super::{Comparison, Function, Tools, outcome};
+use super::{Comparison, Function, Tools};
 use crate::{Result, workspace};
 
 /// The options of a RUN line that bear on legalization.
@@ -21,20 +23,26 @@ pub fn compare(tools: &Tools, paths: &[PathBuf], cpus: &[String]) -> Result<Vec<
 
 fn compare_file(tools: &Tools, path: &Path, cpus: &[String]) -> Result<Vec<Comparison>> {
     let mir = fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let (names, texts): (Vec<&str>, Vec<&str>) = outcome::documents(&mir).unzip();
-    let group = path.file_name().unwrap_or_default().display().to_string();
-    let mut comparisons = Vec::new();
+    let module = Module::split(&path.display().to_string(), &*mir)?;
+    let names: Vec<&str> = module.documents().iter().map(|it| it.name()).collect();
+    let (group, mut comparisons) = (path.file_name().unwrap_or_default().display().to_string(), Vec::new());
     for flags in configurations(&mir, cpus) {
-        let llc = tools.llc.legalize_file(&mir, &names, &flags)?;
-        let gisel = tools.gisel.legalize_file(&mir, &names, &flags)?;
-        let flags = if flags.is_empty() { module_flags(&mir) } else { flags };
-        for (index, (llc, gisel)) in llc.into_iter().zip(gisel).enumerate() {
+        // These stand in for the IR module when a function is taken out of its file.
+        let cpu = module.documents().iter().find_map(|it| it.ir()?.attribute("target-cpu"));
+        let own = [("mtriple", module.ir().triple()), ("mcpu", cpu)]
+            .into_iter()
+            .filter_map(|(flag, it)| Some(format!("-{flag}={}", it?)));
+        let shown = if flags.is_empty() { own.collect() } else { flags.clone() };
+        let subtarget = tools.subtarget(&shown)?;
+        let [llc, gisel] = [&tools.llc, &tools.gisel]
+            .map(|tool| tool.legalize_file(&mir, &names, &flags, subtarget.dialect()));
+        for ((document, llc), gisel) in module.documents().iter().zip(llc?).zip(gisel?) {
             let function = Function {
-                name: names[index].into(),
-                text: texts[index].into(),
+                name: document.name().into(),
+                text: document.print(),
                 groups: vec![group.clone()],
             };
-            comparisons.push(Comparison { function, flags: flags.clone(), llc, gisel });
+            comparisons.push(Comparison { function, flags: shown.clone(), llc, gisel });
         }
     }
     Ok(comparisons)
@@ -48,23 +56,13 @@ fn configurations(mir: &str, cpus: &[String]) -> BTreeSet<Vec<String>> {
             .map(|cpu| vec!["-mtriple=amdgcn-amd-amdhsa".into(), format!("-mcpu={cpu}")])
             .collect();
     }
-    let run_lines = mir.lines().filter_map(|line| {
-        let command = line.strip_prefix('#')?.trim_start().strip_prefix("RUN:")?.trim_start();
-        let arguments = command.strip_prefix("not ").unwrap_or(command).split_once(' ');
-        let (_, arguments) = arguments.filter(|(tool, _)| tool.split('-').next() == Some("llc"))?;
-        let is_kept = |word: &String| {
-            word.starts_with('-')
-                && KEPT_FLAGS.iter().any(|flag| word.trim_start_matches('-').starts_with(flag))
-        };
-        Some(shlex::split(arguments.split('|').next()?)?.into_iter().filter(is_kept).collect())
-    });
-    let found: BTreeSet<Vec<String>> = run_lines.collect();
+    let script = Script::parse(Source::new("test", mir), &["llc", "llc-22", "llc-23", "gisel"], "temporary");
+    let calls =
+        script.iter().flat_map(Script::lines).flat_map(RunLine::tools).filter(|(tool, _)| *tool != "gisel");
+    let is_kept = |word: &&String| {
+        word.starts_with('-') && KEPT_FLAGS.iter().any(|flag| word.trim_start_matches('-').starts_with(flag))
+    };
+    let found: BTreeSet<Vec<String>> =
+        calls.map(|(_, args)| args.iter().filter(is_kept).cloned().collect()).collect();
     if found.is_empty() { BTreeSet::from([Vec::new()]) } else { found }
-}
-
-/// The flags that stand in for the IR module when a function is taken out of its file.
-fn module_flags(mir: &str) -> Vec<String> {
-    let flag =
-        |(flag, key): (&str, &str)| Some(format!("-{flag}={}", mir.split_once(key)?.1.split('"').next()?));
-    [("mtriple", "target triple = \""), ("mcpu", "\"target-cpu\"=\"")].into_iter().filter_map(flag).collect()
 }

@@ -9,7 +9,9 @@ mod summary;
 mod tool;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use gisel::{Simulator, Subtarget};
 use gisel_random::Generator;
 use rayon::prelude::*;
 
@@ -100,15 +102,26 @@ impl Comparison {
 struct Tools {
     llc: Tool,
     gisel: Tool,
+    /// It reads what both print.
+    reader: Simulator,
 }
 
 impl Tools {
+    /// A subtarget that can read the MIR of the architecture in `flags`.
+    fn subtarget(&self, flags: &[String]) -> Result<Arc<Subtarget>> {
+        let triple = flags.iter().find_map(|flag| flag.trim_start_matches('-').strip_prefix("mtriple="));
+        Ok(self.reader.subtarget_on(triple.and_then(|triple| triple.split('-').next()))?)
+    }
+
     /// Compares functions that stand alone. gisel is spared those on which llc breaks.
     fn compare(&self, functions: &[Function], flags: &[String]) -> Result<Vec<Comparison>> {
-        let references = self.llc.legalize_each(&functions.iter().collect::<Vec<_>>(), flags)?;
-        let answered = functions.iter().zip(&references).filter(|(_, llc)| !matches!(llc, Outcome::Broke(_)));
-        let answered: Vec<&Function> = answered.map(|(function, _)| function).collect();
-        let mut ours = self.gisel.legalize_each(&answered, flags)?.into_iter();
+        let (subtarget, all) =
+            (self.subtarget(flags)?, Vec::from_iter(functions.iter().map(|it| (&*it.name, &*it.text))));
+        let references = self.llc.legalize_each(&all, flags, subtarget.dialect())?;
+        let answered =
+            all.iter().zip(&references).filter(|(_, llc)| !matches!(llc, Outcome::Broke(_))).map(|it| *it.0);
+        let mut ours =
+            self.gisel.legalize_each(&Vec::from_iter(answered), flags, subtarget.dialect())?.into_iter();
         let comparisons = functions.iter().zip(references).map(|(function, llc)| {
             let gisel = if matches!(llc, Outcome::Broke(_)) { None } else { ours.next() };
             let gisel = gisel.unwrap_or_else(|| Outcome::Broke("not run".into()));
@@ -128,14 +141,15 @@ pub fn run(args: &Args) -> Result<bool> {
         return Ok(true);
     }
     let llc = Tool::llc(&args.llc.clone().unwrap_or_else(|| format!("llc-{}", args.llvm)))?;
-    let gisel = args.gisel.build()?;
-    let mut tools = Tools { gisel: Tool::gisel(&gisel, llc.release()), llc };
+    let (gisel, reader) =
+        (Tool::gisel(&args.gisel.build()?, llc.release), Simulator::by_triple().llvm(llc.release));
+    let mut tools = Tools { llc, gisel, reader };
     if let Some(rules) = &args.rules {
-        tools.llc.load(&plugin::build(&gisel, rules, args.cpus.first(), tools.llc.release())?);
-        tools.gisel.overlay(rules);
+        tools.llc.load(&plugin::build(&tools.gisel.command[0], rules, args.cpus.first(), tools.llc.release)?);
+        tools.gisel.command.push(format!("--rules={rules}"));
     }
     let comparisons = if args.paths.is_empty() {
-        compare_random(&tools, &generator.typed(tools.llc.release() > 22), args)?
+        compare_random(&tools, &generator.typed(tools.llc.release > 22), args)?
     } else {
         files::compare(&tools, &args.paths, &args.cpus)?
     };
@@ -149,14 +163,17 @@ pub fn run(args: &Args) -> Result<bool> {
 /// The first `count` random programs, less those that `llc` cannot legalize with `flags`, as one file.
 pub fn legalizable_programs(llc: &str, count: u64, flags: &[String]) -> Result<String> {
     let (llc, generator) = (Tool::llc(llc)?, Generator::new(1));
-    let programs = (0..count).map(|index| generator.program(index));
-    let functions: Vec<Function> =
-        programs.map(|it| Function { name: it.name, text: it.text, groups: Vec::new() }).collect();
-    let mut file = String::new();
-    for batch in functions.chunks(BATCH as usize) {
-        let outcomes = llc.legalize_each(&batch.iter().collect::<Vec<_>>(), flags)?;
-        let legalized = batch.iter().zip(outcomes).filter(|(_, llc)| matches!(llc, Outcome::Legalized(_)));
-        file.extend(legalized.map(|(function, _)| function.text.as_str()));
+    let (programs, mut file) =
+        (Vec::from_iter((0..count).map(|index| generator.program(index))), String::new());
+    for batch in Vec::from_iter(programs.iter().map(|it| (&*it.name, &*it.text))).chunks(BATCH as usize) {
+        let outcomes = llc.legalize_each(batch, flags, &gisel::mir::Dialect::default())?;
+        file.extend(
+            batch
+                .iter()
+                .zip(outcomes)
+                .filter(|(_, llc)| matches!(llc, Outcome::Legalized(_)))
+                .map(|(it, _)| it.1),
+        );
     }
     Ok(file)
 }

@@ -2,8 +2,8 @@
 
 use std::mem::discriminant;
 
-use gisel::Simulator;
-use gisel::workbench::{Listing, Shrinker};
+use gisel::mir::{Style, parse_functions};
+use gisel_workbench::{Shrinker, without_ir};
 
 use super::{Comparison, Function, Tools};
 use crate::Result;
@@ -18,10 +18,15 @@ pub fn shrink(tools: &Tools, original: &Comparison) -> Result<Option<Comparison>
             && discriminant(&other.gisel) == discriminant(&original.gisel)
     };
     let mut best = None;
-    let mut first_to_differ = |candidates: &[Listing]| -> Result<Option<usize>> {
-        let functions = candidates.iter().enumerate().map(|(index, listing)| {
-            let name = format!("shrunk{index}");
-            Function { text: listing.document(&name), name, groups: original.function.groups.clone() }
+    let mut first_to_differ = |candidates: &[gisel::Function]| -> Result<Option<usize>> {
+        let functions = candidates.iter().enumerate().map(|(index, candidate)| {
+            let mut function = candidate.clone();
+            function.name = format!("shrunk{index}");
+            Function {
+                text: function.print(Style::Brief),
+                name: function.name,
+                groups: original.function.groups.clone(),
+            }
         });
         let compared = tools.compare(&functions.collect::<Vec<_>>(), &original.flags)?;
         let found = compared.into_iter().enumerate().find(|(_, other)| same_way(other));
@@ -30,12 +35,13 @@ pub fn shrink(tools: &Tools, original: &Comparison) -> Result<Option<Comparison>
             place
         }))
     };
+    let subtarget = tools.subtarget(&original.flags)?;
+    let parsed =
+        parse_functions("original", &original.function.text, subtarget.dialect()).unwrap_or_default();
     // A function from a file may differ only together with its IR module.
-    let start = Listing::read(&original.function.text);
-    if first_to_differ(std::slice::from_ref(&start))?.is_some() {
-        // The last release reads the types of all.
-        let simulator = Simulator::amdgpu("gfx900");
-        let subtarget = simulator.later_releases().last().unwrap_or(simulator.clone()).subtarget()?;
+    if let Some(start) = parsed.first().map(|function| without_ir(&Shrinker::start(function)))
+        && first_to_differ(std::slice::from_ref(&start))?.is_some()
+    {
         let mut shrinker = Shrinker::new(&subtarget);
         (shrinker.batch, shrinker.budget) = (CANDIDATES_A_ROUND, ROUNDS * CANDIDATES_A_ROUND);
         shrinker.shrink(start, first_to_differ)?;

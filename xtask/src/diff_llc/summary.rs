@@ -7,7 +7,7 @@ use std::fs;
 use rayon::prelude::*;
 use similar::TextDiff;
 
-use super::outcome::{self, Outcome};
+use super::outcome::Outcome;
 use super::{Comparison, Tools, shrink};
 use crate::Result;
 
@@ -32,9 +32,13 @@ pub fn show_differences(tools: &Tools, comparisons: &[Comparison], count: usize)
             let name: String = name.collect::<Vec<_>>().join("-").chars().take(150).collect();
             let path = folder.join(name + ".mir");
             fs::write(&path, as_test(small))?;
-            tools.gisel.bless(&path, &tools.llc)?;
-            println!("{}", path.display());
-            outcome::body_lines(&small.function.text).for_each(|line| println!("    {line}"));
+            let path = path.display().to_string();
+            let blessed = crate::workspace::output(
+                &[&tools.gisel.command[0], "check", "--bless", "--llc", &tools.llc.command[0], &path],
+                "",
+            );
+            blessed.err().into_iter().for_each(|error| eprintln!("cannot bless the test: {error}"));
+            print!("{path}\n{}", small.function.text);
         }
         let Comparison { llc, gisel, .. } = shrunk.as_ref().unwrap_or(original);
         let (llc, gisel) = (llc.to_string(), gisel.to_string());

@@ -6,12 +6,10 @@
 mod operations;
 
 use std::fmt::Write;
-use std::path::PathBuf;
-use std::process::Command;
 
 use fastrand::Rng;
-use gisel::interp::{Generic, Inputs, Program, Settings, Value};
 use gisel::mir::{ApInt, Dialect, FloatFormat, parse_functions};
+use gisel_interp::{Generic, Inputs, Program, Settings, Value};
 use operations::{Class, Operation};
 use rayon::prelude::*;
 use regex::{Captures, Regex};
@@ -51,7 +49,7 @@ exit:
 pub struct Args {
     /// The lli to run
     #[arg(long, default_value = "lli-22")]
-    lli: PathBuf,
+    lli: String,
     /// How many inputs to draw for each operation and type
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(50..))]
     count: u32,
@@ -168,14 +166,11 @@ fn compare(tests: &[Test], args: &Args) -> Result<[usize; 3]> {
         writeln!(module, "define void @f{index}(ptr %row, ptr %result) {{\n  {ir}\n}}")?;
         writeln!(main, "  call void @each(ptr @f{index}, ptr @inputs{index}, i64 {})", rows.len())?;
     }
-    let file = tempfile::Builder::new().suffix(".ll").tempfile()?;
-    std::fs::write(&file, format!("{module}define i32 @main() {{\n{main}  ret i32 0\n}}\n"))?;
-    let output = Command::new(&args.lli).args(["-O0", "--disable-symbolication"]).arg(file.path()).output();
-    let output = output.map_err(|cause| format!("cannot run {}: {cause}", args.lli.display()))?;
-    let text = String::from_utf8(output.stdout)?;
+    let program = format!("{module}define i32 @main() {{\n{main}  ret i32 0\n}}\n");
+    let text = crate::workspace::output(&[&args.lli, "-O0", "--disable-symbolication"], &program)?;
     let rows: Vec<_> = tests.iter().flat_map(|test| test.rows.iter().map(move |row| (test, row))).collect();
-    if !output.status.success() || text.lines().count() != rows.len() {
-        return Err(format!("lli failed: {}", String::from_utf8_lossy(&output.stderr)).into());
+    if text.lines().count() != rows.len() {
+        return Err("lli left out some results".into());
     }
     let mut differences = 0;
     for ((test, (operands, ours)), line) in rows.iter().zip(text.lines()) {

@@ -16,12 +16,15 @@ impl RunLine<'_> {
         self.run_commands(&self.commands, host).map(drop)
     }
 
-    /// Runs the pipeline up to its FileCheck command, and returns what that would have checked.
+    /// Runs the pipeline up to its FileCheck command, and returns what that would have checked, if its
+    /// directives stand in the test itself.
     pub fn checked_text(&self, host: &dyn Host) -> Result<Option<String>, Error> {
         let check =
             self.commands.iter().position(|command| matches!(command.program, Program::FileCheck { .. }));
         let piped = self.run_commands(&self.commands[..check.unwrap_or(self.commands.len())], host)?;
-        let text = check.map(|index| self.stdin(&self.commands[index], piped, host)).transpose()?;
+        let is_own = |&at: &usize| matches!(&self.commands[at].program, Program::FileCheck { file, .. } if file == self.source.name);
+        let text =
+            check.filter(is_own).map(|index| self.stdin(&self.commands[index], piped, host)).transpose()?;
         Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
     }
 

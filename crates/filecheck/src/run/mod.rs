@@ -3,6 +3,7 @@
 mod execute;
 mod pipeline;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
 
@@ -100,11 +101,30 @@ impl RunLine<'_> {
         options.flat_map(|options| options.prefixes()).collect()
     }
 
-    /// Whether one of its commands is the tool called `tool`.
-    pub fn calls(&self, tool: &str) -> bool {
+    /// The name and the arguments of each tool that it runs.
+    pub fn tools(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.commands.iter().filter_map(|command| match &command.program {
+            Program::Tool { name, args } => Some((name.as_str(), &args[..])),
+            Program::FileCheck { .. } => None,
+        })
+    }
+
+    /// The files that it reads by itself: those after `<`, and those of FileCheck.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
         self.commands
             .iter()
-            .any(|command| matches!(&command.program, Program::Tool { name, .. } if name == tool))
+            .flat_map(|command| match &command.program {
+                Program::FileCheck { file, .. } => [command.stdin.as_ref(), Some(file)],
+                Program::Tool { .. } => [command.stdin.as_ref(), None],
+            })
+            .flatten()
+    }
+
+    /// Whether its FileCheck command has `--match-full-lines`.
+    pub fn matches_full_lines(&self) -> bool {
+        self.commands
+            .iter()
+            .any(|it| matches!(&it.program, Program::FileCheck { options, .. } if options.match_full_lines))
     }
 
     /// Whether it mentions `%t`. Such lines must run in order; all others may run in parallel.
@@ -113,20 +133,30 @@ impl RunLine<'_> {
     }
 }
 
-/// The text after each `RUN:`, with the lines that a final backslash joins to it.
+/// What lit looks for, also inside a word. The first on a line takes the rest of that line.
+const KEYWORDS: [&str; 7] =
+    ["RUN:", "END.", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "ALLOW_RETRIES:", "DEFINE:"];
+
+/// The text after each `RUN:` before `END.`, with the lines that a final backslash joins to it.
 fn joined_lines(source: Source<'_>) -> Result<Vec<(Range<usize>, String)>, Error> {
-    const KEYWORD: &str = "RUN:";
-    let mut lines: Vec<(Range<usize>, String)> = Vec::new();
-    let mut line_end = 0;
-    for at in memchr::memmem::find_iter(source.text.as_bytes(), KEYWORD) {
-        if at < line_end || source.text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_".contains(c)) {
+    let found = KEYWORDS.iter().flat_map(|&keyword| {
+        memchr::memmem::find_iter(source.text.as_bytes(), keyword)
+            .map(move |at| (at + keyword.len(), keyword))
+    });
+    let (mut lines, mut line_end) = (Vec::<(Range<usize>, String)>::new(), 0);
+    for (start, keyword) in BTreeSet::from_iter(found) {
+        if start <= line_end {
             continue;
         }
-        let rest = source.text[at + KEYWORD.len()..].lines().next().unwrap_or_default();
-        line_end = at + KEYWORD.len() + rest.trim_end().len();
-        match lines.last_mut() {
-            Some((_, text)) if text.ends_with('\\') => text.replace_range(text.len() - 1.., rest.trim_end()),
-            _ => lines.push((line_end - rest.trim().len()..line_end, rest.trim().to_owned())),
+        let rest = source.text[start..].lines().next().unwrap_or_default().trim_end();
+        line_end = start + rest.len();
+        match (keyword, lines.last_mut()) {
+            ("END.", _) if rest.is_empty() => break,
+            ("RUN:", Some((_, text))) if text.ends_with('\\') => text.replace_range(text.len() - 1.., rest),
+            ("RUN:", _) if !rest.is_empty() => {
+                lines.push((line_end - rest.trim_start().len()..line_end, rest.trim_start().to_owned()));
+            }
+            _ => {}
         }
     }
     match lines.last() {

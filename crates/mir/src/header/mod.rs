@@ -65,6 +65,30 @@ impl Header {
         *keys.fold(Arc::make_mut(&mut self.sections[place]).edit(), Node::entry) = Node::scalar(value);
     }
 
+    /// The path of each key, and after a map's those of its own keys.
+    pub fn paths(&self) -> Vec<String> {
+        fn of(path: &str, node: &Node) -> Vec<String> {
+            let entries = if let Node::Map(entries) = node { &entries[..] } else { &[] };
+            let inner = entries.iter().flat_map(|(key, value)| of(&format!("{path}.{key}"), value));
+            [path.to_owned()].into_iter().chain(inner).collect()
+        }
+        self.sections.iter().flat_map(|section| of(&section.key, &section.value)).collect()
+    }
+
+    /// Removes the key at one of its [paths](Self::paths).
+    pub fn remove(&mut self, path: &str) {
+        let Some((parent, last)) = path.rsplit_once('.') else {
+            return self.sections.retain(|section| section.key != path);
+        };
+        let mut keys = parent.split('.');
+        let first = keys.next().unwrap_or_default();
+        if let Some(section) = self.sections.iter_mut().find(|section| section.key == first)
+            && let Node::Map(entries) = keys.fold(Arc::make_mut(section).edit(), Node::entry)
+        {
+            entries.retain(|(key, _)| key != last);
+        }
+    }
+
     /// The IR module of the file; empty if there is none.
     pub fn module(&self) -> &IrModule {
         &self.module

@@ -124,6 +124,13 @@ impl Function {
         block
     }
 
+    /// Removes all blocks. Their instructions can be inserted again.
+    pub fn clear_blocks(&mut self) {
+        self.insts().collect::<Vec<_>>().into_iter().for_each(|inst| self.remove(inst));
+        self.layout.clear();
+        self.blocks.clear();
+    }
+
     /// Adds an empty block right after `after`.
     pub fn add_block_after(&mut self, after: Block) -> Block {
         let block = self.new_block();

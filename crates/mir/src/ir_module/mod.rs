@@ -9,6 +9,7 @@ mod tokens;
 mod types;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -18,7 +19,7 @@ use crate::{ApInt, Symbol};
 use function::Attributes;
 pub use function::{IrArgument, IrFunction};
 pub use global::{IrGlobal, Linkage, Visibility};
-use tokens::{Tokens, unquote};
+pub use tokens::{Tokens, unquote};
 pub use types::IrType;
 
 /// What legalization needs to know of an IR module.
@@ -27,6 +28,7 @@ pub struct IrModule {
     source: Arc<Source>,
     range: Range<usize>,
     index: OnceLock<Index>,
+    pub(crate) is_translated: AtomicBool,
 }
 
 /// Where each declaration starts.
@@ -49,7 +51,23 @@ struct Declaration {
 
 impl IrModule {
     pub(crate) fn new(source: Arc<Source>, range: Range<usize>) -> IrModule {
-        IrModule { source, range, index: OnceLock::new() }
+        IrModule { source, range, ..IrModule::default() }
+    }
+
+    /// Whether the user gave this IR, and llc has just made the MIR of it. What llc then knows of a function
+    /// but cannot write into MIR, such as a dynamic denormal mode, is to be read from the IR.
+    pub fn is_translated(&self) -> bool {
+        self.is_translated.load(Ordering::Relaxed)
+    }
+
+    /// Whether any function has a body.
+    pub fn has_definitions(&self) -> bool {
+        self.index().starts.iter().any(|&start| self.tokens(start).eat("define"))
+    }
+
+    /// Whether it declares any function or variable.
+    pub fn has_globals(&self) -> bool {
+        !self.index().starts.is_empty()
     }
 
     /// Whether the file has no IR module.

@@ -9,15 +9,21 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
+    /// The tokens of `text`.
     pub fn new(text: &'a str) -> Tokens<'a> {
         Tokens { rest: text }
     }
 
-    pub fn peek(&self) -> &'a str {
+    /// The text after the last token.
+    pub fn rest(&self) -> &'a str {
+        self.rest
+    }
+
+    pub(super) fn peek(&self) -> &'a str {
         self.clone().next().unwrap_or_default()
     }
 
-    pub fn eat(&mut self, token: &str) -> bool {
+    pub(super) fn eat(&mut self, token: &str) -> bool {
         let found = self.peek() == token;
         if found {
             self.next();
@@ -25,21 +31,21 @@ impl<'a> Tokens<'a> {
         found
     }
 
-    pub fn at_line_end(&self) -> bool {
+    pub(super) fn at_line_end(&self) -> bool {
         matches!(self.rest.trim_start_matches([' ', '\t']).as_bytes(), [] | [b'\n' | b';', ..])
     }
 
-    pub fn number<T: std::str::FromStr>(&mut self) -> Option<T> {
+    pub(super) fn number<T: std::str::FromStr>(&mut self) -> Option<T> {
         self.next()?.parse().ok()
     }
 
     /// Reads `(3)`.
-    pub fn number_in_parentheses<T: std::str::FromStr>(&mut self) -> Option<T> {
+    pub(super) fn number_in_parentheses<T: std::str::FromStr>(&mut self) -> Option<T> {
         self.eat("(").then(|| self.list().first()?.parse().ok())?
     }
 
     /// Takes the items, separated by commas, up to and including the bracket that ends them.
-    pub fn list(&mut self) -> Vec<&'a str> {
+    pub(super) fn list(&mut self) -> Vec<&'a str> {
         let (mut items, mut item, mut depth) = (Vec::new(), self.rest, 0usize);
         while let Some(token) = self.next() {
             match token {
@@ -60,7 +66,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes the metadata node after an attachment's name: `!3`, or `!{...}`.
-    pub fn node(&mut self) -> Option<&'a str> {
+    pub(super) fn node(&mut self) -> Option<&'a str> {
         let start = self.rest;
         if self.next()? == "!" && self.eat("{") {
             self.list();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashSet;
 
@@ -104,6 +105,12 @@ impl Module {
         }
     }
 
+    /// Says that llc has just made this MIR of a user's IR. It is valid then, so a function that cannot be read is
+    /// [not simulated](Diagnostic::is_unsupported), and fails alone.
+    pub fn mark_translated(&self) {
+        self.ir.is_translated.store(true, Ordering::Relaxed);
+    }
+
     /// Whether `text` starts as LLVM IR does. MIR never does.
     pub fn is_llvm_ir(text: &[u8]) -> bool {
         let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n');
@@ -120,6 +127,13 @@ impl Module {
     /// The embedded IR module; empty if there is none.
     pub fn ir(&self) -> &IrModule {
         &self.ir
+    }
+}
+
+/// One module serves both sides of a comparison.
+impl<'m> From<&'m Module> for [&'m Module; 2] {
+    fn from(module: &'m Module) -> Self {
+        [module; 2]
     }
 }
 
@@ -147,7 +161,32 @@ impl Document {
 
     /// The same, in the memory of a function that is no longer needed. An error leaves that half read.
     pub fn parse_into(&self, function: &mut Function, dialect: &Dialect) -> Result<(), Diagnostic> {
-        parse::function(self, dialect, function)
+        let parsed = parse::function(self, dialect, function, true);
+        parsed.map_err(|error| if self.ir.is_translated() { error.into_unsupported() } else { error })
+    }
+
+    /// Parses a function that may well be ill-typed, such as the output of a pass under test.
+    pub fn parse_unverified(&self, dialect: &Dialect) -> Result<Function, Diagnostic> {
+        let mut function = Function::new("");
+        parse::function(self, dialect, &mut function, false).map(|()| function)
+    }
+
+    /// The lines under `body:` as they were written, and the offset in the file at which they start.
+    pub fn body(&self) -> Option<(usize, &str)> {
+        let entry = self.entries().flatten().find(|entry| entry.key == "body")?;
+        let (_, lines) = self.source.text[entry.range.clone()].split_once('\n')?;
+        Some((entry.range.end - lines.len(), lines))
+    }
+
+    /// Whether it is marked `failedISel`.
+    pub fn has_failed(&self) -> bool {
+        let entry = self.entries().flatten().find(|entry| entry.key == "failedISel");
+        entry.is_some_and(|entry| self.source.text[entry.value..entry.range.end].trim() == "true")
+    }
+
+    /// The whole document as it was written, between its markers.
+    pub fn print(&self) -> String {
+        format!("---\n{}...\n", &self.source.text[self.range.clone()])
     }
 
     /// The text as it came, marked as llc marks a function that it gave up on.

@@ -1,6 +1,7 @@
 //! The exported file: its heading, the support that its functions need, and the plugin's pass.
 
 use gisel_rules::Table;
+use gisel_simulator::Target;
 
 use super::code::{comment, function, uses};
 use super::{ExportForm, Translation};
@@ -12,15 +13,11 @@ const PLUGIN: &str = include_str!("cpp/plugin.cpp");
 
 const COLUMNS: usize = 100;
 
-/// A target's intrinsics start with its architecture, less any width, and their header has that in capitals.
-/// These are the exceptions.
-const INTRINSIC_HEADERS: [(&str, &str); 2] = [("amdgcn", "AMDGPU"), ("r600", "R600")];
-
 /// `processors` are those that the code is right for, if not all.
 pub fn assemble(
     code: &Translation,
     table: &Table,
-    architecture: &str,
+    target: &Target,
     form: ExportForm,
     processors: Option<&[&str]>,
 ) -> String {
@@ -42,7 +39,7 @@ pub fn assemble(
             function("bool isExportedFor", &["const TargetSubtargetInfo &ST"], &format!("return {test};"));
         body += &format!("\n{}\n{PLUGIN}", check.lines().map(wrap).collect::<String>());
     }
-    let headers = intrinsic_headers(&body, architecture);
+    let headers = intrinsic_headers(&body, target);
     let body = SUPPORT.trim_end().rsplit("\n\n").fold(body, |body, function| match name_of(function) {
         Some(name) if uses(&body, name) => format!("{function}\n\n{body}"),
         _ => body,
@@ -80,11 +77,10 @@ fn wrap(line: &str) -> String {
 }
 
 /// The `#include` lines for the target's intrinsics that `body` names.
-fn intrinsic_headers(body: &str, architecture: &str) -> String {
-    let prefix = architecture.trim_end_matches(|it: char| it.is_ascii_digit());
-    let (usual, is_exception) =
-        (prefix.to_ascii_uppercase(), INTRINSIC_HEADERS.iter().any(|it| it.0 == architecture));
-    (INTRINSIC_HEADERS.into_iter().chain((!is_exception).then_some((prefix, &*usual))))
+fn intrinsic_headers(body: &str, target: &Target) -> String {
+    let prefix = target.architecture().trim_end_matches(|it: char| it.is_ascii_digit());
+    let (usual, listed) = (prefix.to_ascii_uppercase(), target.info.intrinsic_headers);
+    (listed.iter().copied().chain(listed.is_empty().then_some((prefix, &*usual))))
         .filter(|(prefix, _)| body.contains(&format!("Intrinsic::{prefix}_")))
         .map(|(_, target)| format!("#include \"llvm/IR/Intrinsics{target}.h\"\n"))
         .collect()

@@ -63,7 +63,7 @@ pub fn export(simulator: &Simulator, form: ExportForm) -> Result<String> {
     Ok(file::assemble(
         &code,
         subtarget.table(),
-        simulator.target().architecture(),
+        simulator.target(),
         form,
         (!others.is_empty()).then_some(&names[..]),
     ))

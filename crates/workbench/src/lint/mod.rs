@@ -1,13 +1,11 @@
 //! Finds the faults of a rule set by trying it on the whole universe.
 
 mod baseline;
-mod changed;
 mod coverage;
 mod faults;
 mod subjects;
 
 use baseline::Baseline;
-pub use changed::lint_changed;
 use gisel_mir::{Diagnostic, Opcode, Symbol};
 use gisel_rules::{Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
@@ -15,8 +13,9 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use subjects::Subject;
 
-use super::sweep::sweep;
-use super::{Probe, Progress, Universe, is_changed};
+use crate::changed::is_changed;
+use crate::parallel::sweep;
+use crate::{Probe, Progress, Scope, Universe};
 
 /// How good an example is, best first: one that asks the faulty query itself, a plain one, a short one.
 type Rank = (bool, bool, usize);
@@ -59,7 +58,7 @@ pub struct Finding {
     source: Option<String>,
 }
 
-/// Sweeps `opcodes`, or with none all that have rules.
+/// Finds the faults of the rules in `scope`, and what the user's overlays break.
 ///
 /// ```
 /// use gisel::rules::Lint;
@@ -71,18 +70,21 @@ pub struct Finding {
 /// assert_eq!(report.findings[0].lint, Lint::Hidden);
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
-pub fn lint(subtarget: &Subtarget, opcodes: &[Opcode], progress: Progress) -> LintReport {
-    lint_overlays(subtarget, None, opcodes, progress)
-}
-
-/// The same, and with a `base`, which is `subtarget` without its overlays, also what those break.
-pub fn lint_overlays(
-    subtarget: &Subtarget,
-    base: Option<&Subtarget>,
-    opcodes: &[Opcode],
-    progress: Progress,
-) -> LintReport {
-    lint_among(subtarget, base, opcodes, Probing::All, progress)
+pub fn lint<'a>(subtarget: &Subtarget, scope: impl Into<Scope<'a>>, progress: Progress) -> LintReport {
+    let Scope { opcodes, only_changed } = scope.into();
+    // Where the rules do not load without the last overlay, it has changed everything.
+    let Some(before) = only_changed.then(|| subtarget.before_last_overlay()).flatten() else {
+        return lint_among(subtarget, subtarget.without_users_overlays(), opcodes, Probing::All, progress);
+    };
+    let key = |side: &Subtarget, finding: &Finding| {
+        let rule = side.table().rule(finding.rule);
+        (finding.lint, rule.file().to_owned(), rule.line(), finding.message.clone())
+    };
+    let old = lint_among(&before, None, opcodes, Probing::None, &|_, _| {}).findings;
+    let old: IndexSet<_> = old.iter().map(|finding| key(&before, finding)).collect();
+    let mut report = lint_among(subtarget, Some(&before), opcodes, Probing::Changed, progress);
+    report.findings.retain(|finding| !old.contains(&key(subtarget, finding)));
+    report
 }
 
 /// Which probes are legalized. The table itself is always looked at.

@@ -1,43 +1,60 @@
 //! The edits that may make a function smaller.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::iter::{once, successors};
+use std::collections::{BTreeMap, VecDeque};
+use std::iter::successors;
 use std::ops::Range;
 use std::rc::Rc;
 
-use gisel_mir::{Flags, Type, parse_type};
+use gisel_mir::{Builder, Flags, Function, Inst, Operand, Properties, Reg, Type, op};
 use gisel_simulator::Subtarget;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::listing::{Listing, definitions, is_label, uses, without_unused};
+use crate::glue::{Frame, Glue};
 
-/// The results of one edit each, the boldest first. Those that take long to make are made on demand.
-pub(super) fn of<'a>(listing: &'a Listing, subtarget: &'a Subtarget) -> impl Iterator<Item = Listing> + 'a {
-    let Listing { header, lines } = listing;
-    let definers =
-        lines.iter().enumerate().flat_map(|(at, line)| definitions(line).map(move |it| (it.0, at)));
-    let editor = Rc::new(Editor { lines, definers: definers.collect(), subtarget });
-    let with_lines = |lines| Listing { lines, header: header.clone() };
-    let roots = || (0..lines.len()).filter(|&at| lines[at].contains("G_") && !lines[at].contains("%bb."));
+/// The places of the instructions that a slice keeps, each with whether an input takes its place.
+type Slice = BTreeMap<usize, bool>;
 
-    let mut slices: Vec<Listing> = roots()
-        .flat_map(|at| [0, 1].map(|depth| editor.slice(at, depth)))
-        .flatten()
-        .map(with_lines)
-        .collect();
-    slices.sort_by_key(Listing::size);
-    let slicer = editor.clone();
-    let whole_slices = roots().filter_map(move |at| slicer.slice(at, usize::MAX));
-    let cuts = chunks(lines.len()).map(move |chunk| editor.without(chunk));
-    let plain = (0..lines.len()).filter_map(|at| {
-        let line = without_flags(&lines[at])?;
-        Some([&lines[..at], &[line], &lines[at + 1..]].concat())
-    });
-    let headers = once(0..header.len()).chain((0..header.len()).map(|at| section(header, at)));
-    let headers = headers.map(|cut| Listing {
-        header: [&header[..cut.start], &header[cut.end..]].concat(),
-        lines: lines.clone(),
-    });
-    slices.into_iter().chain(whole_slices.chain(cuts).chain(plain).map(with_lines)).chain(headers)
+/// The results of one edit each, the boldest first. They are made on demand.
+pub(super) fn of<'a>(
+    function: &'a Function,
+    subtarget: &'a Subtarget,
+) -> impl Iterator<Item = Function> + 'a {
+    let insts: Vec<Inst> = function.insts().collect();
+    let editor =
+        Rc::new(Editor { function, subtarget, places: insts.iter().copied().zip(0..).collect(), insts });
+    let roots = || {
+        function
+            .insts()
+            .filter(|&inst| function.is(inst, Properties::GENERIC) && !names_block(function, inst))
+    };
+    let mut near: Vec<_> =
+        roots().flat_map(|root| [0, 1].map(|depth| editor.slice(root, depth))).flatten().collect();
+    near.sort_by_key(|(_, slice)| (slice.values().filter(|&&is_replaced| !is_replaced).count(), slice.len()));
+    let [slicer, builder] = [editor.clone(), editor.clone()];
+    let whole = roots().filter_map(move |root| slicer.slice(root, usize::MAX));
+    let slices = near.into_iter().chain(whole).map(move |(root, slice)| builder.only(root, &slice));
+    let cuts = chunks(editor.insts.len()).map(move |chunk| editor.without(chunk));
+    let flags =
+        function.insts().flat_map(move |inst| function.flags(inst).iter().map(move |flag| (inst, flag)));
+    let plain = flags
+        .map(|(inst, flag): (Inst, Flags)| edited(function, |it| it.set_flags(inst, it.flags(inst) - flag)));
+    let paths = function.header.paths().into_iter().filter(|path| path != "tracksRegLiveness");
+    let headers = paths.map(|path| edited(function, |it| it.header.remove(&path)));
+    slices.chain(cuts).chain([edited(function, |it| it.stack.clear())]).chain(plain).chain(headers)
+}
+
+pub(super) fn is_input(function: &Function, inst: Inst) -> bool {
+    function.opcode(inst) == op::COPY && function.source_regs(inst).all(|reg| function.is_physical(reg))
+}
+
+fn names_block(function: &Function, inst: Inst) -> bool {
+    function.operands(inst).iter().any(|operand| matches!(operand, Operand::Block(_)))
+}
+
+fn edited(function: &Function, edit: impl FnOnce(&mut Function)) -> Function {
+    let mut function = function.clone();
+    edit(&mut function);
+    function
 }
 
 /// The halves of `0..count`, then its quarters, and so on down to single places.
@@ -46,150 +63,122 @@ fn chunks(count: usize) -> impl Iterator<Item = Range<usize>> {
     sizes.flat_map(move |size| (0..count).step_by(size).map(move |start| start..count.min(start + size)))
 }
 
-/// A line of YAML, with those that are indented under it.
-fn section(header: &[String], at: usize) -> Range<usize> {
-    let depth = |line: &String| line.len() - line.trim_start().len();
-    at..at + 1 + header[at + 1..].iter().take_while(|line| depth(line) > depth(&header[at])).count()
-}
-
-fn without_flags(line: &str) -> Option<String> {
-    let (results, rest) = line.split_once(" = ")?;
-    let (first, rest) = rest.split_once(' ')?;
-    Flags::from_keyword(first).map(|_| format!("{results} = {rest}"))
-}
-
 struct Editor<'a> {
-    lines: &'a [String],
-    /// The line that defines each register.
-    definers: HashMap<&'a str, usize>,
+    function: &'a Function,
     subtarget: &'a Subtarget,
+    insts: Vec<Inst>,
+    places: FxHashMap<Inst, usize>,
 }
 
 impl Editor<'_> {
-    /// One block with the instruction at `last` and what feeds it. Where possible, instructions that
-    /// are more than `depth` steps away become inputs.
-    fn slice(&self, last: usize, depth: usize) -> Option<Vec<String>> {
-        let mut inputs = Inputs::new(self.subtarget, 0);
-        let (mut kept, mut pending) = (BTreeMap::new(), VecDeque::from([(last, 0)]));
-        while let Some((at, distance)) = pending.pop_front() {
-            let line = &self.lines[at];
-            if kept.contains_key(&at) {
-                continue;
-            }
+    /// `root`, and what feeds it. Where possible, instructions that are more than `depth` steps away become inputs.
+    fn slice(&self, root: Inst, depth: usize) -> Option<(Inst, Slice)> {
+        let function = self.function;
+        let definers = |inst| {
+            function
+                .source_regs(inst)
+                .filter(|&reg| !function.is_physical(reg))
+                .filter_map(|reg| function.def(reg))
+        };
+        let (mut slice, mut pending) =
+            (Slice::new(), VecDeque::from_iter(definers(root).map(|inst| (inst, 1))));
+        while let Some((inst, distance)) = pending.pop_front() {
             // Old inputs are renewed too, so that no two share a register. A constant is as small as an input.
-            let is_leaf = line.contains("%bb.") || line.contains("= COPY $");
-            let is_far = distance > depth && uses(line).next().is_some();
-            match (is_leaf || is_far).then(|| inputs.replacing(line)).flatten() {
-                Some(lines) => _ = kept.insert(at, lines),
-                None if line.contains("%bb.") => return None,
-                None => {
-                    kept.insert(at, vec![line.clone()]);
-                    pending.extend(
-                        uses(line).filter_map(|name| Some((*self.definers.get(name)?, distance + 1))),
-                    );
-                }
+            let is_far = distance > depth && definers(inst).next().is_some();
+            let is_replaced =
+                (is_far || is_input(function, inst) || names_block(function, inst)) && self.can_replace(inst);
+            if !is_replaced && names_block(function, inst) {
+                return None;
+            }
+            if let std::collections::btree_map::Entry::Vacant(entry) = slice.entry(self.places[&inst]) {
+                entry.insert(is_replaced);
+                pending.extend(definers(inst).filter(|_| !is_replaced).map(|inst| (inst, distance + 1)));
             }
         }
-        let root = kept.remove(&last)?;
-        let results: Vec<String> =
-            definitions(&self.lines[last]).map(|it| format!(" implicit {}", it.0)).collect();
-        let exit = format!("{}{}", self.subtarget.convention().exit(), results.join(","));
-        let lines =
-            ["bb.0:".to_owned()].into_iter().chain(kept.into_values().flatten()).chain(root).chain([exit]);
-        Some(without_unused(lines.collect()))
+        slice.remove(&self.places[&root]).is_none().then_some((root, slice))
+    }
+
+    /// One block with `slice`, then `root`, whose results are kept.
+    fn only(&self, root: Inst, slice: &Slice) -> Function {
+        let mut function = edited(self.function, Function::clear_blocks);
+        let mut glue = Glue::new(Builder::in_new_block(&mut function), self.subtarget, Frame::Registers);
+        for (inst, is_replaced) in
+            slice.iter().map(|(&place, &it)| (self.insts[place], it)).chain([(root, false)])
+        {
+            match is_replaced {
+                true => self.replace(inst, &mut glue),
+                false => glue.builder.function.insert(inst, glue.builder.position),
+            }
+        }
+        glue.builder.keep(glue.exit, &[], &Vec::from_iter(self.function.defs(root)));
+        tidied(function)
     }
 
     /// The function with inputs in place of the instructions of `chunk`, where that is possible.
-    fn without(&self, chunk: Range<usize>) -> Vec<String> {
-        let mut inputs = Inputs::new(self.subtarget, self.first_free_word());
-        let (mut entry, mut rest) = (Vec::new(), Vec::new());
-        for (at, line) in self.lines.iter().enumerate() {
-            let is_cut = chunk.contains(&at)
-                && !is_label(line)
-                && !line.contains("%bb.")
-                && !line.contains("= COPY $");
-            match is_cut.then(|| inputs.replacing(line)).flatten() {
-                Some(lines) => entry.extend(lines),
-                None => rest.push(line.clone()),
-            }
-        }
-        let after_label = rest.len().min(1);
-        rest.splice(after_label..after_label, entry);
-        without_unused(rest)
+    fn without(&self, chunk: Range<usize>) -> Function {
+        let (old, mut function) = (self.function, self.function.clone());
+        let is_cut =
+            |&&inst: &&Inst| !is_input(old, inst) && !names_block(old, inst) && self.can_replace(inst);
+        let cut: Vec<Inst> = self.insts[chunk].iter().filter(is_cut).copied().collect();
+        cut.iter().for_each(|&inst| function.remove(inst));
+        let position = function.start_of(function.blocks()[0]);
+        let mut glue =
+            Glue::new(Builder { function: &mut function, position }, self.subtarget, Frame::Registers);
+        glue.next_word = self.first_free_word();
+        cut.iter().for_each(|&inst| self.replace(inst, &mut glue));
+        tidied(function)
     }
 
-    /// The first word of the convention's registers after all that the function mentions.
+    fn can_replace(&self, inst: Inst) -> bool {
+        self.results(inst).all(|reg| self.function.ty(reg).is_valid() && self.function.ty(reg).bits() > 0)
+    }
+
+    fn results(&self, inst: Inst) -> impl Iterator<Item = Reg> {
+        self.function.defs(inst).filter(|&reg| !self.function.is_physical(reg))
+    }
+
+    /// Takes the results of `inst` from registers.
+    fn replace(&self, inst: Inst, glue: &mut Glue) {
+        for result in self.results(inst) {
+            let input = glue.input(self.function.ty(result));
+            let function = &mut *glue.builder.function;
+            function.def(input).into_iter().for_each(|copy| function.set_operand(copy, 0, result));
+        }
+    }
+
+    /// The first word of the convention's registers after all that the function reads.
     fn first_free_word(&self) -> u32 {
         const WORDS: u32 = 256;
-        let convention = self.subtarget.convention();
-        let words = self.lines.iter().flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric()));
-        let (words, word): (HashSet<&str>, _) = (words.collect(), Type::scalar(convention.word_bits()));
+        let (function, convention) = (self.function, self.subtarget.convention());
+        let names = self
+            .insts
+            .iter()
+            .flat_map(|&inst| function.source_regs(inst))
+            .filter_map(|reg| function.reg_name(reg));
+        let (units, word): (FxHashSet<&str>, _) =
+            (names.flat_map(|name| name.as_str().split('_')).collect(), Type::scalar(convention.word_bits()));
         let is_taken =
-            |&first: &u32| convention.register(first, word).is_some_and(|name| words.contains(&*name));
+            |&first: &u32| convention.register(first, word).is_some_and(|name| units.contains(&*name));
         (0..WORDS).rfind(is_taken).map_or(0, |last| last + 1)
     }
 }
 
-/// Hands out registers that no other new input has.
-struct Inputs<'a> {
-    subtarget: &'a Subtarget,
-    next_word: u32,
-}
-
-impl<'a> Inputs<'a> {
-    fn new(subtarget: &'a Subtarget, next_word: u32) -> Inputs<'a> {
-        Inputs { subtarget, next_word }
+/// `function` without the values that nothing uses, and with just the live-ins that it reads.
+fn tidied(mut function: Function) -> Function {
+    let is_unused = |function: &Function, inst| {
+        function.num_defs(inst) > 0
+            && function.defs(inst).all(|reg| !function.is_physical(reg) && function.num_uses(reg) == 0)
+    };
+    for inst in Vec::from_iter(function.insts()).into_iter().rev() {
+        if is_unused(&function, inst) {
+            function.remove(inst);
+        }
     }
-
-    /// Instructions that take what `line` defines from registers, if its types allow.
-    fn replacing(&mut self, line: &str) -> Option<Vec<String>> {
-        let each: Option<Vec<Vec<String>>> =
-            definitions(line).map(|(name, ty)| self.input(name, ty)).collect();
-        each.map(|lines| lines.concat())
-    }
-
-    fn input(&mut self, name: &str, spelled: &str) -> Option<Vec<String>> {
-        let (convention, ty) =
-            (self.subtarget.convention(), parse_type(spelled, self.subtarget.dialect()).ok()?);
-        let word = convention.word_bits();
-        let words = ty.bits().div_ceil(word);
-        // Some processors want tuples to start at an even register.
-        let first = self.next_word.next_multiple_of(words.min(2));
-        let lines = match convention.register(first, ty) {
-            Some(register) => vec![format!("{name}:_({spelled}) = COPY ${register}")],
-            None if ty.is_scalar() && !ty.bits().is_multiple_of(word) => {
-                let (wide, carrier) =
-                    (format!("%wide{}", name.trim_start_matches('%')), Type::scalar(words * word));
-                let copy = format!("{wide}:_({carrier}) = COPY ${}", convention.register(first, carrier)?);
-                vec![copy, format!("{name}:_({spelled}) = G_TRUNC {wide}")]
-            }
-            None => return None,
-        };
-        self.next_word = first + words;
-        Some(lines)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use gisel_simulator::Simulator;
-
-    use super::*;
-
-    #[test]
-    fn an_instruction_is_cut_out_of_its_chain_with_an_input_for_each_operand() {
-        let listing = Listing::read(
-            "name: f\nbody: |\n  bb.0:\n    liveins: $vgpr4\n    %0:_(s32) = COPY $vgpr4\n    %1:_(s64) = G_ZEXT %0\n    \
-             %2:_(s64) = G_SEXT %0\n    %3:_(s64) = G_MUL %1, %2\n    S_NOP 0, implicit %3\n",
-        );
-        let alone = [
-            "bb.0:",
-            "%1:_(s64) = COPY $vgpr0_vgpr1",
-            "%2:_(s64) = COPY $vgpr2_vgpr3",
-            "%3:_(s64) = G_MUL %1, %2",
-            "SI_RETURN implicit %3",
-        ];
-        let subtarget = Simulator::amdgpu("gfx900").subtarget().unwrap();
-        assert!(of(&listing, &subtarget).any(|candidate| candidate.lines == alone));
-    }
+    let inputs = function
+        .insts()
+        .filter(|&inst| is_input(&function, inst))
+        .flat_map(|inst| function.source_regs(inst));
+    let live_ins = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(inputs.map(|reg| (reg, None))));
+    function.block_mut(function.blocks()[0]).live_ins = live_ins;
+    function
 }

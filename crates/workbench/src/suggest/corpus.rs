@@ -1,16 +1,18 @@
-//! Finds the queries that cost a corpus most.
+//! Searches the queries that cost some files most, and tries the result on those files.
 
 use std::cmp::Reverse;
+use std::time::Instant;
 
 use cranelift_entity::EntityRef;
 use gisel_legalizer::{Event, Task};
-use gisel_mir::{Diagnostic, Function, Module};
+use gisel_mir::{Diagnostic, Function};
 use gisel_rules::{Action, Query};
-use gisel_simulator::{Job, Simulator};
+use gisel_simulator::{Input, Job, Simulator};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use crate::Probe;
+use super::{Ranking, Search};
+use crate::{Probe, Progress, diff_module};
 
 /// A query that input instructions ask, and that is not legal.
 #[derive(Clone, Copy, Debug)]
@@ -24,11 +26,76 @@ pub struct Demand {
     pub cost: usize,
 }
 
-/// What the functions of `modules` ask, dearest first. A function that is not simulated asks nothing.
-pub fn costly_queries(simulator: &Simulator, modules: &[&Module]) -> Result<Vec<Demand>, Diagnostic> {
+/// What the winners of all searches together do to the files.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The MIR instructions before and after, of the functions that are legalized both times.
+    pub counts: [usize; 2],
+    /// The functions that only the winners make fail.
+    pub broken: usize,
+    /// The queries for which no time was left.
+    pub unsearched: usize,
+}
+
+impl Search<'_> {
+    /// Searches the `count` queries that cost `inputs` most, and hands over each result as it comes. All functions
+    /// count as being for one subtarget: what the simulator leaves open, the first function decides.
+    pub fn rank_costliest(
+        &self,
+        inputs: &[Input],
+        count: usize,
+        progress: Progress,
+        mut each: impl FnMut(Demand, Ranking),
+    ) -> Result<Effect, Diagnostic> {
+        let before = common_simulator(inputs)?;
+        let (mut after, mut effect) = (before.clone(), Effect::default());
+        for demand in costly_queries(&before, inputs)?.into_iter().take(count) {
+            if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                effect.unsearched += 1;
+                continue;
+            }
+            // Each search starts from the winners so far, so that the rules are tried together.
+            let ranking = self.rank(&after, demand.query, progress)?;
+            if let Some((winner, _)) = ranking.winner() {
+                after = winner.applied_to(&after);
+            }
+            each(demand, ranking);
+        }
+        for input in inputs {
+            for change in diff_module([&before, &after], &*input.module)? {
+                match change.counts {
+                    [Some(old), Some(new)] => {
+                        effect.counts = [effect.counts[0] + old, effect.counts[1] + new]
+                    }
+                    [Some(_), None] => effect.broken += 1,
+                    [None, _] => {}
+                }
+            }
+        }
+        Ok(effect)
+    }
+}
+
+fn common_simulator(inputs: &[Input]) -> Result<Simulator, Diagnostic> {
+    let first = inputs.iter().find_map(|input| Some((input, input.module.documents().first()?)));
+    let (input, function) = first.ok_or_else(|| Diagnostic::new("the files hold no function"))?;
+    let simulator = input.simulator.reading(&input.module);
+    let subtarget = simulator.subtarget_for(&input.module, function)?;
+    let (given, own) = (&input.simulator.choice().cpu, subtarget.simulator().choice());
+    let usual = simulator.target().info.default_processors.last().copied();
+    let cpu = [&**given, &own.cpu].into_iter().chain(usual).find(|cpu| !cpu.is_empty()).unwrap_or_default();
+    Ok(own
+        .release
+        .into_iter()
+        .fold(simulator.cpu(cpu).triple(&own.triple).ignoring_attributes(), Simulator::llvm))
+}
+
+/// What the functions of `inputs` ask, dearest first. A function that is not simulated asks nothing.
+fn costly_queries(simulator: &Simulator, inputs: &[Input]) -> Result<Vec<Demand>, Diagnostic> {
     let mut asked = IndexMap::<Query, usize>::new();
-    for module in modules {
-        for queries in simulator.map_each_function(module, first_queries)? {
+    for input in inputs {
+        for queries in simulator.map_each_function(&input.module, first_queries)? {
             let queries = queries.or_else(|it| if it.is_unsupported() { Ok(Vec::new()) } else { Err(it) })?;
             queries.into_iter().for_each(|query| *asked.entry(query).or_default() += 1);
         }

@@ -1,9 +1,11 @@
 //! Writes a candidate as rules. Each matches one query alone, since only that one was checked.
 
 use gisel_mir::AtomicOrdering;
+use gisel_rules::{Answer, Query};
 use gisel_simulator::Simulator;
 
-use super::Override;
+/// A query, and the answer that a candidate gives to it.
+pub type Override = (Query, Answer);
 
 pub(super) fn apply(simulator: &Simulator, overrides: &[Override]) -> Simulator {
     simulator.clone().rules("suggested.rules", text(overrides))

@@ -13,7 +13,7 @@ use super::Model;
 /// How many steps of a range are examined in one legalization.
 const PROBES: usize = 8;
 /// With how many choices of the undefined bits each of them is run.
-const GARBAGE_VARIANTS: usize = 24;
+const UNDEF_VARIANTS: usize = 24;
 
 /// How many fresh inputs the steps before a blamed combine get.
 const RECHECK_SAMPLES: u64 = 500;
@@ -54,8 +54,8 @@ pub(super) fn find(
     if Checker::new(&prepared, &prepared, semantics).replay(case).is_some() {
         return None;
     }
-    // Each step renumbers the undefined values, so the case's own garbage may land elsewhere.
-    let mut cases = vec![case.clone(); GARBAGE_VARIANTS];
+    // Each step renumbers the undefined values, so the case's own undef bits may land elsewhere.
+    let mut cases = vec![case.clone(); UNDEF_VARIANTS];
     for (number, case) in (0u64..).zip(&mut cases[1..]) {
         let noise = |index: u64| {
             ApInt::new(64, (3 * number + index).wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes().into())

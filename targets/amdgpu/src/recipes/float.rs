@@ -7,7 +7,7 @@ use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::{DenormalMode, Dst, Float, FloatFormat, Function, Operand, Reg, ScalarKind, Type, op};
 use smallvec::smallvec;
 
-use super::machine::{Implicit, MODE, emit_machine};
+use super::machine::{Implicit, MODE, emit_machine, set_class};
 use crate::abi::Convention;
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -15,12 +15,18 @@ pub(super) fn register(hooks: &mut Hooks) {
         .fact("modeHasIeeeBit", |rw, _| Some(mode_bit(rw, "machineFunctionInfo.mode.ieee")))
         .fact("hasShaderConvention", |rw, _| Some(has_shader_convention(rw).into()))
         .fact("denormalMode", denormal_mode)
+        .fact("hasDynamicDenormalMode", |rw, _| Some(has_mode_from_ir(rw, DenormalMode::Dynamic).into()))
+        .fact("hasPositiveZeroDenormalMode", |rw, _| {
+            Some(has_mode_from_ir(rw, DenormalMode::PositiveZero).into())
+        })
         .fact("denormalInputsAreZero", |rw, _| Some(denormal_inputs_are_zero(rw).into()))
         .fact("neverDenormal", |rw, arguments| {
             Some(is_never_denormal(rw, arguments.first()?.as_reg()?).into())
         })
         .step("f32_infinity", f32_infinity)
         .step("without_sign_operations", without_sign_operations)
+        .step("save_mode_field", save_mode_field)
+        .step("restore_mode_field", |rw, _, arguments| write_mode(rw, "S_SETREG_B32", arguments))
         .step("write_mode_field", |rw, _, arguments| write_mode(rw, "S_SETREG_IMM32_B32", arguments))
         .step("write_denormal_modes", |rw, _, arguments| write_mode(rw, "S_DENORM_MODE", arguments));
 }
@@ -51,6 +57,12 @@ fn denormal_mode(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
         ),
     };
     Some(mode_bit(rw, inputs) | mode_bit(rw, outputs) << 1)
+}
+
+/// Whether f32 has a `mode` that MIR cannot spell. llc keeps such a mode only on its way from IR.
+fn has_mode_from_ir(function: &Function, mode: DenormalMode) -> bool {
+    let denormals = function.header.module().is_translated().then(|| function.denormals(32));
+    denormals.is_some_and(|it| it.inputs == mode || it.outputs == mode)
 }
 
 fn denormal_inputs_are_zero(function: &Function) -> bool {
@@ -89,6 +101,14 @@ fn without_sign_operations(rw: &mut Rewriter<'_>, _: &[Dst], arguments: &[Operan
         }
     }
     Ok(smallvec![reg])
+}
+
+/// Reads a field of `$mode` into a scalar register, which has no type.
+fn save_mode_field(rw: &mut Rewriter<'_>, _: &[Dst], field: &[Operand]) -> Outcome<Regs> {
+    let saved = rw.function_mut().new_reg(Type::default());
+    set_class(rw, saved, "sreg_32");
+    emit_machine(rw, "S_GETREG_B32", Some(saved), field, &[Implicit::Use(&MODE)]);
+    Ok(smallvec![saved])
 }
 
 /// Builds a machine instruction that changes part of `$mode`.

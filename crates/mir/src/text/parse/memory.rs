@@ -74,7 +74,7 @@ impl Parser<'_> {
         }
         match self.cursor.number::<u32>("a type in parentheses, such as `(s32)`")? {
             bytes if bytes <= Type::MAX_BITS / 8 => Ok(Type::scalar(8 * bytes)),
-            _ => Err(self.cursor.error_since(start, too_wide())),
+            _ => Err(self.cursor.error_since(start, too_wide()).into_unsupported()),
         }
     }
 

@@ -45,7 +45,12 @@ struct Parser<'s> {
     attrs: Vec<(usize, OperandAttrs)>,
 }
 
-pub(super) fn function(document: &Document, dialect: &Dialect, function: &mut Function) -> Parsed<()> {
+pub(super) fn function(
+    document: &Document,
+    dialect: &Dialect,
+    function: &mut Function,
+    verifies: bool,
+) -> Parsed<()> {
     let mut parser = Parser::new(document, dialect, function);
     let mut entries: Vec<Entry> = Vec::with_capacity(16);
     let mut keys = FxHashSet::with_capacity_and_hasher(entries.capacity(), FxBuildHasher);
@@ -81,7 +86,9 @@ pub(super) fn function(document: &Document, dialect: &Dialect, function: &mut Fu
     }
     parser.check_keys(&entries)?;
     parser.renumber_blocks_in_header();
-    parser.finish()
+    parser.number_named_registers();
+    parser.infer_address_spaces();
+    if verifies { parser.verify() } else { Ok(()) }
 }
 
 impl<'s> Parser<'s> {
@@ -108,9 +115,7 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn finish(mut self) -> Parsed<()> {
-        self.number_named_registers();
-        self.infer_address_spaces();
+    fn verify(&self) -> Parsed<()> {
         let Err(fault) = verify(self.function, self.dialect) else { return Ok(()) };
         let source = &self.document.source;
         Err(source.error(source.rest_of_line(self.offsets[fault.inst.index()] as usize), fault.message))

@@ -62,7 +62,7 @@ impl Parser<'_> {
             word => match word.strip_prefix('i').and_then(|width| width.parse::<u64>().ok()) {
                 Some(0) => Err(self.cursor.error_since(start, "an integer has at least 1 bit")),
                 Some(width) if width > Type::MAX_BITS.into() => {
-                    Err(self.cursor.error_since(start, too_wide()))
+                    Err(self.cursor.error_since(start, too_wide()).into_unsupported())
                 }
                 Some(width) => self.integer(width as u32),
                 None => {

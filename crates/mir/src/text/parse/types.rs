@@ -81,14 +81,14 @@ impl Cursor<'_> {
         let element = self.element(dialect)?;
         self.expect(">")?;
         let problem = match lanes {
-            0 | 1 => "a vector has at least 2 lanes".to_owned(),
+            0 | 1 => return Err(self.error_since(start, "a vector has at least 2 lanes")),
             _ if lanes > Type::MAX_LANES.into() => {
                 format!("more lanes than the limit of {}", Type::MAX_LANES)
             }
             _ if lanes * u64::from(element.bits()) > Type::MAX_BITS.into() => too_wide(),
             _ => return Ok(Type::vector(lanes as u32, element)),
         };
-        Err(self.error_since(start, problem))
+        Err(self.error_since(start, problem).into_unsupported())
     }
 
     #[inline]

@@ -47,7 +47,7 @@ impl Printer<'_> {
         }
         if let Some(trailer) = function.trailer(inst) {
             self.text(if operands.len() > num_defs { ", " } else { " " });
-            self.text(trailer.as_str());
+            self.verbatim(trailer);
         }
         for (index, access) in function.memory(inst).iter().enumerate() {
             self.text(if index == 0 { " :: " } else { ", " });
@@ -140,7 +140,7 @@ impl Printer<'_> {
                 self.offset(offset);
             }
             Operand::Stack(slot) => self.stack_slot(slot),
-            Operand::Verbatim(text) => self.text(text.as_str()),
+            Operand::Verbatim(text) => self.verbatim(text),
         }
     }
 

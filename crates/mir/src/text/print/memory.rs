@@ -35,10 +35,12 @@ impl Printer<'_> {
             self.number_after(", basealign ", access.base_align);
         }
         if let Some(metadata) = access.alias_metadata {
-            self.texts([", ", metadata.as_str()]);
+            self.text(", ");
+            self.verbatim(metadata);
         }
         if let Some(range) = access.range {
-            self.texts([", !range ", range.as_str()]);
+            self.text(", !range ");
+            self.verbatim(range);
         }
         if access.address_space != 0 {
             self.number_after(", addrspace ", access.address_space.into());

@@ -8,8 +8,9 @@ use std::fmt;
 use std::io::Write;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
-use crate::{Block, Function, Inst, Reg, Type};
+use crate::{Block, Function, Inst, Reg, Symbol, Type};
 
 /// How much of what a reader could infer is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +32,8 @@ struct Printer<'a> {
     verbose: bool,
     /// Whether each result shows its type. llc leaves some out, and then cannot read its own text.
     types_each_result: bool,
+    /// If registers and metadata are renumbered: the new number for each sigil and old number.
+    numbers: Option<FxHashMap<(char, u64), u64>>,
 }
 
 impl Function {
@@ -43,6 +46,14 @@ impl Function {
     /// The lines under `body:`.
     pub fn display_body(&self) -> String {
         self.printed(false, |printer| printer.body(Style::Full))
+    }
+
+    /// The same with virtual registers and metadata numbered as they appear, so that equal code gives equal text.
+    pub fn display_renumbered(&self) -> String {
+        self.printed(false, |printer| {
+            printer.numbers = Some(FxHashMap::default());
+            printer.body(Style::Full);
+        })
     }
 
     /// One instruction as it stands in a body. It may have been removed.
@@ -61,7 +72,8 @@ impl Function {
     }
 
     fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
-        let mut printer = Printer { function: self, out: Vec::new(), verbose, types_each_result: false };
+        let mut printer =
+            Printer { function: self, out: Vec::new(), verbose, types_each_result: false, numbers: None };
         print(&mut printer);
         String::from_utf8(printer.out).expect("only text is printed")
     }
@@ -149,12 +161,36 @@ impl Printer<'_> {
     #[inline(always)]
     fn reg(&mut self, reg: Reg) {
         match self.function.reg_name(reg) {
+            None if self.numbers.is_some() => self.renumbered('%', self.function.reg_number(reg).into()),
             None => self.number_after("%", self.function.reg_number(reg).into()),
             Some(name) => {
                 self.text(if self.function.is_physical(reg) { "$" } else { "%" });
                 self.text(name.as_str());
             }
         }
+    }
+
+    #[cold]
+    fn renumbered(&mut self, sigil: char, old: u64) {
+        let numbers = self.numbers.get_or_insert_default();
+        let next = numbers.len() as u64;
+        let new = *numbers.entry((sigil, old)).or_insert(next);
+        self.formatted(format_args!("{sigil}{new}"));
+    }
+
+    /// Text that is kept as it was written, and may name metadata.
+    fn verbatim(&mut self, text: Symbol) {
+        let mut rest = text.as_str();
+        while let Some((before, after)) = self.numbers.as_ref().and_then(|_| rest.split_once('!')) {
+            let (digits, tail) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
+            self.text(before);
+            match digits.parse() {
+                Ok(number) => self.renumbered('!', number),
+                Err(_) => self.texts(["!", digits]),
+            }
+            rest = tail;
+        }
+        self.text(rest);
     }
 
     fn block_name(&mut self, block: Block) {

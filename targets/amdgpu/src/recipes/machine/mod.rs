@@ -49,7 +49,7 @@ fn physical(rw: &mut Rewriter<'_>, name: &str) -> Reg {
     rw.function_mut().physical_reg(name)
 }
 
-fn set_class(rw: &mut Rewriter<'_>, reg: Reg, class: &str) {
+pub(super) fn set_class(rw: &mut Rewriter<'_>, reg: Reg, class: &str) {
     rw.function_mut().set_reg_class(reg, Some(class.into()));
 }
 

@@ -1,0 +1,130 @@
+//! `gisel diff` on files and folders.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gisel_mir::Diagnostic;
+use gisel_rules::{Answer, Query};
+use gisel_simulator::{Simulator, Subtarget};
+use gisel_workbench::{FunctionChange, diff_machine_code, diff_module, in_parallel};
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::view::View;
+use crate::context::{Context, Faults};
+use crate::io::{Io, Result, Status};
+use crate::print::{self, counted, json};
+
+pub fn run(cx: &Context, mut sides: [Simulator; 2], view: &View, io: &mut Io) -> Result<Status> {
+    let (paths, progress) = (cx.files.inputs()?, print::progress_bar(io));
+    // Several files keep the threads busy by themselves.
+    if paths.len() > 1 {
+        sides = sides.map(|side| side.jobs(NonZeroUsize::MIN));
+    }
+    let compare = |path: &PathBuf| {
+        let inputs = cx.read(path, &sides.each_ref(), view.llc)?;
+        let [before, after] = [&inputs[0], &inputs[1]];
+        let changes = diff_module([&before.simulator, &after.simulator], [&*before.module, &*after.module])?;
+        let code = view.options.asm.then(|| diff_machine_code([before, after], view.llc)).transpose()?;
+        let subtargets = inputs.iter().flat_map(|input| input.names().map(|name| input.subtarget(name)));
+        let warnings = indexmap::IndexSet::<_>::from_iter(
+            inputs.iter().flat_map(|it| &it.left_out).map(|it| it.warning(&after.name).message().to_owned()),
+        );
+        Ok::<_, Diagnostic>((
+            after.name.clone(),
+            changes,
+            code,
+            subtargets.collect::<Result<Vec<_>, _>>()?,
+            warnings,
+        ))
+    };
+    let (mut functions, mut machine, mut subtargets) = (Vec::new(), Vec::new(), Vec::<Arc<Subtarget>>::new());
+    let (mut status, mut faults) = (Status::Fine, Faults::default());
+    for result in view.jobs.install(|| in_parallel(paths, &{ progress }, compare))? {
+        match result {
+            Ok((file, changes, code, own, warnings)) => {
+                warnings.into_iter().for_each(|warning| io.warn(Diagnostic::new(warning)));
+                machine.extend(code.into_iter().flatten().map(|change| (Some(file.clone()), change)));
+                functions.extend(changes.into_iter().map(|change| (file.clone(), change)));
+                subtargets.extend(own);
+            }
+            Err(fault) => status = status.max(faults.report(fault, io)),
+        }
+    }
+    if status != Status::Fine && subtargets.is_empty() {
+        return Ok(status);
+    }
+    let is_regression = |it: &FunctionChange| {
+        view.is_regression(it.counts.map(|it| it.is_some()), it.broken.each_ref().map(Option::is_some))
+    };
+    let mut regressions = functions.iter().filter(|(_, it)| is_regression(it)).count();
+    for (file, change) in &functions {
+        change.unread.iter().filter(|_| !view.options.asm).for_each(|error| io.warn(error.clone()));
+        let failure = change.broken.iter().rev().flatten().next().filter(|_| is_regression(change));
+        failure.into_iter().for_each(|failure| io.warn(Diagnostic::new(format!("{file}: {failure}"))));
+    }
+    if view.options.asm {
+        regressions = regressions.max(view.machine_code(machine, &subtargets, None, io)?);
+    } else {
+        print(&functions, &subtargets, view, io)?;
+    }
+    Ok(status.max(view.status(
+        regressions,
+        functions.iter().filter(|(_, it)| it.counts != [None; 2]).count(),
+        "function",
+        io,
+    )))
+}
+
+fn print(
+    functions: &[(String, FunctionChange)],
+    subtargets: &[Arc<Subtarget>],
+    view: &View,
+    io: &mut Io,
+) -> Result<()> {
+    let mut actions = IndexMap::new();
+    for &(query, answers, times) in functions.iter().flat_map(|(_, it)| &it.actions) {
+        actions.entry((query, answers.map(|answer| answer.to_string()))).or_insert((query, answers, 0)).2 +=
+            times;
+    }
+    let mut actions: Vec<(Query, [Answer; 2], usize)> = actions.into_values().collect();
+    actions.sort_by_key(|(query, ..)| (query.opcode.name(), query.types));
+    if view.options.json {
+        let actions = json::list(
+            actions,
+            |(query, answers, times)| json!({ "query": json::query(query), "answers": answers.map(|it| json::answer(it, None)), "times": times }),
+        );
+        let functions = json::list(
+            functions,
+            |(file, it)| json!({ "file": file, "name": it.name, "counts": it.counts, "differs": it.differs() }),
+        );
+        return json::print(
+            json!({ "sides": view.names, "subtargets": json::subtargets(subtargets), "actions": actions, "functions": functions }),
+            io,
+        );
+    }
+    for (file, change) in functions.iter().filter(|_| view.options.code) {
+        change
+            .code
+            .iter()
+            .try_for_each(|bodies| view.mir(&format!("{file}: {}", change.name), bodies, io))?;
+    }
+    let row = |&(query, answers, times): &(Query, _, usize)| {
+        (query, [view.actions(query, answers), vec![times.to_string()]].concat())
+    };
+    view.by_opcode(&["times"], actions.iter().map(row).collect(), io)?;
+    let changed: Vec<_> = functions.iter().filter(|(_, it)| it.differs()).collect();
+    let rows = changed
+        .iter()
+        .map(|(file, it)| [vec![file.clone(), it.name.clone()], view.counts(it.counts)].concat());
+    view.table(&["file", "function", "before", "after", "change"], rows.collect(), 2..5, io)?;
+    let resized = changed.iter().filter(|(_, it)| it.counts[0] != it.counts[1]).count();
+    write!(io.stdout, "{resized} of {} changed in length", counted(functions.len(), "function"))?;
+    match changed.len() - resized {
+        0 => writeln!(io.stdout)?,
+        others => writeln!(io.stdout, ", and {others} in code alone")?,
+    }
+    view.totals(functions.iter().map(|(_, it)| it.counts), "in all", io)?;
+    print::simulated(subtargets, io)
+}

@@ -1,0 +1,119 @@
+//! `gisel diff`.
+
+mod code;
+mod files;
+mod machine;
+mod queries;
+mod view;
+
+use std::path::PathBuf;
+
+use gisel_mir::Diagnostic;
+use gisel_simulator::Simulator;
+use gisel_workbench::Frame;
+
+use self::view::{Options, View};
+use crate::context::{Context, Side, sides, sides_for_files};
+use crate::io::{Io, Result, Status};
+use crate::options::query::{self, ACCESS, Access};
+use crate::options::{InputArgs, Jobs, SubtargetArgs};
+use crate::print::{self, Paint};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The two sides are --mcpu A,B, or --llvm 22,23, or one processor without and with --rules."
+)]
+pub struct Args {
+    /// Files of MIR or LLVM IR, or folders; or one query, such as G_ADD s8 [default: the universe of types]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare only these opcodes of the universe
+    #[arg(long, value_name = "OPCODES", conflicts_with = "paths")]
+    opcode: Vec<String>,
+    /// Compare without and with --rules on each processor of --mcpu in turn
+    #[arg(long, requires = "rules", conflicts_with = "json")]
+    each: bool,
+    /// Rules that both sides get, under those of --rules; repeatable
+    #[arg(long, value_name = "FILE|NAME")]
+    base_rules: Vec<PathBuf>,
+    /// Where a probe's values come from and go [default: registers, or with --asm memory]
+    #[arg(long, value_parser = query::frame())]
+    frame: Option<Frame>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    let (words, llc) = (query::words(&args.paths), cx.llc(&args.input, args.options.asm)?);
+    let has_files = words.is_none() && !args.paths.is_empty();
+    match has_files {
+        true => cx.refuse_options(&["frame"], "on files: it is for the probes of queries")?,
+        false => cx.refuse_options(&["ignore_attributes"], "without files")?,
+    }
+    if words.is_none() {
+        cx.refuse_options(&ACCESS, "without a query, such as G_LOAD s32 p1")?;
+    }
+    let each_side = |rules: &[PathBuf]| {
+        let simulator = cx.simulator(&args.subtarget, args.subtarget.target.as_deref(), rules)?;
+        Result::<_>::Ok(if has_files {
+            sides_for_files(&simulator, &args.subtarget, &args.input)
+        } else {
+            sides(&simulator, &args.subtarget, &[])
+        })
+    };
+    let full = each_side(&[&args.base_rules[..], &args.subtarget.rules].concat())?;
+    let is_overlay = !args.subtarget.rules.is_empty() && (args.each || full.len() == 1);
+    let rounds: Vec<[Side; 2]> = if is_overlay {
+        let name = format!(
+            "with {}",
+            Vec::from_iter(args.subtarget.rules.iter().map(|path| path.to_string_lossy())).join(", ")
+        );
+        each_side(&args.base_rules)?
+            .into_iter()
+            .zip(full)
+            .map(|(before, after)| [before, Side { name: name.clone(), ..after }])
+            .collect()
+    } else {
+        let usage = "name two processors, as in `--mcpu si,vi`, two releases, as in `--llvm 22,23`, or a processor and an overlay, as in `--mcpu vi --rules my.rules`; `--each` tries an overlay on each of several";
+        vec![full.try_into().map_err(|_| Diagnostic::new("diff needs exactly two sides").with_help(usage))?]
+    };
+    let mut status = Status::Fine;
+    for sides in &rounds {
+        let before = if sides[0].name.is_empty() { "before" } else { &sides[0].name };
+        print::title(if rounds.len() > 1 { before } else { "" }, io)?;
+        let (paint, width) = (Paint::of(io), print::width(args.options.width, io));
+        let view = View {
+            options: &args.options,
+            jobs: args.jobs,
+            llc: &llc,
+            names: [before, &sides[1].name],
+            is_overlay,
+            paint,
+            width,
+        };
+        let mut simulators = sides.each_ref().map(|side| side.simulator.clone());
+        status = status.max(if has_files {
+            Simulator::on_one_release(&mut simulators);
+            files::run(cx, simulators, &view, io)?
+        } else {
+            let frame = args.frame.unwrap_or(if args.options.asm { Frame::Memory } else { Frame::Registers });
+            queries::run(
+                simulators.each_ref(),
+                words.as_deref().map(|words| (words, &args.access)),
+                &args.opcode,
+                frame,
+                &view,
+                io,
+            )?
+        });
+    }
+    Ok(status)
+}

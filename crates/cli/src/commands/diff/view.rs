@@ -1,0 +1,151 @@
+//! The tables that the forms of `diff` share.
+
+use std::ops::Range;
+
+use console::Color;
+use gisel_rules::{Answer, Query};
+use gisel_tools::Llc;
+
+use crate::io::{Io, Result, Status};
+use crate::options::Jobs;
+use crate::print::{self, Paint, counted};
+
+/// How many rows of one opcode are shown without `--all`.
+const ROWS_PER_OPCODE: usize = 6;
+
+// What to compare, and how to show it.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Compare machine code, which an installed llc makes of each side's MIR
+    #[arg(long)]
+    pub asm: bool,
+    /// Show the changed MIR or assembly side by side
+    #[arg(long, conflicts_with = "json")]
+    pub code: bool,
+    /// Show every change, not only the first few
+    #[arg(long)]
+    pub all: bool,
+    /// How many characters a line of --code may have [default: the terminal's, or 160]
+    #[arg(long, value_name = "N", requires = "code")]
+    pub width: Option<u16>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub struct View<'a> {
+    pub options: &'a Options,
+    pub jobs: Jobs,
+    pub llc: &'a Llc,
+    pub names: [&'a str; 2],
+    /// Whether the sides are one subtarget, without and with `--rules`.
+    pub is_overlay: bool,
+    pub paint: Paint,
+    /// How many characters a line may have.
+    pub width: usize,
+}
+
+impl View<'_> {
+    /// Whether a function makes the exit status 1, given on which sides it `works`, and on which the user's rules have
+    /// broken it. What an overlay repairs is no regression.
+    pub fn is_regression(&self, works: [bool; 2], is_broken: [bool; 2]) -> bool {
+        is_broken[1] || if self.is_overlay { works == [true, false] } else { is_broken[0] }
+    }
+
+    /// The exit status for so many `regressions` among the things that were `compared`.
+    pub fn status(&self, regressions: usize, compared: usize, noun: &str, io: &mut Io) -> Status {
+        let broken = io
+            .fail_if(regressions > 0, format!("the rules loop on, or break, {}", counted(regressions, noun)));
+        broken.max(io.fail_if(compared == 0, "nothing was compared"))
+    }
+
+    pub fn rows_per_opcode(&self) -> usize {
+        if self.options.all { usize::MAX } else { ROWS_PER_OPCODE }
+    }
+
+    pub fn actions(&self, query: Query, answers: [Answer; 2]) -> Vec<String> {
+        let after = if answers[0].to_string() == answers[1].to_string() {
+            self.paint.dim("the same")
+        } else {
+            self.paint.answer(answers[1])
+        };
+        vec![query.to_string(), self.paint.answer(answers[0]), after]
+    }
+
+    pub fn counts(&self, counts: [Option<usize>; 2]) -> Vec<String> {
+        let cell = |count: Option<usize>| {
+            count.map_or_else(|| self.paint.colour(Color::Red, "fails"), |it| it.to_string())
+        };
+        let change = counts[0].zip(counts[1]).map(|(before, after)| self.change(before, after));
+        vec![cell(counts[0]), cell(counts[1]), change.unwrap_or_default()]
+    }
+
+    pub fn change(&self, before: usize, after: usize) -> String {
+        let colour = if after > before { Color::Red } else { Color::Green };
+        self.paint.colour(colour, format!("{:+}", after as i64 - before as i64))
+    }
+
+    pub fn by_opcode(&self, numbers: &[&str], changes: Vec<(Query, Vec<String>)>, io: &mut Io) -> Result<()> {
+        let mut rows = Vec::new();
+        for group in changes.chunk_by(|a, b| a.0.opcode == b.0.opcode) {
+            rows.extend(group.iter().take(self.rows_per_opcode()).map(|(_, row)| row.clone()));
+            if let Some(more @ 1..) = group.len().checked_sub(self.rows_per_opcode()) {
+                rows.push(vec![
+                    self.paint.dim(format!("  and {more} more of {}, which --all shows", group[0].0.opcode)),
+                ]);
+            }
+        }
+        self.table(&[&["query"], &self.names[..], numbers].concat(), rows, 3..6, io)
+    }
+
+    pub fn table(
+        &self,
+        heading: &[&str],
+        mut rows: Vec<Vec<String>>,
+        numeric: Range<usize>,
+        io: &mut Io,
+    ) -> Result<()> {
+        if !rows.is_empty() {
+            rows.insert(0, heading.iter().map(|title| self.paint.bold(title)).collect());
+            rows.push(Vec::new());
+        }
+        print::table(io.stdout, &rows, numeric)
+    }
+
+    /// Sums what both sides can legalize, and counts the rest.
+    pub fn totals(
+        &self,
+        counts: impl Iterator<Item = [Option<usize>; 2]>,
+        scope: &str,
+        io: &mut Io,
+    ) -> Result<()> {
+        let (mut sums, mut failures) = ([0, 0], [0, 0, 0]);
+        for pair in counts {
+            match pair {
+                [Some(before), Some(after)] => sums = [sums[0] + before, sums[1] + after],
+                [None, Some(_)] => failures[0] += 1,
+                [Some(_), None] => failures[1] += 1,
+                [None, None] => failures[2] += 1,
+            }
+        }
+        if let [before, after] = sums
+            && before > 0
+        {
+            let (change, percent) =
+                (self.change(before, after), 100.0 * (after as f64 / before as f64 - 1.0));
+            writeln!(
+                io.stdout,
+                "instructions {scope}: {before} before, {after} after ({change}, {percent:+.1}%)"
+            )?;
+        }
+        if let [only_before, only_after, both] = failures
+            && failures != [0; 3]
+        {
+            writeln!(
+                io.stdout,
+                "not counted: {only_before} fail only before, {only_after} only after, {both} on both sides"
+            )?;
+        }
+        Ok(())
+    }
+}

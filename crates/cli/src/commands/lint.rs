@@ -1,0 +1,204 @@
+//! `gisel lint`.
+
+use std::sync::Arc;
+
+use console::Color;
+use gisel_mir::Diagnostic;
+use gisel_rules::Rule;
+use gisel_simulator::Subtarget;
+use gisel_workbench::{Finding, Scope, lint};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use crate::context::{Context, Side};
+use crate::io::{Io, Result, Status};
+use crate::options::{Jobs, SubtargetArgs, query};
+use crate::print::{self, Paint, counted, json};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "--mcpu takes a list, and is si,vi,gfx9 by default. The exit status is 1 for an error, or if there is no probe."
+)]
+pub struct Args {
+    /// Sweep only these opcodes
+    #[arg(value_name = "OPCODE")]
+    opcodes: Vec<String>,
+    /// Show all warnings and allowed findings in full, each with its .mir
+    #[arg(short, long)]
+    verbose: bool,
+    /// Check only what the last --rules changes
+    #[arg(long, requires = "rules")]
+    changed: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+}
+
+/// A finding, and all the processors that have it. The first of them shows it.
+struct Entry {
+    finding: Finding,
+    subtarget: Arc<Subtarget>,
+    processors: Vec<String>,
+}
+
+/// What is wrong with the names in the overlays.
+#[derive(Default)]
+struct Names {
+    unknown: Vec<Diagnostic>,
+    /// Those that no processor uses; `None` before the first.
+    unused: Option<Vec<Diagnostic>>,
+}
+
+pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    let (mut entries, mut probes, mut names, mut subtargets) =
+        (IndexMap::new(), 0, Names::default(), Vec::new());
+    for Side { name, simulator } in cx.sides_for_probes(&args.subtarget)? {
+        let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
+        let opcodes = query::opcodes(subtarget.dialect(), &args.opcodes)?;
+        let mut scope = Scope::from(&opcodes);
+        scope.only_changed = args.changed;
+        let report = args.jobs.install(|| lint(&subtarget, scope, &progress))?;
+        subtargets.push(subtarget.clone());
+        let unused = names.unused.get_or_insert_with(|| report.unused_definitions.clone());
+        unused.retain(|old| report.unused_definitions.iter().any(|new| new.location() == old.location()));
+        names
+            .unknown
+            .retain(|old| report.unknown_intrinsics.iter().all(|new| new.location() != old.location()));
+        names.unknown.extend(report.unknown_intrinsics);
+        probes += report.probes;
+        for finding in report.findings {
+            let rule = subtarget.table().rule(finding.rule);
+            let detail = if finding.lint == gisel_rules::Lint::Unchecked {
+                finding.message.clone()
+            } else {
+                String::new()
+            };
+            let key = (finding.lint, rule.file().to_owned(), rule.line(), detail, finding.is_new);
+            let new = || Entry { finding, subtarget: subtarget.clone(), processors: Vec::new() };
+            entries.entry(key).or_insert_with(new).processors.push(name.clone());
+        }
+    }
+    entries.sort_keys();
+    let entries: Vec<Entry> = entries.into_values().collect();
+    if args.json {
+        let (findings, subtargets) = (json::list(&entries, Entry::json), json::subtargets(&subtargets));
+        json::print(
+            json!({ "probes": probes, "findings": findings, "names": names.json(), "subtargets": subtargets }),
+            io,
+        )?;
+    } else {
+        print(&entries, &names, probes, &subtargets, args, io)?;
+    }
+    let has_errors = !names.unknown.is_empty() || entries.iter().any(|entry| entry.finding.is_error());
+    Ok(if has_errors {
+        Status::Found
+    } else {
+        io.fail_if(probes == 0, "nothing was checked: there is no probe to try")
+    })
+}
+
+/// Errors come last, where a terminal leaves them in sight.
+fn print(
+    entries: &[Entry],
+    names: &Names,
+    probes: usize,
+    subtargets: &[Arc<Subtarget>],
+    args: &Args,
+    io: &mut Io,
+) -> Result<()> {
+    let of = |severity| entries.iter().filter(|entry| entry.severity() == severity).collect::<Vec<_>>();
+    let (paint, [allowed, warnings, errors]) = (Paint::of(io), ["allowed", "warning", "error"].map(of));
+    let mut unlisted = 0;
+    for entry in if args.verbose { [&allowed[..], &warnings].concat() } else { warnings.clone() } {
+        if args.verbose {
+            entry.print_in_full(paint, io)?;
+        } else if args.subtarget.rules.is_empty() || args.changed || entry.concerns_overlay() {
+            let Finding { lint, message, .. } = &entry.finding;
+            let (label, place) = (paint.colour(Color::Yellow, "warning:"), print::place(entry.rule()));
+            writeln!(
+                io.stdout,
+                "{label} {place}: {message} [{}] on {}",
+                lint.name(),
+                entry.processors.join(", ")
+            )?;
+        } else {
+            unlisted += 1;
+        }
+    }
+    let unused = names.unused.as_deref().unwrap_or_default();
+    unused.iter().chain(&names.unknown).try_for_each(|it| writeln!(io.stdout, "{}\n", it.render(paint.0)))?;
+    errors.iter().try_for_each(|entry| entry.print_in_full(paint, io))?;
+    print::simulated(subtargets, io)?;
+    let (errors, listed) = (
+        counted(errors.len() + names.unknown.len(), "error"),
+        counted(warnings.len() - unlisted + unused.len(), "warning"),
+    );
+    write!(io.stdout, "{} in {}", paint.bold(format!("{errors} and {listed}")), counted(probes, "probe"))?;
+    if !args.verbose && unlisted + allowed.len() > 0 {
+        write!(
+            io.stdout,
+            "; --verbose adds {} that built-in rules have or marks allow",
+            unlisted + allowed.len()
+        )?;
+    }
+    Ok(writeln!(io.stdout)?)
+}
+
+impl Names {
+    fn json(&self) -> Value {
+        let unknown = self.unknown.iter().map(|it| (it, "unknown-intrinsic", "error"));
+        let all = unknown.chain(self.unused.iter().flatten().map(|it| (it, "unused", "warning")));
+        all.filter_map(|(it, kind, severity)| {
+            let place = it.location()?;
+            Some(json!({ "kind": kind, "severity": severity, "message": it.message(), "file": place.file, "line": place.line }))
+        })
+        .collect()
+    }
+}
+
+impl Entry {
+    fn rule(&self) -> &Rule {
+        self.subtarget.table().rule(self.finding.rule)
+    }
+
+    fn severity(&self) -> &'static str {
+        match self.finding.allowed {
+            Some(_) => "allowed",
+            None if self.finding.is_error() => "error",
+            None => "warning",
+        }
+    }
+
+    /// Whether an overlay has a say in the rule at fault, or in the opcode of the example.
+    fn concerns_overlay(&self) -> bool {
+        let table = self.subtarget.table();
+        let own = table.rules(self.finding.example.opcode).iter().map(|&rule| table.rule(rule));
+        own.chain([self.rule()]).any(|rule| !rule.is_built_in())
+    }
+
+    fn print_in_full(&self, paint: Paint, io: &mut Io) -> Result<()> {
+        writeln!(io.stdout, "{}", self.finding.diagnostic(&self.subtarget).render(paint.0))?;
+        writeln!(io.stdout, "This shows it on {}:", self.processors.join(", "))?;
+        Ok(writeln!(io.stdout, "{}", self.finding.mir(&self.subtarget))?)
+    }
+
+    fn json(&self) -> Value {
+        let finding = &self.finding;
+        json!({
+            "kind": finding.lint.name(),
+            "severity": self.severity(),
+            "allowed": finding.allowed,
+            "message": finding.message,
+            "notes": finding.notes,
+            "rule": json::rule(self.rule()),
+            "processors": self.processors,
+            "example": json::query(finding.example),
+            "count": finding.count,
+            "mir": finding.mir(&self.subtarget),
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! `gisel reduce`.
+
+use std::path::PathBuf;
+
+use gisel_mir::Style;
+use gisel_workbench::{Reduction, Symptom, reduce};
+
+use crate::context::{Context, only};
+use crate::files::is_standard_stream;
+use crate::io::{Io, Result, Status};
+use crate::options::{InputArgs, SubtargetArgs};
+use crate::print::verdict::{Reproducer, operand};
+use crate::print::{self, counted};
+
+#[derive(clap::Args)]
+#[command(after_help = "The output is a MIR file. It ends in a comment that is ready for a bug report.")]
+pub struct Args {
+    /// A file of MIR or LLVM IR, or - for standard input
+    #[arg(value_name = "FILE")]
+    paths: PathBuf,
+    /// The function to shrink [default: the first that fails, loops or is refuted]
+    #[arg(short, long, value_name = "NAME", allow_hyphen_values = true)]
+    function: Option<String>,
+    /// Where to write the result
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// How many smaller functions to try at most
+    #[arg(long, value_name = "N", default_value_t = 5000)]
+    tries: usize,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    let llc = cx.llc(&args.input, true)?;
+    let input = cx.read_one(&only(cx.sides(&args.subtarget, &args.input)?)?, &llc)?;
+    input.left_out.iter().filter(|_| args.function.is_none()).for_each(|it| io.warn(it.warning(&input.name)));
+    let small = reduce(&input, args.function.as_deref(), args.tries, &print::progress_bar(io))?;
+    let Reduction { function, ir, simulator, .. } = &small;
+
+    let file = if is_standard_stream(&args.output) { "reduced.mir".as_ref() } else { args.output.as_path() };
+    let (before, after) = (counted(small.original_size, "instruction"), function.insts().count());
+    let mut report = vec![format!("Reduced `{}` from {before} to {after}.", function.name)];
+    report.extend((!small.is_complete).then(|| "More --tries may make it smaller.".to_owned()));
+    let words = llc
+        .command_line(simulator, ir)
+        .into_iter()
+        .chain(["-run-pass=legalizer", "-o", "-", &operand(file)].map(String::from));
+    report.push(format!("llc: {}", Vec::from_iter(words.map(|word| print::quote(&word))).join(" ")));
+    report.extend((!args.subtarget.rules.is_empty()).then(|| match small.is_built_in_fault {
+        true => "The built-in rules have this fault too.".to_owned(),
+        false => "This fault needs the rules of --rules, so an unchanged llc will not show it.".to_owned(),
+    }));
+    report.push(match &small.symptom {
+        Symptom::Fails(failure, _) => format!("expected: legal code\nactual: {failure}"),
+        Symptom::Refuted(found) => {
+            Reproducer::new(file, true, &args.subtarget, simulator).describe(&function.name, found)
+        }
+    });
+    let comments: String =
+        report.iter().flat_map(|it| it.lines()).map(|line| format!("# {line}\n")).collect();
+    let document = function.print(Style::Brief);
+    cx.files.write(None, &[ir, &document, &comments], io)?;
+    if !is_standard_stream(&args.output) {
+        write!(io.stdout, "{document}{comments}")?;
+    }
+    Ok(Status::Fine)
+}

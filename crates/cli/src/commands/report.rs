@@ -1,0 +1,54 @@
+//! `gisel report`.
+
+use std::path::PathBuf;
+
+use gisel_workbench::{Frame, report};
+
+use crate::context::Context;
+use crate::io::{Io, Result, Status};
+use crate::options::{Jobs, SubtargetArgs, query};
+use crate::print::{self, counted};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "--mcpu takes a list, by default si,vi,gfx9. With --rules, each is shown without and with them."
+)]
+pub struct Args {
+    /// Cover only these opcodes
+    opcodes: Vec<String>,
+    /// Where to write the page, or - for standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Where a probe's values come from and go
+    #[arg(long, value_parser = query::frame(), default_value = "registers")]
+    frame: Frame,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+}
+
+pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    let overlays: String =
+        args.subtarget.rules.iter().map(|rules| format!(" + {}", rules.display())).collect();
+    let mut subtargets = Vec::new();
+    for side in cx.sides_for_probes(&args.subtarget)? {
+        subtargets.push((side.name.clone(), side.simulator.without_overlays().subtarget()?));
+        if !overlays.is_empty() {
+            subtargets.push((side.name + &overlays, side.simulator.subtarget()?));
+        }
+    }
+    // The last subtarget has the overlays, and with them the opcodes that they declare.
+    let (opcodes, progress) = (
+        query::opcodes(subtargets[subtargets.len() - 1].1.dialect(), &args.opcodes)?,
+        print::progress_bar(io),
+    );
+    let page = args
+        .jobs
+        .install(move || report(&subtargets, !overlays.is_empty(), &opcodes, args.frame, &progress))?;
+    cx.files.write(None, &[&page.html], io)?;
+    Ok(io.fail_if(
+        page.broken > 0,
+        format!("your rules loop on, or break, {}; the page shows which", counted(page.broken, "probe")),
+    ))
+}

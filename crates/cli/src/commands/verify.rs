@@ -1,0 +1,217 @@
+//! `gisel verify`.
+
+use std::path::{Path, PathBuf};
+
+use gisel_simulator::{Input, Simulator, read};
+use gisel_tools::Z3;
+use gisel_workbench::Scope;
+use gisel_workbench::verification::{Checked, Tally, Verifier};
+
+use crate::context::{Context, Side, Turn, sides};
+use crate::io::{Io, Result, Status};
+use crate::options::{InputArgs, Jobs, SubtargetArgs, query};
+use crate::print::verdict::Reproducer;
+use crate::print::{self, counted};
+
+/// How many of the probes that share a fault are listed.
+const LISTED: usize = 4;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Each function is proved, tested, refuted, overpromised or unchecked. Exit status 1 if any is refuted or overpromised, \
+    if one in which your rules ran is unchecked, or if all are."
+)]
+pub struct Args {
+    /// Files of MIR or LLVM IR, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "sweep")]
+    paths: Vec<PathBuf>,
+    /// Check only this function
+    #[arg(short, long, value_name = "NAME", allow_hyphen_values = true)]
+    function: Option<String>,
+    /// Check another tool's output, in place of legalizing
+    #[arg(long, value_name = "AFTER.mir")]
+    against: Option<PathBuf>,
+    /// Check these opcodes, or all, on every type of the universe, in place of a file
+    #[arg(long, value_name = "OPCODE", num_args = 0.., conflicts_with_all = ["paths", "function", "against", "ignore_attributes"])]
+    sweep: Option<Vec<String>>,
+    /// Sweep only what the last --rules changes
+    #[arg(long, requires_all = ["sweep", "rules"], conflicts_with = "paths")]
+    changed: bool,
+    /// Fail wherever a check did not happen: on any unchecked function, a solver's time-out, or a part that a sweep left out
+    #[arg(long)]
+    strict: bool,
+    /// Try every input of each function that reads up to 32 bits
+    #[arg(long, conflicts_with = "samples")]
+    exhaustive: bool,
+    /// Pass a function whose values are right, although its fast-math flags allow a later pass more than the original's did
+    #[arg(long)]
+    allow_overpromises: bool,
+    /// Try to prove each function that passes its tests, with z3
+    #[arg(long)]
+    prove: bool,
+    /// The z3 program
+    #[arg(long, value_name = "PATH", default_value = "z3", requires = "prove")]
+    z3: PathBuf,
+    /// How long z3 may take over one question
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=86_400), requires = "prove")]
+    timeout: u32,
+    /// Try this many inputs on each function, however large it is
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    samples: Option<u64>,
+    /// The seed of the random inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Leave out the functions that pass
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    subtarget: SubtargetArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    let llc = cx.llc(&args.input, false)?;
+    let (solver, mut total) =
+        (args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?, Tally::default());
+    let status = match &args.sweep {
+        Some(opcodes) => {
+            let sides = sides(
+                &cx.simulator(&args.subtarget, args.subtarget.target.as_deref(), &args.subtarget.rules)?,
+                &args.subtarget,
+                &[],
+            );
+            for Side { name, simulator } in &sides {
+                print::title(if sides.len() > 1 { name } else { "" }, io)?;
+                total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
+            }
+            Status::Fine
+        }
+        None => cx.take_turns(
+            &cx.sides(&args.subtarget, &args.input)?,
+            &llc,
+            args.function.as_deref(),
+            io,
+            |turn, io| {
+                total += verify_file(turn, args, cx, solver.as_ref(), io)?;
+                Ok(Status::Fine)
+            },
+        )?,
+    };
+    let hidden = counted(total.hiding_users_rules, if args.sweep.is_some() { "probe" } else { "function" });
+    io.fail_if(
+        total.hiding_users_rules > 0,
+        format!("your rules have a part in {hidden} that could not be checked"),
+    );
+    io.fail_if(total.is_empty() && status == Status::Fine, "nothing was checked");
+    io.fail_if(
+        total.solver_failures > 0,
+        format!("z3 broke down on {}", counted(total.solver_failures, "question")),
+    );
+    io.fail_if(
+        total.solver_timeouts > 0 && args.strict,
+        format!("z3 ran out of time on {}", counted(total.solver_timeouts, "question")),
+    );
+    Ok(status.max(if total.passes(args.strict) { Status::Fine } else { Status::Found }))
+}
+
+impl Args {
+    fn configure<'a>(&self, mut verifier: Verifier<'a>, solver: Option<&'a Z3>) -> Verifier<'a> {
+        verifier.solver = solver.map(|z3| z3 as _);
+        (verifier.options.seed, verifier.options.allows_overpromises) = (self.seed, self.allow_overpromises);
+        if let Some(samples) = self.samples {
+            (verifier.options.samples, verifier.options.work, verifier.options.column_work) =
+                (samples, u64::MAX, 0);
+        }
+        verifier
+    }
+}
+
+fn verify_file(mut turn: Turn, args: &Args, cx: &Context, solver: Option<&Z3>, io: &mut Io) -> Result<Tally> {
+    let read = |path: &PathBuf| {
+        cx.files.read(path).and_then(|(name, bytes)| read::module(&name, read::text(&name, bytes)?))
+    };
+    let (against, input) = (args.against.as_ref().map(read).transpose()?, &mut turn.input);
+    Input::settle(std::slice::from_mut(input))?;
+    input.simulator =
+        against.iter().fold(input.simulator.clone(), |simulator, after| simulator.reading(after));
+    let bar = print::progress_bar(io);
+    let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
+    let mut verifier = args.configure(Verifier::new(input.simulator.target()), solver);
+    verifier.exhaustive = args.exhaustive.then_some(&progress);
+    let checked =
+        args.jobs.install(|| verifier.verify_file(input, args.function.as_deref(), against.as_ref()))??;
+    drop(bar);
+
+    let simulator =
+        input.simulator.choice().release.into_iter().fold(turn.side.simulator.clone(), Simulator::llvm);
+    let mut reproducer = Reproducer::new(
+        args.against.as_deref().unwrap_or(turn.path),
+        against.is_none(),
+        &args.subtarget,
+        &simulator,
+    );
+    let llc = args.input.llc.iter().filter(|_| against.is_none() && input.module.ir().is_translated());
+    reproducer.words.extend(llc.map(|llc| format!("--llc={}", llc.display())));
+    print::title(&turn.title, io)?;
+    let (mut tally, mut subtargets) = (Tally::default(), Vec::new());
+    for function in &checked {
+        tally.add(function);
+        subtargets.push(input.subtarget(&function.name)?);
+        if !(args.quiet && function.passes()) {
+            writeln!(io.stdout, "{}", describe(function, &function.name, &reproducer))?;
+        }
+    }
+    print::simulated(&subtargets, io)?;
+    Ok(writeln!(io.stdout, "{tally}").map(|()| tally)?)
+}
+
+fn sweep(
+    simulator: &Simulator,
+    opcodes: &[String],
+    args: &Args,
+    solver: Option<&Z3>,
+    io: &mut Io,
+) -> Result<Tally> {
+    let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
+    let opcodes = query::opcodes(subtarget.dialect(), opcodes)?;
+    let (mut scope, mut verifier) =
+        (Scope::from(&opcodes), args.configure(Verifier::for_sweep(simulator.target()), solver));
+    scope.only_changed = args.changed;
+    verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
+    let sweep = args.jobs.install(|| verifier.sweep(&subtarget, scope, &{ progress }))?;
+
+    let reproducer = Reproducer::new(Path::new("-"), true, &args.subtarget, simulator);
+    for (first, others) in sweep.faults.iter().filter_map(|group| group.split_first()) {
+        write!(io.stdout, "{}", describe(first, "probe", &reproducer))?;
+        first.source.iter().try_for_each(|source| write!(io.stdout, " <<'EOF'\n{source}EOF"))?;
+        let listed = Vec::from_iter(others.iter().take(LISTED).map(|it| &*it.name)).join("; ");
+        match others.len() {
+            0 => writeln!(io.stdout)?,
+            ..=LISTED => writeln!(io.stdout, "\n  likewise: {listed}")?,
+            count => writeln!(io.stdout, "\n  likewise: {listed}; and {} more", count - LISTED)?,
+        }
+    }
+    print::simulated([&subtarget], io)?;
+    writeln!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
+    if sweep.wrong_before > 0 {
+        let advice = "`--rules sound` before it lets them be checked";
+        writeln!(
+            io.stdout,
+            "not checked: {} more changed, but go wrong at the same step without the overlay; {advice}",
+            sweep.wrong_before
+        )?;
+    }
+    sweep.missed_clauses.into_iter().for_each(|warning| io.warn(warning));
+    Ok(sweep.tally)
+}
+
+/// `name` is that of the function in the file that `reproducer` runs.
+fn describe(checked: &Checked, name: &str, reproducer: &Reproducer) -> String {
+    match &checked.outcome {
+        Ok(report) => format!("{}: {}", checked.name, reproducer.describe(name, report)),
+        Err(reason) => format!("{}: unchecked: {reason}", checked.name).replace('\n', "\n  "),
+    }
+}

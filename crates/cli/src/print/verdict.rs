@@ -1,0 +1,76 @@
+//! Verdicts in words.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use gisel_simulator::Simulator;
+use gisel_workbench::verification::{Mismatch, Report};
+
+use super::quote;
+use crate::options::{SubtargetArgs, values};
+
+/// Knows the `gisel run` command for the functions of one file.
+pub struct Reproducer {
+    pub words: Vec<String>,
+}
+
+/// `path` as a word that no command takes for an option.
+pub fn operand(path: &Path) -> String {
+    let word = path.display().to_string();
+    if word.len() > 1 && word.starts_with('-') { format!("./{word}") } else { word }
+}
+
+impl Reproducer {
+    /// `simulator` has the choices to repeat, and `args` the names of its files.
+    pub fn new(file: &Path, legalizes: bool, args: &SubtargetArgs, simulator: &Simulator) -> Reproducer {
+        let (mut words, choice) =
+            (vec!["gisel".to_owned(), "run".to_owned(), operand(file)], simulator.choice());
+        words.extend(legalizes.then(|| "--legalize".to_owned()));
+        words.extend(args.target.iter().map(|target| format!("--target={}", target.display())));
+        words.extend((!choice.cpu.is_empty()).then(|| format!("--mcpu={}", choice.cpu)));
+        words.extend(
+            simulator
+                .llc_flags()
+                .into_iter()
+                .map(|flag| if flag.contains('=') { format!("-{flag}") } else { flag }),
+        );
+        words.extend(choice.release.map(|release| format!("--llvm={release}")));
+        words.extend(args.rules.iter().map(|rules| format!("--rules={}", rules.display())));
+        words.extend(
+            (simulator.follows_attributes(None) == [false; 2]).then(|| "--ignore-attributes".to_owned()),
+        );
+        Reproducer { words }
+    }
+
+    /// The verdict on the function `name`, and under it the details of a refutation.
+    pub fn describe(&self, name: &str, report: &Report) -> String {
+        let mut text = report.verdict.to_string();
+        if let Some(refutation) = report.verdict.refutation() {
+            let is_ill_formed = matches!(refutation.mismatch, Mismatch::Invalid(_));
+            let inputs = values::words(&refutation.case);
+            let words = self.words.iter().map(String::as_str).chain(["--function", name]);
+            let command: Vec<String> = words.chain(inputs.iter().map(String::as_str)).map(quote).collect();
+            let given: String = inputs.as_chunks().0.iter().map(describe_input).collect();
+            let rest = if given.is_empty() { "all zero" } else { "all else zero" };
+            refutation.example.iter().for_each(|example| _ = write!(text, ": {example}"));
+            if !is_ill_formed {
+                _ = write!(text, "\ninputs: {given}{rest}");
+            }
+            _ = write!(text, "\n{}", refutation.mismatch);
+            report.blame.iter().for_each(|blame| _ = write!(text, "\n{blame}"));
+            _ = write!(text, "\nreproduce: {}", command.join(" "));
+        }
+        text.replace('\n', "\n  ")
+    }
+}
+
+fn describe_input([option, value]: &[String; 2]) -> String {
+    match option.as_str() {
+        "--reg" => format!("${}, ", value.replacen('=', " = ", 1)),
+        "--undef" if value == "0" => String::new(),
+        "--estimates" => format!("the hardware's estimates {value}, "),
+        "--exploit" => format!("{value} exploited, "),
+        "--undef" => format!("undef bits {value}, "),
+        _ => format!("{} {}, ", option.trim_start_matches('-'), value.replacen('=', " = ", 1)),
+    }
+}

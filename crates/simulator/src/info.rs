@@ -1,0 +1,39 @@
+//! What the tools need to know about a target, besides its rules.
+
+use std::ops::RangeInclusive;
+
+/// How a target is shown, and what its llc takes and prints.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TargetInfo {
+    /// The processors that are compared if the user names none, oldest first. Without any, the rules' default serves.
+    pub default_processors: &'static [&'static str],
+    /// What llc's assembly states about a function, besides its instructions.
+    pub cost_columns: &'static [CostColumn],
+    /// The options of llc that the target's recipes read.
+    pub llc_options: &'static [LlcOption],
+    /// The prefixes of its intrinsics, each with the `NAME` of its header `IntrinsicsNAME.h`. Without any, the
+    /// architecture gives both.
+    pub intrinsic_headers: &'static [(&'static str, &'static str)],
+}
+
+/// One figure in the comments after a function's assembly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CostColumn {
+    /// Its heading. In lower case, this is its key in JSON.
+    pub title: &'static str,
+    /// What stands before the number.
+    pub label: &'static str,
+    /// Whether llc states it only for the processors that have the resource.
+    pub is_optional: bool,
+}
+
+/// An option of llc that takes a number.
+#[derive(Clone, Debug)]
+pub struct LlcOption {
+    /// Its name, without a dash. It is the key in `LegalizerOptions::settings`.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub help: &'static str,
+    /// The numbers that it takes.
+    pub values: RangeInclusive<i64>,
+}

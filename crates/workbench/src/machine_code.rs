@@ -1,0 +1,147 @@
+//! Takes a file or a list of queries through the legalizer, and on through llc.
+
+use gisel_mir::{Diagnostic, Function};
+use gisel_rules::Query;
+use gisel_simulator::{
+    Assembly, Compiled, Compiler, Cost, Fault, Input, Job, Legalized, MachineCode, Simulator, Stage,
+    Subtarget, Unit,
+};
+use indexmap::IndexMap;
+
+use crate::{Frame, Probe, Progress, in_parallel};
+
+/// How many probes llc gets in one run.
+const BATCH: usize = 100;
+
+/// One function or probe as machine code: before, then after.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CodeChange {
+    /// The function's name, or the probe's query.
+    pub name: String,
+    /// Its code, or why it has none.
+    pub sides: [Result<MachineCode, Fault>; 2],
+}
+
+/// Legalizes each function of a file, and lets `compiler` finish them. One that fails, fails alone.
+pub fn assemble(input: &Input, compiler: &dyn Compiler) -> Result<Assembly, Diagnostic> {
+    let simulator = input.simulator.reading(&input.module);
+    compiler.assemble(&simulator, &unit_of(input)?).map_err(|error| in_file(input, error))
+}
+
+/// The machine code of one file on two sides, paired by the names of the functions.
+pub fn diff_machine_code(sides: [&Input; 2], compiler: &dyn Compiler) -> Result<Vec<CodeChange>, Diagnostic> {
+    let (simulators, units) =
+        (sides.map(|side| side.simulator.reading(&side.module)), [unit_of(sides[0])?, unit_of(sides[1])?]);
+    compare(simulators.each_ref(), &units, compiler).map_err(|error| in_file(sides[0], error))
+}
+
+/// The same for the probe of each of `queries`.
+pub fn diff_machine_code_of_queries(
+    sides: [&Subtarget; 2],
+    queries: &[Query],
+    frame: Frame,
+    compiler: &dyn Compiler,
+    progress: Progress,
+) -> Result<Vec<CodeChange>, Diagnostic> {
+    let batches = in_parallel(&Vec::from_iter(queries.chunks(BATCH)), progress, |batch| {
+        let units =
+            sides.map(|side| unit_of_functions(batch.iter().map(|query| legal_probe(side, query, frame))));
+        let mut changes = compare(sides.map(Subtarget::simulator), &units, compiler)?;
+        changes.iter_mut().zip(*batch).for_each(|(change, query)| change.name = query.to_string());
+        Ok(changes)
+    });
+    Ok(batches.into_iter().collect::<Result<Vec<_>, Diagnostic>>()?.concat())
+}
+
+impl CodeChange {
+    /// The code, if both sides have some.
+    pub fn code(&self) -> Option<[&MachineCode; 2]> {
+        Some([self.sides[0].as_ref().ok()?, self.sides[1].as_ref().ok()?])
+    }
+
+    /// The costs of that code. Each has the columns of both, and a figure only where both know it.
+    pub fn costs(&self) -> Option<[Cost; 2]> {
+        let costs = self.code()?.map(|code| &code.cost);
+        let columns = Cost::total(costs).figures;
+        Some([0, 1].map(|side| {
+            let figure = |column| costs[1 - side].figure(column).and(costs[side].figure(column));
+            let figures = columns.iter().map(|&(column, _)| (column, figure(column))).collect();
+            Cost { instructions: costs[side].instructions, figures }
+        }))
+    }
+}
+
+fn unit_of(input: &Input) -> Result<Unit, Diagnostic> {
+    let legalize = |mut job: Job| match job.legalize() {
+        Err(failure) => Legalized::failed(job.document.name(), Stage::Legalize, failure),
+        Ok(()) if job.document.has_failed() => {
+            Legalized::failed(job.document.name(), Stage::Translate, "it is marked failedISel")
+        }
+        Ok(()) => Legalized::new(job.function),
+    };
+    let results =
+        input.module.documents().iter().zip(input.simulator.map_each_function(&input.module, legalize)?);
+    let functions = results.map(|(document, result)| match result {
+        Err(error) if error.is_unsupported() => {
+            Ok(Legalized::failed(document.name(), Stage::Legalize, error.message()))
+        }
+        result => result,
+    });
+    let untranslated =
+        input.untranslated().map(|it| Ok(Legalized::failed(&it.name, Stage::Translate, &it.cause)));
+    Ok(Unit {
+        ir: input.module.ir().text().to_owned(),
+        functions: functions.chain(untranslated).collect::<Result<_, _>>()?,
+    })
+}
+
+/// Legal functions that need no IR module, or why each is not legal. They are named after their places.
+pub(crate) fn unit_of_functions(functions: impl Iterator<Item = Result<Function, String>>) -> Unit {
+    let ready = |(place, function): (usize, Result<Function, String>)| match function {
+        Ok(mut function) => {
+            function.name = format!("probe{place}");
+            function.header.set("legalized", "true");
+            Legalized::new(&function)
+        }
+        Err(cause) => Legalized::failed(&format!("probe{place}"), Stage::Legalize, cause),
+    };
+    Unit { ir: String::new(), functions: functions.enumerate().map(ready).collect() }
+}
+
+fn legal_probe(subtarget: &Subtarget, query: &Query, frame: Frame) -> Result<Function, String> {
+    let mut function =
+        Probe::in_frame(subtarget, query, frame).map_err(|error| error.message().to_owned())?.function;
+    subtarget.legalize(&mut function).map(|()| function).map_err(|failure| failure.to_string())
+}
+
+fn compare(
+    sides: [&Simulator; 2],
+    units: &[Unit; 2],
+    compiler: &dyn Compiler,
+) -> Result<Vec<CodeChange>, Diagnostic> {
+    let before = compiler.assemble(sides[0], &units[0])?.functions;
+    let is_same = sides[0].choice() == sides[1].choice()
+        && sides[0].llc_flags() == sides[1].llc_flags()
+        && units[0] == units[1];
+    let after = if is_same { before.clone() } else { compiler.assemble(sides[1], &units[1])?.functions };
+    let absent =
+        || Err(Fault { stage: Stage::Translate, cause: "llc leaves it out on this side".to_owned() });
+    let mut pairs = IndexMap::new();
+    for (side, functions) in [before, after].into_iter().enumerate() {
+        for Compiled { name, code } in functions {
+            pairs.entry(name).or_insert_with(|| [absent(), absent()])[side] = code;
+        }
+    }
+    Ok(pairs.into_iter().map(|(name, sides)| CodeChange { name, sides }).collect())
+}
+
+/// A fault of llc on a whole file, with the name of that file.
+fn in_file(input: &Input, error: Diagnostic) -> Diagnostic {
+    match error.is_unsupported() && error.location().is_none() {
+        true => {
+            Diagnostic::new(format!("cannot compile {}: {}", input.name, error.message())).into_unsupported()
+        }
+        false => error,
+    }
+}

@@ -1,0 +1,86 @@
+//! One HTML page that shows what becomes of each opcode at each type.
+
+mod sheet;
+
+use std::sync::Arc;
+
+use gisel_mir::{Opcode, Type};
+use gisel_simulator::Subtarget;
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use self::sheet::{Sheet, to_json};
+use crate::{Frame, Progress, Universe, in_parallel};
+
+/// What [`report`] made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Page {
+    /// The page, which needs no other file.
+    pub html: String,
+    /// How many of its probes fail because of the user's own rules.
+    pub broken: usize,
+}
+
+/// What `page.js` draws.
+#[derive(Serialize)]
+struct PageData {
+    subtargets: Vec<String>,
+    /// Whether they come in pairs, without and with the overlays.
+    overlaid: bool,
+    frame: &'static str,
+    releases: Vec<u32>,
+    types: Vec<String>,
+    opcodes: Vec<Sheet>,
+}
+
+/// The page for `opcodes`, or with none for all, on some named subtargets. If they are `overlaid`, they come in pairs:
+/// without and with the overlays.
+pub fn report(
+    subtargets: &[(String, Arc<Subtarget>)],
+    overlaid: bool,
+    opcodes: &[Opcode],
+    frame: Frame,
+    progress: Progress,
+) -> Page {
+    let (names, subtargets): (Vec<String>, Vec<Arc<Subtarget>>) = subtargets.iter().cloned().unzip();
+    let universes: Vec<Universe> = subtargets.iter().map(|subtarget| Universe::new(subtarget)).collect();
+    let mut opcodes: IndexSet<Opcode> = opcodes.iter().copied().collect();
+    if opcodes.is_empty() {
+        opcodes.extend(universes.iter().flat_map(Universe::opcodes));
+        opcodes.sort_by_key(|opcode| opcode.index());
+    }
+    let mut sheets = in_parallel(&Vec::from_iter(opcodes), progress, |&opcode| {
+        Sheet::new(opcode, &subtargets, &universes, frame)
+    });
+    sheets.retain(|sheet| !sheet.types.is_empty());
+
+    let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();
+    types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
+    let (types, broken) =
+        (types.into_iter().map(sheet::column_name).collect(), sheets.iter().map(|it| it.broken).sum());
+    let releases =
+        Vec::from_iter(IndexSet::<u32>::from_iter(subtargets.iter().filter_map(|it| it.table().release())));
+    let data =
+        PageData { subtargets: names, overlaid, frame: frame.name(), releases, types, opcodes: sheets };
+    Page { html: page(&data), broken }
+}
+
+/// Scalars, vectors by element, then pointers.
+fn column_order(ty: Type) -> impl Ord {
+    (
+        ty.has_pointers(),
+        ty.is_vector(),
+        ty.has_pointers().then(|| ty.address_space()),
+        ty.element_bits(),
+        ty.lanes(),
+    )
+}
+
+fn page(data: &PageData) -> String {
+    include_str!("page.html")
+        .replace("/* page.css */", include_str!("page.css"))
+        .replace("/* page.js */", include_str!("page.js"))
+        // With no `<` in it, no text of the user's can end the script element.
+        .replace("/* data */", &to_json(data).replace('<', "\\u003c"))
+}

@@ -1,0 +1,170 @@
+//! What became of many functions, and whether that is a pass.
+
+use std::fmt;
+
+use gisel_legalizer::FailureKind;
+use gisel_mir::Diagnostic;
+use gisel_simulator::Unlegalized;
+use gisel_verify::{Unproved, Verdict};
+
+use super::Report;
+
+/// One function of a file, or one probe of a sweep.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The function's name, or what the probe asks.
+    pub name: String,
+    /// Its report, unless there is no legal function to check.
+    pub outcome: Result<Report, NotLegalized>,
+    /// Whether it stays unchecked although the user's own rules have a part in it.
+    pub hides_users_rules: bool,
+    /// A probe's MIR, if it is refuted.
+    pub source: Option<String>,
+}
+
+/// Why there is no legal function to check.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum NotLegalized {
+    /// llc does not get it to the legalizer, for this reason.
+    Untranslated(String),
+    /// It holds something that gisel does not simulate.
+    Unsupported(Diagnostic),
+    /// The rules fail on it.
+    Failed(Unlegalized),
+    /// Another tool's output has it marked `failedISel`.
+    MarkedFailed,
+}
+
+/// How many functions got each verdict.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the first five are the verdicts")]
+pub struct Tally {
+    pub proved: usize,
+    pub tested: usize,
+    pub refuted: usize,
+    pub overpromised: usize,
+    pub unchecked: usize,
+    /// Those of the unchecked ones that have no legal form.
+    pub unlegalized: usize,
+    /// The functions in which the user's own rules ran, and that have no verdict.
+    pub hiding_users_rules: usize,
+    /// Those of the tested ones that were to be tested exhaustively, and were not.
+    pub incomplete: usize,
+    /// The proofs for which the solver had too little time or memory.
+    pub solver_timeouts: usize,
+    /// The proofs on which the solver broke down.
+    pub solver_failures: usize,
+    /// The probes and template clauses that a sweep had to leave out.
+    pub left_out: usize,
+}
+
+impl Checked {
+    /// Whether it is proved or tested.
+    pub fn passes(&self) -> bool {
+        matches!(self.outcome, Ok(Report { verdict: Verdict::Proved | Verdict::Tested(_), .. }))
+    }
+
+    /// `runs_users_rules` is asked only if there is no verdict.
+    pub(super) fn new(
+        name: &str,
+        outcome: Result<Report, NotLegalized>,
+        runs_users_rules: impl FnOnce() -> bool,
+    ) -> Checked {
+        let is_unchecked = matches!(outcome, Err(_) | Ok(Report { verdict: Verdict::Unchecked(_), .. }));
+        Checked {
+            name: name.to_owned(),
+            outcome,
+            hides_users_rules: is_unchecked && runs_users_rules(),
+            source: None,
+        }
+    }
+}
+
+impl Tally {
+    /// Counts one more.
+    pub fn add(&mut self, checked: &Checked) {
+        self.unlegalized += usize::from(checked.outcome.is_err());
+        self.hiding_users_rules += usize::from(checked.hides_users_rules);
+        match checked.outcome.as_ref().map(|report| &report.verdict) {
+            Ok(Verdict::Proved) => self.proved += 1,
+            Ok(Verdict::Tested(evidence)) => {
+                self.tested += 1;
+                self.incomplete += usize::from(evidence.not_exhaustive.is_some());
+                self.solver_timeouts += usize::from(matches!(
+                    evidence.proof_unknown,
+                    Some(Unproved::OutOfTime | Unproved::OutOfMemory)
+                ));
+                self.solver_failures +=
+                    usize::from(matches!(evidence.proof_unknown, Some(Unproved::BrokeDown(_))));
+            }
+            Ok(Verdict::Refuted(_)) => self.refuted += 1,
+            Ok(Verdict::Overpromised(_)) => self.overpromised += 1,
+            _ => self.unchecked += 1,
+        }
+    }
+
+    /// Whether no function got a verdict.
+    pub fn is_empty(&self) -> bool {
+        self.proved + self.tested + self.refuted + self.overpromised == 0
+    }
+
+    /// Whether something was checked, nothing is wrong, and all that the user's rules had a part in has a verdict.
+    /// To pass `strictly`, every check must have happened.
+    pub fn passes(&self, strictly: bool) -> bool {
+        let is_partial = self.unchecked + self.incomplete + self.solver_timeouts + self.left_out > 0;
+        let faults = self.refuted + self.overpromised + self.hiding_users_rules + self.solver_failures;
+        !(self.is_empty() || faults > 0 || strictly && is_partial)
+    }
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.proved += other.proved;
+        self.tested += other.tested;
+        self.refuted += other.refuted;
+        self.overpromised += other.overpromised;
+        self.unchecked += other.unchecked;
+        self.unlegalized += other.unlegalized;
+        self.hiding_users_rules += other.hiding_users_rules;
+        self.incomplete += other.incomplete;
+        self.solver_timeouts += other.solver_timeouts;
+        self.solver_failures += other.solver_failures;
+        self.left_out += other.left_out;
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { proved, tested, refuted, overpromised, unchecked, unlegalized, .. } = *self;
+        write!(f, "{proved} proved, {tested} tested, {refuted} refuted, {unchecked} unchecked")?;
+        if unlegalized > 0 {
+            write!(f, " ({unlegalized} not legalized)")?;
+        }
+        if overpromised > 0 { write!(f, ", {overpromised} overpromised") } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for NotLegalized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            NotLegalized::Untranslated(cause) => cause,
+            NotLegalized::Unsupported(error) => error.message(),
+            NotLegalized::Failed(failure) if failure.kind == FailureKind::Cycle => "the rules loop",
+            NotLegalized::Failed(failure) => &failure.summary,
+            NotLegalized::MarkedFailed => "the other tool marked it failedISel",
+        })?;
+        // The notes of a loop name its rules.
+        let cycle = if let NotLegalized::Failed(Unlegalized { kind: FailureKind::Cycle, notes, .. }) = self {
+            &notes[1..]
+        } else {
+            &[]
+        };
+        cycle
+            .iter()
+            .take_while(|note| note.starts_with(' '))
+            .try_for_each(|rule| write!(f, "\n{}", rule.trim_start()))
+    }
+}
