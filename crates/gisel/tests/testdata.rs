@@ -1,13 +1,14 @@
 //! Runs `gisel check` on each file of `testdata`, as a test of its own.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use libtest_mimic::{Arguments, Trial};
+use walkdir::WalkDir;
 
 fn main() -> std::process::ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata");
-    let trials = mir_files(&root).into_iter().map(|path| {
+    let files = WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let trials = files.filter(|path| path.extension().is_some_and(|it| it == "mir")).map(|path| {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
         Trial::test(name, move || {
             let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -18,12 +19,4 @@ fn main() -> std::process::ExitCode {
         })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
-}
-
-fn mir_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = entries.flat_map(|path| if path.is_dir() { mir_files(&path) } else { vec![path] });
-    let mut files: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|e| e == "mir")).collect();
-    files.sort();
-    files
 }

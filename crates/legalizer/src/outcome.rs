@@ -66,7 +66,7 @@ impl fmt::Display for Unable {
 }
 
 /// The ways in which legalization fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FailureKind {
     /// No rule matches.

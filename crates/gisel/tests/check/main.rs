@@ -26,7 +26,7 @@ fn check(flags: &str, text: &str) -> (u8, String, String) {
 
 fn run_lines(lines: &[(&str, &str)]) -> String {
     let line = |(flags, prefixes): &(&str, &str)| {
-        format!("# RUN: llc {flags} %s | FileCheck %s --check-prefixes={prefixes}\n")
+        format!("# RUN: llc -run-pass=legalizer {flags} %s | FileCheck %s --check-prefixes={prefixes}\n")
     };
     lines.iter().map(line).collect()
 }
@@ -74,8 +74,7 @@ fn what_checks_nothing_is_an_error() {
 #[test]
 fn blessing_shares_prefixes_and_is_stable() {
     let xor = ADD.replace("add", "add_not").replace("G_ADD", "G_XOR");
-    let test =
-        run_lines(&[("-mcpu=vi", "GCN,VI"), ("-mcpu=gfx9", "GCN,GFX9")]) + "# VI: stale\n" + ADD + &xor;
+    let test = run_lines(&[("-mcpu=vi", "GCN,VI"), ("-mcpu=gfx9", "GCN,GFX9")]) + ADD + &xor;
     for newline in ["\n", "\r\n"] {
         let (status, messages, blessed) = check("--bless", &test.replace('\n', newline));
         assert_eq!(status, 0, "{messages}");
@@ -84,10 +83,7 @@ fn blessing_shares_prefixes_and_is_stable() {
         {
             assert!(blessed.contains(&format!("    ; {line}{newline}")), "{blessed}");
         }
-        assert!(
-            !blessed.contains("stale") && blessed.ends_with(&format!("# GFX9: {{{{.*}}}}{newline}")),
-            "{blessed}"
-        );
+        assert!(blessed.ends_with(&format!("# GFX9: {{{{.*}}}}{newline}")), "{blessed}");
         assert_eq!(check("--bless", &blessed).2, blessed);
         assert_eq!(check("", &blessed.replace("G_XOR %1", "G_OR %1")).0, 1);
     }

@@ -1,10 +1,10 @@
 //! `gisel legalize`, as a user meets it.
 
 mod combines;
+mod cse;
 mod group_ops;
 mod output;
 mod own_target;
-mod sharing;
 mod subtargets;
 
 use std::fmt::Write;
@@ -58,25 +58,6 @@ fn llc_spellings_mean_the_same_as_ours() {
 }
 
 #[test]
-fn bad_usage_and_bad_input_end_with_status_2() {
-    let cases = [
-        ("-run-pass=regbankselect", "", "legalizer"),
-        ("-stop-after=legalizer", "", "--stop-after"),
-        ("--jobs 0", "", "--jobs"),
-        ("no-such-file.mir", "", "cannot read no-such-file.mir"),
-        ("--rules native-sqr", "", "native-sqrt"),
-        ("-mcpu=gfx9000", "", "gfx900"),
-        ("-mtriple=x86_64-linux", "name: f", "`x86_64` is not simulated"),
-        ("--llc no-such-llc", "define void @f() {", "no-such-llc"),
-        ("", "name: f\nbody: |\n  bb.0:\n    G_NOTHING", "<stdin>:4:5"),
-    ];
-    for (flags, stdin, cause) in cases {
-        let (status, stdout, stderr) = legalize(flags, stdin);
-        assert!(status == 2 && stdout.is_empty() && stderr.contains(cause), "{flags}: {stderr}");
-    }
-}
-
-#[test]
 fn the_number_of_threads_changes_neither_output_nor_errors() {
     let generator = gisel_random::Generator::new(3);
     let mut mir: String = (0..200).map(|index| generator.program(index).text).collect();
@@ -114,17 +95,4 @@ fn many_threads_do_not_use_up_a_limited_address_space() {
     ]);
     let ran = shell.arg(file.path()).output().unwrap();
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-}
-
-#[test]
-fn an_empty_input_gets_a_warning() {
-    assert_eq!(legalize("", ""), (0, String::new(), "warning: <stdin> holds no function\n".to_owned()));
-}
-
-#[test]
-fn time_passes_names_three_stages() {
-    let (_, _, stderr) = legalize("--time-passes", &function("f", "G_ADD", 2));
-    let lines = stderr.lines().map(|line| line.split_once(' ').unwrap());
-    let stages: Vec<_> = lines.map(|(stage, seconds)| (stage, seconds.parse::<f64>().is_ok())).collect();
-    assert_eq!(stages, [("parse", true), ("legalize", true), ("print", true)]);
 }

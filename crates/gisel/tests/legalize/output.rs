@@ -1,34 +1,40 @@
+//! What is written, and where. `cases/files` has more.
+
 use std::fs;
 use std::io::{self, Write};
 
-use crate::{function, legalize};
+use crate::function;
 
+/// The commands come from the command line's own definition, so a new one cannot be forgotten.
 #[test]
-fn the_input_can_be_the_output_and_survives_a_failure() {
+fn no_command_lets_its_output_replace_what_it_reads() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("f.mir");
-    let in_place = format!("{0} -o {0}", path.display());
-    for (opcode, status) in [("G_FTAN", 1), ("G_NOTHING", 2), ("G_FNEG", 0)] {
-        let mir = function("f", opcode, 1);
-        fs::write(&path, &mir).unwrap();
-        assert_eq!(legalize(&in_place, "").0, status);
-        assert_eq!(fs::read_to_string(&path).unwrap(), if status == 0 { legalize("", &mir).1 } else { mir });
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    let files = [("f.mir", function("f", "G_ADD", 2)), ("my.rules", "rules G_ADD { legal() }".to_owned())];
+    let [input, rules] = files.each_ref().map(|(name, _)| folder.path().join(name).display().to_string());
+    let definition = gisel_cli::CommandLine::new(&[], None).definition();
+    let mut tried = Vec::new();
+    for mut command in definition.get_subcommands().cloned() {
+        command.build();
+        if command.get_arguments().all(|arg| arg.get_short() != Some('o')) {
+            continue;
+        }
+        let takes_files = command.get_positionals().any(|arg| arg.get_id() == "paths");
+        let inputs = &[&*input][..usize::from(takes_files)];
+        for output in [inputs, &[&*rules]].concat() {
+            files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+            let args = [&[command.get_name(), "--rules", &rules, "-o", output], inputs].concat();
+            let mut errors = Vec::new();
+            assert_eq!(gisel::cli::run(&args, b"", &mut Vec::new(), &mut errors), 2, "{args:?}");
+            assert!(String::from_utf8(errors).unwrap().contains("would replace"), "{args:?}");
+            assert!(
+                files
+                    .iter()
+                    .all(|(name, text)| fs::read(folder.path().join(name)).unwrap() == text.as_bytes())
+            );
+        }
+        tried.push(command.get_name().to_owned());
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn links_and_permissions_are_kept() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-    fs::write(&file, "old").unwrap();
-    fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
-    symlink(&file, &link).unwrap();
-    assert_eq!(legalize(&format!("-o {}", link.display()), "name: f").0, 0);
-    assert!(link.is_symlink() && fs::read_to_string(&file).unwrap().starts_with("---"));
-    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(tried.len() >= 6, "{tried:?}");
 }
 
 #[test]
@@ -48,14 +54,4 @@ fn a_closed_pipe_ends_quietly_and_a_full_disk_does_not() {
         let status = gisel::cli::run(["legalize"], b"name: f", &mut Failing(kind), &mut stderr);
         assert_eq!((status, stderr.is_empty()), expected);
     }
-}
-
-#[test]
-fn files_that_are_too_large_or_not_text_are_refused() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let refusal = || legalize(&file.path().display().to_string(), "").2;
-    fs::write(&file, b"name: f\n# caf\xe9").unwrap();
-    assert!(refusal().contains("this is not UTF-8 text") && refusal().contains(":2:6"), "{}", refusal());
-    file.as_file().set_len(gisel::Module::MAX_BYTES as u64 + 1).unwrap();
-    assert!(refusal().contains("larger than the limit of 256 MiB"));
 }

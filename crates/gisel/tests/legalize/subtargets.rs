@@ -38,7 +38,12 @@ fn a_large_file_gives_the_same_as_a_stream() {
         for mir in [mir.replace('\n', "\r\n"), mir.replace("  attributes", "   attributes"), mir] {
             fs::write(&path, &mir).unwrap();
             let from_file = legalize(&format!("-mcpu=tahiti --jobs 2 {}", path.display()), "");
-            assert!(from_file.0 == status && from_file == legalize("-mcpu=tahiti", &mir), "{}", from_file.2);
+            assert_eq!(
+                (from_file.0, from_file.1),
+                (status, legalize("-mcpu=tahiti", &mir).1),
+                "{}",
+                from_file.2
+            );
         }
     }
 }

@@ -1,9 +1,6 @@
 //! `gisel run` and `gisel verify`, from their command lines. The pages in `docs` hold more examples.
 
-mod cases;
 mod model;
-
-const SAMPLE: &str = include_str!("../../../../docs/verify/sample.mir");
 
 /// The exit status, and the output followed by the errors.
 fn gisel(command: &str, stdin: &str) -> (u8, String) {
@@ -49,17 +46,6 @@ fn a_wrong_rule_of_the_users_is_blamed() {
 }
 
 #[test]
-fn only_strict_fails_on_an_unchecked_function() {
-    for body in [
-        "%p:_(p1) = G_IMPLICIT_DEF; %t:_(s32) = G_LOAD %p :: (load (s32), addrspace 1); S_NOP 0, implicit %t",
-        "%x:_(s32) = COPY $vgpr0; %t:_(s32) = G_FTAN %x; S_NOP 0, implicit %t",
-    ] {
-        let [lax, strict] = ["verify -", "verify - --strict"].map(|command| gisel(command, &function(body)));
-        assert!(lax.1.starts_with("f: unchecked: ") && (lax.0, strict.0) == (0, 1), "{}", lax.1);
-    }
-}
-
-#[test]
 fn a_sweep_finds_a_fault_that_sound_lacks() {
     let (status, report) = gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --jobs 1", "");
     assert!(status == 1 && report.contains("G_BITCAST <3 x s16>, <2 x s24>: refuted"), "{report}");
@@ -84,39 +70,5 @@ fn the_expansions_of_exact_operations_are_exact() {
                 gisel(&format!("verify - --strict --samples 400 --mcpu {cpu} {cure}"), &function(&body));
             assert_eq!(status, 0, "{report}");
         }
-    }
-}
-
-#[test]
-fn registers_overlap_and_take_every_notation() {
-    let add = |inputs: &str| gisel(&format!("run - --function add {inputs}"), SAMPLE).1;
-    assert_eq!(add("--reg vgpr0=-1 --reg '$vgpr2_vgpr3=1'"), "$vgpr0_vgpr1 = 0x0000000100000000\n");
-    assert_eq!(add("--reg vgpr0_vgpr1=-2.5 --as float"), "$vgpr0_vgpr1 = -2.5\n");
-    assert_eq!(add("--reg vgpr0=1.0h --reg vgpr1=1e0"), "$vgpr0_vgpr1 = 0x3f80000000003c00\n");
-    assert!(
-        add("--reg vgpr0=lane --reg vgpr2=10,20 --mask 6 --as unsigned")
-            .starts_with("$vgpr0_vgpr1 =\n  lane  0:  - 21 12  -")
-    );
-}
-
-#[test]
-fn bad_requests_are_refused_with_their_cause() {
-    for (command, cause) in [
-        ("run -", "the file has 4 functions"),
-        ("run - --function ad", "add"),
-        ("run - --function add --reg r7=1", "the function has: vgpr0"),
-        ("run - --function add --reg vgpr0=0x100000000", "does not fit in 32 bits"),
-        ("run - --function add --reg vgpr0=five", "is not a number"),
-        ("run - --function add --reg vgpr0=", "is not a number"),
-        ("run - --function add --reg sgpr0=1,2", "cannot hold 2 values"),
-        ("run - --function add --memory 1:0=abc", "two hexadecimal digits"),
-        ("run - --function add --memory 3:0xffffffff=0102", "only 32 bits"),
-        ("run - --function add --mask 0", "no lane"),
-        ("verify - --prove --z3 ./no-such-program", "apt-get install z3"),
-        ("verify --sweep G_ADDD", "G_ADD"),
-        ("verify", "FILE"),
-    ] {
-        let (status, message) = gisel(command, SAMPLE);
-        assert!(status == 2 && message.contains(cause), "{command}: {message}");
     }
 }

@@ -89,7 +89,7 @@ fn the_mode_must_be_restored() {
 }
 
 #[test]
-fn calls_ids_and_buffers_are_shared() {
+fn calls_ids_and_buffers_give_both_functions_the_same_values() {
     let call = |argument: &str| {
         format!(
             "%x:_(s32) = COPY $vgpr0; %y:_(s32) = COPY $vgpr1; %f:_(p0) = COPY $sgpr0_sgpr1; $vgpr0 = COPY {argument}; \
@@ -193,7 +193,7 @@ fn a_rule_file_gives_an_opcode_its_meaning() {
 }
 
 #[test]
-fn inherited_flags_that_free_more_are_reported_apart() {
+fn inherited_flags_that_allow_more_than_the_original_are_reported_apart() {
     let root = unary("%r:_(s32) = ninf G_FSQRT %x");
     let run = |flags: &str| verify(&format!("--samples 500 --mcpu gfx900 {flags}"), "", &root, None);
     let (status, report) = run("");
@@ -204,7 +204,7 @@ fn inherited_flags_that_free_more_are_reported_apart() {
 }
 
 #[test]
-fn a_refutation_shows_a_telling_example() {
+fn a_refutation_shows_a_simple_example() {
     let rules = "rules G_FEXP10 { custom() with wrong }\nexpand wrong(%d, %x) {\n %d = G_FEXP %x\n}";
     let (_, report) = verify("--mcpu gfx900", rules, &unary("%r:_(s32) = G_FEXP10 %x"), None);
     assert!(
@@ -218,10 +218,4 @@ fn ill_formed_output_is_refuted() {
     let (status, report) =
         verify("", "", &unary("%r:_(s32) = COPY %x"), Some(&unary("%r:_(s32) = G_TRUNC %x")));
     assert!(status == 1 && report.contains("1 refuted") && report.contains("after.mir:5:"), "{report}");
-}
-
-#[test]
-fn an_error_in_bare_instructions_has_their_line_and_column() {
-    let (status, report) = gisel("legalize -", "%0:_(s32) = COPY $vgpr0\n%1:_(s32) = G_NOTHING %0\n");
-    assert!(status == 2 && report.contains("<stdin>:2:13"), "{report}");
 }

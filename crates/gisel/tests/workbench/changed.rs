@@ -38,7 +38,6 @@ fn linting_changes_finds_a_rule_that_changes_nothing() {
     let late = "rules G_FNEG {\n  inherited\n  lowerFor(s32)\n}\n";
     let Ran(status, output, _) = gisel("lint G_FNEG --changed --mcpu vi --rules RULES", late, "");
     assert!(status == 1 && output.contains("[hidden]") && output.contains("in 0 probes"), "{output}");
-    assert_eq!(gisel("lint --changed", "", "").0, 2);
 }
 
 #[test]

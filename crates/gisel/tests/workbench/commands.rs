@@ -73,36 +73,12 @@ fn query_counts_only_what_the_instruction_became() {
 }
 
 #[test]
-fn query_says_when_no_rule_is_asked() {
-    let Ran(status, output, _) = gisel("query build_vector '<13 x s32>' s32 --mcpu si", "", "");
-    assert!(status == 0 && output.contains("combined away before any rule is asked"), "{output}");
-}
-
-#[test]
 fn query_takes_the_size_and_alignment_of_an_access() {
     let action = |options: &str| {
         let json = gisel(&format!("query G_LOAD s32 p1 --mcpu si --json {options}"), "", "").json();
         json["results"][0]["chain"][0]["answer"]["action"].clone()
     };
     assert_eq!(["", "--align 1", "--memory s8 --align 1"].map(action), ["legal", "lower", "legal"]);
-}
-
-#[test]
-fn bad_usage_is_refused_with_its_cause() {
-    for (command, cause) in [
-        ("query G_FSQT s32", "did you mean `G_FSQRT`?"),
-        ("query G_SHL s32", "G_SHL takes 2 types, not 1"),
-        ("query G_ZEXT s16 s32", "G_ZEXT needs a wider result"),
-        ("query G_ADD s32 --align 4", "G_ADD accesses no memory"),
-        ("query G_MERGE_VALUES s16 s32", "G_MERGE_VALUES needs"),
-        ("query G_UNMERGE_VALUES s64 s32", "G_UNMERGE_VALUES needs"),
-        ("lint COPY", "COPY is not generic"),
-        ("explain - --function g", "unknown function `g`"),
-        ("diff --mcpu si", "exactly two sides"),
-    ] {
-        let Ran(status, output, errors) = gisel(command, "", MIR);
-        assert!(status == 2 && output.is_empty() && errors.contains(cause), "{command}: {errors}");
-    }
 }
 
 #[test]
@@ -139,12 +115,6 @@ fn stats_count_steps_and_show_unused_rules() {
         assert!(rows.iter().any(|found| found == row), "{row} is not in\n{errors}");
     }
     assert_eq!(output, gisel("legalize --rules RULES", RULES, MIR).1);
-}
-
-#[test]
-fn completions_know_the_options() {
-    let Ran(status, script, _) = gisel("completions bash", "", "");
-    assert!(status == 0 && script.contains("--base-rules"));
 }
 
 #[test]

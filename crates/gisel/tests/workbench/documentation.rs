@@ -13,6 +13,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use regex_lite::Regex;
+use walkdir::WalkDir;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -35,8 +36,8 @@ fn needs_llc(command: &str) -> bool {
 }
 
 fn compare_transcripts(with_llc: bool) {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain(fs::read_dir(root()).unwrap().map(|entry| entry.unwrap().path()));
+    let docs = WalkDir::new(root().join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
+    let pages = docs.chain([root().join("README.md")]);
     let (mut compared, mut faults) = (0, Vec::new());
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let text = fs::read_to_string(&page).unwrap();

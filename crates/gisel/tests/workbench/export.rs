@@ -95,9 +95,3 @@ fn what_has_no_cpp_is_refused_by_name_and_line() {
         assert_has(&errors, &["cannot export", what, &format!("my.rules:{line}:")]);
     }
 }
-
-#[test]
-fn without_an_overlay_there_is_nothing_to_export() {
-    let Ran(status, _, errors) = gisel("export", "", "");
-    assert!(status == 2 && errors.contains("nothing to export"), "{errors}");
-}

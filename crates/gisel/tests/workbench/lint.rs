@@ -65,7 +65,7 @@ fn a_cycle_across_opcodes() {
     assert!(report.contains("my.rules:1") && report.contains("my.rules:2"), "{report}");
 }
 
-/// The instruction must not be shared as the equal of its own replacement.
+/// The instruction must not be a CSE hit for its own replacement.
 #[test]
 fn a_template_that_builds_what_it_replaces() {
     for body in ["%d = G_XOR %a, %b", "%t:s32 = G_XOR %a, %b\n %d = G_ADD %t, %b"] {

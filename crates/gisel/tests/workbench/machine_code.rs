@@ -113,7 +113,7 @@ fn a_comparison_ranks_changes_and_reports_what_cannot_be_selected() {
     for part in
         ["|   v_G_XOR", ">   v_G_SUB", "1 → 2 (+1)", "root fails only after: llc cannot select: G_FSQRT"]
     {
-        assert!(status == 0 && text.contains(part), "{part} is not in {text}");
+        assert!(status == 1 && text.contains(part), "{part} is not in {text}");
     }
     let probe = gisel("diff --asm --json --frame registers --rules my.rules G_ADD s32", &files).json();
     assert_eq!((&probe["frame"], &probe["functions"][0]["counts"]), (&json!("registers"), &json!([1, 2])));

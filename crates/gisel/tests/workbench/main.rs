@@ -13,7 +13,6 @@ mod own_rules;
 mod reduce;
 mod suggest;
 mod targets;
-mod watch;
 
 use serde_json::Value;
 

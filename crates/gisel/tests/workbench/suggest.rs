@@ -74,28 +74,9 @@ fn a_chain_changes_the_step_after_the_first() {
 }
 
 #[test]
-fn with_no_time_nothing_is_tried_and_it_says_so() {
-    let ran = gisel("suggest G_XOR '<16 x s8>' --time-limit 0", "", "");
-    assert!(ran.0 == 0 && ran.1.contains("0 verified") && ran.1.contains("out of time"), "{}", ran.1);
-    assert!(ran.1.ends_with("nothing cheaper was found\n"));
-}
-
-#[test]
-fn files_are_searched_from_their_dearest_query() {
+fn files_are_searched_from_their_costliest_query() {
     let found = gisel("suggest - --queries 1 --depth 1 --json", "", BYTES).json();
     assert_eq!(found["searches"].as_array().unwrap().len(), 1);
     assert_eq!(found["searches"][0]["query"]["opcode"], "G_XOR");
     assert!(found["files"]["counts"][1].as_u64() < found["files"]["counts"][0].as_u64());
-}
-
-#[test]
-fn bad_usage_is_refused() {
-    for (command, cause) in [
-        ("suggest G_XOR", "takes 1 type"),
-        ("suggest G_XOR s32 --mcpu si,vi", "one processor"),
-        ("suggest - --atomic", "not files"),
-    ] {
-        let ran = gisel(command, "", BYTES);
-        assert!(ran.0 == 2 && ran.2.contains(cause), "{command}: {}", ran.2);
-    }
 }

@@ -132,12 +132,13 @@ fn verify_knows_what_routines_compute() {
 
 #[test]
 fn a_routine_is_not_trusted_with_volatile_memory() {
-    for (mark, verdict) in [("", "f: tested"), ("volatile ", "f: unchecked: a library routine need not")] {
+    for (mark, status, verdict) in [("", 0, "f: tested"), ("volatile ", 1, "f: unchecked: a library routine")]
+    {
         let fill = function(&format!(
             "%0:_(p0) = COPY $x10; %1:_(s8) = G_CONSTANT i8 7; %2:_(s32) = G_CONSTANT i32 300; \
              G_MEMSET %0, %1, %2, 0 :: ({mark}store (s8))"
         ));
-        expect(gisel("verify - --target riscv32 --samples 20", "", &fill), 0, verdict);
+        expect(gisel("verify - --target riscv32 --samples 20", "", &fill), status, verdict);
     }
 }
 

@@ -85,8 +85,11 @@ impl<'a> Verifier<'a> {
                         let report = checked.outcome.as_ref().ok();
                         let (opcode, rule, expansion) =
                             report.and_then(Report::culprit).unwrap_or((opcode, None, None));
-                        let cause =
-                            (report.map(|it| it.verdict.name()), opcode, rule.map(str::to_owned), expansion);
+                        let kind = match &checked.outcome {
+                            Err(NotLegalized::Failed(failure)) => Err(failure.kind),
+                            _ => Ok(report.map(|it| it.verdict.name())),
+                        };
+                        let cause = (kind, opcode, rule.map(str::to_owned), expansion);
                         faults.entry(cause).or_default().push(checked);
                     }
                 }
