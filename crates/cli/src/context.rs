@@ -1,7 +1,6 @@
 //! What every command starts from: its simulators and its inputs, as the options choose them.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,20 +9,14 @@ use clap::parser::ValueSource;
 use gisel_legalizer::LegalizerOptions;
 use gisel_mir::Diagnostic;
 use gisel_rules::unknown_name;
-use gisel_simulator::{BuiltInTarget, Input, LlcOption, Simulator, Target};
+use gisel_simulator::{Input, Simulator};
 use gisel_tools::Llc;
 
 use crate::files::Files;
 use crate::io::{Error, Io, Result, Status, refuse};
-use crate::options::{InputArgs, SubtargetArgs, items};
-
-/// The targets that a command line offers.
-#[derive(Clone)]
-pub struct Targets {
-    pub built_in: &'static [BuiltInTarget],
-    /// What it means without `--target`, if not the one that the triple names.
-    pub own: Option<Target>,
-}
+use crate::options::{InputArgs, SubtargetArgs};
+use crate::sides::{self, Side};
+use crate::targets::{Targets, with_rules};
 
 pub struct Context<'a> {
     pub targets: &'a Targets,
@@ -36,13 +29,6 @@ pub struct Context<'a> {
     pub dispatch: fn(&Targets, Vec<OsString>, Io, bool) -> u8,
 }
 
-/// One processor of `--mcpu a,b`, under one release of `--llvm 22,23`.
-#[derive(Clone)]
-pub struct Side {
-    pub name: String,
-    pub simulator: Simulator,
-}
-
 /// One file of a command, on one of its sides.
 pub struct Turn<'a> {
     pub path: &'a Path,
@@ -50,40 +36,6 @@ pub struct Turn<'a> {
     pub input: Input,
     /// What tells it from the others, such as `k.ll on gfx900`. It is empty if there are none.
     pub title: String,
-}
-
-impl Targets {
-    pub fn llc_options(&self) -> impl Iterator<Item = &'static LlcOption> {
-        let options = self
-            .own
-            .iter()
-            .flat_map(|own| own.info.llc_options)
-            .chain(self.built_in.iter().flat_map(|it| it.llc_options));
-        indexmap::IndexMap::<_, _>::from_iter(options.map(|option| (option.name, option))).into_values()
-    }
-
-    /// The programs that a RUN line can call. `llc-23` is the llc of that release.
-    pub fn tools(&self) -> Vec<String> {
-        let versioned = Simulator::among(self.built_in)
-            .releases()
-            .unwrap_or_default()
-            .into_iter()
-            .map(|release| format!("llc-{release}"));
-        ["llc".to_owned()].into_iter().chain(versioned).chain(["gisel".to_owned()]).collect()
-    }
-
-    /// The simulator of `--target`: a built-in target if there is one of that name, or else a file.
-    fn simulator(&self, path: Option<&Path>) -> Result<Simulator, Diagnostic> {
-        let Some(path) = path else {
-            return Ok(self.own.clone().map_or_else(|| Simulator::among(self.built_in), Simulator::new));
-        };
-        let name = path.to_string_lossy();
-        match BuiltInTarget::find(self.built_in, &name) {
-            Some(target) => Ok(Simulator::new(target)),
-            None if is_file_name(path) => Target::from_path(path).map(Simulator::new),
-            None => Err(unknown_name("target", &name, self.built_in.iter().flat_map(|it| it.names).copied())),
-        }
-    }
 }
 
 impl Context<'_> {
@@ -102,68 +54,52 @@ impl Context<'_> {
 
     /// The llc of `args`. Unless the command `needs` one anyway, it is for LLVM IR, so some input must be that.
     pub fn llc(&self, args: &InputArgs, needs: bool) -> Result<Llc> {
-        let may_be_ir = |path: &PathBuf| {
-            self.files
-                .read(path)
-                .map_or(path.extension().is_some(), |(name, bytes)| Input::is_ir(&name, &bytes))
+        let may_be_ir = |path: &PathBuf| match self.files.read(path) {
+            Ok((name, bytes)) => Input::is_ir(&name, &bytes),
+            Err(_) => path.extension().is_some(),
         };
-        let refusal = self.refuse_options(
-            &["llc", "llc_timeout"],
-            "here: llc only translates LLVM IR and makes machine code",
-        );
-        if refusal.is_err() && !needs && !self.files.inputs()?.iter().any(may_be_ir) {
-            refusal?;
+        let situation = "here: llc only translates LLVM IR and makes machine code";
+        match self.refuse_options(&["llc", "llc_timeout"], situation) {
+            Err(refusal) if !needs && !self.files.inputs()?.iter().any(may_be_ir) => Err(refusal),
+            _ => Ok(Llc::new(args.llc.clone(), Duration::from_secs(args.llc_timeout.into()))),
         }
-        Ok(Llc::new(args.llc.clone(), Duration::from_secs(args.llc_timeout.into())))
     }
 
-    /// All that `args` choose but the processor and the release, with these `rules` in place of their own.
-    pub fn simulator(
-        &self,
-        args: &SubtargetArgs,
-        target: Option<&Path>,
-        rules: &[PathBuf],
-    ) -> Result<Simulator> {
+    /// The value of an option that only some commands have.
+    fn option<T: Clone + Send + Sync + 'static>(&self, id: &str) -> Option<T> {
+        self.matches.try_get_one(id).ok().flatten().cloned()
+    }
+
+    /// All that `args` choose but the processor and the release.
+    pub fn simulator(&self, args: &SubtargetArgs) -> Result<Simulator> {
         let mut options = LegalizerOptions::default();
         options.cse = args.enable_cse_in_legalizer.unwrap_or(options.cse);
         options.insert_is_artifact = args.allow_ginsert_as_artifact.unwrap_or(options.insert_is_artifact);
-        let of_target = self
-            .targets
-            .llc_options()
-            .map(|it| (it.name, self.matches.get_one::<i64>(it.name).map(i64::to_string)));
-        let run_pass = self.matches.try_get_one::<String>("run_pass").ok().flatten().cloned();
-        let general = [
+        let number = |name| (name, self.option::<i64>(name).map(|value| value.to_string()));
+        let settings = self.targets.llc_options().map(|it| number(it.name)).chain([
             ("denormal-fp-math", args.denormal_fp_math.clone()),
             ("denormal-fp-math-f32", args.denormal_fp_math_f32.clone()),
-            ("run-pass", run_pass),
-        ];
-        options
-            .settings
-            .extend(of_target.chain(general).filter_map(|(name, value)| Some((name.to_owned(), value?))));
-        let mut simulator = (self.targets.simulator(target)?.options(options).level(args.level))
-            .abi(args.target_abi.as_deref().unwrap_or_default())
-            .triple(args.mtriple.as_deref().unwrap_or_default());
+            ("run-pass", self.option("run_pass")),
+        ]);
+        options.settings.extend(settings.filter_map(|(name, value)| Some((name.to_owned(), value?))));
+        let mut simulator =
+            (self.targets.simulator(args.target.as_deref())?.options(options).level(args.level))
+                .abi(args.target_abi.as_deref().unwrap_or_default())
+                .triple(args.mtriple.as_deref().unwrap_or_default());
         simulator = args.mattr.iter().fold(simulator, |simulator, switches| simulator.features(switches));
-        simulator = self
-            .matches
-            .try_get_one::<NonZeroUsize>("jobs")
-            .ok()
-            .flatten()
-            .into_iter()
-            .copied()
-            .fold(simulator, Simulator::jobs);
-        Ok(rules.iter().try_fold(simulator, with_rules)?)
+        simulator = self.option("jobs").into_iter().fold(simulator, Simulator::jobs);
+        Ok(args.rules.iter().try_fold(simulator, with_rules)?)
     }
 
-    /// The sides of a command that reads files. One `--mcpu` beats a function's own processor, and a list its features too.
+    /// The sides of a command that reads files.
     pub fn sides(&self, args: &SubtargetArgs, input: &InputArgs) -> Result<Vec<Side>> {
-        Ok(sides_for_files(&self.simulator(args, args.target.as_deref(), &args.rules)?, args, input))
+        Ok(sides::for_files(&self.simulator(args)?, args, input))
     }
 
     /// The sides of a command that asks queries. Without `--mcpu` they are the target's usual processors.
     pub fn sides_for_probes(&self, args: &SubtargetArgs) -> Result<Vec<Side>> {
-        let simulator = self.simulator(args, args.target.as_deref(), &args.rules)?;
-        let mut sides = sides(&simulator, args, simulator.target().info.default_processors);
+        let simulator = self.simulator(args)?;
+        let mut sides = sides::listed(&simulator, args, simulator.target().info.default_processors);
         for side in sides.iter_mut().filter(|side| side.name.is_empty()) {
             side.name = side.simulator.subtarget()?.processor().to_owned();
         }
@@ -172,7 +108,12 @@ impl Context<'_> {
 
     /// The simulator of a command that takes no list and no file.
     pub fn one_simulator(&self, args: &SubtargetArgs) -> Result<Simulator> {
-        only(sides(&self.simulator(args, args.target.as_deref(), &args.rules)?, args, &[]))
+        sides::only(sides::listed(&self.simulator(args)?, args, &[]))
+    }
+
+    fn input(&self, path: &Path, simulator: &Simulator, llc: &Llc) -> Result<Input, Diagnostic> {
+        let (name, bytes) = self.files.read(path)?;
+        Input::read(simulator, &name, bytes, llc)
     }
 
     /// Reads one of the inputs for each of `sides`, which get one release unless they have chosen theirs.
@@ -181,125 +122,65 @@ impl Context<'_> {
         for (place, &side) in sides.iter().enumerate() {
             inputs.push(match inputs.last().filter(|_| sides[place - 1].choice() == side.choice()) {
                 Some(earlier) => earlier.with_rules_of(side),
-                None => {
-                    self.files.read(path).and_then(|(name, bytes)| Input::read(side, &name, bytes, llc))?
-                }
+                None => self.input(path, side, llc)?,
             });
         }
         Input::settle(&mut inputs).map(|()| inputs)
     }
 
     /// The input of a command that takes one file and one side.
-    pub fn read_one(&self, simulator: &Simulator, llc: &Llc) -> Result<Input> {
+    pub fn read_one(&self, args: &SubtargetArgs, input: &InputArgs, llc: &Llc) -> Result<Input> {
         let [path] = self.files.inputs()? else { return refuse("this command takes one file") };
-        Ok(self.read(path, &[simulator], llc)?.remove(0))
+        Ok(self.read(path, &[&sides::only(self.sides(args, input)?)?], llc)?.remove(0))
     }
 
-    /// Does `work` for each input on each side, or for those that have `function`. A bad file does not stop the others.
+    /// Does `work` for each input on each side, or for those that have the function of `--function`. A bad file does
+    /// not stop the others.
     pub fn take_turns(
         &self,
         sides: &[Side],
         llc: &Llc,
-        function: Option<&str>,
         io: &mut Io,
         mut work: impl FnMut(Turn, &mut Io) -> Result<Status>,
     ) -> Result<Status> {
-        let (paths, mut names, mut faults) = (self.files.inputs()?, Vec::new(), Faults::default());
-        let mut status = Status::Fine;
+        let (paths, function) = (self.files.inputs()?, self.option::<String>("function"));
+        let mut names = Vec::new();
+        let mut turn = |side: &Side, path: &Path, title, io: &mut Io| {
+            let input = self.input(path, &side.simulator, llc)?;
+            if let Some(wanted) = &function {
+                names.extend(input.names().map(str::to_owned));
+                if input.names().all(|name| name != wanted) {
+                    return Ok(Status::Fine);
+                }
+                input.function(Some(wanted))?;
+            } else {
+                input
+                    .left_out
+                    .iter()
+                    .filter(|it| it.failed_mir.is_none())
+                    .for_each(|it| io.warn(it.warning(&input.name)));
+            }
+            work(Turn { path, side, input, title }, io)
+        };
+        let (mut status, mut faults) = (Status::Fine, Faults::default());
         for (side, path) in sides.iter().flat_map(|side| paths.iter().map(move |path| (side, path))) {
             let title = match (paths.len(), sides.len()) {
                 (1, 1) => String::new(),
                 (_, 1) => path.display().to_string(),
                 _ => format!("{} on {}", path.display(), side.name),
             };
-            let turn = |io: &mut Io| {
-                let input = self
-                    .files
-                    .read(path)
-                    .and_then(|(name, bytes)| Input::read(&side.simulator, &name, bytes, llc))?;
-                match function {
-                    Some(wanted) => {
-                        names.extend(input.names().map(str::to_owned));
-                        if input.names().all(|name| name != wanted) {
-                            return Ok(Status::Fine);
-                        }
-                        input.function(function)?;
-                    }
-                    None => input
-                        .left_out
-                        .iter()
-                        .filter(|it| it.failed_mir.is_none())
-                        .for_each(|it| io.warn(it.warning(&input.name))),
-                }
-                work(Turn { path, side, input, title }, io)
-            };
-            status = status.max(match { turn }(io) {
+            status = status.max(match turn(side, path, title, io) {
                 Err(Error::Input(fault)) => faults.report(fault, io),
                 outcome => outcome?,
             });
         }
-        match function.filter(|&wanted| {
-            names.iter().all(|name| name != wanted) && (status == Status::Fine || !names.is_empty())
-        }) {
-            Some(wanted) => Err(unknown_name("function", wanted, names.iter().map(String::as_str)).into()),
-            None => Ok(status),
+        match function {
+            Some(wanted) if !names.contains(&wanted) && (status == Status::Fine || !names.is_empty()) => {
+                Err(unknown_name("function", &wanted, names.iter().map(String::as_str)).into())
+            }
+            _ => Ok(status),
         }
     }
-}
-
-/// `simulator` on each processor of `--mcpu`, or else on each of `usual`, under each release of `--llvm`.
-pub fn sides(simulator: &Simulator, args: &SubtargetArgs, usual: &[&str]) -> Vec<Side> {
-    let cpus = [items(&args.mcpu), usual.to_vec(), vec![""]]
-        .into_iter()
-        .find(|cpus| !cpus.is_empty())
-        .unwrap_or_default();
-    let releases =
-        args.llvm.as_ref().map_or(vec![None], |releases| releases.iter().copied().map(Some).collect());
-    let side = |cpu: &str, release: Option<u32>| Side {
-        name: release
-            .filter(|_| releases.len() > 1)
-            .map_or(cpu.to_owned(), |it| format!("{cpu} LLVM {it}").trim().to_owned()),
-        simulator: release.into_iter().fold(simulator.clone().cpu(cpu), Simulator::llvm),
-    };
-    releases.iter().flat_map(|&release| cpus.iter().map(move |cpu| side(cpu, release))).collect()
-}
-
-/// See [`Context::sides`].
-pub fn sides_for_files(simulator: &Simulator, args: &SubtargetArgs, input: &InputArgs) -> Vec<Side> {
-    let simulator = match items(&args.mcpu).len() {
-        count if count > 1 || input.ignore_attributes => simulator.clone().ignoring_attributes(),
-        1 => simulator.clone().overriding_attributes(),
-        _ => simulator.clone(),
-    };
-    let mut sides = sides(&simulator, args, &[]);
-    let mut simulators = Vec::from_iter(sides.iter().map(|side| side.simulator.clone()));
-    Simulator::on_one_release(&mut simulators);
-    sides.iter_mut().zip(simulators).for_each(|(side, simulator)| side.simulator = simulator);
-    sides
-}
-
-/// The simulator of a command that takes no list.
-pub fn only(mut sides: Vec<Side>) -> Result<Simulator> {
-    if sides.len() > 1 {
-        refuse("this command takes one processor and one release, not a list")
-    } else {
-        Ok(sides.remove(0).simulator)
-    }
-}
-
-/// Adds what one `--rules` names: a built-in overlay if there is one of that name, or else a file.
-fn with_rules(simulator: Simulator, rules: &PathBuf) -> Result<Simulator, Diagnostic> {
-    let name = rules.to_string_lossy();
-    let is_built_in = simulator.target().overlay_names().any(|known| known == name);
-    if is_built_in || !is_file_name(rules) {
-        simulator.builtin_rules(&name)
-    } else {
-        simulator.rules_file(rules)
-    }
-}
-
-fn is_file_name(word: &Path) -> bool {
-    word.to_string_lossy().contains(['.', '/']) || word.exists()
 }
 
 /// Reports each fault once, since one in the rules or in llc recurs for every file.

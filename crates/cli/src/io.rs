@@ -40,6 +40,12 @@ pub enum Status {
     BadInput = 2,
 }
 
+impl Status {
+    pub fn found_if(is_wrong: bool) -> Status {
+        if is_wrong { Status::Found } else { Status::Fine }
+    }
+}
+
 /// What ends a command early.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -59,19 +65,9 @@ pub fn refuse<T>(cause: impl Into<String>) -> Result<T> {
 }
 
 impl<'a> Io<'a> {
-    pub fn in_memory(
-        stdin: &'a mut dyn Read,
-        stdout: &'a mut dyn Write,
-        stderr: &'a mut dyn Write,
-    ) -> Io<'a> {
-        Io {
-            stdin,
-            stdout,
-            stderr,
-            stdout_is_terminal: false,
-            stderr_is_terminal: false,
-            is_own_process: false,
-        }
+    pub fn in_memory(stdin: &'a mut dyn Read, stdout: &'a mut dyn Write, stderr: &'a mut dyn Write) -> Self {
+        let (stdout_is_terminal, stderr_is_terminal) = (false, false);
+        Io { stdin, stdout, stderr, stdout_is_terminal, stderr_is_terminal, is_own_process: false }
     }
 
     /// Whether a stream that `is_terminal` or not gets colour.

@@ -6,6 +6,9 @@ mod files;
 mod io;
 mod options;
 mod print;
+mod sides;
+mod targets;
+mod verdict;
 mod watch;
 
 use std::ffi::OsString;
@@ -16,9 +19,10 @@ use clap::{CommandFactory, FromArgMatches};
 use gisel_simulator::{BuiltInTarget, Target};
 
 use crate::commands::Command;
-use crate::context::{Context, Targets};
+use crate::context::Context;
 use crate::files::Files;
 use crate::io::{Error, Io, Result, Status, UntilClosed};
+use crate::targets::Targets;
 
 /// A simulator of LLVM GlobalISel's legalizer for AMDGPU.
 #[derive(clap::Parser)]
@@ -53,12 +57,8 @@ impl CommandLine {
         stdout: &mut dyn Write,
         stderr: &mut dyn Write,
     ) -> u8 {
-        dispatch(
-            &self.0,
-            args.into_iter().map(Into::into).collect(),
-            Io::in_memory(&mut &*stdin, stdout, stderr),
-            false,
-        )
+        let args = args.into_iter().map(Into::into).collect();
+        dispatch(&self.0, args, Io::in_memory(&mut &*stdin, stdout, stderr), false)
     }
 
     /// Runs the command that this process was started with.
@@ -90,9 +90,8 @@ fn definition(targets: &Targets) -> clap::Command {
 fn dispatch(targets: &Targets, args: Vec<OsString>, io: Io, as_llc: bool) -> u8 {
     let (stdout, stderr) = (&mut UntilClosed(io.stdout), &mut UntilClosed(io.stderr));
     let mut io = Io { stdin: &mut *io.stdin, stdout, stderr, ..io };
-    let outcome = match definition(targets)
-        .try_get_matches_from(["gisel".into()].into_iter().chain(options::with_long_dashes(args)))
-    {
+    let words = ["gisel".into()].into_iter().chain(options::with_long_dashes(args));
+    let outcome = match definition(targets).try_get_matches_from(words) {
         Ok(matches) => execute(targets, &matches, &mut io, as_llc),
         Err(usage) if usage.use_stderr() => Err(Error::Usage(usage)),
         Err(help) => write!(io.stdout, "{help}").map(|()| Status::Fine).map_err(Error::from),
@@ -105,8 +104,8 @@ fn dispatch(targets: &Targets, args: Vec<OsString>, io: Io, as_llc: bool) -> u8 
 }
 
 fn execute(targets: &Targets, matches: &clap::ArgMatches, io: &mut Io, as_llc: bool) -> Result<Status> {
-    let (Cli { command, watch }, (_, matches)) =
-        (Cli::from_arg_matches(matches)?, matches.subcommand().expect("a command is required"));
+    let Cli { command, watch } = Cli::from_arg_matches(matches)?;
+    let (_, matches) = matches.subcommand().expect("a command is required");
     let find = || Files::find(matches, command.layout(), || targets.tools());
     let run = |files: &Files, io: &mut Io| {
         files.open(io)?;

@@ -1,9 +1,9 @@
 //! `gisel asm`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use gisel_simulator::{Compiled, Cost, Input, Subtarget};
+use gisel_simulator::{Assembly, Compiled, Cost, Input, Subtarget};
 use gisel_workbench::assemble;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -48,62 +48,43 @@ struct Row {
     function: Compiled,
 }
 
+/// The text for one output, which several inputs may share.
+#[derive(Default)]
+struct Listing {
+    /// One of those inputs.
+    input: PathBuf,
+    text: String,
+    has_failure: bool,
+}
+
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let (llc, mut rows) = (cx.llc(&args.input, true)?, Vec::new());
-    // For each output: an input that leads to it, its text, and whether all that it holds has gone well.
-    let mut outputs = IndexMap::<PathBuf, (PathBuf, String, Status)>::new();
-    let sides = cx.sides(&args.subtarget, &args.input)?;
-    let status = cx.take_turns(
-        &sides,
-        &llc,
-        args.function.as_deref(),
-        io,
-        |Turn { path, mut input, title, .. }, io| {
-            let (_, text, status) = outputs.entry(cx.files.output_for(Some(path))).or_insert((
-                path.to_owned(),
-                String::new(),
-                Status::Fine,
-            ));
-            let earlier = std::mem::replace(status, Status::Found);
-            Input::settle(std::slice::from_mut(&mut input))?;
-            let mut assembly = assemble(&input, &llc)?;
-            *status = earlier;
-            if let Some(wanted) = &args.function {
-                assembly.functions.retain(|it| it.name == *wanted);
-                assembly.text = assembly
-                    .functions
-                    .iter()
-                    .flat_map(|it| &it.code)
-                    .flat_map(|code| &code.lines)
-                    .flat_map(|line| [line, "\n"])
-                    .collect();
+    let (llc, sides) = (cx.llc(&args.input, true)?, cx.sides(&args.subtarget, &args.input)?);
+    let (mut rows, mut listings) = (Vec::new(), IndexMap::<PathBuf, Listing>::new());
+    let status = cx.take_turns(&sides, &llc, io, |Turn { path, mut input, title, .. }, io| {
+        Input::settle(std::slice::from_mut(&mut input))?;
+        let Assembly { mut text, mut functions } = assemble(&input, &llc)?;
+        if let Some(wanted) = &args.function {
+            functions.retain(|it| it.name == *wanted);
+            let lines = functions.iter().flat_map(|it| &it.code).flat_map(|code| &code.lines);
+            text = lines.flat_map(|line| [line, "\n"]).collect();
+        }
+        if !title.is_empty() && !text.is_empty() {
+            text.insert_str(0, &format!("; == {title}\n"));
+        }
+        let (place, mut status) = (if title.is_empty() { &input.name } else { &title }, Status::Fine);
+        for function in functions {
+            if let Compiled { name, code: Err(fault) } = &function {
+                status = io.fail_if(true, format!("{place}: `{name}` has no code: {fault}"));
             }
-            text.extend(
-                (!title.is_empty() && !assembly.text.is_empty())
-                    .then(|| format!("; == {title}\n"))
-                    .into_iter()
-                    .chain([assembly.text]),
-            );
-            for function in assembly.functions {
-                if let Compiled { name, code: Err(fault) } = &function {
-                    *status = io.fail_if(
-                        true,
-                        format!(
-                            "{}: `{name}` has no code: {fault}",
-                            if title.is_empty() { &input.name } else { &title }
-                        ),
-                    );
-                }
-                rows.push(Row {
-                    file: input.name.clone(),
-                    subtarget: input.subtarget(&function.name)?,
-                    title: title.clone(),
-                    function,
-                });
-            }
-            Ok(*status)
-        },
-    )?;
+            let subtarget = input.subtarget(&function.name)?;
+            rows.push(Row { file: input.name.clone(), subtarget, title: title.clone(), function });
+        }
+        let listing = listings.entry(cx.files.output_for(Some(path))).or_default();
+        listing.input = path.to_owned();
+        listing.text += &text;
+        listing.has_failure |= status != Status::Fine;
+        Ok(status)
+    })?;
     if status != Status::Fine && rows.is_empty() {
         return Ok(status);
     }
@@ -113,13 +94,12 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     } else if args.counts {
         print_counts(&rows, &total, io)?;
     } else {
-        let is_whole = |output: &Path, own| {
-            is_standard_stream(output)
-                || status == Status::Fine
-                || own == Status::Fine && args.output.as_deref() != Some(output)
-        };
-        for (_, (input, text, _)) in outputs.iter().filter(|(output, result)| is_whole(output, result.2)) {
-            cx.files.write(Some(input), &[text], io)?;
+        for (output, Listing { input, text, has_failure }) in &listings {
+            // In an output folder, each file depends on its own input alone.
+            let stands_alone = args.output.as_ref() != Some(output) && sides.len() == 1;
+            if is_standard_stream(output) || status == Status::Fine || stands_alone && !has_failure {
+                cx.files.write(Some(input), &[text], io)?;
+            }
         }
     }
     Ok(status)
@@ -131,30 +111,18 @@ fn print_counts(rows: &[Row], total: &Cost, io: &mut Io) -> Result<()> {
         let figures = columns().map(|column| cost.figure(column).map_or("?".to_owned(), |it| it.to_string()));
         [title, cost.instructions.to_string()].into_iter().chain(figures).collect::<Vec<_>>()
     };
-    let mut table = vec![
-        ["function", "instructions"]
-            .into_iter()
-            .chain(columns().map(|it| it.title))
-            .map(|it| paint.bold(it))
-            .collect(),
-    ];
+    let heading = ["function", "instructions"].into_iter().chain(columns().map(|it| it.title));
+    let mut table = vec![heading.map(|it| paint.bold(it)).collect()];
     for group in rows.chunk_by(|a, b| a.title == b.title) {
-        table
-            .extend((!group[0].title.is_empty()).then(|| vec![paint.bold(format!("== {}", group[0].title))]));
-        for Row { function: Compiled { name, code }, .. } in group {
-            table.push(
-                code.as_ref()
-                    .map_or(vec![name.clone(), "fails".to_owned()], |code| row(name.clone(), &code.cost)),
-            );
-        }
+        let title = &group[0].title;
+        table.extend((!title.is_empty()).then(|| vec![paint.bold(format!("== {title}"))]));
+        table.extend(group.iter().map(|Row { function, .. }| match &function.code {
+            Ok(code) => row(function.name.clone(), &code.cost),
+            Err(_) => vec![function.name.clone(), "fails".to_owned()],
+        }));
     }
-    table.push(row(
-        format!(
-            "total of {}",
-            counted(rows.iter().filter(|row| row.function.code.is_ok()).count(), "function")
-        ),
-        total,
-    ));
+    let compiled = rows.iter().filter(|row| row.function.code.is_ok()).count();
+    table.push(row(format!("total of {}", counted(compiled, "function")), total));
     print::table(io.stdout, &table, 1..usize::MAX)?;
     print::simulated(rows.iter().map(|row| &row.subtarget), io)
 }

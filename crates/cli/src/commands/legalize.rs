@@ -1,7 +1,7 @@
 //! `gisel legalize`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use gisel_workbench::{Statistics, StepCounts, is_broken_by_users_rules, llc_obje
 use indexmap::IndexSet;
 use regex_lite::Regex;
 
-use crate::context::{Context, Turn, sides_for_files};
+use crate::context::{Context, Turn};
 use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status, refuse};
 use crate::options::{InputArgs, Jobs, SubtargetArgs, items};
@@ -104,6 +104,13 @@ struct Outcome {
     steps: StepCounts,
 }
 
+/// What is summed over all files.
+#[derive(Default)]
+struct Totals {
+    statistics: Statistics,
+    times: [Duration; 3],
+}
+
 /// The place of the first function that failed, by release: a file may be begun under one, and redone under another.
 #[derive(Default)]
 struct FirstFailure(Mutex<HashMap<Option<u32>, usize>>);
@@ -122,12 +129,13 @@ impl FirstFailure {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let SubtargetArgs { target, mtriple, mcpu, rules, .. } = &args.subtarget;
-    let target = target.as_deref().or(args.llc.march.as_ref().filter(|_| mtriple.is_none()).map(Path::new));
-    let mut sides =
-        sides_for_files(&cx.simulator(&args.subtarget, target, rules)?, &args.subtarget, &args.input);
+    let mut choices = args.subtarget.clone();
+    if choices.target.is_none() && choices.mtriple.is_none() {
+        choices.target = args.llc.march.clone().map(PathBuf::from);
+    }
+    let mut sides = cx.sides(&choices, &args.input)?;
     // As in llc, a function's own processor beats one `-mcpu`.
-    if items(mcpu).len() == 1 && !args.input.ignore_attributes {
+    if items(&choices.mcpu).len() == 1 && !args.input.ignore_attributes {
         sides.iter_mut().for_each(|side| side.simulator = side.simulator.clone().following_attributes());
     }
     if sides.len() > 1 && !(args.stats && is_standard_stream(&args.output)) {
@@ -136,44 +144,38 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let is_one = sides.len() * cx.files.inputs()?.len() == 1;
     if !is_one && !args.stats && is_standard_stream(&args.output) {
         let help = "`-o FOLDER` writes a file for each, and `--stats` alone ranks the rules over all of them";
-        return Err(Diagnostic::new("the results of several inputs need a place each")
-            .with_help(help)
-            .into());
+        let error = Diagnostic::new("the results of several inputs need a place each");
+        return Err(error.with_help(help).into());
     }
-    let (mut statistics, mut times) = (Statistics::default(), None);
-    let status = cx.take_turns(&sides, &cx.llc(&args.input, false)?, None, io, |turn, io| {
-        let writes = is_one || !is_standard_stream(&args.output);
-        legalize(&turn, args, cx, writes, &mut statistics, times.get_or_insert([Duration::ZERO; 3]), io)
+    // There are no totals unless some file could be read.
+    let (writes, mut totals) = (is_one || !is_standard_stream(&args.output), None);
+    let status = cx.take_turns(&sides, &cx.llc(&args.input, false)?, io, |turn, io| {
+        legalize(&turn, args, cx, writes, totals.get_or_insert_default(), io)
     })?;
-    if args.stats && times.is_some() {
+    let Some(Totals { statistics, times }) = totals else { return Ok(status) };
+    if args.stats {
         print_statistics(&statistics, io)?;
     }
-    for (name, time) in
-        ["parse", "legalize", "print"].iter().zip(times.iter().flatten()).filter(|_| args.time_passes)
-    {
+    for (name, time) in ["parse", "legalize", "print"].iter().zip(times).filter(|_| args.time_passes) {
         writeln!(io.stderr, "{name} {:.6}", time.as_secs_f64())?;
     }
     Ok(status)
 }
 
-/// Legalizes one file, and adds to the `statistics` and the `times` of all.
+/// Legalizes one file, and adds to the `totals`.
 fn legalize(
     turn: &Turn,
     args: &Args,
     cx: &Context,
     writes: bool,
-    statistics: &mut Statistics,
-    times: &mut [Duration; 3],
+    totals: &mut Totals,
     io: &mut Io,
 ) -> Result<Status> {
     let (Input { name, module, simulator, .. }, first_failure) = (&turn.input, FirstFailure::default());
     let results = simulator.map_each_function(module, |job| {
         let mut warnings = llc_objections(job.function, job.subtarget.simulator().target().semantics());
-        warnings.extend(
-            overruled_processor(&job, &simulator.choice().cpu)
-                .filter(|_| !cx.as_llc)
-                .map(|it| format!("{name}: {it}")),
-        );
+        let overruled = overruled_processor(&job, &simulator.choice().cpu).filter(|_| !cx.as_llc);
+        warnings.extend(overruled.map(|warning| format!("{name}: {warning}")));
         let mut outcome = process(job, args, &first_failure);
         outcome.warnings.splice(..0, warnings);
         outcome
@@ -202,26 +204,20 @@ fn legalize(
     }
     let loops = outcomes.iter().any(|it| it.loops);
     if writes && status == Status::Fine && (!loops || is_standard_stream(&args.output)) {
-        let texts = outcomes
-            .iter()
-            .map(|it| &*it.text)
-            .chain(turn.input.left_out.iter().filter_map(|it| it.failed_mir.as_deref()));
-        cx.files.write(
-            Some(turn.path),
-            &Vec::from_iter([module.ir().text()].into_iter().chain(texts)),
-            io,
-        )?;
+        let mut parts = vec![module.ir().text()];
+        parts.extend(outcomes.iter().map(|it| &*it.text));
+        parts.extend(turn.input.left_out.iter().filter_map(|it| it.failed_mir.as_deref()));
+        cx.files.write(Some(turn.path), &parts, io)?;
     }
     if args.stats {
         let simulator = simulator.reading(module);
         for (outcome, document) in outcomes.iter().zip(module.documents()) {
-            statistics.add(&outcome.steps, &simulator.subtarget_for(module, document)?);
+            totals.statistics.add(&outcome.steps, &simulator.subtarget_for(module, document)?);
         }
     }
-    outcomes
-        .iter()
-        .flat_map(|it| it.times.into_iter().enumerate())
-        .for_each(|(stage, time)| times[stage] += time);
+    for (stage, time) in outcomes.iter().flat_map(|it| it.times.into_iter().enumerate()) {
+        totals.times[stage] += time;
+    }
     Ok(status.max(io.fail_if(loops && status == Status::Fine, "your rules loop")))
 }
 
@@ -232,23 +228,17 @@ fn overruled_processor(job: &Job, chosen: &str) -> Option<String> {
         table.processors().iter().any(|it| it.names.first() == Some(&own) && it.names.last() == Some(&chosen))
     };
     let is_overruled = !chosen.is_empty() && !own.eq_ignore_ascii_case(chosen) && !is_generation();
-    is_overruled.then(|| {
-        format!(
-            "as in llc, the target-cpu {own} beats --mcpu {chosen}; add --ignore-attributes to get {chosen}"
-        )
-    })
+    let advice = "add --ignore-attributes to get";
+    is_overruled.then(|| format!("as in llc, the target-cpu {own} beats --mcpu {chosen}; {advice} {chosen}"))
 }
 
 fn print_statistics(statistics: &Statistics, io: &mut Io) -> Result<()> {
     let row = |(steps, place, text): (usize, String, &str)| {
         vec![if steps == 0 { "never".to_owned() } else { steps.to_string() }, place, text.to_owned()]
     };
-    let heading = ["steps", "origin", "rule"].map(str::to_owned).to_vec();
-    print::table(
-        io.stderr,
-        &Vec::from_iter([heading].into_iter().chain(statistics.ranking().into_iter().map(row))),
-        0..1,
-    )?;
+    let mut rows = vec![["steps", "origin", "rule"].map(str::to_owned).to_vec()];
+    rows.extend(statistics.ranking().into_iter().map(row));
+    print::table(io.stderr, &rows, 0..1)?;
     let unmet = statistics.unmet_opcodes();
     Ok(writeln!(io.stderr, "{} never came up: {}", print::counted(unmet.len(), "opcode"), unmet.join(" "))?)
 }
@@ -280,15 +270,8 @@ fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {
     let start = Instant::now();
     let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });
     text.shrink_to_fit();
-    Outcome {
-        text,
-        failure,
-        fault,
-        loops,
-        warnings,
-        times: [job.parse_time, legalize_time, start.elapsed()],
-        steps,
-    }
+    let times = [job.parse_time, legalize_time, start.elapsed()];
+    Outcome { text, failure, fault, loops, warnings, times, steps }
 }
 
 /// The first line of each report is llc's, so that llc's tests run unchanged.

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use console::Color;
 use gisel_mir::Diagnostic;
-use gisel_rules::Rule;
+use gisel_rules::{Lint, Rule};
 use gisel_simulator::Subtarget;
 use gisel_workbench::{Finding, Scope, lint};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use crate::context::{Context, Side};
+use crate::context::Context;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs, query};
 use crate::print::{self, Paint, counted, json};
+use crate::sides::Side;
 
 #[derive(clap::Args)]
 #[command(
@@ -54,8 +55,8 @@ struct Names {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let (mut entries, mut probes, mut names, mut subtargets) =
-        (IndexMap::new(), 0, Names::default(), Vec::new());
+    let (mut entries, mut names) = (IndexMap::new(), Names::default());
+    let (mut subtargets, mut probes) = (Vec::new(), 0);
     for Side { name, simulator } in cx.sides_for_probes(&args.subtarget)? {
         let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
         let opcodes = query::opcodes(subtarget.dialect(), &args.opcodes)?;
@@ -65,18 +66,14 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         subtargets.push(subtarget.clone());
         let unused = names.unused.get_or_insert_with(|| report.unused_definitions.clone());
         unused.retain(|old| report.unused_definitions.iter().any(|new| new.location() == old.location()));
-        names
-            .unknown
-            .retain(|old| report.unknown_intrinsics.iter().all(|new| new.location() != old.location()));
+        let is_repeated =
+            |old: &Diagnostic| report.unknown_intrinsics.iter().any(|it| it.location() == old.location());
+        names.unknown.retain(|old| !is_repeated(old));
         names.unknown.extend(report.unknown_intrinsics);
         probes += report.probes;
         for finding in report.findings {
             let rule = subtarget.table().rule(finding.rule);
-            let detail = if finding.lint == gisel_rules::Lint::Unchecked {
-                finding.message.clone()
-            } else {
-                String::new()
-            };
+            let detail = (finding.lint == Lint::Unchecked).then(|| finding.message.clone());
             let key = (finding.lint, rule.file().to_owned(), rule.line(), detail, finding.is_new);
             let new = || Entry { finding, subtarget: subtarget.clone(), processors: Vec::new() };
             entries.entry(key).or_insert_with(new).processors.push(name.clone());
@@ -86,19 +83,18 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let entries: Vec<Entry> = entries.into_values().collect();
     if args.json {
         let (findings, subtargets) = (json::list(&entries, Entry::json), json::subtargets(&subtargets));
+        let names = names.json();
         json::print(
-            json!({ "probes": probes, "findings": findings, "names": names.json(), "subtargets": subtargets }),
+            json!({ "probes": probes, "findings": findings, "names": names, "subtargets": subtargets }),
             io,
         )?;
     } else {
         print(&entries, &names, probes, &subtargets, args, io)?;
     }
     let has_errors = !names.unknown.is_empty() || entries.iter().any(|entry| entry.finding.is_error());
-    Ok(if has_errors {
-        Status::Found
-    } else {
-        io.fail_if(probes == 0, "nothing was checked: there is no probe to try")
-    })
+    let is_empty = probes == 0 && !has_errors;
+    Ok(Status::found_if(has_errors)
+        .max(io.fail_if(is_empty, "nothing was checked: there is no probe to try")))
 }
 
 /// Errors come last, where a terminal leaves them in sight.
@@ -119,12 +115,8 @@ fn print(
         } else if args.subtarget.rules.is_empty() || args.changed || entry.concerns_overlay() {
             let Finding { lint, message, .. } = &entry.finding;
             let (label, place) = (paint.colour(Color::Yellow, "warning:"), print::place(entry.rule()));
-            writeln!(
-                io.stdout,
-                "{label} {place}: {message} [{}] on {}",
-                lint.name(),
-                entry.processors.join(", ")
-            )?;
+            let (lint, processors) = (lint.name(), entry.processors.join(", "));
+            writeln!(io.stdout, "{label} {place}: {message} [{lint}] on {processors}")?;
         } else {
             unlisted += 1;
         }
@@ -133,17 +125,12 @@ fn print(
     unused.iter().chain(&names.unknown).try_for_each(|it| writeln!(io.stdout, "{}\n", it.render(paint.0)))?;
     errors.iter().try_for_each(|entry| entry.print_in_full(paint, io))?;
     print::simulated(subtargets, io)?;
-    let (errors, listed) = (
-        counted(errors.len() + names.unknown.len(), "error"),
-        counted(warnings.len() - unlisted + unused.len(), "warning"),
-    );
+    let errors = counted(errors.len() + names.unknown.len(), "error");
+    let listed = counted(warnings.len() - unlisted + unused.len(), "warning");
     write!(io.stdout, "{} in {}", paint.bold(format!("{errors} and {listed}")), counted(probes, "probe"))?;
-    if !args.verbose && unlisted + allowed.len() > 0 {
-        write!(
-            io.stdout,
-            "; --verbose adds {} that built-in rules have or marks allow",
-            unlisted + allowed.len()
-        )?;
+    let more = unlisted + allowed.len();
+    if !args.verbose && more > 0 {
+        write!(io.stdout, "; --verbose adds {more} that built-in rules have or marks allow")?;
     }
     Ok(writeln!(io.stdout)?)
 }

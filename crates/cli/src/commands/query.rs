@@ -61,20 +61,14 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         columns.push(Column { name: side.name, subtarget, outcome });
     }
     if args.json {
-        json::print(
-            json!({ "query": asked.map(json::query), "frame": args.frame.name(), "results": json::list(&columns, Column::json) }),
-            io,
-        )?;
+        let (query, results) = (asked.map(json::query), json::list(&columns, Column::json));
+        json::print(json!({ "query": query, "frame": args.frame.name(), "results": results }), io)?;
     } else {
         side_by_side(&columns, print::width(args.width, io), io)?;
         print::simulated(columns.iter().map(|column| &column.subtarget), io)?;
         print::frame(args.frame, io)?;
     }
-    Ok(if columns.iter().any(|column| column.outcome.failure.is_some()) {
-        Status::Found
-    } else {
-        Status::Fine
-    })
+    Ok(Status::found_if(columns.iter().any(|column| column.outcome.failure.is_some())))
 }
 
 impl Column {
@@ -99,18 +93,15 @@ impl Column {
         let (indent, answer) =
             ("  ".repeat(link.depth.min(8)), Answer { with: link.expansion, ..link.answer });
         let times = if link.times > 1 { format!("{} × ", link.times) } else { String::new() };
-        let mut lines =
-            vec![(format!("{indent}{times}{}: {answer}", link.query), Some(Paint::colour_of(answer.action)))];
-        lines.extend(
-            link.llc_cannot.map(|reason| (format!("{indent}  llc cannot: {reason}"), Some(Color::Yellow))),
-        );
+        let colour = Some(Paint::colour_of(answer.action));
+        let mut lines = vec![(format!("{indent}{times}{}: {answer}", link.query), colour)];
+        if let Some(reason) = link.llc_cannot {
+            lines.push((format!("{indent}  llc cannot: {reason}"), Some(Color::Yellow)));
+        }
         // That a piece is legal needs no reason.
-        let rule = answer.rule.filter(|_| answer.action != Action::Legal || link.depth == 0);
-        lines.extend(
-            rule.map(|rule| {
-                (format!("{indent}  at {}", print::place(self.subtarget.table().rule(rule))), None)
-            }),
-        );
+        if let Some(rule) = answer.rule.filter(|_| answer.action != Action::Legal || link.depth == 0) {
+            lines.push((format!("{indent}  at {}", print::place(self.subtarget.table().rule(rule))), None));
+        }
         lines
     }
 
@@ -118,11 +109,9 @@ impl Column {
         let (table, failure) = (self.subtarget.table(), self.outcome.failure.as_ref());
         let link = |Link { query, answer, expansion, depth, times, llc_cannot, .. }| {
             let answer = json::answer(Answer { with: expansion, ..answer }, Some(table));
-            json::with(
-                json!({ "query": json::query(query), "answer": answer, "depth": depth, "times": times }),
-                "llc_cannot",
-                llc_cannot,
-            )
+            let link =
+                json!({ "query": json::query(query), "answer": answer, "depth": depth, "times": times });
+            json::with(link, "llc_cannot", llc_cannot)
         };
         json!({
             "processor": self.name,

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use gisel_mir::Style;
 use gisel_workbench::{Reduction, Symptom, reduce};
 
-use crate::context::{Context, only};
+use crate::context::Context;
 use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status};
 use crate::options::{InputArgs, SubtargetArgs};
-use crate::print::verdict::{Reproducer, operand};
 use crate::print::{self, counted};
+use crate::verdict::{Reproducer, operand};
 
 #[derive(clap::Args)]
 #[command(after_help = "The output is a MIR file. It ends in a comment that is ready for a bug report.")]
@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let llc = cx.llc(&args.input, true)?;
-    let input = cx.read_one(&only(cx.sides(&args.subtarget, &args.input)?)?, &llc)?;
+    let input = cx.read_one(&args.subtarget, &args.input, &llc)?;
     input.left_out.iter().filter(|_| args.function.is_none()).for_each(|it| io.warn(it.warning(&input.name)));
     let small = reduce(&input, args.function.as_deref(), args.tries, &print::progress_bar(io))?;
     let Reduction { function, ir, simulator, .. } = &small;
@@ -44,11 +44,9 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let (before, after) = (counted(small.original_size, "instruction"), function.insts().count());
     let mut report = vec![format!("Reduced `{}` from {before} to {after}.", function.name)];
     report.extend((!small.is_complete).then(|| "More --tries may make it smaller.".to_owned()));
-    let words = llc
-        .command_line(simulator, ir)
-        .into_iter()
-        .chain(["-run-pass=legalizer", "-o", "-", &operand(file)].map(String::from));
-    report.push(format!("llc: {}", Vec::from_iter(words.map(|word| print::quote(&word))).join(" ")));
+    let mut words = llc.command_line(simulator, ir);
+    words.extend(["-run-pass=legalizer", "-o", "-", &operand(file)].map(String::from));
+    report.push(format!("llc: {}", Vec::from_iter(words.iter().map(|word| print::quote(word))).join(" ")));
     report.extend((!args.subtarget.rules.is_empty()).then(|| match small.is_built_in_fault {
         true => "The built-in rules have this fault too.".to_owned(),
         false => "This fault needs the rules of --rules, so an unchanged llc will not show it.".to_owned(),

@@ -39,16 +39,10 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         }
     }
     // The last subtarget has the overlays, and with them the opcodes that they declare.
-    let (opcodes, progress) = (
-        query::opcodes(subtargets[subtargets.len() - 1].1.dialect(), &args.opcodes)?,
-        print::progress_bar(io),
-    );
-    let page = args
-        .jobs
-        .install(move || report(&subtargets, !overlays.is_empty(), &opcodes, args.frame, &progress))?;
+    let opcodes = query::opcodes(subtargets[subtargets.len() - 1].1.dialect(), &args.opcodes)?;
+    let (is_paired, progress) = (!overlays.is_empty(), print::progress_bar(io));
+    let page = args.jobs.install(move || report(&subtargets, is_paired, &opcodes, args.frame, &progress))?;
     cx.files.write(None, &[&page.html], io)?;
-    Ok(io.fail_if(
-        page.broken > 0,
-        format!("your rules loop on, or break, {}; the page shows which", counted(page.broken, "probe")),
-    ))
+    let broken = counted(page.broken, "probe");
+    Ok(io.fail_if(page.broken > 0, format!("your rules loop on, or break, {broken}; the page shows which")))
 }

@@ -10,7 +10,7 @@ use gisel_mir::{ApInt, Diagnostic, Flags};
 use gisel_simulator::Unlegalized;
 use gisel_workbench::verification::Model;
 
-use crate::context::{Context, only};
+use crate::context::Context;
 use crate::io::{Io, Result, Status, refuse};
 use crate::options::values::{self, Notation};
 use crate::options::{InputArgs, List, SubtargetArgs, each};
@@ -69,7 +69,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let input = cx.read_one(&only(cx.sides(&args.subtarget, &args.input)?)?, &cx.llc(&args.input, false)?)?;
+    let input = cx.read_one(&args.subtarget, &args.input, &cx.llc(&args.input, false)?)?;
     input.left_out.iter().filter(|_| args.function.is_none()).for_each(|it| io.warn(it.warning(&input.name)));
     let document = input.function(args.function.as_deref())?;
     let subtarget = input.subtarget(document.name())?;
@@ -92,19 +92,14 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         if args.undef.is_empty() { Nondeterminism::Tracked } else { Nondeterminism::Resolved };
     settings.mask = args.mask.or(is_wave.then_some(u64::MAX));
     settings.step_limit = args.steps;
-    (settings.approximation, settings.exploited_flags) =
-        (args.estimates, args.exploit.concat().into_iter().collect());
+    settings.approximation = args.estimates;
+    settings.exploited_flags = args.exploit.concat().into_iter().collect();
     if settings.mask.is_some_and(|mask| mask.trailing_zeros() as usize >= program.wave_lanes()) {
         return refuse("--mask leaves no lane active");
     }
     let outcome = program.run(&inputs, settings);
-    print_outputs(
-        &outcome,
-        settings.mask.map(|_| program.wave_lanes()),
-        args.notation,
-        *program.mode_mut(),
-        io,
-    )?;
+    let wave_lanes = settings.mask.map(|_| program.wave_lanes());
+    print_outputs(&outcome, wave_lanes, args.notation, *program.mode_mut(), io)?;
     print_memory(&outcome, &inputs, io)?;
     let first_lane = outcome.effects.first().map(|effect| effect.lane);
     for effect in outcome.effects.iter().filter(|effect| Some(effect.lane) == first_lane) {

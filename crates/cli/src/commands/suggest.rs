@@ -10,12 +10,13 @@ use gisel_workbench::Frame;
 use gisel_workbench::suggest::{Candidate, Demand, Effect, Override, Ranking, Rejection, Search};
 use serde_json::{Value, json};
 
-use crate::context::{Context, only, sides};
+use crate::context::Context;
 use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status};
 use crate::options::query::{self, ACCESS, Access};
 use crate::options::{InputArgs, Jobs, SubtargetArgs};
 use crate::print::{self, Paint, counted, json};
+use crate::sides::{self, only};
 
 const PROOF_SECONDS: u32 = 10;
 
@@ -49,7 +50,7 @@ pub struct Args {
     /// The most rules in one candidate
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=8))]
     depth: u8,
-    /// For files: how many of their dearest queries to search
+    /// For files: how many of their costliest queries to search
     #[arg(long, value_name = "N", default_value_t = 10)]
     queries: usize,
     /// List every candidate, and why it was dropped
@@ -70,22 +71,22 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let (llc, solver) =
-        (cx.llc(&args.input, args.asm)?, args.prove.then(|| Z3::new(&args.z3, PROOF_SECONDS)).transpose()?);
+    let llc = cx.llc(&args.input, args.asm)?;
+    let solver = args.prove.then(|| Z3::new(&args.z3, PROOF_SECONDS)).transpose()?;
     let mut search = Search::default();
-    (search.frame, search.depth, search.listed) =
-        (args.frame, args.depth.into(), if args.all { usize::MAX } else { search.listed });
-    (search.compiler, search.solver) = (args.asm.then_some(&llc as _), solver.as_ref().map(|z3| z3 as _));
+    search.frame = args.frame;
+    search.depth = args.depth.into();
+    search.listed = if args.all { usize::MAX } else { search.listed };
+    search.compiler = args.asm.then_some(&llc as _);
+    search.solver = solver.as_ref().map(|z3| z3 as _);
     search.deadline = Some(Instant::now() + Duration::from_secs(args.time_limit.into()));
     let (progress, mut found) = (print::progress_bar(io), Vec::<(Option<Demand>, Ranking)>::new());
     let effect = if let Some(words) = query::words(&args.paths) {
         cx.refuse_options(&["queries", "ignore_attributes"], "on a query")?;
-        let simulator =
-            cx.simulator(&args.subtarget, args.subtarget.target.as_deref(), &args.subtarget.rules)?;
-        let newest =
-            simulator.target().info.default_processors.last().map(std::slice::from_ref).unwrap_or_default();
-        let (subtarget, query) =
-            args.access.read(&words, &[&only(sides(&simulator, &args.subtarget, newest))?])?.remove(0);
+        let simulator = cx.simulator(&args.subtarget)?;
+        let newest = Vec::from_iter(simulator.target().info.default_processors.last().copied());
+        let side = only(sides::listed(&simulator, &args.subtarget, &newest))?;
+        let (subtarget, query) = args.access.read(&words, &[&side])?.remove(0);
         let query = query?;
         found.push((None, args.jobs.install(|| search.rank(subtarget.simulator(), query, &progress))??));
         None
@@ -108,10 +109,8 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     if args.json {
         let files =
             effect.map(|it| json!({ "counts": it.counts, "broken": it.broken, "unsearched": it.unsearched }));
-        let (searches, overlay) = (
-            json::list(&found, |(_, it)| search_json(it, args.frame)),
-            Some(&overlay).filter(|it| !it.is_empty()),
-        );
+        let searches = json::list(&found, |(_, it)| search_json(it, args.frame));
+        let overlay = Some(&overlay).filter(|it| !it.is_empty());
         json::print(json!({ "searches": searches, "overlay": overlay, "files": files }), io)?;
     } else {
         found.iter().try_for_each(|(demand, ranking)| print_ranking(*demand, ranking, args, io))?;
@@ -120,11 +119,9 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let mut reasons = found.iter().flat_map(|(_, ranking)| &ranking.dropped).map(|it| it.1).peekable();
     let ran_out = (reasons.peek().is_some() || effect.is_some_and(|it| it.unsearched > 0))
         && reasons.all(|it| it == Rejection::Untried);
-    let status = io.fail_if(
-        ran_out && found.iter().all(|(_, it)| it.best.is_empty()),
-        "the time limit passed before anything was tried",
-    );
-    Ok(if effect.is_some_and(|effect| effect.broken > 0) { Status::Found } else { status })
+    let is_idle = ran_out && found.iter().all(|(_, it)| it.best.is_empty());
+    let status = io.fail_if(is_idle, "the time limit passed before anything was tried");
+    Ok(status.max(Status::found_if(effect.is_some_and(|effect| effect.broken > 0))))
 }
 
 /// One query's table, after what the query costs the files.
@@ -142,10 +139,9 @@ fn print_ranking(demand: Option<Demand>, ranking: &Ranking, args: &Args, io: &mu
     let mut rows: Vec<Vec<String>> = vec![row("MIR".into(), "machine".into(), "", "way".into())];
     rows.push(priced(current, "now", subtarget.table().answer(query).to_string()));
     rows.extend(best.iter().map(|(it, check)| priced(it, check.name(), way(*query, &it.overrides))));
-    let listed = dropped.iter().filter(|_| args.all);
-    rows.extend(
-        listed.map(|(overrides, why)| row(String::new(), String::new(), why.name(), way(*query, overrides))),
-    );
+    for (overrides, why) in dropped.iter().filter(|_| args.all) {
+        rows.push(row(String::new(), String::new(), why.name(), way(*query, overrides)));
+    }
     print::table(io.stdout, &rows, 0..1 + usize::from(args.asm))?;
 
     let mut reasons = BTreeMap::<&str, usize>::new();
@@ -158,19 +154,19 @@ fn print_ranking(demand: Option<Demand>, ranking: &Ranking, args: &Args, io: &mu
 fn print_conclusion(overlay: &str, effect: Option<Effect>, io: &mut Io) -> Result<()> {
     write!(io.stdout, "{}", if overlay.is_empty() { "nothing cheaper was found\n" } else { overlay })?;
     let Some(Effect { counts: [old, new], broken, unsearched, .. }) = effect else { return Ok(()) };
-    let notes = [
-        (
-            !overlay.is_empty(),
-            format!("\nwith these rules the files have {new} instructions of MIR in place of {old}"),
-        ),
-        (
-            new > old,
-            "that is more; `gisel diff --asm` tells whether the machine code is longer too".to_owned(),
-        ),
-        (broken > 0, format!("they break the legalization of {}", counted(broken, "function"))),
-        (unsearched > 0, format!("the time limit left {unsearched} of the queries unsearched")),
-    ];
-    Ok(notes.iter().filter(|note| note.0).try_for_each(|(_, note)| writeln!(io.stdout, "{note}"))?)
+    if !overlay.is_empty() {
+        writeln!(io.stdout, "\nwith these rules the files have {new} instructions of MIR in place of {old}")?;
+    }
+    if new > old {
+        writeln!(io.stdout, "that is more; `gisel diff --asm` tells whether the machine code is longer too")?;
+    }
+    if broken > 0 {
+        writeln!(io.stdout, "they break the legalization of {}", counted(broken, "function"))?;
+    }
+    if unsearched > 0 {
+        writeln!(io.stdout, "the time limit left {unsearched} of the queries unsearched")?;
+    }
+    Ok(())
 }
 
 /// The answers in a row, each with its query unless that is the one searched.
@@ -182,13 +178,12 @@ fn way(searched: Query, overrides: &[Override]) -> String {
 }
 
 fn search_json(ranking: &Ranking, frame: Frame) -> Value {
-    let steps = |overrides: &[Override]| {
-        json::list(
-            overrides,
-            |&(query, answer)| json!({ "query": json::query(query), "answer": json::answer(answer, None) }),
-        )
+    let step = |&(query, answer): &Override| json!({ "query": json::query(query), "answer": json::answer(answer, None) });
+    let steps = |overrides: &[Override]| json::list(overrides, step);
+    let candidate = |it: &Candidate, verdict: Option<&str>| {
+        let steps = steps(&it.overrides);
+        json!({ "steps": steps, "count": it.count, "machine": it.machine, "verdict": verdict })
     };
-    let candidate = |it: &Candidate, verdict: Option<&str>| json!({ "steps": steps(&it.overrides), "count": it.count, "machine": it.machine, "verdict": verdict });
     json!({
         "query": json::query(ranking.query),
         "processor": ranking.subtarget.processor(),

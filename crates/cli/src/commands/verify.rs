@@ -7,11 +7,12 @@ use gisel_tools::Z3;
 use gisel_workbench::Scope;
 use gisel_workbench::verification::{Checked, Tally, Verifier};
 
-use crate::context::{Context, Side, Turn, sides};
+use crate::context::{Context, Turn};
 use crate::io::{Io, Result, Status};
 use crate::options::{InputArgs, Jobs, SubtargetArgs, query};
-use crate::print::verdict::Reproducer;
 use crate::print::{self, counted};
+use crate::sides::{self, Side};
+use crate::verdict::Reproducer;
 
 /// How many of the probes that share a fault are listed.
 const LISTED: usize = 4;
@@ -74,56 +75,40 @@ pub struct Args {
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let llc = cx.llc(&args.input, false)?;
-    let (solver, mut total) =
-        (args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?, Tally::default());
-    let status = match &args.sweep {
-        Some(opcodes) => {
-            let sides = sides(
-                &cx.simulator(&args.subtarget, args.subtarget.target.as_deref(), &args.subtarget.rules)?,
-                &args.subtarget,
-                &[],
-            );
-            for Side { name, simulator } in &sides {
-                print::title(if sides.len() > 1 { name } else { "" }, io)?;
-                total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
-            }
-            Status::Fine
+    let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
+    let (mut total, mut status) = (Tally::default(), Status::Fine);
+    if let Some(opcodes) = &args.sweep {
+        let sides = sides::listed(&cx.simulator(&args.subtarget)?, &args.subtarget, &[]);
+        for Side { name, simulator } in &sides {
+            print::title(if sides.len() > 1 { name } else { "" }, io)?;
+            total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
         }
-        None => cx.take_turns(
-            &cx.sides(&args.subtarget, &args.input)?,
-            &llc,
-            args.function.as_deref(),
-            io,
-            |turn, io| {
-                total += verify_file(turn, args, cx, solver.as_ref(), io)?;
-                Ok(Status::Fine)
-            },
-        )?,
-    };
-    let hidden = counted(total.hiding_users_rules, if args.sweep.is_some() { "probe" } else { "function" });
-    io.fail_if(
-        total.hiding_users_rules > 0,
-        format!("your rules have a part in {hidden} that could not be checked"),
-    );
+    } else {
+        status = cx.take_turns(&cx.sides(&args.subtarget, &args.input)?, &llc, io, |turn, io| {
+            total += verify_file(turn, args, cx, solver.as_ref(), io)?;
+            Ok(Status::Fine)
+        })?;
+    }
+    let Tally { hiding_users_rules: hiding, solver_failures: failures, solver_timeouts: timeouts, .. } =
+        total;
+    let hidden = counted(hiding, if args.sweep.is_some() { "probe" } else { "function" });
+    io.fail_if(hiding > 0, format!("your rules have a part in {hidden} that could not be checked"));
     io.fail_if(total.is_empty() && status == Status::Fine, "nothing was checked");
+    io.fail_if(failures > 0, format!("z3 broke down on {}", counted(failures, "question")));
     io.fail_if(
-        total.solver_failures > 0,
-        format!("z3 broke down on {}", counted(total.solver_failures, "question")),
+        timeouts > 0 && args.strict,
+        format!("z3 ran out of time on {}", counted(timeouts, "question")),
     );
-    io.fail_if(
-        total.solver_timeouts > 0 && args.strict,
-        format!("z3 ran out of time on {}", counted(total.solver_timeouts, "question")),
-    );
-    Ok(status.max(if total.passes(args.strict) { Status::Fine } else { Status::Found }))
+    Ok(status.max(Status::found_if(!total.passes(args.strict))))
 }
 
 impl Args {
     fn configure<'a>(&self, mut verifier: Verifier<'a>, solver: Option<&'a Z3>) -> Verifier<'a> {
         verifier.solver = solver.map(|z3| z3 as _);
-        (verifier.options.seed, verifier.options.allows_overpromises) = (self.seed, self.allow_overpromises);
+        let options = &mut verifier.options;
+        (options.seed, options.allows_overpromises) = (self.seed, self.allow_overpromises);
         if let Some(samples) = self.samples {
-            (verifier.options.samples, verifier.options.work, verifier.options.column_work) =
-                (samples, u64::MAX, 0);
+            (options.samples, options.work, options.column_work) = (samples, u64::MAX, 0);
         }
         verifier
     }
@@ -147,12 +132,8 @@ fn verify_file(mut turn: Turn, args: &Args, cx: &Context, solver: Option<&Z3>, i
 
     let simulator =
         input.simulator.choice().release.into_iter().fold(turn.side.simulator.clone(), Simulator::llvm);
-    let mut reproducer = Reproducer::new(
-        args.against.as_deref().unwrap_or(turn.path),
-        against.is_none(),
-        &args.subtarget,
-        &simulator,
-    );
+    let file = args.against.as_deref().unwrap_or(turn.path);
+    let mut reproducer = Reproducer::new(file, against.is_none(), &args.subtarget, &simulator);
     let llc = args.input.llc.iter().filter(|_| against.is_none() && input.module.ir().is_translated());
     reproducer.words.extend(llc.map(|llc| format!("--llc={}", llc.display())));
     print::title(&turn.title, io)?;
@@ -177,9 +158,9 @@ fn sweep(
 ) -> Result<Tally> {
     let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
     let opcodes = query::opcodes(subtarget.dialect(), opcodes)?;
-    let (mut scope, mut verifier) =
-        (Scope::from(&opcodes), args.configure(Verifier::for_sweep(simulator.target()), solver));
+    let mut scope = Scope::from(&opcodes);
     scope.only_changed = args.changed;
+    let mut verifier = args.configure(Verifier::for_sweep(simulator.target()), solver);
     verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
     let sweep = args.jobs.install(|| verifier.sweep(&subtarget, scope, &{ progress }))?;
 
@@ -196,12 +177,11 @@ fn sweep(
     }
     print::simulated([&subtarget], io)?;
     writeln!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
-    if sweep.wrong_before > 0 {
-        let advice = "`--rules sound` before it lets them be checked";
+    if let count @ 1.. = sweep.wrong_before {
+        let cause = "changed, but go wrong at the same step without the overlay";
         writeln!(
             io.stdout,
-            "not checked: {} more changed, but go wrong at the same step without the overlay; {advice}",
-            sweep.wrong_before
+            "not checked: {count} more {cause}; `--rules sound` before it lets them be checked"
         )?;
     }
     sweep.missed_clauses.into_iter().for_each(|warning| io.warn(warning));

@@ -28,14 +28,12 @@ use crate::io::{Io, Result, refuse};
 const RULE_OPTIONS: [&str; 3] = ["rules", "base_rules", "target"];
 
 /// How a command's results relate to its inputs.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Layout {
+    #[default]
     OneResult,
     /// Each input has a result of its own. If those `can_join`, a file with their `extension` may take them all.
-    ResultForEach {
-        extension: &'static str,
-        can_join: bool,
-    },
+    ResultForEach { extension: &'static str, can_join: bool },
     /// The inputs are tests, whose RUN lines name more files.
     Tests,
 }
@@ -44,6 +42,7 @@ pub enum Layout {
 pub type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
 
 /// The files of one run.
+#[derive(Default)]
 pub struct Files {
     layout: Layout,
     /// The inputs as they were named, and the same with each folder replaced by its files.
@@ -82,18 +81,7 @@ impl Files {
             }
             _ => false,
         };
-        let (inputs, others, outputs_of_tests, streams, written) = Default::default();
-        let mut files = Files {
-            layout,
-            roots,
-            inputs,
-            others,
-            output,
-            is_output_folder,
-            outputs_of_tests,
-            streams,
-            written,
-        };
+        let mut files = Files { layout, roots, output, is_output_folder, ..Files::default() };
         files.inputs = files.scan()?;
 
         let mut named = Named::default();
@@ -166,9 +154,8 @@ impl Files {
             _ if is_standard_stream(input) => Path::new("stdin"),
             _ => input,
         };
-        let mut path = self.output.join(PathBuf::from_iter(
-            inside.components().filter(|part| matches!(part, Component::Normal(_))),
-        ));
+        let parts = inside.components().filter(|part| matches!(part, Component::Normal(_)));
+        let mut path = self.output.join(PathBuf::from_iter(parts));
         if !has_extension(&path, &[extension]) {
             path.add_extension(extension);
         }
@@ -198,12 +185,8 @@ impl Files {
 
     /// The state of all that is read. The folders are scanned again, for new files.
     pub fn stamps(&self) -> Stamps {
-        let paths = self
-            .scan()
-            .unwrap_or_else(|_| self.inputs.clone())
-            .into_iter()
-            .chain(self.others.iter().cloned());
-        paths.map(|path| (path.clone(), stamp(&path))).collect()
+        let inputs = self.scan().unwrap_or_else(|_| self.inputs.clone());
+        inputs.iter().chain(&self.others).map(|path| (path.clone(), stamp(path))).collect()
     }
 
     /// The state in which the run has left those of them that it rewrote.
@@ -225,13 +208,10 @@ impl Files {
                 found.push(root.clone());
                 continue;
             }
-            for entry in
-                WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_input)
-            {
+            let entries = WalkDir::new(root).follow_links(true).sort_by_file_name();
+            for entry in entries.into_iter().filter_entry(is_input) {
                 let path = match entry {
-                    Ok(entry) => {
-                        Some(entry).filter(|it| it.file_type().is_file()).map(walkdir::DirEntry::into_path)
-                    }
+                    Ok(entry) => entry.file_type().is_file().then(|| entry.into_path()),
                     // What lies behind a link to a folder above has been found already.
                     Err(error) if error.loop_ancestor().is_some() => None,
                     // A link that leads nowhere is reported if it should have been an input.
@@ -251,42 +231,31 @@ impl Files {
             true => is_own_process.then(|| Identity::of(Path::new(device))).flatten(),
             false => Identity::of(path),
         };
-        let own: Vec<(Option<&PathBuf>, PathBuf)> = match self.is_output_folder {
-            true => self.inputs.iter().map(|input| (Some(input), self.output_for(Some(input)))).collect(),
-            false => vec![(None, self.output.clone())],
+        // Each output, with the input whose result it is if there are several.
+        let mut outputs: Vec<(PathBuf, Option<&PathBuf>)> = match self.is_output_folder {
+            true => self.inputs.iter().map(|input| (self.output_for(Some(input)), Some(input))).collect(),
+            false => vec![(self.output.clone(), None)],
         };
+        outputs.extend(self.outputs_of_tests.iter().map(|output| (output.clone(), None)));
         let read = self.inputs.iter().chain(&self.others);
         let read: HashMap<Identity, &PathBuf> =
             read.filter_map(|path| Some((identity(path, "/dev/stdin")?, path))).collect();
         let mut taken = HashMap::new();
-        for (source, output) in own
-            .iter()
-            .map(|(source, output)| (*source, output))
-            .chain(self.outputs_of_tests.iter().map(|it| (None, it)))
-        {
-            let Some(identity) = identity(output, "/dev/stdout") else { continue };
-            let name = if is_standard_stream(output) {
-                "standard output".to_owned()
-            } else {
-                output.display().to_string()
-            };
-            if let Some(input) = read.get(&identity) {
-                return refuse(format!(
-                    "the output {name} would replace {}, which this command reads",
-                    name_of(input)
-                ));
+        for (output, source) in outputs {
+            let Some(identity) = identity(&output, "/dev/stdout") else { continue };
+            let name = if is_standard_stream(&output) { "<stdout>".to_owned() } else { name_of(&output) };
+            if let Some(input) = read.get(&identity).map(|input| name_of(input)) {
+                return refuse(format!("the output {name} would replace {input}, which this command reads"));
             }
-            if let Some((first, second)) =
-                source.and_then(|second| Some((taken.insert(identity, second)?, second)))
+            if let Some(second) = source.map(|input| name_of(input))
+                && let Some(first) = taken.insert(identity, second.clone())
             {
                 return refuse(format!(
-                    "the results of {} and {} would both be written to {name}",
-                    name_of(first),
-                    name_of(second)
+                    "the results of {first} and {second} would both be written to {name}"
                 ));
             }
-            if !is_standard_stream(output) {
-                self.check_place(output)?;
+            if !is_standard_stream(&output) {
+                self.check_place(&output)?;
             }
         }
         Ok(())
@@ -295,30 +264,24 @@ impl Files {
     /// Refuses an output that cannot be written, or that the next run would take for an input.
     fn check_place(&self, output: &Path) -> Result<()> {
         replace::check_writable(output)?;
-        let (place, own_folder) = (resolved(output), self.is_output_folder.then(|| resolved(&self.output)));
+        let (place, name) = (resolved(output), output.display());
+        let own_folder = self.is_output_folder.then(|| resolved(&self.output));
         let is_skipped =
             |root: &Path| own_folder.as_ref().is_some_and(|own| own != root && own.starts_with(root));
         let scans = |root: &&PathBuf| {
             root.is_dir() && place.starts_with(resolved(root)) && !is_skipped(&resolved(root))
         };
-        if let Some(root) = self.roots.iter().find(scans).filter(|_| has_extension(output, self.extensions()))
+        if has_extension(output, self.extensions())
+            && let Some(root) = self.roots.iter().find(scans)
         {
-            return refuse(format!(
-                "the output {} would lie among the inputs in {}",
-                output.display(),
-                root.display()
-            ));
+            return refuse(format!("the output {name} would lie among the inputs in {}", root.display()));
         }
-        let needed = if self.is_output_folder {
-            place.ancestors().skip(1).find(|it| it.exists())
-        } else {
-            place.parent()
-        };
-        match needed.filter(|folder| !folder.is_dir()) {
-            Some(folder) => {
-                refuse(format!("cannot write {}: {} is no folder", output.display(), folder.display()))
+        // The folders under an output folder are made as they are needed.
+        match place.ancestors().skip(1).find(|folder| !self.is_output_folder || folder.exists()) {
+            Some(folder) if !folder.is_dir() => {
+                refuse(format!("cannot write {name}: {} is no folder", folder.display()))
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 }

@@ -14,7 +14,7 @@ use gisel_simulator::{LlcOption, threads};
 const DENORMAL_MODES: [&str; 4] = ["ieee", "preserve-sign", "positive-zero", "dynamic"];
 
 // Which rules to run, and how. A doc comment here would replace the description of each command.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Subtarget")]
 pub struct SubtargetArgs {
     /// A rule file that describes a target of your own, or a built-in target [default: by the triple, or else amdgpu]

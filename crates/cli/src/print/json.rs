@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gisel_mir::AtomicOrdering;
-use gisel_rules::{Answer, Query, Rule, Table};
+use gisel_rules::{Answer, MemDesc, Query, Rule, Table};
 use gisel_simulator::{Cost, Fault, Stage, Subtarget};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
@@ -38,7 +38,9 @@ pub fn rule(rule: &Rule) -> Value {
 }
 
 pub fn query(query: Query) -> Value {
-    let memory = query.memory.map(|it| json!({ "type": it.ty.to_string(), "align": it.align_bits / 8, "atomic": it.ordering != AtomicOrdering::NotAtomic }));
+    let memory = query.memory.map(|MemDesc { ty, align_bits, ordering }| {
+        json!({ "type": ty.to_string(), "align": align_bits / 8, "atomic": ordering != AtomicOrdering::NotAtomic })
+    });
     let types = list(query.types.iter().filter(|ty| ty.is_valid()), |ty| ty.to_string().into());
     json!({ "opcode": query.opcode.name(), "types": types, "memory": memory })
 }

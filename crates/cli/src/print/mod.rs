@@ -1,7 +1,6 @@
 //! What the output of several commands shares: colours, columns and wording.
 
 pub mod json;
-pub mod verdict;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -25,22 +24,21 @@ const WIDTH: usize = 160;
 
 /// Prints the title of a part of the output, if there is one.
 pub fn title(title: &str, io: &mut Io) -> Result<()> {
-    Ok(if title.is_empty() {
-        Ok(())
-    } else {
-        writeln!(io.stdout, "{}", Paint::of(io).bold(format!("== {title}")))
-    }?)
+    if !title.is_empty() {
+        writeln!(io.stdout, "{}", Paint::of(io).bold(format!("== {title}")))?;
+    }
+    Ok(())
 }
 
 /// Names the processors and the releases that were really used.
 pub fn simulated<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>, io: &mut Io) -> Result<()> {
     let mut by_release = IndexMap::<_, IndexSet<&str>>::new();
-    subtargets
-        .into_iter()
-        .for_each(|it| _ = by_release.entry(it.table().release()).or_default().insert(it.processor()));
+    for subtarget in subtargets {
+        by_release.entry(subtarget.table().release()).or_default().insert(subtarget.processor());
+    }
     let group = |(release, processors): (Option<u32>, IndexSet<&str>)| {
-        Vec::from_iter(processors).join(", ")
-            + &release.map(|release| format!(" with LLVM {release}")).unwrap_or_default()
+        let processors = Vec::from_iter(processors).join(", ");
+        release.map_or(processors.clone(), |release| format!("{processors} with LLVM {release}"))
     };
     if by_release.is_empty() {
         return Ok(());

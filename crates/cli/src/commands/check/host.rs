@@ -33,11 +33,10 @@ impl gisel_filecheck::Host for Host<'_> {
             ("gisel", ..) => Err(io::Error::other("a RUN line needs a command, and it cannot be `check`")),
             // The llc under test may be of another release than the one that the line asks for.
             (_, Some(llc), _) => spawn(if release.is_some() { name.as_ref() } else { llc }, args, stdin),
-            (_, None, _) => Ok(self.in_process(
-                [&["legalize".to_owned()], release.as_slice(), args].concat(),
-                stdin,
-                true,
-            )),
+            (_, None, _) => {
+                let args = [&["legalize".to_owned()], release.as_slice(), args].concat();
+                Ok(self.in_process(args, stdin, true))
+            }
         }
     }
 
@@ -55,25 +54,17 @@ impl Host<'_> {
     fn in_process(&self, args: Vec<String>, mut stdin: &[u8], as_llc: bool) -> Output {
         let args = args.into_iter().map(OsString::from).chain(self.options.iter().cloned()).collect();
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let io = Io::in_memory(&mut stdin, &mut stdout, &mut stderr);
         // One test's crash should not hide the results of the others.
-        let status = panic::catch_unwind(panic::AssertUnwindSafe(|| {
-            (self.cx.dispatch)(
-                self.cx.targets,
-                args,
-                Io::in_memory(&mut stdin, &mut stdout, &mut stderr),
-                as_llc,
-            )
-        }));
+        let run = panic::AssertUnwindSafe(|| (self.cx.dispatch)(self.cx.targets, args, io, as_llc));
+        let status = panic::catch_unwind(run);
         Output { status: status.ok().map(i32::from), stdout, stderr }
     }
 }
 
 fn spawn(program: &Path, args: &[String], stdin: &[u8]) -> io::Result<Output> {
-    let ending = process::run(
-        &Vec::from_iter([program].into_iter().chain(args.iter().map(Path::new))),
-        stdin,
-        PATIENCE,
-    )?;
+    let words = Vec::from_iter([program].into_iter().chain(args.iter().map(Path::new)));
+    let ending = process::run(&words, stdin, PATIENCE)?;
     let status = match ending.exit {
         Exit::Status(status) => Some(status),
         Exit::Crashed => None,

@@ -17,6 +17,7 @@ use self::host::Host;
 use crate::context::Context;
 use crate::io::{Io, Result, Status, refuse};
 use crate::options::{Jobs, items};
+use crate::print::counted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,8 +67,8 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let options =
         args.rules.iter().map(|it| ("--rules", it)).chain(args.target.iter().map(|it| ("--target", it)));
     let options = options.flat_map(|(option, path)| [OsString::from(option), path.into()]).collect();
-    let (host, tools) =
-        (Host { cx, llc: args.llc.as_deref(), options }, Vec::from_iter(tools.iter().map(String::as_str)));
+    let host = Host { cx, llc: args.llc.as_deref(), options };
+    let tools = Vec::from_iter(tools.iter().map(String::as_str));
     let outcomes: Vec<Outcome> = args.jobs.install(|| {
         let outcomes = tests.par_iter().enumerate().map(|(index, path)| {
             let temporary = scratch.path().join(format!("{index}.tmp")).display().to_string();
@@ -96,10 +97,14 @@ impl Test<'_> {
         let mut text = files.read(self.path).and_then(|(name, bytes)| read::text(&name, bytes))?;
         if self.args.bless {
             match self.blessed(&text)? {
-                None => outcome.warnings.push(
-                    Diagnostic::new(format!("{} is left alone: new generated directives would not make it pass", self.name))
-                        .with_help("a directive that was written by hand is never rewritten; correct it, or delete it and bless again"),
-                ),
+                None => {
+                    let cause = format!(
+                        "{} is left alone: new generated directives would not make it pass",
+                        self.name
+                    );
+                    let help = "a directive that was written by hand is never rewritten; correct it, or delete it and bless again";
+                    outcome.warnings.push(Diagnostic::new(cause).with_help(help));
+                }
                 Some(blessed) if blessed == text => {}
                 Some(blessed) => {
                     files.rewrite(self.path, &blessed).map_err(|cause| Diagnostic::new(cause.to_string()))?;
@@ -117,8 +122,8 @@ impl Test<'_> {
         let mut results: Vec<_> = independent.par_iter().map(|line| line.run(self.host)).collect();
         results.extend(in_order.iter().map(|line| line.run(self.host)));
         outcome.problems = results.into_iter().filter_map(|result| result.err().map(Problem::from)).collect();
-        (outcome.passed, outcome.skipped) =
-            (lines.len() - outcome.problems.len(), script.lines().len() - lines.len());
+        outcome.passed = lines.len() - outcome.problems.len();
+        outcome.skipped = script.lines().len() - lines.len();
         Ok(outcome)
     }
 
@@ -132,10 +137,8 @@ impl Test<'_> {
         }
         let (mut runs, mut must_pass, mut assembly) = (Vec::new(), Vec::new(), None);
         for line in self.select(&script, wanted.clone()) {
-            let (output, passes) = (
-                line.checked_text(self.host)?.and_then(|it| bless::Run::read_output(&it)),
-                line.run(self.host).is_ok(),
-            );
+            let output = line.checked_text(self.host)?.and_then(|it| bless::Run::read_output(&it));
+            let passes = line.run(self.host).is_ok();
             must_pass.push(passes || output.is_some());
             assembly = assembly.or(Some(line).filter(|line| output.is_some() && asks_for_assembly(line)));
             runs.extend(output.map(|output| bless::Run {
@@ -163,11 +166,8 @@ impl Test<'_> {
             return Ok(all_pass.then_some(blessed));
         }
         let script = self.script(&blessed)?;
-        let holds = self
-            .select(&script, wanted)
-            .iter()
-            .zip(must_pass)
-            .all(|(line, must)| line.run(self.host).is_ok() || !must);
+        let mut lines = self.select(&script, wanted).into_iter().zip(must_pass);
+        let holds = lines.all(|(line, must)| line.run(self.host).is_ok() || !must);
         Ok(holds.then(|| blessed.clone()))
     }
 
@@ -227,8 +227,8 @@ fn report(args: &Args, tests: &[PathBuf], outcomes: &[Outcome], io: &mut Io) -> 
         };
     }
     let skipped = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
-    let files = if tests.len() == 1 { "file" } else { "files" };
-    writeln!(io.stdout, "RUN lines: {passed} passed, {failed} failed{skipped}, in {} {files}", tests.len())?;
+    let files = counted(tests.len(), "file");
+    writeln!(io.stdout, "RUN lines: {passed} passed, {failed} failed{skipped}, in {files}")?;
     Ok(match failed {
         0 => Status::Fine,
         _ if is_malformed => Status::BadInput,

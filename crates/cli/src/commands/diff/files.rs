@@ -1,13 +1,13 @@
 //! `gisel diff` on files and folders.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
 use gisel_rules::{Answer, Query};
 use gisel_simulator::{Simulator, Subtarget};
-use gisel_workbench::{FunctionChange, diff_machine_code, diff_module, in_parallel};
+use gisel_workbench::{CodeChange, FunctionChange, diff_machine_code, diff_module, in_parallel};
 use indexmap::IndexMap;
 use serde_json::json;
 
@@ -16,38 +16,32 @@ use crate::context::{Context, Faults};
 use crate::io::{Io, Result, Status};
 use crate::print::{self, counted, json};
 
+/// What the two sides make of one file.
+struct File {
+    name: String,
+    functions: Vec<FunctionChange>,
+    machine: Vec<CodeChange>,
+    subtargets: Vec<Arc<Subtarget>>,
+    warnings: Vec<Diagnostic>,
+}
+
 pub fn run(cx: &Context, mut sides: [Simulator; 2], view: &View, io: &mut Io) -> Result<Status> {
     let (paths, progress) = (cx.files.inputs()?, print::progress_bar(io));
     // Several files keep the threads busy by themselves.
     if paths.len() > 1 {
         sides = sides.map(|side| side.jobs(NonZeroUsize::MIN));
     }
-    let compare = |path: &PathBuf| {
-        let inputs = cx.read(path, &sides.each_ref(), view.llc)?;
-        let [before, after] = [&inputs[0], &inputs[1]];
-        let changes = diff_module([&before.simulator, &after.simulator], [&*before.module, &*after.module])?;
-        let code = view.options.asm.then(|| diff_machine_code([before, after], view.llc)).transpose()?;
-        let subtargets = inputs.iter().flat_map(|input| input.names().map(|name| input.subtarget(name)));
-        let warnings = indexmap::IndexSet::<_>::from_iter(
-            inputs.iter().flat_map(|it| &it.left_out).map(|it| it.warning(&after.name).message().to_owned()),
-        );
-        Ok::<_, Diagnostic>((
-            after.name.clone(),
-            changes,
-            code,
-            subtargets.collect::<Result<Vec<_>, _>>()?,
-            warnings,
-        ))
-    };
-    let (mut functions, mut machine, mut subtargets) = (Vec::new(), Vec::new(), Vec::<Arc<Subtarget>>::new());
+    let results =
+        view.jobs.install(|| in_parallel(paths, &{ progress }, |path| compare(cx, path, &sides, view)))?;
+    let (mut functions, mut machine, mut subtargets) = (Vec::new(), Vec::new(), Vec::new());
     let (mut status, mut faults) = (Status::Fine, Faults::default());
-    for result in view.jobs.install(|| in_parallel(paths, &{ progress }, compare))? {
+    for result in results {
         match result {
-            Ok((file, changes, code, own, warnings)) => {
-                warnings.into_iter().for_each(|warning| io.warn(Diagnostic::new(warning)));
-                machine.extend(code.into_iter().flatten().map(|change| (Some(file.clone()), change)));
-                functions.extend(changes.into_iter().map(|change| (file.clone(), change)));
-                subtargets.extend(own);
+            Ok(file) => {
+                file.warnings.into_iter().for_each(|warning| io.warn(warning));
+                machine.extend(file.machine.into_iter().map(|change| (Some(file.name.clone()), change)));
+                functions.extend(file.functions.into_iter().map(|change| (file.name.clone(), change)));
+                subtargets.extend(file.subtargets);
             }
             Err(fault) => status = status.max(faults.report(fault, io)),
         }
@@ -69,12 +63,23 @@ pub fn run(cx: &Context, mut sides: [Simulator; 2], view: &View, io: &mut Io) ->
     } else {
         print(&functions, &subtargets, view, io)?;
     }
-    Ok(status.max(view.status(
-        regressions,
-        functions.iter().filter(|(_, it)| it.counts != [None; 2]).count(),
-        "function",
-        io,
-    )))
+    let compared = functions.iter().filter(|(_, it)| it.counts != [None; 2]).count();
+    Ok(status.max(view.status(regressions, compared, "function", io)))
+}
+
+fn compare(cx: &Context, path: &Path, sides: &[Simulator; 2], view: &View) -> Result<File, Diagnostic> {
+    let inputs = cx.read(path, &sides.each_ref(), view.llc)?;
+    let [before, after] = [&inputs[0], &inputs[1]];
+    let subtargets = inputs.iter().flat_map(|input| input.names().map(|name| input.subtarget(name)));
+    let left_out =
+        IndexMap::<_, _>::from_iter(inputs.iter().flat_map(|it| &it.left_out).map(|it| (&it.name, it)));
+    Ok(File {
+        name: after.name.clone(),
+        functions: diff_module([&before.simulator, &after.simulator], [&*before.module, &*after.module])?,
+        machine: if view.options.asm { diff_machine_code([before, after], view.llc)? } else { Vec::new() },
+        subtargets: subtargets.collect::<Result<_, _>>()?,
+        warnings: left_out.values().map(|it| it.warning(&after.name)).collect(),
+    })
 }
 
 fn print(
@@ -85,30 +90,26 @@ fn print(
 ) -> Result<()> {
     let mut actions = IndexMap::new();
     for &(query, answers, times) in functions.iter().flat_map(|(_, it)| &it.actions) {
-        actions.entry((query, answers.map(|answer| answer.to_string()))).or_insert((query, answers, 0)).2 +=
-            times;
+        let key = (query, answers.map(|answer| answer.to_string()));
+        actions.entry(key).or_insert((query, answers, 0)).2 += times;
     }
     let mut actions: Vec<(Query, [Answer; 2], usize)> = actions.into_values().collect();
     actions.sort_by_key(|(query, ..)| (query.opcode.name(), query.types));
     if view.options.json {
-        let actions = json::list(
-            actions,
-            |(query, answers, times)| json!({ "query": json::query(query), "answers": answers.map(|it| json::answer(it, None)), "times": times }),
-        );
-        let functions = json::list(
-            functions,
-            |(file, it)| json!({ "file": file, "name": it.name, "counts": it.counts, "differs": it.differs() }),
-        );
-        return json::print(
-            json!({ "sides": view.names, "subtargets": json::subtargets(subtargets), "actions": actions, "functions": functions }),
-            io,
-        );
+        let actions = json::list(actions, |(query, answers, times)| {
+            let answers = answers.map(|it| json::answer(it, None));
+            json!({ "query": json::query(query), "answers": answers, "times": times })
+        });
+        let functions = json::list(functions, |(file, it)| {
+            let differs = it.differs();
+            json!({ "file": file, "name": it.name, "counts": it.counts, "differs": differs })
+        });
+        return view.json(json!({ "actions": actions, "functions": functions }), subtargets, io);
     }
     for (file, change) in functions.iter().filter(|_| view.options.code) {
-        change
-            .code
-            .iter()
-            .try_for_each(|bodies| view.mir(&format!("{file}: {}", change.name), bodies, io))?;
+        if let Some(bodies) = &change.code {
+            view.mir(&format!("{file}: {}", change.name), bodies, io)?;
+        }
     }
     let row = |&(query, answers, times): &(Query, _, usize)| {
         (query, [view.actions(query, answers), vec![times.to_string()]].concat())

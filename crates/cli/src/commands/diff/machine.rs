@@ -43,26 +43,17 @@ impl View<'_> {
         let totals = [0, 1].map(|side| Cost::total(costs.iter().map(|costs| &costs[side])));
         // The largest changes come first, whether gains or losses. What fails comes last.
         let size = |[a, b]: [Cost; 2]| {
-            Vec::from_iter(
-                figures(&a, &totals[0])
-                    .into_iter()
-                    .zip(figures(&b, &totals[0]))
-                    .map(|(a, b)| a.unwrap_or(0).abs_diff(b.unwrap_or(0))),
-            )
+            let pairs = figures(&a, &totals[0]).into_iter().zip(figures(&b, &totals[0]));
+            Vec::from_iter(pairs.map(|(a, b)| a.unwrap_or(0).abs_diff(b.unwrap_or(0))))
         };
         pairs.sort_by_cached_key(|(_, it)| Reverse(it.costs().map(size)));
-        let regressions = pairs
-            .iter()
-            .filter(|(_, it)| self.is_regression(it.sides.each_ref().map(|it| it.is_ok()), [false; 2]))
-            .count();
+        let works = pairs.iter().map(|(_, it)| it.sides.each_ref().map(Result::is_ok));
+        let regressions = works.filter(|&works| self.is_regression(works, [false; 2])).count();
         if self.options.json {
-            let (functions, totals, subtargets) = (
-                json::list(&pairs, pair_json),
-                totals.each_ref().map(json::cost),
-                json::subtargets(subtargets),
-            );
-            let document = json!({ "sides": self.names, "subtargets": subtargets, "frame": frame.map(Frame::name), "functions": functions, "totals": totals });
-            return json::print(document, io).map(|()| regressions);
+            let (functions, totals) = (json::list(&pairs, pair_json), totals.each_ref().map(json::cost));
+            let document =
+                json!({ "frame": frame.map(Frame::name), "functions": functions, "totals": totals });
+            return self.json(document, subtargets, io).map(|()| regressions);
         }
         let limit = if self.options.all { usize::MAX } else { ROWS };
         let changed: Vec<&Pair> =
@@ -74,13 +65,8 @@ impl View<'_> {
         }
         writeln!(io.stdout, "{} → {}\n", self.names[0], self.names[1])?;
         let listed = if pairs.len() == 1 { &[&pairs[0]] } else { &changed[..] };
-        self.costs(
-            listed,
-            limit,
-            (costs.len(), &totals),
-            if frame.is_some() { "query" } else { "function" },
-            io,
-        )?;
+        let heading = if frame.is_some() { "query" } else { "function" };
+        self.costs(listed, limit, (costs.len(), &totals), heading, io)?;
         self.faults(&pairs, limit, io)?;
 
         let count =
@@ -119,11 +105,8 @@ impl View<'_> {
             (Some(a @ 1..), Some(b)) if a != b => format!("{:+.1}%", 100.0 * (b as f64 / a as f64 - 1.0)),
             _ => String::new(),
         };
-        let mut rows: Vec<_> = listed
-            .iter()
-            .take(limit)
-            .filter_map(|it| Some(row(title(it), &it.1.costs()?, &change)))
-            .collect();
+        let rows = listed.iter().take(limit).filter_map(|it| Some(row(title(it), &it.1.costs()?, &change)));
+        let mut rows = Vec::from_iter(rows);
         rows.extend(self.more(listed.len(), limit).map(|note| vec![note]));
         if compared > 1 {
             rows.push(row(format!("total of {compared}"), totals, &change));
@@ -149,7 +132,7 @@ impl View<'_> {
             writeln!(io.stdout, "{} {}: {fault}", title(pair), self.paint.colour(*colour, label))?;
         }
         self.more(faults.len(), limit).iter().try_for_each(|note| writeln!(io.stdout, "{note}"))?;
-        Ok(if faults.is_empty() { Ok(()) } else { writeln!(io.stdout) }?)
+        Ok(write!(io.stdout, "{}", if faults.is_empty() { "" } else { "\n" })?)
     }
 
     fn more(&self, count: usize, limit: usize) -> Option<String> {

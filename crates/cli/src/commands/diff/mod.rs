@@ -13,11 +13,12 @@ use gisel_simulator::Simulator;
 use gisel_workbench::Frame;
 
 use self::view::{Options, View};
-use crate::context::{Context, Side, sides, sides_for_files};
+use crate::context::Context;
 use crate::io::{Io, Result, Status};
 use crate::options::query::{self, ACCESS, Access};
 use crate::options::{InputArgs, Jobs, SubtargetArgs};
 use crate::print::{self, Paint};
+use crate::sides::{self, Side};
 
 #[derive(clap::Args)]
 #[command(
@@ -61,58 +62,41 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     if words.is_none() {
         cx.refuse_options(&ACCESS, "without a query, such as G_LOAD s32 p1")?;
     }
-    let each_side = |rules: &[PathBuf]| {
-        let simulator = cx.simulator(&args.subtarget, args.subtarget.target.as_deref(), rules)?;
-        Result::<_>::Ok(if has_files {
-            sides_for_files(&simulator, &args.subtarget, &args.input)
-        } else {
-            sides(&simulator, &args.subtarget, &[])
-        })
+    let SubtargetArgs { rules, .. } = &args.subtarget;
+    let each_side = |more: &[PathBuf]| {
+        let choices = SubtargetArgs { rules: [&args.base_rules, more].concat(), ..args.subtarget.clone() };
+        match has_files {
+            true => cx.sides(&choices, &args.input),
+            false => Ok(sides::listed(&cx.simulator(&choices)?, &choices, &[])),
+        }
     };
-    let full = each_side(&[&args.base_rules[..], &args.subtarget.rules].concat())?;
-    let is_overlay = !args.subtarget.rules.is_empty() && (args.each || full.len() == 1);
+    let full = each_side(rules)?;
+    let is_overlay = !rules.is_empty() && (args.each || full.len() == 1);
     let rounds: Vec<[Side; 2]> = if is_overlay {
-        let name = format!(
-            "with {}",
-            Vec::from_iter(args.subtarget.rules.iter().map(|path| path.to_string_lossy())).join(", ")
-        );
-        each_side(&args.base_rules)?
-            .into_iter()
-            .zip(full)
-            .map(|(before, after)| [before, Side { name: name.clone(), ..after }])
-            .collect()
+        let names = Vec::from_iter(rules.iter().map(|path| path.to_string_lossy())).join(", ");
+        let pair = |(before, after)| [before, Side { name: format!("with {names}"), ..after }];
+        each_side(&[])?.into_iter().zip(full).map(pair).collect()
     } else {
-        let usage = "name two processors, as in `--mcpu si,vi`, two releases, as in `--llvm 22,23`, or a processor and an overlay, as in `--mcpu vi --rules my.rules`; `--each` tries an overlay on each of several";
+        let usage = "name two processors, as in `--mcpu si,vi`, two releases, as in `--llvm 22,23`, or a processor \
+                     and an overlay, as in `--mcpu vi --rules my.rules`; `--each` tries an overlay on each of several";
         vec![full.try_into().map_err(|_| Diagnostic::new("diff needs exactly two sides").with_help(usage))?]
     };
     let mut status = Status::Fine;
     for sides in &rounds {
         let before = if sides[0].name.is_empty() { "before" } else { &sides[0].name };
         print::title(if rounds.len() > 1 { before } else { "" }, io)?;
+        let names = [before, &sides[1].name];
         let (paint, width) = (Paint::of(io), print::width(args.options.width, io));
-        let view = View {
-            options: &args.options,
-            jobs: args.jobs,
-            llc: &llc,
-            names: [before, &sides[1].name],
-            is_overlay,
-            paint,
-            width,
-        };
+        let view =
+            View { options: &args.options, jobs: args.jobs, llc: &llc, names, is_overlay, paint, width };
         let mut simulators = sides.each_ref().map(|side| side.simulator.clone());
         status = status.max(if has_files {
             Simulator::on_one_release(&mut simulators);
             files::run(cx, simulators, &view, io)?
         } else {
             let frame = args.frame.unwrap_or(if args.options.asm { Frame::Memory } else { Frame::Registers });
-            queries::run(
-                simulators.each_ref(),
-                words.as_deref().map(|words| (words, &args.access)),
-                &args.opcode,
-                frame,
-                &view,
-                io,
-            )?
+            let query = words.as_deref().map(|words| (words, &args.access));
+            queries::run(simulators.each_ref(), query, &args.opcode, frame, &view, io)?
         });
     }
     Ok(status)

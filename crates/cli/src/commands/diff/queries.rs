@@ -40,27 +40,18 @@ pub fn run(
     let (total, mut regressions) = (changes.len(), changes.iter().filter(is_regression).count());
     changes.retain(|it| one.is_some() || it.differs() || is_regression(&it));
     if view.options.asm {
-        let (queries, progress): (Vec<Query>, _) =
-            (changes.iter().map(|it| it.query).collect(), print::progress_bar(io));
-        let code = view
-            .jobs
-            .install(|| diff_machine_code_of_queries(sides, &queries, frame, view.llc, &{ progress }))??;
-        regressions = regressions.max(view.machine_code(
-            code.into_iter().map(|it| (None, it)).collect(),
-            &subtargets,
-            Some(frame),
-            io,
-        )?);
+        let (queries, progress) =
+            (Vec::from_iter(changes.iter().map(|it| it.query)), print::progress_bar(io));
+        let compare = || diff_machine_code_of_queries(sides, &queries, frame, view.llc, &{ progress });
+        let pairs = view.jobs.install(compare)??.into_iter().map(|it| (None, it)).collect();
+        regressions = regressions.max(view.machine_code(pairs, &subtargets, Some(frame), io)?);
     } else if view.options.json {
         let change = |it: &QueryChange| {
             let answers = [0, 1].map(|side| json::answer(it.answers[side], Some(sides[side].table())));
             json!({ "query": json::query(it.query), "answers": answers, "counts": it.counts })
         };
-        let (changes, subtargets) = (json::list(&changes, change), json::subtargets(&subtargets));
-        json::print(
-            json!({ "sides": view.names, "subtargets": subtargets, "frame": frame.name(), "compared": total, "changes": changes }),
-            io,
-        )?;
+        let changes = json::list(&changes, change);
+        view.json(json!({ "frame": frame.name(), "compared": total, "changes": changes }), &subtargets, io)?;
     } else {
         let listed = changes
             .chunk_by(|a, b| a.query.opcode == b.query.opcode)
@@ -76,11 +67,8 @@ pub fn run(
             .map(|it| (it.query, [view.actions(it.query, it.answers), view.counts(it.counts)].concat()));
         view.by_opcode(&["before", "after", "change"], rows.collect(), io)?;
         if one.is_none() {
-            writeln!(
-                io.stdout,
-                "{} of {total} queries differ",
-                changes.iter().filter(|it| it.differs()).count()
-            )?;
+            let differing = changes.iter().filter(|it| it.differs()).count();
+            writeln!(io.stdout, "{differing} of {total} queries differ")?;
             view.totals(changes.iter().map(|change| change.counts), "of those", io)?;
         }
         print::simulated(&subtargets, io)?;

@@ -1,14 +1,17 @@
 //! The tables that the forms of `diff` share.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use console::Color;
 use gisel_rules::{Answer, Query};
+use gisel_simulator::Subtarget;
 use gisel_tools::Llc;
+use serde_json::Value;
 
 use crate::io::{Io, Result, Status};
 use crate::options::Jobs;
-use crate::print::{self, Paint, counted};
+use crate::print::{self, Paint, counted, json};
 
 /// How many rows of one opcode are shown without `--all`.
 const ROWS_PER_OPCODE: usize = 6;
@@ -57,6 +60,12 @@ impl View<'_> {
         let broken = io
             .fail_if(regressions > 0, format!("the rules loop on, or break, {}", counted(regressions, noun)));
         broken.max(io.fail_if(compared == 0, "nothing was compared"))
+    }
+
+    /// Prints `document` with what every comparison has: its sides and their subtargets.
+    pub fn json(&self, mut document: Value, subtargets: &[Arc<Subtarget>], io: &mut Io) -> Result<()> {
+        (document["sides"], document["subtargets"]) = (self.names.into(), json::subtargets(subtargets));
+        json::print(document, io)
     }
 
     pub fn rows_per_opcode(&self) -> usize {
@@ -119,31 +128,25 @@ impl View<'_> {
         scope: &str,
         io: &mut Io,
     ) -> Result<()> {
-        let (mut sums, mut failures) = ([0, 0], [0, 0, 0]);
+        let (mut before, mut after, mut failures) = (0, 0, [0, 0, 0]);
         for pair in counts {
             match pair {
-                [Some(before), Some(after)] => sums = [sums[0] + before, sums[1] + after],
+                [Some(old), Some(new)] => (before, after) = (before + old, after + new),
                 [None, Some(_)] => failures[0] += 1,
                 [Some(_), None] => failures[1] += 1,
                 [None, None] => failures[2] += 1,
             }
         }
-        if let [before, after] = sums
-            && before > 0
-        {
-            let (change, percent) =
-                (self.change(before, after), 100.0 * (after as f64 / before as f64 - 1.0));
-            writeln!(
-                io.stdout,
-                "instructions {scope}: {before} before, {after} after ({change}, {percent:+.1}%)"
-            )?;
+        if before > 0 {
+            let percent = 100.0 * (after as f64 / before as f64 - 1.0);
+            let change = format!("{}, {percent:+.1}%", self.change(before, after));
+            writeln!(io.stdout, "instructions {scope}: {before} before, {after} after ({change})")?;
         }
-        if let [only_before, only_after, both] = failures
-            && failures != [0; 3]
-        {
+        if failures != [0; 3] {
+            let [old, new, both] = failures;
             writeln!(
                 io.stdout,
-                "not counted: {only_before} fail only before, {only_after} only after, {both} on both sides"
+                "not counted: {old} fail only before, {new} only after, {both} on both sides"
             )?;
         }
         Ok(())

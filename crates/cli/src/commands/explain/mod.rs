@@ -39,8 +39,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let (sides, llc, paint) =
-        (cx.sides(&args.subtarget, &args.input)?, cx.llc(&args.input, false)?, Paint::of(io));
+    let (sides, llc) = (cx.sides(&args.subtarget, &args.input)?, cx.llc(&args.input, false)?);
+    let (paint, mut functions) = (Paint::of(io), Vec::new());
     let is_wanted = |name: &str| args.function.as_deref().is_none_or(|wanted| wanted == name);
     // A function's explanation as JSON or as text, and whether it fails.
     let explain_one = |mut job: Job| {
@@ -50,40 +50,26 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         let json = args.json.then(|| json::function(&view, name, &trees, failure.as_ref()));
         (json, (!args.json).then(|| tree::function(&view, name, &trees, failure.as_ref())), failure.is_some())
     };
-    let mut functions = Vec::new();
-    let status =
-        cx.take_turns(&sides, &llc, args.function.as_deref(), io, |Turn { input, title, .. }, io| {
-            input
-                .untranslated()
-                .filter(|it| is_wanted(&it.name))
-                .for_each(|it| io.warn(it.warning(&input.name)));
-            let results = input.simulator.map_each_function(&input.module, |job| {
-                is_wanted(job.document.name()).then(|| explain_one(job))
-            })?;
-            let (mut texts, mut status) = (
-                Vec::new(),
-                io.fail_if(results.is_empty() && input.untranslated().count() > 0, "nothing was explained"),
-            );
-            for (_, result) in input
-                .module
-                .documents()
-                .iter()
-                .zip(results)
-                .filter(|(document, _)| is_wanted(document.name()))
-            {
-                status = status.max(match result {
-                    Ok(Some((json, text, fails))) => {
-                        functions.extend(json);
-                        texts.extend(text);
-                        if fails { Status::Found } else { Status::Fine }
-                    }
-                    Ok(None) => Status::Fine,
-                    Err(error) => io.report_unread(error),
-                });
+    let status = cx.take_turns(&sides, &llc, io, |Turn { input, title, .. }, io| {
+        input.untranslated().filter(|it| is_wanted(&it.name)).for_each(|it| io.warn(it.warning(&input.name)));
+        let work = |job: Job| is_wanted(job.document.name()).then(|| explain_one(job));
+        let results = input.simulator.map_each_function(&input.module, work)?;
+        let all_are_untranslated = results.is_empty() && input.untranslated().count() > 0;
+        let (mut status, mut texts) = (io.fail_if(all_are_untranslated, "nothing was explained"), Vec::new());
+        for (document, result) in input.module.documents().iter().zip(results) {
+            match result {
+                Ok(Some((json, text, fails))) => {
+                    functions.extend(json);
+                    texts.extend(text);
+                    status = status.max(Status::found_if(fails));
+                }
+                Err(error) if is_wanted(document.name()) => status = status.max(io.report_unread(error)),
+                _ => {}
             }
-            print::title(if texts.is_empty() { "" } else { &title }, io)?;
-            Ok(write!(io.stdout, "{}", texts.join("\n")).map(|()| status)?)
-        })?;
+        }
+        print::title(if texts.is_empty() { "" } else { &title }, io)?;
+        Ok(write!(io.stdout, "{}", texts.join("\n")).map(|()| status)?)
+    })?;
     if args.json && (status != Status::BadInput || !functions.is_empty()) {
         print::json::print(json!({ "functions": functions }), io)?;
     }

@@ -57,23 +57,16 @@ impl View<'_> {
         if step.result == TaskResult::Failed {
             label += &paint.colour(Color::Red, ", which fails");
         }
-        label.extend(
-            step.llc_cannot
-                .map(|reason| paint.colour(Color::Yellow, format!(", which llc cannot do: {reason}"))),
-        );
-        let passed = self
-            .passed(step)
-            .into_iter()
-            .map(|(rule, why)| leaf(paint.dim(format!("not {rule} at {}: {why}", print::place(rule)))));
+        if let Some(reason) = step.llc_cannot {
+            label += &paint.colour(Color::Yellow, format!(", which llc cannot do: {reason}"));
+        }
+        let passed = |(rule, why)| leaf(paint.dim(format!("not {rule} at {}: {why}", print::place(rule))));
         let edited = step.edited.iter().map(|text| leaf(format!("{} {text}", paint.dim("now"))));
         let reused = step.cse_hits.iter().map(|text| leaf(format!("{} {text}", paint.dim("reuses"))));
+        let made = step.made.iter().map(|made| self.instruction(made));
         Branch(
             label,
-            passed
-                .chain(edited)
-                .chain(reused)
-                .chain(step.made.iter().map(|made| self.instruction(made)))
-                .collect(),
+            self.passed(step).into_iter().map(passed).chain(edited).chain(reused).chain(made).collect(),
         )
     }
 

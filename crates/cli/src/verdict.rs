@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use gisel_simulator::Simulator;
+use gisel_simulator::{Choice, Simulator};
 use gisel_workbench::verification::{Mismatch, Report};
 
-use super::quote;
 use crate::options::{SubtargetArgs, values};
+use crate::print::quote;
 
 /// Knows the `gisel run` command for the functions of one file.
 pub struct Reproducer {
@@ -23,22 +23,17 @@ pub fn operand(path: &Path) -> String {
 impl Reproducer {
     /// `simulator` has the choices to repeat, and `args` the names of its files.
     pub fn new(file: &Path, legalizes: bool, args: &SubtargetArgs, simulator: &Simulator) -> Reproducer {
-        let (mut words, choice) =
-            (vec!["gisel".to_owned(), "run".to_owned(), operand(file)], simulator.choice());
+        let mut words = vec!["gisel".to_owned(), "run".to_owned(), operand(file)];
+        let Choice { cpu, release, .. } = simulator.choice();
+        let with_two_dashes = |flag: String| if flag.contains('=') { format!("-{flag}") } else { flag };
+        let ignores_attributes = simulator.follows_attributes(None) == [false; 2];
         words.extend(legalizes.then(|| "--legalize".to_owned()));
         words.extend(args.target.iter().map(|target| format!("--target={}", target.display())));
-        words.extend((!choice.cpu.is_empty()).then(|| format!("--mcpu={}", choice.cpu)));
-        words.extend(
-            simulator
-                .llc_flags()
-                .into_iter()
-                .map(|flag| if flag.contains('=') { format!("-{flag}") } else { flag }),
-        );
-        words.extend(choice.release.map(|release| format!("--llvm={release}")));
+        words.extend((!cpu.is_empty()).then(|| format!("--mcpu={cpu}")));
+        words.extend(simulator.llc_flags().into_iter().map(with_two_dashes));
+        words.extend(release.map(|release| format!("--llvm={release}")));
         words.extend(args.rules.iter().map(|rules| format!("--rules={}", rules.display())));
-        words.extend(
-            (simulator.follows_attributes(None) == [false; 2]).then(|| "--ignore-attributes".to_owned()),
-        );
+        words.extend(ignores_attributes.then(|| "--ignore-attributes".to_owned()));
         Reproducer { words }
     }
 
