@@ -22,7 +22,7 @@ pub fn listed(simulator: &Simulator, args: &SubtargetArgs, usual: &[&str]) -> Ve
             Some(release) if releases.len() > 1 => format!("{cpu} LLVM {release}").trim().to_owned(),
             _ => cpu.to_owned(),
         },
-        simulator: release.into_iter().fold(simulator.clone().cpu(cpu), Simulator::llvm),
+        simulator: simulator.clone().cpu(cpu).llvm(release),
     };
     releases.iter().flat_map(|&release| cpus.iter().map(move |cpu| side(cpu, release))).collect()
 }

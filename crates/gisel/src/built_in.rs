@@ -103,6 +103,8 @@ impl Simulator {
         fn llvm(release: u32);
         /// Disregards `target-cpu` and `target-features`, to try one file on several processors.
         fn ignoring_attributes();
+        /// Lets the chosen processor beat `target-cpu`, as `--mcpu` does on all commands but `legalize`.
+        fn overriding_attributes();
         /// Lays the rules in `text` over all so far. `name` stands for them in messages.
         fn rules(name: &str, text: impl Into<String>);
         /// Reads later rule files, and all includes, through `files` in place of the disk.

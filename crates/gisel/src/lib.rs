@@ -61,7 +61,9 @@ pub mod interp {
 
 /// What the commands do, with plain data for results.
 pub mod workbench {
-    pub use gisel_simulator::{Assembly, Compiled, Cost, Fault, MachineCode};
+    pub use gisel_simulator::{
+        Assembly, Compiled, Cost, Fault, LeftOut, Legalized, MachineCode, Stage, Unit,
+    };
     pub use gisel_workbench::{
         CodeChange, ExplainedStep, Explanation, ExportForm, Finding, Frame, FunctionChange, Link, LintReport,
         Page, Probe, ProbeOutcome, Progress, QueryChange, Reduction, Scope, Symptom, Trace, TraceStep,

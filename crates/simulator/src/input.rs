@@ -55,41 +55,6 @@ impl Input {
         Err(Diagnostic::new(format!("{name} holds no function")))
     }
 
-    /// Whether a file is LLVM IR, by its name or by how it starts.
-    pub fn is_ir(name: &str, bytes: &[u8]) -> bool {
-        let extension = Path::new(name).extension().unwrap_or_default();
-        ["ll", "bc"].iter().any(|it| extension.eq_ignore_ascii_case(it))
-            || Input::is_bitcode(bytes)
-            || Module::is_llvm_ir(bytes)
-    }
-
-    /// Whether `bytes` are LLVM bitcode, bare or wrapped.
-    pub fn is_bitcode(bytes: &[u8]) -> bool {
-        bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
-    }
-
-    /// The same file for a `simulator` that differs from its own only in the rules, so that llc need not run again.
-    #[must_use]
-    pub fn with_rules_of(&self, simulator: &Simulator) -> Input {
-        let mut simulator =
-            self.simulator.choice().release.into_iter().fold(simulator.clone(), Simulator::llvm);
-        if self.module.ir().is_translated() {
-            simulator = simulator.following_attributes();
-        }
-        Input { simulator, ..self.clone() }
-    }
-
-    /// Chooses the target and the release that the file needs, the same for all `sides` that have no choice yet.
-    pub fn settle(sides: &mut [Input]) -> Result<(), Diagnostic> {
-        let mut simulators: Vec<_> = sides.iter().map(|side| side.simulator.reading(&side.module)).collect();
-        Simulator::on_one_release(&mut simulators);
-        for (side, simulator) in sides.iter_mut().zip(simulators) {
-            simulator.check_choice(&side.module)?;
-            side.simulator = simulator;
-        }
-        Ok(())
-    }
-
     /// The subtarget of the function `name`, or of any that has no attributes.
     pub fn subtarget(&self, name: &str) -> Result<Arc<Subtarget>, Diagnostic> {
         self.simulator.subtarget_named(&self.module, name)
@@ -120,6 +85,44 @@ impl Input {
                     .with_help(format!("choose one, as with `--function {}`", first.name())))
             }
         }
+    }
+}
+
+// What the tools of gisel need besides.
+#[doc(hidden)]
+impl Input {
+    /// Whether a file is LLVM IR, by its name or by how it starts.
+    pub fn is_ir(name: &str, bytes: &[u8]) -> bool {
+        let extension = Path::new(name).extension().unwrap_or_default();
+        ["ll", "bc"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+            || Input::is_bitcode(bytes)
+            || Module::is_llvm_ir(bytes)
+    }
+
+    /// Whether `bytes` are LLVM bitcode, bare or wrapped.
+    pub fn is_bitcode(bytes: &[u8]) -> bool {
+        bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+    }
+
+    /// The same file for a `simulator` that differs from its own only in the rules, so that llc need not run again.
+    #[must_use]
+    pub fn with_rules_of(&self, simulator: &Simulator) -> Input {
+        let mut simulator = simulator.clone().llvm(self.simulator.choice().release);
+        if self.module.ir().is_translated() {
+            simulator = simulator.following_attributes();
+        }
+        Input { simulator, ..self.clone() }
+    }
+
+    /// Chooses the target and the release that the file needs, the same for all `sides` that have no choice yet.
+    pub fn settle(sides: &mut [Input]) -> Result<(), Diagnostic> {
+        let mut simulators: Vec<_> = sides.iter().map(|side| side.simulator.reading(&side.module)).collect();
+        Simulator::on_one_release(&mut simulators);
+        for (side, simulator) in sides.iter_mut().zip(simulators) {
+            simulator.check_choice(&side.module)?;
+            side.simulator = simulator;
+        }
+        Ok(())
     }
 
     /// The functions that llc fails on before the legalizer.

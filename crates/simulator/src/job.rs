@@ -158,20 +158,12 @@ impl<'s> Worker<'s> {
         let start = Instant::now();
         document.parse_into(function, subtarget.dialect())?;
         let parse_time = start.elapsed();
-        let own = legalizers.iter().position(|&(known, _)| std::ptr::eq(known, &**subtarget)).unwrap_or_else(
-            || {
-                legalizers.push((subtarget, subtarget.legalizer()));
-                legalizers.len() - 1
-            },
-        );
-        Ok(Job {
-            function,
-            document,
-            subtarget,
-            parse_time,
-            place,
-            legalizer: &mut legalizers[own].1,
-            is_untouched: true,
-        })
+        let known = legalizers.iter().position(|&(known, _)| std::ptr::eq(known, &**subtarget));
+        let own = known.unwrap_or_else(|| {
+            legalizers.push((subtarget, subtarget.legalizer()));
+            legalizers.len() - 1
+        });
+        let legalizer = &mut legalizers[own].1;
+        Ok(Job { function, document, subtarget, parse_time, place, legalizer, is_untouched: true })
     }
 }

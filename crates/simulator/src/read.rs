@@ -60,12 +60,8 @@ pub fn read_stream_bytes(
 pub fn text(name: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
     String::from_utf8(bytes).map_err(|error| {
         let at = error.utf8_error().valid_up_to();
-        Diagnostic::at(
-            name,
-            &String::from_utf8_lossy(&error.as_bytes()[..at]),
-            at..at,
-            "this is not UTF-8 text",
-        )
+        let start = String::from_utf8_lossy(&error.as_bytes()[..at]);
+        Diagnostic::at(name, &start, at..at, "this is not UTF-8 text")
     })
 }
 

@@ -34,6 +34,45 @@ impl Subtarget {
         self.table.processor().unwrap_or(self.simulator.target().architecture())
     }
 
+    /// The rules.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// What to parse MIR for this subtarget with.
+    pub fn dialect(&self) -> &Dialect {
+        self.table.dialect()
+    }
+
+    /// The Rust code that the rules name.
+    pub fn hooks(&self) -> &Hooks {
+        self.simulator.target().hooks()
+    }
+
+    /// The legalizer's switches.
+    pub fn options(&self) -> &LegalizerOptions {
+        &self.options
+    }
+
+    /// The engine itself. It caches the table's answers, so keep one on each thread for many functions.
+    pub fn legalizer(&self) -> Legalizer<'_> {
+        Legalizer::new(&self.table, self.hooks(), &self.options)
+    }
+
+    /// Legalizes `function` and records the outcome in its header. A failure leaves it half legalized.
+    pub fn legalize(&self, function: &mut Function) -> Result<(), Failure> {
+        as_pass(function, |function| self.legalizer().run(function))
+    }
+
+    /// The same, telling `observer` of each step.
+    pub fn observe(&self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
+        as_pass(function, |function| self.legalizer().observe(function, observer))
+    }
+}
+
+// What the tools of gisel need besides.
+#[doc(hidden)]
+impl Subtarget {
     /// Whether any of its rules are not gisel's own.
     pub fn has_users_rules(&self) -> bool {
         self.simulator.has_users_rules()
@@ -57,44 +96,9 @@ impl Subtarget {
         self.simulator.before_last_overlay()?.subtarget().ok()
     }
 
-    /// The rules.
-    pub fn table(&self) -> &Table {
-        &self.table
-    }
-
-    /// What to parse MIR for this subtarget with.
-    pub fn dialect(&self) -> &Dialect {
-        self.table.dialect()
-    }
-
-    /// The Rust code that the rules name.
-    pub fn hooks(&self) -> &Hooks {
-        self.simulator.target().hooks()
-    }
-
-    /// The legalizer's switches.
-    pub fn options(&self) -> &LegalizerOptions {
-        &self.options
-    }
-
     /// The registers that probes use.
     pub fn convention(&self) -> &Convention {
         &self.convention
-    }
-
-    /// The engine itself. It caches the table's answers, so keep one on each thread for many functions.
-    pub fn legalizer(&self) -> Legalizer<'_> {
-        Legalizer::new(&self.table, self.hooks(), &self.options)
-    }
-
-    /// Legalizes `function` and records the outcome in its header. A failure leaves it half legalized.
-    pub fn legalize(&self, function: &mut Function) -> Result<(), Failure> {
-        as_pass(function, |function| self.legalizer().run(function))
-    }
-
-    /// The same, telling `observer` of each step.
-    pub fn observe(&self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
-        as_pass(function, |function| self.legalizer().observe(function, observer))
     }
 }
 

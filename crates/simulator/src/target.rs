@@ -27,6 +27,7 @@ pub struct Target {
     semantics: Vec<Arc<dyn Semantics>>,
     pub(crate) convention: Convention,
     /// How it is shown, and what its llc takes and prints.
+    #[doc(hidden)]
     pub info: TargetInfo,
 }
 
@@ -44,10 +45,9 @@ pub struct BuiltInTarget {
 impl BuiltInTarget {
     /// The one of `targets` that is called `name`.
     pub fn find(targets: &[BuiltInTarget], name: &str) -> Option<Target> {
-        targets
-            .iter()
-            .find(|it| it.names.iter().any(|own| own.eq_ignore_ascii_case(name)))
-            .map(|it| (it.make)())
+        let is_called =
+            |target: &&BuiltInTarget| target.names.iter().any(|own| own.eq_ignore_ascii_case(name));
+        targets.iter().find(is_called).map(|target| (target.make)())
     }
 }
 
@@ -84,23 +84,6 @@ impl Target {
         &self.architecture
     }
 
-    /// A target that has yet to get its files, those of the prelude too.
-    #[doc(hidden)]
-    pub fn without_files(architecture: &str, root: &str) -> Target {
-        Target {
-            architecture: architecture.to_owned(),
-            root: root.to_owned(),
-            root_on_disk: None,
-            files: Vec::new(),
-            overlays: Vec::new(),
-            predicates: Vec::new(),
-            hooks: Hooks::default(),
-            semantics: Vec::new(),
-            convention: Convention::default(),
-            info: TargetInfo::default(),
-        }
-    }
-
     /// The recipes, steps and facts that rules can name.
     pub fn hooks(&self) -> &Hooks {
         &self.hooks
@@ -126,12 +109,6 @@ impl Target {
         self.predicates.push((name.to_owned(), Arc::new(holds)));
     }
 
-    /// Says how the workbench's probes get their inputs and keep their results. A `convention` in the
-    /// rules comes before this.
-    pub fn set_convention(&mut self, convention: Convention) {
-        self.convention = convention;
-    }
-
     /// Offers rules under a name, for [`Simulator::builtin_rules`](crate::Simulator::builtin_rules).
     pub fn add_overlay(&mut self, name: &str, text: impl Into<Cow<'static, str>>) {
         self.overlays.push((name.to_owned(), text.into()));
@@ -140,19 +117,8 @@ impl Target {
     /// Offers more rule files to `include`, as names and texts.
     pub fn add_files(&mut self, files: &[(&str, &str)]) {
         for &(name, text) in files {
-            self.files.push(RuleFile {
-                name: name.to_owned(),
-                text: text.to_owned().into(),
-                origin: Origin::User,
-            });
-        }
-    }
-
-    /// Offers files that ship with gisel, and so need fewer checks at load.
-    #[doc(hidden)]
-    pub fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
-        for &(name, text) in files {
-            self.files.push(RuleFile { name: name.to_owned(), text: text.into(), origin: Origin::BuiltIn });
+            let text = text.to_owned().into();
+            self.files.push(RuleFile { name: name.to_owned(), text, origin: Origin::User });
         }
     }
 
@@ -170,10 +136,8 @@ impl Target {
     pub(crate) fn loader_for<'a>(&'a self, triple: &'a str) -> Loader<'a> {
         let mut parts = triple.split('-');
         let other = parts.next().filter(|first| !first.is_empty() && *first != self.architecture);
-        other
-            .into_iter()
-            .fold(self.loader(), Loader::architecture)
-            .os(parts.take(2).last().unwrap_or_default())
+        let loader = other.into_iter().fold(self.loader(), Loader::architecture);
+        loader.os(parts.take(2).last().unwrap_or_default())
     }
 
     /// Whether `--target FILE` or a program has supplied any of its rule files.
@@ -194,9 +158,40 @@ impl Target {
             .names(NameKind::Fact, self.hooks.fact_names())
             .parameters(self.hooks.declared_parameters())
             .names(NameKind::Combine, Combine::ALL.iter().map(|combine| combine.name()));
-        self.predicates
-            .iter()
-            .cloned()
-            .fold(loader, |loader, (name, holds)| loader.predicate(&name, move |query| holds(query)))
+        let predicates = self.predicates.iter().cloned();
+        predicates.fold(loader, |loader, (name, holds)| loader.predicate(&name, move |query| holds(query)))
+    }
+}
+
+// What the tools of gisel need besides.
+#[doc(hidden)]
+impl Target {
+    /// A target that has yet to get its files, those of the prelude too.
+    pub fn without_files(architecture: &str, root: &str) -> Target {
+        Target {
+            architecture: architecture.to_owned(),
+            root: root.to_owned(),
+            root_on_disk: None,
+            files: Vec::new(),
+            overlays: Vec::new(),
+            predicates: Vec::new(),
+            hooks: Hooks::default(),
+            semantics: Vec::new(),
+            convention: Convention::default(),
+            info: TargetInfo::default(),
+        }
+    }
+
+    /// Offers files that ship with gisel, and so need fewer checks at load.
+    pub fn add_built_in_files(&mut self, files: &[(&str, &'static str)]) {
+        for &(name, text) in files {
+            self.files.push(RuleFile { name: name.to_owned(), text: text.into(), origin: Origin::BuiltIn });
+        }
+    }
+
+    /// Says how the workbench's probes get their inputs and keep their results. A `convention` in the
+    /// rules comes before this.
+    pub fn set_convention(&mut self, convention: Convention) {
+        self.convention = convention;
     }
 }

@@ -160,16 +160,14 @@ pub fn diff_module<'m>(
             [sides[0].subtarget_for(modules[0], document)?, sides[1].subtarget_for(modules[1], twin)?];
         let answers = |query| subtargets.each_ref().map(|side| resolved(side.table(), &query));
         let actions = before.asked.into_iter().map(|(query, times)| (query, answers(query), times));
+        let counts = [&before.code, &after.code].map(|code| code.as_ref().map(|it| it.0));
+        let bodies = before.code.zip(after.code).map(|(old, new)| [old.1, new.1]);
         Ok(FunctionChange {
             name: document.name().to_owned(),
-            counts: [&before.code, &after.code].map(|code| code.as_ref().map(|it| it.0)),
+            counts,
             actions: actions.filter(|&(_, answers, _)| !are_alike(answers)).collect(),
             unread,
-            code: before
-                .code
-                .zip(after.code)
-                .map(|(old, new)| [old.1, new.1])
-                .filter(|[old, new]| old != new),
+            code: bodies.filter(|[old, new]| old != new),
             broken: [before.broken, after.broken],
         })
     })

@@ -31,8 +31,8 @@ pub fn assemble(input: &Input, compiler: &dyn Compiler) -> Result<Assembly, Diag
 
 /// The machine code of one file on two sides, paired by the names of the functions.
 pub fn diff_machine_code(sides: [&Input; 2], compiler: &dyn Compiler) -> Result<Vec<CodeChange>, Diagnostic> {
-    let (simulators, units) =
-        (sides.map(|side| side.simulator.reading(&side.module)), [unit_of(sides[0])?, unit_of(sides[1])?]);
+    let simulators = sides.map(|side| side.simulator.reading(&side.module));
+    let units = [unit_of(sides[0])?, unit_of(sides[1])?];
     compare(simulators.each_ref(), &units, compiler).map_err(|error| in_file(sides[0], error))
 }
 
@@ -90,10 +90,8 @@ fn unit_of(input: &Input) -> Result<Unit, Diagnostic> {
     });
     let untranslated =
         input.untranslated().map(|it| Ok(Legalized::failed(&it.name, Stage::Translate, &it.cause)));
-    Ok(Unit {
-        ir: input.module.ir().text().to_owned(),
-        functions: functions.chain(untranslated).collect::<Result<_, _>>()?,
-    })
+    let functions = functions.chain(untranslated).collect::<Result<_, _>>()?;
+    Ok(Unit { ir: input.module.ir().text().to_owned(), functions })
 }
 
 /// Legal functions that need no IR module, or why each is not legal. They are named after their places.
@@ -138,10 +136,8 @@ fn compare(
 
 /// A fault of llc on a whole file, with the name of that file.
 fn in_file(input: &Input, error: Diagnostic) -> Diagnostic {
-    match error.is_unsupported() && error.location().is_none() {
-        true => {
-            Diagnostic::new(format!("cannot compile {}: {}", input.name, error.message())).into_unsupported()
-        }
-        false => error,
+    if !error.is_unsupported() || error.location().is_some() {
+        return error;
     }
+    Diagnostic::new(format!("cannot compile {}: {}", input.name, error.message())).into_unsupported()
 }

@@ -60,18 +60,9 @@ impl ProbeOutcome {
                     && (answer.action != Action::Legal || query.opcode == opcode || inst == self.inst)
                     && !is_moot
                 {
-                    let expansion = step.expansions.last().copied();
-                    links
-                        .entry(query)
-                        .or_insert(Link {
-                            query,
-                            answer,
-                            expansion,
-                            depth,
-                            times: 0,
-                            llc_cannot: step.llc_cannot,
-                        })
-                        .times += 1;
+                    let (expansion, llc_cannot) = (step.expansions.last().copied(), step.llc_cannot);
+                    let new = Link { query, answer, expansion, depth, times: 0, llc_cannot };
+                    links.entry(query).or_insert(new).times += 1;
                     depth += 1;
                 }
                 pending.extend(step.made.iter().map(|&made| (made, depth)));

@@ -57,12 +57,10 @@ pub fn reduce(
         |setting: &Setting, function: &Function| setting.symptom(function).filter(|it| it.is_like(&symptom));
     // The simplest come first: options in place of the IR module, then its features too, then the module itself.
     let choice = subtarget.simulator().choice();
-    let own = choice.release.into_iter().fold(input.simulator.on_target_for(&input.module), Simulator::llvm);
+    let own = input.simulator.on_target_for(&input.module).llvm(choice.release);
+    let without_features = own.clone().following_attributes().cpu(&choice.cpu).triple(&choice.triple);
     let settings = [
-        Setting {
-            ir: "",
-            simulator: own.clone().following_attributes().cpu(&choice.cpu).triple(&choice.triple),
-        },
+        Setting { ir: "", simulator: without_features },
         Setting { ir: "", simulator: subtarget.simulator().clone().following_attributes() },
         Setting { ir: input.module.ir().text(), simulator: own },
     ];
@@ -100,8 +98,8 @@ fn find<'a>(
     input: &'a Input,
     name: Option<&str>,
 ) -> Result<(&'a Document, Arc<Subtarget>, Function, Symptom), Diagnostic> {
-    let (chosen, simulator) =
-        (name.map(|name| input.function(Some(name))).transpose()?, input.simulator.reading(&input.module));
+    let chosen = name.map(|name| input.function(Some(name))).transpose()?;
+    let simulator = input.simulator.reading(&input.module);
     for document in chosen.map_or(input.module.documents(), std::slice::from_ref) {
         let subtarget = simulator.subtarget_for(&input.module, document)?;
         let function = match document.parse(subtarget.dialect()) {
@@ -120,10 +118,8 @@ fn find<'a>(
 impl Symptom {
     fn of(function: &Function, subtarget: &Subtarget) -> Option<Symptom> {
         if let Err(failure) = subtarget.legalize(&mut function.clone()) {
-            return Some(Symptom::Fails(
-                Unlegalized::new(&failure, function, subtarget.table()),
-                failure.query().opcode,
-            ));
+            let opcode = failure.query().opcode;
+            return Some(Symptom::Fails(Unlegalized::new(&failure, function, subtarget.table()), opcode));
         }
         let report = Verifier::new(subtarget.simulator().target()).verify(function, subtarget).ok()?;
         matches!(report.verdict, Verdict::Refuted(_)).then_some(Symptom::Refuted(report))

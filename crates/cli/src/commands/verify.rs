@@ -130,8 +130,7 @@ fn verify_file(mut turn: Turn, args: &Args, cx: &Context, solver: Option<&Z3>, i
         args.jobs.install(|| verifier.verify_file(input, args.function.as_deref(), against.as_ref()))??;
     drop(bar);
 
-    let simulator =
-        input.simulator.choice().release.into_iter().fold(turn.side.simulator.clone(), Simulator::llvm);
+    let simulator = turn.side.simulator.clone().llvm(input.simulator.choice().release);
     let file = args.against.as_deref().unwrap_or(turn.path);
     let mut reproducer = Reproducer::new(file, against.is_none(), &args.subtarget, &simulator);
     let llc = args.input.llc.iter().filter(|_| against.is_none() && input.module.ir().is_translated());
@@ -171,7 +170,7 @@ fn sweep(
         let listed = Vec::from_iter(others.iter().take(LISTED).map(|it| &*it.name)).join("; ");
         match others.len() {
             0 => writeln!(io.stdout)?,
-            ..=LISTED => writeln!(io.stdout, "\n  likewise: {listed}")?,
+            1..=LISTED => writeln!(io.stdout, "\n  likewise: {listed}")?,
             count => writeln!(io.stdout, "\n  likewise: {listed}; and {} more", count - LISTED)?,
         }
     }

@@ -87,7 +87,7 @@ impl Access {
         let later = if reads(last) { None } else { last.later_releases().find(reads) };
         let release = later.and_then(|later| later.choice().release);
         let read = |&side: &&Simulator| {
-            let subtarget = release.into_iter().fold(side.clone(), Simulator::llvm).subtarget()?;
+            let subtarget = side.clone().llvm(release).subtarget()?;
             Ok((subtarget.clone(), self.query(subtarget.dialect(), opcode, &types)))
         };
         sides.iter().map(read).collect()

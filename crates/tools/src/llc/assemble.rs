@@ -11,10 +11,8 @@ use crate::{Isolated, isolate};
 /// Lets llc finish the functions of `unit`. They all share one run, unless some fail.
 pub(super) fn unit(llc: &Llc, simulator: &Simulator, unit: &Unit) -> Result<Assembly, Diagnostic> {
     let mut batch = Batch::new(simulator, unit);
-    let (command, options) = (
-        llc.command(simulator, &unit.ir)?,
-        [&GOES_ON[..], &["-x", "mir", "-start-after=legalizer"]].concat(),
-    );
+    let command = llc.command(simulator, &unit.ir)?;
+    let options = [&GOES_ON[..], &["-x", "mir", "-start-after=legalizer"]].concat();
     let ready = (0..unit.functions.len()).filter(|&at| unit.functions[at].mir.is_ok()).collect();
     let Isolated { rest, culprits } = isolate(ready, |wanted, patience| {
         loop {
@@ -67,24 +65,20 @@ impl Batch {
         // order. From MIR it goes by the order of the IR module.
         let mut sorted = Vec::from_iter(&definitions);
         sorted.sort_by_key(|it| places[&it.name]);
-        let edits = definitions
-            .iter()
-            .zip(sorted)
-            .map(|(old, new)| (old.range.clone(), ir[new.range.clone()].to_owned()));
+        let texts = sorted.iter().map(|it| ir[it.range.clone()].to_owned());
+        let edits = definitions.iter().map(|it| it.range.clone()).zip(texts);
         Batch { ir: ir::edited(&ir, edits), functions, places }
     }
 
     /// The file for llc, and the line on which each function starts. Those that have failed or are not `wanted` are empty.
     fn file(&self, wanted: &[usize]) -> (String, Vec<usize>) {
-        let (mut file, mut first_lines, mut line) =
-            (self.ir.clone(), Vec::new(), 1 + self.ir.lines().count());
+        let (mut file, mut first_lines) = (self.ir.clone(), Vec::new());
+        let mut line = 1 + self.ir.lines().count();
         for (place, Legalized { name, mir }) in self.functions.iter().enumerate() {
-            let text = mir
-                .as_ref()
-                .ok()
-                .filter(|_| wanted.binary_search(&place).is_ok())
-                .cloned()
-                .unwrap_or_else(|| empty(name));
+            let text = match mir {
+                Ok(text) if wanted.binary_search(&place).is_ok() => text.clone(),
+                _ => empty(name),
+            };
             first_lines.push(line);
             line += text.lines().count();
             file += &text;

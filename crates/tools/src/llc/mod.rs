@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use gisel_mir::Diagnostic;
-use gisel_simulator::{Assembly, Compiler, Input, Simulator, Subtarget, Unit};
+use gisel_simulator::{Assembly, Choice, Compiler, Input, Simulator, Subtarget, Unit};
 pub use reply::Reply;
 
 use crate::process;
@@ -74,15 +74,13 @@ impl Llc {
 
     /// The start of a command line that runs llc on `ir`, or on MIR that embeds it. If there is no such llc
     /// here, it is the one that another machine may have.
+    #[doc(hidden)]
     pub fn command_line(&self, simulator: &Simulator, ir: &str) -> Vec<String> {
         self.command(simulator, ir).unwrap_or_else(|_| {
-            let (program, cpu) =
-                (usual_programs(simulator.choice().release).swap_remove(0), &simulator.choice().cpu);
-            [program]
-                .into_iter()
-                .chain(flags(simulator, ir))
-                .chain((!cpu.is_empty()).then(|| format!("-mcpu={cpu}")))
-                .collect()
+            let Choice { cpu, release, .. } = simulator.choice();
+            let mut command = [&usual_programs(*release)[..1], &flags(simulator, ir)].concat();
+            command.extend((!cpu.is_empty()).then(|| format!("-mcpu={cpu}")));
+            command
         })
     }
 
@@ -131,18 +129,13 @@ impl Llc {
                 causes.push(format!("`{program}` {cause}"));
             }
             let llvm = release.map_or("LLVM".to_owned(), |release| format!("LLVM {release}"));
-            let error =
-                Diagnostic::new(format!("this needs the llc of {llvm}, but {}", causes.join(" and ")))
-                    .with_help(format!(
-                        "gisel runs llc to read LLVM IR and to make machine code; install {llvm}"
-                    ))
-                    .with_help("`--llc PROGRAM` names an llc that is not on the PATH");
-            Err(match other.filter(|other| simulator.releases().is_ok_and(|known| known.contains(other))) {
-                Some(other) => {
-                    error.with_help(format!("`--llvm {other}` simulates the release that is there"))
-                }
-                None => error,
-            })
+            let cause = format!("this needs the llc of {llvm}, but {}", causes.join(" and "));
+            let error = Diagnostic::new(cause)
+                .with_help(format!("gisel runs llc to read LLVM IR and to make machine code; install {llvm}"))
+                .with_help("`--llc PROGRAM` names an llc that is not on the PATH");
+            let other = other.filter(|other| simulator.releases().is_ok_and(|known| known.contains(other)));
+            let advice = other.map(|other| format!("`--llvm {other}` simulates the release that is there"));
+            Err(advice.into_iter().fold(error, Diagnostic::with_help))
         })
     }
 

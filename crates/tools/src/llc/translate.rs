@@ -21,7 +21,7 @@ pub(super) fn under_oldest_release(
 ) -> Result<Input, Diagnostic> {
     let translate = |simulator: &Simulator| Translation { llc, simulator, name }.run(bytes);
     let oldest = simulator.choice().release.or(simulator.releases()?.first().copied());
-    let first = oldest.into_iter().fold(simulator.clone(), Simulator::llvm);
+    let first = simulator.clone().llvm(oldest);
     let error = match translate(&first) {
         Err(error) if !error.is_unsupported() => error,
         outcome => return outcome,
@@ -87,8 +87,8 @@ impl Translation<'_> {
     /// Translates `ir` with an empty body for each function that llc breaks down on, and with no signature if that is
     /// not enough.
     fn isolate(&self, ir: &str, definitions: &[Definition]) -> Result<Isolated, Diagnostic> {
-        let (command, options) =
-            (self.llc.command(self.simulator, ir)?, [&GOES_ON[..], &["-stop-before=legalizer"]].concat());
+        let command = self.llc.command(self.simulator, ir)?;
+        let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
         let mut without_signature = HashSet::new();
         isolate((0..definitions.len()).collect(), |wanted, patience| {
             loop {
@@ -129,10 +129,8 @@ impl Translation<'_> {
         // llc gives its own default to a module that names no triple.
         let own =
             print(&choice.triple).ok().filter(|ir| !ir::triple(ir).is_some_and(|it| version.defaults_to(it)));
-        own.map_or_else(
-            || print(if choice.triple.is_empty() { target.architecture() } else { &choice.triple }),
-            Ok,
-        )
+        let triple = if choice.triple.is_empty() { target.architecture() } else { &choice.triple };
+        own.map_or_else(|| print(triple), Ok)
     }
 
     /// The `reply` to `ir`, unless it is a failure.

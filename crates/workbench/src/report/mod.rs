@@ -57,8 +57,8 @@ pub fn report(
 
     let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();
     types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
-    let (types, broken) =
-        (types.into_iter().map(sheet::column_name).collect(), sheets.iter().map(|it| it.broken).sum());
+    let types = types.into_iter().map(sheet::column_name).collect();
+    let broken = sheets.iter().map(|it| it.broken).sum();
     let releases =
         Vec::from_iter(IndexSet::<u32>::from_iter(subtargets.iter().filter_map(|it| it.table().release())));
     let data =
@@ -68,13 +68,8 @@ pub fn report(
 
 /// Scalars, vectors by element, then pointers.
 fn column_order(ty: Type) -> impl Ord {
-    (
-        ty.has_pointers(),
-        ty.is_vector(),
-        ty.has_pointers().then(|| ty.address_space()),
-        ty.element_bits(),
-        ty.lanes(),
-    )
+    let address_space = ty.has_pointers().then(|| ty.address_space());
+    (ty.has_pointers(), ty.is_vector(), address_space, ty.element_bits(), ty.lanes())
 }
 
 fn page(data: &PageData) -> String {

@@ -85,13 +85,10 @@ fn common_simulator(inputs: &[Input]) -> Result<Simulator, Diagnostic> {
     let (given, own) = (&input.simulator.choice().cpu, subtarget.simulator().choice());
     let usual = simulator.target().info.default_processors.last().copied();
     let cpu = [&**given, &own.cpu].into_iter().chain(usual).find(|cpu| !cpu.is_empty()).unwrap_or_default();
-    Ok(own
-        .release
-        .into_iter()
-        .fold(simulator.cpu(cpu).triple(&own.triple).ignoring_attributes(), Simulator::llvm))
+    Ok(simulator.cpu(cpu).triple(&own.triple).ignoring_attributes().llvm(own.release))
 }
 
-/// What the functions of `inputs` ask, dearest first. A function that is not simulated asks nothing.
+/// What the functions of `inputs` ask, costliest first. A function that is not simulated asks nothing.
 fn costly_queries(simulator: &Simulator, inputs: &[Input]) -> Result<Vec<Demand>, Diagnostic> {
     let mut asked = IndexMap::<Query, usize>::new();
     for input in inputs {

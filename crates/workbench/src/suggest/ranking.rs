@@ -46,7 +46,7 @@ pub struct Ranking {
     /// The others, and why they are out.
     pub dropped: Vec<(Vec<Override>, Rejection)>,
     /// The other frame, and the MIR instructions there without and with the winner, if it loses there.
-    pub drawback: Option<(Frame, [usize; 2])>,
+    drawback: Option<(Frame, [usize; 2])>,
     counts_machine_code: bool,
 }
 
@@ -71,26 +71,24 @@ impl Search<'_> {
             let functions =
                 all.iter().map(|it| it.count.map(|_| it.function.clone()).ok_or_else(String::new));
             let compiled = compiler.assemble(simulator, &unit_of_functions(functions))?.functions;
-            all.iter_mut()
-                .zip(compiled)
-                .for_each(|(it, new)| it.machine = new.code.ok().map(|code| code.cost.instructions as usize));
+            for (candidate, compiled) in all.iter_mut().zip(compiled) {
+                candidate.machine = compiled.code.ok().map(|code| code.cost.instructions as usize);
+            }
         }
-        let (subtarget, current, counts_machine_code) =
-            (simulator.subtarget()?, all.remove(0), self.compiler.is_some());
         let mut ranking = Ranking {
             query,
-            subtarget,
-            current,
+            subtarget: simulator.subtarget()?,
+            current: all.remove(0),
             best: Vec::new(),
             dropped: found.rejected,
             drawback: None,
-            counts_machine_code,
+            counts_machine_code: self.compiler.is_some(),
         };
         all.sort_by_key(|it| (ranking.cost(it), it.overrides.len()));
         for candidate in all {
             let verdict = match ranking.cost(&candidate) {
                 None => Err(Rejection::Unselectable),
-                Some(_) if ranking.best.len() >= self.listed => Err(Rejection::Dearer),
+                Some(_) if ranking.best.len() >= self.listed => Err(Rejection::Costlier),
                 Some(_) => self.check(&candidate, &*candidate.applied_to(simulator).subtarget()?),
             };
             match verdict {
@@ -139,22 +137,17 @@ impl Search<'_> {
 impl Ranking {
     /// The best candidate, if it beats the current rules.
     pub fn winner(&self) -> Option<&(Candidate, Verdict)> {
-        self.best
-            .first()
-            .filter(|(best, _)| self.cost(&self.current).is_none_or(|now| self.cost(best) < Some(now)))
+        let now = self.cost(&self.current);
+        self.best.first().filter(|(best, _)| now.is_none() || self.cost(best) < now)
     }
 
     /// The rules of the winner, under a comment that says what is known of them.
     pub fn overlay(&self) -> Option<String> {
         let ((winner, verdict), Ranking { query, subtarget, .. }) = (self.winner()?, self);
-        let (cost, unit) = (
-            self.cost(winner)?,
-            if self.counts_machine_code { "machine instruction" } else { "instruction" },
-        );
-        let (now, plural) = (
-            self.cost(&self.current).map_or("a failure".to_owned(), |it| it.to_string()),
-            if cost == 1 { "" } else { "s" },
-        );
+        let cost = self.cost(winner)?;
+        let unit = if self.counts_machine_code { "machine instruction" } else { "instruction" };
+        let plural = if cost == 1 { "" } else { "s" };
+        let now = self.cost(&self.current).map_or("a failure".to_owned(), |it| it.to_string());
         let mut text =
             format!("# {query} on {subtarget}: {cost} {unit}{plural} in place of {now}; {verdict}.\n");
         if let Some((frame, [old, new])) = self.drawback {

@@ -60,7 +60,7 @@ pub enum Rejection {
     /// llc has no instruction for a part of it.
     Unselectable,
     /// Enough cheaper ones have been found.
-    Dearer,
+    Costlier,
 }
 
 pub(super) struct Found {
@@ -174,7 +174,7 @@ impl Rejection {
             Rejection::Repeats => "the same code",
             Rejection::Untried => "out of time",
             Rejection::Unselectable => "not selected by llc",
-            Rejection::Dearer => "dearer than those listed",
+            Rejection::Costlier => "dearer than those listed",
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct Sweep {
 
 /// What came of one probe.
 enum Fate {
-    Checked(Opcode, Checked),
+    Checked(Opcode, Box<Checked>),
     Unsupported,
     WrongBefore { runs_users_rules: bool },
 }
@@ -62,12 +62,8 @@ impl<'a> Verifier<'a> {
             (opcodes.is_empty(), only_changed.then(|| subtarget.before_last_overlay()).flatten());
         let opcodes = if is_whole { universe.opcodes() } else { opcodes.to_vec() };
         let queries: Vec<Query> = opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect();
-        let sweeper = Sweeper {
-            subtarget,
-            verifier: self,
-            clauses: Clauses::new(subtarget, before.as_deref()),
-            before,
-        };
+        let clauses = Clauses::new(subtarget, before.as_deref());
+        let sweeper = Sweeper { subtarget, verifier: self, clauses, before };
         let fates = in_parallel(&queries, progress, |query| sweeper.with_variants(query));
         let intrinsics = if is_whole { sweeper.intrinsics() } else { Vec::new() };
 
@@ -85,18 +81,15 @@ impl<'a> Verifier<'a> {
                         let report = checked.outcome.as_ref().ok();
                         let (opcode, rule, expansion) =
                             report.and_then(Report::culprit).unwrap_or((opcode, None, None));
-                        let kind = match &checked.outcome {
-                            Err(NotLegalized::Failed(failure)) => Err(failure.kind),
-                            _ => Ok(report.map(|it| it.verdict.name())),
-                        };
+                        let kind = (report.map(|it| it.verdict.name()), checked.failure().map(|it| it.kind));
                         let cause = (kind, opcode, rule.map(str::to_owned), expansion);
-                        faults.entry(cause).or_default().push(checked);
+                        faults.entry(cause).or_default().push(*checked);
                     }
                 }
             }
         }
-        (sweep.faults, sweep.missed_clauses) =
-            (faults.into_values().collect(), sweeper.clauses.missed(subtarget, is_whole));
+        sweep.faults = faults.into_values().collect();
+        sweep.missed_clauses = sweeper.clauses.missed(subtarget, is_whole);
         sweep.tally.left_out = sweep.wrong_before + sweep.missed_clauses.len();
         sweep
     }
@@ -126,9 +119,7 @@ impl Sweeper<'_> {
     fn intrinsics(&self) -> Vec<Fate> {
         let probes = Probe::of_overlaid_intrinsics(self.subtarget);
         let is_meaningful = |fate: &Fate| match fate {
-            Fate::Checked(_, Checked { outcome: Err(NotLegalized::Failed(it)), .. }) => {
-                it.kind == FailureKind::Cycle
-            }
+            Fate::Checked(_, it) => it.failure().is_none_or(|failure| failure.kind == FailureKind::Cycle),
             fate => !matches!(fate, Fate::Unsupported),
         };
         probes.iter().filter_map(|(title, probe)| self.check(probe, title)).filter(is_meaningful).collect()
@@ -138,10 +129,8 @@ impl Sweeper<'_> {
     fn check(&self, probe: &Probe, title: &str) -> Option<Fate> {
         let (function, subtarget) = (&probe.function, self.subtarget);
         let runs_new_clause = self.clauses.note(function, subtarget);
-        if self
-            .before
-            .as_ref()
-            .is_some_and(|before| !is_changed(&mut before.legalizer(), &mut subtarget.legalizer(), function))
+        if let Some(before) = &self.before
+            && !is_changed(&mut before.legalizer(), &mut subtarget.legalizer(), function)
         {
             return None;
         }
@@ -163,6 +152,6 @@ impl Sweeper<'_> {
         let checked = Checked::new(title, outcome.map_err(NotLegalized::Failed), || {
             runs_users_rules(function, subtarget)
         });
-        Some(Fate::Checked(function.opcode(probe.inst), Checked { source, ..checked }))
+        Some(Fate::Checked(function.opcode(probe.inst), Box::new(Checked { source, ..checked })))
     }
 }

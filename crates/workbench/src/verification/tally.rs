@@ -67,6 +67,11 @@ impl Checked {
         matches!(self.outcome, Ok(Report { verdict: Verdict::Proved | Verdict::Tested(_), .. }))
     }
 
+    /// How the rules fail on it, if they do.
+    pub(super) fn failure(&self) -> Option<&Unlegalized> {
+        if let Err(NotLegalized::Failed(failure)) = &self.outcome { Some(failure) } else { None }
+    }
+
     /// `runs_users_rules` is asked only if there is no verdict.
     pub(super) fn new(
         name: &str,
@@ -74,12 +79,8 @@ impl Checked {
         runs_users_rules: impl FnOnce() -> bool,
     ) -> Checked {
         let is_unchecked = matches!(outcome, Err(_) | Ok(Report { verdict: Verdict::Unchecked(_), .. }));
-        Checked {
-            name: name.to_owned(),
-            outcome,
-            hides_users_rules: is_unchecked && runs_users_rules(),
-            source: None,
-        }
+        let hides_users_rules = is_unchecked && runs_users_rules();
+        Checked { name: name.to_owned(), outcome, hides_users_rules, source: None }
     }
 }
 
@@ -93,12 +94,11 @@ impl Tally {
             Ok(Verdict::Tested(evidence)) => {
                 self.tested += 1;
                 self.incomplete += usize::from(evidence.not_exhaustive.is_some());
-                self.solver_timeouts += usize::from(matches!(
-                    evidence.proof_unknown,
-                    Some(Unproved::OutOfTime | Unproved::OutOfMemory)
-                ));
-                self.solver_failures +=
-                    usize::from(matches!(evidence.proof_unknown, Some(Unproved::BrokeDown(_))));
+                match evidence.proof_unknown {
+                    Some(Unproved::OutOfTime | Unproved::OutOfMemory) => self.solver_timeouts += 1,
+                    Some(Unproved::BrokeDown(_)) => self.solver_failures += 1,
+                    _ => {}
+                }
             }
             Ok(Verdict::Refuted(_)) => self.refuted += 1,
             Ok(Verdict::Overpromised(_)) => self.overpromised += 1,
@@ -149,22 +149,17 @@ impl fmt::Display for Tally {
 
 impl fmt::Display for NotLegalized {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            NotLegalized::Untranslated(cause) => cause,
-            NotLegalized::Unsupported(error) => error.message(),
-            NotLegalized::Failed(failure) if failure.kind == FailureKind::Cycle => "the rules loop",
-            NotLegalized::Failed(failure) => &failure.summary,
-            NotLegalized::MarkedFailed => "the other tool marked it failedISel",
-        })?;
-        // The notes of a loop name its rules.
-        let cycle = if let NotLegalized::Failed(Unlegalized { kind: FailureKind::Cycle, notes, .. }) = self {
-            &notes[1..]
-        } else {
-            &[]
-        };
-        cycle
-            .iter()
-            .take_while(|note| note.starts_with(' '))
-            .try_for_each(|rule| write!(f, "\n{}", rule.trim_start()))
+        match self {
+            NotLegalized::Untranslated(cause) => f.write_str(cause),
+            NotLegalized::Unsupported(error) => f.write_str(error.message()),
+            NotLegalized::Failed(Unlegalized { kind: FailureKind::Cycle, notes, .. }) => {
+                f.write_str("the rules loop")?;
+                // The indented lines under the cause name the rules of the loop.
+                let mut rules = notes[1..].iter().take_while(|note| note.starts_with(' '));
+                rules.try_for_each(|rule| write!(f, "\n{}", rule.trim_start()))
+            }
+            NotLegalized::Failed(failure) => f.write_str(&failure.summary),
+            NotLegalized::MarkedFailed => f.write_str("the other tool marked it failedISel"),
+        }
     }
 }

@@ -1,0 +1,129 @@
+//! Loads the subtarget of each function, once for all that have the same.
+
+use std::sync::{Arc, PoisonError};
+
+use gisel_mir::{Diagnostic, Document, Module};
+
+use super::{Attributes, Choice, Simulator, joined};
+use crate::Subtarget;
+
+/// The most combinations of processor, triple and features that one simulator loads.
+const MAX_SUBTARGETS: usize = 256;
+
+impl Simulator {
+    /// The subtarget of a function that has no IR. It is loaded once.
+    pub fn subtarget(&self) -> Result<Arc<Subtarget>, Diagnostic> {
+        self.load(&self.choice).map_err(|error| match self.later_release_that_loads() {
+            Some(release) => {
+                error.with_help(format!("this needs LLVM {release}: choose it with `--llvm {release}`"))
+            }
+            None => error,
+        })
+    }
+
+    /// The subtarget of one function of `module`.
+    pub fn subtarget_for(&self, module: &Module, function: &Document) -> Result<Arc<Subtarget>, Diagnostic> {
+        self.subtarget_named(module, function.name())
+    }
+}
+
+#[doc(hidden)]
+impl Simulator {
+    /// The subtarget of a function without attributes, in a module of this `triple` if it names one.
+    pub fn subtarget_on(&self, triple: Option<&str>) -> Result<Arc<Subtarget>, Diagnostic> {
+        match triple.filter(|_| self.choice.triple.is_empty()) {
+            Some(triple) => self.load(&Choice { triple: triple.to_owned(), ..self.choice.clone() }),
+            None => self.subtarget(),
+        }
+    }
+
+    /// Whether `target-cpu` and `target-features` count for a function whose `target-cpu` is `own`.
+    pub fn follows_attributes(&self, own: Option<&str>) -> [bool; 2] {
+        match self.attributes {
+            Attributes::Followed => [true, true],
+            Attributes::Overridden => {
+                [false, own.is_none_or(|own| own.eq_ignore_ascii_case(&self.choice.cpu))]
+            }
+            Attributes::Ignored => [false, false],
+        }
+    }
+
+    pub(crate) fn subtarget_named(&self, module: &Module, name: &str) -> Result<Arc<Subtarget>, Diagnostic> {
+        let (given, attribute) = (&self.choice, |key| module.ir().function(name)?.attribute(key));
+        let (cpu, features) = (attribute("target-cpu"), attribute("target-features"));
+        let [keeps_cpu, keeps_features] = self.follows_attributes(cpu);
+        let abi = given.abi.is_empty().then(|| module.ir().module_flag_text("target-abi")).flatten();
+        let choice = Choice {
+            cpu: cpu.filter(|_| keeps_cpu).unwrap_or(&given.cpu).to_owned(),
+            triple: self.triple_of(module).to_owned(),
+            abi: abi.unwrap_or(&given.abi).to_owned(),
+            features: joined(features.filter(|_| keeps_features).unwrap_or_default(), &given.features),
+            release: given.release,
+        };
+        self.load(&choice).map_err(|error| match error.location() {
+            None if choice != *given => {
+                error.with_help(format!("the IR of `{name}` takes part in choosing its subtarget"))
+            }
+            _ => error,
+        })
+    }
+
+    /// Refuses an unknown processor, which would go unnoticed if the functions of `module` name their own.
+    pub(crate) fn check_choice(&self, module: &Module) -> Result<(), Diagnostic> {
+        let first = module.documents().first();
+        let cpu = first.map(|first| first.ir().and_then(|ir| ir.attribute("target-cpu")));
+        match cpu {
+            Some(None) => Ok(()),
+            Some(Some(own)) if self.choice.cpu.is_empty() || own == self.choice.cpu => Ok(()),
+            _ => self.on_target_for(module).subtarget().map(drop),
+        }
+    }
+
+    pub(super) fn load(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, subtarget)) = loaded.iter().find(|(known, _)| known == choice) {
+            return subtarget.clone();
+        }
+        if loaded.len() == MAX_SUBTARGETS {
+            let cause = format!("the functions ask for more subtargets than the limit of {MAX_SUBTARGETS}");
+            return Err(Diagnostic::new(cause));
+        }
+        let subtarget = self.read(choice).or_else(|error| {
+            let cpu = choice.cpu.to_lowercase();
+            if cpu == choice.cpu { Err(error) } else { self.read(&Choice { cpu, ..choice.clone() }) }
+        });
+        loaded.push((choice.clone(), subtarget.clone()));
+        subtarget
+    }
+
+    fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
+        let target = self.other_target(&choice.triple).map_or_else(|| self.target.clone(), Arc::new);
+        let mut loader =
+            target.loader_for(&choice.triple).rule_files(&*self.rule_files).features(&choice.features);
+        for (key, value) in
+            self.options.settings.iter().filter(|(key, _)| key.starts_with("denormal-fp-math"))
+        {
+            loader = loader.attribute(key, value);
+        }
+        if !choice.cpu.is_empty() {
+            loader = loader.processor(&choice.cpu);
+        }
+        if !choice.abi.is_empty() {
+            loader = loader.abi(&choice.abi);
+        }
+        if let Some(release) = choice.release {
+            loader = loader.release(release);
+        }
+        for overlay in &self.overlays {
+            let text = overlay.built_in.as_ref().map_or(Ok(&*overlay.text), |name| target.overlay(name))?;
+            loader = match overlay.is_file {
+                true => loader.overlay_at(&overlay.name, text),
+                false => loader.overlay(&overlay.name, text),
+            };
+        }
+        let table = loader.load()?;
+        let choice = Choice { release: table.release(), ..choice.clone() };
+        let simulator = Simulator { target: target.clone(), choice, loaded: Arc::default(), ..self.clone() };
+        Ok(Arc::new(Subtarget::new(table, self.options.clone(), simulator)))
+    }
+}
