@@ -87,5 +87,5 @@ pub mod verification {
 
 /// The programs of the library's guide are doc tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/guide/library.md")]
 struct Guide;

@@ -33,7 +33,8 @@ fn run_lines(lines: &[(&str, &str)]) -> String {
 
 #[test]
 fn the_example_in_the_docs_passes() {
-    let docs = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/filecheck.md")).unwrap();
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/filecheck.md");
+    let docs = fs::read_to_string(page).unwrap();
     let (status, messages, _) = check("", docs.split("```").nth(1).unwrap());
     assert_eq!((status, &*messages), (0, "RUN lines: 2 passed, 0 failed, in 1 file\n"));
 }

@@ -108,7 +108,7 @@ fn reduce_xor(wave: &mut Wave) -> Result<(), Stop> {
 
 #[test]
 fn a_new_operation_needs_only_rules_and_a_meaning() {
-    let page = std::fs::read_to_string("../../docs/group-ops.md").unwrap();
+    let page = std::fs::read_to_string("../../docs/guide/group-ops.md").unwrap();
     let (_, tutorial) = page.split_once("## Add your own operation").unwrap();
     let rules: String = tutorial.split("```").skip(1).step_by(2).take(3).collect();
     let mut target = Target::amdgpu();

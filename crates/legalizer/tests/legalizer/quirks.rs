@@ -173,7 +173,7 @@ fn each_switch_turns_its_quirk_off() {
 
 #[test]
 fn each_switch_is_tested_and_in_the_manual() {
-    let manual = include_str!("../../../../docs/llc-faults.md");
+    let manual = include_str!("../../../../docs/reference/llc-faults.md");
     let declarations = include_str!("../../src/quirks.rs").split(": bool = \"").skip(1);
     let switches: Vec<&str> = declarations.filter_map(|rest| rest.split('"').next()).collect();
     assert_eq!(switches, CASES.iter().map(|case| case.0).collect::<Vec<_>>());

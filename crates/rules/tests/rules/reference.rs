@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-/// The `rules` blocks of the reference pages.
+/// The `rules` blocks of the reference page.
 pub fn examples() -> Vec<String> {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
-    let pages =
-        ["rule-language.md", "templates.md"].map(|page| std::fs::read_to_string(docs.join(page)).unwrap());
-    let blocks = pages.iter().flat_map(|page| page.split("```rules\n").skip(1));
+    let page = std::fs::read_to_string(docs.join("reference/rule-language.md")).unwrap();
+    let blocks = page.split("```rules\n").skip(1);
     blocks.map(|block| block.split_once("```").unwrap().0.to_owned()).collect()
 }
 

@@ -1,6 +1,6 @@
 //! What AMDGPU's intrinsics, pseudo-instructions and registers mean, for the interpreter.
 //!
-//! `docs/semantics.md` says how the approximate instructions are modelled.
+//! `docs/reference/semantics.md` says how the approximate instructions are modelled.
 
 mod addresses;
 mod buffers;
