@@ -47,22 +47,30 @@ impl Context<'_> {
         given.map_or(Ok(()), |id| refuse(format!("{} has no effect {situation}", spelling(id))))
     }
 
-    /// The same for the options that only a run of the legalizer reads.
+    /// The same for the options that only a run of the legalizer reads. llc also translates IR at the level of `-O`.
     pub fn refuse_pass_options(&self, situation: &str) -> Result<()> {
-        self.refuse_options(&["level", "enable_cse_in_legalizer", "allow_ginsert_as_artifact"], situation)
+        self.refuse_options(&["enable_cse_in_legalizer", "allow_ginsert_as_artifact"], situation)?;
+        self.refuse_unless_ir(&["level"], situation)
     }
 
-    /// The llc of `args`. Unless the command `needs` one anyway, it is for LLVM IR, so some input must be that.
-    pub fn llc(&self, args: &InputArgs, needs: bool) -> Result<Llc> {
+    fn refuse_unless_ir(&self, ids: &[&str], situation: &str) -> Result<()> {
         let may_be_ir = |path: &PathBuf| match self.files.read(path) {
             Ok((name, bytes)) => Input::is_ir(&name, &bytes),
             Err(_) => path.extension().is_some(),
         };
-        let situation = "here: llc only translates LLVM IR and makes machine code";
-        match self.refuse_options(&["llc", "llc_timeout"], situation) {
-            Err(refusal) if !needs && !self.files.inputs()?.iter().any(may_be_ir) => Err(refusal),
-            _ => Ok(Llc::new(args.llc.clone(), Duration::from_secs(args.llc_timeout.into()))),
+        match self.refuse_options(ids, situation) {
+            Err(refusal) if !self.files.inputs()?.iter().any(may_be_ir) => Err(refusal),
+            _ => Ok(()),
         }
+    }
+
+    /// The llc of `args`. Unless the command `needs` one anyway, it is for LLVM IR, so some input must be that.
+    pub fn llc(&self, args: &InputArgs, needs: bool) -> Result<Llc> {
+        if !needs {
+            let situation = "here: llc only translates LLVM IR and makes machine code";
+            self.refuse_unless_ir(&["llc", "llc_timeout"], situation)?;
+        }
+        Ok(Llc::new(args.llc.clone(), Duration::from_secs(args.llc_timeout.into())))
     }
 
     /// The value of an option that only some commands have.

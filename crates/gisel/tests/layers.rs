@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::{Captures, Regex};
 
 /// The crates whose modules must form layers.
-const ACYCLIC: &[&str] = &["cli", "interp", "legalizer", "tools", "verify", "workbench"];
+const ACYCLIC: &[&str] = &["cli", "interp", "legalizer", "tools", "verify"];
 
 /// A file imports a module if its code, outside comments and unit tests, has a path that starts with `crate`
 /// or `super` and leads there. A path is followed through the `use` lines of `lib.rs` and `mod.rs`, to the

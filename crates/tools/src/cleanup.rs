@@ -65,12 +65,21 @@ fn listen() -> io::Result<()> {
                 Leftover::Path(path) => {
                     _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path))
                 }
-                Leftover::Process(id) => crate::process::signal(*id, rustix::process::Signal::KILL),
+                Leftover::Process(id) => self::signal(*id, rustix::process::Signal::KILL),
             }
         }
         _ = signal_hook::low_level::emulate_default_handler(signal);
     };
     std::thread::Builder::new().spawn(clean_up).map(drop)
+}
+
+/// Sends `signal` to the group that the child `id` leads, or else to the child alone.
+#[cfg(unix)]
+pub(crate) fn signal(id: u32, signal: rustix::process::Signal) {
+    use rustix::process::{Pid, kill_process, kill_process_group};
+    if let Some(id) = Pid::from_raw(id as i32) {
+        _ = if is_wanted() { kill_process_group(id, signal) } else { kill_process(id, signal) };
+    }
 }
 
 impl Drop for Guard {

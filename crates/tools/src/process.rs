@@ -79,20 +79,11 @@ fn end(child: &mut Child) -> io::Result<()> {
     #[cfg(unix)]
     {
         // On this signal, llc names the pass and the function that it is working on.
-        signal(child.id(), rustix::process::Signal::XCPU);
+        cleanup::signal(child.id(), rustix::process::Signal::XCPU);
         child.wait_timeout(LAST_WORDS)?;
-        signal(child.id(), rustix::process::Signal::KILL);
+        cleanup::signal(child.id(), rustix::process::Signal::KILL);
     }
     child.kill().and_then(|()| child.wait()).map(drop)
-}
-
-/// Sends `signal` to the group that the child `id` leads, or else to the child alone.
-#[cfg(unix)]
-pub(crate) fn signal(id: u32, signal: rustix::process::Signal) {
-    use rustix::process::{Pid, kill_process, kill_process_group};
-    if let Some(id) = Pid::from_raw(id as i32) {
-        _ = if cleanup::is_wanted() { kill_process_group(id, signal) } else { kill_process(id, signal) };
-    }
 }
 
 impl Exit {

@@ -99,7 +99,7 @@ impl<'s> Universe<'s> {
     }
 
     /// The type index of the value that `opcode` works on: the operands of a compare, the result of a load.
-    pub fn value_index(opcode: Opcode) -> usize {
+    pub(crate) fn value_index(opcode: Opcode) -> usize {
         let is_count = matches!(opcode, G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP);
         let index = match roles(opcode) {
             _ if is_count || matches!(opcode, G_UNMERGE_VALUES | G_EXTRACT) => 1,
@@ -116,7 +116,7 @@ impl<'s> Universe<'s> {
     }
 
     /// The same, each with its probe.
-    pub fn probes(&self, opcode: Opcode) -> impl Iterator<Item = (Query, Probe)> {
+    pub(crate) fn probes(&self, opcode: Opcode) -> impl Iterator<Item = (Query, Probe)> {
         let candidates = self.candidates(opcode).into_iter();
         candidates.filter_map(|query| Some((query, Probe::new(self.subtarget, &query).ok()?)))
     }

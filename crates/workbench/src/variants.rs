@@ -13,7 +13,7 @@ impl Probe {
     /// This probe of `query` with each flag that its opcode can have, with each other predicate, with a few
     /// other immediates, and with its access volatile. Each comes with a title. Long vectors, which are split alike,
     /// get fewer.
-    pub fn variants(&self, query: &Query) -> Vec<(String, Probe)> {
+    pub(crate) fn variants(&self, query: &Query) -> Vec<(String, Probe)> {
         let (is_short, mut variants) = (query.types.iter().all(|ty| ty.lanes() <= 2), Vec::new());
         let mut add = |title: String, change: &dyn Fn(&mut Probe)| {
             variants.push((title, self.clone()));

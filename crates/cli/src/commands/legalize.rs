@@ -130,8 +130,12 @@ impl FirstFailure {
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let mut choices = args.subtarget.clone();
-    if choices.target.is_none() && choices.mtriple.is_none() {
-        choices.target = args.llc.march.clone().map(PathBuf::from);
+    match (&args.llc.march, &choices.target, &choices.mtriple) {
+        (Some(march), None, None) => choices.target = Some(march.into()),
+        (Some(march), None, Some(triple)) if triple.starts_with(march) => {}
+        // `check --target` gives a target to RUN lines that were written for llc.
+        _ if cx.as_llc => {}
+        _ => cx.refuse_options(&["march"], "beside --target or the triple of another architecture")?,
     }
     let mut sides = cx.sides(&choices, &args.input)?;
     // As in llc, a function's own processor beats one `-mcpu`.

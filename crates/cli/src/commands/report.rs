@@ -44,5 +44,8 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let page = args.jobs.install(move || report(&subtargets, is_paired, &opcodes, args.frame, &progress))?;
     cx.files.write(None, &[&page.html], io)?;
     let broken = counted(page.broken, "probe");
-    Ok(io.fail_if(page.broken > 0, format!("your rules loop on, or break, {broken}; the page shows which")))
+    Ok(io.fail_if(
+        page.broken > 0,
+        format!("your rules cause a loop or a failure in {broken}; the page shows which"),
+    ))
 }

@@ -69,6 +69,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    if !args.legalize {
+        cx.refuse_pass_options("without --legalize")?;
+    }
     let input = cx.read_one(&args.subtarget, &args.input, &cx.llc(&args.input, false)?)?;
     input.left_out.iter().filter(|_| args.function.is_none()).for_each(|it| io.warn(it.warning(&input.name)));
     let document = input.function(args.function.as_deref())?;

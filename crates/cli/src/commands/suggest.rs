@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use gisel_mir::Diagnostic;
 use gisel_rules::Query;
 use gisel_tools::Z3;
 use gisel_workbench::Frame;
 use gisel_workbench::suggest::{Candidate, Demand, Effect, Override, Ranking, Rejection, Search};
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -97,6 +99,13 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
             inputs.extend(cx.read(path, &[&simulator], &llc)?);
         }
         inputs.iter().for_each(|input| input.left_out.iter().for_each(|it| io.warn(it.warning(&input.name))));
+        let own = inputs.iter().flat_map(|input| input.names().flat_map(|name| input.subtarget(name)));
+        let own = IndexSet::<String>::from_iter(own.map(|subtarget| subtarget.processor().to_owned()));
+        if own.len() > 1 {
+            let (all, first) = (Vec::from_iter(own.iter().cloned()).join(", "), &own[0]);
+            let cause = format!("the functions are for {all}, but the search takes all to be for {first}");
+            io.warn(Diagnostic::new(cause).with_help("--mcpu chooses the processor"));
+        }
         let each = |demand, ranking| found.push((Some(demand), ranking));
         Some(args.jobs.install(|| search.rank_costliest(&inputs, args.queries, &progress, each))??)
     };

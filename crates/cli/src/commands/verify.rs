@@ -75,6 +75,9 @@ pub struct Args {
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let llc = cx.llc(&args.input, false)?;
+    if args.against.is_some() {
+        cx.refuse_pass_options("with --against, since gisel legalizes nothing then")?;
+    }
     let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
     let (mut total, mut status) = (Tally::default(), Status::Fine);
     if let Some(opcodes) = &args.sweep {

@@ -51,6 +51,7 @@ pub struct Loader<'a> {
     implied_architecture: Option<&'a str>,
     os: &'a str,
     abi: Option<&'a str>,
+    requires_abi: bool,
     attributes: Vec<(&'a str, &'a str)>,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
@@ -122,9 +123,9 @@ impl<'a> Loader<'a> {
         self
     }
 
-    /// Chooses one of the ABIs that `abi` lines declare. Rules that have none disregard it.
-    pub fn abi(mut self, name: &'a str) -> Self {
-        self.abi = Some(name);
+    /// Chooses one of the ABIs that `abi` lines declare. Rules that have none disregard it, unless it `is_required`.
+    pub fn abi(mut self, name: &'a str, is_required: bool) -> Self {
+        (self.abi, self.requires_abi) = (Some(name), is_required);
         self
     }
 

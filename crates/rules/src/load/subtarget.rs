@@ -67,8 +67,12 @@ pub(super) fn choose<'a>(
     items: impl Iterator<Item = &'a Item>,
 ) -> Result<Subtarget> {
     let declared = Declarations::gather(loader, sources, errors, items);
-    if let Some(abi) = loader.abi.filter(|abi| !declared.abis.is_empty() && !declared.abis.contains(abi)) {
-        return Err(unknown_name("ABI", abi, declared.abis));
+    match loader.abi.filter(|abi| !declared.abis.contains(abi)) {
+        Some(abi) if !declared.abis.is_empty() => return Err(unknown_name("ABI", abi, declared.abis)),
+        Some(_) if loader.requires_abi => {
+            return Err(Diagnostic::new("--target-abi has no effect: the target declares no ABI"));
+        }
+        _ => {}
     }
     let mut subtarget = Subtarget::default();
     let mut switches = Vec::new();

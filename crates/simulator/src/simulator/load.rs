@@ -109,7 +109,7 @@ impl Simulator {
             loader = loader.processor(&choice.cpu);
         }
         if !choice.abi.is_empty() {
-            loader = loader.abi(&choice.abi);
+            loader = loader.abi(&choice.abi, self.is_abi_chosen);
         }
         if let Some(release) = choice.release {
             loader = loader.release(release);

@@ -25,6 +25,8 @@ pub struct Simulator {
     /// The targets that a triple may choose in place of that one.
     by_triple: &'static [BuiltInTarget],
     choice: Choice,
+    /// Whether the ABI is the user's choice, and not that of an IR module.
+    is_abi_chosen: bool,
     attributes: Attributes,
     overlays: Vec<Overlay>,
     options: LegalizerOptions,
@@ -77,6 +79,7 @@ impl Simulator {
             target: target.into(),
             by_triple: &[],
             choice: Choice::default(),
+            is_abi_chosen: false,
             attributes: Attributes::Followed,
             overlays: Vec::new(),
             options: LegalizerOptions::default(),
@@ -111,7 +114,7 @@ impl Simulator {
 
     /// Chooses the ABI, as `-target-abi` does. Without this, the IR module's `target-abi` flag counts.
     pub fn abi(self, name: &str) -> Simulator {
-        self.changed(|this| this.choice.abi = name.to_owned())
+        self.changed(|this| (this.choice.abi, this.is_abi_chosen) = (name.to_owned(), !name.is_empty()))
     }
 
     /// Switches features, as `-mattr=+a,-b` does. Later calls add to earlier ones.

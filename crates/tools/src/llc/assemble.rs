@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use gisel_mir::{Diagnostic, Function, Style};
 use gisel_simulator::{Assembly, Compiled, Fault, Legalized, Simulator, Stage, Unit};
 
-use super::{GOES_ON, Llc, Reply, ir, listing};
-use crate::{Isolated, isolate};
+use super::{GOES_ON, Isolated, Llc, Reply, ir, isolate, listing};
 
 /// Lets llc finish the functions of `unit`. They all share one run, unless some fail.
 pub(super) fn unit(llc: &Llc, simulator: &Simulator, unit: &Unit) -> Result<Assembly, Diagnostic> {

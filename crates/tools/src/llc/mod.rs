@@ -2,6 +2,7 @@
 
 mod assemble;
 mod ir;
+mod isolate;
 mod listing;
 mod reply;
 mod translate;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use gisel_mir::Diagnostic;
 use gisel_simulator::{Assembly, Choice, Compiler, Input, Simulator, Subtarget, Unit};
+pub use isolate::{Isolated, isolate};
 pub use reply::Reply;
 
 use crate::process;

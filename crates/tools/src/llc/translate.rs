@@ -6,9 +6,8 @@ use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::{Input, LeftOut, Simulator};
 
 use super::ir::{self, Definition};
-use super::{GOES_ON, Llc, Reply};
+use super::{GOES_ON, Isolated, Llc, Reply, isolate};
 use crate::process::Exit;
-use crate::{Isolated, isolate};
 
 const DROPPED: &str = "llc makes no code for it, as for any function that is unused or always inlined";
 

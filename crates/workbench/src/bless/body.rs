@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gisel_filecheck::is_directive;
 
-use super::expectation::FAILED;
+use super::expectation::{FAILED, could_be_generated};
 
 /// The lines under a function's `body:`.
 pub(super) struct Body<'a> {
@@ -47,9 +47,10 @@ impl<'a> Body<'a> {
                 pattern(at, prefix, "-NEXT:").is_some() || names_script && pattern(at, prefix, ":").is_some()
             };
             let more = (start + 2..).take_while(goes_on).count();
+            let lines = start..start + 2 + more;
             let is_whole = self.starts_a_body(first) && (more > 0 || self.code.len() <= 2);
-            (names_script || first == FAILED || is_whole)
-                .then_some(Block { prefix, lines: start..start + 2 + more })
+            let is_generated = || self.lines[lines.clone()].iter().all(|line| could_be_generated(line));
+            (names_script || first == FAILED || is_whole && is_generated()).then_some(Block { prefix, lines })
         };
         (0..self.lines.len())
             .flat_map(|at| prefixes.iter().filter_map(move |prefix| block(at, prefix)))

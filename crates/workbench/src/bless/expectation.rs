@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gisel_mir::Document;
+use gisel_mir::{Document, Opcode};
 
 /// The directives for one function, as suffix and pattern.
 pub(super) type Expectation = Vec<(&'static str, String)>;
@@ -63,6 +63,18 @@ impl Style {
         });
         [label].into_iter().chain(directives).collect()
     }
+}
+
+/// Whether `directive` has no wildcard, and names each variable that it defines after an opcode.
+pub(super) fn could_be_generated(directive: &str) -> bool {
+    let is_number = |rest: &str| rest.chars().all(|it| it.is_ascii_digit() || it == '_');
+    let is_named_after = |name: &str, opcode: &str| name.strip_prefix(stem(opcode)).is_some_and(is_number);
+    let mut names = directive.split("[[").skip(1).filter_map(|rest| rest.split("]]").next()?.split_once(':'));
+    !directive.contains("{{.")
+        && names.all(|(name, _)| {
+            directive.split(' ').any(|word| is_named_after(name, word))
+                || Opcode::builtins().any(|opcode| is_named_after(name, opcode.name()))
+        })
 }
 
 fn escape(text: &str) -> String {

@@ -174,7 +174,7 @@ impl Rejection {
             Rejection::Repeats => "the same code",
             Rejection::Untried => "out of time",
             Rejection::Unselectable => "not selected by llc",
-            Rejection::Costlier => "dearer than those listed",
+            Rejection::Costlier => "costlier than those listed",
         }
     }
 }

@@ -57,8 +57,8 @@ impl View<'_> {
 
     /// The exit status for so many `regressions` among the things that were `compared`.
     pub fn status(&self, regressions: usize, compared: usize, noun: &str, io: &mut Io) -> Status {
-        let broken = io
-            .fail_if(regressions > 0, format!("the rules loop on, or break, {}", counted(regressions, noun)));
+        let cause = format!("your rules cause a loop or a failure in {}", counted(regressions, noun));
+        let broken = io.fail_if(regressions > 0, cause);
         broken.max(io.fail_if(compared == 0, "nothing was compared"))
     }
 

@@ -1,6 +1,6 @@
 //! Finds the functions of a file on which a program breaks down, so that each costs only itself.
 
-use crate::Reply;
+use super::Reply;
 use crate::process::Exit;
 
 /// What [`isolate`] found.
