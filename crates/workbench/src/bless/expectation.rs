@@ -65,16 +65,18 @@ impl Style {
     }
 }
 
-/// Whether `directive` has no wildcard, and names each variable that it defines after an opcode.
+/// Whether `directive` has no wildcard, and the variables of its results are named after an opcode, as scripts do it.
 pub(super) fn could_be_generated(directive: &str) -> bool {
-    let is_number = |rest: &str| rest.chars().all(|it| it.is_ascii_digit() || it == '_');
-    let is_named_after = |name: &str, opcode: &str| name.strip_prefix(stem(opcode)).is_some_and(is_number);
-    let mut names = directive.split("[[").skip(1).filter_map(|rest| rest.split("]]").next()?.split_once(':'));
+    let (results, rest) = directive.split_once(" = ").unwrap_or_default();
+    let own = rest.split(' ').nth(flags(rest).count()).unwrap_or_default();
+    let is_opcode = |name: &str| {
+        let (name, mut letters) =
+            (name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'), own.chars());
+        let abbreviates_own = name.chars().all(|wanted| letters.any(|letter| letter == wanted));
+        abbreviates_own || Opcode::builtins().any(|opcode| stem(opcode.name()) == name)
+    };
     !directive.contains("{{.")
-        && names.all(|(name, _)| {
-            directive.split(' ').any(|word| is_named_after(name, word))
-                || Opcode::builtins().any(|opcode| is_named_after(name, opcode.name()))
-        })
+        && results.split("[[").skip(1).flat_map(|it| it.split(':').next()).all(is_opcode)
 }
 
 fn escape(text: &str) -> String {
