@@ -40,6 +40,6 @@ pub use choices::condition_extension;
 pub use driver::{Failure, Legalizer};
 pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::LegalizerOptions;
-pub use outcome::{FailureKind, Outcome, Unable};
+pub use outcome::{FailureKind, Outcome, Unable, require};
 pub use rewriter::{Hooks, Regs, Rewriter};
 pub use trace::{BeyondLlc, Combine, Event, Observer, Task, TaskResult};

@@ -9,7 +9,7 @@ use gisel_rules::{Query, RuleId};
 use crate::outcome::FailureKind;
 
 /// A query, and the rule that answered it.
-type Asked = (Query, Option<RuleId>);
+pub(crate) type Asked = (Query, Option<RuleId>);
 
 /// The longest chain of rules in which each works on what the one before made. Combines do not
 /// count, because one can climb a chain of casts of any length.

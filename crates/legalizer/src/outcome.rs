@@ -16,47 +16,43 @@ pub struct Unable {
 }
 
 impl Unable {
-    /// The action exists for the opcode, but not for these types.
-    pub(crate) const TYPES: Unable =
-        Unable::of(FailureKind::Declined, Cow::Borrowed("the action cannot be carried out on these types"));
     /// The action does not exist for the opcode.
-    pub const NO_RECIPE: Unable =
-        Unable::of(FailureKind::NoRecipe, Cow::Borrowed("there is no recipe for this action on this opcode"));
+    pub const NO_RECIPE: Unable = Unable {
+        kind: FailureKind::NoRecipe,
+        reason: Cow::Borrowed("there is no recipe for this action on this opcode"),
+    };
 
     /// A reason in the recipe's own words.
     pub fn because(reason: impl Into<Cow<'static, str>>) -> Unable {
-        Unable::of(FailureKind::Declined, reason.into())
+        Unable::of(FailureKind::Declined, reason)
     }
 
-    pub(crate) const fn of(kind: FailureKind, reason: Cow<'static, str>) -> Unable {
-        Unable { kind, reason }
+    pub(crate) fn of(kind: FailureKind, reason: impl Into<Cow<'static, str>>) -> Unable {
+        Unable { kind, reason: reason.into() }
     }
 
     pub(crate) fn in_template(error: Diagnostic) -> Unable {
         let place = error.location().map(|location| format!(" at {location}")).unwrap_or_default();
-        Unable::of(FailureKind::BadTemplate, format!("{}{place}", error.message()).into())
+        Unable::of(FailureKind::BadTemplate, format!("{}{place}", error.message()))
     }
 
     /// Fails unless `condition` holds, saying that the action cannot be carried out on these types.
     #[inline]
     pub fn unless(condition: bool) -> Outcome {
-        if condition { Ok(()) } else { Err(Unable::TYPES) }
-    }
-
-    /// Fails for the reason `cause` unless `condition` holds.
-    #[inline]
-    pub(crate) fn require(condition: bool, cause: &'static str) -> Outcome {
-        if condition { Ok(()) } else { Err(Unable::because(cause)) }
+        require(condition, "the action cannot be carried out on these types")
     }
 
     /// Refuses too many `words` for an expansion that pairs each word with every other.
     pub fn unless_few_words(words: u32) -> Outcome {
         const LIMIT: u32 = 128;
-        if words > LIMIT {
-            return Err(Unable::because(format!("a value of {words} words is past the limit of {LIMIT}")));
-        }
-        Ok(())
+        require(words <= LIMIT, format_args!("a value of {words} words is past the limit of {LIMIT}"))
     }
+}
+
+/// Fails for the reason `cause` unless `condition` holds.
+#[inline]
+pub fn require(condition: bool, cause: impl fmt::Display) -> Outcome {
+    if condition { Ok(()) } else { Err(Unable::because(cause.to_string())) }
 }
 
 impl fmt::Display for Unable {

@@ -19,7 +19,6 @@ pub enum DenormalMode {
 
 /// The modes of one floating-point format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Denormals {
     /// For results.
     pub outputs: DenormalMode,

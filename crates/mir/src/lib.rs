@@ -9,6 +9,7 @@ mod dialect;
 mod header;
 mod ir;
 mod ir_module;
+mod names;
 mod opcode;
 mod routine;
 mod spelling;
@@ -18,13 +19,11 @@ mod value;
 mod verify;
 
 pub use denormals::{DenormalMode, Denormals};
-pub use diagnostic::{Diagnostic, Location};
+pub use diagnostic::{Diagnostic, Location, counted};
 pub use dialect::{Dialect, IntrinsicNames};
 pub use header::Header;
 pub use ir::*;
-pub use ir_module::{
-    IrArgument, IrFunction, IrGlobal, IrModule, IrType, Linkage, Tokens as IrTokens, Visibility, unquote,
-};
+pub use ir_module::{IrFunction, IrGlobal, IrModule, IrType, Tokens as IrTokens, unquote};
 pub use opcode::{Opcode, OpcodeInfo, Properties, Signature, op};
 pub use routine::{CType, Routine};
 pub use spelling::{KeyState, Spelling};

@@ -7,7 +7,6 @@ use crate::{Opcode, Predicate};
 
 /// A library routine, under the name that LLVM calls it by.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Routine {
     /// Such as `__divsi3` or `sinf`.
     pub name: String,

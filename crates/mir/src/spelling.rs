@@ -7,7 +7,6 @@ use crate::{Opcode, Symbol, Type};
 /// What differs in the text from one release to the next. The default is the oldest release's, and
 /// rule files set the rest.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Spelling {
     /// Scalars have [kinds](crate::ScalarKind). Without this, each new register drops its kind.
     pub typed_scalars: bool,
@@ -21,7 +20,6 @@ pub struct Spelling {
 
 /// What a release makes of a YAML key or an IR attribute that not all releases have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum KeyState {
     /// It is read.
     Known,
@@ -33,7 +31,7 @@ pub enum KeyState {
 
 impl Spelling {
     /// What the path of an IR function's attribute starts with, among the keys.
-    pub(crate) const ATTRIBUTES: &str = "attributes";
+    pub(crate) const ATTRIBUTES: &str = "attributes.";
 
     pub(crate) fn shared_default() -> Arc<Spelling> {
         static DEFAULT: LazyLock<Arc<Spelling>> = LazyLock::new(Arc::default);
@@ -63,14 +61,13 @@ impl Spelling {
         self.keys.push((path, state));
     }
 
-    /// The keys in `state`, each as its section and the name in it.
-    pub(crate) fn keys(&self, state: KeyState) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let paths = self.keys.iter().filter(move |key| key.1 == state);
-        paths.filter_map(|(path, _)| path.as_str().split_once('.'))
+    /// The paths of the keys in `state`.
+    pub(crate) fn keys(&self, state: KeyState) -> impl Iterator<Item = &'static str> {
+        self.keys.iter().filter(move |key| key.1 == state).map(|(path, _)| path.as_str())
     }
 
     /// Whether the IR attribute `name` is one that this release added.
     pub(crate) fn adds_attribute(&self, name: &str) -> bool {
-        self.keys(KeyState::Known).any(|key| key == (Spelling::ATTRIBUTES, name))
+        self.keys(KeyState::Known).any(|path| path.strip_prefix(Spelling::ATTRIBUTES) == Some(name))
     }
 }

@@ -2,7 +2,6 @@
 
 /// An `allow(lint, "reason")` mark.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Allow {
     /// The kind of finding that is accepted.
     pub lint: Lint,
@@ -10,41 +9,25 @@ pub struct Allow {
     pub reason: String,
 }
 
-macro_rules! lints {
-    ($($lint:ident $name:literal: $meaning:literal;)+) => {
-        /// A kind of fault in a rule set.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum Lint {
-            $(#[doc = $meaning] $lint),+
-        }
-
-        /// Each kind with its name, in the order of the variants.
-        pub(crate) const LINTS: &[(Lint, &str)] = &[$((Lint::$lint, $name)),+];
-    };
-}
-
-lints! {
-    Hidden "hidden": "Earlier rules take every query that this one matches.";
-    Cycle "cycle": "The rules lead back to a query that they started from.";
-    NoProgress "no-progress": "The new type is not what the action needs, such as a widening to a narrower type.";
-    NoRecipe "no-recipe": "Nothing implements the action for these types.";
-    IllTyped "ill-typed": "The result does not pass the verifier.";
-    Invalid "invalid": "The rule cannot be evaluated, as with a division by zero.";
-    Unsupported "unsupported": "Some types cannot be legalized.";
-    Unchecked "unchecked": "No rule looks at a type index.";
-    LlcCannot "llc-cannot": "gisel carries the action out, but llc cannot.";
-    Regression "regression": "Some types can be legalized without the overlays, but not with them.";
+gisel_mir::named_enum! {
+    /// A kind of fault in a rule set. Its name is the one in `allow(...)`.
+    pub enum Lint {
+        Hidden "hidden" "Earlier rules take every query that this one matches.",
+        Cycle "cycle" "The rules lead back to a query that they started from.",
+        NoProgress "no-progress" "The new type is not what the action needs, such as a widening to a narrower type.",
+        NoRecipe "no-recipe" "Nothing implements the action for these types.",
+        IllTyped "ill-typed" "The result does not pass the verifier.",
+        Invalid "invalid" "The rule cannot be evaluated, as with a division by zero.",
+        Unsupported "unsupported" "Some types cannot be legalized.",
+        Unchecked "unchecked" "No rule looks at a type index.",
+        LlcCannot "llc-cannot" "gisel carries the action out, but llc cannot.",
+        Regression "regression" "Some types can be legalized without the overlays, but not with them.",
+    }
 }
 
 impl Lint {
     /// Whether this is an error, not a warning.
     pub fn is_error(self) -> bool {
         !matches!(self, Lint::Unsupported | Lint::Unchecked | Lint::LlcCannot)
-    }
-
-    /// The name in `allow(...)`.
-    pub fn name(self) -> &'static str {
-        LINTS[self as usize].1
     }
 }

@@ -27,16 +27,16 @@ impl Table {
 
     /// The name of the template that `clause` belongs to.
     pub fn clause_name(&self, ClauseId(span): ClauseId) -> &str {
-        self.program.sources.source(span).text(span)
+        self.sources.text(span)
     }
 
     /// A warning that points at `clause`.
     pub fn clause_warning(&self, ClauseId(span): ClauseId, message: impl Into<String>) -> Diagnostic {
-        self.program.sources.error(span, message).into_warning()
+        self.sources.error(span, message).into_warning()
     }
 
     pub(crate) fn user_clause(&self, expand: &Expand) -> Option<ClauseId> {
-        let source = self.program.sources.source(expand.name.span);
+        let source = self.sources.source(expand.name.span);
         let is_users = source.origin == Origin::User && source.role == Role::Overlay;
         (is_users && !matches!(expand.clause.body, Body::Inherited)).then_some(ClauseId(expand.name.span))
     }

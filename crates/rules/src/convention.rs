@@ -4,7 +4,6 @@ use gisel_mir::{Dialect, Function, Inst, Opcode, Operand, OperandAttrs, OperandF
 
 /// What the `convention` blocks of a subtarget say.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct CallingConvention {
     /// The size of a register. Without one, a register holds a value of any type.
     pub word_bits: Option<u32>,
@@ -30,7 +29,6 @@ pub struct CallingConvention {
 
 /// Physical registers in the order in which they are handed out, without their `$`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RegisterLists {
     /// For integers, pointers, and floats of a size that has no list. None means `r0`, `r1` and so on.
     pub words: Vec<Symbol>,

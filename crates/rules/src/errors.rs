@@ -10,7 +10,7 @@ use std::sync::Arc;
 use gisel_mir::{Diagnostic, Symbol};
 use rustc_hash::FxHashSet;
 
-use crate::source::{Source, Span};
+use crate::source::{Source, Sources, Span};
 use crate::{Result, limits};
 
 #[derive(Default)]
@@ -70,6 +70,10 @@ impl Errors {
     #[cold]
     pub fn add(&self, span: Span, error: impl FnOnce() -> Diagnostic) {
         self.attempt::<()>(span, || Err(error()));
+    }
+
+    pub fn report(&self, sources: &Sources, span: Span, message: impl Into<String>) {
+        self.add(span, || sources.error(span, message));
     }
 
     /// Reports that the text at `span` is no known `what`, unless its declaration may have been lost.

@@ -29,33 +29,33 @@ impl Table {
     pub fn templates(&self) -> impl Iterator<Item = (Symbol, Location)> {
         self.templates.values().filter_map(|template| {
             let name = template.clauses[0].name;
-            Some((name.symbol, self.program.sources.error(name.span, "").location()?.clone()))
+            Some((name.symbol, self.sources.error(name.span, "").location()?.clone()))
         })
     }
 
     /// The types that `rules` spell out, themselves or through the names that they use, in order.
     pub fn types_named(&self, rules: impl IntoIterator<Item = RuleId>) -> Vec<Type> {
-        let (program, mut seen, mut types) = (&self.program, FxHashSet::default(), Vec::new());
+        let (mut seen, mut types) = (FxHashSet::default(), Vec::new());
         let mut pending: Vec<NodeId> =
-            rules.into_iter().flat_map(|id| &program.code[self.rule(id).arguments]).copied().collect();
+            rules.into_iter().flat_map(|id| &self.code[self.rule(id).arguments]).copied().collect();
         while let Some(id) = pending.pop() {
             let mut follow = |definition: Option<u32>| {
-                definition.filter(|&it| seen.insert(it)).map(|it| program.lets[it as usize].body)
+                definition.filter(|&it| seen.insert(it)).map(|it| self.lets[it as usize].body)
             };
-            match program.code[id].expr {
+            match self.code[id].expr {
                 Expr::Constant(_) | Expr::Pointer(_) | Expr::Vector(..) => {
                     if let Ok(Value::Type(ty)) = Evaluator::new(self, Subject::Subtarget).eval(id, &[]) {
                         types.push(ty);
                     }
                 }
                 Expr::Call(_, arguments, Target::Let(definition)) => {
-                    pending.extend(program.code[arguments].iter().copied().chain(follow(Some(definition))));
+                    pending.extend(self.code[arguments].iter().copied().chain(follow(Some(definition))));
                 }
                 Expr::Inherited(definition, _) => {
-                    pending.extend(follow(program.lets[definition as usize].previous))
+                    pending.extend(follow(self.lets[definition as usize].previous))
                 }
                 Expr::Call(_, list, _) | Expr::Tuple(list) | Expr::Set(list) => {
-                    pending.extend(&program.code[list])
+                    pending.extend(&self.code[list])
                 }
                 Expr::Unary(_, operand) => pending.push(operand),
                 Expr::Binary(_, left, right) => pending.extend([left, right]),
@@ -93,16 +93,16 @@ impl Evaluator<'_> {
 
     /// Follows a false condition through `&&`, `all` and definitions to the part that decided it.
     fn why_false(&mut self, id: NodeId, frame: &[Value]) -> Result<String> {
-        let program = &self.table.program;
-        let text = one_line(program.sources.source(program.code[id].span).text(program.code[id].span));
-        let parts = match program.code[id].expr {
+        let Table { code, lets, sources, .. } = self.table;
+        let text = one_line(sources.text(code[id].span));
+        let parts = match code[id].expr {
             Expr::Binary(Binary::And, left, right) => vec![left, right],
             Expr::Call(_, parts, Target::Builtin(builtin)) if builtin.get().stops_at == Some(false) => {
-                program.code[parts].to_vec()
+                code[parts].to_vec()
             }
             Expr::Call(_, arguments, Target::Let(definition)) => {
                 let frame = self.eval_all(arguments, frame)?;
-                let cause = self.why_false(program.lets[definition as usize].body, &frame)?;
+                let cause = self.why_false(lets[definition as usize].body, &frame)?;
                 return Ok(format!("in `{text}`, {cause}"));
             }
             Expr::Binary(operator, left, _) if operator != Binary::Or => {

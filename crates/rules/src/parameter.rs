@@ -22,23 +22,18 @@ pub struct Parameter<T> {
     value: PhantomData<T>,
 }
 
-/// What the definition of a [`Parameter`] must give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ParameterKind {
-    /// `true` or `false`. The constants 1 and 0 mean the same.
-    Condition,
-    /// An unsigned integer of 32 bits.
-    Integer,
+gisel_mir::named_enum! {
+    /// What the definition of a [`Parameter`] must give. Its name is the one in messages.
+    pub enum ParameterKind {
+        Condition "a condition" "`true` or `false`. The constants 1 and 0 mean the same.",
+        Integer "an unsigned 32-bit integer",
+    }
 }
 
 /// A Rust type that a [`Parameter`] can have: `bool` or `u32`.
-pub trait ParameterValue {
+pub trait ParameterValue: TryFrom<u32> {
     /// What the rule file must give for it.
     const KIND: ParameterKind;
-
-    /// The value that an integer of that kind stands for.
-    fn from_integer(value: u32) -> Self;
 }
 
 impl<T: ParameterValue> Parameter<T> {
@@ -58,27 +53,10 @@ impl<T: ParameterValue> Parameter<T> {
     }
 }
 
-impl ParameterKind {
-    pub(crate) fn description(self) -> &'static str {
-        match self {
-            ParameterKind::Condition => "a condition",
-            ParameterKind::Integer => "an unsigned 32-bit integer",
-        }
-    }
-}
-
 impl ParameterValue for bool {
     const KIND: ParameterKind = ParameterKind::Condition;
-
-    fn from_integer(value: u32) -> bool {
-        value != 0
-    }
 }
 
 impl ParameterValue for u32 {
     const KIND: ParameterKind = ParameterKind::Integer;
-
-    fn from_integer(value: u32) -> u32 {
-        value
-    }
 }

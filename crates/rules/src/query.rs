@@ -30,32 +30,21 @@ pub struct MemDesc {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RuleId(pub(crate) u32);
 
-/// What to do with an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Action {
-    /// Keep it.
-    Legal,
-    /// Compute on a wider scalar or element.
-    WidenScalar,
-    /// Compute on narrower pieces.
-    NarrowScalar,
-    /// Split a vector.
-    FewerElements,
-    /// Pad a vector.
-    MoreElements,
-    /// Compute on another type of the same size.
-    Bitcast,
-    /// Express it with other generic instructions.
-    Lower,
-    /// Call a library function.
-    Libcall,
-    /// Do what the target says.
-    Custom,
-    /// Give up, because a rule says so or cannot be evaluated.
-    Unsupported,
-    /// Give up, because no rule matches.
-    NotFound,
+gisel_mir::named_enum! {
+    /// What to do with an instruction.
+    pub enum Action {
+        Legal "legal" "Keep it.",
+        WidenScalar "widenScalar" "Compute on a wider scalar or element.",
+        NarrowScalar "narrowScalar" "Compute on narrower pieces.",
+        FewerElements "fewerElements" "Split a vector.",
+        MoreElements "moreElements" "Pad a vector.",
+        Bitcast "bitcast" "Compute on another type of the same size.",
+        Lower "lower" "Express it with other generic instructions.",
+        Libcall "libcall" "Call a library function.",
+        Custom "custom" "Do what the target says.",
+        Unsupported "unsupported" "Give up, because a rule says so or cannot be evaluated.",
+        NotFound "notFound" "Give up, because no rule matches.",
+    }
 }
 
 /// The outcome of a [`Query`].
@@ -94,25 +83,6 @@ impl From<&MemOperand> for MemDesc {
     }
 }
 
-impl Action {
-    /// The name as rules spell it, such as `widenScalar`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Action::Legal => "legal",
-            Action::WidenScalar => "widenScalar",
-            Action::NarrowScalar => "narrowScalar",
-            Action::FewerElements => "fewerElements",
-            Action::MoreElements => "moreElements",
-            Action::Bitcast => "bitcast",
-            Action::Lower => "lower",
-            Action::Libcall => "libcall",
-            Action::Custom => "custom",
-            Action::Unsupported => "unsupported",
-            Action::NotFound => "notFound",
-        }
-    }
-}
-
 impl Answer {
     /// An answer that changes no type and comes from no rule.
     pub const fn new(action: Action) -> Answer {
@@ -129,12 +99,6 @@ impl fmt::Display for Query {
         let Some(memory) = self.memory else { return Ok(()) };
         let atomic = if memory.ordering == AtomicOrdering::NotAtomic { "" } else { "atomic " };
         write!(f, " ({atomic}memory {}, align {})", memory.ty, memory.align_bits / 8)
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Rule {
     pub(crate) span: Span,
     pub(crate) line: u32,
     pub(crate) layer: u32,
+    /// Such as `legalFor`. The loader fills in the `form` that it stands for.
+    pub(crate) name: Name,
     pub(crate) form: FormId,
     pub(crate) arguments: List,
     pub(crate) with: Option<Name>,

@@ -11,7 +11,6 @@ const LISTED: usize = 200;
 
 /// Who wrote a rule file, and so how far its templates are trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Origin {
     /// It is shipped and tested with gisel. What its templates build is not verified.
     BuiltIn,
@@ -27,7 +26,7 @@ pub(crate) enum Role {
     Overlay,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub name: String,
     pub text: Cow<'static, str>,
@@ -48,6 +47,10 @@ impl Sources {
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.source(span).error(span, message)
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.source(span).text(span)
     }
 
     /// Points an error that has no place yet at `span`.
@@ -71,6 +74,15 @@ impl Span {
 }
 
 impl Source {
+    /// A file that no table has read yet. That gives it its role.
+    pub fn new(name: &str, text: impl Into<Cow<'static, str>>, origin: Origin, has_path: bool) -> Source {
+        Source { name: name.to_owned(), text: text.into(), origin, role: Role::Target, has_path }
+    }
+
+    pub fn in_role(&self, role: Role) -> Source {
+        Source { role, ..self.clone() }
+    }
+
     pub fn text(&self, span: Span) -> &str {
         &self.text[span.range()]
     }
@@ -103,11 +115,6 @@ impl Source {
 /// The error that `name` is no known `what`, with the nearest known names and, if few, all of them.
 pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
     advise(Diagnostic::new(format!("unknown {what} `{name}`")), name, known.into_iter().collect(), LISTED)
-}
-
-/// `1 result`, `2 results`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn advise(mut error: Diagnostic, name: &str, mut known: Vec<&str>, listed: usize) -> Diagnostic {

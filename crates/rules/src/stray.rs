@@ -11,12 +11,10 @@ use crate::{Origin, RuleId, Table};
 impl Table {
     /// An error for each intrinsic that an overlay's template or definition names, and that does not exist.
     pub fn unknown_intrinsics(&self) -> Vec<Diagnostic> {
-        let program = &self.program;
         let clauses = self.templates.values().flat_map(|template| &template.clauses);
         let statements =
             clauses.flat_map(|it| if let Body::Statements(all) = &it.clause.body { &all[..] } else { &[] });
-        let definitions =
-            self.definitions.values().map(|&id| program.code[program.lets[id as usize].body].span);
+        let definitions = self.definitions.values().map(|&id| self.code[self.lets[id as usize].body].span);
         let active: Vec<Span> = statements
             .map(|it| it.span)
             .chain(definitions)
@@ -25,7 +23,7 @@ impl Table {
         let is_active = |span: Span| {
             active.iter().any(|it| it.file == span.file && (it.start..it.end).contains(&span.start))
         };
-        let unknown = program.code.nodes.iter().filter_map(|node| match node.expr {
+        let unknown = self.code.nodes.iter().filter_map(|node| match node.expr {
             Expr::Constant(Value::Operand(Operand::Intrinsic(name))) if is_active(node.span) => {
                 self.catalog.resolve(name).is_none().then_some((name, node.span))
             }
@@ -33,8 +31,7 @@ impl Table {
         });
         let known = || self.catalog.names().iter().map(String::as_str);
         let error = |(name, span): (Symbol, Span)| {
-            program
-                .sources
+            self.sources
                 .error(span, format!("unknown intrinsic `{name}`"))
                 .with_suggestions(name.as_str(), known())
         };
@@ -44,14 +41,13 @@ impl Table {
     /// A warning for each `let` and template of an overlay that replaces nothing, and that nothing uses.
     /// `in_rust` are the parameters that Rust reads, and the recipes and steps that it offers.
     pub fn unused_definitions(&self, in_rust: &[Symbol]) -> Vec<Diagnostic> {
-        let program = &self.program;
         let mut used: FxHashSet<Symbol> = in_rust.iter().copied().collect();
-        used.extend(program.rules.iter().filter_map(|rule| rule.with()));
-        let calls = program.code.nodes.iter().map(|node| &node.expr);
+        used.extend(self.rules.iter().filter_map(|rule| rule.with()));
+        let calls = self.code.nodes.iter().map(|node| &node.expr);
         used.extend(calls.filter_map(|it| if let Expr::Call(name, ..) = *it { Some(name) } else { None }));
-        note_uses(&program.items, &mut used);
+        note_uses(&self.items, &mut used);
 
-        let lets = self.definitions.values().map(|&id| &program.lets[id as usize]);
+        let lets = self.definitions.values().map(|&id| &self.lets[id as usize]);
         let lets = lets.map(|it| (it.name, it.previous.is_some()));
         let templates = self.templates.values().map(|it| (it.clauses[0].name, it.previous.is_some()));
         let is_unused = |&(name, replaces): &(Name, bool)| {
@@ -64,7 +60,7 @@ impl Table {
         known.sort_unstable();
         known.dedup();
         let warning = |(name, _): (Name, bool)| {
-            let warning = program.sources.error(name.span, format!("nothing uses `{}`", name.symbol));
+            let warning = self.sources.error(name.span, format!("nothing uses `{}`", name.symbol));
             warning.with_suggestions(name.symbol.as_str(), known.iter().copied()).into_warning()
         };
         unused.into_iter().map(warning).collect()
@@ -72,7 +68,7 @@ impl Table {
 
     /// Every rule that was read, also those that were replaced.
     pub fn all_rules(&self) -> impl Iterator<Item = RuleId> {
-        (0..self.program.rules.len() as u32).map(RuleId)
+        (0..self.rules.len() as u32).map(RuleId)
     }
 
     /// The intrinsics that are known by name, in order.
@@ -81,7 +77,7 @@ impl Table {
     }
 
     fn is_beyond_built_in(&self, span: Span) -> bool {
-        let source = self.program.sources.source(span);
+        let source = self.sources.source(span);
         source.role == Role::Overlay || source.origin == Origin::User
     }
 }

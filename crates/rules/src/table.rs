@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use gisel_mir::{Diagnostic, Dialect, Opcode, Operand, Symbol};
+use gisel_mir::{Diagnostic, Dialect, Inst, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::eval::{Arguments, Evaluator, Subject, Values};
 use crate::expr::{Code, Kind, Let, NodeId};
@@ -21,7 +22,12 @@ pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
 /// The rules, templates and switches of one subtarget. A [`Loader`](crate::Loader) makes it.
 #[derive(Default)]
 pub struct Table {
-    pub(crate) program: Program,
+    pub(crate) sources: Sources,
+    pub(crate) code: Code,
+    pub(crate) lets: Vec<Let>,
+    pub(crate) rules: Vec<Rule>,
+    /// The declarations of all files, with both branches of each `if`.
+    pub(crate) items: Vec<Item>,
     pub(crate) dialect: Dialect,
     pub(crate) convention: CallingConvention,
     pub(crate) processor: Option<Symbol>,
@@ -45,20 +51,8 @@ pub struct Table {
     pub(crate) predicates: Vec<(Symbol, Predicate)>,
 }
 
-/// The expressions, definitions and rules of one table.
-#[derive(Default)]
-pub(crate) struct Program {
-    pub sources: Sources,
-    pub code: Code,
-    pub lets: Vec<Let>,
-    pub rules: Vec<Rule>,
-    /// The declarations of all files, with both branches of each `if`.
-    pub items: Vec<Item>,
-}
-
 /// What one rule, taken alone, makes of a query.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Trial {
     /// The answer if the rule matches, or why it cannot be evaluated.
     pub outcome: std::result::Result<Option<Answer>, Diagnostic>,
@@ -136,7 +130,7 @@ impl Table {
 
     /// A rule of this table.
     pub fn rule(&self, id: RuleId) -> &Rule {
-        &self.program.rules[id.0 as usize]
+        &self.rules[id.0 as usize]
     }
 
     /// Tries one rule, whatever the rules before it say.
@@ -150,13 +144,13 @@ impl Table {
     pub fn read<T: ParameterValue>(&self, parameter: Parameter<T>, query: &Query) -> Result<Option<T>> {
         let name = parameter.name();
         let Some(&id) = self.definitions.get(&Symbol::new(name)) else { return Ok(None) };
-        let definition = &self.program.lets[id as usize];
+        let definition = &self.lets[id as usize];
         let value = Evaluator::new(self, Subject::Query(query)).eval(definition.body, &[])?;
-        let number = value.as_parameter(T::KIND).filter(|_| definition.parameters == 0).ok_or_else(|| {
-            let message = format!("`{name}` is read as {}, so it cannot be {value}", T::KIND.description());
-            self.program.sources.error(definition.name.span, message)
-        })?;
-        Ok(Some(T::from_integer(number)))
+        let number = value.as_parameter(T::KIND).filter(|_| definition.parameters == 0);
+        number.and_then(|number| T::try_from(number).ok()).map(Some).ok_or_else(|| {
+            let message = format!("`{name}` is read as {}, so it cannot be {value}", T::KIND);
+            self.sources.error(definition.name.span, message)
+        })
     }
 
     /// What the `lower` or the `custom` line of `opcode` names, as `action` says.
@@ -192,15 +186,15 @@ impl Table {
         self.template(*self.meanings.get(&opcode)?)
     }
 
-    /// Expands the first clause of `template` that accepts `arguments`: the operands of the
-    /// instruction that `host` replaces, results first, without an intrinsic's name.
-    pub fn expand(
-        &self,
-        template: &Template,
-        arguments: &[Operand],
-        host: &mut dyn Host,
-    ) -> Result<Expanded> {
-        Evaluator::new(self, Subject::Instruction(host, arguments)).expand(template, arguments)
+    /// Expands the first clause of `template` that accepts the operands of `inst`, an instruction of the
+    /// host's function. They are its explicit ones, results first, without an intrinsic's name.
+    pub fn expand(&self, template: &Template, inst: Inst, host: &mut dyn Host) -> Result<Expanded> {
+        let function = host.function();
+        let mut arguments = SmallVec::<[Operand; 8]>::from_slice(function.explicit_operands(inst));
+        if function.opcode(inst).is_intrinsic() {
+            arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
+        }
+        Evaluator::new(self, Subject::Instruction(host, inst, &arguments)).expand(template, &arguments)
     }
 }
 
@@ -218,7 +212,7 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let answer = (rule.form.get().run)(self, Arguments(&arguments));
-        let answer = answer.map_err(|error| self.table.program.sources.locate(rule.span, error))?;
+        let answer = answer.map_err(|error| self.table.sources.locate(rule.span, error))?;
         Ok(answer.map(|answer| Answer { with: rule.with(), rule: Some(id), ..answer }))
     }
 
@@ -228,7 +222,7 @@ impl Evaluator<'_> {
         rule: &Rule,
         values: &mut Values,
     ) -> Result<Option<NodeId>> {
-        for (index, &id) in self.table.program.code[rule.arguments].iter().enumerate() {
+        for (index, &id) in self.table.code[rule.arguments].iter().enumerate() {
             match rule.form.get().parameters.kind(index) {
                 Kind::Bool if self.condition(id, &[])? => {}
                 Kind::Bool => return Ok(Some(id)),

@@ -103,13 +103,8 @@ pub(crate) fn axis(intrinsic: &str) -> Option<usize> {
     [".x", ".y", ".z"].iter().position(|suffix| intrinsic.ends_with(suffix))
 }
 
-/// The largest work-item id along `axis`.
-pub(crate) fn max_work_item_id(function: &Function, table: &Table, axis: usize) -> u32 {
-    max_work_item_id_in(function, wave_size(table), axis)
-}
-
-/// The same, for waves of `wave_size` lanes.
-pub(crate) fn max_work_item_id_in(function: &Function, wave_size: u32, axis: usize) -> u32 {
+/// The largest work-item id along `axis`, for waves of `wave_size` lanes.
+pub(crate) fn max_work_item_id(function: &Function, wave_size: u32, axis: usize) -> u32 {
     let required = function.header.ir().and_then(|ir| ir.metadata_ints("reqd_work_group_size"));
     if let Some(sizes) = required.filter(|sizes| sizes.len() == 3) {
         return (sizes[axis] as u32).wrapping_sub(1);

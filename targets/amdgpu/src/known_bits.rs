@@ -27,16 +27,13 @@ impl TargetAnalysis for AmdgpuAnalysis {
             _ => opcode.name(),
         };
         let count_plus_base = |lanes: u32| {
-            let base = function
-                .operands(def)
-                .get(3)?
-                .as_reg()
-                .filter(|&base| function.ty(base).matches(function.ty(reg)))?;
-            Some(at_most(lanes - 1).add(&sources.known_bits(base)))
+            let base = function.operands(def).get(3)?.as_reg()?;
+            let is_alike = function.ty(base).matches(function.ty(reg));
+            is_alike.then(|| at_most(lanes - 1).add(&sources.known_bits(base)))
         };
         match name {
             "llvm.amdgcn.workitem.id.x" | "llvm.amdgcn.workitem.id.y" | "llvm.amdgcn.workitem.id.z" => {
-                Some(at_most(abi::max_work_item_id(function, table, abi::axis(name)?)))
+                Some(at_most(abi::max_work_item_id(function, abi::wave_size(table), abi::axis(name)?)))
             }
             "llvm.amdgcn.mbcnt.lo" => count_plus_base(abi::wave_size(table)),
             "llvm.amdgcn.mbcnt.hi" => count_plus_base(32),

@@ -39,39 +39,30 @@ pub(crate) fn of_subtarget<T: ParameterValue + Default>(table: &Table, parameter
     table.read(parameter, &Query::new(op::G_IMPLICIT_DEF, &[])).ok().flatten().unwrap_or_default()
 }
 
-macro_rules! features {
-    ($($variant:ident $name:literal,)+) => {
-        /// A feature that Rust tests. `features.rules` says what each means.
-        #[derive(Clone, Copy)]
-        pub(crate) enum Feature {
-            $($variant,)+
-        }
-
-        const FEATURE_NAMES: &[&str] = &[$($name,)+];
-    };
-}
-
-features! {
-    OsHsa "os-amdhsa",
-    OsPal "os-amdpal",
-    OsMesa "os-mesa3d",
-    ApertureRegs "aperture-regs",
-    ArchitectedSgprs "architected-sgprs",
-    Dpp64bit "dpp-64bit",
-    FlatAddressSpace "flat-address-space",
-    Literals64Bit "64-bit-literals",
-    A16 "a16",
-    G16 "g16",
-    ImageStoreD16Bug "image-store-d16-bug",
-    Nsa "nsa-encoding",
-    PartialNsa "partial-nsa-encoding",
-    UnpackedD16 "unpacked-d16-vmem",
-    ScalarDwordx3Loads "scalar-dwordx3-loads",
+gisel_mir::named_enum! {
+    /// A feature that Rust tests. `features.rules` says what each means.
+    pub(crate) enum Feature {
+        OsHsa "os-amdhsa",
+        OsPal "os-amdpal",
+        OsMesa "os-mesa3d",
+        ApertureRegs "aperture-regs",
+        ArchitectedSgprs "architected-sgprs",
+        Dpp64bit "dpp-64bit",
+        FlatAddressSpace "flat-address-space",
+        Literals64Bit "64-bit-literals",
+        A16 "a16",
+        G16 "g16",
+        ImageStoreD16Bug "image-store-d16-bug",
+        Nsa "nsa-encoding",
+        PartialNsa "partial-nsa-encoding",
+        UnpackedD16 "unpacked-d16-vmem",
+        ScalarDwordx3Loads "scalar-dwordx3-loads",
+    }
 }
 
 impl Feature {
     pub fn is_on(self, table: &Table) -> bool {
-        table.has_feature(FEATURE_NAMES[self as usize])
+        table.has_feature(self.name())
     }
 }
 
@@ -82,7 +73,7 @@ mod tests {
     /// A name that the rules lack would read as off, or as 0.
     #[test]
     fn the_rules_define_all_that_rust_reads() {
-        let features = FEATURE_NAMES.iter().map(|name| format!("feature {name} "));
+        let features = Feature::ALL.iter().map(|name| format!("feature {name} "));
         for definition in features.chain(ALL.iter().map(|(name, _)| format!("let {name} = "))) {
             let mut lines = crate::RULE_FILES.iter().flat_map(|(_, text)| text.lines());
             assert!(lines.any(|line| line.starts_with(&definition)), "no `{definition}`");

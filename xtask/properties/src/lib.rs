@@ -179,8 +179,8 @@ fn read_ir(function: &Function, dialect: &Dialect) {
         module.module_flag("amdhsa_code_object_version").is_none()
             || is_written("amdhsa_code_object_version")
     );
-    for argument in function.header.ir().into_iter().flat_map(|ir| &ir.arguments) {
-        assert!(argument.ty.align(dialect).is_power_of_two());
+    for (_, ty) in function.header.ir().into_iter().flat_map(|ir| &ir.arguments) {
+        assert!(ty.align(dialect).is_power_of_two());
     }
     for inst in function.insts() {
         for node in function.memory(inst).iter().filter_map(|access| access.range) {

@@ -54,7 +54,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
             .collect(),
         Some(Listing::Combines) => (Combine::ALL.iter())
             .map(|it| {
-                vec![format!("{}{it}", sign(table.is_combine_enabled(it.name()))), it.effect().to_owned()]
+                vec![format!("{}{it}", sign(table.is_combine_enabled(it.name()))), it.meaning().to_owned()]
             })
             .collect(),
         Some(Listing::Names) => {

@@ -2,42 +2,28 @@
 //! result below all PHIs.
 
 use gisel_mir::op::*;
-use gisel_mir::{Flags, Inst, Operand, Position, Reg};
-use gisel_rules::Action;
+use gisel_mir::{Flags, Inst, Operand, Position, Reg, Type};
+use gisel_rules::Action::*;
 
 use super::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable, condition_extension};
+use crate::{Outcome, Regs, Rewriter, Unable, condition_extension, require};
 
-pub(super) fn apply(
-    rw: &mut Rewriter<'_>,
-    TypeChange { inst, opcode, action, from, to, .. }: TypeChange,
-) -> Option<Outcome> {
-    if (opcode, action) == (G_BRCOND, Action::WidenScalar) {
-        rw.edit(inst, |rw| rw.cast_source(inst, 0, to, condition_extension(rw.table(), to)));
-        return Some(Ok(()));
-    }
-    if opcode != G_PHI {
-        return None;
-    }
-    Some(match action {
-        Action::WidenScalar => convert(
-            rw,
-            inst,
-            to,
-            |rw, x| rw.op(G_ANYEXT, to, &[x]),
-            |rw, old, new| rw.op(G_TRUNC, old, &[new]),
-        ),
-        Action::MoreElements => {
-            convert(rw, inst, to, |rw, x| rw.pad_lanes(to, x), |rw, old, new| rw.drop_lanes(old, new))
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, action, from, to, .. } = change;
+    match (opcode, action) {
+        (G_BRCOND, WidenScalar) => rw.cast_sources(inst, &[0], to, condition_extension(rw.table(), to)),
+        (G_PHI, WidenScalar | MoreElements) => grow(rw, inst, to, action == MoreElements),
+        (G_PHI, FewerElements) => {
+            require(from.is_vector(), "the value is not a vector")?;
+            split(rw, inst, |rw, x| rw.split_lanes(x, to.lanes()))?
         }
-        Action::FewerElements if from.is_vector() => split(rw, inst, |rw, x| rw.split_lanes(x, to.lanes())),
-        Action::NarrowScalar if from.bits().is_multiple_of(to.bits()) => {
-            split(rw, inst, |rw, x| rw.split_evenly(x, to))
+        (G_PHI, NarrowScalar) => {
+            require(from.bits().is_multiple_of(to.bits()), "the narrow type does not divide the value")?;
+            split(rw, inst, |rw, x| rw.split_evenly(x, to))?
         }
-        Action::NarrowScalar => Err(Unable::because("the narrow type does not divide the value")),
-        Action::FewerElements => Err(Unable::because("the value is not a vector")),
-        _ => Err(Unable::NO_RECIPE),
-    })
+        _ => return Err(Unable::NO_RECIPE),
+    }
+    Ok(())
 }
 
 /// The operand index of each incoming value, and the place where it leaves its block.
@@ -62,24 +48,16 @@ fn stand_after_phis(rw: &mut Rewriter<'_>, phi: Inst) {
     rw.set_position(rw.after(last));
 }
 
-fn convert(
-    rw: &mut Rewriter<'_>,
-    phi: Inst,
-    ty: gisel_mir::Type,
-    convert_source: impl Fn(&mut Rewriter<'_>, Reg) -> Reg,
-    restore_result: impl Fn(&mut Rewriter<'_>, Reg, Reg) -> Reg,
-) -> Outcome {
+fn grow(rw: &mut Rewriter<'_>, phi: Inst, ty: Type, adds_lanes: bool) {
     rw.edit(phi, |rw| {
         for (index, position) in incoming(rw, phi) {
             rw.set_position(position);
-            let converted = convert_source(rw, rw.reg(phi, index));
-            rw.set_operand(phi, index, converted);
+            if adds_lanes { rw.pad_source(phi, index, ty) } else { rw.cast_source(phi, index, ty, G_ANYEXT) }
         }
         let (old, new) = rw.retype_result(phi, 0, ty);
         stand_after_phis(rw, phi);
-        restore_result(rw, old, new);
+        if adds_lanes { rw.drop_lanes(old, new) } else { rw.op(G_TRUNC, old, &[new]) }
     });
-    Ok(())
 }
 
 fn split(rw: &mut Rewriter<'_>, phi: Inst, split_source: impl Fn(&mut Rewriter<'_>, Reg) -> Regs) -> Outcome {

@@ -3,7 +3,7 @@
 use gisel_mir::{ApInt, Dst, Flags, Operand, Reg, op};
 
 use crate::rewriter::{Hooks, Regs, Rewriter};
-use crate::{Outcome, Unable};
+use crate::{Outcome, Unable, require};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.step("llc_cannot", |rw, _, _| {
@@ -32,7 +32,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 fn reissue(rw: &mut Rewriter<'_>, results: &[Dst], sources: &[Operand]) -> Outcome<Regs> {
     let old = rw.subject.ok_or(Unable::NO_RECIPE)?;
     let is_alike = results.len() == rw.num_defs(old) && sources.len() == rw.sources(old).len();
-    Unable::require(is_alike, "reissue takes as many results and sources as the instruction has")?;
+    require(is_alike, "reissue takes as many results and sources as the instruction has")?;
     let new = rw.emit_fresh(rw.opcode(old), results, sources, rw.flags(old));
     let memory = rw.memory(old).to_vec();
     if !memory.is_empty() {
@@ -48,7 +48,7 @@ fn unshared_constant(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operan
         return Err(Unable::because("unshared_constant takes one number and gives one register"));
     };
     let ty = result.ty(rw);
-    Unable::require(ty.is_scalar(), "unshared_constant gives a scalar")?;
+    require(ty.is_scalar(), "unshared_constant gives a scalar")?;
     let value = rw.function_mut().make_int(&ApInt::from_signed(ty.bits(), value.into()));
     let new = rw.emit_fresh(op::G_CONSTANT, results, &[value], Flags::empty());
     Ok(rw.defs(new).collect())

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Flags, Inst, MemBase, MemFlags, MemOperand, Type};
 
 use super::require_opcode;
-use crate::{Outcome, Rewriter, Unable};
+use crate::{Outcome, Rewriter, Unable, require};
 
 /// What an entry holds. The function's `jumpTable.kind` says which.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,27 +27,21 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (table, index) = (rw.reg(inst, 0), rw.reg(inst, 2));
     let (pointer, integer) = (rw.ty(table), rw.ty(index));
     let stored = if entry == Entry::Address { pointer.as_scalar() } else { Type::S32 };
-    Unable::require(stored.bytes().is_power_of_two(), "the size of an entry is no power of two")?;
-    Unable::require(integer.bits() >= stored.bits(), "the index is narrower than an entry")?;
+    require(stored.bytes().is_power_of_two(), "the size of an entry is no power of two")?;
+    require(integer.bits() >= stored.bits(), "the index is narrower than an entry")?;
     let mut memory = MemOperand::new(MemFlags::LOAD, stored, stored.bytes().into(), 0);
     memory.base = MemBase::Pseudo("jump-table".into());
 
-    let scale = rw.constant(integer, stored.bytes().ilog2());
-    let offset = rw.op(G_SHL, integer, &[index, scale]);
+    let offset = rw.op_imm(G_SHL, integer, index, stored.bytes().ilog2());
     let address = rw.op(G_PTR_ADD, pointer, &[table, offset]);
-    let load = if integer.bits() > stored.bits() { G_SEXTLOAD } else { G_LOAD };
+    let extending = if integer.bits() > stored.bits() { G_SEXTLOAD } else { G_LOAD };
+    let (load, ty) = if entry == Entry::Address { (G_LOAD, pointer) } else { (extending, integer) };
+    let loaded = rw.load(load, ty, address, memory);
     let destination = match entry {
-        Entry::Address => rw.load(G_LOAD, pointer, address, memory),
-        Entry::ShortAddress => {
-            let loaded = rw.load(load, integer, address, memory);
-            rw.op(G_INTTOPTR, pointer, &[loaded])
-        }
-        Entry::Distance => {
-            let loaded = rw.load(load, integer, address, memory);
-            rw.op(G_PTR_ADD, pointer, &[table, loaded])
-        }
+        Entry::Address => loaded,
+        Entry::ShortAddress => rw.op(G_INTTOPTR, pointer, &[loaded]),
+        Entry::Distance => rw.op(G_PTR_ADD, pointer, &[table, loaded]),
     };
     rw.emit(G_BRINDIRECT, &[], &[destination.into()], Flags::empty());
-    rw.erase(inst);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! How the actions that change types are carried out, one module for each family of opcodes.
 //!
-//! A family's `apply` returns `None` for what is not its own. Whatever no family takes is split or
-//! padded lane by lane, if that is what the action asks for.
+//! A family's `apply` fails with [`Unable::NO_RECIPE`] for what is not its own. Whatever no family takes is
+//! split or padded lane by lane, if that is what the action asks for.
 
 mod artifact;
 mod control;
@@ -19,7 +19,7 @@ mod vector;
 use gisel_mir::{Inst, Opcode, Type};
 use gisel_rules::Action;
 
-use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, choices, parameters, quirks};
+use crate::{FailureKind, Hooks, Outcome, Rewriter, Unable, changes, choices, parameters, quirks, require};
 pub use memory::Access;
 
 /// One action on one instruction. The insertion point is before the instruction.
@@ -37,7 +37,7 @@ pub(crate) struct TypeChange {
     pub to: Type,
 }
 
-type Family = fn(&mut Rewriter<'_>, TypeChange) -> Option<Outcome>;
+type Family = fn(&mut Rewriter<'_>, TypeChange) -> Outcome;
 
 const FAMILIES: &[Family] = &[
     reinterpret::apply,
@@ -55,19 +55,15 @@ impl Default for Hooks {
     fn default() -> Hooks {
         let mut hooks = Hooks::empty();
         hooks.parameters(parameters::ALL).parameters(quirks::ALL).parameters(changes::ALL);
-        hooks.parameters(choices::ALL).recipe("jump_through_table", jump_table::lower);
-        hooks.recipe("copy_named_register", named_register::lower);
-        hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1));
-        for register in [
-            artifact::register,
-            facts::register,
-            float::register,
-            integer::register,
-            memory::register,
-            vector::register,
-        ] {
-            register(&mut hooks);
-        }
+        hooks.parameters(choices::ALL).replacement("jump_through_table", jump_table::lower);
+        hooks.replacement("copy_named_register", named_register::lower);
+        hooks.recipe("lane_by_lane", |rw, inst| lanewise::split(rw, inst, 1, None));
+        artifact::register(&mut hooks);
+        facts::register(&mut hooks);
+        float::register(&mut hooks);
+        integer::register(&mut hooks);
+        memory::register(&mut hooks);
+        vector::register(&mut hooks);
         hooks
     }
 }
@@ -75,12 +71,11 @@ impl Default for Hooks {
 pub(crate) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     if !makes_progress(change) {
         let TypeChange { action, from, to, .. } = change;
-        return Err(Unable::of(
-            FailureKind::NoProgress,
-            format!("{action} cannot turn {from} into {to}").into(),
-        ));
+        return Err(Unable::of(FailureKind::NoProgress, format!("{action} cannot turn {from} into {to}")));
     }
-    FAMILIES.iter().find_map(|family| family(rw, change)).unwrap_or(Err(Unable::NO_RECIPE))
+    let is_taken =
+        |outcome: &Outcome| !outcome.as_ref().is_err_and(|unable| unable.kind == FailureKind::NoRecipe);
+    FAMILIES.iter().map(|family| family(rw, change)).find(is_taken).unwrap_or(Err(Unable::NO_RECIPE))
 }
 
 /// Rules are the user's, so they may ask for nonsense such as widening `s32` to `s16`.
@@ -97,26 +92,15 @@ fn makes_progress(TypeChange { action, from, to, .. }: TypeChange) -> bool {
         }
 }
 
-/// Erases `inst` once `build` has defined its results anew.
-fn replacing<T>(
-    rw: &mut Rewriter<'_>,
-    inst: Inst,
-    build: impl FnOnce(&mut Rewriter<'_>) -> Outcome<T>,
-) -> Outcome {
-    build(rw)?;
-    rw.erase(inst);
-    Ok(())
-}
-
 /// A rule can name any recipe for any opcode.
 fn require_opcode(rw: &Rewriter<'_>, inst: Inst, opcode: Opcode) -> Outcome {
-    if rw.opcode(inst) == opcode {
-        Ok(())
-    } else {
-        Err(Unable::because(format!("the recipe is for {opcode}")))
-    }
+    require(rw.opcode(inst) == opcode, format_args!("the recipe is for {opcode}"))
+}
+
+fn require_same_element(from: Type, to: Type) -> Outcome {
+    require(to.element().matches(from.element()), "the new type has another element type")
 }
 
 fn require_same_lanes(TypeChange { from, to, .. }: TypeChange) -> Outcome {
-    Unable::require(to.lanes() == from.lanes(), "the new type has another number of lanes")
+    require(to.lanes() == from.lanes(), "the new type has another number of lanes")
 }

@@ -12,7 +12,6 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         _ => return Err(Unable::because("the recipe is for G_READ_REGISTER and G_WRITE_REGISTER")),
     };
     rw.copy(to, from);
-    rw.erase(inst);
     Ok(())
 }
 

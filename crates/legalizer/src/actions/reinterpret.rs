@@ -9,26 +9,23 @@ use crate::{Outcome, Rewriter, Unable};
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
     TypeChange { inst, opcode, action, index, from, to }: TypeChange,
-) -> Option<Outcome> {
+) -> Outcome {
     if action != Action::Bitcast || index != 0 || from.has_pointers() || to.has_pointers() {
-        return None;
+        return Err(Unable::NO_RECIPE);
     }
     let sources: &[usize] = match opcode {
         G_IMPLICIT_DEF => &[],
         G_FREEZE => &[1],
         G_AND | G_OR | G_XOR => &[1, 2],
         G_SELECT if rw.operand_type(inst, 1).is_vector() => {
-            return Some(Err(Unable::because("each lane has a condition of its own")));
+            return Err(Unable::because("each lane has a condition of its own"));
         }
         G_SELECT => &[2, 3],
-        _ => return None,
+        _ => return Err(Unable::NO_RECIPE),
     };
     if matches!(opcode, G_IMPLICIT_DEF | G_FREEZE) {
         rw.llc_cannot("LLVM does not bitcast this opcode");
     }
-    rw.edit(inst, |rw| {
-        sources.iter().for_each(|&source| rw.cast_source(inst, source, to, G_BITCAST));
-        rw.cast_result(inst, 0, to, G_BITCAST);
-    });
-    Some(Ok(()))
+    rw.compute_in(inst, to, sources, G_BITCAST);
+    Ok(())
 }

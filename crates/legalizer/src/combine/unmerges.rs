@@ -130,7 +130,7 @@ impl Attempt<'_, '_> {
             for (&result, &source) in results.iter().zip(&sources) {
                 match cast {
                     None => self.replace(result, source),
-                    Some(_) if self.rw.uses(result).next().is_none() => {}
+                    Some(_) if self.rw.num_uses(result) == 0 => {}
                     Some(cast) => self.updated.push(self.rw.op(cast, result, &[source])),
                 }
             }

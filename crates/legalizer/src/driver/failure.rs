@@ -5,7 +5,7 @@ use std::fmt;
 use gisel_mir::Inst;
 use gisel_rules::{Answer, Query, RuleId};
 
-use crate::lineage::{MAX_DEPTH, MAX_DESCENDANTS};
+use crate::lineage::{Asked, MAX_DEPTH, MAX_DESCENDANTS};
 use crate::outcome::{FailureKind, Unable};
 use crate::query::query_of;
 use crate::rewriter::Rewriter;
@@ -23,7 +23,7 @@ struct Details {
     query: Query,
     answer: Answer,
     reason: String,
-    cycle: Vec<(Query, Option<RuleId>)>,
+    cycle: Vec<Asked>,
 }
 
 impl Failure {
@@ -59,12 +59,12 @@ impl Failure {
         inst: Inst,
         kind: FailureKind,
         reason: String,
-        cycle: Vec<(Query, Option<RuleId>)>,
+        cycle: Vec<Asked>,
     ) -> Failure {
         let query = query_of(rw, inst);
         let answer = rw.answer_for(inst, &query);
         let (text, origin) =
-            (rw.display_inst_verbose(inst).to_string(), rw.state.lineage.origin(rw.state.notes.maker(inst)));
+            (rw.display_inst_verbose(inst), rw.state.lineage.origin(rw.state.notes.maker(inst)));
         Failure(Box::new(Details { kind, inst, text, origin, query, answer, reason, cycle }))
     }
 

@@ -87,7 +87,7 @@ impl Run<'_> {
             if let Some((inst, reason)) = self.rw.switch_fault.take() {
                 return Err(Failure::unable(&mut self.rw, inst, reason));
             }
-            if !self.rw.state.worklists.has_ordinary(&self.rw.state.notes) {
+            if !self.rw.state.has_ordinary() {
                 return Ok(());
             }
         }
@@ -96,7 +96,7 @@ impl Run<'_> {
     fn legalize_all(&mut self) -> Result<(), Failure> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
-        while let Some(inst) = self.rw.state.worklists.pop_ordinary(&mut self.rw.state.notes) {
+        while let Some(inst) = self.rw.state.pop_ordinary() {
             if self.erase_if_dead(inst) {
                 continue;
             }
@@ -116,7 +116,7 @@ impl Run<'_> {
             }
         }
         parked.retain(|&(inst, _)| self.rw.block_of(inst).is_some());
-        if !parked.is_empty() && !self.rw.state.worklists.has_artifacts(&self.rw.state.notes) {
+        if !parked.is_empty() && !self.rw.state.has_artifacts() {
             let (inst, reason) = parked.swap_remove(0);
             return Err(Failure::unable(&mut self.rw, inst, reason));
         }
@@ -125,7 +125,7 @@ impl Run<'_> {
     }
 
     fn combine_all(&mut self) -> Result<(), Failure> {
-        while let Some(inst) = self.rw.state.worklists.pop_artifact(&mut self.rw.state.notes) {
+        while let Some(inst) = self.rw.state.pop_artifact() {
             if self.erase_if_dead(inst) {
                 continue;
             }
@@ -200,14 +200,15 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     let poison = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
     let flags = rw.flags(inst);
     if flags.intersects(poison) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
-        rw.edit(inst, |function| function.set_flags(inst, flags - poison));
+        rw.edit(inst, |rw| rw.function_mut().set_flags(inst, flags - poison));
     }
     let finite = Flags::NNAN | Flags::NINF;
     if action == Action::MoreElements
         && flags.intersects(finite)
         && rw.is_switched_on(quirks::DROPS_FAST_MATH_FLAGS)
     {
-        rw.edit(inst, |function| function.set_flags(inst, function.flags(inst) - finite));
+        let kept = rw.flags(inst) - finite;
+        rw.edit(inst, |rw| rw.function_mut().set_flags(inst, kept));
     }
     match action {
         Action::Lower | Action::Custom => {
@@ -226,7 +227,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             let is_users = answer.with.is_some()
                 && answer.rule.is_some_and(|it| table.rule(it).origin() == Origin::User);
             let is_own = |action| table.expansion(query.opcode, action) == Some(name);
-            rw.expand_as_chosen(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
+            rw.expand(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
         }
         Action::WidenScalar
         | Action::NarrowScalar
@@ -237,14 +238,11 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             actions::apply(rw, TypeChange { inst, opcode: query.opcode, action, index, from, to })
         }
         Action::Libcall => actions::libcall::apply(rw, inst),
-        Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches".into())),
-        _ => Err(Unable::of(
-            FailureKind::Unsupported,
-            match rw.intrinsic(inst) {
-                Some(name) => format!("the intrinsic {name} is not simulated").into(),
-                None => "the rules call it unsupported".into(),
-            },
-        )),
+        Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches")),
+        _ if let Some(name) = rw.intrinsic(inst) => {
+            Err(Unable::of(FailureKind::Unsupported, format!("the intrinsic {name} is not simulated")))
+        }
+        _ => Err(Unable::of(FailureKind::Unsupported, "the rules call it unsupported")),
     }
 }
 
@@ -255,10 +253,8 @@ fn require_one_definition(function: &Function, inst: Inst) -> Outcome {
             function.defs(inst).find(|&reg| !function.is_physical(reg) && function.has_many_defs(reg))
     {
         let reg = function.display_reg(reg);
-        return Err(Unable::of(
-            FailureKind::BadRecipe,
-            format!("the recipe defined {reg} anew, but did not erase the instruction").into(),
-        ));
+        let reason = format!("the recipe defined {reg} anew, but did not erase the instruction");
+        return Err(Unable::of(FailureKind::BadRecipe, reason));
     }
     Ok(())
 }

@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 
 use gisel_mir::op::*;
-use gisel_mir::{
-    ApInt, Dst, Flags, Float, FloatFormat, Inst, MemOperand, Opcode, Operand, Position, Predicate, Reg, Type,
-};
+use gisel_mir::{ApInt, Dst, Flags, Inst, MemOperand, Opcode, Operand, Position, Predicate, Reg, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::cse::{self, Lookup, Request};
@@ -161,6 +159,12 @@ impl Rewriter<'_> {
         }
     }
 
+    /// One value of type `ty` from `source` and a constant of that type, as in `x + 1`.
+    pub fn op_imm(&mut self, opcode: Opcode, ty: Type, source: Reg, constant: impl Into<i128>) -> Reg {
+        let constant = self.constant(ty, constant);
+        self.op(opcode, ty, &[source, constant])
+    }
+
     /// Two values from registers, such as a sum and its carry.
     pub fn op2(
         &mut self,
@@ -182,20 +186,12 @@ impl Rewriter<'_> {
     /// The integer `value`, which is as wide as a lane, in every lane.
     pub(crate) fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
         let value = self.function.make_int(value);
-        let inst = self.splat_of(G_CONSTANT, result.into(), value);
-        self.reg(inst, 0)
+        self.splat(G_CONSTANT, result, value)
     }
 
-    /// The float nearest to `value` in every lane. Lanes of no IEEE size get a double.
-    pub(crate) fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
-        let result = result.into();
-        let format = result.ty(self).float_format().unwrap_or(FloatFormat::Double);
-        self.float_of(result, Float::from_f64(format, value))
-    }
-
-    /// The float `value` in every lane.
-    pub fn float_of(&mut self, result: impl Into<Dst>, value: Float) -> Reg {
-        let inst = self.splat_of(G_FCONSTANT, result.into(), value.into());
+    /// The `G_CONSTANT` or `G_FCONSTANT` of `value`, in every lane.
+    pub fn splat(&mut self, opcode: Opcode, result: impl Into<Dst>, value: Operand) -> Reg {
+        let inst = self.splat_of(opcode, result.into(), value);
         self.reg(inst, 0)
     }
 
@@ -288,25 +284,5 @@ impl Rewriter<'_> {
         let inst =
             self.emit_fresh(G_EXTRACT, &[result], &[source.into(), i64::from(offset).into()], Flags::empty());
         self.reg(inst, 0)
-    }
-
-    /// `G_INSERT` at bit `offset`, or a [cast](Self::cast) if `field` covers all of `container`.
-    pub(crate) fn insert_bits(
-        &mut self,
-        result: impl Into<Dst>,
-        container: Reg,
-        field: Reg,
-        offset: u32,
-    ) -> Reg {
-        let result = result.into();
-        if result.ty(self).bits() == self.ty(field).bits() {
-            return self.cast(result, field);
-        }
-        self.value(
-            G_INSERT,
-            result,
-            &[container.into(), field.into(), i64::from(offset).into()],
-            Flags::empty(),
-        )
     }
 }

@@ -13,8 +13,10 @@ impl Rewriter<'_> {
         }
         let (narrow, wide) = (self.reg(inst, 0), self.reg(inst, 1));
         let convert = |reg| format!("DW_OP_LLVM_convert, {}, DW_ATE_unsigned", self.ty(reg).bits());
-        let is_value = |user: &Inst| self.opcode(*user) == DBG_VALUE && self.reg_at(*user, 1).is_some();
-        let values: Vec<Inst> = self.uses(narrow).map(|site| site.inst).filter(is_value).collect();
+        let is_value = |&user: &Inst| {
+            self.opcode(user) == DBG_VALUE && matches!(self.operands(user), [_, Operand::Reg(_), ..])
+        };
+        let values: Vec<Inst> = self.readers(narrow).filter(is_value).collect();
         if values.is_empty() {
             return;
         }
@@ -27,10 +29,6 @@ impl Rewriter<'_> {
                 self.function.set_operand(value, 3, Operand::Verbatim(Symbol::new(&expression)));
             }
         }
-    }
-
-    fn reg_at(&self, inst: Inst, index: usize) -> Option<gisel_mir::Reg> {
-        self.operands(inst).get(index)?.as_reg()
     }
 }
 

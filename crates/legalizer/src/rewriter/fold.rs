@@ -1,4 +1,4 @@
-//! Constant folding of instructions as they are requested.
+//! Finding the constant behind a register, and constant folding of instructions as they are requested.
 
 use std::cmp::{max_by, min_by};
 
@@ -18,13 +18,29 @@ type Lanes = SmallVec<[ApInt; 2]>;
 pub(super) fn folds(opcode: Opcode) -> bool {
     integer_operation(opcode).is_some()
         || matches!(opcode, G_ICMP | G_SEXT_INREG | G_CTLZ | G_CTTZ | G_SITOFP | G_UITOFP | G_FCOPYSIGN)
-        || matches!(
-            opcode,
-            G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM
-        )
+        || matches!(opcode, G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM)
+        || matches!(opcode, G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM)
 }
 
 impl Rewriter<'_> {
+    /// The value of `reg`, if it is a `G_CONSTANT` seen through copies and exact casts.
+    pub fn traced_constant(&self, mut reg: Reg) -> Option<ApInt> {
+        let mut casts: SmallVec<[_; 4]> = SmallVec::new();
+        let constant = loop {
+            let def = self.def(reg).filter(|_| self.ty(reg).is_valid())?;
+            match self.opcode(def) {
+                cast @ (COPY | G_TRUNC | G_ZEXT | G_SEXT | G_INTTOPTR) => {
+                    casts.push((cast, self.ty(reg).bits()))
+                }
+                _ => break self.function.constant(reg)?,
+            }
+            reg = self.source_regs(def).next()?;
+        };
+        let apply =
+            |value: ApInt, &(cast, bits)| if cast == G_SEXT { value.sext(bits) } else { value.zext(bits) };
+        Some(casts.iter().rev().fold(constant, apply))
+    }
+
     /// Builds the constant that the requested instruction would compute, if its sources are constants.
     #[inline]
     pub(super) fn fold(&mut self, opcode: Opcode, result: Dst, sources: &[Operand]) -> Option<Inst> {
@@ -77,11 +93,8 @@ impl Rewriter<'_> {
 }
 
 fn fold_integer(function: &Function, opcode: Opcode, width: u32, sources: &[Operand]) -> Option<Lanes> {
-    let integer = |reg| Function::constant(function, reg);
-    let any_bits = |reg| {
-        let float_bits = |float: Float| ApInt::new(float.format().bits(), float.to_bits().into());
-        integer(reg).or_else(|| function.float_constant(reg).map(float_bits))
-    };
+    let integer = |reg| function.constant(reg);
+    let any_bits = |reg| integer(reg).or_else(|| function.float_bits(function.float_constant(reg)?.into()));
     match (opcode, sources) {
         (G_ICMP, &[Operand::Predicate(predicate), Operand::Reg(left), Operand::Reg(right)]) => {
             let (left, right) = (lanes(function, left, integer)?, lanes(function, right, integer)?);
@@ -94,12 +107,8 @@ fn fold_integer(function: &Function, opcode: Opcode, width: u32, sources: &[Oper
         }
         (G_CTLZ | G_CTTZ, &[Operand::Reg(source)]) => {
             let count = if opcode == G_CTLZ { ApInt::leading_zeros } else { ApInt::trailing_zeros };
-            Some(
-                lanes(function, source, integer)?
-                    .iter()
-                    .map(|lane| ApInt::new(width, count(lane).into()))
-                    .collect(),
-            )
+            let lanes = lanes(function, source, integer)?;
+            Some(lanes.iter().map(|lane| ApInt::new(width, count(lane).into())).collect())
         }
         (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
             let operation = integer_operation(opcode)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Dst, Inst, Operand, Symbol};
+use gisel_mir::{Dst, Inst, Operand, Reg, Symbol};
 use gisel_rules::ParameterKind;
 use rustc_hash::FxHashMap;
 
@@ -66,6 +66,19 @@ impl Hooks {
     ) -> &mut Hooks {
         self.facts.insert(name.into(), Arc::new(fact));
         self
+    }
+
+    /// Registers a recipe that always defines the results anew, after which the instruction is erased.
+    pub fn replacement(&mut self, name: &str, build: fn(&mut Rewriter<'_>, Inst) -> Outcome) -> &mut Hooks {
+        self.recipe(name, move |rw, inst| build(rw, inst).map(|()| rw.erase(inst)))
+    }
+
+    /// Registers a fact that is true or false of one register.
+    pub fn property(&mut self, name: &str, holds: fn(&mut Rewriter<'_>, Reg) -> bool) -> &mut Hooks {
+        self.fact(name, move |rw, arguments| match *arguments {
+            [Operand::Reg(reg)] => Some(holds(rw, reg).into()),
+            _ => None,
+        })
     }
 
     /// Sets what is known about the bits of the target's own instructions.

@@ -1,9 +1,7 @@
 //! The one way to change a function during legalization. It keeps the worklists, the CSE map
 //! and the observer in step with every edit.
 
-mod answers;
 mod build;
-mod constants;
 mod cse;
 mod debug;
 mod expansion;
@@ -15,14 +13,13 @@ mod parameters;
 pub(crate) mod shapes;
 mod split;
 mod state;
-mod worklists;
 
 use std::any::Any;
 use std::ops::Deref;
 
 use gisel_mir::{
-    AtomicOrdering, Block, Flags, Function, Inst, MemFlags, MemOperand, Opcode, Operand, Position,
-    Properties, Reg, Symbol, Type, op,
+    AtomicOrdering, Block, Function, Inst, MemFlags, MemOperand, Opcode, Operand, Position, Properties, Reg,
+    Symbol, Type, op,
 };
 use gisel_rules::{Action, Answer, Query, Table};
 use smallvec::SmallVec;
@@ -34,7 +31,6 @@ use crate::trace::{Event, Observer};
 pub use hooks::Hooks;
 use notes::{Marks, Notes};
 pub(crate) use state::State;
-use worklists::Worklists;
 
 /// A short list of registers.
 pub type Regs = SmallVec<[Reg; 16]>;
@@ -131,14 +127,21 @@ impl<'a> Rewriter<'a> {
     /// What the table says about `query`.
     #[inline]
     pub(crate) fn answer(&mut self, query: &Query) -> Answer {
-        self.state.answers.for_query(self.table, query)
+        self.state.answers.get(query).copied().unwrap_or_else(|| self.learn(query))
+    }
+
+    #[cold]
+    fn learn(&mut self, query: &Query) -> Answer {
+        *self.state.answers.entry(*query).or_insert(self.table.answer(query))
     }
 
     /// What the table says about `inst`, which asks `query`. An intrinsic goes by its name.
     #[inline]
     pub(crate) fn answer_for(&mut self, inst: Inst, query: &Query) -> Answer {
         match self.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
-            Some(name) => self.state.answers.for_intrinsic(self.table, name),
+            Some(name) => {
+                *self.state.intrinsic_answers.entry(name).or_insert_with(|| self.table.intrinsic(name))
+            }
             None => self.answer(query),
         }
     }
@@ -234,7 +237,7 @@ impl<'a> Rewriter<'a> {
         if self.position == Position::Before(inst) {
             self.advance();
         }
-        self.state.forget(inst, Worklists::QUEUED);
+        self.state.forget(inst, Marks::QUEUED);
         self.state.changes += 1;
         self.function.remove(inst);
     }
@@ -273,11 +276,6 @@ impl<'a> Rewriter<'a> {
                 _ => return Some((def, reg)),
             }
         }
-    }
-
-    /// Replaces the flags of an instruction that was just built or is being edited.
-    pub(crate) fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        self.function.set_flags(inst, flags);
     }
 
     #[inline]

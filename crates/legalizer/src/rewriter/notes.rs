@@ -30,6 +30,7 @@ bitflags::bitflags! {
 }
 
 impl Marks {
+    pub const QUEUED: Marks = Marks::QUEUED_AS_ORDINARY.union(Marks::QUEUED_AS_ARTIFACT);
     const OF_OPCODE: Marks = Marks::from_bits_truncate(0xff);
 
     #[inline(never)]
@@ -53,6 +54,7 @@ pub(crate) struct Note {
 }
 
 /// A note for each instruction.
+#[derive(Default)]
 pub(crate) struct Notes {
     notes: Vec<Note>,
     /// By [`Opcode::index`].
@@ -99,7 +101,7 @@ impl Notes {
         note.marks = (note.marks - Marks::OF_OPCODE) | marks;
         // What is no longer generic has no rules, even if an earlier edit queued it.
         if !marks.intersects(Marks::ORDINARY | Marks::ARTIFACT) {
-            note.marks -= Marks::QUEUED_AS_ORDINARY | Marks::QUEUED_AS_ARTIFACT;
+            note.marks -= Marks::QUEUED;
         }
     }
 

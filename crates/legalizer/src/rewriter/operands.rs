@@ -22,6 +22,11 @@ impl Rewriter<'_> {
         self.set_operand(inst, index, converted);
     }
 
+    /// A whole edit that does the same for each of `sources`.
+    pub(crate) fn cast_sources(&mut self, inst: Inst, sources: &[usize], ty: Type, cast: Opcode) {
+        self.edit(inst, |rw| sources.iter().for_each(|&source| rw.cast_source(inst, source, ty, cast)));
+    }
+
     /// Makes `inst` produce result `index` as `ty`, from which `cast` gives the old register.
     pub fn cast_result(&mut self, inst: Inst, index: usize, ty: Type, cast: Opcode) {
         let (old, new) = self.retype_result(inst, index, ty);
@@ -40,13 +45,11 @@ impl Rewriter<'_> {
         self.drop_lanes(old, new);
     }
 
-    /// Computes `inst` in `ty`: each of `sources` goes through `extension`, and result 0 is truncated.
-    pub(crate) fn widen_in_place(&mut self, inst: Inst, ty: Type, sources: &[usize], extension: Opcode) {
+    /// Computes `inst` in `ty`: each of `sources` goes through `extension`, and result 0 is truncated, or bitcast back.
+    pub(crate) fn compute_in(&mut self, inst: Inst, ty: Type, sources: &[usize], extension: Opcode) {
         self.edit(inst, |rw| {
-            for &source in sources {
-                rw.cast_source(inst, source, ty, extension);
-            }
-            rw.cast_result(inst, 0, ty, if extension == G_FPEXT { G_FPTRUNC } else { G_TRUNC });
+            sources.iter().for_each(|&source| rw.cast_source(inst, source, ty, extension));
+            rw.cast_result(inst, 0, ty, if extension == G_BITCAST { G_BITCAST } else { G_TRUNC });
         });
     }
 

@@ -2,21 +2,24 @@
 
 use std::any::Any;
 
-use gisel_mir::{Function, Inst, Reg};
+use gisel_mir::{Function, Inst, Reg, Symbol};
+use gisel_rules::{Answer, Query};
+use rustc_hash::FxHashMap;
 
-use super::answers::Answers;
 use super::cse::CseMap;
-use super::worklists::Worklists;
 use super::{Marks, Notes};
 use crate::lineage::Lineage;
 use crate::options::LegalizerOptions;
 
 /// From one function to the next it keeps the table's answers, and the allocations of the rest.
+#[derive(Default)]
 pub(crate) struct State {
     pub notes: Notes,
-    pub worklists: Worklists,
+    pub(super) worklists: Worklists,
     pub lineage: Lineage,
-    pub(super) answers: Answers,
+    /// What the table has answered so far, which spares evaluating the rules again for each instruction.
+    pub(super) answers: FxHashMap<Query, Answer>,
+    pub(super) intrinsic_answers: FxHashMap<Symbol, Answer>,
     /// Counts insertions, edits and removals.
     pub changes: u64,
     /// Counts the users that combines have looked at in order to requeue them.
@@ -29,27 +32,45 @@ pub(crate) struct State {
     pub(super) scratch: Vec<Box<dyn Any + Send>>,
 }
 
+/// The instructions that are still to be looked at: two stacks without duplicates. Pushing a member leaves it
+/// where it is.
+#[derive(Default)]
+pub(super) struct Worklists {
+    ordinary: Vec<Inst>,
+    artifacts: Vec<Inst>,
+}
+
+impl Worklists {
+    /// Puts `inst`, which has `marks`, on the list for its opcode.
+    #[inline]
+    pub fn push(&mut self, inst: Inst, marks: &mut Marks) {
+        if marks.contains(Marks::ORDINARY) {
+            push(&mut self.ordinary, inst, marks, Marks::QUEUED_AS_ORDINARY);
+        } else if marks.contains(Marks::ARTIFACT) {
+            push(&mut self.artifacts, inst, marks, Marks::QUEUED_AS_ARTIFACT);
+        }
+    }
+}
+
+#[inline]
+fn push(stack: &mut Vec<Inst>, inst: Inst, marks: &mut Marks, queued: Marks) {
+    if !marks.contains(queued) {
+        marks.insert(queued);
+        stack.push(inst);
+    }
+}
+
 impl State {
     pub fn new(options: &LegalizerOptions) -> State {
-        State {
-            notes: Notes::new(options),
-            worklists: Worklists::default(),
-            lineage: Lineage::default(),
-            answers: Answers::default(),
-            changes: 0,
-            visits: 0,
-            llc_lacks: None,
-            cse: CseMap::default(),
-            candidates: Vec::new(),
-            scratch: Vec::new(),
-        }
+        State { notes: Notes::new(options), ..State::default() }
     }
 
     /// Starts on `function`, with all that its entry reaches on the worklists.
     #[inline(never)]
     pub(super) fn reset(&mut self, function: &Function) {
         self.notes.reset(function);
-        self.worklists.clear();
+        self.worklists.ordinary.clear();
+        self.worklists.artifacts.clear();
         self.lineage.reset(function);
         self.visits = 0;
         self.cse.clear();
@@ -79,8 +100,26 @@ impl State {
     #[inline]
     pub fn enqueue_as_ordinary(&mut self, inst: Inst) {
         if let Some(note) = self.notes.get_mut(inst) {
-            self.worklists.push_ordinary(inst, &mut note.marks);
+            push(&mut self.worklists.ordinary, inst, &mut note.marks, Marks::QUEUED_AS_ORDINARY);
         }
+    }
+
+    #[inline]
+    pub fn pop_ordinary(&mut self) -> Option<Inst> {
+        self.notes.pop(&mut self.worklists.ordinary, Marks::QUEUED_AS_ORDINARY)
+    }
+
+    #[inline]
+    pub fn pop_artifact(&mut self) -> Option<Inst> {
+        self.notes.pop(&mut self.worklists.artifacts, Marks::QUEUED_AS_ARTIFACT)
+    }
+
+    pub fn has_ordinary(&self) -> bool {
+        self.worklists.ordinary.iter().any(|&inst| self.notes.marks(inst).contains(Marks::QUEUED_AS_ORDINARY))
+    }
+
+    pub fn has_artifacts(&self) -> bool {
+        self.worklists.artifacts.iter().any(|&it| self.notes.marks(it).contains(Marks::QUEUED_AS_ARTIFACT))
     }
 
     /// Treats `inst` as edited, although it may be as it was. Twice in a row is the same as once.

@@ -1,41 +1,42 @@
 //! The constant pool: the list under `constants:`, whose entries `%const.N` names.
 
-use std::sync::Arc;
-
-use super::{Header, Node, Section};
+use super::{Header, Node};
 use crate::text::float::{self, Format};
-use crate::{ApInt, Float, WideFormat};
+use crate::{ApInt, Function, Operand};
 
 const KEY: &str = "constants";
 
+#[doc(hidden)]
+impl Function {
+    /// The number of an entry of the constant pool that has the bits of `constant` and is aligned to its
+    /// size. It is added if need be. `None` unless that is a float, or an integer of 2 to 128 bits.
+    pub fn pool_constant(&mut self, constant: Operand) -> Option<u32> {
+        let (bits, text) = match constant {
+            Operand::Float(value) => (self.float_bits(constant)?, value.to_string()),
+            Operand::WideFloat(format, bits) => {
+                (self.int(bits), float::print(Format::Wide(format), self.int(bits).low_u128(), false))
+            }
+            Operand::Int(value) if (2..=128).contains(&value.width()) => {
+                (self.int(value), format!("i{} {}", value.width(), self.int(value)))
+            }
+            _ => return None,
+        };
+        Some(self.header.pool_entry(bits, text))
+    }
+}
+
+#[doc(hidden)]
 impl Header {
     /// The number and the bits of each scalar in the constant pool.
     pub fn pooled_constants(&self) -> impl Iterator<Item = (u32, ApInt)> {
-        self.pool().iter().filter_map(|entry| Some((number(entry, "id")?, bits(entry)?)))
-    }
-
-    /// The number of an entry of the constant pool that has the bits of `value` and is aligned to its
-    /// size. It is added if need be.
-    pub fn pool_constant(&mut self, value: Float) -> u32 {
-        self.pool_entry(ApInt::new(value.format().bits(), value.to_bits().into()), value.to_string())
-    }
-
-    /// The same for an integer of up to 128 bits.
-    pub fn pool_integer(&mut self, value: &ApInt) -> u32 {
-        self.pool_entry(value.clone(), format!("i{} {value}", value.width()))
-    }
-
-    /// The same for a float of more than 64 bits.
-    pub fn pool_wide_float(&mut self, format: WideFormat, bits: u128) -> u32 {
-        let format = Format::Wide(format);
-        self.pool_entry(ApInt::new(format.bits(), bits), float::print(format, bits, false))
+        self.pool().iter().filter_map(|entry| Some((entry.number("id")?, bits(entry)?)))
     }
 
     fn pool_entry(&mut self, wanted: ApInt, value: String) -> u32 {
         let (align, wanted) = (wanted.width().div_ceil(8).next_power_of_two(), Some(wanted));
         let mut pool = self.pool().to_vec();
         let place = pool.iter().position(|entry| bits(entry) == wanted).unwrap_or_else(|| {
-            let last = pool.iter().filter_map(|entry| number(entry, "id")).max();
+            let last = pool.iter().filter_map(|entry| entry.number::<u32>("id")).max();
             let id = last.map_or(0, |last| last.saturating_add(1));
             pool.push(Node::Map(vec![
                 ("id".into(), Node::scalar(id)),
@@ -44,24 +45,16 @@ impl Header {
             pool.len() - 1
         });
         let entry = &mut pool[place];
-        *entry.entry("alignment") = Node::scalar(number(entry, "alignment").unwrap_or(0).max(align));
-        let id = number(entry, "id").unwrap_or(0);
+        *entry.entry("alignment") = Node::scalar(entry.number("alignment").unwrap_or(0).max(align));
+        let id = entry.number("id").unwrap_or(0);
 
-        let place = self.sections.iter().position(|section| section.key == KEY).unwrap_or_else(|| {
-            self.sections.push(Arc::new(Section::new(KEY)));
-            self.sections.len() - 1
-        });
-        *Arc::make_mut(&mut self.sections[place]).edit() = Node::List(pool);
+        *self.edit(KEY, self.sections.len()) = Node::List(pool);
         id
     }
 
     fn pool(&self) -> &[Node] {
         self.node(KEY).and_then(Node::as_list).unwrap_or_default()
     }
-}
-
-fn number(entry: &Node, key: &str) -> Option<u32> {
-    entry.get(key)?.as_str()?.parse().ok()
 }
 
 /// Reads a value such as `float 1.0` or `i32 7`.

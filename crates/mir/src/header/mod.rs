@@ -57,19 +57,23 @@ impl Header {
         }
         let mut keys = path.split('.');
         let key = keys.next().unwrap_or_default();
+        let place = if path.contains('.') { self.sections.len() } else { self.leading_scalars() };
+        *keys.fold(self.edit(key, place), Node::entry) = Node::scalar(value);
+    }
+
+    /// The value of the top-level `key`, which is added at `place` if need be.
+    fn edit(&mut self, key: &str, place: usize) -> &mut Node {
         let place = self.sections.iter().position(|section| section.key == key).unwrap_or_else(|| {
-            let place = if path.contains('.') { self.sections.len() } else { self.leading_scalars() };
             self.sections.insert(place, Arc::new(Section::new(key)));
             place
         });
-        *keys.fold(Arc::make_mut(&mut self.sections[place]).edit(), Node::entry) = Node::scalar(value);
+        Arc::make_mut(&mut self.sections[place]).edit()
     }
 
     /// The path of each key, and after a map's those of its own keys.
     pub fn paths(&self) -> Vec<String> {
         fn of(path: &str, node: &Node) -> Vec<String> {
-            let entries = if let Node::Map(entries) = node { &entries[..] } else { &[] };
-            let inner = entries.iter().flat_map(|(key, value)| of(&format!("{path}.{key}"), value));
+            let inner = node.entries().iter().flat_map(|(key, value)| of(&format!("{path}.{key}"), value));
             [path.to_owned()].into_iter().chain(inner).collect()
         }
         self.sections.iter().flat_map(|section| of(&section.key, &section.value)).collect()

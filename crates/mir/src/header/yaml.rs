@@ -72,14 +72,7 @@ impl Section {
     }
 
     pub fn text(&self) -> Cow<'_, str> {
-        self.text.as_deref().map_or_else(
-            || {
-                let mut text = String::new();
-                self.value.print_entry(&self.key, 0, &mut text);
-                text.into()
-            },
-            Cow::from,
-        )
+        self.text.as_deref().map_or_else(|| self.value.as_entry(&self.key).into(), Cow::from)
     }
 
     fn parse(source: &Source, range: Range<usize>) -> Result<Section, Diagnostic> {
@@ -87,7 +80,7 @@ impl Section {
         let root = Reader::read(source, range.clone())?;
         let entries = if let Some(Node::Map(entries)) = root { entries } else { Vec::new() };
         let Ok([(key, value)]) = <[_; 1]>::try_from(entries) else {
-            return Err(source.error(source.rest_of_line(range.start), "expected `key: value`"));
+            return Err(source.error_in_line(range.start, "expected `key: value`"));
         };
         // The output has its keys at the margin, so an indented one is printed afresh.
         let trimmed = || text.lines().flat_map(|line| [line.trim_end_matches([' ', '\t']), "\n"]).collect();
@@ -185,6 +178,15 @@ impl Node {
         }
     }
 
+    pub fn number<T: std::str::FromStr>(&self, key: &str) -> Option<T> {
+        self.get(key)?.as_str()?.parse().ok()
+    }
+
+    /// The keys of a map with their values. Anything else has none.
+    pub fn entries(&self) -> &[(String, Node)] {
+        if let Node::Map(entries) = self { entries } else { &[] }
+    }
+
     /// The value of `key`, which is added if need be. Anything but a map becomes one.
     pub fn entry<'n>(&'n mut self, key: &str) -> &'n mut Node {
         let Node::Map(entries) = self else {
@@ -212,8 +214,14 @@ impl Node {
             && text.bytes().any(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     }
 
-    /// Prints `key: self` in llc's layout.
-    pub fn print_entry(&self, key: &str, indent: usize, out: &mut String) {
+    /// `key: self` in llc's layout.
+    pub fn as_entry(&self, key: &str) -> String {
+        let mut text = String::new();
+        self.print_entry(key, 0, &mut text);
+        text
+    }
+
+    fn print_entry(&self, key: &str, indent: usize, out: &mut String) {
         let pad = |count: usize, out: &mut String| out.extend(std::iter::repeat_n(' ', count));
         pad(indent, out);
         print_scalar(key, out);

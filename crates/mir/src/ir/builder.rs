@@ -38,15 +38,6 @@ impl Dst {
             Dst::Reg(reg) => function.ty(reg),
         }
     }
-
-    /// The register, which is made now if only a type was given.
-    #[inline]
-    pub fn into_reg(self, function: &mut Function) -> Reg {
-        match self {
-            Dst::Type(ty) => function.new_reg(ty),
-            Dst::Reg(reg) => reg,
-        }
-    }
 }
 
 /// Inserts instructions one after another, exactly as they are asked for.

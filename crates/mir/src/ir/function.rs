@@ -60,7 +60,6 @@ pub struct BlockData {
 
 /// An object on the stack.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct StackObject {
     /// The name of its `alloca`.
     pub name: Option<Symbol>,

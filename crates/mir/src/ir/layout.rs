@@ -6,6 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::function::InstData;
+use super::uses::Change;
 use crate::{Block, BlockData, Function, Inst, Properties};
 
 /// A place between instructions.
@@ -247,15 +248,15 @@ impl Function {
     #[inline]
     pub fn insert(&mut self, inst: Inst, position: Position) {
         debug_assert!(self.block_of(inst).is_none(), "the instruction is already in a block");
-        self.link(inst, position);
-        self.attach_operands(inst);
+        self.insts[inst].node = self.make_room(inst, position);
+        self.relink_all(inst, Change::Attach);
     }
 
     /// Takes `inst` out of its block, if it is in one.
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
         if self.block_of(inst).is_some() {
-            self.detach_operands(inst);
+            self.relink_all(inst, Change::Detach);
             self.layout.unlink(&mut self.insts, inst);
         }
     }
@@ -264,13 +265,8 @@ impl Function {
     pub fn move_to(&mut self, inst: Inst, position: Position) {
         if position != Position::Before(inst) {
             self.layout.unlink(&mut self.insts, inst);
-            self.link(inst, position);
+            self.insts[inst].node = self.make_room(inst, position);
         }
-    }
-
-    #[inline]
-    fn link(&mut self, inst: Inst, position: Position) {
-        self.insts[inst].node = self.make_room(inst, position);
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Memory operands: what an instruction says about the memory that it touches.
 
-use crate::{StackSlot, Symbol, Type};
+use crate::{MemFlags, StackSlot, Symbol, Type};
 
 /// One `(load ...)` or `(store ...)` after an instruction's `::`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,44 +46,15 @@ pub enum MemBase {
     Pseudo(Symbol),
 }
 
-bitflags::bitflags! {
-    /// The direction and the qualifiers of an access.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct MemFlags: u8 {
-        /// `load`
-        const LOAD = 1;
-        /// `store`
-        const STORE = 1 << 1;
-        /// `volatile`
-        const VOLATILE = 1 << 2;
-        /// `non-temporal`
-        const NON_TEMPORAL = 1 << 3;
-        /// `dereferenceable`
-        const DEREFERENCEABLE = 1 << 4;
-        /// `invariant`
-        const INVARIANT = 1 << 5;
+crate::named_enum! {
+    /// How an access is ordered against those of other threads, weakest first.
+    #[derive(Default)]
+    pub enum AtomicOrdering {
+        #[default]
+        NotAtomic "not_atomic" "An ordinary access. MIR has no word for it.",
+        Unordered "unordered", Monotonic "monotonic", Acquire "acquire", Release "release",
+        AcqRel "acq_rel", SeqCst "seq_cst",
     }
-}
-
-/// How an access is ordered against those of other threads, weakest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum AtomicOrdering {
-    /// An ordinary access.
-    #[default]
-    NotAtomic,
-    /// `unordered`
-    Unordered,
-    /// `monotonic`
-    Monotonic,
-    /// `acquire`
-    Acquire,
-    /// `release`
-    Release,
-    /// `acq_rel`
-    AcqRel,
-    /// `seq_cst`
-    SeqCst,
 }
 
 impl MemOperand {

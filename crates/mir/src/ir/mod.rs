@@ -15,9 +15,8 @@ mod uses;
 
 pub use builder::{Builder, Dst};
 pub use entities::{Block, Inst, Reg, StackSlot};
-pub use flags::Flags;
+pub use flags::{Flags, MemFlags, OperandFlags};
 pub use function::{BlockData, Function, StackObject};
 pub use layout::Position;
-pub use memory::{AtomicOrdering, MemBase, MemFlags, MemOperand};
-pub use operand::{IntConstant, Operand, OperandAttrs, OperandFlags, ShuffleMask};
-pub use uses::Use;
+pub use memory::{AtomicOrdering, MemBase, MemOperand};
+pub use operand::{IntConstant, Operand, OperandAttrs, ShuffleMask};

@@ -1,6 +1,6 @@
 //! Operands of instructions.
 
-use crate::{Block, Float, Predicate, Reg, StackSlot, Symbol, WideFormat};
+use crate::{Block, Float, OperandFlags, Predicate, Reg, StackSlot, Symbol, WideFormat};
 
 /// One operand. An instruction lists its results first, then its sources, then implicit registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,38 +55,12 @@ pub struct ShuffleMask(pub(super) u32);
 
 /// The rare decorations of an operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct OperandAttrs {
     /// The keywords before a register.
     pub flags: OperandFlags,
     /// For a register, the text after its name, such as `.sub0`. For any other operand, what
     /// stands inside `target-flags(...)` before it.
     pub text: Option<Symbol>,
-}
-
-bitflags::bitflags! {
-    /// The keywords before a register operand.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct OperandFlags: u16 {
-        /// Written to, although it stands after the opcode: `def`, or `implicit-def`.
-        const DEF = 1;
-        /// `implicit`, or `implicit-def`.
-        const IMPLICIT = 1 << 1;
-        /// `internal`
-        const INTERNAL = 1 << 2;
-        /// `dead`
-        const DEAD = 1 << 3;
-        /// `killed`
-        const KILLED = 1 << 4;
-        /// `undef`
-        const UNDEF = 1 << 5;
-        /// `early-clobber`
-        const EARLY_CLOBBER = 1 << 6;
-        /// `renamable`
-        const RENAMABLE = 1 << 7;
-        /// `debug-use`
-        const DEBUG_USE = 1 << 8;
-    }
 }
 
 impl OperandAttrs {

@@ -8,17 +8,8 @@ use super::mentions::{Link, Mentions};
 use super::registers::RegData;
 use crate::{Dst, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Properties, Reg};
 
-/// An operand that reads a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Use {
-    /// The instruction.
-    pub inst: Inst,
-    /// The operand's place in it, counting results.
-    pub index: usize,
-}
-
 #[derive(Clone, Copy)]
-enum Change {
+pub(super) enum Change {
     Attach,
     Detach,
 }
@@ -78,7 +69,9 @@ impl Function {
     /// The definition of `reg` and the place of `reg` among its operands.
     #[inline]
     pub fn def_site(&self, reg: Reg) -> Option<(Inst, usize)> {
-        Some(self.locate(self.mentions(reg).last_def.expand()?))
+        let slot = self.mentions(reg).last_def.expand()?.index();
+        let inst = self.links[slot].inst;
+        Some((inst, slot - self.insts[inst].slots.all().start))
     }
 
     /// The definition of `reg`, if it has this opcode.
@@ -98,19 +91,13 @@ impl Function {
         self.mentions(reg).num_uses as usize
     }
 
-    /// The operands that read `reg`, oldest first, debug instructions included.
-    #[inline]
-    pub fn uses(&self, reg: Reg) -> impl Iterator<Item = Use> {
-        self.use_slots(reg).map(|slot| self.locate(slot)).map(|(inst, index)| Use { inst, index })
-    }
-
     /// The instruction of each use of `reg`, except debug instructions.
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
         self.readers(reg).filter(|&inst| !(self.registers.has_debug_uses && self.is(inst, Properties::DEBUG)))
     }
 
-    /// The instruction of each use of `reg`, debug instructions included.
+    /// The instruction of each use of `reg`, oldest first, debug instructions included.
     #[inline]
     pub fn readers(&self, reg: Reg) -> impl Iterator<Item = Inst> {
         Readers { links: &self.links, next: self.mentions(reg).uses.first }
@@ -150,7 +137,7 @@ impl Function {
     pub fn set_operands(&mut self, inst: Inst, num_defs: usize, operands: &[Operand]) {
         let inserted = self.block_of(inst).is_some();
         if inserted {
-            self.detach_operands(inst);
+            self.relink_all(inst, Change::Detach);
         }
         let data = &mut self.insts[inst];
         data.slots = Slots::new(self.operands.len(), num_defs, self.operands.len() + operands.len());
@@ -158,7 +145,7 @@ impl Function {
         self.links.resize(self.operands.len(), Link::new(inst));
         self.extras.clear_attrs(data);
         if inserted {
-            self.attach_operands(inst);
+            self.relink_all(inst, Change::Attach);
         }
     }
 
@@ -204,16 +191,6 @@ impl Function {
     }
 
     #[inline]
-    pub(super) fn attach_operands(&mut self, inst: Inst) {
-        self.relink_all(inst, Change::Attach);
-    }
-
-    #[inline]
-    pub(super) fn detach_operands(&mut self, inst: Inst) {
-        self.relink_all(inst, Change::Detach);
-    }
-
-    #[inline]
     fn reattaching(&mut self, inst: Inst, index: usize, edit: impl FnOnce(&mut Function)) {
         if self.block_of(inst).is_none() {
             return edit(self);
@@ -224,7 +201,7 @@ impl Function {
     }
 
     #[inline]
-    fn relink_all(&mut self, inst: Inst, change: Change) {
+    pub(super) fn relink_all(&mut self, inst: Inst, change: Change) {
         let data = &self.insts[inst];
         let (slots, attrs) = (data.slots, self.extras.attrs(data));
         let mut lists = Lists {
@@ -259,17 +236,5 @@ impl Function {
     #[inline]
     fn mentions(&self, reg: Reg) -> &Mentions {
         &self.registers.data[reg].mentions
-    }
-
-    #[inline]
-    fn use_slots(&self, reg: Reg) -> impl Iterator<Item = Slot> {
-        let first = self.mentions(reg).uses.first.expand();
-        std::iter::successors(first, |&slot| self.links[slot.index()].next.expand())
-    }
-
-    #[inline]
-    fn locate(&self, slot: Slot) -> (Inst, usize) {
-        let inst = self.links[slot.index()].inst;
-        (inst, slot.index() - self.insts[inst].slots.all().start)
     }
 }

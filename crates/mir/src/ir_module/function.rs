@@ -11,27 +11,11 @@ const CONVENTION_PREFIXES: [&str; 3] = ["amdgpu_", "spir_", "ptx_"];
 /// The declaration of an IR function.
 #[derive(Clone, Debug)]
 pub struct IrFunction {
-    /// The arguments in order.
-    pub arguments: Vec<IrArgument>,
+    /// The name of each argument, without its `%`, and its type. An unnamed argument has a number.
+    pub arguments: Vec<(String, IrType)>,
     convention: String,
     attributes: Vec<Arc<Attributes>>,
     metadata: Vec<(String, Vec<i64>)>,
-}
-
-/// An argument of an IR function.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct IrArgument {
-    /// The name, without its `%`. An unnamed argument has a number.
-    pub name: String,
-    /// The type.
-    pub ty: IrType,
-    /// The type in `byref(...)`.
-    pub by_ref: Option<IrType>,
-    /// The number after `align`.
-    pub align: Option<u64>,
-    /// Whether it is `inreg`.
-    pub in_reg: bool,
 }
 
 /// Attributes with their values. One that has none has the empty one.
@@ -44,6 +28,11 @@ impl IrFunction {
     pub fn attribute(&self, key: &str) -> Option<&str> {
         let mut all = self.attributes.iter().flat_map(|group| &group.0);
         all.rfind(|(name, _)| **name == *key).map(|(_, value)| &**value)
+    }
+
+    /// The type of the argument called `name`.
+    pub fn argument(&self, name: &str) -> Option<&IrType> {
+        self.arguments.iter().find(|(own, _)| own == name).map(|(_, ty)| ty)
     }
 
     /// The calling convention, such as `amdgpu_kernel`. The default is `ccc`, and one given by number is like `cc91`.
@@ -70,7 +59,7 @@ impl IrFunction {
         }
         let arguments = tokens.eat("(").then(|| tokens.list())?;
         let mut unnamed = 0;
-        let arguments = arguments.into_iter().filter_map(|text| IrArgument::read(module, text, &mut unnamed));
+        let arguments = arguments.into_iter().filter_map(|text| read_argument(module, text, &mut unnamed));
         let mut function = IrFunction {
             arguments: arguments.collect(),
             convention,
@@ -97,27 +86,16 @@ impl IrFunction {
     }
 }
 
-impl IrArgument {
-    fn read(module: &IrModule, text: &str, unnamed: &mut usize) -> Option<IrArgument> {
-        let mut tokens = Tokens::new(text);
-        let ty = IrType::read(module, &mut tokens)?;
-        let mut argument = IrArgument { name: String::new(), ty, by_ref: None, align: None, in_reg: false };
-        while let Some(token) = tokens.next() {
-            match token {
-                "inreg" => argument.in_reg = true,
-                "align" => argument.align = tokens.number().filter(|align: &u64| align.is_power_of_two()),
-                "byref" if tokens.eat("(") => argument.by_ref = IrType::read(module, &mut tokens),
-                "(" => drop(tokens.list()),
-                name if name.starts_with('%') => argument.name = name[1..].to_owned(),
-                _ => {}
-            }
-        }
-        if argument.name.bytes().all(|byte| byte.is_ascii_digit()) {
-            argument.name = unnamed.to_string();
-            *unnamed += 1;
-        }
-        Some(argument)
+fn read_argument(module: &IrModule, text: &str, unnamed: &mut usize) -> Option<(String, IrType)> {
+    let mut tokens = Tokens::new(text);
+    let ty = IrType::read(module, &mut tokens)?;
+    // The name comes last, after any attributes.
+    let mut name = tokens.last().and_then(|last| last.strip_prefix('%')).unwrap_or_default().to_owned();
+    if name.bytes().all(|byte| byte.is_ascii_digit()) {
+        name = unnamed.to_string();
+        *unnamed += 1;
     }
+    Some((name, ty))
 }
 
 impl Attributes {

@@ -17,8 +17,8 @@ use rustc_hash::FxHashMap;
 use crate::text::Source;
 use crate::{ApInt, Symbol};
 use function::Attributes;
-pub use function::{IrArgument, IrFunction};
-pub use global::{IrGlobal, Linkage, Visibility};
+pub use function::IrFunction;
+pub use global::IrGlobal;
 pub use tokens::{Tokens, unquote};
 pub use types::IrType;
 

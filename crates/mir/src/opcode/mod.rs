@@ -17,7 +17,6 @@ pub struct Opcode(u32);
 
 /// The description of an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct OpcodeInfo {
     /// The name in MIR text.
     pub name: &'static str,
@@ -128,6 +127,30 @@ impl Opcode {
     #[inline]
     pub fn is(self, properties: Properties) -> bool {
         self.info().properties.intersects(properties)
+    }
+
+    /// For a `G_VECREDUCE_*` opcode, the one that combines two of its lanes.
+    #[inline]
+    pub fn reduction_step(self) -> Option<Opcode> {
+        use op::*;
+        Some(match self {
+            G_VECREDUCE_ADD => G_ADD,
+            G_VECREDUCE_MUL => G_MUL,
+            G_VECREDUCE_AND => G_AND,
+            G_VECREDUCE_OR => G_OR,
+            G_VECREDUCE_XOR => G_XOR,
+            G_VECREDUCE_SMIN => G_SMIN,
+            G_VECREDUCE_SMAX => G_SMAX,
+            G_VECREDUCE_UMIN => G_UMIN,
+            G_VECREDUCE_UMAX => G_UMAX,
+            G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
+            G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
+            G_VECREDUCE_FMIN => G_FMINNUM,
+            G_VECREDUCE_FMAX => G_FMAXNUM,
+            G_VECREDUCE_FMINIMUM => G_FMINIMUM,
+            G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
+            _ => return None,
+        })
     }
 
     /// Whether this is one of the four `G_INTRINSIC` opcodes that call an intrinsic by name.

@@ -6,7 +6,6 @@ mod parse;
 mod pasted;
 mod print;
 mod source;
-mod words;
 
 pub use module::{Document, Module, parse_functions};
 pub use parse::{is_mir_type_with_kind, parse_type};

@@ -55,11 +55,8 @@ impl Module {
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
     /// Bare instructions are read as one function, and a Markdown fence or a uniform indent is disregarded.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
-        Module::split_or_advise(
-            file,
-            text,
-            "have llc stop before the legalizer, and use the MIR that it writes",
-        )
+        const ADVICE: &str = "have llc stop before the legalizer, and use the MIR that it writes";
+        Module::split_or_advise(file, text, ADVICE)
     }
 
     /// The same, with the caller's `advice` on how to get MIR if `text` is LLVM IR or one of llc's dumps.
@@ -71,14 +68,10 @@ impl Module {
         }
         let source = pasted::without_markup(Source::new(file, text));
         refuse_other_formats(&source).map_err(|error| error.with_help(advice))?;
-        let first = source
-            .text
-            .lines()
-            .find(|line| !is_filler(line) && !is_comment(line))
-            .filter(|line| pasted::starts_body(line));
-        let source = Arc::new(match first.map(str::to_owned) {
-            Some(first) => pasted::as_function(source, &first),
-            None => source,
+        let first = source.text.lines().find(|line| !is_filler(line) && !is_comment(line)).map(str::to_owned);
+        let source = Arc::new(match first {
+            Some(first) if pasted::starts_body(&first) => pasted::as_function(source, &first),
+            _ => source,
         });
         let mut module = Module { ir: Arc::default(), documents: Vec::new() };
         let cache = Arc::<SectionCache>::default();
@@ -87,8 +80,9 @@ impl Module {
             let marker = source.text[range.clone()].strip_prefix("---");
             if marker.is_some_and(|rest| rest.trim_start_matches([' ', '\t']).starts_with('|')) {
                 if !module.documents.is_empty() || !module.ir.is_empty() {
-                    let span = source.rest_of_line(range.start);
-                    return Err(source.error(span, "only the first document can be an IR module"));
+                    return Err(
+                        source.error_in_line(range.start, "only the first document can be an IR module")
+                    );
                 }
                 module.ir = Arc::new(IrModule::new(source.clone(), range));
                 continue;
@@ -173,15 +167,14 @@ impl Document {
 
     /// The lines under `body:` as they were written, and the offset in the file at which they start.
     pub fn body(&self) -> Option<(usize, &str)> {
-        let entry = self.entries().flatten().find(|entry| entry.key == "body")?;
+        let entry = self.entry("body")?;
         let (_, lines) = self.source.text[entry.range.clone()].split_once('\n')?;
         Some((entry.range.end - lines.len(), lines))
     }
 
     /// Whether it is marked `failedISel`.
     pub fn has_failed(&self) -> bool {
-        let entry = self.entries().flatten().find(|entry| entry.key == "failedISel");
-        entry.is_some_and(|entry| self.source.text[entry.value..entry.range.end].trim() == "true")
+        self.entry("failedISel").is_some_and(|entry| self.value(&entry) == "true")
     }
 
     /// The whole document as it was written, between its markers.
@@ -204,8 +197,15 @@ impl Document {
 
     /// An error about the whole function, which points at its name.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        let name = self.entries().flatten().find(|entry| entry.key == "name");
-        self.source.error(self.source.rest_of_line(name.map_or(self.range.start, |e| e.value)), message)
+        self.source.error_in_line(self.entry("name").map_or(self.range.start, |entry| entry.value), message)
+    }
+
+    fn entry(&self, key: &str) -> Option<Entry<'_>> {
+        self.entries().flatten().find(|entry| entry.key == key)
+    }
+
+    fn value(&self, entry: &Entry) -> &str {
+        self.source.text[entry.value..entry.range.end].trim()
     }
 
     pub(super) fn empty_header(&self) -> Header {
@@ -237,7 +237,7 @@ impl Document {
                 }
                 None => Err(self
                     .source
-                    .error(self.source.rest_of_line(start), "expected `key: value`")
+                    .error_in_line(start, "expected `key: value`")
                     .with_help("the lines of a body are indented under `body: |`")),
             })
         })
@@ -267,7 +267,7 @@ impl Document {
             if entry.key != "name" {
                 continue;
             }
-            let written = self.source.text[entry.value..entry.range.end].trim();
+            let written = self.value(&entry);
             if Node::is_plain(written) {
                 return Ok(written.to_owned());
             }
@@ -337,5 +337,5 @@ fn refuse_other_formats(source: &Source) -> Result<(), Diagnostic> {
         }
         _ => return Ok(()),
     };
-    Err(source.error(source.rest_of_line(start), message))
+    Err(source.error_in_line(start, message))
 }

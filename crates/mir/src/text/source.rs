@@ -46,9 +46,9 @@ impl Source {
         })
     }
 
-    /// The span of the rest of the line from `start` on, without the spaces around it.
-    pub fn rest_of_line(&self, start: usize) -> Range<usize> {
+    /// An error at the rest of the line from `start` on, without the spaces around it.
+    pub fn error_in_line(&self, start: usize, message: impl Into<String>) -> Diagnostic {
         let line = self.text[start..].lines().next().unwrap_or_default().trim_end();
-        start + line.len() - line.trim_start().len()..start + line.len()
+        self.error(start + line.len() - line.trim_start().len()..start + line.len(), message)
     }
 }

@@ -3,18 +3,14 @@
 use rustc_apfloat::FloatConvert;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 
-/// A floating-point format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FloatFormat {
-    /// IEEE binary16.
-    Half,
-    /// The upper half of a binary32.
-    BFloat,
-    /// IEEE binary32.
-    Single,
-    /// IEEE binary64.
-    Double,
+crate::named_enum! {
+    /// A floating-point format. Its name is that of the LLVM IR type.
+    pub enum FloatFormat {
+        Half "half" "IEEE binary16.",
+        BFloat "bfloat" "The upper half of a binary32.",
+        Single "float" "IEEE binary32.",
+        Double "double" "IEEE binary64.",
+    }
 }
 
 impl FloatFormat {
@@ -32,43 +28,21 @@ impl FloatFormat {
             FloatFormat::Double => 64,
         }
     }
-
-    /// The name of the LLVM IR type.
-    pub fn name(self) -> &'static str {
-        match self {
-            FloatFormat::Half => "half",
-            FloatFormat::BFloat => "bfloat",
-            FloatFormat::Single => "float",
-            FloatFormat::Double => "double",
-        }
-    }
 }
 
-/// A floating-point format of more than 64 bits. Its constants are carried, and never computed with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum WideFormat {
-    /// The 80 bits of the x87.
-    X87,
-    /// IEEE binary128.
-    Quad,
-    /// The sum of two doubles.
-    DoubleDouble,
+crate::named_enum! {
+    /// A floating-point format of more than 64 bits. Its constants are carried, and never computed with.
+    pub enum WideFormat {
+        X87 "x86_fp80" "The 80 bits of the x87.",
+        Quad "fp128" "IEEE binary128.",
+        DoubleDouble "ppc_fp128" "The sum of two doubles.",
+    }
 }
 
 impl WideFormat {
     /// The size in bits.
     pub(crate) fn bits(self) -> u32 {
         if self == WideFormat::X87 { 80 } else { 128 }
-    }
-
-    /// The name of the LLVM IR type.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            WideFormat::X87 => "x86_fp80",
-            WideFormat::Quad => "fp128",
-            WideFormat::DoubleDouble => "ppc_fp128",
-        }
     }
 }
 

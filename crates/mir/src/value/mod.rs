@@ -2,12 +2,10 @@
 
 mod float;
 mod int;
-mod kind;
 mod predicate;
 mod ty;
 
 pub use float::{Float, FloatFormat, WideFormat};
 pub use int::ApInt;
-pub use kind::ScalarKind;
 pub use predicate::Predicate;
-pub use ty::Type;
+pub use ty::{ScalarKind, Type};

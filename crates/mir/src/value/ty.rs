@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{FloatFormat, ScalarKind};
+use crate::FloatFormat;
 
 /// A low-level type: a scalar `s32`, a pointer `p1`, or a vector of either, `<4 x s16>`.
 ///
@@ -13,6 +13,29 @@ use crate::{FloatFormat, ScalarKind};
 /// unless a vector), the address space (24), whether it is a scalar or a pointer (2) and the kind (2).
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type(u64);
+
+crate::named_enum! {
+    /// What the bits of a scalar stand for. Its name is the letters before the size.
+    pub enum ScalarKind {
+        Any "s" "Anything, as in `s32`. Pointers have this kind too.",
+        Integer "i" "An integer, as in `i32`.",
+        Float "f" "An IEEE float, as in `f32`.",
+        BFloat "bf" "The upper half of an `f32`.",
+    }
+}
+
+#[doc(hidden)]
+impl ScalarKind {
+    /// Whether a scalar of this kind can have `bits` bits.
+    #[inline]
+    pub const fn has_size(self, bits: u32) -> bool {
+        match self {
+            ScalarKind::Any | ScalarKind::Integer => bits > 0,
+            ScalarKind::Float => matches!(bits, 16 | 32 | 64 | 128),
+            ScalarKind::BFloat => bits == 16,
+        }
+    }
+}
 
 const LANES_SHIFT: u32 = 20;
 const SPACE_SHIFT: u32 = 36;
@@ -229,7 +252,7 @@ impl Type {
         match self.element() {
             Type::NONE => put("_", None),
             element if element.is_pointer() => put("p", Some(element.address_space())),
-            element => put(element.kind().prefix(), Some(element.bits())),
+            element => put(element.kind().name(), Some(element.bits())),
         }
         if self.is_vector() {
             put(">", None);

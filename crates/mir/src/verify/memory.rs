@@ -53,14 +53,13 @@ impl Subject<'_> {
     }
 
     fn require_accesses(&self, directions: &[MemFlags], what: &str) -> Check {
-        let found = self
-            .function
-            .memory(self.inst)
-            .iter()
-            .map(|access| access.flags & (MemFlags::LOAD | MemFlags::STORE));
+        let accesses = self.function.memory(self.inst);
+        let found = accesses.iter().map(|access| access.flags & MemFlags::DIRECTIONS);
         self.require(found.eq(directions.iter().copied()), what)?;
-        let mut accesses = self.function.memory(self.inst).iter().enumerate();
-        let agrees = accesses.all(|(index, access)| access.address_space == self.ty(index).address_space());
+        let agrees = accesses
+            .iter()
+            .enumerate()
+            .all(|(index, access)| access.address_space == self.ty(index).address_space());
         self.require(agrees, "memory operands in the address spaces of its pointers")
     }
 }

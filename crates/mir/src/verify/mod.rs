@@ -77,7 +77,7 @@ impl<'f> Subject<'f> {
     }
 
     #[inline]
-    fn require(&self, holds: bool, what: &str) -> Check {
+    fn require(&self, holds: bool, what: impl fmt::Display) -> Check {
         if holds { Ok(()) } else { Err(self.needs(what)) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Check, Subject};
 use crate::op::*;
-use crate::{Diagnostic, Operand, Properties};
+use crate::{Diagnostic, Operand, Properties, counted};
 
 impl Subject<'_> {
     pub(super) fn check_operands(&self) -> Check {
@@ -61,8 +61,6 @@ impl Subject<'_> {
         // A call lists the registers that it preserves after its operands.
         let takes_more =
             signature.is_variadic() || !(self.opcode.is_builtin() || self.opcode.is(Properties::GENERIC));
-        let count =
-            |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
         match self.opcode {
             G_UNMERGE_VALUES => {
                 // llc changes a scalar's kind with an unmerge of one result.
@@ -73,10 +71,10 @@ impl Subject<'_> {
             _ if defs != wanted_defs
                 && signature.num_operands() + usize::from(!signature.is_variadic()) > 0 =>
             {
-                Err(self.needs(format_args!("{}, not {defs}", count(wanted_defs, "result"))))
+                Err(self.needs(format_args!("{}, not {defs}", counted(wanted_defs, "result"))))
             }
             _ if sources < wanted_sources || (sources > wanted_sources && !takes_more) => {
-                Err(self.needs(format_args!("{}, not {sources}", count(wanted_sources, "operand"))))
+                Err(self.needs(format_args!("{}, not {sources}", counted(wanted_sources, "operand"))))
             }
             _ => Ok(()),
         }
@@ -100,15 +98,8 @@ impl Subject<'_> {
             G_BR | G_BRCOND => (matches!(sources, [.., Block(_)]), "a block such as `%bb.1`"),
             G_GLOBAL_VALUE => (matches!(sources, [Global(..)]), "a global such as `@name`"),
             G_FRAME_INDEX => (matches!(sources, [Stack(_) | Verbatim(_)]), "an object such as `%stack.0`"),
-            G_CONSTANT_POOL
-            | G_BLOCK_ADDR
-            | G_JUMP_TABLE
-            | G_BRJT
-            | G_PTRAUTH_GLOBAL_VALUE
-            | G_READ_REGISTER
-            | G_WRITE_REGISTER
-            | IMPLICIT_DEF
-            | REG_SEQUENCE => return Ok(()),
+            G_CONSTANT_POOL | G_BLOCK_ADDR | G_JUMP_TABLE | G_PTRAUTH_GLOBAL_VALUE => return Ok(()),
+            G_BRJT | G_READ_REGISTER | G_WRITE_REGISTER | IMPLICIT_DEF | REG_SEQUENCE => return Ok(()),
             G_MERGE_VALUES | G_UNMERGE_VALUES | G_CONCAT_VECTORS | G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC
             | COPY => (all(sources, |operand| matches!(operand, Reg(_))), "registers"),
             G_PHI | PHI => {

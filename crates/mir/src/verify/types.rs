@@ -67,10 +67,7 @@ impl Subject<'_> {
                 self.ty(0).is_scalar() && self.ty(1).is_scalar() && self.ty(2).is_vector(),
                 "a scalar and a vector, and a scalar result",
             ),
-            G_VECREDUCE_ADD | G_VECREDUCE_MUL | G_VECREDUCE_AND | G_VECREDUCE_OR | G_VECREDUCE_XOR
-            | G_VECREDUCE_SMAX | G_VECREDUCE_SMIN | G_VECREDUCE_UMAX | G_VECREDUCE_UMIN
-            | G_VECREDUCE_FADD | G_VECREDUCE_FMUL | G_VECREDUCE_FMAX | G_VECREDUCE_FMIN
-            | G_VECREDUCE_FMAXIMUM | G_VECREDUCE_FMINIMUM => {
+            reduction if reduction.reduction_step().is_some() => {
                 self.require(self.ty(0).is_scalar(), "a scalar result")
             }
             G_DYN_STACKALLOC => self
@@ -83,32 +80,13 @@ impl Subject<'_> {
     /// llc lets these pass with unequal lane counts, and then has no way to split them.
     fn check_lanewise(&self) -> Check {
         match self.opcode {
-            G_UADDO
-            | G_USUBO
-            | G_SADDO
-            | G_SSUBO
-            | G_UMULO
-            | G_SMULO
-            | G_UADDE
-            | G_USUBE
-            | G_SADDE
-            | G_SSUBE
-            | G_CTLZ
-            | G_CTLZ_ZERO_UNDEF
-            | G_CTTZ
-            | G_CTTZ_ZERO_UNDEF
-            | G_CTPOP
-            | G_CTLS
-            | G_FFREXP
-            | G_FPTOSI
-            | G_FPTOUI
-            | G_SITOFP
-            | G_UITOFP
-            | G_FPTOSI_SAT
-            | G_FPTOUI_SAT
-            | G_INTRINSIC_LRINT
-            | G_INTRINSIC_LLRINT
-            | G_INTRINSIC_FPTRUNC_ROUND => self.same_lanes(0, 1),
+            G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UMULO | G_SMULO | G_UADDE | G_USUBE | G_SADDE
+            | G_SSUBE | G_FFREXP => self.same_lanes(0, 1),
+            G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP | G_CTLS => {
+                self.same_lanes(0, 1)
+            }
+            G_FPTOSI | G_FPTOUI | G_SITOFP | G_UITOFP | G_FPTOSI_SAT | G_FPTOUI_SAT => self.same_lanes(0, 1),
+            G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT | G_INTRINSIC_FPTRUNC_ROUND => self.same_lanes(0, 1),
             G_USHLSAT | G_SSHLSAT | G_FCOPYSIGN | G_FLDEXP | G_STRICT_FLDEXP => self.same_lanes(0, 2),
             G_FSHL | G_FSHR => self.same_lanes(0, 3),
             _ => Ok(()),
@@ -137,19 +115,13 @@ impl Subject<'_> {
 
     fn same_lanes(&self, a: usize, b: usize) -> Check {
         let (a, b) = (self.ty(a), self.ty(b));
-        if a.lanes() == b.lanes() {
-            Ok(())
-        } else {
-            Err(self.needs(format_args!("as many lanes in {a} as in {b}")))
-        }
+        self.require(a.lanes() == b.lanes(), format_args!("as many lanes in {a} as in {b}"))
     }
 
     fn check_copy(&self) -> Check {
         let (to, from) = (self.ty(0), self.ty(1));
-        if to.matches(from) || !to.is_valid() || !from.is_valid() {
-            return Ok(());
-        }
-        Err(self.needs(format_args!("one type, not {to} and {from}")))
+        let agree = to.matches(from) || !to.is_valid() || !from.is_valid();
+        self.require(agree, format_args!("one type, not {to} and {from}"))
     }
 
     fn check_constant(&self) -> Check {
@@ -227,21 +199,13 @@ impl Subject<'_> {
             ),
         };
         self.require(holds, what)?;
-        if adds_up {
-            Ok(())
-        } else {
-            Err(self.needs(format_args!("pieces that add up to {whole}, not {count} of {piece}")))
-        }
+        self.require(adds_up, format_args!("pieces that add up to {whole}, not {count} of {piece}"))
     }
 
     fn check_field(&self, field: Type, whole: Type, offset: usize) -> Check {
         let last = i64::from(whole.bits()) - i64::from(field.bits());
         let fits = last > 0 && (0..=last).contains(&self.function.imm(self.inst, offset));
-        if fits {
-            Ok(())
-        } else {
-            Err(self.needs(format_args!("{field} to be smaller than {whole}, and to lie within it")))
-        }
+        self.require(fits, format_args!("{field} to be smaller than {whole}, and to lie within it"))
     }
 
     fn check_subvector(&self, part: Type, whole: Type, index: usize) -> Check {

@@ -1,4 +1,4 @@
-use gisel_mir::{ApInt, Linkage, Module, Visibility};
+use gisel_mir::{ApInt, Module};
 
 use crate::dialect;
 
@@ -45,12 +45,10 @@ fn globals() {
         |name| (global(name).address_space, global(name).size(&dialect), global(name).align(&dialect));
     assert_eq!([layout("pairs"), layout("café"), layout("text")], [(3, 96, 16), (4, 9, 2), (0, 4, 32)]);
 
-    let (pairs, cafe, text) = (global("pairs"), global(r#""caf\C3\A9""#), global("text"));
-    assert!(pairs.linkage == Linkage::Local && pairs.is_dso_local && !pairs.has_initializer);
-    assert!(cafe.is_declaration && cafe.is_constant && cafe.visibility == Visibility::Hidden);
-    assert_eq!(cafe.absolute_symbol, Some((ApInt::new(32, 16), ApInt::new(32, 17))));
-    assert!(text.linkage == Linkage::Mergeable && text.has_initializer && !text.is_dso_local);
-    assert!(global("outside").is_function && global("outside").linkage == Linkage::ExternWeak);
+    let linking = |name| (global(name).is_external, global(name).is_dso_local);
+    assert_eq!([linking("pairs"), linking("café")], [(false, true), (true, true)]);
+    assert_eq!([linking("text"), linking("outside")], [(false, false); 2]);
+    assert_eq!(global(r#""caf\C3\A9""#).absolute_symbol, Some((ApInt::new(32, 16), ApInt::new(32, 17))));
     assert_eq!(global("endless").ty, None);
 }
 
@@ -63,10 +61,9 @@ fn functions() {
     assert_eq!(values, [Some("fast"), Some("1"), Some(""), Some(""), None]);
     assert_eq!(f.metadata_ints("reqd_work_group_size"), Some(&[64, 1, 1][..]));
 
-    let [first, second, third] = &f.arguments[..] else { panic!("{:?}", f.arguments) };
-    assert_eq!((&*first.name, first.in_reg, first.ty.size(&dialect())), ("0", true, 4));
-    assert_eq!((second.by_ref.as_ref().unwrap().size(&dialect()), second.align), (48, Some(64)));
-    assert_eq!((&*third.name, third.ty.address_space()), ("1", Some(0)));
+    assert_eq!(f.argument("0").unwrap().size(&dialect()), 4);
+    assert_eq!(["s", "1"].map(|name| f.argument(name).unwrap().address_space()), [Some(4), Some(0)]);
+    assert_eq!([f.argument("pair"), f.argument("2")], [None, None]);
     let outside = module.ir().function("outside").unwrap();
     assert_eq!((outside.calling_convention(), outside.attribute("target-cpu")), ("ccc", Some("slow")));
     assert!(module.ir().function("pairs").is_none());

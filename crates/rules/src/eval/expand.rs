@@ -1,7 +1,7 @@
 //! Expands templates into instructions.
 
 use gisel_mir::{
-    ApInt, Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, op,
+    Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, counted, op,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -9,7 +9,6 @@ use super::Evaluator;
 use super::audit::rehearse;
 use super::operators::float;
 use crate::expr::{List, Name, Pattern, Value};
-use crate::source::counted;
 use crate::syntax::{Body, Clause, Expand, Operation, Statement};
 use crate::{Answer, ClauseId, Origin, Query, Result};
 
@@ -45,18 +44,10 @@ pub enum Expanded {
 pub trait Host {
     /// The function that is being legalized.
     fn function(&mut self) -> &mut Function;
-    /// The opcode of the instruction that is being replaced.
-    fn opcode(&self) -> Opcode;
-    /// How many results it has.
-    fn num_results(&self) -> usize;
-    /// Its flags.
-    fn flags(&self) -> Flags;
-    /// Those of them that `inherit` copies in a built-in template.
-    fn inheritable_flags(&mut self) -> Flags {
-        self.flags()
+    /// Those of the replaced instruction's `flags` that `inherit` copies in a built-in template.
+    fn inheritable_flags(&mut self, flags: Flags) -> Flags {
+        flags
     }
-    /// Its memory operand.
-    fn memory(&self) -> Option<MemOperand>;
     /// Whether a user's rule chose the template, so that even a built-in one may meet types that do not suit it.
     fn is_chosen_by_user(&self) -> bool {
         false
@@ -72,10 +63,8 @@ pub trait Host {
         flags: Flags,
         memory: Option<MemOperand>,
     ) -> Regs;
-    /// Builds an integer constant, with `element` in each lane of a vector.
-    fn constant(&mut self, result: Dst, element: &ApInt) -> Reg;
-    /// Builds a floating-point constant, with `element` in each lane of a vector.
-    fn float_constant(&mut self, result: Dst, element: Float) -> Reg;
+    /// Builds a `G_CONSTANT` or a `G_FCONSTANT`, with `element` in each lane of a vector.
+    fn constant(&mut self, opcode: Opcode, result: Dst, element: Operand) -> Reg;
     /// Asks the table.
     fn answer(&mut self, query: &Query) -> Answer;
     /// Computes a Rust fact. A condition is 0 or 1, and `None` is no value.
@@ -108,14 +97,14 @@ impl Clause {
 impl<'a> Evaluator<'a> {
     pub(crate) fn expand(&mut self, template: &'a Template, arguments: &[Operand]) -> Result<Expanded> {
         let results = self.opcode()?.signature().num_defs();
-        let defined = self.host()?.num_results();
+        let defined = self.of_instruction(Function::num_defs)?;
         self.audit.open.extend(arguments.iter().take(defined).filter_map(|result| result.as_reg()));
         let mut frame = Frame::new();
         arguments.iter().for_each(|&operand| frame.push(operand.into()));
         let outcome = self.run(template, &mut frame, results)?;
         if outcome == Expanded::Replaced && self.audit.was_on && !self.audit.open.is_empty() {
             let message = "this leaves a result or a reserved register without a definition";
-            return Err(self.table.program.sources.error(template.clauses[0].name.span, message));
+            return Err(self.table.sources.error(template.clauses[0].name.span, message));
         }
         Ok(outcome)
     }
@@ -124,31 +113,29 @@ impl<'a> Evaluator<'a> {
     /// are the registers that hold the results.
     fn run(&mut self, template: &'a Template, frame: &mut Frame, results: usize) -> Result<Expanded> {
         let Some((name, clause)) = self.choose(template, frame)? else { return Ok(Expanded::NoClause) };
-        let program = &self.table.program;
+        let sources = &self.table.sources;
         let (next, recipe) = match &clause.body {
             Body::Unchanged => return Ok(Expanded::Unchanged),
             Body::Inherited => (template.previous.as_deref(), name.symbol),
             Body::Forward(other) => (self.table.template(other.symbol), other.symbol),
             Body::Statements(statements) => {
                 if let Some(index) = clause.undefined_result(results) {
-                    return Err(program
-                        .sources
-                        .error(name.span, format!("this clause never defines result {index}")));
+                    return Err(sources.error(name.span, format!("this clause never defines result {index}")));
                 }
                 frame.resize(clause.slots, Value::Nothing);
-                let is_audited = program.sources.source(name.span).origin == Origin::User;
+                let is_audited = sources.source(name.span).origin == Origin::User;
                 self.audit.was_on |= is_audited;
                 for statement in statements {
                     self.audit.is_on = is_audited;
                     self.statement(statement, frame)
-                        .map_err(|error| program.sources.locate(statement.span, error))?;
+                        .map_err(|error| sources.locate(statement.span, error))?;
                 }
                 return Ok(Expanded::Replaced);
             }
         };
         let Some(next) = next else { return Ok(Expanded::Recipe(recipe)) };
         self.nested(CALL_LEVELS, |this| this.run(next, frame, results))
-            .map_err(|error| program.sources.locate(name.span, error))
+            .map_err(|error| sources.locate(name.span, error))
     }
 
     fn choose(&mut self, template: &'a Template, arguments: &[Value]) -> Result<Option<(Name, &'a Clause)>> {
@@ -169,7 +156,7 @@ impl<'a> Evaluator<'a> {
         let first = &template.clauses[0];
         let (name, parameters) = (first.name, first.clause.parameters);
         let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
-        Err(self.table.program.sources.error(name.span, message))
+        Err(self.table.sources.error(name.span, message))
     }
 
     fn statement(&mut self, statement: &Statement, frame: &mut [Value]) -> Result<()> {
@@ -182,7 +169,7 @@ impl<'a> Evaluator<'a> {
             Operation::Reserve => {
                 let results = self.destinations(statement, frame)?;
                 let function = self.host()?.function();
-                let regs: Regs = results.iter().map(|result| result.into_reg(function)).collect();
+                let regs: Regs = results.iter().map(|result| function.new_reg(result.ty(function))).collect();
                 self.audit.open.extend_from_slice(&regs);
                 regs
             }
@@ -193,10 +180,13 @@ impl<'a> Evaluator<'a> {
             Operation::Emit { opcode, operands, flags, inherit, memory } => match self.eval(opcode, frame)? {
                 Value::Opcode(opcode) => {
                     let results = self.destinations(statement, frame)?;
-                    let (is_users, host) = (self.audit.is_on, self.host()?);
-                    let mut given = || if is_users { host.flags() } else { host.inheritable_flags() };
-                    let flags = if inherit.is_empty() { flags } else { flags | given() & inherit };
-                    let memory = if memory { host.memory() } else { None };
+                    let flags =
+                        if inherit.is_empty() { flags } else { flags | self.inherited_flags()? & inherit };
+                    let memory = if memory {
+                        self.of_instruction(|f, inst| f.memory(inst).first().copied())?
+                    } else {
+                        None
+                    };
                     self.emit(opcode, &results, operands, frame, flags, memory)?
                 }
                 Value::Reg(reg) if operands.len == 0 && statement.results.len() == 1 => {
@@ -216,16 +206,18 @@ impl<'a> Evaluator<'a> {
             },
         };
         if regs.len() != statement.results.len() {
-            return Err(Diagnostic::new(format!(
-                "this gives {} results, not {}",
-                regs.len(),
-                statement.results.len()
-            )));
+            let (given, wanted) = (regs.len(), statement.results.len());
+            return Err(Diagnostic::new(format!("this gives {given} results, not {wanted}")));
         }
         for (definition, &reg) in statement.results.iter().zip(&regs) {
             frame[definition.slot as usize] = Value::Reg(reg);
         }
         Ok(())
+    }
+
+    fn inherited_flags(&mut self) -> Result<Flags> {
+        let flags = self.of_instruction(Function::flags)?;
+        Ok(if self.audit.is_on { flags } else { self.host()?.inheritable_flags(flags) })
     }
 
     #[inline]
@@ -364,7 +356,8 @@ fn constant(
         return Err(Diagnostic::new("a constant needs a result with a type"));
     }
     if opcode == op::G_CONSTANT {
-        return Ok(host.constant(result, &Pattern::at_width(value, bits)?));
+        let element = host.function().make_int(&Pattern::at_width(value, bits)?);
+        return Ok(host.constant(opcode, result, element));
     }
     let format = if heeds_kind { ty } else { ty.without_kind() }.float_format();
     let format = format.ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
@@ -372,5 +365,5 @@ fn constant(
         Value::FloatBits(bits) => Float::from_bits(format, bits),
         _ => Float::from_f64(format, float(value)?),
     };
-    Ok(host.float_constant(result, element))
+    Ok(host.constant(opcode, result, element.into()))
 }

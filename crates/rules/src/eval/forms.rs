@@ -207,12 +207,8 @@ fn to_pow2(a: Arguments) -> Outcome {
 }
 
 fn to_multiple(a: Arguments) -> Outcome {
-    change(
-        !a.ty(0).element_bits().is_multiple_of(a.positive(1)?),
-        WidenScalar,
-        a,
-        a.element_to_next_multiple(),
-    )
+    let is_multiple = a.ty(0).element_bits().is_multiple_of(a.positive(1)?);
+    change(!is_multiple, WidenScalar, a, a.element_to_next_multiple())
 }
 
 fn without_pointer_lanes(ty: Type) -> Result<Type> {
@@ -225,12 +221,8 @@ fn scalarize(a: Arguments) -> Outcome {
 
 fn lanes_at_least(a: Arguments, element: Type, lanes: u32) -> Outcome {
     let ty = a.ty(0);
-    change(
-        ty.is_vector() && ty.element().matches(element) && ty.lanes() < lanes,
-        MoreElements,
-        a,
-        vector(lanes, ty),
-    )
+    let is_short = ty.is_vector() && ty.element().matches(element) && ty.lanes() < lanes;
+    change(is_short, MoreElements, a, vector(lanes, ty))
 }
 
 fn lanes_at_most(a: Arguments, element: Type, lanes: u32) -> Outcome {

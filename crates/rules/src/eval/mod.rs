@@ -41,7 +41,7 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(table: &'a Table, subject: Subject<'a>) -> Evaluator<'a> {
-        let (code, audit) = (&table.program.code, Audit::default());
+        let (code, audit) = (&table.code, Audit::default());
         Evaluator { table, code, indices: 0, audit, subject, looked: false, steps: 0, depth: 0 }
     }
 
@@ -139,7 +139,7 @@ impl<'a> Evaluator<'a> {
 
     #[cold]
     fn locate(&self, id: NodeId, error: Diagnostic) -> Diagnostic {
-        self.table.program.sources.locate(self.code[id].span, error)
+        self.table.sources.locate(self.code[id].span, error)
     }
 
     /// The common kinds of expression. The others would slow every call down with their stack frames.
@@ -169,7 +169,7 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Physical(name) => Ok(Value::Reg(self.host()?.function().physical_reg(name))),
             Expr::Has(feature) => Ok(self.table.enabled.contains(&feature).into()),
-            Expr::Flag(flags) => Ok(self.host()?.flags().contains(flags).into()),
+            Expr::Flag(flags) => Ok(self.of_instruction(gisel_mir::Function::flags)?.contains(flags).into()),
             Expr::Call(_, _, Target::Opcode(opcode)) => Ok(opcode.into()),
             Expr::Call(_, _, Target::Predicate(index)) => {
                 Ok((self.table.predicates[index as usize].1)(&self.query()?).into())
@@ -179,7 +179,7 @@ impl<'a> Evaluator<'a> {
                 Ok(self.host()?.fact(name, &operands)?.map_or(Value::Nothing, Value::Int))
             }
             Expr::Call(name, _, Target::Unresolved) => Err(Diagnostic::new(format!("unknown name `{name}`"))),
-            Expr::Inherited(id, arguments) => match self.table.program.lets[id as usize].previous {
+            Expr::Inherited(id, arguments) => match self.table.lets[id as usize].previous {
                 Some(previous) => self.call(previous, arguments, frame),
                 None => Err(Diagnostic::new("there is nothing to inherit")),
             },
@@ -210,7 +210,7 @@ impl<'a> Evaluator<'a> {
 
     #[inline(never)]
     fn call(&mut self, id: u32, arguments: List, frame: &[Value]) -> Result<Value> {
-        let definition = &self.table.program.lets[id as usize];
+        let definition = &self.table.lets[id as usize];
         let apply = |this: &mut Self, frame: &[Value]| this.eval(definition.body, frame);
         match self.code[arguments] {
             _ if definition.parameters == 0 => {}

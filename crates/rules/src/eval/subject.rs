@@ -1,6 +1,6 @@
 //! What an expression can learn about the query or the instruction.
 
-use gisel_mir::{Diagnostic, Opcode, Operand, Type};
+use gisel_mir::{Diagnostic, Function, Inst, Opcode, Operand, Type};
 
 use super::{Evaluator, Host};
 use crate::expr::{Kind, Value};
@@ -14,7 +14,7 @@ pub(crate) enum Subject<'a> {
     Opcode(Opcode),
     Query(&'a Query),
     /// The instruction that a template replaces, and its operands.
-    Instruction(&'a mut dyn Host, &'a [Operand]),
+    Instruction(&'a mut dyn Host, Inst, &'a [Operand]),
 }
 
 impl Evaluator<'_> {
@@ -53,11 +53,11 @@ impl Evaluator<'_> {
 
     pub fn opcode(&mut self) -> Result<Opcode> {
         self.looked = true;
-        match &self.subject {
+        match &mut self.subject {
             Subject::Subtarget => Err(Diagnostic::new("a top-level `if` may depend only on the subtarget")),
             Subject::Opcode(opcode) => Ok(*opcode),
             Subject::Query(query) => Ok(query.opcode),
-            Subject::Instruction(host, _) => Ok(host.opcode()),
+            Subject::Instruction(host, inst, _) => Ok(host.function().opcode(*inst)),
         }
     }
 
@@ -78,12 +78,12 @@ impl Evaluator<'_> {
         let opcode = self.opcode()?;
         match &mut self.subject {
             Subject::Query(query) => Ok(**query),
-            Subject::Instruction(host, operands) => {
-                let memory = host.memory().as_ref().map(MemDesc::from);
+            Subject::Instruction(host, inst, operands) => {
+                let function = host.function();
+                let memory = function.memory(*inst).first().map(MemDesc::from);
                 let register = |index| operands.get(opcode.signature().first_operand(index)?)?.as_reg();
-                let types = std::array::from_fn(|index| {
-                    register(index).map_or(Type::NONE, |reg| host.function().ty(reg))
-                });
+                let types =
+                    std::array::from_fn(|index| register(index).map_or(Type::NONE, |reg| function.ty(reg)));
                 Ok(Query { opcode, types, memory })
             }
             _ => Err(Diagnostic::new("an `if` block cannot depend on types; use a rule such as `legalIf`")),
@@ -92,9 +92,20 @@ impl Evaluator<'_> {
 
     #[inline]
     pub fn host(&mut self) -> Result<&mut dyn Host> {
+        Ok(self.instruction()?.0)
+    }
+
+    /// Something about the instruction that a template replaces.
+    #[inline]
+    pub fn of_instruction<T>(&mut self, read: impl FnOnce(&Function, Inst) -> T) -> Result<T> {
+        self.instruction().map(|(host, inst)| read(host.function(), inst))
+    }
+
+    #[inline]
+    fn instruction(&mut self) -> Result<(&mut dyn Host, Inst)> {
         self.looked = true;
         match &mut self.subject {
-            Subject::Instruction(host, _) => Ok(*host),
+            Subject::Instruction(host, inst, _) => Ok((*host, *inst)),
             _ => Err(Diagnostic::new("only a template can look at the instruction")),
         }
     }

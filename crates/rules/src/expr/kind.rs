@@ -2,59 +2,33 @@
 
 use std::fmt;
 
-/// What an expression is known to give, or what a parameter takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Kind {
-    /// Anything.
-    Any,
-    /// A condition.
-    Bool,
-    /// An integer.
-    Int,
-    /// An integer that is one of the query's type indices.
-    Index,
-    /// A float.
-    Float,
-    /// A type. As a parameter, also a type index or a register.
-    Type,
-    /// What an instruction can take as a source.
-    Operand,
-    /// An opcode.
-    Opcode,
-    /// A type index and its new type.
-    Mutation,
-    /// A set or a tuple. As a parameter, also a single member.
-    Set,
+gisel_mir::named_enum! {
+    /// What an expression is known to give, or what a parameter takes. Its name is the one in messages.
+    pub enum Kind {
+        Any "a value",
+        Bool "a condition",
+        Int "an integer",
+        Index "a type index" "An integer that is one of the query's type indices.",
+        Float "a float",
+        Type "a type" "As a parameter, also a type index or a register.",
+        Operand "an operand" "What an instruction can take as a source.",
+        Opcode "an opcode",
+        Mutation "a mutation" "A type index and its new type.",
+        Set "a set" "Or a tuple. As a parameter, also a single member.",
+    }
 }
 
 impl Kind {
     /// Whether an expression of the kind `given` may be passed for this one.
     pub(crate) fn accepts(self, given: Kind) -> bool {
         use Kind::*;
-        self == given
-            || matches!(
-                (self, given),
-                (Any, _)
-                    | (_, Any)
-                    | (Index | Type | Float, Int)
-                    | (Set, Type | Bool)
-                    | (Operand, Int | Bool)
-            )
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Kind::Any => "a value",
-            Kind::Bool => "a condition",
-            Kind::Int => "an integer",
-            Kind::Index => "a type index",
-            Kind::Float => "a float",
-            Kind::Type => "a type",
-            Kind::Operand => "an operand",
-            Kind::Opcode => "an opcode",
-            Kind::Mutation => "a mutation",
-            Kind::Set => "a set",
+        match (self, given) {
+            (Any, _)
+            | (_, Any)
+            | (Index | Type | Float, Int)
+            | (Set, Type | Bool)
+            | (Operand, Int | Bool) => true,
+            _ => self == given,
         }
     }
 }
@@ -99,7 +73,7 @@ impl fmt::Display for Parameters {
         }
         for (index, kind) in self.kinds.iter().enumerate() {
             let optional = if index < self.required { "" } else { "optionally " };
-            write!(f, "{}{optional}{}", if index == 0 { "" } else { ", " }, kind.name())?;
+            write!(f, "{}{optional}{kind}", if index == 0 { "" } else { ", " })?;
         }
         f.write_str(if self.variadic { ", and any more of those" } else { "" })
     }

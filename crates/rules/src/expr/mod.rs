@@ -75,60 +75,19 @@ pub(crate) enum Target {
     Fact,
 }
 
-/// An operator before its operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Unary {
-    /// `!`
-    Not,
-    /// `-`
-    Negate,
-    /// `~`
-    Complement,
+gisel_mir::named_enum! {
+    /// An operator before its operand.
+    pub enum Unary { Not "!", Negate "-", Complement "~", }
 }
 
-/// An operator between its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Binary {
-    /// `||`
-    Or,
-    /// `&&`
-    And,
-    /// `in`
-    In,
-    /// `==`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterEqual,
-    /// `|`
-    BitOr,
-    /// `^`
-    BitXor,
-    /// `&`
-    BitAnd,
-    /// `<<`
-    ShiftLeft,
-    /// `>>`
-    ShiftRight,
-    /// `+`
-    Add,
-    /// `-`
-    Subtract,
-    /// `*`
-    Multiply,
-    /// `/`
-    Divide,
-    /// `%`
-    Remainder,
+gisel_mir::named_enum! {
+    /// An operator between its operands.
+    pub enum Binary {
+        Or "||", And "&&",
+        In "in", Equal "==", NotEqual "!=", Less "<", LessEqual "<=", Greater ">", GreaterEqual ">=",
+        BitOr "|", BitXor "^", BitAnd "&", ShiftLeft "<<", ShiftRight ">>",
+        Add "+", Subtract "-", Multiply "*", Divide "/", Remainder "%",
+    }
 }
 
 /// A built-in function, such as `size`.
@@ -136,7 +95,7 @@ pub enum Binary {
 pub(crate) struct BuiltinId(pub u16);
 
 /// A form of rule, such as `legalFor`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct FormId(pub u16);
 
 /// A named value or function.

@@ -3,14 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gisel_mir::{Function, Inst, Opcode, Operand, Symbol};
+use gisel_mir::{Function, Inst, Opcode, Operand, Symbol, counted};
 use smallvec::SmallVec;
 
 use super::Description;
 use crate::Table;
 use crate::eval::{Evaluator, Subject};
 use crate::expr::Value;
-use crate::source::counted;
 use crate::syntax::{Count, Group, GroupKind};
 
 /// An instruction that calls an intrinsic, and fits the operands that the rules list for it.
@@ -28,25 +27,13 @@ impl Table {
     /// Reads `inst` by the `intrinsic` lines that cover it. If none lists operands, any will do.
     pub fn intrinsic_call(&self, function: &Function, inst: Inst) -> Result<IntrinsicCall<'_>> {
         let name = function.intrinsic(inst).ok_or("the instruction calls no intrinsic")?;
-        let explicit = function.explicit_operands(inst).len();
         let results = function.num_defs(inst);
-        self.bind_intrinsic(name, results, explicit.saturating_sub(results + 1), |kind, index| {
-            match (kind, function.operands(inst)[index]) {
-                (GroupKind::Register(_), Operand::Reg(reg)) => function.ty(reg).element_bits() > 0,
-                (GroupKind::Immediate(_), Operand::Imm(_)) | (GroupKind::Any, _) => true,
-                _ => false,
-            }
-        })
-    }
-
-    /// `fits` tells whether the operand at an index is of a kind.
-    pub(crate) fn bind_intrinsic(
-        &self,
-        name: Symbol,
-        results: usize,
-        sources: usize,
-        fits: impl Fn(GroupKind, usize) -> bool,
-    ) -> Result<IntrinsicCall<'_>> {
+        let sources = function.explicit_operands(inst).len().saturating_sub(results + 1);
+        let fits = |kind, index: usize| match (kind, function.operands(inst)[index]) {
+            (GroupKind::Register(_), Operand::Reg(reg)) => function.ty(reg).element_bits() > 0,
+            (GroupKind::Immediate(_), Operand::Imm(_)) | (GroupKind::Any, _) => true,
+            _ => false,
+        };
         let description = self.catalog.describe(name).ok_or_else(|| format!("unknown intrinsic `{name}`"))?;
         let list = description.listed_on.map(|line| self.catalog.operands_on(line));
         let mut call = IntrinsicCall { table: self, description, groups: SmallVec::new() };
@@ -86,7 +73,7 @@ impl IntrinsicCall<'_> {
         convert(&value).map(Some).ok_or_else(|| format!("the setting `{name}` is {value}, not {what}"))
     }
 
-    /// Shares the operands at `indices` out among `groups`.
+    /// Shares the operands at `indices` out among `groups`. `fits` tells whether the one at an index is of a kind.
     fn bind(
         &mut self,
         groups: &[Group],
@@ -117,10 +104,8 @@ impl IntrinsicCall<'_> {
                 GroupKind::Immediate(label) => (label, "a plain number"),
             };
             if let Some(misfit) = own.clone().find(|&index| !fits(group.kind, index)) {
-                return Err(format!(
-                    "{name} needs {what} as {noun} {}, `{label}`",
-                    misfit - indices.start + 1
-                ));
+                let place = misfit - indices.start + 1;
+                return Err(format!("{name} needs {what} as {noun} {place}, `{label}`"));
             }
             self.groups.push((label, own));
         }

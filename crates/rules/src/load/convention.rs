@@ -8,10 +8,10 @@ use crate::syntax::ConventionLine;
 use crate::{MachineLine, RegisterLists, Table};
 
 pub(super) fn apply(table: &mut Table, errors: &Errors, line: &ConventionLine) {
-    let Table { convention, dialect, program, .. } = table;
+    let Table { convention, dialect, sources, .. } = table;
     let parse = |Name { symbol, span }| {
         let parse = || MachineLine::parse(symbol.as_str(), dialect);
-        errors.attempt(span, || parse().map_err(|cause| program.sources.error(span, cause)))
+        errors.attempt(span, || parse().map_err(|cause| sources.error(span, cause)))
     };
     match *line {
         ConventionLine::Word(bits) => convention.word_bits = Some(bits),
@@ -25,9 +25,7 @@ pub(super) fn apply(table: &mut Table, errors: &Errors, line: &ConventionLine) {
         ConventionLine::Call(text) => {
             convention.call = parse(text);
             if convention.call.as_ref().is_some_and(|call| !call.names_routine()) {
-                errors.add(text.span, || {
-                    program.sources.error(text.span, "the call needs the operand `&routine`")
-                });
+                errors.report(sources, text.span, "the call needs the operand `&routine`");
             }
         }
         ConventionLine::Return(name) => convention.exit = parse(name).map(|_| name.symbol),

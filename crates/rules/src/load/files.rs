@@ -1,6 +1,5 @@
 //! Reads files, and puts included ones in the place of their `include`.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use gisel_mir::Diagnostic;
@@ -13,14 +12,6 @@ use crate::source::{Role, Source};
 use crate::syntax::{Item, Syntax, parse_file};
 use crate::{Origin, Result, limits, unknown_name};
 
-/// A file that the loader was given.
-pub(super) struct Offered<'a> {
-    pub name: &'a str,
-    pub text: Cow<'static, str>,
-    pub origin: Origin,
-    pub has_path: bool,
-}
-
 pub(super) struct Reader<'a> {
     pub syntax: Syntax,
     /// What the target's releases changed. It takes effect after the processor's file.
@@ -30,13 +21,6 @@ pub(super) struct Reader<'a> {
     /// The files that are being read, by number, outermost first.
     open: Vec<usize>,
     bytes: usize,
-}
-
-impl Offered<'_> {
-    fn read_as(&self, role: Role) -> Source {
-        let &Offered { name, origin, has_path, .. } = self;
-        Source { name: name.to_owned(), text: self.text.clone(), origin, role, has_path }
-    }
 }
 
 impl<'a> Reader<'a> {
@@ -60,7 +44,7 @@ impl<'a> Reader<'a> {
     pub fn overlays(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         for overlay in &self.loader.overlays {
-            self.read(overlay.read_as(Role::Overlay), 0, &mut items)?;
+            self.read(overlay.in_role(Role::Overlay), 0, &mut items)?;
         }
         Ok(items)
     }
@@ -83,16 +67,11 @@ impl<'a> Reader<'a> {
                     && without_dots(Path::new(&it.name)) == path
             };
             if self.open.iter().any(|&open| is_same(&sources.0[open])) {
-                self.errors.add(file.span, || {
-                    sources.error(file.span, format!("`{}` includes itself", file.symbol))
-                });
+                self.errors.report(sources, file.span, format!("`{}` includes itself", file.symbol));
                 return Ok(());
             }
-            self.errors.note_include(
-                sources.0.len() as u32,
-                sources.0[file.span.file as usize].clone(),
-                file.span,
-            );
+            let from = sources.0[file.span.file as usize].clone();
+            self.errors.note_include(sources.0.len() as u32, from, file.span);
         } else if source.role == Role::Target && self.loader.prelude == Some(&source.name) {
             // A root may name the prelude, so that it also loads without `Loader::prelude`.
             return Ok(());
@@ -109,23 +88,16 @@ impl<'a> Reader<'a> {
                 None => from.error(file.span, error.message()),
             };
             if let Some(text) = files.read(&path).map_err(unreadable)? {
-                let name = path.display().to_string();
                 return Ok(Source {
-                    name,
-                    text: text.into(),
-                    origin: Origin::User,
                     role: from.role,
-                    has_path: true,
+                    ..Source::new(&path.display().to_string(), text, Origin::User, true)
                 });
             }
         }
-        let beside = from
-            .name
-            .rsplit_once('/')
-            .and_then(|(folder, _)| self.offered(&format!("{folder}/{name}"), from.role));
-        beside
-            .or_else(|| self.offered(name, from.role))
-            .ok_or_else(|| from.unknown(file.span, "rule file", self.offered_names()))
+        let beside = from.name.rsplit_once('/').map(|(folder, _)| format!("{folder}/{name}"));
+        let found =
+            beside.iter().map(String::as_str).chain([name]).find_map(|name| self.offered(name, from.role));
+        found.ok_or_else(|| from.unknown(file.span, "rule file", self.offered_names()))
     }
 
     /// Where a user's file and a built-in one share a name, the prelude means the built-in one and
@@ -133,11 +105,11 @@ impl<'a> Reader<'a> {
     fn offered(&self, name: &str, role: Role) -> Option<Source> {
         let preferred = if role == Role::Prelude { Origin::BuiltIn } else { Origin::User };
         let named = self.loader.files.iter().filter(|file| file.name == name);
-        named.min_by_key(|file| file.origin != preferred).map(|file| file.read_as(role))
+        named.min_by_key(|file| file.origin != preferred).map(|file| file.in_role(role))
     }
 
     fn offered_names(&self) -> impl Iterator<Item = &str> {
-        self.loader.files.iter().map(|file| file.name)
+        self.loader.files.iter().map(|file| &*file.name)
     }
 
     fn read(&mut self, mut source: Source, depth: usize, spliced: &mut Vec<Item>) -> Result<()> {

@@ -14,14 +14,19 @@ struct Flattener<'a> {
     checker: Checker<'a>,
     /// What `-mattr` changed.
     changes: Vec<(Symbol, bool)>,
-    /// These wait for the end, because their names are bound late.
+    deferred: Deferred<'a>,
+    /// How many blocks have been started.
+    layer: u32,
+}
+
+/// What waits for the end, because its names are bound late.
+#[derive(Default)]
+struct Deferred<'a> {
     blocks: Vec<(&'a [Name], &'a [Entry])>,
     /// Each `lower` or `custom` line, with the actions that it serves.
     expansions: Vec<(&'a [Name], Name, &'static [Action])>,
     meanings: Vec<(&'a [Name], Name)>,
     intrinsics: Intrinsics,
-    /// How many blocks have been started.
-    layer: u32,
 }
 
 pub(super) fn flatten<'a>(
@@ -29,15 +34,7 @@ pub(super) fn flatten<'a>(
     changes: Vec<(Symbol, bool)>,
     items: &'a [Item],
 ) -> Result<()> {
-    let mut flattener = Flattener {
-        checker,
-        changes,
-        blocks: Vec::new(),
-        expansions: Vec::new(),
-        meanings: Vec::new(),
-        intrinsics: Intrinsics::default(),
-        layer: 0,
-    };
+    let mut flattener = Flattener { checker, changes, deferred: Deferred::default(), layer: 0 };
     for item in items {
         flattener.apply(item)?;
     }
@@ -70,17 +67,14 @@ impl<'a> Flattener<'a> {
             }
             &Item::Opcodes(ref names, signature, properties) => {
                 for &Name { symbol, span } in names {
-                    match Opcode::builtin(symbol.as_str()) {
-                        Some(_) => {
-                            self.checker.report(span, format!("{symbol} is built in, and cannot be declared"))
-                        }
-                        None => {
-                            _ = self.checker.table.dialect.declare(OpcodeInfo::new(
-                                symbol.as_str(),
-                                signature,
-                                properties,
-                            ))
-                        }
+                    if Opcode::builtin(symbol.as_str()).is_some() {
+                        self.checker.report(span, format!("{symbol} is built in, and cannot be declared"));
+                    } else {
+                        self.checker.table.dialect.declare(OpcodeInfo::new(
+                            symbol.as_str(),
+                            signature,
+                            properties,
+                        ));
                     }
                 }
             }
@@ -104,18 +98,18 @@ impl<'a> Flattener<'a> {
                     None => self.lose(item),
                 }
             }
-            Item::Rules(opcodes, entries) => self.blocks.push((opcodes, entries)),
+            Item::Rules(opcodes, entries) => self.deferred.blocks.push((opcodes, entries)),
             Item::Lower(opcodes, with) => {
-                let is_llvms = table.program.sources.source(with.span).role == Role::Prelude;
+                let is_llvms = table.sources.source(with.span).role == Role::Prelude;
                 let actions: &[_] =
                     if is_llvms { &[Action::Lower] } else { &[Action::Lower, Action::Custom] };
-                self.expansions.push((opcodes, *with, actions));
+                self.deferred.expansions.push((opcodes, *with, actions));
             }
-            Item::Custom(opcodes, with) => self.expansions.push((opcodes, *with, &[Action::Custom])),
-            Item::Meaning(opcodes, with) => self.meanings.push((opcodes, *with)),
-            Item::Intrinsic(line) => self.intrinsics.lines.push(line.clone()),
+            Item::Custom(opcodes, with) => self.deferred.expansions.push((opcodes, *with, &[Action::Custom])),
+            Item::Meaning(opcodes, with) => self.deferred.meanings.push((opcodes, *with)),
+            Item::Intrinsic(line) => self.deferred.intrinsics.lines.push(line.clone()),
             Item::Variants(name, pattern) => {
-                _ = self.intrinsics.variants.insert(name.symbol, pattern.clone())
+                _ = self.deferred.intrinsics.variants.insert(name.symbol, pattern.clone())
             }
             Item::Expand(expand) => {
                 // The prelude does not shadow what a user's target has written in Rust.
@@ -152,7 +146,7 @@ impl<'a> Flattener<'a> {
             Item::If(_, then, otherwise) => {
                 return then.iter().chain(otherwise).for_each(|item| self.lose(item));
             }
-            &Item::Let(id) => std::slice::from_ref(&self.checker.table.program.lets[id as usize].name),
+            &Item::Let(id) => std::slice::from_ref(&self.checker.table.lets[id as usize].name),
             Item::Expand(Expand { name, .. }) | Item::Variants(name, _) | Item::Rename(_, name) => {
                 std::slice::from_ref(name)
             }
@@ -181,7 +175,7 @@ impl<'a> Flattener<'a> {
                     && clause.parameters == expand.clause.parameters
                 {
                     let (sources, note) =
-                        (&table.program.sources, "this clause has no guard, and the first that fits wins");
+                        (&table.sources, "this clause has no guard, and the first that fits wins");
                     let error = || sources.error(span, "this clause is never used");
                     self.checker.errors.add(span, || error().with_related(sources.error(earlier.span, note)));
                 }
@@ -195,8 +189,9 @@ impl<'a> Flattener<'a> {
     }
 
     fn finish(mut self) -> Result<()> {
+        let Deferred { blocks, expansions, meanings, intrinsics } = std::mem::take(&mut self.deferred);
         self.checker.definitions();
-        for (names, entries) in std::mem::take(&mut self.blocks) {
+        for (names, entries) in blocks {
             self.layer += 1;
             let opcodes = self.opcodes(names);
             if opcodes.is_empty() && self.checker.errors.faults() > 0 {
@@ -213,17 +208,17 @@ impl<'a> Flattener<'a> {
                 lists[opcode.index()] = list;
             }
         }
-        for (names, with, actions) in std::mem::take(&mut self.expansions) {
+        for (names, with, actions) in expansions {
             self.checker.expansion(with, NameKind::Recipe, None);
             for (_, opcode) in self.opcodes(names) {
                 let expansions = actions.iter().map(|&action| ((opcode, action), with.symbol));
                 self.checker.table.expansions.extend(expansions);
             }
         }
-        for (names, with) in std::mem::take(&mut self.meanings) {
+        for (names, with) in meanings {
             self.define_meaning(names, with);
         }
-        self.checker.intrinsics(self.intrinsics)?;
+        self.checker.intrinsics(intrinsics)?;
         self.checker.templates();
         Ok(())
     }
@@ -248,11 +243,11 @@ impl<'a> Flattener<'a> {
         for &name in names {
             let table = &*self.checker.table;
             let id = table.definitions.get(&name.symbol).copied();
-            let Some(id) = id.filter(|&id| table.program.lets[id as usize].parameters == 0) else {
+            let Some(id) = id.filter(|&id| table.lets[id as usize].parameters == 0) else {
                 opcodes.extend(self.generic_opcode(name).map(|opcode| (name, opcode)));
                 continue;
             };
-            let definition = &table.program.lets[id as usize];
+            let definition = &table.lets[id as usize];
             let (defined, body) = (definition.name.span, definition.body);
             if !self.checker.is_sound(id) {
                 continue;
@@ -260,11 +255,8 @@ impl<'a> Flattener<'a> {
             let value = self.checker.evaluate(body, None, |evaluator| evaluator.eval(body, &[]));
             for member in value.iter().flat_map(Value::spliced) {
                 let Value::Opcode(opcode) = member else {
-                    self.checker.contradiction(
-                        name.span,
-                        defined,
-                        format!("`{}` holds {member}, which is no opcode", name.symbol),
-                    );
+                    let message = format!("`{}` holds {member}, which is no opcode", name.symbol);
+                    self.checker.contradiction(name.span, defined, message);
                     break;
                 };
                 let opcode = self.generic_opcode(Name { symbol: opcode.name().into(), ..name });
@@ -303,7 +295,7 @@ impl<'a> Flattener<'a> {
             match entry {
                 &Entry::Rule(id) => {
                     self.checker.rule(id, Some(opcode));
-                    self.checker.table.program.rules[id.0 as usize].layer = self.layer;
+                    self.checker.table.rules[id.0 as usize].layer = self.layer;
                     list.push(id);
                 }
                 Entry::Inherited => list.extend(self.checker.table.rules(opcode)),

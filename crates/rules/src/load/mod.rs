@@ -23,14 +23,14 @@ use rustc_hash::FxHashSet;
 pub use subtarget::{Feature, Processor};
 
 use self::check::Checker;
-use self::files::{Offered, Reader};
+use self::files::Reader;
 use self::subtarget::Subtarget;
 use crate::errors::Errors;
 use crate::eval::RuleForm;
 use crate::expr::Name;
-use crate::source::Sources;
-use crate::syntax::{RuleLine, Syntax};
-use crate::table::{Predicate, Program};
+use crate::source::Source;
+use crate::syntax::Syntax;
+use crate::table::Predicate;
 use crate::{Origin, ParameterKind, Query, Result, Rule, RuleFiles, Table};
 
 /// About how many declarations a file has. Room that stays unused costs no memory.
@@ -40,10 +40,10 @@ const ITEMS_PER_FILE: usize = 32;
 #[derive(Default)]
 #[must_use]
 pub struct Loader<'a> {
-    files: Vec<Offered<'a>>,
+    files: Vec<Source>,
     prelude: Option<&'a str>,
     root: &'a str,
-    overlays: Vec<Offered<'a>>,
+    overlays: Vec<Source>,
     rule_files: Option<&'a dyn RuleFiles>,
     processor: Option<&'a str>,
     release: Option<u32>,
@@ -60,7 +60,6 @@ pub struct Loader<'a> {
 
 /// A kind of thing that is written in Rust and named in rule files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum NameKind {
     /// Replaces a whole instruction; named after `with`.
     Recipe,
@@ -82,13 +81,13 @@ impl<'a> Loader<'a> {
 
     /// Adds a file of the target. Its `include` lines see only the loader's files.
     pub fn file(mut self, name: &'a str, text: impl Into<Cow<'static, str>>, origin: Origin) -> Self {
-        self.files.push(Offered { name, text: text.into(), origin, has_path: false });
+        self.files.push(Source::new(name, text, origin, false));
         self
     }
 
     /// Adds a file of a user's target. What it includes is looked for [beside it](Loader::rule_files) first.
     pub fn file_at(mut self, path: &'a str, text: impl Into<Cow<'static, str>>) -> Self {
-        self.files.push(Offered { name: path, text: text.into(), origin: Origin::User, has_path: true });
+        self.files.push(Source::new(path, text, Origin::User, true));
         self
     }
 
@@ -149,23 +148,13 @@ impl<'a> Loader<'a> {
     /// Lays `text` over all rules so far. `name` stands for it in messages. Its `include` lines see only the
     /// loader's files.
     pub fn overlay(mut self, name: &'a str, text: &str) -> Self {
-        self.overlays.push(Offered {
-            name,
-            text: text.to_owned().into(),
-            origin: Origin::User,
-            has_path: false,
-        });
+        self.overlays.push(Source::new(name, text.to_owned(), Origin::User, false));
         self
     }
 
     /// The same for the text of a file. What it includes is looked for [beside it](Loader::rule_files) first.
     pub fn overlay_at(mut self, path: &'a str, text: &str) -> Self {
-        self.overlays.push(Offered {
-            name: path,
-            text: text.to_owned().into(),
-            origin: Origin::User,
-            has_path: true,
-        });
+        self.overlays.push(Source::new(path, text.to_owned(), Origin::User, true));
         self
     }
 
@@ -225,10 +214,10 @@ impl<'a> Loader<'a> {
         let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
         file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
         subtarget::refuse_declarations(&reader.syntax.sources, errors, &own);
-        let Syntax { sources, code, lets, rules } = reader.syntax;
-        let rules = rules.into_iter().map(|line| with_form(line, &sources, errors)).collect();
-        let program = Program { sources, code, lets, rules, items: Vec::new() };
-        let mut table = Table { program, predicates: self.predicates.clone(), ..Table::default() };
+        let Syntax { sources, code, lets, mut rules } = reader.syntax;
+        rules.iter_mut().for_each(|rule| bind_form(rule, errors));
+        let mut table =
+            Table { sources, code, lets, rules, predicates: self.predicates.clone(), ..Table::default() };
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
         table.release = self.release.or(releases.first().copied());
@@ -238,7 +227,7 @@ impl<'a> Loader<'a> {
         self.attributes.iter().for_each(|(key, value)| table.dialect.assume_attribute(key, value));
         root.extend(own.into_iter().chain(overlays));
         flatten::flatten(Checker::new(self, errors, &mut table), subtarget.changes, &root)?;
-        table.program.items = root;
+        table.items = root;
         Ok(table)
     }
 
@@ -256,15 +245,12 @@ impl<'a> Loader<'a> {
     }
 }
 
-/// The rule of `line`, bound to its form.
-fn with_form(line: RuleLine, sources: &Sources, errors: &Errors) -> Rule {
-    let RuleLine { form, span, line, mut arguments, with, allows } = line;
-    let source = sources.0[span.file as usize].clone();
-    let form = RuleForm::named(form.symbol.as_str()).unwrap_or_else(|| {
-        errors.add(form.span, || source.unknown(form.span, "rule", RuleForm::names()));
+fn bind_form(rule: &mut Rule, errors: &Errors) {
+    let Name { symbol, span } = rule.name;
+    rule.form = RuleForm::named(symbol.as_str()).unwrap_or_else(|| {
+        errors.add(span, || rule.source.unknown(span, "rule", RuleForm::names()));
         // A bare `custom` stands in, since no further check objects to it.
-        arguments.len = 0;
+        rule.arguments.len = 0;
         RuleForm::named("custom").expect("the table has this form")
     });
-    Rule { source, span, line, layer: 0, form, arguments, with, allows }
 }

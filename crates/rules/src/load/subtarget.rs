@@ -13,7 +13,6 @@ use crate::{Result, unknown_name};
 
 /// A declared feature.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Feature {
     /// Its name, as `-mattr` spells it.
     pub name: &'static str,
@@ -23,7 +22,6 @@ pub struct Feature {
 
 /// A declared processor.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Processor {
     /// All its names.
     pub names: Vec<&'static str>,
@@ -108,6 +106,10 @@ pub(super) fn choose<'a>(
     Ok(subtarget)
 }
 
+fn lists(names: &[Name], wanted: Option<&str>) -> bool {
+    names.iter().any(|name| Some(name.symbol.as_str()) == wanted)
+}
+
 fn is_public(name: &&str) -> bool {
     name.split(' ').next() != Some("default")
 }
@@ -122,6 +124,7 @@ impl<'a> Declarations<'a> {
         let mut declared = Declarations::default();
         let mut switched: Vec<&(Name, bool)> = Vec::new();
         let mut features_by_processor = None;
+        let architecture = loader.architecture.or(loader.implied_architecture);
         for item in items {
             match item {
                 Item::Feature(name, meaning, implied) => {
@@ -150,23 +153,22 @@ impl<'a> Declarations<'a> {
                 Item::Architecture(names, processors, features) => {
                     processors.iter().for_each(|&name| _ = declared.place_of(name, sources, errors));
                     declared.architectures.extend(names.iter().map(|name| (name.symbol, &processors[..])));
-                    let chosen = loader.architecture.or(loader.implied_architecture);
-                    if names.iter().any(|name| Some(name.symbol.as_str()) == chosen) {
+                    if lists(names, architecture) {
                         declared.triple_features.extend(features);
-                    } else if processors.iter().any(|name| Some(name.symbol.as_str()) == loader.processor) {
+                    } else if lists(processors, loader.processor) {
                         features_by_processor.get_or_insert(features);
                     }
                     switched.extend(features);
                 }
                 Item::Abi(names, features) => {
                     declared.abis.extend(names.iter().map(|name| name.symbol.as_str()));
-                    if names.iter().any(|name| Some(name.symbol.as_str()) == loader.abi) {
+                    if lists(names, loader.abi) {
                         declared.triple_features.extend(features);
                     }
                     switched.extend(features);
                 }
                 Item::Os(names, features) => {
-                    if names.iter().any(|name| name.symbol.as_str() == loader.os) {
+                    if lists(names, Some(loader.os)) {
                         declared.triple_features.extend(features);
                     }
                     switched.extend(features);
@@ -176,8 +178,7 @@ impl<'a> Declarations<'a> {
             }
         }
         // If nothing else tells the architecture, it is the first that has the processor.
-        let chosen = loader.architecture.or(loader.implied_architecture);
-        if chosen.is_none_or(|name| declared.processors_of(name).is_err()) {
+        if architecture.is_none_or(|name| declared.processors_of(name).is_err()) {
             declared.triple_features.extend(features_by_processor.into_iter().flatten());
         }
         let implied =
@@ -250,11 +251,9 @@ impl<'a> Declarations<'a> {
                 Some(reason) => Diagnostic::new(format!("processor `{name}` is not simulated: {reason}")),
                 None => unknown_name("processor", name, self.processor_names()),
             })?;
-            let is_allowed = allowed.is_empty() || allowed.iter().any(|it| it.symbol.as_str() == name);
-            if let Some(architecture) = architecture.filter(|_| !is_allowed) {
-                return Err(Diagnostic::new(format!(
-                    "the triple's `{architecture}` has no processor `{name}`"
-                )));
+            if let Some(triple) = architecture.filter(|_| !allowed.is_empty() && !lists(allowed, Some(name)))
+            {
+                return Err(Diagnostic::new(format!("the triple's `{triple}` has no processor `{name}`")));
             }
             return Ok(Some((Symbol::new(name), place)));
         }
@@ -300,9 +299,7 @@ pub(super) fn refuse_declarations(sources: &Sources, errors: &Errors, items: &[I
             _ => continue,
         };
         let span = names[0].span;
-        errors.add(span, || {
-            sources.error(span, "declare this in the root file or an overlay, outside any `if`")
-        });
+        errors.report(sources, span, "declare this in the root file or an overlay, outside any `if`");
         errors.lose(names.iter().map(|name| name.symbol));
     }
 }

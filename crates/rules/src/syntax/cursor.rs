@@ -168,6 +168,10 @@ impl<'a> Parser<'a> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected(&format!("`{}`", punctuation as char))) }
     }
 
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
     pub fn word(&mut self, what: &str) -> Result<&'a str> {
         match self.peek_word() {
             word if word.is_empty() || self.peek().is_ascii_digit() => Err(self.expected(what)),
@@ -202,14 +206,11 @@ impl<'a> Parser<'a> {
 
     /// One or more things with commas between. A line may break after a comma, and the last thing may have
     /// one too. `followers` are what may come after the list, with [`LINE_END`] for the next line.
-    pub fn commas<T, C>(
+    pub fn commas<T, C: Default + Extend<T>>(
         &mut self,
         followers: &[&str],
         mut one: impl FnMut(&mut Self) -> Result<T>,
-    ) -> Result<C>
-    where
-        C: Default + Extend<T>,
-    {
+    ) -> Result<C> {
         let mut all = C::default();
         loop {
             all.extend([one(self)?]);

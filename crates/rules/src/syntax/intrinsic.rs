@@ -117,13 +117,8 @@ impl Parser<'_> {
                 return Err(self.expected("`with`, `legal`, `unsupported`, `unknown` or a list of operands"));
             }
         };
-        Ok(Item::Intrinsic(Arc::new(Line {
-            span: self.span_from(start),
-            patterns,
-            operands,
-            decision,
-            settings,
-        })))
+        let span = self.span_from(start);
+        Ok(Item::Intrinsic(Arc::new(Line { span, patterns, operands, decision, settings })))
     }
 
     /// What follows the word `variants`.

@@ -5,17 +5,16 @@ use std::sync::{Arc, OnceLock};
 use gisel_mir::{KeyState, Properties, Signature, Symbol, Type};
 
 use super::cursor::{LINE_END, Parser};
-use super::{Entry, Item, ProcessorItem, RuleLine, Syntax};
-use crate::allow::LINTS;
+use super::{Entry, Item, ProcessorItem, Syntax};
 use crate::errors::Errors;
-use crate::expr::{Let, List, Name, NodeId};
+use crate::expr::{FormId, Let, List, Name, NodeId};
 use crate::source::Source;
-use crate::{Allow, Result, RuleId};
+use crate::{Allow, Lint, Result, Rule, RuleId};
 
 /// The newest version of the language.
 const FORMAT: u32 = 1;
 
-pub(super) const KEYWORDS: &[&str] = &[
+pub(super) const KEYWORDS: [&str; 28] = [
     "abi",
     "addrspace",
     "architecture",
@@ -98,8 +97,8 @@ impl Parser<'_> {
             "rules" => Item::Rules(self.opcodes()?, self.block(&["if"], Self::entry)?),
             "let" => self.definition()?,
             "expand" => Item::Expand(self.expand()?),
-            "if" => self.branches(KEYWORDS, Self::item, Item::If)?,
-            "include" => Item::Include(self.file_name()?),
+            "if" => self.branches(&KEYWORDS, Self::item, Item::If)?,
+            "include" => Item::Include(self.quoted("a file name")?),
             "intrinsic" => self.intrinsic_line(start)?,
             "variants" => self.variants()?,
             "lower" => Item::Lower(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
@@ -120,30 +119,18 @@ impl Parser<'_> {
                 let listed = has_list.then(|| self.labels("a processor"));
                 Item::Architecture(names, listed.transpose()?.unwrap_or_default(), self.switches()?)
             }
-            "abi" => {
-                let names = self.labels("the name of an ABI")?;
-                self.expect(b':')?;
-                Item::Abi(names, self.switches()?)
-            }
+            "abi" => Item::Abi(self.heading("the name of an ABI")?, self.switches()?),
             "convention" => {
                 Item::Convention(self.span(self.at, self.at), self.block(&[], Self::convention_line)?)
             }
             "refuse" if self.eat_word("vectors") => Item::RefuseVectors(self.quoted("the reason")?),
-            "os" => {
-                let names = self.labels("an operating system")?;
-                self.expect(b':')?;
-                Item::Os(names, self.switches()?)
-            }
+            "os" => Item::Os(self.heading("an operating system")?, self.switches()?),
             word @ ("enable" | "disable") => self.switch(word == "enable")?,
             "drop" => Item::Keys(self.keys()?, KeyState::Dropped),
-            "release" => {
-                Item::Release(self.release()?, (self.peek() == b'"').then(|| self.file_name()).transpose()?)
-            }
+            "release" => Item::Release(self.release()?, self.optional_file_name()?),
             "rename" => {
                 let old = self.name("an opcode")?;
-                if !self.eat_word("as") {
-                    return Err(self.expected("`as`"));
-                }
+                self.expect_word("as")?;
                 Item::Rename(old, self.name("its new name")?)
             }
             "ignore" => Item::Ignore(self.names_of("feature")?),
@@ -153,13 +140,7 @@ impl Parser<'_> {
                 Item::RefuseRelease(self.release()?, self.string("the reason")?.to_owned())
             }
             "refuse" => Item::Refuse(self.names_of("processor")?, self.string("the reason")?.to_owned()),
-            _ => {
-                return Err(self.source.unknown(
-                    self.span_from(start),
-                    "declaration",
-                    KEYWORDS.iter().copied(),
-                ));
-            }
+            _ => return Err(self.source.unknown(self.span_from(start), "declaration", KEYWORDS)),
         })
     }
 
@@ -188,9 +169,7 @@ impl Parser<'_> {
 
     /// The word `kind`, then names with commas between, perhaps in parentheses.
     fn names_of(&mut self, kind: &str) -> Result<Vec<Name>> {
-        if !self.eat_word(kind) {
-            return Err(self.expected(&format!("`{kind}`")));
-        }
+        self.expect_word(kind)?;
         if self.peek() != b'(' {
             return self.labels("a name");
         }
@@ -200,22 +179,27 @@ impl Parser<'_> {
     }
 
     /// Reads the name of a row of `table`, and gives that row's value.
-    fn one_of<T: Copy>(&mut self, what: &str, table: &[(T, &'static str)]) -> Result<T> {
+    fn one_of<T>(&mut self, what: &str, table: impl Iterator<Item = (T, &'static str)> + Clone) -> Result<T> {
         let Name { symbol, span } = self.label(&format!("a {what}"))?;
-        let found = table.iter().find(|row| row.1 == symbol.as_str()).map(|row| row.0);
-        found.ok_or_else(|| self.source.unknown(span, what, table.iter().map(|row| row.1)))
+        let found = table.clone().find(|row| row.1 == symbol.as_str()).map(|row| row.0);
+        found.ok_or_else(|| self.source.unknown(span, what, table.map(|row| row.1)))
     }
 
     fn labels(&mut self, what: &str) -> Result<Vec<Name>> {
         self.commas(&[":", "\"", "(", "+", "-", LINE_END], |parser| parser.label(what))
     }
 
+    /// Labels, and the colon after them.
+    fn heading(&mut self, what: &str) -> Result<Vec<Name>> {
+        self.labels(what).and_then(|names| self.expect(b':').map(|()| names))
+    }
+
     fn opcodes(&mut self) -> Result<Vec<Name>> {
         self.commas(&["{", "\"", "with"], |parser| parser.name("an opcode"))
     }
 
-    fn file_name(&mut self) -> Result<Name> {
-        self.quoted("a file name")
+    fn optional_file_name(&mut self) -> Result<Option<Name>> {
+        (self.peek() == b'"').then(|| self.quoted("a file name")).transpose()
     }
 
     pub(super) fn quoted(&mut self, what: &str) -> Result<Name> {
@@ -280,7 +264,7 @@ impl Parser<'_> {
     pub(super) fn finish_rule(
         &mut self,
         start: usize,
-        form: Name,
+        name: Name,
         arguments: List,
         with: Option<Name>,
     ) -> Result<RuleId> {
@@ -289,7 +273,8 @@ impl Parser<'_> {
         while self.eat_continuation("allow") {
             self.allow(&mut allows)?;
         }
-        self.syntax.rules.push(RuleLine { form, span, line, arguments, with, allows });
+        let (source, form) = (self.source.clone(), FormId::default());
+        self.syntax.rules.push(Rule { source, span, line, layer: 0, name, form, arguments, with, allows });
         Ok(RuleId(self.syntax.rules.len() as u32 - 1))
     }
 
@@ -305,7 +290,7 @@ impl Parser<'_> {
                 allows.extend(lints.drain(..).map(|lint| Allow { lint, reason: reason.to_owned() }));
                 return Ok(());
             }
-            lints.push(parser.one_of("kind of finding", LINTS)?);
+            lints.push(parser.one_of("kind of finding", Lint::ALL.iter().map(|&lint| (lint, lint.name())))?);
             Ok(())
         })?;
         if lints.is_empty() && !allows.is_empty() {
@@ -325,7 +310,7 @@ impl Parser<'_> {
         })?;
         let mut properties = Properties::empty();
         while !self.at_end_of_line() {
-            properties |= self.one_of("property", PROPERTIES)?;
+            properties |= self.one_of("property", PROPERTIES.iter().copied())?;
         }
         Ok(Item::Opcodes(names, signature, properties))
     }
@@ -338,12 +323,8 @@ impl Parser<'_> {
         })?;
         self.expect(b':')?;
         let bits = self.bounded("a pointer's size", 1..=Type::MAX_BITS)?;
-        Ok(Item::AddressSpace {
-            span: self.span_from(start),
-            spaces,
-            bits,
-            integral: !self.eat_word("non-integral"),
-        })
+        let span = self.span_from(start);
+        Ok(Item::AddressSpace { span, spaces, bits, integral: !self.eat_word("non-integral") })
     }
 
     fn processor(&mut self) -> Result<ProcessorItem> {
@@ -357,8 +338,9 @@ impl Parser<'_> {
         })?;
         self.expect(b':')?;
         let base = self.peek().is_ascii_alphanumeric().then(|| self.label("a processor")).transpose()?;
-        let file = (self.peek() == b'"').then(|| self.file_name()).transpose()?;
-        let fallback = (file.is_some() && self.eat_word("or")).then(|| self.file_name()).transpose()?;
+        let file = self.optional_file_name()?;
+        let fallback =
+            (file.is_some() && self.eat_word("or")).then(|| self.quoted("a file name")).transpose()?;
         Ok(ProcessorItem { names, base, file, fallback, features: self.switches()? })
     }
 

@@ -47,17 +47,15 @@ impl Parser<'_> {
         if !matches!(letter, "s" | "p") || digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) {
             return Ok(None);
         }
-        match (letter, digits.parse()) {
-            ("s", Ok(bits @ 1..=Type::MAX_BITS)) => Ok(Some(Expr::Constant(Value::Type(Type::scalar(bits))))),
-            ("p", Ok(space @ 0..=Type::MAX_ADDRESS_SPACE)) => Ok(Some(Expr::Pointer(space))),
-            ("s", _) => {
-                Err(self.error_from(start, format!("a scalar has from 1 to {} bits", Type::MAX_BITS)))
+        let problem = match (letter, digits.parse()) {
+            ("s", Ok(bits @ 1..=Type::MAX_BITS)) => {
+                return Ok(Some(Expr::Constant(Type::scalar(bits).into())));
             }
-            _ => {
-                Err(self
-                    .error_from(start, format!("the highest address space is {}", Type::MAX_ADDRESS_SPACE)))
-            }
-        }
+            ("p", Ok(space @ 0..=Type::MAX_ADDRESS_SPACE)) => return Ok(Some(Expr::Pointer(space))),
+            ("s", _) => format!("a scalar has from 1 to {} bits", Type::MAX_BITS),
+            _ => format!("the highest address space is {}", Type::MAX_ADDRESS_SPACE),
+        };
+        Err(self.error_from(start, problem))
     }
 
     pub(super) fn flag(&mut self) -> Result<Flags> {

@@ -26,7 +26,7 @@ pub(crate) use lines::named_files;
 
 use crate::expr::{Code, Let, List, Name, NodeId};
 use crate::source::{Sources, Span};
-use crate::{Allow, RuleId};
+use crate::{Rule, RuleId};
 
 /// All that was parsed for one table.
 #[derive(Default)]
@@ -34,18 +34,7 @@ pub(crate) struct Syntax {
     pub sources: Sources,
     pub code: Code,
     pub lets: Vec<Let>,
-    pub rules: Vec<RuleLine>,
-}
-
-/// A rule of a `rules` block, or an `intrinsic` line.
-pub(crate) struct RuleLine {
-    /// Such as `legalFor`.
-    pub form: Name,
-    pub span: Span,
-    pub line: u32,
-    pub arguments: List,
-    pub with: Option<Name>,
-    pub allows: Vec<Allow>,
+    pub rules: Vec<Rule>,
 }
 
 /// A top-level declaration.

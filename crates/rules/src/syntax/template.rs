@@ -51,11 +51,8 @@ impl<'a> Parser<'a> {
             let start = parser.at;
             let name = if parser.peek() == b'%' { parser.register()? } else { parser.word("a parameter")? };
             if parser.local(name).is_some() && !matches!(name, "%_" | "_") {
-                return Err(parser.error_about_local(
-                    parser.span_from(start),
-                    name,
-                    "is the name of two parameters",
-                ));
+                let span = parser.span_from(start);
+                return Err(parser.error_about_local(span, name, "is the name of two parameters"));
             }
             parser.declare(name).map(drop)
         })

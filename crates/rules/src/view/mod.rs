@@ -13,7 +13,7 @@ pub use template::{Body, Operation, Statement};
 
 pub use crate::eval::Function;
 pub use crate::expr::{Binary, Kind, Unary};
-use crate::expr::{Expr, List, Name, NodeId, Value};
+use crate::expr::{Expr, Let, List, Name, NodeId, Value};
 use crate::syntax::{self, Item};
 use crate::{Action, Rule, Table};
 
@@ -39,7 +39,6 @@ pub enum Declaration<'a> {
 }
 
 /// The start of a `let` or of a clause.
-#[non_exhaustive]
 pub struct Heading<'a> {
     /// What it defines.
     pub name: Symbol,
@@ -99,7 +98,7 @@ pub enum Form<'a> {
 impl Table {
     /// The declarations of all files, in the order of their effect.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {
-        self.view_items(&self.program.items)
+        self.view_items(&self.items)
     }
 
     fn view_items<'a>(&'a self, items: &'a [Item]) -> Vec<Declaration<'a>> {
@@ -110,30 +109,24 @@ impl Table {
             place: Place(self, name.span),
         };
         let symbols = |names: &[Name]| names.iter().map(|name| name.symbol).collect();
+        let part = |id| Expression(self, id);
         let view = |item: &'a Item| {
             Some(match item {
-                Item::If(condition, then, otherwise) => Declaration::If(
-                    Expression(self, *condition),
-                    self.view_items(then),
-                    self.view_items(otherwise),
-                ),
-                Item::Rules(names, entries) => Declaration::Rules(
-                    symbols(names),
-                    self.view_entries(entries),
-                    Place(self, names.first()?.span),
-                ),
-                Item::Let(id) => {
-                    let definition = &self.program.lets[*id as usize];
-                    Declaration::Let(
-                        heading(definition.name, definition.parameters, &definition.locals),
-                        Expression(self, definition.body),
-                    )
+                Item::If(condition, then, otherwise) => {
+                    Declaration::If(part(*condition), self.view_items(then), self.view_items(otherwise))
                 }
-                Item::Expand(syntax::Expand { name, clause }) => Declaration::Clause(
-                    heading(*name, clause.parameters, &clause.locals),
-                    clause.guard.map(|guard| Expression(self, guard)),
-                    self.view_body(&clause.body),
-                ),
+                Item::Rules(names, entries) => {
+                    let place = Place(self, names.first()?.span);
+                    Declaration::Rules(symbols(names), self.view_entries(entries), place)
+                }
+                Item::Let(id) => {
+                    let Let { name, parameters, locals, body, .. } = &self.lets[*id as usize];
+                    Declaration::Let(heading(*name, *parameters, locals), part(*body))
+                }
+                Item::Expand(syntax::Expand { name, clause }) => {
+                    let heading = heading(*name, clause.parameters, &clause.locals);
+                    Declaration::Clause(heading, clause.guard.map(part), self.view_body(&clause.body))
+                }
                 Item::Lower(names, with) => {
                     Declaration::Expansion(Action::Lower, symbols(names), heading(*with, 0, ""))
                 }
@@ -157,11 +150,8 @@ impl Table {
                 let form = rule.form.get();
                 let kind =
                     |index| form.parameters.kinds.first().map_or(Kind::Any, |_| form.parameters.kind(index));
-                Declaration::Rule(
-                    rule,
-                    form.name,
-                    (0..).map(kind).zip(self.view_list(rule.arguments)).collect(),
-                )
+                let arguments = (0..).map(kind).zip(self.view_list(rule.arguments));
+                Declaration::Rule(rule, form.name, arguments.collect())
             }
             syntax::Entry::If(condition, then, otherwise) => Declaration::If(
                 Expression(self, *condition),
@@ -173,27 +163,26 @@ impl Table {
     }
 
     fn view_list(&self, list: List) -> Vec<Expression<'_>> {
-        self.program.code[list].iter().map(|&id| Expression(self, id)).collect()
+        self.code[list].iter().map(|&id| Expression(self, id)).collect()
     }
 }
 
 impl<'a> Expression<'a> {
     /// Its text as it was written.
     pub fn text(self) -> &'a str {
-        let span = self.0.program.code[self.1].span;
-        self.0.program.sources.source(span).text(span)
+        self.0.sources.text(self.0.code[self.1].span)
     }
 
     /// Where it stands.
     pub fn place(self) -> Place<'a> {
-        Place(self.0, self.0.program.code[self.1].span)
+        Place(self.0, self.0.code[self.1].span)
     }
 
     /// What it is made of.
     pub fn form(self) -> Form<'a> {
         let table = self.0;
         let part = |id| Expression(table, id);
-        match table.program.code[self.1].expr {
+        match table.code[self.1].expr {
             Expr::Constant(Value::Bool(value)) => Form::Bool(value),
             Expr::Constant(Value::Int(value)) => Form::Int(value),
             Expr::Constant(Value::Float(value)) => Form::Float(value),

@@ -13,7 +13,7 @@ pub struct Place<'a>(pub(super) &'a Table, pub(super) Span);
 impl<'a> Place<'a> {
     /// The name of its file.
     pub fn file(self) -> &'a str {
-        &self.0.program.sources.source(self.1).name
+        &self.0.sources.source(self.1).name
     }
 
     /// Whether both are in one reading of one file.
@@ -23,17 +23,17 @@ impl<'a> Place<'a> {
 
     /// Whether its file is one of the target's own tables, not an overlay.
     pub fn is_built_in(self) -> bool {
-        self.0.program.sources.source(self.1).role != Role::Overlay
+        self.0.sources.source(self.1).role != Role::Overlay
     }
 
     /// The lines of comment just above its line, without their `#`.
     pub fn comment(self) -> Vec<&'a str> {
-        self.0.program.sources.source(self.1).comment(self.1)
+        self.0.sources.source(self.1).comment(self.1)
     }
 
     /// An error whose caret points here.
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
-        self.0.program.sources.error(self.1, message)
+        self.0.sources.error(self.1, message)
     }
 }
 

@@ -19,7 +19,6 @@ pub enum Body<'a> {
 }
 
 /// A line of a clause.
-#[non_exhaustive]
 pub struct Statement<'a> {
     /// What it defines: each place, as in [`Form::Local`](super::Form::Local), with its type if written.
     pub results: Vec<(usize, Option<Expression<'a>>)>,

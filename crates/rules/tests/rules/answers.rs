@@ -3,7 +3,7 @@
 use gisel_mir::{AtomicOrdering, Type, op};
 use gisel_rules::{Action, MemDesc};
 
-use crate::{answer, load, query};
+use crate::{answer, load, query, rows};
 
 /// A rule, the types of a `G_SHL`, and the answer; `-` if the rule does not match.
 const CASES: &str = "
@@ -73,12 +73,9 @@ legalIf(prevPow2(24) + alignTo(33, 32) + divCeil(9, 8) + log2(9) == 85) | s8, s8
 
 #[test]
 fn each_rule_answers() {
-    for case in CASES.trim().lines() {
-        let [rule, types, expected] = case.split(" | ").map(str::trim).collect::<Vec<_>>()[..] else {
-            panic!("malformed case: {case}")
-        };
+    for case @ [rule, types, expected] in rows(CASES) {
         let table = load(&format!("rules G_SHL {{ {rule} }}"));
-        assert_eq!(answer(&table, &format!("G_SHL {types}")).replace("notFound", "-"), expected, "{case}");
+        assert_eq!(answer(&table, &format!("G_SHL {types}")).replace("notFound", "-"), expected, "{case:?}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use gisel_mir::Diagnostic;
 
-use crate::{answer, load, query, try_load};
+use crate::{answer, load, query, rows, try_load};
 
 /// A file with `;` for line breaks, where the caret points, and a part of the report.
 const CASES: &str = r#"
@@ -48,11 +48,8 @@ format 2                                       | 1:8  | format 2 is too new
 
 #[test]
 fn each_fault_has_a_place_and_a_cause() {
-    for case in CASES.trim().lines() {
-        let [text, place, part] = case.split(" | ").map(str::trim).collect::<Vec<_>>()[..] else {
-            panic!("malformed case: {case}")
-        };
-        let error = try_load(&text.replace(';', "\n")).expect_err(case);
+    for [case, place, part] in rows(CASES) {
+        let error = try_load(&case.replace(';', "\n")).expect_err(case);
         assert_eq!(error.location().unwrap().to_string(), format!("test.rules:{place}"), "{error}");
         assert!(error.to_string().contains(part) && error.all().count() == 1, "{case}\n{error}");
     }
@@ -79,9 +76,8 @@ feature new 1;processor p: +new +old;intrinsic llvm.$V (%a[n]) with x           
 
 #[test]
 fn every_error_is_reported_once() {
-    for case in SEVERAL.trim().lines() {
-        let (text, expected) = case.split_once(" | ").unwrap();
-        let text = text.trim().replace(';', "\n");
+    for [case, expected] in rows(SEVERAL) {
+        let text = case.replace(';', "\n");
         let marked = |error: &Diagnostic| {
             let (start, end) = (error.location().unwrap(), error.end().unwrap());
             text.lines().nth(start.line - 1).unwrap()[start.column - 1..end.column - 1].replace(' ', "·")

@@ -73,20 +73,10 @@ fn unknown_subtargets_are_refused_by_name() {
 fn a_kept_feature_cannot_be_switched_off() {
     let error = |loader: Loader| loader.load().unwrap_err().to_string();
     assert!(error(loader().features("-other")).contains("`-other` is not simulated"));
-    assert!(
-        error(loader().processor("old").os("hosted").features("-traps"))
-            .contains("`-traps` is not simulated")
-    );
+    let hosted = |processor, features| loader().processor(processor).os("hosted").features(features);
+    assert!(error(hosted("old", "-traps")).contains("`-traps` is not simulated"));
     assert!(loader().features("+other,+traps").load().unwrap().has_feature("traps"));
-    assert!(
-        !loader()
-            .processor("new")
-            .os("hosted")
-            .features("-other,-traps")
-            .load()
-            .unwrap()
-            .has_feature("traps")
-    );
+    assert!(!hosted("new", "-other,-traps").load().unwrap().has_feature("traps"));
 }
 
 #[test]

@@ -35,6 +35,11 @@ fn query(table: &Table, text: &str) -> Query {
     Query::new(table.dialect().opcode(opcode).unwrap(), &types)
 }
 
+/// The lines of a table whose columns ` | ` separates.
+fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
+    table.trim().lines().map(|line| Vec::from_iter(line.split(" | ").map(str::trim)).try_into().expect(line))
+}
+
 fn answer(table: &Table, text: &str) -> String {
     table.answer(&query(table, text)).to_string()
 }

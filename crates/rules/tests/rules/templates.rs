@@ -1,8 +1,7 @@
 //! Templates expand into a plain builder, which does neither folding nor CSE.
 
 use gisel_mir::{
-    ApInt, Builder, Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type,
-    op,
+    Builder, Diagnostic, Dst, Flags, Function, MemOperand, Opcode, Operand, Reg, Symbol, Type, op,
 };
 use gisel_rules::{Answer, Host, Loader, Origin, Query, Table};
 use smallvec::SmallVec;
@@ -19,22 +18,6 @@ impl Host for Recorder<'_> {
         self.builder.function
     }
 
-    fn opcode(&self) -> Opcode {
-        op::G_FNEG
-    }
-
-    fn num_results(&self) -> usize {
-        1
-    }
-
-    fn flags(&self) -> Flags {
-        Flags::NNAN | Flags::AFN
-    }
-
-    fn memory(&self) -> Option<MemOperand> {
-        None
-    }
-
     fn emit(
         &mut self,
         opcode: Opcode,
@@ -48,13 +31,8 @@ impl Host for Recorder<'_> {
         self.function().defs(inst).collect()
     }
 
-    fn constant(&mut self, result: Dst, element: &ApInt) -> Reg {
-        let value = self.function().make_int(element);
-        self.emit(op::G_CONSTANT, &[result], &[value], Flags::empty(), None)[0]
-    }
-
-    fn float_constant(&mut self, result: Dst, element: Float) -> Reg {
-        self.emit(op::G_FCONSTANT, &[result], &[element.into()], Flags::empty(), None)[0]
+    fn constant(&mut self, opcode: Opcode, result: Dst, element: Operand) -> Reg {
+        self.emit(opcode, &[result], &[element], Flags::empty(), None)[0]
     }
 
     fn answer(&mut self, query: &Query) -> Answer {
@@ -83,8 +61,10 @@ fn expand(ty: Type, text: &str) -> String {
 pub fn expand_in(table: &Table, ty: Type) -> String {
     let mut function = Function::new("f");
     let operands = [function.new_reg(ty).into(), function.new_reg(ty).into()];
+    let inst = function.create_inst(op::G_FNEG, 1, operands);
+    function.set_flags(inst, Flags::NNAN | Flags::AFN);
     let mut host = Recorder { table, builder: Builder::in_new_block(&mut function) };
-    let outcome = table.expand(table.template("f".into()).unwrap(), &operands, &mut host);
+    let outcome = table.expand(table.template("f".into()).unwrap(), inst, &mut host);
     let code: Vec<_> =
         function.insts().map(|inst| function.display_inst(inst).replace("%1:_", "%1")).collect();
     match outcome {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use gisel_mir::op::*;
 use gisel_mir::{
-    ApInt, Builder, Diagnostic, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, Position,
-    Reg, Symbol,
+    Builder, Diagnostic, Dst, Flags, Function, MemOperand, Opcode, Operand, Position, Reg, Symbol,
 };
 use gisel_rules::{Answer, Expanded, Host, Query, Table};
 use smallvec::SmallVec;
@@ -23,14 +22,14 @@ pub(super) fn spell_out<'f>(original: &'f Function, table: &Table) -> Result<Cow
             break;
         }
         for (inst, template) in defined {
-            let (opcode, operands) = (function.opcode(inst), function.explicit_operands(inst).to_vec());
+            let opcode = function.opcode(inst);
             if depth == MAX_DEPTH
                 || function.num_inst_indices() > original.num_inst_indices() + MAX_ADDED_INSTRUCTIONS
             {
                 return Err(format!("the meaning of {opcode} does not end"));
             }
             let builder = Builder { function: function.to_mut(), position: Position::Before(inst) };
-            match table.expand(template, &operands, &mut Speller { builder, inst, table }) {
+            match table.expand(template, inst, &mut Speller { builder, table }) {
                 Ok(Expanded::Replaced) => function.to_mut().remove(inst),
                 Ok(_) => {
                     return Err(format!("no clause of `{}` gives this {opcode} a meaning", template.name()));
@@ -42,42 +41,15 @@ pub(super) fn spell_out<'f>(original: &'f Function, table: &Table) -> Result<Cow
     Ok(function)
 }
 
-/// Builds just what a template says, in front of `inst`.
+/// Builds just what a template says, in front of the instruction.
 struct Speller<'a> {
     builder: Builder<'a>,
-    inst: Inst,
     table: &'a Table,
-}
-
-impl Speller<'_> {
-    fn splat(&mut self, opcode: Opcode, result: Dst, value: Operand) -> Reg {
-        let ty = result.ty(self.builder.function);
-        let scalar =
-            self.builder.inst(opcode, &[if ty.is_vector() { ty.element().into() } else { result }], &[value]);
-        let scalar = self.builder.function.reg(scalar, 0);
-        if ty.is_vector() { self.builder.value(G_SPLAT_VECTOR, result, &[scalar]) } else { scalar }
-    }
 }
 
 impl Host for Speller<'_> {
     fn function(&mut self) -> &mut Function {
         self.builder.function
-    }
-
-    fn opcode(&self) -> Opcode {
-        self.builder.function.opcode(self.inst)
-    }
-
-    fn num_results(&self) -> usize {
-        self.builder.function.num_defs(self.inst)
-    }
-
-    fn flags(&self) -> Flags {
-        self.builder.function.flags(self.inst)
-    }
-
-    fn memory(&self) -> Option<MemOperand> {
-        self.builder.function.memory(self.inst).first().copied()
     }
 
     fn emit(
@@ -94,13 +66,12 @@ impl Host for Speller<'_> {
         self.builder.function.defs(inst).collect()
     }
 
-    fn constant(&mut self, result: Dst, element: &ApInt) -> Reg {
-        let value = self.builder.function.make_int(element);
-        self.splat(G_CONSTANT, result, value)
-    }
-
-    fn float_constant(&mut self, result: Dst, element: Float) -> Reg {
-        self.splat(G_FCONSTANT, result, element.into())
+    fn constant(&mut self, opcode: Opcode, result: Dst, value: Operand) -> Reg {
+        let ty = result.ty(self.builder.function);
+        let scalar =
+            self.builder.inst(opcode, &[if ty.is_vector() { ty.element().into() } else { result }], &[value]);
+        let scalar = self.builder.function.reg(scalar, 0);
+        if ty.is_vector() { self.builder.value(G_SPLAT_VECTOR, result, &[scalar]) } else { scalar }
     }
 
     fn answer(&mut self, query: &Query) -> Answer {

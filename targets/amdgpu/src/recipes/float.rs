@@ -7,7 +7,7 @@ use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::{DenormalMode, Dst, Float, FloatFormat, Function, Operand, Reg, ScalarKind, Type, op};
 use smallvec::smallvec;
 
-use super::machine::{Implicit, MODE, emit_machine, set_class};
+use super::machine::{Implicit, MODE, emit_machine, new_in_class};
 use crate::abi::Convention;
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -87,7 +87,7 @@ fn is_never_denormal(function: &Function, reg: Reg) -> bool {
 /// The constant `float +inf`, even for a result of another size.
 fn f32_infinity(rw: &mut Rewriter<'_>, results: &[Dst], _: &[Operand]) -> Outcome<Regs> {
     let infinity = Float::from_f64(FloatFormat::Single, f64::INFINITY);
-    Ok(results.iter().map(|&result| rw.float_of(result, infinity)).collect())
+    Ok(results.iter().map(|&result| rw.splat(op::G_FCONSTANT, result, infinity.into())).collect())
 }
 
 /// The `x` of `-x`, `|x|` or `-|x|`: the modifiers that an instruction applies to an operand for free.
@@ -105,8 +105,7 @@ fn without_sign_operations(rw: &mut Rewriter<'_>, _: &[Dst], arguments: &[Operan
 
 /// Reads a field of `$mode` into a scalar register, which has no type.
 fn save_mode_field(rw: &mut Rewriter<'_>, _: &[Dst], field: &[Operand]) -> Outcome<Regs> {
-    let saved = rw.function_mut().new_reg(Type::default());
-    set_class(rw, saved, "sreg_32");
+    let saved = new_in_class(rw, Type::NONE, "sreg_32");
     emit_machine(rw, "S_GETREG_B32", Some(saved), field, &[Implicit::Use(&MODE)]);
     Ok(smallvec![saved])
 }

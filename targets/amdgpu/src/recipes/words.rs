@@ -1,11 +1,11 @@
 //! `G_EXTRACT` and `G_INSERT` of whole registers, as unmerges and merges.
 
-use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
+use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.recipe("extract_words", extract).recipe("insert_words", insert);
+    hooks.replacement("extract_words", extract).replacement("insert_words", insert);
 }
 
 fn extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -17,7 +17,6 @@ fn extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         [word] => rw.replace_uses(result, word),
         ref several => _ = rw.merge(result, several),
     }
-    rw.erase(inst);
     Ok(())
 }
 
@@ -33,7 +32,6 @@ fn insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     };
     words[covered].copy_from_slice(&inserted);
     rw.merge(result, &words);
-    rw.erase(inst);
     Ok(())
 }
 
@@ -41,8 +39,7 @@ fn insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 fn word_range(rw: &Rewriter<'_>, whole: Reg, field: Reg, offset: i64) -> Outcome<std::ops::Range<usize>> {
     let [whole, field, offset] =
         [rw.ty(whole).bits() as usize, rw.ty(field).bits() as usize, offset as usize];
-    if [whole, field, offset].iter().any(|bits| bits % 32 != 0) || offset + field > whole {
-        return Err(Unable::because("the field is not whole registers"));
-    }
+    let are_words = [whole, field, offset].iter().all(|bits| bits % 32 == 0);
+    require(are_words && offset + field <= whole, "the field is not whole registers")?;
     Ok(offset / 32..(offset + field) / 32)
 }

@@ -111,7 +111,7 @@ fn preloaded(hardware: Hardware, step: &mut Execution, name: &str) -> Result<Val
     let value = step.apply(op::G_ADD, step.result_type(0), &[&value, &Bits::new(width, offset).into()])?;
     Ok(match abi::axis(name).filter(|_| name.starts_with("workitem")) {
         Some(axis) => {
-            let largest = abi::max_work_item_id_in(function, hardware.wave_lanes as u32, axis);
+            let largest = abi::max_work_item_id(function, hardware.wave_lanes as u32, axis);
             let is_outside = value.bits().is_below(u64::from(largest) + 1).not().or(&value.unknown().any());
             if largest == 0 { Bits::zero(width).into() } else { value.poison_if(&is_outside) }
         }

@@ -3,62 +3,52 @@
 use std::ops::Range;
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Inst, Reg, Type};
+use gisel_mir::{ApInt, Flags, Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, as_scalar, replacing, require_integral, require_opcode, shift_in, shift_out};
+use super::{TypeChange, as_scalar, require_integral, require_opcode, shift_in, shift_out};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable, changes, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, changes, quirks, require};
 
-pub(super) fn apply(
-    rw: &mut Rewriter<'_>,
-    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
-) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, action, index, from, to } = change;
     match (opcode, action, index) {
-        (G_EXTRACT, WidenScalar, 0) => return Some(replacing(rw, inst, |rw| extract_by_shift(rw, inst, to))),
-        (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => {
-            rw.edit(inst, |rw| rw.cast_source(inst, 1, to, G_ANYEXT))
-        }
-        (G_EXTRACT, WidenScalar, 1) => return Some(extract_wider_lane(rw, inst, to)),
-        (G_EXTRACT, NarrowScalar, 1) => {
-            return Some(replacing(rw, inst, |rw| extract_from_parts(rw, inst, to)));
-        }
-        (G_INSERT, NarrowScalar, 0) => {
-            return Some(replacing(rw, inst, |rw| insert_into_parts(rw, inst, to)));
-        }
+        (G_EXTRACT, WidenScalar, 0) => extract_by_shift(rw, inst, to)?,
+        (G_EXTRACT, WidenScalar, 1) if from.is_scalar() => rw.cast_sources(inst, &[1], to, G_ANYEXT),
+        (G_EXTRACT, WidenScalar, 1) => extract_wider_lane(rw, inst, to)?,
+        (G_EXTRACT, NarrowScalar, 1) => extract_from_parts(rw, inst, to)?,
+        (G_INSERT, NarrowScalar, 0) => insert_into_parts(rw, inst, to)?,
         (G_EXTRACT, MoreElements, 1) => rw.edit(inst, |rw| rw.pad_source(inst, 1, to)),
-        (G_INSERT, WidenScalar, 0) if !to.is_vector() => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
+        (G_INSERT, WidenScalar, 0) if !to.is_vector() => rw.compute_in(inst, to, &[1], G_ANYEXT),
         (G_INSERT, MoreElements, 0) => rw.edit(inst, |rw| {
             rw.pad_source(inst, 1, to);
             rw.pad_result(inst, 0, to);
         }),
-        _ => return None,
+        _ => return Err(Unable::NO_RECIPE),
     }
-    Some(Ok(()))
+    Ok(())
 }
 
 /// Works in `wide`, or in the source's type if a shift needs that.
 fn extract_by_shift(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
     let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
-    Unable::require(rw.ty(result).is_scalar(), "the result is not a scalar")?;
-    Unable::require(!rw.ty(source).is_vector(), "the source is a vector")?;
+    require(rw.ty(result).is_scalar(), "the result is not a scalar")?;
+    require(!rw.ty(source).is_vector(), "the source is a vector")?;
     let mut bits = as_scalar(rw, source)?;
     if offset == 0 || wide.bits() > rw.ty(bits).bits() {
         bits = rw.resize(G_ANYEXT, wide, bits);
     }
     shift_out(rw, result, bits, offset);
+    rw.erase(inst);
     Ok(())
 }
 
 /// Takes the same lane from the vector with wider lanes.
 fn extract_wider_lane(rw: &mut Rewriter<'_>, inst: Inst, wide: Type) -> Outcome {
     let (lane, vector, offset) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1), rw.imm(inst, 2) as u32);
-    Unable::require(!vector.has_pointers(), "a pointer cannot be extended")?;
-    Unable::require(wide.lanes() == vector.lanes(), "the new type has another number of lanes")?;
-    Unable::require(
-        lane == vector.element() && offset.is_multiple_of(lane.bits()),
-        "the result is not one lane",
-    )?;
+    require(!vector.has_pointers(), "a pointer cannot be extended")?;
+    require(wide.lanes() == vector.lanes(), "the new type has another number of lanes")?;
+    require(lane == vector.element() && offset.is_multiple_of(lane.bits()), "the result is not one lane")?;
     let offset = if rw.is_switched_on(quirks::SCALES_EXTRACT_OFFSETS) {
         offset / lane.bits() * wide.element_bits()
     } else {
@@ -85,11 +75,8 @@ fn segment(rw: &mut Rewriter<'_>, source: Reg, offset: u32, bits: u32) -> Reg {
 fn extract_from_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
     let (result, source, offset) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2) as u32);
     let ty = rw.ty(result);
-    Unable::require(part.is_scalar(), "the narrow type is a vector")?;
-    Unable::require(
-        rw.ty(source).bits().is_multiple_of(part.bits()),
-        "the narrow type does not divide the source",
-    )?;
+    require(part.is_scalar(), "the narrow type is a vector")?;
+    require(rw.ty(source).bits().is_multiple_of(part.bits()), "the narrow type does not divide the source")?;
     let mut segments = Regs::new();
     for (part_reg, index) in rw.split_evenly(source, part).into_iter().zip(0..) {
         let covered = overlap(&(offset..offset + ty.bits()), part, index);
@@ -110,6 +97,7 @@ fn extract_from_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome 
         let bits = if let [only] = pieces[..] { only } else { rw.merge(ty.as_scalar(), &pieces) };
         rw.cast(result, bits);
     }
+    rw.erase(inst);
     Ok(())
 }
 
@@ -117,13 +105,10 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
     let ([result, container, value], offset) =
         ([0, 1, 2].map(|index| rw.reg(inst, index)), rw.imm(inst, 3) as u32);
     let (ty, field) = (rw.ty(result), offset..offset + rw.ty(value).bits());
-    Unable::require(part.is_scalar(), "the narrow type is a vector")?;
-    Unable::require(
-        !ty.is_vector() || ty.element().matches(part),
-        "the narrow type is not the vector's element",
-    )?;
+    require(part.is_scalar(), "the narrow type is a vector")?;
+    require(!ty.is_vector() || ty.element().matches(part), "the narrow type is not the vector's element")?;
     let is_even = ty.bits().is_multiple_of(part.bits());
-    Unable::require(is_even || ty.is_scalar(), "the narrow type does not divide the pointer")?;
+    require(is_even || ty.is_scalar(), "the narrow type does not divide the pointer")?;
     let mut parts = Regs::new();
     for (mut old, index) in rw.split(container, part).into_iter().zip(0..) {
         let covered = overlap(&field, part, index);
@@ -136,7 +121,13 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
         }
         if !covered.is_empty() {
             let segment = segment(rw, value, covered.start - offset, covered.len() as u32);
-            old = rw.insert_bits(part, old, segment, covered.start % part.bits());
+            let sources = [old.into(), segment.into(), i64::from(covered.start % part.bits()).into()];
+            let is_whole = rw.ty(segment).bits() == part.bits();
+            old = if is_whole {
+                rw.cast(part, segment)
+            } else {
+                rw.value(G_INSERT, part, &sources, Flags::empty())
+            };
         }
         parts.push(old);
     }
@@ -146,6 +137,7 @@ fn insert_into_parts(rw: &mut Rewriter<'_>, inst: Inst, part: Type) -> Outcome {
         let padded = rw.merge(Type::scalar(ty.bits().next_multiple_of(part.bits())), &parts);
         rw.op(G_TRUNC, result, &[padded]);
     }
+    rw.erase(inst);
     Ok(())
 }
 
@@ -178,10 +170,7 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     } else {
         let casts_pointers = rw.is_switched_on(changes::CASTS_POINTER_FIELDS);
         let is_one_value = |ty: Type| ty.is_scalar() || ty.is_pointer() && casts_pointers;
-        Unable::require(
-            is_one_value(field) && (is_one_value(whole) || whole.element().matches(field)),
-            NO_FIELD,
-        )?;
+        require(is_one_value(field) && (is_one_value(whole) || whole.element().matches(field)), NO_FIELD)?;
         require_integral(rw, field)?;
         let bits = as_scalar(rw, source)?;
         if field.is_pointer() {
@@ -192,7 +181,6 @@ pub(super) fn lower_extract(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
             shift_out(rw, result, bits, offset);
         }
     }
-    rw.erase(inst);
     Ok(())
 }
 
@@ -215,10 +203,7 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         }
         rw.merge(result, &lanes);
     } else {
-        Unable::require(
-            !field.is_vector() && (!whole.is_vector() || whole.element().matches(field)),
-            NO_FIELD,
-        )?;
+        require(!field.is_vector() && (!whole.is_vector() || whole.element().matches(field)), NO_FIELD)?;
         require_integral(rw, whole).and(require_integral(rw, field))?;
         let ty = if whole.is_scalar() { whole } else { whole.as_scalar() };
         let container = if whole.is_scalar() { container } else { rw.cast(ty, container) };
@@ -229,6 +214,5 @@ pub(super) fn lower_insert(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let combined = rw.op(G_OR, ty, &[cleared, shifted]);
         rw.cast(result, combined);
     }
-    rw.erase(inst);
     Ok(())
 }

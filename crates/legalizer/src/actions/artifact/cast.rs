@@ -4,48 +4,45 @@ use gisel_mir::op::*;
 use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, replacing, require_opcode};
+use super::{TypeChange, require_opcode};
+use crate::actions::require_same_element;
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
-pub(super) fn apply(
-    rw: &mut Rewriter<'_>,
-    TypeChange { inst, opcode, action, index, from, to }: TypeChange,
-) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, action, index, from, to } = change;
     let (result, source) = (rw.reg(inst, 0), rw.reg(inst, 1));
-    Some(match (opcode, action, index) {
-        (G_TRUNC, NarrowScalar, 1) => replacing(rw, inst, |rw| {
-            Unable::require(from.is_scalar(), "the source is a vector")?;
-            Unable::require(
-                from.bits().is_multiple_of(to.bits()),
-                "the narrow type does not divide the source",
-            )?;
-            Unable::require(rw.ty(result).bits() <= to.bits(), "the result is wider than the narrow type")?;
+    match (opcode, action, index) {
+        (G_TRUNC, NarrowScalar, 1) => {
+            require(from.is_scalar(), "the source is a vector")?;
+            require(from.bits().is_multiple_of(to.bits()), "the narrow type does not divide the source")?;
+            require(rw.ty(result).bits() <= to.bits(), "the result is wider than the narrow type")?;
             if rw.ty(result) != to || from.bits() != 2 * to.bits() {
                 rw.llc_cannot("LLVM narrows only a truncation to exactly the lower half");
             }
             let low = rw.unmerge(to, source)[0];
-            Ok(rw.resize(G_ANYEXT, result, low))
-        }),
-        (G_ANYEXT | G_ZEXT | G_SEXT, NarrowScalar, 0) => replacing(rw, inst, |rw| {
-            Unable::require(from.is_scalar() && to.is_scalar(), "an extension is narrowed only as a scalar")?;
+            rw.resize(G_ANYEXT, result, low);
+        }
+        (G_ANYEXT | G_ZEXT | G_SEXT, NarrowScalar, 0) => {
+            require(from.is_scalar() && to.is_scalar(), "an extension is narrowed only as a scalar")?;
             let pieces = rw.pieces(source, common_piece(common_piece(rw.ty(source), to), from));
             let parts = rw.regroup_padded(&pieces, from, to, opcode);
             rw.join_padded(result, &parts);
-            Ok(())
-        }),
-        (G_BITCAST, MoreElements, 0) => pad_bitcast(rw, inst, to),
-        _ => return None,
-    })
+        }
+        (G_BITCAST, MoreElements, 0) => return pad_bitcast(rw, inst, to),
+        _ => return Err(Unable::NO_RECIPE),
+    }
+    rw.erase(inst);
+    Ok(())
 }
 
 /// Pads the source by as many bits as the result.
 fn pad_bitcast(rw: &mut Rewriter<'_>, inst: Inst, to: Type) -> Outcome {
     let (result, source) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1));
-    Unable::require(result.is_vector() && source.is_vector(), "one side of the bitcast is not a vector")?;
-    Unable::require(to.element().matches(result.element()), "the new type has another element type")?;
+    require(result.is_vector() && source.is_vector(), "one side of the bitcast is not a vector")?;
+    require_same_element(result, to)?;
     let lanes = to.bits() / source.element_bits();
-    Unable::require(
+    require(
         to.bits().is_multiple_of(source.element_bits()) && lanes <= Type::MAX_LANES,
         "the source cannot be padded to the size of the new type",
     )?;
@@ -77,7 +74,6 @@ pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         }
     };
     rw.merge(result, &parts);
-    rw.erase(inst);
     Ok(())
 }
 
@@ -86,12 +82,9 @@ pub(super) fn bitcast_by_parts(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// has the fewer lanes and the result is only taken apart.
 fn miscounted_lanes(rw: &mut Rewriter<'_>, result: Reg, source: Reg) -> Outcome<Regs> {
     let (to, from) = (rw.ty(result), rw.ty(source));
-    if rw.is_switched_on(quirks::REFUSES_UNEVEN_BITCASTS) {
-        return Err(Unable::because("the lane counts do not divide"));
-    }
-    if to.lanes() < from.lanes() || !rw.users(result).all(|user| rw.is_artifact(user)) {
-        return Err(Unable::because("the lane counts do not divide, for which llc builds ill-typed code"));
-    }
+    require(!rw.is_switched_on(quirks::REFUSES_UNEVEN_BITCASTS), "the lane counts do not divide")?;
+    let is_well_typed = to.lanes() >= from.lanes() && rw.users(result).all(|user| rw.is_artifact(user));
+    require(is_well_typed, "the lane counts do not divide, for which llc builds ill-typed code")?;
     let wide_lanes = rw.unmerge(from.element(), source);
     let mut lanes: Regs = wide_lanes.iter().flat_map(|&wide| rw.unmerge(to.element(), wide)).collect();
     let per_source_lane = (to.lanes() / from.lanes()) as usize;

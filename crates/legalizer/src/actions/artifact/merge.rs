@@ -1,28 +1,25 @@
 //! `G_MERGE_VALUES`, `G_BUILD_VECTOR` and `G_CONCAT_VECTORS`.
 
 use gisel_mir::op::*;
-use gisel_mir::{Inst, Reg, Type};
+use gisel_mir::{Dst, Inst, Reg, Type};
 use gisel_rules::Action::*;
 
-use super::{TypeChange, replacing, require_integral, require_opcode, shift_in};
+use super::{TypeChange, require_integral, require_opcode, shift_in};
 use crate::actions::require_same_lanes;
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
-pub(super) fn apply(
-    rw: &mut Rewriter<'_>,
-    change @ TypeChange { inst, opcode, action, index, to, .. }: TypeChange,
-) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, opcode, action, index, to, .. } = change;
     let (result, mut sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
     let (ty, source_ty) = (rw.ty(result), rw.ty(sources[0]));
-    Some(match (opcode, action, index) {
+    match (opcode, action, index) {
         (G_MERGE_VALUES, WidenScalar, 1) if to.bits() >= ty.bits() => {
-            replacing(rw, inst, |rw| shift_together(rw, result, &sources, to))
+            shift_together(rw, result, &sources, to)?
         }
-        (G_MERGE_VALUES, WidenScalar, 1) => {
-            replacing(rw, inst, |rw| merge_in_two_stages(rw, result, &sources, to))
-        }
-        (G_BUILD_VECTOR, WidenScalar, _) => require_same_lanes(change).map(|()| {
+        (G_MERGE_VALUES, WidenScalar, 1) => merge_in_two_stages(rw, result, &sources, to)?,
+        (G_BUILD_VECTOR, WidenScalar, _) => {
+            require_same_lanes(change)?;
             rw.edit(inst, |rw| {
                 (1..=sources.len()).for_each(|source| rw.cast_source(inst, source, to.element(), G_ANYEXT));
                 match index {
@@ -30,52 +27,40 @@ pub(super) fn apply(
                     _ => rw.function_mut().set_opcode(inst, G_BUILD_VECTOR_TRUNC),
                 }
             });
-        }),
-        (G_BUILD_VECTOR, MoreElements, 0) => replacing(rw, inst, |rw| {
+            return Ok(());
+        }
+        (G_BUILD_VECTOR, MoreElements, 0) => {
             sources.resize_with(to.lanes() as usize, || rw.undef(source_ty));
             let longer = rw.merge(ty.with_lanes(to.lanes()), &sources);
-            Ok(rw.drop_lanes(result, longer))
-        }),
-        (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => {
-            replacing(rw, inst, |rw| {
-                Unable::require(to.is_vector(), "the new type is not a vector")?;
-                Unable::require(
-                    ty.lanes().is_multiple_of(to.lanes()),
-                    "the new type does not divide the result",
-                )?;
-                let lanes: Regs =
-                    sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
-                Ok(merge_groups(
-                    rw,
-                    result.into(),
-                    &lanes,
-                    if to.element().matches(ty.element()) { to } else { ty.with_lanes(to.lanes()) },
-                ))
-            })
+            rw.drop_lanes(result, longer);
         }
-        (G_CONCAT_VECTORS, Bitcast, 0) => replacing(rw, inst, |rw| {
+        (G_BUILD_VECTOR, FewerElements, 0) | (G_CONCAT_VECTORS, FewerElements, 1) => {
+            require(to.is_vector(), "the new type is not a vector")?;
+            require(ty.lanes().is_multiple_of(to.lanes()), "the new type does not divide the result")?;
+            let lanes: Regs = sources.iter().flat_map(|&source| rw.pieces(source, ty.element())).collect();
+            let group = if to.element().matches(ty.element()) { to } else { ty.with_lanes(to.lanes()) };
+            merge_groups(rw, result.into(), &lanes, group);
+        }
+        (G_CONCAT_VECTORS, Bitcast, 0) => {
             let lane = source_ty.as_scalar();
-            Unable::require(
-                to.element().matches(lane),
-                "the new type does not have one lane for each source",
-            )?;
-            Unable::require(
-                rw.is_legal(G_BUILD_VECTOR, &[to, lane]),
-                "a G_BUILD_VECTOR of the new type is not legal",
-            )?;
+            require(to.element().matches(lane), "the new type does not have one lane for each source")?;
+            let is_legal = rw.is_legal(G_BUILD_VECTOR, &[to, lane]);
+            require(is_legal, "a G_BUILD_VECTOR of the new type is not legal")?;
             let lanes: Regs = sources.iter().map(|&source| rw.op(G_BITCAST, lane, &[source])).collect();
             let vector = rw.merge(to, &lanes);
-            Ok(rw.op(G_BITCAST, result, &[vector]))
-        }),
-        _ => return None,
-    })
+            rw.op(G_BITCAST, result, &[vector]);
+        }
+        _ => return Err(Unable::NO_RECIPE),
+    }
+    rw.erase(inst);
+    Ok(())
 }
 
 /// Builds a scalar from shifted parts.
 pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     require_opcode(rw, inst, G_MERGE_VALUES)?;
     let (result, sources): (Reg, Regs) = (rw.reg(inst, 0), rw.source_regs(inst).collect());
-    replacing(rw, inst, |rw| shift_together(rw, result, &sources, rw.ty(result).as_scalar()))
+    shift_together(rw, result, &sources, rw.ty(result).as_scalar())
 }
 
 /// Works in the scalar `wide`, which holds at least all of `result`.
@@ -96,7 +81,7 @@ fn shift_together(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Typ
 
 /// Merges into `wide` parts first, padding the last with undefined bits.
 fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide: Type) -> Outcome {
-    Unable::require(wide.is_scalar(), "the wide type is a vector")?;
+    require(wide.is_scalar(), "the wide type is a vector")?;
     let bits = rw.ty(result).bits();
     let piece = wide.resized(common_piece(rw.ty(sources[0]).as_scalar(), wide).bits());
     let padded_bits = bits.next_multiple_of(wide.bits());
@@ -113,7 +98,7 @@ fn merge_in_two_stages(rw: &mut Rewriter<'_>, result: Reg, sources: &[Reg], wide
     Ok(())
 }
 
-fn merge_groups(rw: &mut Rewriter<'_>, result: gisel_mir::Dst, pieces: &[Reg], group: Type) -> Reg {
+fn merge_groups(rw: &mut Rewriter<'_>, result: Dst, pieces: &[Reg], group: Type) -> Reg {
     let per_group = (group.bits() / rw.ty(pieces[0]).bits()) as usize;
     let groups: Regs = pieces.chunks(per_group).map(|pieces| rw.merge(group, pieces)).collect();
     rw.merge(result, &groups)

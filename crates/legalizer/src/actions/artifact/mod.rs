@@ -9,10 +9,10 @@ mod value;
 use gisel_mir::op::*;
 use gisel_mir::{Reg, Type};
 
-use super::{TypeChange, replacing, require_opcode};
-use crate::{Hooks, Outcome, Rewriter, Unable};
+use super::{TypeChange, require_opcode};
+use crate::{Hooks, Outcome, Rewriter, Unable, require};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     match change.opcode {
         G_CONSTANT | G_VSCALE | G_IMPLICIT_DEF | G_FREEZE | G_CONSTANT_FOLD_BARRIER => {
             value::apply(rw, change)
@@ -21,23 +21,23 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome
         G_MERGE_VALUES | G_BUILD_VECTOR | G_CONCAT_VECTORS => merge::apply(rw, change),
         G_UNMERGE_VALUES => unmerge::apply(rw, change),
         G_EXTRACT | G_INSERT => bit_range::apply(rw, change),
-        _ => None,
+        _ => Err(Unable::NO_RECIPE),
     }
 }
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
-        .recipe("bitcast_by_parts", cast::bitcast_by_parts)
-        .recipe("merge_by_shifts", merge::lower)
-        .recipe("unmerge_by_shifts", unmerge::lower)
-        .recipe("extract_by_parts", bit_range::lower_extract)
-        .recipe("insert_by_parts", bit_range::lower_insert);
+        .replacement("bitcast_by_parts", cast::bitcast_by_parts)
+        .replacement("merge_by_shifts", merge::lower)
+        .replacement("unmerge_by_shifts", unmerge::lower)
+        .replacement("extract_by_parts", bit_range::lower_extract)
+        .replacement("insert_by_parts", bit_range::lower_insert);
 }
 
 /// Fails for a pointer that must not be treated as an integer.
 fn require_integral(rw: &Rewriter<'_>, ty: Type) -> Outcome {
     let is_integral = !ty.is_pointer() || rw.table().dialect().is_integral(ty.address_space());
-    Unable::require(is_integral, "a pointer of this address space cannot be treated as an integer")
+    require(is_integral, "a pointer of this address space cannot be treated as an integer")
 }
 
 /// The bits of `value` as one scalar.
@@ -52,8 +52,7 @@ fn as_scalar(rw: &mut Rewriter<'_>, value: Reg) -> Outcome<Reg> {
 /// Defines `result` as the bits of the scalar `value` from `offset` up.
 fn shift_out(rw: &mut Rewriter<'_>, result: Reg, mut value: Reg, offset: u32) {
     if offset > 0 {
-        let amount = rw.constant(rw.ty(value), offset);
-        value = rw.op(G_LSHR, rw.ty(value), &[value, amount]);
+        value = rw.op_imm(G_LSHR, rw.ty(value), value, offset);
     }
     rw.op(G_TRUNC, result, &[value]);
 }
@@ -61,9 +60,5 @@ fn shift_out(rw: &mut Rewriter<'_>, result: Reg, mut value: Reg, offset: u32) {
 /// The scalar `value`, zero-extended to `ty` and moved up by `offset`.
 fn shift_in(rw: &mut Rewriter<'_>, ty: Type, value: Reg, offset: u32) -> Reg {
     let extended = rw.op(G_ZEXT, ty, &[value]);
-    if offset == 0 {
-        return extended;
-    }
-    let amount = rw.constant(ty, offset);
-    rw.op(G_SHL, ty, &[extended, amount])
+    if offset == 0 { extended } else { rw.op_imm(G_SHL, ty, extended, offset) }
 }

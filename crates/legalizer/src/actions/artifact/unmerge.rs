@@ -5,59 +5,50 @@ use gisel_mir::{Dst, Flags, Inst, Reg, Type};
 use gisel_rules::Action::*;
 use smallvec::SmallVec;
 
-use super::{TypeChange, as_scalar, replacing, require_opcode, shift_out};
+use super::{TypeChange, as_scalar, require_opcode, shift_out};
 use crate::rewriter::shapes::{common_piece, common_whole};
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, require};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
     TypeChange { inst, action, index, to, .. }: TypeChange,
-) -> Option<Outcome> {
+) -> Outcome {
     let results: Regs = rw.defs(inst).collect();
     let source = rw.reg(inst, results.len());
     let (part, whole) = (rw.ty(results[0]), rw.ty(source));
-    Some(match (action, index) {
-        (WidenScalar, 0) => replacing(rw, inst, |rw| {
-            Unable::require(!whole.is_vector(), "the source is a vector")?;
-            Unable::require(
-                part.is_scalar() && to.is_scalar(),
-                "the parts and the wide type are not both scalars",
-            )?;
+    match (action, index) {
+        (WidenScalar, 0) => {
+            require(!whole.is_vector(), "the source is a vector")?;
+            require(part.is_scalar() && to.is_scalar(), "the parts and the wide type are not both scalars")?;
             if to.bits() < whole.bits() {
-                return through_wider_parts(rw, &results, source, to);
+                through_wider_parts(rw, &results, source, to)?;
+            } else {
+                let bits = as_scalar(rw, source)?;
+                let bits = if to.bits() > whole.bits() { rw.op(G_ANYEXT, to, &[bits]) } else { bits };
+                shift_apart(rw, &results, bits);
             }
-            let bits = as_scalar(rw, source)?;
-            let bits = if to.bits() > whole.bits() { rw.op(G_ANYEXT, to, &[bits]) } else { bits };
-            shift_apart(rw, &results, bits);
-            Ok(())
-        }),
-        (FewerElements, 1) => replacing(rw, inst, |rw| {
-            Unable::require(
-                to.is_vector() || whole.is_vector(),
-                "neither the source nor the new type is a vector",
-            )?;
-            Unable::require(to.bits() > part.bits(), "the new type is no larger than the results")?;
-            Unable::require(
-                whole.bits().is_multiple_of(to.bits()),
-                "the new type does not divide the source",
-            )?;
-            Unable::require(to.bits().is_multiple_of(part.bits()), "the results do not divide the new type")?;
+        }
+        (FewerElements, 1) => {
+            require(to.is_vector() || whole.is_vector(), "neither the source nor the new type is a vector")?;
+            require(to.bits() > part.bits(), "the new type is no larger than the results")?;
+            require(whole.bits().is_multiple_of(to.bits()), "the new type does not divide the source")?;
+            require(to.bits().is_multiple_of(part.bits()), "the results do not divide the new type")?;
             let middles = rw.unmerge(to, source);
             unmerge_each(rw, &results, &middles);
-            Ok(())
-        }),
-        _ => return None,
-    })
+        }
+        _ => return Err(Unable::NO_RECIPE),
+    }
+    rw.erase(inst);
+    Ok(())
 }
 
 /// Shifts each part out of the source.
 pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     require_opcode(rw, inst, G_UNMERGE_VALUES)?;
-    Unable::require(!rw.operand_type(inst, 0).is_pointer(), "the results are pointers")?;
+    require(!rw.operand_type(inst, 0).is_pointer(), "the results are pointers")?;
     let results: Regs = rw.defs(inst).collect();
     let bits = as_scalar(rw, rw.reg(inst, results.len()))?;
     shift_apart(rw, &results, bits);
-    rw.erase(inst);
     Ok(())
 }
 
@@ -71,7 +62,7 @@ fn through_wider_parts(rw: &mut Rewriter<'_>, results: &[Reg], mut source: Reg, 
     let (part, whole) = (rw.ty(results[0]), rw.ty(source));
     let padded = common_whole(whole, wide);
     if padded.bits() != whole.bits() {
-        Unable::require(!whole.is_pointer(), "the wide type does not divide the pointer")?;
+        require(!whole.is_pointer(), "the wide type does not divide the pointer")?;
         source = rw.op(G_ANYEXT, padded, &[source]);
     }
     let (middles, piece) = (rw.unmerge(wide, source), common_piece(wide, part));

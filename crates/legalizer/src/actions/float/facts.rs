@@ -15,31 +15,18 @@ const SEARCH_LIMIT: usize = 256;
 /// `isFloatConstant(%x, n)`: whether `%x` is a `G_FCONSTANT` of the whole number `n`.
 pub(super) fn is_float_constant(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
     let &[Operand::Reg(reg), Operand::Imm(number)] = arguments else { return None };
-    Some(
-        rw.float_constant(reg)
-            .is_some_and(|value| value == Float::from_f64(value.format(), number as f64))
-            .into(),
-    )
+    let is_number = |value: Float| value == Float::from_f64(value.format(), number as f64);
+    Some(rw.float_constant(reg).is_some_and(is_number).into())
 }
 
 /// `neverSignalling(%x)`: whether no lane of `%x` can be a signalling NaN.
-pub(super) fn never_signalling(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
-    let &[Operand::Reg(reg)] = arguments else { return None };
-    let traces = rw.is_switched_on(changes::TRACES_NANS);
-    Some(if traces { Nans::of(rw, reg) <= Nans::Quiet } else { is_quiet(rw, reg) }.into())
+pub(super) fn never_signalling(rw: &mut Rewriter<'_>, reg: Reg) -> bool {
+    if rw.is_switched_on(changes::TRACES_NANS) { Nans::of(rw, reg) <= Nans::Quiet } else { is_quiet(rw, reg) }
 }
 
 /// `neverNaN(%x)`: whether no lane of `%x` can be a NaN.
-pub(super) fn never_nan(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
-    let &[Operand::Reg(reg)] = arguments else { return None };
-    let traces = rw.is_switched_on(changes::TRACES_NANS);
-    Some(if traces { Nans::of(rw, reg) == Nans::None } else { is_number(rw, reg) }.into())
-}
-
-/// `isConstant(%x)`: whether a `G_CONSTANT` defines `%x` directly.
-pub(super) fn is_constant(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
-    let &[Operand::Reg(reg)] = arguments else { return None };
-    Some(rw.def_with(reg, G_CONSTANT).is_some().into())
+pub(super) fn never_nan(rw: &mut Rewriter<'_>, reg: Reg) -> bool {
+    if rw.is_switched_on(changes::TRACES_NANS) { Nans::of(rw, reg) == Nans::None } else { is_number(rw, reg) }
 }
 
 fn is_quiet(function: &Function, reg: Reg) -> bool {

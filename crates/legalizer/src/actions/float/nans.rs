@@ -65,22 +65,10 @@ impl Search<'_> {
 
             G_SITOFP | G_UITOFP => Nans::None,
             G_FCANONICALIZE => sources(0, 1).min(Nans::Quiet),
-            G_FPEXT
-            | G_FPTRUNC
-            | G_FFREXP
-            | G_FLDEXP
-            | G_STRICT_FLDEXP
-            | G_FPOWI
-            | G_FEXP
-            | G_FEXP2
-            | G_FEXP10
-            | G_FFLOOR
-            | G_FCEIL
-            | G_FRINT
-            | G_FNEARBYINT
-            | G_INTRINSIC_TRUNC
-            | G_INTRINSIC_ROUND
-            | G_INTRINSIC_ROUNDEVEN => sources(0, 1).min(computed),
+            G_FPEXT | G_FPTRUNC | G_FFREXP | G_FLDEXP | G_STRICT_FLDEXP => sources(0, 1).min(computed),
+            G_FPOWI | G_FEXP | G_FEXP2 | G_FEXP10 => sources(0, 1).min(computed),
+            G_FFLOOR | G_FCEIL | G_FRINT | G_FNEARBYINT => sources(0, 1).min(computed),
+            G_INTRINSIC_TRUNC | G_INTRINSIC_ROUND | G_INTRINSIC_ROUNDEVEN => sources(0, 1).min(computed),
             G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE | G_FMINIMUMNUM | G_FMAXIMUMNUM => {
                 sources(0, 1).min(sources(1, 1)).min(computed)
             }

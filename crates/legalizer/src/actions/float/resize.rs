@@ -6,60 +6,46 @@ use gisel_mir::{ApInt, Flags, Opcode};
 
 use super::{class, constant};
 use crate::actions::{TypeChange, require_same_lanes};
-use crate::{Outcome, Rewriter, Unable, changes, quirks};
+use crate::{Outcome, Rewriter, Unable, changes, quirks, require};
 
-/// The casts around an instruction whose type index has been widened.
-struct Casts {
-    /// What extends the sources of that index.
-    source: Opcode,
-    /// What brings the results of that index back.
-    result: Opcode,
-}
-
-const FLOAT: Casts = Casts { source: G_FPEXT, result: G_FPTRUNC };
-const SIGNED: Casts = Casts { source: G_SEXT, result: G_TRUNC };
-const UNSIGNED: Casts = Casts { source: G_ZEXT, result: G_TRUNC };
-
-pub(super) fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, opcode, index, to, .. } = change;
     match (opcode, index) {
-        (G_FCONSTANT, _) => return Some(constant::widen(rw, inst, to)),
-        (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => return Some(widen_saturated_result(rw, change)),
+        (G_FCONSTANT, _) => return constant::widen(rw, inst, to),
+        (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) => return widen_saturated_result(rw, change),
         (G_FPEXT, 1) if to.element_bits() >= rw.operand_type(inst, 0).element_bits() => {
-            return Some(Err(Unable::because("the widened source would be no narrower than the result")));
+            return Err(Unable::because("the widened source would be no narrower than the result"));
         }
         (G_IS_FPCLASS, 1) if rw.is_switched_on(quirks::KEEPS_FLOAT_CLASSES) => {
-            return Some(class::class_from_bits(rw, inst));
+            return class::class_from_bits(rw, inst).map(|()| rw.erase(inst));
         }
         (G_FSINCOS, 0) => rw.llc_cannot("LLVM does not widen this opcode"),
         _ => {}
     }
-    let casts = casts_for(opcode, index)?;
+    let extension = extension_for(opcode, index).ok_or(Unable::NO_RECIPE)?;
     let has_index = |operand: &usize| opcode.signature().type_index(*operand) == Some(index);
-    let has_flags = casts.source == G_FPEXT && rw.is_switched_on(changes::FLAGS_FLOAT_CASTS);
+    let has_flags = extension == G_FPEXT && rw.is_switched_on(changes::FLAGS_FLOAT_CASTS);
     let flags = if has_flags { rw.flags(inst) } else { Flags::empty() };
     rw.edit(inst, |rw| {
         for source in (rw.num_defs(inst)..rw.operands(inst).len()).filter(has_index) {
-            let wide = rw.op_with(casts.source, to, &[rw.reg(inst, source)], flags);
+            let wide = rw.op_with(extension, to, &[rw.reg(inst, source)], flags);
             rw.set_operand(inst, source, wide);
         }
         for result in (0..rw.num_defs(inst)).filter(has_index) {
             rw.stand_before(inst);
             let (old, wide) = rw.retype_result(inst, result, to);
-            rw.op_with(casts.result, old, &[wide], flags);
+            rw.op_with(if extension == G_FPEXT { G_FPTRUNC } else { G_TRUNC }, old, &[wide], flags);
         }
     });
-    Some(Ok(()))
+    Ok(())
 }
 
-/// Strict operations keep their format: the casts could raise exceptions of their own.
-fn casts_for(opcode: Opcode, index: usize) -> Option<Casts> {
+/// What extends the values of the type `index`. Strict operations keep their format: the casts could raise
+/// exceptions of their own.
+fn extension_for(opcode: Opcode, index: usize) -> Option<Opcode> {
     Some(match (opcode, index) {
-        (G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD, 0)
-        | (
-            G_FNEG | G_FABS | G_FCANONICALIZE | G_FSQRT | G_FPOW | G_FPOWI | G_FLDEXP | G_FFREXP | G_FMODF,
-            0,
-        )
+        (G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FREM | G_FMA | G_FMAD | G_FNEG | G_FABS, 0)
+        | (G_FCANONICALIZE | G_FSQRT | G_FPOW | G_FPOWI | G_FLDEXP | G_FFREXP | G_FMODF, 0)
         | (G_FMINNUM | G_FMAXNUM | G_FMINNUM_IEEE | G_FMAXNUM_IEEE, 0)
         | (G_FMINIMUM | G_FMAXIMUM | G_FMINIMUMNUM | G_FMAXIMUMNUM, 0)
         | (G_FCEIL | G_FFLOOR | G_FRINT | G_FNEARBYINT, 0)
@@ -69,12 +55,12 @@ fn casts_for(opcode: Opcode, index: usize) -> Option<Casts> {
         | (G_FSINH | G_FCOSH | G_FTANH, 0)
         | (G_SITOFP | G_UITOFP, 0)
         | (G_FCMP | G_IS_FPCLASS | G_FPEXT | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT, 1)
-        | (G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 1) => FLOAT,
+        | (G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 1) => G_FPEXT,
 
         (G_SITOFP | G_FPOWI | G_FLDEXP | G_STRICT_FLDEXP | G_FFREXP, 1)
-        | (G_FPTOSI | G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0) => SIGNED,
+        | (G_FPTOSI | G_LROUND | G_LLROUND | G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT, 0) => G_SEXT,
 
-        (G_UITOFP, 1) | (G_FPTOUI | G_FCMP | G_IS_FPCLASS, 0) => UNSIGNED,
+        (G_UITOFP, 1) | (G_FPTOUI | G_FCMP | G_IS_FPCLASS, 0) => G_ZEXT,
         _ => return None,
     })
 }
@@ -100,17 +86,17 @@ fn widen_saturated_result(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome 
     Ok(())
 }
 
-pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
-    Some(match (change.opcode, change.index) {
+pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    match (change.opcode, change.index) {
         (G_FPTOSI_SAT | G_FPTOUI_SAT, 0) if rw.is_switched_on(quirks::SATURATES_AT_FULL_WIDTH) => {
-            rw.expand(change.inst, "saturate_by_selects".into())
+            rw.expand(change.inst, "saturate_by_selects".into(), false)
         }
         (G_FPEXT | G_FPTOSI | G_FPTOUI | G_FPTOSI_SAT | G_FPTOUI_SAT | G_FCMP, 0) => {
             narrow_result(rw, change)
         }
         (G_FLDEXP | G_STRICT_FLDEXP, 1) => saturate_exponent(rw, change),
-        _ => return None,
-    })
+        _ => Err(Unable::NO_RECIPE),
+    }
 }
 
 /// Computes a result that is sure to fit in the narrow type, and extends it.
@@ -120,17 +106,14 @@ fn narrow_result(rw: &mut Rewriter<'_>, change @ TypeChange { inst, opcode, to, 
     let extension = match opcode {
         G_FCMP => G_ZEXT,
         G_FPEXT => {
-            Unable::require(
-                source_bits(rw) < to.element_bits(),
-                "the narrow type is no wider than the source",
-            )?;
+            require(source_bits(rw) < to.element_bits(), "the narrow type is no wider than the source")?;
             G_FPEXT
         }
         _ => {
             // As in llc, a saturating conversion counts as unsigned, and its infinities are forgotten.
             let (needed, extension) = if opcode == G_FPTOSI { (17, G_SEXT) } else { (16, G_ZEXT) };
-            Unable::require(source_bits(rw) == 16, "only an f16 is sure to fit in a narrower integer")?;
-            Unable::require(to.element_bits() >= needed, "the narrow type cannot hold every f16")?;
+            require(source_bits(rw) == 16, "only an f16 is sure to fit in a narrower integer")?;
+            require(to.element_bits() >= needed, "the narrow type cannot hold every f16")?;
             extension
         }
     };

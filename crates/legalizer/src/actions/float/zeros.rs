@@ -14,19 +14,14 @@ const MAX_DEPTH: usize = 6;
 type Lane = (Reg, u32);
 
 /// `neverFloatZero(%x)`: whether every lane of `%x` has the magnitude of a constant other than zero.
-pub(super) fn never_float_zero(rw: &mut Rewriter<'_>, arguments: &[Operand]) -> Option<i128> {
-    let &[Operand::Reg(reg)] = arguments else { return None };
-    Some(is_never_zero(rw, reg).into())
-}
-
-fn is_never_zero(function: &Function, reg: Reg) -> bool {
-    let mut open: IndexSet<Lane, FxBuildHasher> = all_lanes(function, reg).into_iter().collect();
+pub(super) fn is_never_zero(rw: &mut Rewriter<'_>, reg: Reg) -> bool {
+    let mut open: IndexSet<Lane, FxBuildHasher> = all_lanes(rw, reg).into_iter().collect();
     for _ in 0..=MAX_DEPTH {
         for (reg, lane) in std::mem::take(&mut open) {
-            if function.float_constant(reg).is_some_and(|value| value.to_f64() != 0.0) {
+            if rw.float_constant(reg).is_some_and(|value| value.to_f64() != 0.0) {
                 continue;
             }
-            match function.def(reg).and_then(|def| origins(function, def, lane)) {
+            match rw.def(reg).and_then(|def| origins(rw, def, lane)) {
                 Some(origins) => open.extend(origins),
                 None => return false,
             }

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Dst, Inst};
 
 use super::{TypeChange, replace_by_parts, shift_by, split_source};
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, quirks, require};
 
 /// The wide reversal leaves the result at the top.
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, from, to, .. }: TypeChange) {
@@ -44,7 +44,7 @@ pub(super) fn bswap_with_32_bit_masks(rw: &mut Rewriter<'_>, inst: Inst) -> Outc
 
 /// Swaps the outermost bytes, which need no mask, and then each pair further in.
 fn swap_pairs(rw: &mut Rewriter<'_>, inst: Inst, mask_of_byte: fn(u32, u32) -> ApInt) -> Outcome {
-    Unable::require(rw.opcode(inst) == G_BSWAP, "the recipe is for G_BSWAP only")?;
+    require(rw.opcode(inst) == G_BSWAP, "the recipe is for G_BSWAP only")?;
     let (result, value) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let ty = rw.ty(value);
     let bytes = ty.element().bytes();
@@ -64,6 +64,5 @@ fn swap_pairs(rw: &mut Rewriter<'_>, inst: Inst, mask_of_byte: fn(u32, u32) -> A
         let down = rw.op(G_AND, ty, &[high, mask]);
         swapped = rw.op(G_OR, target(pair), &[swapped, down]);
     }
-    rw.erase(inst);
     Ok(())
 }

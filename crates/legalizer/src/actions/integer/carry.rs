@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Opcode, Predicate, Reg, Type};
 
-use super::{TypeChange, cast_sources, extension, replace_by_parts, split_pair};
+use super::{TypeChange, extension, replace_by_parts, split_pair};
 use crate::{Outcome, Regs, Rewriter, condition_extension};
 
 /// The forms of one operation.
@@ -55,13 +55,12 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, fro
 }
 
 /// Moves the operands to the top of the wide type, where they saturate at the same point.
-pub(super) fn widen_saturating(rw: &mut Rewriter<'_>, change: TypeChange) {
-    let TypeChange { inst, opcode, to, .. } = change;
+pub(super) fn widen_saturating(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, to, .. }: TypeChange) {
     // Asked to widen the amount of a shift, llc widens the value too.
     let from = rw.operand_type(inst, 0);
     if to.element_bits() <= from.element_bits() {
         rw.llc_cannot("it would also extend the value to the amount's type, which is no wider");
-        return cast_sources(rw, change, &[2], G_ZEXT);
+        return rw.cast_sources(inst, &[2], to, G_ZEXT);
     }
     let is_shift = matches!(opcode, G_USHLSAT | G_SSHLSAT);
     let a = rw.op(G_ANYEXT, to, &[rw.reg(inst, 1)]);

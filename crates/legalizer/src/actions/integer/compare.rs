@@ -5,13 +5,13 @@ use gisel_mir::{Predicate, Reg, Type};
 
 use super::{TypeChange, split_pair};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, require};
 
 /// Like llc, this splits the operands whichever type index the rule names.
 pub(super) fn narrow(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let predicate = rw.predicate(inst).ok_or_else(|| Unable::because("the comparison has no predicate"))?;
     let compared = rw.operand_type(inst, 2);
-    Unable::require(compared.bits() > to.bits(), "the operands are no wider than the narrow type")?;
+    require(compared.bits() > to.bits(), "the operands are no wider than the narrow type")?;
     let (result, pairs) = (rw.reg(inst, 0), split_pair(rw, inst, 2, to));
     if predicate.is_equality() {
         equality(rw, predicate, result, &pairs, to);

@@ -4,28 +4,22 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, Inst, Opcode, Predicate, Type};
 
 use super::{TypeChange, mismeasured_bits, shift_by, sign_fill};
-use crate::{Outcome, Rewriter, Unable, changes};
+use crate::{Outcome, Rewriter, Unable, changes, require};
 
 pub(super) fn is_count(opcode: Opcode) -> bool {
-    matches!(opcode, G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP)
-        || counts_sign_bits(opcode)
-}
-
-/// Only later releases have this opcode, so their rule files declare it.
-fn counts_sign_bits(opcode: Opcode) -> bool {
-    opcode.name() == "G_CTLS"
+    matches!(opcode, G_CTLZ | G_CTLZ_ZERO_UNDEF | G_CTTZ | G_CTTZ_ZERO_UNDEF | G_CTPOP | G_CTLS)
 }
 
 pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, from, to, .. }: TypeChange) {
     if index == 0 {
-        return rw.widen_in_place(inst, to, &[], G_ANYEXT);
+        return rw.compute_in(inst, to, &[], G_ANYEXT);
     }
     let spare = mismeasured_bits(rw, to) - mismeasured_bits(rw, from);
     let is_tight = rw.is_switched_on(changes::TIGHTENS_WIDENED_COUNTS);
     let extension = match opcode {
         G_CTTZ | G_CTTZ_ZERO_UNDEF => G_ANYEXT,
         G_CTLZ_ZERO_UNDEF if is_tight => G_ANYEXT,
-        _ if counts_sign_bits(opcode) => G_SEXT,
+        G_CTLS => G_SEXT,
         _ => G_ZEXT,
     };
     let wide = rw.op(extension, to, &[rw.reg(inst, 1)]);
@@ -43,7 +37,7 @@ pub(super) fn widen(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, index, fro
             let raised = shift_by(rw, G_SHL, wide, to, spare);
             rw.op(opcode, to, &[raised])
         }
-        _ if opcode == G_CTLZ || counts_sign_bits(opcode) => {
+        G_CTLZ | G_CTLS => {
             let count = rw.op(opcode, to, &[wide]);
             let spare = rw.constant(to, spare);
             let flags = if is_tight && opcode == G_CTLZ { Flags::NUW } else { Flags::empty() };
@@ -63,20 +57,19 @@ pub(super) fn narrow(
         rw.edit(inst, |rw| rw.cast_result(inst, 0, to, G_ZEXT));
         return Ok(());
     }
-    Unable::require(from.bits() == 2 * to.bits(), "the narrow type is not half of the value")?;
+    require(from.bits() == 2 * to.bits(), "the narrow type is not half of the value")?;
     let result = rw.reg(inst, 0);
     let (ty, halves) = (rw.ty(result), rw.unmerge(to, rw.reg(inst, 1)));
     if opcode == G_CTPOP {
         let [low, high] = [0, 1].map(|half| rw.op(G_CTPOP, ty, &[halves[half]]));
         rw.op(G_ADD, result, &[high, low]);
-    } else if counts_sign_bits(opcode) {
+    } else if opcode == G_CTLS {
         let (low, high) = (halves[0], halves[1]);
         let sign = sign_fill(rw, high, to);
         let goes_on = rw.compare(Predicate::Eq, Type::S1, high, sign);
         let differing = rw.op(G_XOR, to, &[low, sign]);
         let in_low = rw.op(G_CTLZ, ty, &[differing]);
-        let in_all_high = rw.constant(ty, to.bits() - 1);
-        let long = rw.op(G_ADD, ty, &[in_low, in_all_high]);
+        let long = rw.op_imm(G_ADD, ty, in_low, to.bits() - 1);
         let short = rw.op(opcode, ty, &[high]);
         rw.op(G_SELECT, result, &[goes_on, long, short]);
     } else {
@@ -88,8 +81,7 @@ pub(super) fn narrow(
         let zero = rw.constant(to, 0);
         let goes_on = rw.compare(Predicate::Eq, truth, near, zero);
         let in_far = rw.op(opcode, ty, &[far]);
-        let half_size = rw.constant(ty, to.bits());
-        let long = rw.op(G_ADD, ty, &[in_far, half_size]);
+        let long = rw.op_imm(G_ADD, ty, in_far, to.bits());
         let short = rw.op(of_nonzero, ty, &[near]);
         rw.op(G_SELECT, result, &[goes_on, long, short]);
     }

@@ -5,37 +5,32 @@ mod carry;
 mod compare;
 mod count;
 mod multiply;
-mod select;
 mod shift;
-mod sign;
 mod word_shift;
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Function, Inst, Opcode, Operand, Reg, Type};
+use gisel_mir::{ApInt, Flags, Function, Inst, Opcode, Operand, Reg, Type};
 use gisel_rules::{Action, Query};
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Regs, Rewriter, Unable, choices, condition_extension, quirks};
+use crate::{Hooks, Outcome, Regs, Rewriter, Unable, choices, condition_extension, quirks, require};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     match change.action {
         Action::WidenScalar if change.from.lanes() == change.to.lanes() => widen(rw, change),
         Action::NarrowScalar if !change.from.is_vector() && change.to.is_scalar() => narrow(rw, change),
         Action::NarrowScalar if change.from.lanes() == change.to.lanes() => narrow_lanes(rw, change),
-        Action::MoreElements if matches!(change.opcode, G_FSHL | G_FSHR) => {
-            Some(shift::pad_funnel(rw, change))
-        }
-        _ => None,
+        Action::MoreElements if matches!(change.opcode, G_FSHL | G_FSHR) => shift::pad_funnel(rw, change),
+        _ => Err(Unable::NO_RECIPE),
     }
 }
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
-        .recipe("bswap_by_shifts", bytes::bswap_by_shifts)
-        .recipe("bswap_with_32_bit_masks", bytes::bswap_with_32_bit_masks)
+        .replacement("bswap_by_shifts", bytes::bswap_by_shifts)
+        .replacement("bswap_with_32_bit_masks", bytes::bswap_with_32_bit_masks)
         .recipe("define_count_of_zero_in_place", count::define_count_of_zero_in_place)
         .recipe("refuse_ctpop_size", count::refuse_ctpop_size)
-        .step("splat_by_shuffle", select::splat_by_shuffle)
         .fact("mayBeFolded", may_be_folded)
         .recipe("mulo_by_mulh", multiply::mulo_by_mulh)
         .fact("neverMultipleOf", never_multiple_of);
@@ -45,19 +40,19 @@ pub(super) fn register(hooks: &mut Hooks) {
 const NOT_WIDENED_BY_LLC: [Opcode; 8] =
     [G_SAVGFLOOR, G_SAVGCEIL, G_UAVGFLOOR, G_UAVGCEIL, G_SCMP, G_UCMP, G_FSHL, G_FSHR];
 
-fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, opcode, index, from, to, .. } = change;
     match (opcode, index) {
         (G_ICMP | G_SELECT, _) if from.has_pointers() => {
-            return Some(Err(Unable::because("a pointer cannot be extended")));
+            return Err(Unable::because("a pointer cannot be extended"));
         }
-        (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR, _) => rw.widen_in_place(inst, to, &[1, 2], G_ANYEXT),
+        (G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR, _) => rw.compute_in(inst, to, &[1, 2], G_ANYEXT),
         (G_SDIV | G_SREM | G_SMIN | G_SMAX | G_ABDS | G_SAVGFLOOR | G_SAVGCEIL, _) => {
-            rw.widen_in_place(inst, to, &[1, 2], G_SEXT);
+            rw.compute_in(inst, to, &[1, 2], G_SEXT);
         }
-        (G_UMIN | G_UMAX, _) if prefers_sign(rw, change) => rw.widen_in_place(inst, to, &[1, 2], G_SEXT),
+        (G_UMIN | G_UMAX, _) if prefers_sign(rw, change) => rw.compute_in(inst, to, &[1, 2], G_SEXT),
         (G_UDIV | G_UREM | G_UMIN | G_UMAX | G_ABDU | G_UAVGFLOOR | G_UAVGCEIL, _) => {
-            rw.widen_in_place(inst, to, &[1, 2], G_ZEXT);
+            rw.compute_in(inst, to, &[1, 2], G_ZEXT);
         }
         (G_SDIVREM | G_UDIVREM, _) => rw.edit(inst, |rw| {
             for source in [2, 3] {
@@ -68,21 +63,21 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
             rw.set_operand(inst, 1, new);
             rw.op(G_TRUNC, old, &[new]);
         }),
-        (G_SHL | G_SBFX | G_UBFX | G_SEXT_INREG, 0) => rw.widen_in_place(inst, to, &[1], G_ANYEXT),
-        (G_ASHR | G_ABS, 0) => rw.widen_in_place(inst, to, &[1], G_SEXT),
-        (G_LSHR, 0) => rw.widen_in_place(inst, to, &[1], G_ZEXT),
-        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR, 1) => cast_sources(rw, change, &[2], G_ZEXT),
-        (G_FSHL | G_FSHR, 1) => cast_sources(rw, change, &[3], G_ZEXT),
-        (G_SBFX | G_UBFX, 1) => cast_sources(rw, change, &[2, 3], G_ZEXT),
-        (G_SELECT, 0) => rw.widen_in_place(inst, to, &[2, 3], G_ANYEXT),
-        (G_SELECT, 1) => cast_sources(rw, change, &[1], condition_extension(rw.table(), to)),
-        (G_ICMP | G_SCMP | G_UCMP, 0) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
+        (G_SHL | G_SBFX | G_UBFX | G_SEXT_INREG, 0) => rw.compute_in(inst, to, &[1], G_ANYEXT),
+        (G_ASHR | G_ABS, 0) => rw.compute_in(inst, to, &[1], G_SEXT),
+        (G_LSHR, 0) => rw.compute_in(inst, to, &[1], G_ZEXT),
+        (G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR, 1) => rw.cast_sources(inst, &[2], to, G_ZEXT),
+        (G_FSHL | G_FSHR, 1) => rw.cast_sources(inst, &[3], to, G_ZEXT),
+        (G_SBFX | G_UBFX, 1) => rw.cast_sources(inst, &[2, 3], to, G_ZEXT),
+        (G_SELECT, 0) => rw.compute_in(inst, to, &[2, 3], G_ANYEXT),
+        (G_SELECT, 1) => rw.cast_sources(inst, &[1], to, condition_extension(rw.table(), to)),
+        (G_ICMP | G_SCMP | G_UCMP, 0) => rw.compute_in(inst, to, &[], G_ANYEXT),
         (G_ICMP, 1) => {
-            let signed = rw.predicate(inst)?.is_signed() || prefers_sign(rw, change);
-            cast_sources(rw, change, &[2, 3], extension(signed));
+            let signed = rw.predicate(inst).ok_or(Unable::NO_RECIPE)?.is_signed() || prefers_sign(rw, change);
+            rw.cast_sources(inst, &[2, 3], to, extension(signed));
         }
 
-        (G_SCMP | G_UCMP, 1) => cast_sources(rw, change, &[1, 2], extension(opcode == G_SCMP)),
+        (G_SCMP | G_UCMP, 1) => rw.cast_sources(inst, &[1, 2], to, extension(opcode == G_SCMP)),
         (G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE, _) => {
             carry::widen(rw, change)
         }
@@ -93,37 +88,35 @@ fn widen(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
         (G_UMULO | G_SMULO, 1) => rw.edit(inst, |rw| rw.cast_result(inst, 1, to, G_TRUNC)),
         (G_BSWAP | G_BITREVERSE, _) => bytes::widen(rw, change),
         _ if count::is_count(opcode) => count::widen(rw, change),
-        _ => return None,
+        _ => return Err(Unable::NO_RECIPE),
     }
     if NOT_WIDENED_BY_LLC.contains(&opcode) {
         rw.llc_cannot("it does not widen this opcode");
     }
-    Some(Ok(()))
+    Ok(())
 }
 
-fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
-    Some(match (change.opcode, change.index) {
+fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    match (change.opcode, change.index) {
         (G_AND | G_OR | G_XOR | G_SELECT, 0) => narrow_bitwise(rw, change),
-        (
-            G_ADD | G_SUB | G_UADDO | G_USUBO | G_SADDO | G_SSUBO | G_UADDE | G_USUBE | G_SADDE | G_SSUBE,
-            0,
-        ) => carry::narrow(rw, change),
+        (G_ADD | G_UADDO | G_SADDO | G_UADDE | G_SADDE, 0) => carry::narrow(rw, change),
+        (G_SUB | G_USUBO | G_SSUBO | G_USUBE | G_SSUBE, 0) => carry::narrow(rw, change),
         (G_MUL | G_UMULH, _) => multiply::narrow(rw, change),
         (G_SHL | G_LSHR | G_ASHR, _) => shift::narrow(rw, change),
-        (G_SEXT_INREG, _) => sign::narrow(rw, change),
+        (G_SEXT_INREG, _) => narrow_sign_extension(rw, change),
         (G_ICMP, _) => compare::narrow(rw, change),
         (G_BSWAP | G_BITREVERSE, _) => bytes::narrow(rw, change),
         (opcode, _) if count::is_count(opcode) => count::narrow(rw, change),
-        _ => return None,
-    })
+        _ => Err(Unable::NO_RECIPE),
+    }
 }
 
 /// The lanes of a vector can only be truncated or extended, never split.
-fn narrow_lanes(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+fn narrow_lanes(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     match (change.opcode, change.index) {
         (G_SHL | G_LSHR | G_ASHR, 1) | (G_SEXT_INREG, 0) => narrow(rw, change),
         (opcode, 0) if count::is_count(opcode) => narrow(rw, change),
-        _ => None,
+        _ => Err(Unable::NO_RECIPE),
     }
 }
 
@@ -135,6 +128,33 @@ fn narrow_bitwise(rw: &mut Rewriter<'_>, TypeChange { inst, opcode, to, .. }: Ty
     for (a, b) in split_pair(rw, inst, 1 + first, to) {
         sources[first..].copy_from_slice(&[a, b]);
         parts.push(rw.op(opcode, rw.ty(a), &sources));
+    }
+    replace_by_parts(rw, inst, &parts)
+}
+
+fn narrow_sign_extension(rw: &mut Rewriter<'_>, change @ TypeChange { inst, to, .. }: TypeChange) -> Outcome {
+    let kept = u32::try_from(rw.imm(inst, 2)).map_err(|_| Unable::because("the width is out of range"))?;
+    if kept < to.element_bits() {
+        rw.edit(inst, |rw| {
+            rw.cast_source(inst, 1, to, G_TRUNC);
+            rw.cast_result(inst, 0, to, G_SEXT);
+        });
+        return Ok(());
+    }
+    require(to.is_scalar(), "the extended field is no narrower than the narrow lanes")?;
+    let mut parts = split_source(rw, change)?;
+    let (signed, rest) = (((kept - 1) / to.bits()) as usize, kept % to.bits());
+    let needs_fill = signed + 1 < parts.len();
+    let top = (needs_fill || !rw.is_switched_on(quirks::SKIPS_UNUSED_VALUES))
+        .then(|| rw.constant(to, to.bits() - 1));
+    require(signed < parts.len(), "the extended field is wider than the value")?;
+    if rest > 0 {
+        parts[signed] =
+            rw.value(G_SEXT_INREG, to, &[parts[signed].into(), i64::from(rest).into()], Flags::empty());
+    }
+    if let Some(top) = top.filter(|_| needs_fill) {
+        let fill = rw.op(G_ASHR, to, &[parts[signed], top]);
+        parts[signed + 1..].fill(fill);
     }
     replace_by_parts(rw, inst, &parts)
 }
@@ -181,16 +201,6 @@ fn extension(signed: bool) -> Opcode {
     if signed { G_SEXT } else { G_ZEXT }
 }
 
-/// Makes the instruction read each of `sources` as the change's new type.
-fn cast_sources(
-    rw: &mut Rewriter<'_>,
-    TypeChange { inst, to, .. }: TypeChange,
-    sources: &[usize],
-    cast: Opcode,
-) {
-    rw.edit(inst, |rw| sources.iter().for_each(|&source| rw.cast_source(inst, source, to, cast)));
-}
-
 /// Splits operand `first` and the next one alike, and pairs their parts from the low end up.
 fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Vec<(Reg, Reg)> {
     let [a, b] = [first, first + 1].map(|index| rw.split(rw.reg(inst, index), part));
@@ -199,7 +209,7 @@ fn split_pair(rw: &mut Rewriter<'_>, inst: Inst, first: usize, part: Type) -> Ve
 
 /// Splits operand 1, which must be a whole number of the change's new type.
 fn split_source(rw: &mut Rewriter<'_>, TypeChange { inst, from, to, .. }: TypeChange) -> Outcome<Regs> {
-    Unable::require(from.bits().is_multiple_of(to.bits()), "the size is no multiple of the narrow type")?;
+    require(from.bits().is_multiple_of(to.bits()), "the size is no multiple of the narrow type")?;
     Ok(rw.split_evenly(rw.reg(inst, 1), to))
 }
 

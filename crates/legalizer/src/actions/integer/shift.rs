@@ -3,8 +3,8 @@
 use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
 
-use super::{TypeChange, cast_sources, replace_by_parts, shift_by, sign_fill, word_shift};
-use crate::{Outcome, Rewriter, Unable, quirks};
+use super::{TypeChange, replace_by_parts, shift_by, sign_fill, word_shift};
+use crate::{Outcome, Rewriter, quirks, require};
 
 /// From this many words on, halving again and again costs more than choosing each word directly.
 const MANY_WORDS: u32 = 8;
@@ -12,24 +12,22 @@ const MANY_WORDS: u32 = 8;
 pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, opcode, index, from, to, .. } = change;
     if index == 1 {
-        cast_sources(rw, change, &[2], G_TRUNC);
+        rw.cast_sources(inst, &[2], to, G_TRUNC);
         return Ok(());
     }
-    Unable::require(from.bits().is_multiple_of(2), "a value of an odd size has no halves")?;
+    require(from.bits().is_multiple_of(2), "a value of an odd size has no halves")?;
     let (value, amount) = (rw.reg(inst, 1), rw.reg(inst, 2));
-    let constant = rw.traced_constant(amount);
+    let constant = rw.traced_constant(amount).map(|constant| constant.at_most(u32::MAX));
     let parts = if from.bits().is_multiple_of(to.bits()) && from.bits() / to.bits() >= MANY_WORDS {
         let words = rw.split_evenly(value, to);
         match constant {
-            Some(constant) => {
-                word_shift::by_constant(rw, opcode, &words, rw.ty(amount), constant.at_most(u32::MAX))
-            }
+            Some(constant) => word_shift::by_constant(rw, opcode, &words, rw.ty(amount), constant),
             None => word_shift::by_variable(rw, opcode, &words, amount)?,
         }
     } else {
         let shift = Shift { opcode, half: from.resized(from.bits() / 2), amount_type: rw.ty(amount) };
         let halves = match constant {
-            Some(constant) => shift.by_constant(rw, value, constant.at_most(u32::MAX)),
+            Some(constant) => shift.by_constant(rw, value, constant),
             None => shift.by_variable(rw, value, amount),
         };
         halves.into_iter().collect()
@@ -40,7 +38,7 @@ pub(super) fn narrow(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
 /// Padding the amount to the type of the values is ill-typed if its lanes have another size.
 pub(super) fn pad_funnel(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange) -> Outcome {
     let ty = rw.operand_type(inst, 0);
-    Unable::require(
+    require(
         ty.is_vector() && ty.lanes() == rw.operand_type(inst, 3).lanes(),
         "the values and the amount are not vectors of one length",
     )?;

@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Opcode, Predicate, Reg, Type};
 
 use super::sign_fill;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
 /// A shift of `words`, which run from the low end up.
 struct Shift<'w> {
@@ -82,7 +82,7 @@ pub(super) fn by_variable(
     amount: Reg,
 ) -> Outcome<Regs> {
     let (amount_type, bits) = (rw.ty(amount), rw.ty(words[0]).bits());
-    Unable::require(
+    require(
         bits.is_power_of_two(),
         "a variable shift of many words needs words whose size is a power of two",
     )?;

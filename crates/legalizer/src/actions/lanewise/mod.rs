@@ -7,73 +7,57 @@ use gisel_mir::{Dst, Inst, Opcode, Operand, Properties, Reg};
 use gisel_rules::Action;
 use smallvec::SmallVec;
 
-use super::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use super::{TypeChange, require_same_element};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, opcode, action, index, from, to } = change;
-    let (gap, outcome) = match action {
-        _ if !is_lanewise(opcode) => return None,
-        Action::FewerElements if !to.element().matches(from.element()) => {
-            return Some(Err(Unable::because("the new type has another element type")));
+    let gap = match action {
+        Action::FewerElements if is_lanewise(opcode) => {
+            require_same_element(from, to)?;
+            let keeps_exponent = opcode == G_FPOWI && !rw.is_switched_on(quirks::SPLITS_VECTOR_EXPONENTS);
+            let gap = gaps::in_splitting(rw, change);
+            split(rw, inst, to.lanes(), keeps_exponent.then_some(1)).map(|()| gap)?
         }
-        Action::FewerElements => {
-            let kept =
-                (opcode == G_FPOWI && !rw.is_switched_on(quirks::SPLITS_VECTOR_EXPONENTS)).then_some(1);
-            (gaps::in_splitting(rw, change), split_keeping(rw, inst, to.lanes(), kept))
+        Action::MoreElements if is_lanewise(opcode) => {
+            require(from.is_vector() || gaps::pads(opcode, index), "the operand is not a vector")?;
+            let gap = gaps::in_padding(rw, change);
+            pad(rw, inst, to.lanes()).map(|()| gap)?
         }
-        Action::MoreElements if !from.is_vector() && !gaps::pads(opcode, index) => {
-            return Some(Err(Unable::because("the operand is not a vector")));
-        }
-        Action::MoreElements => (gaps::in_padding(rw, change), pad(rw, inst, to.lanes())),
-        _ => return None,
+        _ => return Err(Unable::NO_RECIPE),
     };
-    if let (Some(gap), Ok(())) = (gap, &outcome) {
+    if let Some(gap) = gap {
         rw.llc_cannot(gap);
     }
-    Some(outcome)
+    Ok(())
 }
 
 /// The opcodes that an extension declares count as lane-wise.
 fn is_lanewise(opcode: Opcode) -> bool {
-    let moves_lanes = matches!(
-        opcode,
-        G_BITCAST
-            | G_EXTRACT
-            | G_INSERT
-            | G_EXTRACT_VECTOR_ELT
-            | G_INSERT_VECTOR_ELT
-            | G_SHUFFLE_VECTOR
-            | G_EXTRACT_SUBVECTOR
-            | G_INSERT_SUBVECTOR
-            | G_SPLAT_VECTOR
-            | G_STEP_VECTOR
-            | G_VECTOR_COMPRESS
-            | G_CONSTANT
-            | G_FCONSTANT
-    );
-    !moves_lanes && !opcode.signature().is_variadic() && !opcode.is(Properties::LOAD | Properties::STORE)
+    match opcode {
+        G_BITCAST | G_EXTRACT | G_INSERT | G_CONSTANT | G_FCONSTANT => false,
+        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT | G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR => false,
+        G_SHUFFLE_VECTOR | G_SPLAT_VECTOR | G_STEP_VECTOR | G_VECTOR_COMPRESS => false,
+        _ if opcode.reduction_step().is_some() => false,
+        _ => !opcode.signature().is_variadic() && !opcode.is(Properties::LOAD | Properties::STORE),
+    }
 }
 
 /// The lane count that the results and all vector sources of `inst` share.
 fn common_lanes(rw: &Rewriter<'_>, inst: Inst) -> Outcome<u32> {
     let lanes = rw.defs(inst).next().map_or(1, |reg| rw.ty(reg).lanes());
     let vectors = rw.source_regs(inst).filter(|&reg| rw.ty(reg).is_vector());
-    Unable::require(lanes > 1, "the result is not a vector")?;
+    require(lanes > 1, "the result is not a vector")?;
     let agree = rw.defs(inst).chain(vectors).all(|reg| rw.ty(reg).lanes() == lanes);
-    Unable::require(agree, "the operands differ in their number of lanes")?;
+    require(agree, "the operands differ in their number of lanes")?;
     Ok(lanes)
 }
 
-/// Replaces `inst` by one instruction for each `lanes` lanes. Other operands go to every piece.
-pub(crate) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
-    split_keeping(rw, inst, lanes, None)
-}
-
-/// The same, but the source with the index `kept` goes to every piece too.
-fn split_keeping(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32, kept: Option<usize>) -> Outcome {
+/// Replaces `inst` by one instruction for each `lanes` lanes. Other operands go to every piece, and so
+/// does the source with the index `kept`.
+pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32, kept: Option<usize>) -> Outcome {
     let total = common_lanes(rw, inst)?;
-    Unable::require(lanes < total, "the new type does not have fewer lanes")?;
+    require(lanes < total, "the new type does not have fewer lanes")?;
     let (opcode, flags) = (rw.opcode(inst), rw.flags(inst));
     let mut sources = SmallVec::<[Operand; 4]>::from_slice(rw.sources(inst));
     let mut vectors: SmallVec<[(usize, Regs); 3]> = SmallVec::new();
@@ -118,7 +102,7 @@ fn split_keeping(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32, kept: Option<usi
 /// Pads every vector operand of `inst` to `lanes` lanes. If it has none, its scalars become vectors.
 fn pad(rw: &mut Rewriter<'_>, inst: Inst, lanes: u32) -> Outcome {
     let is_scalar = rw.defs(inst).chain(rw.source_regs(inst)).all(|reg| !rw.ty(reg).is_vector());
-    Unable::require(is_scalar || common_lanes(rw, inst)? < lanes, "the new type does not have more lanes")?;
+    require(is_scalar || common_lanes(rw, inst)? < lanes, "the new type does not have more lanes")?;
     // One condition serves all lanes of a select.
     let first_source = rw.num_defs(inst) + usize::from(is_scalar && rw.opcode(inst) == G_SELECT);
     rw.edit(inst, |rw| {

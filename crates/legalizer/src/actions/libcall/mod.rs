@@ -10,7 +10,7 @@ use crate::{FailureKind, Outcome, Regs, Rewriter, Unable, choices};
 
 pub(crate) fn apply(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     if rw.is_switched_on(choices::LACKS_LIBRARY) {
-        return Err(Unable::of(FailureKind::NoRecipe, "the target has no library to call".into()));
+        return Err(Unable::of(FailureKind::NoRecipe, "the target has no library to call"));
     }
     let (results, sources): (Regs, Regs) = (rw.defs(inst).collect(), rw.source_regs(inst).collect());
     match rw.predicate(inst).filter(|_| rw.opcode(inst) == G_FCMP) {
@@ -69,7 +69,7 @@ fn find(rw: &Rewriter<'_>, inst: Inst, is_wanted: impl Fn(&Routine) -> bool) -> 
     let sources: Regs = rw.source_regs(inst).collect();
     let mut candidates = Routine::all().iter().filter(|routine| routine.opcode == rw.opcode(inst)).peekable();
     if candidates.peek().is_none() {
-        return Err(Unable::of(FailureKind::NoRecipe, "there is no library routine for this opcode".into()));
+        return Err(Unable::of(FailureKind::NoRecipe, "there is no library routine for this opcode"));
     }
     let found =
         candidates.find(|routine| suits(rw, routine.parameters.iter(), &sources) && is_wanted(routine));

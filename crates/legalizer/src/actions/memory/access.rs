@@ -8,7 +8,7 @@ use gisel_rules::Action;
 
 use super::Access;
 use crate::actions::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -27,12 +27,10 @@ pub(super) fn apply(
             });
         }
         (Action::WidenScalar, G_STORE) => {
-            Unable::require(ty.is_scalar(), "a pointer cannot be extended")?;
-            rw.edit(inst, |rw| {
-                rw.cast_source(inst, 0, to, if ty.matches(Type::S1) { G_ZEXT } else { G_ANYEXT })
-            });
+            require(ty.is_scalar(), "a pointer cannot be extended")?;
+            rw.cast_sources(inst, &[0], to, if ty.matches(Type::S1) { G_ZEXT } else { G_ANYEXT });
         }
-        (Action::WidenScalar, _) => rw.widen_in_place(inst, to, &[], G_ANYEXT),
+        (Action::WidenScalar, _) => rw.compute_in(inst, to, &[], G_ANYEXT),
         (Action::NarrowScalar, G_SEXTLOAD | G_ZEXTLOAD) => narrow_extending_load(rw, inst, access, to)?,
         (Action::NarrowScalar, _) if ty.is_vector() => return Err(Unable::because("the value is a vector")),
         (Action::NarrowScalar, _) if !fills_its_bytes(access) => narrow_register(rw, inst, access, to),
@@ -40,7 +38,7 @@ pub(super) fn apply(
         (Action::MoreElements, G_LOAD) => rw.edit(inst, |rw| rw.pad_result(inst, 0, to)),
         (Action::MoreElements, G_STORE) => rw.edit(inst, |rw| rw.pad_source(inst, 0, to)),
         (Action::Bitcast, G_LOAD | G_STORE) => {
-            Unable::require(memory.ty.bits() == to.bits(), "the access extends or truncates its value")?;
+            require(memory.ty.bits() == to.bits(), "the access extends or truncates its value")?;
             let mut memory = memory;
             (memory.ty, memory.range) = (to, None);
             rw.edit(inst, |rw| {
@@ -62,12 +60,8 @@ fn fills_its_bytes(access: Access) -> bool {
 }
 
 /// Makes the same access through a register of type `to`.
-fn narrow_register(
-    rw: &mut Rewriter<'_>,
-    inst: Inst,
-    Access { value, address, memory, .. }: Access,
-    to: Type,
-) {
+fn narrow_register(rw: &mut Rewriter<'_>, inst: Inst, access: Access, to: Type) {
+    let Access { value, address, memory, .. } = access;
     let narrow = rw.new_reg(to);
     if rw.opcode(inst) == G_STORE {
         rw.op(G_TRUNC, narrow, &[value]);
@@ -95,14 +89,12 @@ fn narrow_extending_load(rw: &mut Rewriter<'_>, inst: Inst, access: Access, to: 
 /// Replaces a plain load or store by one for each `part`, and one for what is left over.
 pub(super) fn split(rw: &mut Rewriter<'_>, inst: Inst, access: Access, part: Type) -> Outcome {
     let Access { value, ty, address, memory } = access;
-    if memory.is_atomic() {
-        return Err(Unable::because("an atomic access cannot be split"));
-    }
-    Unable::require(part.bits().is_multiple_of(8), "the pieces are not whole bytes")?;
-    Unable::require(part.bits() < ty.bits(), "the pieces are not smaller than the value")?;
-    Unable::require(fills_its_bytes(access), "the access extends or truncates its value")?;
+    require(!memory.is_atomic(), "an atomic access cannot be split")?;
+    require(part.bits().is_multiple_of(8), "the pieces are not whole bytes")?;
+    require(part.bits() < ty.bits(), "the pieces are not smaller than the value")?;
+    require(fills_its_bytes(access), "the access extends or truncates its value")?;
     let fits = if ty.is_vector() { part.element().matches(ty.element()) } else { part.is_scalar() };
-    Unable::require(fits, "the pieces have another element type")?;
+    require(fits, "the pieces have another element type")?;
     let place = |rw: &mut Rewriter<'_>, index: usize, piece: Type| -> (_, MemOperand) {
         let offset = index as u32 * part.bytes();
         if offset == 0 {

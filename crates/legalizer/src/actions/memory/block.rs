@@ -7,7 +7,7 @@ use gisel_mir::{ApInt, Flags, Inst, MemFlags, MemOperand, Opcode, Operand, Reg, 
 use gisel_rules::{MemDesc, Query};
 
 use super::IN_OBJECT;
-use crate::{Outcome, Rewriter, Unable, parameters, quirks};
+use crate::{Outcome, Rewriter, Unable, parameters, quirks, require};
 
 /// The longest block, in bytes, that is expanded.
 const MAX_LENGTH: u32 = 1 << 16;
@@ -19,7 +19,6 @@ pub(super) fn memcpy(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let value = from.load(rw, chunk, offset);
         to.store(rw, chunk, offset, value);
     }
-    rw.erase(inst);
     Ok(())
 }
 
@@ -36,7 +35,6 @@ pub(super) fn memmove(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let offset = to.offset(rw, chunk, Type::scalar);
         to.store(rw, chunk, offset, value);
     }
-    rw.erase(inst);
     Ok(())
 }
 
@@ -57,7 +55,6 @@ pub(super) fn memset(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         let offset = to.offset(rw, chunk, Type::scalar);
         to.store(rw, chunk, offset, value);
     }
-    rw.erase(inst);
     Ok(())
 }
 
@@ -75,9 +72,7 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
     let length =
         rw.traced_constant(rw.reg(inst, 2)).ok_or(Unable::because("the length is not a constant"))?;
     let length = length.at_most(MAX_LENGTH + 1);
-    if length > MAX_LENGTH {
-        return Err(Unable::because(format!("the length is past the limit of {MAX_LENGTH} bytes")));
-    }
+    require(length <= MAX_LENGTH, format_args!("the length is past the limit of {MAX_LENGTH} bytes"))?;
     // A stack object can be given whatever alignment the chunks need.
     let slot = stack_slot(rw, to.address);
     let least_align = rw.memory(inst).iter().map(|memory| memory.base_align).min();
@@ -102,11 +97,8 @@ fn plan(rw: &mut Rewriter<'_>, inst: Inst, to: Side) -> Outcome<Vec<Chunk>> {
         let left = length - offset;
         if ty.bytes() > left {
             // One access that reaches back into the previous chunk beats several small ones.
-            if !(may_overlap
-                && offset > 0
-                && ty.bytes() / 2 < left
-                && holds(rw, parameters::IS_FAST_ACCESS, ty)?)
-            {
+            let may_reach_back = may_overlap && offset > 0 && ty.bytes() / 2 < left;
+            if !(may_reach_back && holds(rw, parameters::IS_FAST_ACCESS, ty)?) {
                 ty = Type::integer(ty.bits() / 2);
                 continue;
             }

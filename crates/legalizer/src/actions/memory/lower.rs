@@ -8,7 +8,7 @@ use gisel_mir::{ApInt, Flags, Inst, MemOperand, Type};
 use gisel_rules::{MemDesc, Query};
 
 use super::{Access, IN_OBJECT, access};
-use crate::{Outcome, Rewriter, Unable, parameters, quirks};
+use crate::{Outcome, Rewriter, Unable, parameters, quirks, require};
 
 pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let access @ Access { ty, memory, .. } = rw.access(inst)?;
@@ -38,7 +38,7 @@ pub(super) fn store(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         require_fault(rw, access)?;
         store_halves(rw, access)?;
     } else {
-        Unable::require(!ty.is_vector(), "the vector is not a whole number of bytes")?;
+        require(!ty.is_vector(), "the vector is not a whole number of bytes")?;
         store_whole_bytes(rw, access);
     }
     rw.erase(inst);
@@ -53,10 +53,7 @@ fn require_fault(rw: &mut Rewriter<'_>, Access { ty, address, memory, .. }: Acce
     {
         return Ok(());
     }
-    Unable::require(
-        memory.align() < memory.ty.bytes().into(),
-        "the access is a whole power of two, and aligned",
-    )?;
+    require(memory.align() < memory.ty.bytes().into(), "the access is a whole power of two, and aligned")?;
     let query = Query::new(G_STORE, &[ty, rw.ty(address)]).with_memory(MemDesc::from(&memory));
     if rw.abi_align(memory.ty).is_ok_and(|enough| memory.align() >= enough)
         || rw.parameter(parameters::IS_ALLOWED_ACCESS, &query).unwrap_or(false)
@@ -79,7 +76,7 @@ fn whole_bytes(memory: MemOperand) -> Type {
 /// The lower part is the largest power of two that leaves something for the upper.
 fn halves(memory: MemOperand) -> Outcome<(MemOperand, MemOperand)> {
     let bytes = memory.ty.bytes();
-    Unable::require(bytes > 1, "one byte cannot be cut in two")?;
+    require(bytes > 1, "one byte cannot be cut in two")?;
     let low = bytes.next_power_of_two() / 2;
     Ok((memory.part(0, Type::scalar(low * 8)), memory.part(low.into(), Type::scalar((bytes - low) * 8))))
 }
@@ -94,12 +91,8 @@ fn load_whole_bytes(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, addre
     };
     if let Some(extension) = extension {
         let extends = !rw.ty(result).matches(bytes) && rw.is_switched_on(quirks::EXTENDS_PADDED_LOADS);
-        let loaded = rw.load(
-            if extends { G_ZEXTLOAD } else { G_LOAD },
-            rw.ty(result),
-            address,
-            retyped(memory, bytes),
-        );
+        let load = if extends { G_ZEXTLOAD } else { G_LOAD };
+        let loaded = rw.load(load, rw.ty(result), address, retyped(memory, bytes));
         rw.value(extension, result, &[loaded.into(), i64::from(memory.ty.bits()).into()], Flags::empty());
     } else {
         rw.load(G_LOAD, result, address, retyped(memory, bytes));
@@ -123,8 +116,7 @@ fn load_halves(rw: &mut Rewriter<'_>, inst: Inst, Access { value, ty, address, m
     let upper_address = rw.new_reg(rw.ty(address));
     rw.op_with(G_PTR_ADD, upper_address, &[address, offset], IN_OBJECT);
     let high = rw.load(rw.opcode(inst), wide, upper_address, upper);
-    let distance = rw.constant(wide, lower.ty.bits());
-    let high = rw.op(G_SHL, wide, &[high, distance]);
+    let high = rw.op_imm(G_SHL, wide, high, lower.ty.bits());
     if wide.matches(ty) {
         rw.op(G_OR, value, &[high, low]);
     } else {
@@ -152,8 +144,7 @@ fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }
     }
     let wide = Type::integer(memory.ty.bits().next_power_of_two());
     let low = rw.resize(G_ANYEXT, wide, value);
-    let distance = rw.constant(wide, lower.ty.bits());
-    let high = rw.op(G_LSHR, wide, &[low, distance]);
+    let high = rw.op_imm(G_LSHR, wide, low, lower.ty.bits());
     let upper_address = rw.offset_address(rw.ty(address), address, lower.ty.bytes());
     rw.store(low, address, lower);
     rw.store(high, upper_address, upper);
@@ -162,11 +153,8 @@ fn store_halves(rw: &mut Rewriter<'_>, Access { mut value, ty, address, memory }
 
 /// Lanes that are not whole bytes lie in memory with no gaps, so they are stored as one integer.
 fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory }: Access) -> Outcome {
-    Unable::require(ty.lanes() >= memory.ty.lanes(), "the memory has more lanes than the value")?;
-    Unable::require(
-        !memory.ty.element_bits().is_multiple_of(8),
-        "the store truncates each lane to whole bytes",
-    )?;
+    require(ty.lanes() >= memory.ty.lanes(), "the memory has more lanes than the value")?;
+    require(!memory.ty.element_bits().is_multiple_of(8), "the store truncates each lane to whole bytes")?;
     let (integer, field, index_type) =
         (memory.ty.as_integer(), memory.ty.element(), rw.lane_index_type()?.as_integer());
     let mut packed = rw.constant(integer, 0);
@@ -175,8 +163,7 @@ fn store_packed_lanes(rw: &mut Rewriter<'_>, Access { value, ty, address, memory
         let lane = rw.op(G_EXTRACT_VECTOR_ELT, ty.element(), &[value, lane_index]);
         let lane = rw.op(G_TRUNC, field, &[lane]);
         let lane = rw.op(G_ZEXT, integer, &[lane]);
-        let distance = rw.constant(integer, index * field.bits());
-        let shifted = rw.op(G_SHL, integer, &[lane, distance]);
+        let shifted = rw.op_imm(G_SHL, integer, lane, index * field.bits());
         packed = rw.op(G_OR, integer, &[packed, shifted]);
     }
     rw.store(packed, address, retyped(memory, integer));

@@ -11,7 +11,7 @@ use gisel_mir::{Dst, Flags, Inst, MemOperand, Opcode, Operand, Reg, Type};
 use gisel_rules::{Action, Query};
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Rewriter, Unable, parameters};
+use crate::{Hooks, Outcome, Rewriter, Unable, parameters, require};
 
 /// An offset that stays inside the object that the pointer is in.
 const IN_OBJECT: Flags = Flags::NUW.union(Flags::INBOUNDS);
@@ -20,69 +20,58 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("split_load", lower::load)
         .recipe("split_store", lower::store)
-        .recipe("inline_memcpy", block::memcpy)
-        .recipe("inline_memmove", block::memmove)
-        .recipe("inline_memset", block::memset)
-        .recipe("allocate_on_stack", stack::allocate)
-        .recipe("copy_stack_pointer", stack::copy_pointer)
-        .recipe("first_variadic_argument", variadic::start)
-        .recipe("copy_variadic_list", variadic::copy)
-        .recipe("next_variadic_argument", variadic::lower);
+        .replacement("inline_memcpy", block::memcpy)
+        .replacement("inline_memmove", block::memmove)
+        .replacement("inline_memset", block::memset)
+        .replacement("allocate_on_stack", stack::allocate)
+        .replacement("copy_stack_pointer", stack::copy_pointer)
+        .replacement("first_variadic_argument", variadic::start)
+        .replacement("copy_variadic_list", variadic::copy)
+        .replacement("next_variadic_argument", variadic::lower);
 }
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     let TypeChange { inst, opcode, action, index, to, .. } = change;
     let resizes = matches!(action, Action::WidenScalar | Action::NarrowScalar);
     let widens = action == Action::WidenScalar;
     match (opcode, index) {
-        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => return Some(access::apply(rw, change)),
+        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD | G_STORE, 0) => access::apply(rw, change)?,
         // llc widens the value even if the rule names the pointer.
-        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD, _) if widens => return Some(widen_value(rw, change, &[])),
+        (G_LOAD | G_SEXTLOAD | G_ZEXTLOAD, _) if widens => widen_value(rw, change, &[])?,
         (G_PTR_ADD | G_PTRMASK | G_INTTOPTR, 1) if resizes => {
             let extension = if opcode == G_PTR_ADD { G_SEXT } else { G_ZEXT };
             let integer = if opcode == G_INTTOPTR { 1 } else { 2 };
-            rw.edit(inst, |rw| rw.cast_source(inst, integer, to, if widens { extension } else { G_TRUNC }));
+            rw.cast_sources(inst, &[integer], to, if widens { extension } else { G_TRUNC });
         }
         (G_PTRTOINT, 0) if resizes => {
             rw.edit(inst, |rw| rw.cast_result(inst, 0, to, if widens { G_TRUNC } else { G_ZEXT }));
         }
-        (G_ATOMIC_CMPXCHG, _) if widens => return Some(widen_value(rw, change, &[2, 3])),
-        (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 0) if widens => return Some(widen_value(rw, change, &[3, 4])),
+        (G_ATOMIC_CMPXCHG, _) if widens => widen_value(rw, change, &[2, 3])?,
+        (G_ATOMIC_CMPXCHG_WITH_SUCCESS, 0) if widens => widen_value(rw, change, &[3, 4])?,
         (G_ATOMIC_CMPXCHG_WITH_SUCCESS, _) if widens => {
             rw.edit(inst, |rw| rw.cast_result(inst, 1, to, G_TRUNC))
         }
-        _ if widens && is_integer_update(opcode) => return Some(widen_value(rw, change, &[2])),
-        _ => return None,
+        _ if widens && is_integer_update(opcode) => widen_value(rw, change, &[2])?,
+        _ => return Err(Unable::NO_RECIPE),
     }
-    Some(Ok(()))
+    Ok(())
 }
 
 /// Widens result 0 and `sources`. The access keeps its size.
 fn widen_value(rw: &mut Rewriter<'_>, TypeChange { inst, to, .. }: TypeChange, sources: &[usize]) -> Outcome {
-    Unable::require(to.bits() > rw.operand_type(inst, 0).bits(), "the new type is not wider than the value")?;
-    rw.widen_in_place(inst, to, sources, G_ANYEXT);
+    require(to.bits() > rw.operand_type(inst, 0).bits(), "the new type is not wider than the value")?;
+    rw.compute_in(inst, to, sources, G_ANYEXT);
     Ok(())
 }
 
 fn is_integer_update(opcode: Opcode) -> bool {
-    matches!(
-        opcode,
-        G_ATOMICRMW_XCHG
-            | G_ATOMICRMW_ADD
-            | G_ATOMICRMW_SUB
-            | G_ATOMICRMW_AND
-            | G_ATOMICRMW_OR
-            | G_ATOMICRMW_XOR
-            | G_ATOMICRMW_MIN
-            | G_ATOMICRMW_MAX
-            | G_ATOMICRMW_UMIN
-            | G_ATOMICRMW_UMAX
-    )
+    matches!(opcode, G_ATOMICRMW_XCHG | G_ATOMICRMW_ADD | G_ATOMICRMW_SUB)
+        || matches!(opcode, G_ATOMICRMW_AND | G_ATOMICRMW_OR | G_ATOMICRMW_XOR)
+        || matches!(opcode, G_ATOMICRMW_MIN | G_ATOMICRMW_MAX | G_ATOMICRMW_UMIN | G_ATOMICRMW_UMAX)
 }
 
 /// The operands of a load or a store.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Access {
     /// What is loaded or stored.
     pub value: Reg,
@@ -120,9 +109,8 @@ impl Rewriter<'_> {
     fn abi_align(&self, ty: Type) -> Outcome<u64> {
         let mut align = ty.bytes().next_power_of_two();
         if ty.is_scalar() {
-            align = align.min(
-                self.parameter(parameters::MAX_INTEGER_ALIGN, &Query::new(G_LOAD, &[ty]))?.div_ceil(8).max(1),
-            );
+            let most_bits = self.parameter(parameters::MAX_INTEGER_ALIGN, &Query::new(G_LOAD, &[ty]))?;
+            align = align.min(most_bits.div_ceil(8).max(1));
         }
         Ok(align.into())
     }

@@ -4,8 +4,8 @@ use gisel_mir::op::*;
 use gisel_mir::{Flags, Inst, MemBase, MemFlags, MemOperand, Reg, StackObject, Type};
 use gisel_rules::Query;
 
-use crate::actions::{replacing, require_opcode};
-use crate::{Outcome, Rewriter, Unable, parameters};
+use crate::actions::require_opcode;
+use crate::{Outcome, Rewriter, Unable, parameters, require};
 
 /// The address of a new stack object for a `ty`, and a description of it that lacks only a direction.
 pub(crate) fn temporary(rw: &mut Rewriter<'_>, ty: Type) -> Outcome<(Reg, MemOperand)> {
@@ -22,31 +22,27 @@ pub(super) fn allocate(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     require_opcode(rw, inst, G_DYN_STACKALLOC)?;
     let (result, size, align) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.imm(inst, 2));
     let (pointer, integer, stack_pointer) = (rw.ty(result), rw.ty(result).as_integer(), stack_pointer(rw)?);
-    Unable::require(rw.ty(size).matches(integer), "the size is not as wide as the pointer")?;
-    replacing(rw, inst, |rw| {
-        let top = rw.copy(pointer, stack_pointer);
-        let top = rw.cast(integer, top);
-        let mut bottom = rw.op(G_SUB, integer, &[top, size]);
-        if align > 1 {
-            let mask = rw.constant(integer, -align);
-            bottom = rw.op(G_AND, integer, &[bottom, mask]);
-        }
-        let bottom = rw.cast(pointer, bottom);
-        rw.copy(stack_pointer, bottom);
-        Ok(rw.copy(result, bottom))
-    })
+    require(rw.ty(size).matches(integer), "the size is not as wide as the pointer")?;
+    let top = rw.copy(pointer, stack_pointer);
+    let top = rw.cast(integer, top);
+    let mut bottom = rw.op(G_SUB, integer, &[top, size]);
+    if align > 1 {
+        bottom = rw.op_imm(G_AND, integer, bottom, -align);
+    }
+    let bottom = rw.cast(pointer, bottom);
+    rw.copy(stack_pointer, bottom);
+    rw.copy(result, bottom);
+    Ok(())
 }
 
 pub(super) fn copy_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
-    let saves = rw.opcode(inst) == G_STACKSAVE;
-    Unable::require(
-        saves || rw.opcode(inst) == G_STACKRESTORE,
-        "the recipe is for G_STACKSAVE and G_STACKRESTORE",
-    )?;
-    let (value, stack_pointer) = (rw.reg(inst, 0), stack_pointer(rw)?);
-    replacing(rw, inst, |rw| {
-        Ok(if saves { rw.copy(value, stack_pointer) } else { rw.copy(stack_pointer, value) })
-    })
+    let (to, from) = match rw.opcode(inst) {
+        G_STACKSAVE => (rw.reg(inst, 0), stack_pointer(rw)?),
+        G_STACKRESTORE => (stack_pointer(rw)?, rw.reg(inst, 0)),
+        _ => return Err(Unable::because("the recipe is for G_STACKSAVE and G_STACKRESTORE")),
+    };
+    rw.copy(to, from);
+    Ok(())
 }
 
 fn stack_pointer(rw: &mut Rewriter<'_>) -> Outcome<Reg> {

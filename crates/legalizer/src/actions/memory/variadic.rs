@@ -4,7 +4,7 @@ use gisel_mir::op::*;
 use gisel_mir::{Flags, Inst, MemFlags, MemOperand, Operand};
 
 use crate::actions::require_opcode;
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::{Outcome, Regs, Rewriter, Unable, require};
 
 /// Points the list at the fixed stack object that `machineFunctionInfo.varArgsFrameIndex` names.
 pub(super) fn start(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -20,7 +20,6 @@ pub(super) fn start(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let object = Operand::Verbatim(format!("%fixed-stack.{id}").as_str().into());
     let first = rw.value(G_FRAME_INDEX, rw.ty(list), &[object], Flags::empty());
     rw.store(first, list, memory);
-    rw.erase(inst);
     Ok(())
 }
 
@@ -28,14 +27,10 @@ pub(super) fn start(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 pub(super) fn copy(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let lists: Regs = rw.source_regs(inst).collect();
     let are_pointers = lists.iter().all(|&list| rw.ty(list).is_pointer());
-    Unable::require(
-        lists.len() == 2 && are_pointers && rw.num_defs(inst) == 0,
-        "the recipe takes two pointers",
-    )?;
+    require(lists.len() == 2 && are_pointers && rw.num_defs(inst) == 0, "the recipe takes two pointers")?;
     let (pointer, align) = (rw.ty(lists[0]), rw.abi_align(rw.ty(lists[0]))?);
     let next = rw.load(G_LOAD, pointer, lists[1], MemOperand::new(MemFlags::LOAD, pointer, align, 0));
     rw.store(next, lists[0], MemOperand::new(MemFlags::STORE, pointer, align, 0));
-    rw.erase(inst);
     Ok(())
 }
 
@@ -59,6 +54,5 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let next = rw.op(G_PTR_ADD, pointer, &[address, size]);
     rw.store(next, list, cursor(MemFlags::STORE));
     rw.load(G_LOAD, result, address, MemOperand::new(MemFlags::LOAD, ty, value_align, 0));
-    rw.erase(inst);
     Ok(())
 }

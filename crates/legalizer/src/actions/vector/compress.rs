@@ -45,7 +45,6 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         }
     }
     stack.load_whole(rw, result);
-    rw.erase(inst);
     Ok(())
 }
 

@@ -6,9 +6,9 @@ use gisel_rules::Action;
 
 use super::stack::StackVector;
 use super::{LaneAccess, repack};
-use crate::actions::TypeChange;
+use crate::actions::{TypeChange, require_same_element};
 use crate::rewriter::shapes::common_piece;
-use crate::{Outcome, Rewriter, Unable, quirks};
+use crate::{Outcome, Rewriter, Unable, quirks, require};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
@@ -20,7 +20,7 @@ pub(super) fn apply(
     match action {
         Action::WidenScalar | Action::NarrowScalar if index == 2 => {
             let cast = if action == Action::WidenScalar { G_ZEXT } else { G_TRUNC };
-            rw.edit(inst, |rw| rw.cast_source(inst, 2 + usize::from(inserts), to, cast));
+            rw.cast_sources(inst, &[2 + usize::from(inserts)], to, cast);
         }
         Action::WidenScalar => rw.edit(inst, |rw| {
             if changes_vector && !inserts {
@@ -69,7 +69,7 @@ pub(super) fn resolve_constant(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
 /// Works on the one `part` that holds the lane. A variable index could be in any of them.
 fn split(rw: &mut Rewriter<'_>, inst: Inst, access: LaneAccess, part: Type) -> Outcome {
     let ty = rw.ty(access.vector);
-    Unable::require(part.element().matches(ty.element()), "the new type has another element type")?;
+    require_same_element(ty, part)?;
     let Some(index) = rw.traced_constant(access.index) else { return lower(rw, inst) };
     let lane = index.at_most(ty.lanes());
     if lane == ty.lanes() {
@@ -126,9 +126,10 @@ fn through_lanes(rw: &mut Rewriter<'_>, access: LaneAccess, lane: u32) -> Reg {
 
 fn through_stack(rw: &mut Rewriter<'_>, access: LaneAccess, known_index: Option<i64>) -> Outcome {
     let ty = rw.ty(access.vector);
-    if !ty.element_bits().is_multiple_of(8) {
-        return Err(Unable::because("a lane that is not a whole number of bytes has no address"));
-    }
+    require(
+        ty.element_bits().is_multiple_of(8),
+        "a lane that is not a whole number of bytes has no address",
+    )?;
     let mut stack = StackVector::new(rw, ty)?;
     stack.store_whole(rw, access.vector);
     let address = stack.lane_address(rw, access.index);

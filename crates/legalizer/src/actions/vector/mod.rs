@@ -13,22 +13,23 @@ use gisel_mir::{Inst, Reg, Type};
 use gisel_rules::{Action, Query};
 
 use super::TypeChange;
-use crate::{Hooks, Outcome, Rewriter, Unable, parameters};
+use crate::{Hooks, Outcome, Rewriter, Unable, parameters, require};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
         .recipe("resolve_constant_lane", lane::resolve_constant)
         .recipe("access_lane_in_memory", lane::lower)
-        .recipe("shuffle_lane_by_lane", shuffle::lower)
-        .recipe("compress_through_stack", compress::lower);
+        .step("splat_by_shuffle", shuffle::splat)
+        .replacement("shuffle_lane_by_lane", shuffle::lower)
+        .replacement("compress_through_stack", compress::lower);
 }
 
-pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Option<Outcome> {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
     match change.opcode {
-        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => Some(lane::apply(rw, change)),
-        G_SHUFFLE_VECTOR => Some(shuffle::apply(rw, change)),
+        G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT => lane::apply(rw, change),
+        G_SHUFFLE_VECTOR => shuffle::apply(rw, change),
         G_EXTRACT_SUBVECTOR | G_INSERT_SUBVECTOR if (change.action, change.index) == (Action::Bitcast, 0) => {
-            Some(subvector::bitcast(rw, change.inst, change.to))
+            subvector::bitcast(rw, change.inst, change.to)
         }
         _ => reduce::apply(rw, change),
     }
@@ -38,7 +39,7 @@ impl Rewriter<'_> {
     /// The target's type for the number of a lane.
     pub(super) fn lane_index_type(&self) -> Outcome<Type> {
         let bits = self.parameter(parameters::VECTOR_INDEX_SIZE, &Query::new(G_EXTRACT_VECTOR_ELT, &[]))?;
-        Unable::require((1..=64).contains(&bits), "`VectorIndexSize` is not between 1 and 64")
+        require((1..=64).contains(&bits), "`VectorIndexSize` is not between 1 and 64")
             .map(|()| Type::scalar(bits))
     }
 }

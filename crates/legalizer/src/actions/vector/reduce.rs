@@ -1,57 +1,36 @@
 //! The `G_VECREDUCE_*` opcodes.
 
 use gisel_mir::op::*;
-use gisel_mir::{ApInt, Flags, Inst, Opcode, Reg, Type};
+use gisel_mir::{ApInt, Flags, Float, FloatFormat, Inst, Opcode, Reg, Type};
 use gisel_rules::Action;
 
-use crate::actions::TypeChange;
-use crate::{Outcome, Regs, Rewriter, Unable, quirks};
+use crate::actions::{TypeChange, require_same_element};
+use crate::{Outcome, Regs, Rewriter, Unable, quirks, require};
 
 pub(super) fn apply(
     rw: &mut Rewriter<'_>,
     TypeChange { inst, opcode, action, index, to, .. }: TypeChange,
-) -> Option<Outcome> {
-    let combine = combining_opcode(opcode)?;
+) -> Outcome {
+    let combine = opcode.reduction_step().ok_or(Unable::NO_RECIPE)?;
     let is_ordered = matches!(opcode, G_VECREDUCE_SEQ_FADD | G_VECREDUCE_SEQ_FMUL);
     let flags =
         if rw.is_switched_on(quirks::KEEPS_REDUCTION_FLAGS) { rw.flags(inst) } else { Flags::empty() };
     let is_float = matches!(combine, G_FADD | G_FMUL | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM);
-    Some(match (action, index, is_ordered) {
+    match (action, index, is_ordered) {
         (Action::FewerElements, 1, false) => split(rw, inst, combine, flags, to),
         (Action::FewerElements, 2, true) => split_ordered(rw, inst, combine, flags, to),
         (Action::MoreElements, _, false) => pad(rw, inst, combine, to),
         (Action::WidenScalar, 1, false) if combine == G_ADD => widen(rw, inst, to, G_ANYEXT),
         (Action::WidenScalar, 0, false) if is_float => widen(rw, inst, to, G_FPEXT),
         _ => Err(Unable::NO_RECIPE),
-    })
-}
-
-fn combining_opcode(reduction: Opcode) -> Option<Opcode> {
-    Some(match reduction {
-        G_VECREDUCE_ADD => G_ADD,
-        G_VECREDUCE_MUL => G_MUL,
-        G_VECREDUCE_AND => G_AND,
-        G_VECREDUCE_OR => G_OR,
-        G_VECREDUCE_XOR => G_XOR,
-        G_VECREDUCE_SMIN => G_SMIN,
-        G_VECREDUCE_SMAX => G_SMAX,
-        G_VECREDUCE_UMIN => G_UMIN,
-        G_VECREDUCE_UMAX => G_UMAX,
-        G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
-        G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
-        G_VECREDUCE_FMIN => G_FMINNUM,
-        G_VECREDUCE_FMAX => G_FMAXNUM,
-        G_VECREDUCE_FMINIMUM => G_FMINIMUM,
-        G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
-        _ => return None,
-    })
+    }
 }
 
 /// Gives the result and each lane the element type of `wide`.
 fn widen(rw: &mut Rewriter<'_>, inst: Inst, wide: Type, extension: Opcode) -> Outcome {
     let (result, vector, element) = (rw.operand_type(inst, 0), rw.operand_type(inst, 1), wide.element());
     let is_wider = element.bits() > result.bits().max(vector.element_bits());
-    Unable::require(is_wider, "the new type is not wider than both the result and the lanes")?;
+    require(is_wider, "the new type is not wider than both the result and the lanes")?;
     rw.edit(inst, |rw| {
         rw.cast_source(inst, 1, vector.with_element(element), extension);
         rw.cast_result(inst, 0, element, if extension == G_FPEXT { G_FPTRUNC } else { G_TRUNC });
@@ -62,25 +41,25 @@ fn widen(rw: &mut Rewriter<'_>, inst: Inst, wide: Type, extension: Opcode) -> Ou
 /// Adds lanes that leave the result as it is.
 fn pad(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, to: Type) -> Outcome {
     let (ty, index_type) = (rw.operand_type(inst, 1), rw.lane_index_type()?);
-    Unable::require(ty.is_vector(), "the source is not a vector")?;
-    Unable::require(to.element().matches(ty.element()), "the new type has another element type")?;
-    Unable::require(to.lanes() > ty.lanes(), "the new type does not have more lanes")?;
+    require(ty.is_vector(), "the source is not a vector")?;
+    require_same_element(ty, to)?;
+    require(to.lanes() > ty.lanes(), "the new type does not have more lanes")?;
     let (element, bits) = (ty.element(), ty.element_bits());
-    let neutral = match combine {
-        G_ADD | G_OR | G_XOR | G_UMAX => Neutral::Integer(ApInt::zero(bits)),
-        G_MUL => Neutral::Integer(ApInt::new(bits, 1)),
-        G_AND | G_UMIN => Neutral::Integer(ApInt::ones(bits)),
-        G_SMIN => Neutral::Integer(ApInt::low_ones(bits, bits - 1)),
-        G_SMAX => Neutral::Integer(ApInt::high_ones(bits, 1)),
-        G_FADD => Neutral::Float(-0.0),
-        G_FMUL => Neutral::Float(1.0),
+    let mut integer = |value: ApInt| (G_CONSTANT, rw.function_mut().make_int(&value));
+    // Lanes of no IEEE size get a double.
+    let format = element.float_format().unwrap_or(FloatFormat::Double);
+    let (constant, value) = match combine {
+        G_ADD | G_OR | G_XOR | G_UMAX => integer(ApInt::zero(bits)),
+        G_MUL => integer(ApInt::new(bits, 1)),
+        G_AND | G_UMIN => integer(ApInt::ones(bits)),
+        G_SMIN => integer(ApInt::low_ones(bits, bits - 1)),
+        G_SMAX => integer(ApInt::high_ones(bits, 1)),
+        G_FADD => (G_FCONSTANT, Float::from_f64(format, -0.0).into()),
+        G_FMUL => (G_FCONSTANT, Float::from_f64(format, 1.0).into()),
         _ => return Err(Unable::NO_RECIPE),
     };
     let mut vector = rw.pad_lanes(to, rw.reg(inst, 1));
-    let neutral = match neutral {
-        Neutral::Integer(value) => rw.constant_of(element, &value),
-        Neutral::Float(value) => rw.float(element, value),
-    };
+    let neutral = rw.splat(constant, element, value);
     for lane in ty.lanes()..to.lanes() {
         let index = rw.constant(index_type, lane);
         vector = rw.op(G_INSERT_VECTOR_ELT, to, &[vector, neutral, index]);
@@ -89,22 +68,14 @@ fn pad(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, to: Type) -> Outcome 
     Ok(())
 }
 
-enum Neutral {
-    Integer(ApInt),
-    Float(f64),
-}
-
 /// A power of two of parts is combined as a tree, any other number as a chain.
 fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part: Type) -> Outcome {
     let (result, vector) = (rw.reg(inst, 0), rw.reg(inst, 1));
     let ty = rw.ty(vector);
-    Unable::require(ty.is_vector(), "the source is not a vector")?;
-    Unable::require(part.element().matches(ty.element()), "the new type has another element type")?;
-    Unable::require(ty.lanes().is_multiple_of(part.lanes()), "the new type does not divide the source")?;
-    Unable::require(
-        part.is_vector() || rw.ty(result).matches(part),
-        "the result does not have the type of a lane",
-    )?;
+    require(ty.is_vector(), "the source is not a vector")?;
+    require_same_element(ty, part)?;
+    require(ty.lanes().is_multiple_of(part.lanes()), "the new type does not divide the source")?;
+    require(part.is_vector() || rw.ty(result).matches(part), "the result does not have the type of a lane")?;
     let mut parts = rw.split_evenly(vector, part);
     let total = if ty.lanes().is_power_of_two() {
         while parts.len() > 1 {
@@ -133,7 +104,7 @@ fn split(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part:
 
 fn split_ordered(rw: &mut Rewriter<'_>, inst: Inst, combine: Opcode, flags: Flags, part: Type) -> Outcome {
     let (result, start, vector) = (rw.reg(inst, 0), rw.reg(inst, 1), rw.reg(inst, 2));
-    Unable::require(
+    require(
         rw.ty(vector).is_vector()
             && [result, start, vector].iter().all(|&reg| rw.ty(reg).element().matches(part)),
         "an ordered reduction is split only into its lanes, which must have the type of the result",

@@ -27,12 +27,10 @@ pub(super) fn bitcast(rw: &mut Rewriter<'_>, access: LaneAccess, to: Type) -> Ou
 fn gather(rw: &mut Rewriter<'_>, access: LaneAccess, to: Type, count: u32) {
     let index_type = rw.ty(access.index);
     let vector = rw.op(G_BITCAST, to, &[access.vector]);
-    let stride = rw.constant(index_type, count);
-    let first = rw.op(G_MUL, index_type, &[access.index, stride]);
+    let first = rw.op_imm(G_MUL, index_type, access.index, count);
     let pieces: Regs = (0..count)
         .map(|piece| {
-            let distance = rw.constant(index_type, piece);
-            let index = rw.op(G_ADD, index_type, &[first, distance]);
+            let index = rw.op_imm(G_ADD, index_type, first, piece);
             rw.op(G_EXTRACT_VECTOR_ELT, to.element(), &[vector, index])
         })
         .collect();
@@ -44,15 +42,12 @@ fn gather(rw: &mut Rewriter<'_>, access: LaneAccess, to: Type, count: u32) {
 fn access_field(rw: &mut Rewriter<'_>, access: LaneAccess, to: Type, count: u32) {
     let (index_type, word_type) = (rw.ty(access.index), to.element());
     let vector = rw.op(G_BITCAST, to, &[access.vector]);
-    let scale = rw.constant(index_type, count.ilog2());
-    let word_index = rw.op(G_LSHR, index_type, &[access.index, scale]);
+    let word_index = rw.op_imm(G_LSHR, index_type, access.index, count.ilog2());
     let word =
         if to.is_vector() { rw.op(G_EXTRACT_VECTOR_ELT, word_type, &[vector, word_index]) } else { vector };
 
-    let last_field = rw.constant(index_type, count - 1);
-    let field_index = rw.op(G_AND, index_type, &[access.index, last_field]);
-    let field_scale = rw.constant(index_type, (word_type.bits() / count).ilog2());
-    let offset = rw.op(G_SHL, index_type, &[field_index, field_scale]);
+    let field_index = rw.op_imm(G_AND, index_type, access.index, count - 1);
+    let offset = rw.op_imm(G_SHL, index_type, field_index, (word_type.bits() / count).ilog2());
 
     if let Some(inserted) = access.inserted {
         let mut changed = replace_field(rw, word, inserted, offset);
@@ -72,8 +67,7 @@ fn replace_field(rw: &mut Rewriter<'_>, word: Reg, field: Reg, offset: Reg) -> R
     let placed = rw.op(G_SHL, ty, &[wide, offset]);
     let ones = rw.constant_of(ty, &ApInt::low_ones(ty.bits(), rw.ty(field).bits()));
     let mask = rw.op(G_SHL, ty, &[ones, offset]);
-    let all = rw.constant(ty, -1);
-    let others = rw.op(G_XOR, ty, &[mask, all]);
+    let others = rw.op_imm(G_XOR, ty, mask, -1);
     let kept = rw.op(G_AND, ty, &[word, others]);
     rw.op(G_OR, ty, &[kept, placed])
 }

@@ -5,8 +5,8 @@ use gisel_mir::{Dst, Flags, Inst, Operand, Reg, Type};
 use gisel_rules::Action;
 use rustc_hash::FxHashMap;
 
-use crate::actions::{TypeChange, replacing, require_same_lanes};
-use crate::{Outcome, Regs, Rewriter, Unable};
+use crate::actions::{TypeChange, require_same_lanes};
+use crate::{Outcome, Regs, Rewriter, Unable, require};
 
 /// For each lane of the result, a lane of the two sources laid end to end, or `None` for any value.
 type Mask = Vec<Option<u32>>;
@@ -28,29 +28,24 @@ impl Shuffle {
     }
 }
 
-pub(super) fn apply(
-    rw: &mut Rewriter<'_>,
-    change @ TypeChange { inst, action, index, to, .. }: TypeChange,
-) -> Outcome {
+pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
+    let TypeChange { inst, action, index, to, .. } = change;
     let shuffle = Shuffle::of(rw, inst)?;
     let (ty, source) = (rw.ty(shuffle.result), rw.ty(shuffle.sources[0]));
-    Unable::require(ty.is_vector() && source.is_vector(), "the shuffle has a scalar operand")?;
-    let require_one_length =
-        || Unable::require(ty.matches(source), "the sources are not as long as the result");
+    require(ty.is_vector() && source.is_vector(), "the shuffle has a scalar operand")?;
+    let require_one_length = || require(ty.matches(source), "the sources are not as long as the result");
     match (action, index) {
         (Action::WidenScalar, _) => {
             require_one_length()?;
             require_same_lanes(change)?;
-            rw.widen_in_place(inst, to, &[1, 2], G_ANYEXT);
-            Ok(())
+            rw.compute_in(inst, to, &[1, 2], G_ANYEXT);
+            return Ok(());
         }
-        (Action::MoreElements, _) if ty.lanes() < source.lanes() => replacing(rw, inst, |rw| {
+        (Action::MoreElements, _) if ty.lanes() < source.lanes() => {
             let long = build(rw, source, shuffle.sources, &shuffle.mask);
-            Ok(rw.drop_lanes(shuffle.result, long))
-        }),
-        (Action::MoreElements, _) if ty.lanes() > source.lanes() => {
-            replacing(rw, inst, |rw| lengthen_sources(rw, &shuffle))
+            rw.drop_lanes(shuffle.result, long);
         }
+        (Action::MoreElements, _) if ty.lanes() > source.lanes() => lengthen_sources(rw, &shuffle)?,
         (Action::MoreElements, 0) => {
             let mask = with_longer_sources(&shuffle.mask, source, to);
             let mask = mask_operand(rw, &mask, to);
@@ -60,21 +55,23 @@ pub(super) fn apply(
                 rw.pad_result(inst, 0, to);
                 rw.set_operand(inst, 3, mask);
             });
-            Ok(())
+            return Ok(());
         }
         (Action::FewerElements, 0) => {
             require_one_length()?;
-            Unable::require(ty.lanes().is_power_of_two(), "the number of lanes is not a power of two")?;
-            replacing(rw, inst, |rw| halve(rw, &shuffle))
+            require(ty.lanes().is_power_of_two(), "the number of lanes is not a power of two")?;
+            halve(rw, &shuffle)?;
         }
-        (Action::Bitcast, 0) => replacing(rw, inst, |rw| {
+        (Action::Bitcast, 0) => {
             require_same_lanes(change)?;
             let sources = shuffle.sources.map(|vector| rw.cast(source.with_element(to.element()), vector));
             let shuffled = build(rw, to, sources, &shuffle.mask);
-            Ok(rw.cast(shuffle.result, shuffled))
-        }),
-        _ => Err(Unable::NO_RECIPE),
+            rw.cast(shuffle.result, shuffled);
+        }
+        _ => return Err(Unable::NO_RECIPE),
     }
+    rw.erase(inst);
+    Ok(())
 }
 
 /// Extracts each lane that the mask names, once, and builds the result from them.
@@ -85,8 +82,20 @@ pub(super) fn lower(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let lane = |choice| *extracted.entry(choice).or_insert_with(|| pick(rw, &sources, choice, index_type));
     let lanes: Regs = mask.into_iter().map(lane).collect();
     rw.op(G_BUILD_VECTOR, result, &lanes);
-    rw.erase(inst);
     Ok(())
+}
+
+/// Puts a scalar in the first lane of a vector, and shuffles it into all.
+pub(super) fn splat(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Outcome<Regs> {
+    let (&[result], &[Operand::Reg(lane)]) = (results, arguments) else {
+        return Err(Unable::because("splat_by_shuffle takes one register and gives one"));
+    };
+    let ty = result.ty(rw);
+    require(ty.is_vector() && ty.element().matches(rw.ty(lane)), "the result is no vector of this element")?;
+    let undefined = rw.undef(ty);
+    let zero = rw.constant(Type::I64, 0);
+    let first = rw.op(G_INSERT_VECTOR_ELT, ty, &[undefined, lane, zero]);
+    Ok(Regs::from_slice(&[build(rw, result, [first, undefined], &vec![Some(0); ty.lanes() as usize])]))
 }
 
 /// The lane `choice` of `vectors` laid end to end.
@@ -104,15 +113,10 @@ fn mask_operand(rw: &mut Rewriter<'_>, mask: &[Option<u32>], result: Type) -> Op
     rw.function_mut().make_shuffle_mask(&mask)
 }
 
-fn build(
-    rw: &mut Rewriter<'_>,
-    result: impl Into<Dst>,
-    [left, right]: [Reg; 2],
-    mask: &[Option<u32>],
-) -> Reg {
+fn build(rw: &mut Rewriter<'_>, result: impl Into<Dst>, sources: [Reg; 2], mask: &[Option<u32>]) -> Reg {
     let result = result.into();
     let mask = mask_operand(rw, mask, result.ty(rw));
-    rw.value(G_SHUFFLE_VECTOR, result, &[left.into(), right.into(), mask], Flags::empty())
+    rw.value(G_SHUFFLE_VECTOR, result, &[sources[0].into(), sources[1].into(), mask], Flags::empty())
 }
 
 /// The mask that picks the same lanes once both sources have grown from `short` to `long`.

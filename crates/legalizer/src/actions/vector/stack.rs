@@ -29,16 +29,14 @@ impl StackVector {
     pub fn lane_address(&self, rw: &mut Rewriter<'_>, mut index: Reg) -> Reg {
         let ty = self.whole.ty;
         if Function::constant(rw, index).is_none_or(|known| known.at_most(ty.lanes()) == ty.lanes()) {
-            let last = rw.constant(rw.ty(index), ty.lanes() - 1);
             let clamp = if ty.lanes().is_power_of_two() { G_AND } else { G_UMIN };
-            index = rw.op(clamp, rw.ty(index), &[index, last]);
+            index = rw.op_imm(clamp, rw.ty(index), index, ty.lanes() - 1);
         }
         let integer = rw.ty(index).resized(rw.ty(self.base).bits());
         if !rw.ty(index).matches(integer) {
             index = rw.resize(G_SEXT, integer, index);
         }
-        let stride = rw.constant(integer, ty.element_bits() / 8);
-        let offset = rw.op(G_MUL, integer, &[index, stride]);
+        let offset = rw.op_imm(G_MUL, integer, index, ty.element_bits() / 8);
         rw.op(G_PTR_ADD, rw.ty(self.base), &[self.base, offset])
     }
 

@@ -16,9 +16,9 @@ pub enum Format {
 
 impl Format {
     pub fn named(name: &str) -> Option<Format> {
-        use {FloatFormat::*, WideFormat::*};
-        let narrow = [Half, BFloat, Single, Double].map(Format::Narrow);
-        narrow.into_iter().chain([X87, Quad, DoubleDouble].map(Format::Wide)).find(|it| it.name() == name)
+        FloatFormat::from_name(name)
+            .map(Format::Narrow)
+            .or_else(|| WideFormat::from_name(name).map(Format::Wide))
     }
 
     pub fn bits(self) -> u32 {

@@ -17,7 +17,7 @@ impl Parser<'_> {
             return Ok(());
         }
         self.for_each_item(entry, "`{ id: 0, class: _ }`", |parser, item| {
-            let reg = parser.listed_register(number(item, "id")?, class_of(item)?)?;
+            let reg = parser.listed_register(item.number("id")?, class_of(item)?)?;
             let details: Vec<_> = details_of(item).cloned().collect();
             parser.function.header.register_details.extend((!details.is_empty()).then_some((reg, details)));
             Some(())
@@ -88,13 +88,13 @@ impl Parser<'_> {
             entry,
             "`{ id: 0, size: 4, alignment: 4 }` with an id of its own",
             |parser, item| {
-                let optional = |key| if item.get(key).is_some() { number(item, key) } else { Some(0) };
+                let optional = |key| if item.get(key).is_some() { item.number(key) } else { Some(0) };
                 let mut object = StackObject::new(optional("size")?, optional("alignment")?.max(1));
                 object.name =
                     item.get("name").and_then(Node::as_str).filter(|n| !n.is_empty()).map(Symbol::new);
                 let slot = object.align.is_power_of_two().then(|| parser.function.stack.push(object))?;
                 parser.function.header.stack.push(item.clone());
-                parser.stack.insert(number(item, "id")?, slot).is_none().then_some(())
+                parser.stack.insert(item.number("id")?, slot).is_none().then_some(())
             },
         )
     }
@@ -104,7 +104,7 @@ impl Parser<'_> {
         let mut section = self.document.section(entry)?;
         let mut items = Vec::new();
         self.for_each_item(entry, "`{ id: 0, offset: 0, size: 4 }`", |_, item| {
-            items.push((number(item, "id")?, item.clone()));
+            items.push((item.number("id")?, item.clone()));
             Some(())
         })?;
         if !items.is_empty() {
@@ -114,23 +114,6 @@ impl Parser<'_> {
                 item
             });
             *Arc::make_mut(&mut section).edit() = Node::List(renumbered.collect());
-        }
-        self.function.header.sections.push(section);
-        Ok(())
-    }
-
-    /// Old releases print the two shrink-wrapping points as strings, and newer ones want lists. All
-    /// accept their absence.
-    pub(super) fn frame_info(&mut self, entry: &Entry) -> Parsed<()> {
-        let is_outdated = |(key, value): &(String, Node)| {
-            matches!(&**key, "savePoint" | "restorePoint") && value.as_str() == Some("")
-        };
-        let mut section = self.document.section(entry)?;
-        if let Node::Map(keys) = &section.value
-            && keys.iter().any(is_outdated)
-        {
-            let current = keys.iter().filter(|key| !is_outdated(key)).cloned().collect();
-            *Arc::make_mut(&mut section).edit() = Node::Map(current);
         }
         self.function.header.sections.push(section);
         Ok(())
@@ -169,10 +152,8 @@ fn class_of(register: &Node) -> Option<&str> {
 
 /// What an item of `registers:` says beyond its id and class.
 fn details_of(register: &Node) -> impl Iterator<Item = &(String, Node)> {
-    let keys = if let Node::Map(keys) = register { &keys[..] } else { &[] };
-    keys.iter().filter(|(key, value)| key != "id" && key != "class" && value.as_list() != Some(&[]))
-}
-
-fn number(item: &Node, key: &str) -> Option<u64> {
-    item.get(key)?.as_str()?.parse().ok()
+    register
+        .entries()
+        .iter()
+        .filter(|(key, value)| key != "id" && key != "class" && value.as_list() != Some(&[]))
 }

@@ -5,8 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use super::cursor::Parsed;
 use super::types::too_wide;
-use crate::text::words::{MEMORY_DIRECTIONS, MEMORY_QUALIFIERS, ORDERINGS, lookup, preposition};
-use crate::{Inst, MemBase, MemFlags, MemOperand, Symbol, Type};
+use crate::{AtomicOrdering, Inst, MemBase, MemFlags, MemOperand, Symbol, Type};
 
 /// In the order in which llc prints them.
 const ALIAS_METADATA: [&str; 4] = ["tbaa", "alias.scope", "noalias", "noalias.addrspace"];
@@ -16,12 +15,11 @@ impl Parser<'_> {
     pub(super) fn memory_operand(&mut self, inst: Inst, index: usize) -> Parsed<MemOperand> {
         self.cursor.expect("(")?;
         let mut access = self.access()?;
-        if self.cursor.eat_word(preposition(access.flags)) {
+        if self.cursor.eat_word(access.flags.preposition()) {
             access.base = self.base()?;
             access.offset = self.cursor.offset()?;
         }
-        let written_space = self.details(&mut access)?;
-        match written_space {
+        match self.details(&mut access)? {
             Some(space) => access.address_space = space,
             None if access.base != MemBase::Unknown => self.without_space.push((inst, index)),
             None => {}
@@ -35,18 +33,19 @@ impl Parser<'_> {
         let cursor = &mut self.cursor;
         let mut access = MemOperand::new(MemFlags::empty(), Type::NONE, 1, 0);
         let mut target_flags: SmallVec<[&str; 2]> = SmallVec::new();
+        let qualifier =
+            |word: &str| MemFlags::from_keyword(word).filter(|&it| !MemFlags::DIRECTIONS.contains(it));
         loop {
-            match cursor.keyword(|word| lookup(&MEMORY_QUALIFIERS, word)) {
+            match cursor.keyword(qualifier) {
                 Some(qualifier) => access.flags |= qualifier,
                 None if cursor.peek() == b'"' => target_flags.push(cursor.quotable_name()?),
                 None => break,
             }
         }
         access.target_flags = (!target_flags.is_empty()).then(|| Symbol::new(&target_flags.join(" ")));
-        for (word, direction) in MEMORY_DIRECTIONS {
-            access.flags.set(direction, cursor.eat_word(word));
-        }
-        if !access.flags.intersects(MemFlags::LOAD | MemFlags::STORE) {
+        access.flags.set(MemFlags::LOAD, cursor.eat_word("load"));
+        access.flags.set(MemFlags::STORE, cursor.eat_word("store"));
+        if !access.flags.intersects(MemFlags::DIRECTIONS) {
             return Err(cursor.expected("`load` or `store`"));
         }
         if cursor.eat_word("syncscope") {
@@ -55,8 +54,10 @@ impl Parser<'_> {
                 Some(cursor.quotable_name()?).filter(|&scope| scope != "\"\"").map(Symbol::new);
             cursor.expect(")")?;
         }
-        access.ordering = cursor.keyword(|word| lookup(&ORDERINGS, word)).unwrap_or_default();
-        access.failure_ordering = cursor.keyword(|word| lookup(&ORDERINGS, word)).unwrap_or_default();
+        let ordering =
+            |word: &str| AtomicOrdering::from_name(word).filter(|&it| it != AtomicOrdering::NotAtomic);
+        access.ordering = cursor.keyword(ordering).unwrap_or_default();
+        access.failure_ordering = cursor.keyword(ordering).unwrap_or_default();
         access.ty = self.memory_type()?;
         access.base_align = access.ty.bytes().next_power_of_two().into();
         Ok(access)
@@ -175,9 +176,7 @@ impl Parser<'_> {
     fn space_of_value(&self, name: &str) -> Option<u32> {
         let header = &self.function.header;
         match name.strip_prefix("%ir.") {
-            Some(name) => {
-                header.ir()?.arguments.iter().find(|argument| argument.name == name)?.ty.address_space()
-            }
+            Some(name) => header.ir()?.argument(name)?.address_space(),
             None => Some(header.module().global(name.strip_prefix('@')?)?.address_space),
         }
     }

@@ -76,7 +76,6 @@ pub(super) fn function(
             "liveins" => parser.live_in_list(entry)?,
             "stack" => parser.stack_list(entry)?,
             "fixedStack" => parser.fixed_stack_list(entry)?,
-            "frameInfo" => parser.frame_info(entry)?,
             "body" => parser.body(entry)?,
             _ if document.source.text[entry.value..].trim_ascii_start().starts_with('|') => {
                 return Err(parser.entry_error(entry, "only `body` can hold a block of text"));
@@ -117,11 +116,10 @@ impl<'s> Parser<'s> {
 
     fn verify(&self) -> Parsed<()> {
         let Err(fault) = verify(self.function, self.dialect) else { return Ok(()) };
-        let source = &self.document.source;
-        Err(source.error(source.rest_of_line(self.offsets[fault.inst.index()] as usize), fault.message))
+        Err(self.document.source.error_in_line(self.offsets[fault.inst.index()] as usize, fault.message))
     }
 
     fn entry_error(&self, entry: &Entry, message: impl Into<String>) -> Diagnostic {
-        self.document.source.error(self.document.source.rest_of_line(entry.range.start), message)
+        self.document.source.error_in_line(entry.range.start, message)
     }
 }

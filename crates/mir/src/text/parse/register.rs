@@ -2,7 +2,6 @@
 
 use super::Parser;
 use super::cursor::{Parsed, REGISTER};
-use crate::text::words::{REGISTER_FLAGS, lookup};
 use crate::{OperandAttrs, OperandFlags, Reg, Symbol, Type};
 
 /// The highest number of a virtual register. It leaves room for those that a pass adds.
@@ -10,11 +9,8 @@ pub const MAX_NUMBER: u64 = (1 << 30) - 1;
 
 fn flag(word: &str) -> Option<OperandFlags> {
     match word {
-        "implicit" => Some(OperandFlags::IMPLICIT),
         "implicit-def" => Some(OperandFlags::IMPLICIT | OperandFlags::DEF),
-        "def" => Some(OperandFlags::DEF),
-        "debug-use" => Some(OperandFlags::DEBUG_USE),
-        _ => lookup(&REGISTER_FLAGS, word),
+        _ => OperandFlags::from_keyword(word),
     }
 }
 

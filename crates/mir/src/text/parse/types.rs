@@ -98,7 +98,7 @@ impl Cursor<'_> {
         let (letters, number) = (self.since(before.at), self.digits());
         let number = number.map(|number| u32::try_from(number).unwrap_or(u32::MAX));
         let is_spelled = |kind| kind == ScalarKind::Any || dialect.spelling().typed_scalars;
-        let ty = match (ScalarKind::from_prefix(letters), number) {
+        let ty = match (ScalarKind::from_name(letters), number) {
             (Some(kind), Some(bits @ ..=Type::MAX_BITS)) if kind.has_size(bits) && is_spelled(kind) => {
                 Type::scalar(bits).with_kind(kind)
             }
@@ -112,7 +112,7 @@ impl Cursor<'_> {
     #[cold]
     fn bad_element(&self, letters: &str, number: Option<u32>, dialect: &Dialect) -> Diagnostic {
         let word = self.peek_word();
-        match (ScalarKind::from_prefix(letters), number) {
+        match (ScalarKind::from_name(letters), number) {
             (Some(_), Some(0)) => self.error_here("a scalar has at least 1 bit"),
             (Some(_), Some(bits)) if bits > Type::MAX_BITS => self.error_here(too_wide()),
             (Some(kind), Some(bits)) if kind.has_size(bits) => {

@@ -4,19 +4,19 @@ use cranelift_entity::EntityRef;
 
 use super::{Printer, Style};
 use crate::header::Node;
-use crate::{BlockData, Function, OperandFlags, Properties, Reg, Symbol, Use, op};
+use crate::{BlockData, Function, OperandFlags, Reg, Symbol, op};
 
 /// About how much an instruction adds to a document, with its entry in `registers:`.
 const BYTES_PER_INST: usize = 72;
 
 /// llc accepts a PHI only if liveness is tracked. But then no register may be read without a definition.
 fn wants_liveness(function: &Function) -> bool {
-    let reads = |Use { inst, index }| {
-        !function.is(inst, Properties::DEBUG)
-            && !function.operand_attrs(inst, index).flags.contains(OperandFlags::UNDEF)
+    let reads = |inst, reg: Reg| {
+        let is_undef = |index| function.operand_attrs(inst, index).flags.contains(OperandFlags::UNDEF);
+        function.operands(inst).iter().enumerate().any(|(index, &it)| it == reg.into() && !is_undef(index))
     };
-    let is_sound =
-        |reg| function.is_physical(reg) || function.is_defined(reg) || !function.uses(reg).any(reads);
+    let is_read = |reg| function.users(reg).any(|inst| reads(inst, reg));
+    let is_sound = |reg| function.is_physical(reg) || function.is_defined(reg) || !is_read(reg);
     function.insts().any(|inst| function.opcode(inst) == op::G_PHI) && function.regs().all(is_sound)
 }
 
@@ -26,7 +26,7 @@ impl Printer<'_> {
         self.out.reserve(BYTES_PER_INST * function.num_inst_indices() + 1024);
         self.types_each_result = style == Style::Brief;
         self.text("---\n");
-        self.yaml(|out| Node::scalar(&function.name).print_entry("name", 0, out));
+        self.text(&Node::scalar(&function.name).as_entry("name"));
         if !header.contains("tracksRegLiveness") && wants_liveness(function) {
             self.text("tracksRegLiveness: true\n");
         }
@@ -63,11 +63,11 @@ impl Printer<'_> {
             self.text(", class: ");
             match function.reg_class(reg).map_or("_", Symbol::as_str) {
                 class if Node::is_plain(class) => self.text(class),
-                class => self.yaml(|out| Node::scalar(class).print_flow(out)),
+                class => self.yaml(&Node::scalar(class)),
             }
             for (key, value) in details.into_iter().flat_map(|(_, details)| details) {
                 self.texts([", ", key, ": "]);
-                self.yaml(|out| value.print_flow(out));
+                self.yaml(value);
             }
             self.text(" }\n");
         }
@@ -103,7 +103,7 @@ impl Printer<'_> {
 
     fn list(&mut self, key: &str, items: Vec<Node>) {
         if !items.is_empty() {
-            self.yaml(|out| Node::List(items).print_entry(key, 0, out));
+            self.text(&Node::List(items).as_entry(key));
         }
     }
 

@@ -5,7 +5,6 @@ use cranelift_entity::EntityRef;
 use super::Printer;
 use crate::text::float::{self, Format};
 use crate::text::parse::{NAME, is_word};
-use crate::text::words::REGISTER_FLAGS;
 use crate::{Inst, IntConstant, Operand, OperandAttrs, OperandFlags, Reg, StackSlot, Symbol};
 
 impl Printer<'_> {
@@ -62,7 +61,7 @@ impl Printer<'_> {
         }
         let flags = self.function.flags(inst);
         if !flags.is_empty() {
-            flags.keywords().for_each(|keyword| self.texts([keyword, " "]));
+            self.keywords(flags.keywords());
         }
         self.text(self.function.spelling().name(self.function.opcode(inst)));
     }
@@ -101,9 +100,9 @@ impl Printer<'_> {
             (false, true) if !is_result => "def ",
             (false, _) => "",
         });
-        for (keyword, _) in REGISTER_FLAGS.iter().filter(|(_, flag)| flags.contains(*flag)) {
-            self.texts([keyword, " "]);
-        }
+        self.keywords(
+            (flags - OperandFlags::IMPLICIT - OperandFlags::DEF - OperandFlags::DEBUG_USE).keywords(),
+        );
     }
 
     #[inline(never)]

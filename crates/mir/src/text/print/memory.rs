@@ -1,25 +1,21 @@
 //! Memory operands.
 
 use super::Printer;
-use crate::text::words::{MEMORY_DIRECTIONS, MEMORY_QUALIFIERS, ORDERINGS, preposition};
-use crate::{MemBase, MemFlags, MemOperand};
+use crate::{AtomicOrdering, MemBase, MemFlags, MemOperand};
 
 impl Printer<'_> {
     pub(super) fn memory_operand(&mut self, access: &MemOperand) {
         self.text("(");
-        self.memory_flags(&MEMORY_QUALIFIERS, access.flags);
+        self.keywords((access.flags - MemFlags::DIRECTIONS).keywords());
         if let Some(flags) = access.target_flags {
             self.texts([flags.as_str(), " "]);
         }
-        self.memory_flags(&MEMORY_DIRECTIONS, access.flags);
+        self.keywords((access.flags & MemFlags::DIRECTIONS).keywords());
         if let Some(scope) = access.sync_scope {
             self.texts(["syncscope(", scope.as_str(), ") "]);
         }
-        for ordering in [access.ordering, access.failure_ordering] {
-            if let Some((keyword, _)) = ORDERINGS.iter().find(|&&(_, listed)| listed == ordering) {
-                self.texts([keyword, " "]);
-            }
-        }
+        let orderings = [access.ordering, access.failure_ordering].into_iter();
+        self.keywords(orderings.filter(|&it| it != AtomicOrdering::NotAtomic).map(AtomicOrdering::name));
         if access.ty.is_valid() {
             self.ty(access.ty)
         } else {
@@ -48,17 +44,11 @@ impl Printer<'_> {
         self.text(")");
     }
 
-    fn memory_flags(&mut self, keywords: &[(&str, MemFlags)], flags: MemFlags) {
-        for (keyword, _) in keywords.iter().filter(|(_, flag)| flags.contains(*flag)) {
-            self.texts([keyword, " "]);
-        }
-    }
-
     fn address(&mut self, access: &MemOperand) {
         if access.base == MemBase::Unknown && access.offset == 0 {
             return;
         }
-        self.texts([" ", preposition(access.flags), " "]);
+        self.texts([" ", access.flags.preposition(), " "]);
         match access.base {
             MemBase::Unknown => self.text("unknown-address"),
             MemBase::Stack(slot) => self.stack_slot(slot),

@@ -102,10 +102,15 @@ impl Printer<'_> {
         texts.into_iter().for_each(|text| self.text(text));
     }
 
+    #[inline]
+    fn keywords(&mut self, keywords: impl Iterator<Item = &'static str>) {
+        keywords.for_each(|keyword| self.texts([keyword, " "]));
+    }
+
     /// Lets the YAML of the header print itself.
-    fn yaml(&mut self, print: impl FnOnce(&mut String)) {
+    fn yaml(&mut self, value: &crate::header::Node) {
         let mut text = String::new();
-        print(&mut text);
+        value.print_flow(&mut text);
         self.text(&text);
     }
 

@@ -1,11 +1,11 @@
 //! Infers the kind of each expression, and binds its names.
 
-use gisel_mir::{Symbol, Type, parse_type};
+use gisel_mir::{Symbol, Type, counted, parse_type};
 
 use super::{Checker, Summary};
 use crate::eval::{Builtin, vector};
-use crate::expr::{Binary, Expr, Kind, List, NodeId, Parameters, Target, Unary, Value};
-use crate::source::{Span, counted};
+use crate::expr::{Binary, Expr, Kind, List, Node, NodeId, Parameters, Target, Unary, Value};
+use crate::source::Span;
 use crate::{NameKind, limits};
 
 impl Checker<'_> {
@@ -20,7 +20,7 @@ impl Checker<'_> {
 
     pub(super) fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) {
         for index in 0..list.len as usize {
-            self.expect(self.table.program.code[list][index], wanted(index));
+            self.expect(self.table.code[list][index], wanted(index));
         }
     }
 
@@ -44,19 +44,17 @@ impl Checker<'_> {
 
     #[cold]
     fn mismatch(&self, id: NodeId, wanted: &str, found: Kind) {
-        let (program, message) = (&self.table.program, format!("expected {wanted}, found {}", found.name()));
-        match program.code[id].expr {
-            Expr::Call(_, _, Target::Let(definition)) => self.contradiction(
-                program.code[id].span,
-                program.lets[definition as usize].name.span,
-                message,
-            ),
-            _ => self.report(program.code[id].span, message),
+        let (table, message) = (&*self.table, format!("expected {wanted}, found {found}"));
+        match table.code[id] {
+            Node { expr: Expr::Call(_, _, Target::Let(definition)), span } => {
+                self.contradiction(span, table.lets[definition as usize].name.span, message)
+            }
+            Node { span, .. } => self.report(span, message),
         }
     }
 
     fn kind(&mut self, id: NodeId) -> Kind {
-        let span = self.table.program.code[id].span;
+        let span = self.table.code[id].span;
         if self.depth == limits::CALL_DEPTH {
             self.report(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH));
             return Kind::Any;
@@ -68,7 +66,7 @@ impl Checker<'_> {
     }
 
     fn infer(&mut self, id: NodeId, span: Span) -> Kind {
-        match self.table.program.code[id].expr {
+        match self.table.code[id].expr {
             Expr::Constant(ref value) => value.kind(),
             Expr::Local(_) => Kind::Any,
             Expr::Pointer(_) => Kind::Type,
@@ -78,7 +76,7 @@ impl Checker<'_> {
             Expr::Has(feature) => self.feature(feature, span),
             Expr::Call(name, arguments, _) => self.call(id, name, arguments),
             Expr::Inherited(definition, arguments) => {
-                let definition = &self.table.program.lets[definition as usize];
+                let definition = &self.table.lets[definition as usize];
                 match definition.previous {
                     Some(previous) => return self.call_definition(previous, span, arguments),
                     None if self.errors.may_be_lost(definition.name.symbol) => self.errors.follow_up(),
@@ -112,33 +110,30 @@ impl Checker<'_> {
     fn vector(&mut self, id: NodeId, lanes: NodeId, element: NodeId) -> Kind {
         self.expect(lanes, Kind::Int);
         self.expect(element, Kind::Type);
-        let program = &self.table.program;
+        let code = &self.table.code;
         if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
-            (&program.code[lanes].expr, &program.code[element].expr)
+            (&code[lanes].expr, &code[element].expr)
         {
             match vector(lanes, element) {
                 Ok(ty) => return self.replace_by_type(id, ty),
-                Err(error) => self.report(program.code[id].span, error.message()),
+                Err(error) => self.report(code[id].span, error.message()),
             }
         }
         Kind::Type
     }
 
     fn replace_by_type(&mut self, id: NodeId, ty: Type) -> Kind {
-        self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+        self.table.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
         Kind::Type
     }
 
     fn feature(&self, name: Symbol, span: Span) -> Kind {
         let declared = || self.table.features.iter().map(|feature| feature.name);
         if !self.table.enabled.contains(&name) && declared().all(|feature| feature != name.as_str()) {
-            let offset = self.table.program.sources.source(span).text(span).rfind(name.as_str()).unwrap_or(0);
+            let offset = self.table.sources.text(span).rfind(name.as_str()).unwrap_or(0);
             let start = span.start + offset as u32;
-            self.unknown(
-                Span { start, end: start + name.as_str().len() as u32, ..span },
-                "feature",
-                declared(),
-            );
+            let span = Span { start, end: start + name.as_str().len() as u32, ..span };
+            self.unknown(span, "feature", declared());
         }
         Kind::Bool
     }
@@ -161,9 +156,7 @@ impl Checker<'_> {
             Equal | NotEqual => match (self.kind(left), self.kind(right)) {
                 (Kind::Any, _) | (_, Kind::Any) | (Kind::Int | Kind::Float, Kind::Int | Kind::Float) => {}
                 (left, right) if left == right => {}
-                (left, right) => {
-                    self.report(span, format!("cannot compare {} with {}", left.name(), right.name()))
-                }
+                (left, right) => self.report(span, format!("cannot compare {left} with {right}")),
             },
             _ => {
                 let kinds = [self.number(left), self.number(right)];
@@ -177,12 +170,12 @@ impl Checker<'_> {
     }
 
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Kind {
-        let (span, text) = (self.table.program.code[id].span, name.as_str());
+        let (span, text) = (self.table.code[id].span, name.as_str());
         if let Some(ty) = self.typed_scalar(name, span).filter(|_| arguments.len == 0) {
             return self.replace_by_type(id, ty);
         }
         let target = self.resolve(name, span);
-        self.table.program.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
+        self.table.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
         let (parameters, kind) = match target {
             Target::Let(definition) => return self.call_definition(definition, span, arguments),
             Target::Builtin(builtin) if builtin.get().needs_host() => {
@@ -190,7 +183,7 @@ impl Checker<'_> {
             }
             Target::Builtin(builtin) => (builtin.get().parameters, builtin.get().result),
             Target::Opcode(opcode) => {
-                self.table.program.code.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
+                self.table.code.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
                 (Parameters::exactly(&[]), Kind::Opcode)
             }
             Target::Predicate(_) => (Parameters::exactly(&[]), Kind::Bool),
@@ -226,7 +219,7 @@ impl Checker<'_> {
 
     fn call_definition(&mut self, id: u32, span: Span, arguments: List) -> Kind {
         self.expect_all(arguments, |_| Kind::Any);
-        let definition = &self.table.program.lets[id as usize];
+        let definition = &self.table.lets[id as usize];
         let (name, defined, parameters) =
             (definition.name.symbol, definition.name.span, definition.parameters);
         if self.errors.is_lost(name) {
@@ -257,7 +250,7 @@ impl Checker<'_> {
         }
         self.summaries.insert(id, None);
         let (outer, faults) = (self.template_only.take(), self.errors.faults());
-        let kind = self.kind(self.table.program.lets[id as usize].body);
+        let kind = self.kind(self.table.lets[id as usize].body);
         let template_only = std::mem::replace(&mut self.template_only, outer);
         let summary = Some(Summary { kind, template_only, is_sound: self.errors.faults() == faults });
         self.summaries.insert(id, summary);

@@ -65,19 +65,15 @@ impl Checker<'_> {
     fn setting(&mut self, setting: Setting) {
         self.template_only = None;
         self.expect(setting.value, Kind::Any);
-        self.refuse_template_only(
-            self.table.program.code[setting.value].span,
-            "this setting sees no instruction",
-        );
+        self.refuse_template_only(self.table.code[setting.value].span, "this setting sees no instruction");
     }
 
     /// If a user's template calls an intrinsic with these `operands`, gives it the name that llc prints.
     pub(super) fn drop_type_suffix(&mut self, operands: List) {
-        let program = &mut self.table.program;
-        let Some(&first) = program.code[operands].first() else { return };
-        let node = &mut program.code.nodes[first.0 as usize];
+        let Some(&first) = self.table.code[operands].first() else { return };
+        let node = &mut self.table.code.nodes[first.0 as usize];
         if let Expr::Constant(Value::Operand(Operand::Intrinsic(name))) = &mut node.expr
-            && program.sources.source(node.span).origin == Origin::User
+            && self.table.sources.source(node.span).origin == Origin::User
         {
             *name = self.table.catalog.resolve(*name).unwrap_or(*name);
         }

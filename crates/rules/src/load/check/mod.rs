@@ -42,20 +42,20 @@ struct Summary {
 
 impl<'a> Checker<'a> {
     pub fn new(loader: &'a Loader<'a>, errors: &'a Errors, table: &'a mut Table) -> Checker<'a> {
-        let checked_rules = vec![None; table.program.rules.len()];
+        let checked_rules = vec![None; table.rules.len()];
         let summaries = FxHashMap::default();
         Checker { loader, errors, table, summaries, checked_rules, template_only: None, depth: 0 }
     }
 
     pub fn define(&mut self, id: u32) {
-        let definition = &mut self.table.program.lets[id as usize];
+        let definition = &mut self.table.lets[id as usize];
         definition.previous = self.table.definitions.insert(definition.name.symbol, id);
     }
 
     /// Drops what was derived from the definitions so far, as later ones may replace them.
     pub fn forget(&mut self) {
         for (id, _) in std::mem::take(&mut self.summaries) {
-            self.table.program.lets[id as usize].constant.take();
+            self.table.lets[id as usize].constant.take();
         }
     }
 
@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
 
     /// Whether the definition `id` may be evaluated.
     pub fn is_sound(&mut self, id: u32) -> bool {
-        let is_lost = self.errors.is_lost(self.table.program.lets[id as usize].name.symbol);
+        let is_lost = self.errors.is_lost(self.table.lets[id as usize].name.symbol);
         self.definition(id).is_some_and(|summary| summary.is_sound) && !is_lost
     }
 
@@ -81,16 +81,15 @@ impl<'a> Checker<'a> {
         run: impl FnOnce(&mut Evaluator) -> Result<T>,
     ) -> Option<T> {
         let subject = opcode.map_or(Subject::Subtarget, Subject::Opcode);
-        self.errors
-            .attempt(self.table.program.code[id].span, || run(&mut Evaluator::new(self.table, subject)))
+        self.errors.attempt(self.table.code[id].span, || run(&mut Evaluator::new(self.table, subject)))
     }
 
     /// Checks that the definition of `name`, if there is one, gives what Rust reads it as.
     fn parameter(&mut self, name: Symbol, wanted: ParameterKind) {
         let Some(&id) = self.table.definitions.get(&name) else { return };
         let Some(summary) = self.definition(id).filter(|summary| summary.is_sound) else { return };
-        let definition = &self.table.program.lets[id as usize];
-        let body = self.table.program.code[definition.body].span;
+        let definition = &self.table.lets[id as usize];
+        let body = self.table.code[definition.body].span;
         let kind = if wanted == ParameterKind::Condition { Kind::Bool } else { Kind::Int };
         let (span, fault) = if definition.parameters > 0 {
             (definition.name.span, "cannot take parameters".to_owned())
@@ -101,10 +100,10 @@ impl<'a> Checker<'a> {
                 Ok(value) if value.as_parameter(wanted).is_some() => return,
                 Ok(value) => (body, format!("cannot be {value}")),
                 Err(_) if summary.kind == kind || summary.kind == Kind::Any => return,
-                Err(_) => (body, format!("cannot be {}", summary.kind.name())),
+                Err(_) => (body, format!("cannot be {}", summary.kind)),
             }
         };
-        self.report(span, format!("`{name}` is read as {}, so it {fault}", wanted.description()));
+        self.report(span, format!("`{name}` is read as {wanted}, so it {fault}"));
     }
 
     pub fn rule(&mut self, id: RuleId, opcode: Option<Opcode>) {
@@ -138,9 +137,9 @@ impl<'a> Checker<'a> {
     /// evaluates them. Behind `&&` or `if`, an index may be meant for another opcode of the block.
     fn type_indices(&self, opcode: Opcode, name: &str, parameters: Parameters, arguments: List) {
         let lists_tuples = name.ends_with("For");
-        let (program, count) = (&self.table.program, opcode.signature().num_types() as i128);
-        for (position, &argument) in program.code[arguments].iter().enumerate() {
-            let (kind, Node { expr, span }) = (parameters.kind(position), &program.code[argument]);
+        let (code, count) = (&self.table.code, opcode.signature().num_types() as i128);
+        for (position, &argument) in code[arguments].iter().enumerate() {
+            let (kind, Node { expr, span }) = (parameters.kind(position), &code[argument]);
             let index = match (kind, expr) {
                 (Kind::Index | Kind::Type, &Expr::Constant(Value::Int(index))) => index,
                 (Kind::Set, Expr::Tuple(members)) if lists_tuples => i128::from(members.len) - 1,
@@ -222,7 +221,7 @@ impl<'a> Checker<'a> {
             Operation::Emit { opcode, operands, .. } => {
                 self.expect(opcode, Kind::Opcode);
                 self.drop_type_suffix(operands);
-                let Expr::Constant(Value::Opcode(opcode)) = self.table.program.code[opcode].expr else {
+                let Expr::Constant(Value::Opcode(opcode)) = self.table.code[opcode].expr else {
                     return self.expect_all(operands, |_| Kind::Any);
                 };
                 if let Err(error) = check_counts(opcode, results, operands.len as usize) {
@@ -238,21 +237,21 @@ impl<'a> Checker<'a> {
     }
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        self.table.program.sources.error(span, message)
+        self.table.sources.error(span, message)
     }
 
     pub fn report(&self, span: Span, message: impl Into<String>) {
-        self.errors.add(span, || self.error(span, message));
+        self.errors.report(&self.table.sources, span, message);
     }
 
     pub fn unknown<'n>(&self, span: Span, what: &str, known: impl IntoIterator<Item = &'n str>) {
-        self.errors.unknown(self.table.program.sources.source(span), span, what, known);
+        self.errors.unknown(self.table.sources.source(span), span, what, known);
     }
 
     /// Reports that the name at `used` does not fit its definition at `defined`. Where a user's definition
     /// does not fit the built-in files, that is one error, at the definition.
     pub fn contradiction(&self, used: Span, defined: Span, message: String) {
-        let origins = [used, defined].map(|span| self.table.program.sources.source(span).origin);
+        let origins = [used, defined].map(|span| self.table.sources.source(span).origin);
         let (span, other, note) = match origins {
             [Origin::BuiltIn, Origin::User] => (defined, used, "it is used here"),
             _ => (used, defined, "it is defined here"),

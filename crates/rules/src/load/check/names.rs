@@ -17,7 +17,7 @@ impl Checker<'_> {
         let Some(&last) = self.table.definitions.get(&name) else { return self.undefined(name) };
         match (self.is_lent(span), self.is_lent_definition(last)) {
             (true, false) => {
-                let earlier = |&id: &u32| self.table.program.lets[id as usize].previous;
+                let earlier = |&id: &u32| self.table.lets[id as usize].previous;
                 let own = std::iter::successors(Some(last), earlier).find(|&id| self.is_lent_definition(id));
                 match own {
                     Some(own) => Target::Let(if self.fits(last, own) { last } else { own }),
@@ -33,8 +33,8 @@ impl Checker<'_> {
     /// These names are younger than the language, so in a user's file a `let` of that name comes first.
     pub(super) fn typed_scalar(&self, name: Symbol, span: Span) -> Option<Type> {
         let (letters, digits) = name.as_str().split_at(name.as_str().find(|c: char| c.is_ascii_digit())?);
-        let (kind, bits) = (ScalarKind::from_prefix(letters)?, digits.parse().ok()?);
-        let is_users = self.table.program.sources.source(span).origin == Origin::User;
+        let (kind, bits) = (ScalarKind::from_name(letters)?, digits.parse().ok()?);
+        let is_users = self.table.sources.source(span).origin == Origin::User;
         let is_taken = || {
             self.table.definitions.contains_key(&name) || !matches!(self.undefined(name), Target::Unresolved)
         };
@@ -44,19 +44,18 @@ impl Checker<'_> {
 
     /// Whether `span` lies in the prelude, and the target is a user's: one to which the prelude is only lent.
     pub fn is_lent(&self, span: Span) -> bool {
-        let program = &self.table.program;
-        let root = || program.sources.0.iter().find(|source| source.role == Role::Target);
-        program.sources.source(span).role == Role::Prelude
-            && root().is_some_and(|root| root.origin == Origin::User)
+        let sources = &self.table.sources;
+        let root = || sources.0.iter().find(|source| source.role == Role::Target);
+        sources.source(span).role == Role::Prelude && root().is_some_and(|root| root.origin == Origin::User)
     }
 
     fn is_lent_definition(&self, id: u32) -> bool {
-        self.is_lent(self.table.program.lets[id as usize].name.span)
+        self.is_lent(self.table.lets[id as usize].name.span)
     }
 
     /// Whether the definition `new` takes as many parameters as `old`, and gives the same kind.
     fn fits(&mut self, new: u32, old: u32) -> bool {
-        let lets = &self.table.program.lets;
+        let lets = &self.table.lets;
         if lets[new as usize].parameters != lets[old as usize].parameters {
             return false;
         }

@@ -4,7 +4,7 @@ use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::op::*;
 use gisel_mir::{Dst, Function, Operand, Reg, Type};
 
-use super::{arguments, physical, set_class};
+use super::{arguments, new_in_class, physical};
 use crate::abi::{self, Aperture, space};
 use crate::parameters::Feature;
 
@@ -24,8 +24,7 @@ fn aperture(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Operand]) -> Ou
     let aperture =
         aperture.ok_or(Unable::because("`aperture` makes a new s32 from the address space 3 or 5"))?;
     let high = if Feature::ApertureRegs.is_on(rw.table()) {
-        let (base, register) = (rw.new_reg(Type::I64), physical(rw, aperture.register));
-        set_class(rw, base, "sreg_64");
+        let (base, register) = (new_in_class(rw, Type::I64, "sreg_64"), physical(rw, aperture.register));
         rw.copy(base, register);
         rw.unmerge(Type::I32, base)[1]
     } else if abi::has_queue_in_arguments(rw, rw.options()) {

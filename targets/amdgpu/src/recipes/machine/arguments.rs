@@ -1,12 +1,12 @@
 //! The values that a function is started with: ids, and pointers to its arguments and its queue.
 
-use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
+use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{
     Dst, Flags, Function, Inst, MemBase, MemFlags, MemOperand, OperandAttrs, OperandFlags, Reg, Type,
 };
 
-use super::{only_result, physical, set_class};
+use super::{new_in_class, only_result, physical};
 use crate::abi::{self, Convention, space};
 use crate::parameters::Feature;
 
@@ -83,7 +83,8 @@ pub(super) fn replace(
 }
 
 fn work_item_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
-    let max = abi::max_work_item_id(rw, rw.table(), abi::axis(name).ok_or(Unable::NO_RECIPE)?);
+    let max =
+        abi::max_work_item_id(rw, abi::wave_size(rw.table()), abi::axis(name).ok_or(Unable::NO_RECIPE)?);
     if max == 0 {
         rw.constant(dst, 0);
     } else if locate(rw, name)?.is_some_and(|location| location.mask == WHOLE) {
@@ -191,8 +192,7 @@ fn read_at(rw: &mut Rewriter<'_>, dst: Reg, location: &Location) -> Outcome {
     Unable::unless(rw.ty(dst).matches(Type::S32) && location.mask != 0)?;
     let shift = location.mask.trailing_zeros();
     if shift > 0 {
-        let amount = rw.constant(Type::I32, shift);
-        value = rw.op(G_LSHR, Type::I32, &[value, amount]);
+        value = rw.op_imm(G_LSHR, Type::I32, value, shift);
     }
     let mask = rw.constant(Type::I32, location.mask >> shift);
     rw.op(G_AND, dst, &[value, mask]);
@@ -222,9 +222,7 @@ pub(crate) fn locate_preloaded(
     }
     let field =
         |field: &str| function.header.get(&format!("machineFunctionInfo.argumentInfo.{}.{field}", value.key));
-    if field("offset").is_some() {
-        return Err(Unable::because(format!("{} is passed on the stack", value.key)));
-    }
+    require(field("offset").is_none(), format_args!("{} is passed on the stack", value.key))?;
     let mask = field("mask").and_then(abi::parse_number).unwrap_or(WHOLE);
     let listed = field("reg").map(|register| (register.trim_start_matches('$'), mask));
     let fixed = value.fixed.filter(|_| Convention::of(function) == Convention::Callable);
@@ -266,8 +264,7 @@ fn live_in(rw: &mut Rewriter<'_>, location: &Location) -> Reg {
         // Its copy was unused, and has been removed.
         Some(value) => value,
         None => {
-            let value = rw.new_reg(location.ty);
-            set_class(rw, value, location.class);
+            let value = new_in_class(rw, location.ty, location.class);
             rw.function_mut().live_ins.push((register, Some(value)));
             value
         }

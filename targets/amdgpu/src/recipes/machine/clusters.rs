@@ -76,8 +76,7 @@ fn work_group_id(rw: &mut Rewriter<'_>, dst: Reg, name: &str) -> Outcome {
     let [last, place] = [(); 2].map(|()| rw.new_reg(Type::I32));
     read_place(rw, place, axis)?;
     read_place(rw, last, FIRST_LAST_PLACE + axis)?;
-    let one = rw.constant(Type::I32, 1);
-    let size = rw.op(G_ADD, Type::I32, &[last, one]);
+    let size = rw.op_imm(G_ADD, Type::I32, last, 1);
     let first = rw.op(G_MUL, Type::I32, &[cluster, size]);
     let id = rw.op(G_ADD, Type::I32, &[place, first]);
     if dimensions != Dimensions::Unknown {
@@ -111,8 +110,6 @@ fn read_place(rw: &mut Rewriter<'_>, dst: Reg, field: usize) -> Outcome {
 }
 
 fn read_hardware_field(rw: &mut Rewriter<'_>, dst: Reg, field: i64) {
-    if rw.reg_class(dst).is_none() {
-        set_class(rw, dst, "sreg_32");
-    }
+    set_class(rw, dst, "sreg_32");
     emit_machine(rw, "S_GETREG_B32_const", Some(dst), &[field.into()], &[]);
 }

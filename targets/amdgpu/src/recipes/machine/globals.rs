@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
+use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{
-    Flags, Inst, IrGlobal, IrType, Linkage, MemBase, Operand, OperandAttrs, OperandFlags, Reg, Symbol, Type,
+    Flags, Inst, IrGlobal, IrType, MemBase, Operand, OperandAttrs, OperandFlags, Reg, Symbol, Type,
 };
 
 use super::Implicit::Def;
@@ -65,9 +65,7 @@ fn relative_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol, relocation: &
         set_relocation(rw, inst, 1, &format!("{relocation}32-lo"));
         set_relocation(rw, inst, 2, &format!("{relocation}32-hi"));
     }
-    if rw.reg_class(dst).is_none() {
-        set_class(rw, dst, "sreg_64");
-    }
+    set_class(rw, dst, "sreg_64");
 }
 
 fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
@@ -77,9 +75,7 @@ fn absolute_address(rw: &mut Rewriter<'_>, dst: Reg, name: Symbol) {
         set_relocation(rw, inst, 1, relocation);
     };
     if rw.ty(dst).bits() == 64 && Feature::Literals64Bit.is_on(rw.table()) {
-        if rw.reg_class(dst).is_none() {
-            set_class(rw, dst, "sreg_64");
-        }
+        set_class(rw, dst, "sreg_64");
         let inst = emit_machine(rw, "S_MOV_B64", Some(dst), &[Operand::Global(name, 0)], &[]);
         return set_relocation(rw, inst, 1, "abs64");
     }
@@ -107,10 +103,7 @@ fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGl
     if !owns_shared_memory(rw) && !is_barrier && name.as_str() != "llvm.amdgcn.module.lds" {
         rw.emit(G_TRAP, &[], &[], Flags::empty());
         rw.undef(dst);
-    } else if global.linkage == Linkage::External
-        && !Feature::OsHsa.is_on(rw.table())
-        && !Feature::OsPal.is_on(rw.table())
-    {
+    } else if global.is_external && !Feature::OsHsa.is_on(rw.table()) && !Feature::OsPal.is_on(rw.table()) {
         // The linker places it.
         set_relocation(rw, inst, 1, "abs32-lo");
         return Ok(());
@@ -119,7 +112,7 @@ fn shared_address(rw: &mut Rewriter<'_>, inst: Inst, name: Symbol, global: &IrGl
         if is_barrier {
             let missing = || Unable::because(format!("the named barrier @{name} needs !absolute_symbol"));
             rw.constant(dst, absolute_address_of(global).ok_or_else(missing)?);
-        } else if space == space::LOCAL && global.linkage == Linkage::External && size == 0 {
+        } else if space == space::LOCAL && global.is_external && size == 0 {
             place_dynamic(rw, dst, align);
         } else {
             let offset = match absolute_address_of(global).filter(|_| space == space::LOCAL) {
@@ -195,14 +188,9 @@ fn allocate(rw: &mut Rewriter<'_>, space: u32, name: Symbol, size: u64, align: u
 }
 
 fn check_fixed(rw: &mut Rewriter<'_>, name: Symbol, offset: u64, size: u64, align: u64) -> Outcome<u64> {
-    if !offset.is_multiple_of(align) {
-        return Err(Unable::because(format!("the absolute address of @{name} is misaligned")));
-    }
-    if owns_shared_memory(rw) && offset.saturating_add(size) > bytes_taken(rw, space::LOCAL) {
-        return Err(Unable::because(format!(
-            "the absolute address of @{name} lies beyond \"amdgpu-lds-size\""
-        )));
-    }
+    require(offset.is_multiple_of(align), format_args!("the absolute address of @{name} is misaligned"))?;
+    let fits = !owns_shared_memory(rw) || offset.saturating_add(size) <= bytes_taken(rw, space::LOCAL);
+    require(fits, format_args!("the absolute address of @{name} lies beyond \"amdgpu-lds-size\""))?;
     Ok(offset)
 }
 
@@ -213,11 +201,7 @@ fn place_dynamic(rw: &mut Rewriter<'_>, dst: Reg, align: u64) {
         record(rw, "ldsSize", start);
         record(rw, "dynLDSAlign", align);
     }
-    let start = rw.value(
-        G_INTRINSIC,
-        Type::I32,
-        &[Operand::Intrinsic("llvm.amdgcn.groupstaticsize".into())],
-        Flags::empty(),
-    );
+    let static_size = Operand::Intrinsic("llvm.amdgcn.groupstaticsize".into());
+    let start = rw.value(G_INTRINSIC, Type::I32, &[static_size], Flags::empty());
     rw.op(G_INTTOPTR, dst, &[start]);
 }

@@ -12,8 +12,8 @@ mod traps;
 use std::sync::LazyLock;
 
 pub(crate) use arguments::{Location, locate_preloaded};
-use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable};
-use gisel_mir::{Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Symbol};
+use gisel_legalizer::{Hooks, Outcome, Rewriter, Unable, require};
+use gisel_mir::{Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Symbol, Type};
 use smallvec::SmallVec;
 
 pub(crate) fn register(hooks: &mut Hooks) {
@@ -49,8 +49,17 @@ fn physical(rw: &mut Rewriter<'_>, name: &str) -> Reg {
     rw.function_mut().physical_reg(name)
 }
 
-pub(super) fn set_class(rw: &mut Rewriter<'_>, reg: Reg, class: &str) {
-    rw.function_mut().set_reg_class(reg, Some(class.into()));
+pub(super) fn new_in_class(rw: &mut Rewriter<'_>, ty: Type, class: &str) -> Reg {
+    let reg = rw.new_reg(ty);
+    set_class(rw, reg, class);
+    reg
+}
+
+/// Gives `reg` the `class`, unless it has one.
+fn set_class(rw: &mut Rewriter<'_>, reg: Reg, class: &str) {
+    if rw.reg_class(reg).is_none() {
+        rw.function_mut().set_reg_class(reg, Some(class.into()));
+    }
 }
 
 pub(super) fn emit_machine(
@@ -89,8 +98,6 @@ fn typed_operand(rw: &Rewriter<'_>, inst: Inst, index: usize) -> Outcome<Reg> {
 
 /// The only result of an intrinsic call.
 pub(super) fn only_result(rw: &Rewriter<'_>, inst: Inst) -> Outcome<Reg> {
-    if rw.num_defs(inst) != 1 {
-        return Err(Unable::because("the intrinsic has one result"));
-    }
+    require(rw.num_defs(inst) == 1, "the intrinsic has one result")?;
     typed_operand(rw, inst, 0)
 }

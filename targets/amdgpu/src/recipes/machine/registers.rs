@@ -3,7 +3,7 @@
 use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
 use gisel_mir::{Dst, Inst, Operand, Reg, Symbol, Type, op};
 
-use super::{emit_machine, physical, set_class, typed_operand};
+use super::{emit_machine, new_in_class, physical, typed_operand};
 use crate::parameters::Feature;
 
 /// The registers that IR may name: that name, the one in MIR, and the size.
@@ -19,9 +19,9 @@ const NAMED_REGISTERS: &[(&str, &str, u32)] = &[
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks
-        .recipe("named_register", named_register)
-        .recipe("copy_stack_pointer", copy_stack_pointer)
-        .recipe("dead_values", dead_values)
+        .replacement("named_register", named_register)
+        .replacement("copy_stack_pointer", copy_stack_pointer)
+        .replacement("dead_values", dead_values)
         .step("move_from_register", move_from_register);
 }
 
@@ -31,8 +31,7 @@ fn move_from_register(rw: &mut Rewriter<'_>, results: &[Dst], arguments: &[Opera
         (&[Dst::Type(ty)], [Operand::Reg(_)]) if ty.matches(Type::S32) || ty.matches(Type::S64) => ty,
         _ => return Err(Unable::because("`move_from_register` makes a new s32 or s64 from one register")),
     };
-    let value = rw.new_reg(ty);
-    set_class(rw, value, &format!("sreg_{}", ty.bits()));
+    let value = new_in_class(rw, ty, &format!("sreg_{}", ty.bits()));
     emit_machine(rw, &format!("S_MOV_B{}", ty.bits()), Some(value), arguments, &[]);
     Ok(Regs::from_slice(&[value]))
 }
@@ -44,7 +43,6 @@ fn copy_stack_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         op::G_STACKRESTORE => rw.copy(stack_pointer, rw.reg(inst, 0)),
         _ => return Err(Unable::because("the recipe is for G_STACKSAVE and G_STACKRESTORE")),
     };
-    rw.erase(inst);
     Ok(())
 }
 
@@ -55,7 +53,6 @@ fn named_register(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
         _ => return Err(Unable::NO_RECIPE),
     };
     rw.copy(to, from);
-    rw.erase(inst);
     Ok(())
 }
 
@@ -74,6 +71,5 @@ fn dead_values(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     for index in 0..rw.num_defs(inst) {
         rw.undef(typed_operand(rw, inst, index)?);
     }
-    rw.erase(inst);
     Ok(())
 }

@@ -6,7 +6,7 @@ use gisel_mir::{Block, Function, Inst, Operand, Position, Reg, Type};
 
 use super::Implicit::{Def, Use};
 use super::arguments::{self, CONSTANT_POINTER};
-use super::{EXEC, M0, SCC, SGPR0_SGPR1, emit_machine, physical, set_class};
+use super::{EXEC, M0, SCC, SGPR0_SGPR1, emit_machine, new_in_class, physical};
 use crate::abi;
 
 /// The trap number that means `llvm.trap` to the handler.
@@ -51,10 +51,7 @@ fn trap_by_message(rw: &mut Rewriter<'_>, trap: Inst) -> Outcome {
     const FATAL_HALT: i64 = 5;
 
     let block = enter_last_block(rw, trap);
-    let [doorbell, id, message]: [Reg; 3] = std::array::from_fn(|_| rw.new_reg(Type::NONE));
-    for reg in [doorbell, id, message] {
-        set_class(rw, reg, "sreg_32");
-    }
+    let [doorbell, id, message]: [Reg; 3] = std::array::from_fn(|_| new_in_class(rw, Type::NONE, "sreg_32"));
     let (m0, saved_m0) = (physical(rw, "m0"), physical(rw, "ttmp2"));
     emit_machine(rw, "S_TRAP", None, &[TRAP_ID], &[]);
     emit_machine(rw, "S_SENDMSG_RTN_B32", Some(doorbell), &[GET_DOORBELL.into()], &[]);

@@ -1,14 +1,14 @@
 //! Loads, stores and atomics of raw, structured and typed buffers. Each becomes one instruction.
 
-use gisel_legalizer::{Outcome, Regs, Rewriter, Unable};
+use gisel_legalizer::{Outcome, Regs, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Function, Inst, MemOperand, Opcode, Operand, Reg, Type};
 use smallvec::SmallVec;
 
+use super::Call;
 use super::data::{
     define_by_bits, descriptor_as_words, load_as_registers, store_as_registers, store_halves, words,
 };
-use super::{Call, require};
 use crate::parameters::{self, Feature};
 
 type Operands = SmallVec<[Operand; 10]>;
@@ -17,7 +17,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (call, memory) = (Call::new(rw, inst)?, access_of(rw, inst)?);
     call.result(rw, "data")?;
     let status = call.regs(rw, "status")?.first().copied();
-    require(status.is_none_or(|status| rw.ty(status).matches(Type::S32)), || "the status must be an s32")?;
+    require(status.is_none_or(|status| rw.ty(status).matches(Type::S32)), "the status must be an s32")?;
     let resource = resource_and_index(rw, &call)?;
     load_as_registers(rw, inst, &memory)?;
     let data = rw.reg(inst, 0);
@@ -36,9 +36,10 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     };
     let fills_words =
         ty.bits() == 32 || ty.bits().is_multiple_of(32) && !ty.is_vector() || ty.element().matches(Type::S32);
-    require(ty.is_scalar() && ty.bits() < 32 || fills_words || is_unpacked, || {
-        format!("the loaded words cannot become {ty}")
-    })?;
+    require(
+        ty.is_scalar() && ty.bits() < 32 || fills_words || is_unpacked,
+        format_args!("the loaded words cannot become {ty}"),
+    )?;
     let loaded = rw.new_reg(loaded);
     call.replace(rw, opcode, &[loaded], &address)?;
     if let Some(status) = status {
@@ -94,13 +95,9 @@ fn access_of(rw: &Rewriter<'_>, inst: Inst) -> Outcome<MemOperand> {
     rw.memory(inst).first().copied().ok_or_else(|| Unable::because("a buffer access needs a memory operand"))
 }
 
-/// The kinds of access that may have an opcode of their own.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Plain,
-    Byte,
-    Short,
-    D16,
+gisel_mir::named_enum! {
+    /// The kinds of access that may have an opcode of their own, by the setting that gives it.
+    enum Form { Plain "opcode", Byte "byte", Short "short", D16 "d16", }
 }
 
 impl Form {
@@ -111,26 +108,20 @@ impl Form {
             (Form::Short, memory.ty.bytes() == 2),
         ];
         for (form, fits) in fitting {
-            if fits && call.optional_opcode(form.settings().0)?.is_some() {
+            if fits && call.optional_opcode(form.name())?.is_some() {
                 return Ok(form);
             }
         }
         Ok(Form::Plain)
     }
 
-    /// The settings that give its opcode, without and with a status result.
-    fn settings(self) -> (&'static str, &'static str) {
-        match self {
-            Form::Plain => ("opcode", "tfe"),
-            Form::Byte => ("byte", "byte_tfe"),
-            Form::Short => ("short", "short_tfe"),
-            Form::D16 => ("d16", "d16_tfe"),
-        }
-    }
-
+    /// With a status result, another setting gives it.
     fn opcode(self, call: &Call, has_status: bool) -> Outcome<Opcode> {
-        let (plain, with_status) = self.settings();
-        call.opcode(if has_status { with_status } else { plain })
+        match self {
+            _ if !has_status => call.opcode(self.name()),
+            Form::Plain => call.opcode("tfe"),
+            _ => call.opcode(&format!("{self}_tfe")),
+        }
     }
 }
 
@@ -157,7 +148,7 @@ fn address(rw: &mut Rewriter<'_>, call: &Call, [resource, index]: [Reg; 2]) -> O
 /// Moves the low bits of a constant addend into the immediate. The rest is a round number, which
 /// neighbouring accesses are likely to share.
 fn split_offset(rw: &mut Rewriter<'_>, offset: Reg) -> Outcome<(Reg, u32)> {
-    require(rw.ty(offset).matches(Type::S32), || "the offset must be an s32")?;
+    require(rw.ty(offset).matches(Type::S32), "the offset must be an s32")?;
     let (mut base, addend) = base_and_addend(rw, offset).unwrap_or((Some(offset), 0));
     if let Some(pointer) = base.filter(|&base| rw.ty(base).is_pointer()) {
         base = Some(rw.op(G_PTRTOINT, Type::I32, &[pointer]));
@@ -167,10 +158,7 @@ fn split_offset(rw: &mut Rewriter<'_>, offset: Reg) -> Outcome<(Reg, u32)> {
     let immediate = if addend.cast_signed() < 0 { 0 } else { addend % (1 << bits) };
     let register = match (base, addend - immediate) {
         (Some(base), 0) => base,
-        (Some(base), rest) => {
-            let rest = rw.constant(Type::I32, rest);
-            rw.op(G_ADD, Type::I32, &[base, rest])
-        }
+        (Some(base), rest) => rw.op_imm(G_ADD, Type::I32, base, rest),
         (None, rest) => rw.constant(Type::I32, rest),
     };
     Ok((register, immediate))
@@ -179,7 +167,8 @@ fn split_offset(rw: &mut Rewriter<'_>, offset: Reg) -> Outcome<(Reg, u32)> {
 /// `offset` as a constant, or as a register plus a constant.
 fn base_and_addend(rw: &Rewriter<'_>, offset: Reg) -> Option<(Option<Reg>, u32)> {
     let constant = |reg| Some(Function::constant(rw, reg)?.zext(32).low_u64() as u32);
-    let addend_of = |sum| constant(rw.reg(sum, 2)).or_else(|| constant(copied(rw, rw.reg(sum, 2))?));
+    let addend_of =
+        |sum| constant(rw.reg(sum, 2)).or_else(|| constant(rw.reg(rw.def_with(rw.reg(sum, 2), COPY)?, 1)));
     let (def, origin) = rw.origin(offset)?;
     match rw.opcode(def) {
         G_CONSTANT => Some((None, constant(origin)?)),
@@ -191,20 +180,12 @@ fn base_and_addend(rw: &Rewriter<'_>, offset: Reg) -> Option<(Option<Reg>, u32)>
             Some((Some(rw.reg(def, 1)), addend_of(def)?))
         }
         G_PTRTOINT => {
-            let sum = defined_by(rw, rw.reg(def, 1), G_PTR_ADD)?;
+            let sum = rw.def_with(rw.reg(def, 1), G_PTR_ADD)?;
             let pointer = rw.reg(sum, 1);
-            let base = defined_by(rw, pointer, G_INTTOPTR).map_or(pointer, |cast| rw.reg(cast, 1));
+            let base = rw.def_with(pointer, G_INTTOPTR).map_or(pointer, |cast| rw.reg(cast, 1));
             let is_word = rw.ty(base).is_pointer() || rw.ty(base).matches(Type::S32);
             is_word.then_some((Some(base), constant(rw.reg(sum, 2))?))
         }
         _ => None,
     }
-}
-
-fn copied(rw: &Rewriter<'_>, reg: Reg) -> Option<Reg> {
-    defined_by(rw, reg, COPY).map(|copy| rw.reg(copy, 1))
-}
-
-fn defined_by(rw: &Rewriter<'_>, reg: Reg, opcode: Opcode) -> Option<Inst> {
-    rw.def(reg).filter(|&def| rw.opcode(def) == opcode)
 }

@@ -1,11 +1,10 @@
 //! The register types in which data and descriptors reach the hardware.
 
-use gisel_legalizer::{Outcome, Regs, Rewriter};
+use gisel_legalizer::{Outcome, Regs, Rewriter, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, MemOperand, Reg, ScalarKind, Type};
 use gisel_rules::Query;
 
-use super::require;
 use crate::abi::space;
 use crate::parameters::{self, Feature};
 use crate::recipes::memory::{load_as_words, pointers_as_words};
@@ -86,7 +85,7 @@ pub(super) fn store_as_registers(rw: &mut Rewriter<'_>, data: Reg, memory: &MemO
 /// The vector `data` of 16-bit lanes, as a formatted store takes it.
 pub(super) fn store_halves(rw: &mut Rewriter<'_>, data: Reg) -> Outcome<Reg> {
     let ty = rw.ty(data);
-    require(ty.element().matches(Type::S16), || format!("16-bit data cannot have the type {ty}"))?;
+    require(ty.element().matches(Type::S16), format_args!("16-bit data cannot have the type {ty}"))?;
     Ok(if Feature::UnpackedD16.is_on(rw.table()) {
         let data = float_as_bits(rw, data);
         let lanes = rw.unmerge(Type::I16, data);

@@ -1,13 +1,13 @@
 //! Every sample, load, store and atomic of an image. The call is edited in place, and keeps its name.
 
-use gisel_legalizer::{Outcome, Rewriter, Unable};
+use gisel_legalizer::{Outcome, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Operand, Reg, Type};
 
 use super::data::{float_as_bits, store_halves, words};
 use super::image_address::Address;
 use super::image_result::Loaded;
-use super::{Call, require, reshape};
+use super::{Call, reshape};
 use crate::parameters::Feature;
 
 pub(super) fn access(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -74,7 +74,7 @@ fn join_compared_value(rw: &mut Rewriter<'_>, call: &Call, data: Reg) -> Outcome
     let (ty, compared) = (rw.ty(data), call.reg(rw, "compare")?);
     require(
         !ty.is_vector() && rw.ty(compared).matches(ty),
-        || "compare-and-swap needs two scalars of one type",
+        "compare-and-swap needs two scalars of one type",
     )?;
     let (both, none) = (rw.merge(ty.with_lanes(2), &[data, compared]), no_register(rw));
     rw.set_operand(call.inst, call.index("data")?, both);

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use gisel_legalizer::{Outcome, Regs, Rewriter, Unable};
+use gisel_legalizer::{Outcome, Regs, Rewriter, Unable, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Operand, Reg, ScalarKind, Type};
 use gisel_rules::Table;
 
+use super::Call;
 use super::data::{float_as_bits, without_floats};
 use super::image::no_register;
-use super::{Call, require};
 use crate::abi;
 use crate::parameters::{self, Feature};
 
@@ -32,7 +32,7 @@ impl Address {
         let indices: Vec<usize> = PARTS.iter().flat_map(|part| call.named.operands(part)).collect();
         let first = *indices.first().ok_or_else(|| Unable::because("the recipe needs an address"))?;
         let operands = first..first + indices.len();
-        require(operands.clone().eq(indices), || format!("an address is {}, in a row", PARTS.join(", ")))?;
+        require(operands.clone().eq(indices), format_args!("an address is {}, in a row", PARTS.join(", ")))?;
 
         let [offset, bias, depth, gradients, mut coordinates, level] = {
             let [a, b, c, d, e, f] = PARTS.map(|part| call.regs(rw, part));
@@ -43,18 +43,15 @@ impl Address {
         let (a16, has_g16) = (is_16_bit(&coordinates), Feature::G16.is_on(rw.table()));
         // Without g16, one switch sets the width of both.
         let g16 = if gradients.is_empty() { a16 && !has_g16 } else { is_16_bit(&gradients) };
-        require(has_g16 || a16 == g16, || "without g16, gradients and coordinates need one width")?;
-        require(!a16 || Feature::A16.is_on(rw.table()), || "16-bit coordinates need the feature a16")?;
+        require(has_g16 || a16 == g16, "without g16, gradients and coordinates need one width")?;
+        require(!a16 || Feature::A16.is_on(rw.table()), "16-bit coordinates need the feature a16")?;
 
         let (along_x, along_y) = gradients.split_at(gradients.len() / 2);
         let groups = vec![offset, bias, depth, along_x.into(), along_y.into(), coordinates];
         for group in &groups {
             let wanted = if is_16_bit(group) && (a16 || g16) { Type::S16 } else { Type::S32 };
-            if let Some(&misfit) = group.iter().find(|&&reg| !rw.ty(reg).matches(wanted)) {
-                return Err(Unable::because(format!(
-                    "an address has {} in place of {wanted}",
-                    rw.ty(misfit)
-                )));
+            for ty in group.iter().map(|&reg| rw.ty(reg)) {
+                require(ty.matches(wanted), format_args!("an address has {ty} in place of {wanted}"))?;
             }
         }
         let has_sampler = call.has("sampler");

@@ -1,11 +1,11 @@
 //! What an image load returns: only the wanted channels, in whole words, and then the status.
 
-use gisel_legalizer::{Outcome, Regs, Rewriter};
+use gisel_legalizer::{Outcome, Regs, Rewriter, require};
 use gisel_mir::op::*;
 use gisel_mir::{Reg, Type};
 
+use super::Call;
 use super::data::{HALVES, define_by_bits, words};
-use super::{Call, require};
 use crate::parameters::Feature;
 
 const MAX_CHANNELS: u32 = 4;
@@ -24,8 +24,8 @@ impl Loaded {
     pub fn new(rw: &mut Rewriter<'_>, call: &Call, channels: u32) -> Outcome<Option<Loaded>> {
         let (texel, status) = (call.result(rw, "texel")?, call.regs(rw, "status")?.first().copied());
         let ty = rw.ty(texel);
-        require(ty.lanes() <= MAX_CHANNELS, || format!("a texel has at most {MAX_CHANNELS} channels"))?;
-        require(channels <= ty.lanes(), || format!("{channels} channels do not fit in {ty}"))?;
+        require(ty.lanes() <= MAX_CHANNELS, format_args!("a texel has at most {MAX_CHANNELS} channels"))?;
+        require(channels <= ty.lanes(), format_args!("{channels} channels do not fit in {ty}"))?;
         if status.is_none() && !ty.is_vector() {
             return Ok(None);
         }
@@ -41,13 +41,11 @@ impl Loaded {
         if status.is_none() && loaded.matches(ty) {
             return Ok(None);
         }
-        require(has_halves || ty.element().matches(Type::S32), || {
-            format!("the loaded words cannot become {ty}")
-        })?;
         require(
-            status.is_none_or(|status| rw.ty(status).matches(Type::S32)),
-            || "the status must be an s32",
+            has_halves || ty.element().matches(Type::S32),
+            format_args!("the loaded words cannot become {ty}"),
         )?;
+        require(status.is_none_or(|status| rw.ty(status).matches(Type::S32)), "the status must be an s32")?;
         Ok(Some(Loaded { register: rw.new_reg(loaded), texel, status, is_packed }))
     }
 

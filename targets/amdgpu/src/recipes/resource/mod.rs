@@ -9,7 +9,7 @@ mod image_result;
 mod ray;
 mod scalar;
 
-use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable};
+use gisel_legalizer::{Hooks, Outcome, Regs, Rewriter, Unable, require};
 use gisel_mir::{Inst, Opcode, Operand, Reg};
 use gisel_rules::IntrinsicCall;
 
@@ -43,7 +43,7 @@ impl<'t> Call<'t> {
     /// The place of the only operand called `name`.
     fn index(&self, name: &str) -> Outcome<usize> {
         let indices = self.named.operands(name);
-        require(indices.len() == 1, || format!("the recipe needs one operand called `{name}`"))?;
+        require(indices.len() == 1, format_args!("the recipe needs one operand called `{name}`"))?;
         Ok(indices.start)
     }
 
@@ -59,7 +59,7 @@ impl<'t> Call<'t> {
 
     /// The register called `name`, which must be the instruction's first result.
     fn result(&self, rw: &Rewriter<'_>, name: &str) -> Outcome<Reg> {
-        require(self.index(name)? == 0, || format!("the recipe needs `{name}` to be the first result"))?;
+        require(self.index(name)? == 0, format_args!("the recipe needs `{name}` to be the first result"))?;
         self.reg(rw, name)
     }
 
@@ -95,7 +95,7 @@ impl<'t> Call<'t> {
         let (wanted, given) = (signature.num_operands(), results.len() + sources.len());
         let fits = results.len() == signature.num_defs()
             && (given == wanted || given > wanted && signature.is_variadic());
-        require(fits, || format!("the operands do not fit {opcode} \"{signature}\""))?;
+        require(fits, format_args!("the operands do not fit {opcode} \"{signature}\""))?;
         let results: Vec<_> = results.iter().map(|&reg| reg.into()).collect();
         let memory = rw.memory(self.inst).to_vec();
         rw.emit_access(opcode, &results, sources, &memory);
@@ -118,8 +118,4 @@ fn reshape(rw: &mut Rewriter<'_>, inst: Inst, opcode: Opcode, results: usize, ex
 
 fn missing(setting: &str) -> Unable {
     Unable::because(format!("the intrinsic's line has no setting `{setting}`, which this form needs"))
-}
-
-fn require<S: Into<String>>(holds: bool, cause: impl FnOnce() -> S) -> Outcome {
-    if holds { Ok(()) } else { Err(Unable::because(cause().into())) }
 }

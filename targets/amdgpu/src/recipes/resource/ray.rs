@@ -1,12 +1,12 @@
 //! Tests of a ray against a node of a bounding volume hierarchy (BVH).
 
-use gisel_legalizer::{Outcome, Regs, Rewriter};
+use gisel_legalizer::{Outcome, Regs, Rewriter, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, Operand, Reg, ScalarKind, Type};
 
+use super::Call;
 use super::data::{HALVES, words};
 use super::image_address::max_separate_words;
-use super::{Call, require};
 use crate::parameters;
 
 const POINT: Type = Type::vector(3, Type::S32);
@@ -20,7 +20,7 @@ pub(super) fn intersect(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let direction = if is_a16 { HALF_POINT } else { POINT };
     let types = [node, extent, origin, directions[0], directions[1]].map(|reg| rw.ty(reg).without_kind());
     let wanted = [if is_64_bit { Type::S64 } else { Type::S32 }, Type::S32, POINT, direction, direction];
-    require(types == wanted, || "a ray is a node, an s32 extent, and three vectors of three lanes")?;
+    require(types == wanted, "a ray is a node, an s32 extent, and three vectors of three lanes")?;
 
     // As words the address is the node, the extent, the origin and both directions.
     let count = rw.ty(node).bits() / 32 + 1 + 3 + if is_a16 { 3 } else { 6 };
@@ -68,7 +68,7 @@ pub(super) fn intersect_instance(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (extent, mask) = (call.reg(rw, "extent")?, call.reg(rw, "mask")?);
     require(
         rw.ty(extent).matches(Type::S32) && rw.ty(mask).matches(Type::S8),
-        || "the extent is an s32, and the mask an s8",
+        "the extent is an s32, and the mask an s8",
     )?;
     let extent = as_integers(rw, extent);
     let mask = rw.op(G_ANYEXT, Type::I32, &[mask]);

@@ -1,11 +1,11 @@
 //! Loads and prefetches of buffers on the scalar unit. Both are edited in place.
 
-use gisel_legalizer::{Outcome, Rewriter};
+use gisel_legalizer::{Outcome, Rewriter, require};
 use gisel_mir::op::*;
 use gisel_mir::{Inst, MemFlags, MemOperand, Opcode, Type};
 
 use super::data::{descriptor_as_words, load_as_registers};
-use super::{Call, require, reshape};
+use super::{Call, reshape};
 use crate::parameters::{self, Feature};
 use crate::recipes::machine::{only_result, target_opcode};
 
@@ -14,7 +14,7 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let bits = ty.bits();
     require(
         rw.explicit_operands(inst).len() == 5,
-        || "a scalar load takes a resource, an offset and a cache policy",
+        "a scalar load takes a resource, an offset and a cache policy",
     )?;
     let extends = bits < 32 && parameters::of_subtarget(rw.table(), parameters::HAS_SUBWORD_SCALAR_LOADS);
     let opcode = match bits {
@@ -27,9 +27,10 @@ pub(super) fn load(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     load_as_registers(rw, inst, &access_of(ty))?;
     let loaded = rw.operand_type(inst, 0);
     let has_size = bits.is_power_of_two() || bits == 96 && Feature::ScalarDwordx3Loads.is_on(rw.table());
-    require(loaded.is_scalar() || !extends && (has_size || loaded.is_vector()), || {
-        format!("the loaded words cannot become {ty}")
-    })?;
+    require(
+        loaded.is_scalar() || !extends && (has_size || loaded.is_vector()),
+        format_args!("the loaded words cannot become {ty}"),
+    )?;
 
     rw.edit(inst, |rw| {
         drop_name(rw, inst, target_opcode(rw, opcode));

@@ -1,13 +1,9 @@
 //! What the legalizer tells those who watch it.
 
-mod combines;
-
 use std::fmt;
 
 use gisel_mir::{Function, Inst, Symbol};
 use gisel_rules::{Answer, ClauseId, Query};
-
-pub use combines::Combine;
 
 /// Receives every [`Event`] of a run. Closures are observers.
 pub trait Observer {
@@ -60,7 +56,6 @@ pub enum Task {
 
 /// A step that gisel took, and llc could not take. It displays as a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct BeyondLlc {
     /// What was asked.
     pub query: Query,
@@ -88,4 +83,28 @@ pub enum TaskResult {
     Combined(Combine),
     /// The action could not be carried out. An artifact may still be combined away later.
     Failed,
+}
+
+gisel_mir::named_enum! {
+    /// An artifact combine. It displays as the name by which a rule file can switch it off.
+    pub enum Combine {
+        AnyextOfTrunc "anyext-of-trunc" "Resizes the truncated value directly.",
+        ZextOfTrunc "zext-of-trunc" "Masks the truncated value, unless those bits are known to be zero.",
+        ZextOfSext "zext-of-sext" "Sign-extends all the way, then masks.",
+        SextOfTrunc "sext-of-trunc" "Extends in place, unless the sign bits are known to be there.",
+        ExtOfExt "ext-of-ext" "Lets the inner extension go all the way.",
+        CastOfConstant "cast-of-constant" "Makes a constant of the new type.",
+        ExtOfUndef "ext-of-undef" "Makes an undefined value, or zero.",
+        TruncOfMerge "trunc-of-merge" "Takes the low parts of the merge.",
+        TruncOfTrunc "trunc-of-trunc" "Truncates once.",
+        TruncOfKnownValue "trunc-of-known-value" "Uses a register that already holds the low bits.",
+        ExtractOfUndef "extract-of-undef" "Makes an undefined value.",
+        ExtractOfMerge "extract-of-merge" "Extracts from the one part that holds the bits.",
+        UnmergeOfKnownValues "unmerge-of-known-values" "Uses registers that already hold the parts.",
+        UnmergeOfUndef "unmerge-of-undef" "Makes an undefined value for each part.",
+        UnmergeOfUnmerge "unmerge-of-unmerge" "Unmerges the original value into the final type.",
+        UnmergeOfMerge "unmerge-of-merge" "Takes the results from the parts of the merge.",
+        UnmergeOfTrunc "unmerge-of-trunc" "Unmerges the value before its truncation.",
+        MergeOfUnmerge "merge-of-unmerge" "Uses the value that was taken apart, or larger pieces of it.",
+    }
 }
