@@ -16,16 +16,19 @@ pub struct Unable {
 }
 
 impl Unable {
+    /// A reason in the recipe's own words.
+    pub fn because(reason: impl Into<Cow<'static, str>>) -> Unable {
+        Unable::of(FailureKind::Declined, reason)
+    }
+}
+
+#[doc(hidden)]
+impl Unable {
     /// The action does not exist for the opcode.
     pub const NO_RECIPE: Unable = Unable {
         kind: FailureKind::NoRecipe,
         reason: Cow::Borrowed("there is no recipe for this action on this opcode"),
     };
-
-    /// A reason in the recipe's own words.
-    pub fn because(reason: impl Into<Cow<'static, str>>) -> Unable {
-        Unable::of(FailureKind::Declined, reason)
-    }
 
     pub(crate) fn of(kind: FailureKind, reason: impl Into<Cow<'static, str>>) -> Unable {
         Unable { kind, reason: reason.into() }

@@ -27,6 +27,7 @@ pub enum Event {
     /// The template or recipe of this name is about to run.
     Expanding(Symbol),
     /// This clause of a user's template is about to run.
+    #[doc(hidden)]
     UserClause(ClauseId),
     /// The step goes on, but llc could not take it, for this reason.
     LlcCannot(&'static str),

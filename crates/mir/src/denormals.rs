@@ -46,6 +46,7 @@ impl Denormals {
     }
 }
 
+#[doc(hidden)]
 impl Function {
     /// What the function's IR attributes say about the denormals of floats of `bits` bits.
     pub fn denormals(&self, bits: u32) -> Denormals {

@@ -75,21 +75,7 @@ impl Diagnostic {
         diagnostic
     }
 
-    /// Makes this a warning, which changes only how it is rendered.
-    #[must_use]
-    pub fn into_warning(mut self) -> Diagnostic {
-        self.0.is_warning = true;
-        self
-    }
-
-    /// Says that the input is sound, but is something that gisel does not simulate.
-    #[must_use]
-    pub fn into_unsupported(mut self) -> Diagnostic {
-        self.0.is_unsupported = true;
-        self
-    }
-
-    /// Whether the input is sound, but [not simulated](Self::into_unsupported).
+    /// Whether the input is sound, but is something that gisel does not simulate.
     pub fn is_unsupported(&self) -> bool {
         self.0.is_unsupported
     }
@@ -98,29 +84,6 @@ impl Diagnostic {
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Diagnostic {
         self.0.help.push(help.into());
-        self
-    }
-
-    /// Suggests those of `known` that are spelled most like `name`, if any is close.
-    #[must_use]
-    pub fn with_suggestions<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        suggestion(name, known).into_iter().fold(self, Diagnostic::with_help)
-    }
-
-    /// Adds a second place that explains the error, such as an earlier definition.
-    #[must_use]
-    pub fn with_related(mut self, note: Diagnostic) -> Diagnostic {
-        self.0.related = Some(note);
-        self
-    }
-
-    /// Makes this error carry `others`, which are reported after it.
-    #[must_use]
-    pub fn followed_by(mut self, others: impl IntoIterator<Item = Diagnostic>) -> Diagnostic {
-        for mut other in others {
-            let further = std::mem::take(&mut other.0.further);
-            self.0.further.extend([other].into_iter().chain(further));
-        }
         self
     }
 
@@ -149,7 +112,7 @@ impl Diagnostic {
         self.0.excerpt.as_ref().map(|excerpt| &excerpt.end)
     }
 
-    /// The [second place](Self::with_related), with its own message, start and end.
+    /// A second place that explains the error, with its own message, start and end.
     pub fn related(&self) -> Option<&Diagnostic> {
         self.0.related.as_ref()
     }
@@ -174,6 +137,46 @@ impl Diagnostic {
         });
         let help = self.0.help.iter().map(|help| Level::HELP.message(help));
         Group::with_title(title).elements(snippet).elements(help)
+    }
+}
+
+#[doc(hidden)]
+impl Diagnostic {
+    /// Makes this a warning, which changes only how it is rendered.
+    #[must_use]
+    pub fn into_warning(mut self) -> Diagnostic {
+        self.0.is_warning = true;
+        self
+    }
+
+    /// Says that the input is [not simulated](Self::is_unsupported).
+    #[must_use]
+    pub fn into_unsupported(mut self) -> Diagnostic {
+        self.0.is_unsupported = true;
+        self
+    }
+
+    /// Suggests those of `known` that are spelled most like `name`, if any is close.
+    #[must_use]
+    pub fn with_suggestions<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        suggestion(name, known).into_iter().fold(self, Diagnostic::with_help)
+    }
+
+    /// Adds a second place that explains the error, such as an earlier definition.
+    #[must_use]
+    pub fn with_related(mut self, note: Diagnostic) -> Diagnostic {
+        self.0.related = Some(note);
+        self
+    }
+
+    /// Makes this error carry `others`, which are reported after it.
+    #[must_use]
+    pub fn followed_by(mut self, others: impl IntoIterator<Item = Diagnostic>) -> Diagnostic {
+        for mut other in others {
+            let further = std::mem::take(&mut other.0.further);
+            self.0.further.extend([other].into_iter().chain(further));
+        }
+        self
     }
 }
 

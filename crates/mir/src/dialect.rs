@@ -58,6 +58,19 @@ impl Default for Dialect {
 }
 
 impl Dialect {
+    /// The type of a pointer into `space`.
+    pub fn pointer(&self, space: u32) -> Type {
+        Type::pointer(space, self.space(space).pointer_bits)
+    }
+
+    /// The built-in or declared opcode called `name`.
+    pub fn opcode(&self, name: &str) -> Option<Opcode> {
+        Opcode::builtin(name).or_else(|| self.declared.get(name).copied())
+    }
+}
+
+#[doc(hidden)]
+impl Dialect {
     /// Describes one address space, or with `None` all that have no description of their own.
     /// A pointer that is not `integral` must not be computed with as an integer.
     pub fn set_address_space(&mut self, space: Option<u32>, pointer_bits: u32, integral: bool) {
@@ -66,11 +79,6 @@ impl Dialect {
             Some(space) => drop(self.spaces.insert(space, description)),
             None => self.default_space = description,
         }
-    }
-
-    /// The type of a pointer into `space`.
-    pub fn pointer(&self, space: u32) -> Type {
-        Type::pointer(space, self.space(space).pointer_bits)
     }
 
     /// The address spaces that have a description of their own, in no order.
@@ -121,11 +129,6 @@ impl Dialect {
     pub fn assume_attribute(&mut self, key: &str, value: &str) {
         let earlier = self.assumed_attributes.iter().cloned();
         self.assumed_attributes = earlier.chain([(key.to_owned(), value.to_owned())]).collect();
-    }
-
-    /// The built-in or declared opcode called `name`.
-    pub fn opcode(&self, name: &str) -> Option<Opcode> {
-        Opcode::builtin(name).or_else(|| self.declared.get(name).copied())
     }
 
     /// Every known opcode: LLVM's in table order, then the declared ones by name.

@@ -10,6 +10,7 @@ use crate::{Origin, Table};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClauseId(Span);
 
+#[doc(hidden)]
 impl Table {
     /// Each clause of a user's overlay that does more than defer to the inherited ones, in the order of the files.
     pub fn user_clauses(&self) -> Vec<ClauseId> {

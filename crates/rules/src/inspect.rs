@@ -8,6 +8,7 @@ use crate::expr::{Binary, Expr, Kind, NodeId, Target, Value};
 use crate::rule::one_line;
 use crate::{Query, Result, Rule, RuleId, Table};
 
+#[doc(hidden)]
 impl Table {
     /// Why a rule does not match `query`, in one line. `None` if it matches.
     pub fn why_not(&self, id: RuleId, query: &Query) -> Option<String> {

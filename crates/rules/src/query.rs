@@ -83,6 +83,7 @@ impl From<&MemOperand> for MemDesc {
     }
 }
 
+#[doc(hidden)]
 impl Answer {
     /// An answer that changes no type and comes from no rule.
     pub const fn new(action: Action) -> Answer {

@@ -29,11 +29,6 @@ impl Rule {
         self.source.text(self.span)
     }
 
-    /// The lines of comment just above it, without their `#`.
-    pub fn comment(&self) -> Vec<&str> {
-        self.source.comment(self.span)
-    }
-
     /// The name of its file.
     pub fn file(&self) -> &str {
         &self.source.name
@@ -47,6 +42,19 @@ impl Rule {
     /// Whether its file is one of the target's own tables, not an overlay.
     pub fn is_built_in(&self) -> bool {
         self.source.role != Role::Overlay
+    }
+
+    /// An error whose caret points at this rule.
+    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.span, message)
+    }
+}
+
+#[doc(hidden)]
+impl Rule {
+    /// The lines of comment just above it, without their `#`.
+    pub fn comment(&self) -> Vec<&str> {
+        self.source.comment(self.span)
     }
 
     /// Who wrote its file.
@@ -67,11 +75,6 @@ impl Rule {
     /// Its `allow` marks.
     pub fn allows(&self) -> &[Allow] {
         &self.allows
-    }
-
-    /// An error whose caret points at this rule.
-    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
-        self.source.error(self.span, message)
     }
 }
 

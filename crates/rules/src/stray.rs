@@ -8,6 +8,7 @@ use crate::source::{Role, Span};
 use crate::syntax::{Body, Item, Operation};
 use crate::{Origin, RuleId, Table};
 
+#[doc(hidden)]
 impl Table {
     /// An error for each intrinsic that an overlay's template or definition names, and that does not exist.
     pub fn unknown_intrinsics(&self) -> Vec<Diagnostic> {

@@ -66,11 +66,6 @@ impl Table {
         &self.dialect
     }
 
-    /// The registers and instructions of calls.
-    pub fn convention(&self) -> &CallingConvention {
-        &self.convention
-    }
-
     /// The name by which the processor was chosen, or the one that is the default.
     pub fn processor(&self) -> Option<&str> {
         self.processor.map(Symbol::as_str)
@@ -81,41 +76,19 @@ impl Table {
         self.release
     }
 
-    /// Every declared processor.
-    pub fn processors(&self) -> &[Processor] {
-        &self.processors
-    }
-
-    /// Every declared feature.
-    pub fn features(&self) -> &[Feature] {
-        &self.features
-    }
-
     /// Whether this subtarget has the feature `name`.
     pub fn has_feature(&self, name: &str) -> bool {
         self.enabled.contains(&Symbol::new(name))
     }
 
     /// The answer of the first rule that matches. A rule that cannot be evaluated answers
-    /// [`Action::Unsupported`], and [`Table::try_rule`] tells why.
+    /// [`Action::Unsupported`].
     pub fn answer(&self, query: &Query) -> Answer {
         let mut evaluator = Evaluator::new(self, Subject::Query(query));
         let matched = self.rules(query.opcode).iter().find_map(|&id| {
             evaluator.rule(id).unwrap_or(Some(Answer { rule: Some(id), ..Answer::new(Action::Unsupported) }))
         });
         matched.unwrap_or(Answer::new(Action::NotFound))
-    }
-
-    /// What to do with a call of the intrinsic `name`. One that no line mentions is legal.
-    pub fn intrinsic(&self, name: Symbol) -> Answer {
-        let rule = self.catalog.describe(name).and_then(|description| description.rule);
-        let answer = rule.and_then(|id| Evaluator::new(self, Subject::Subtarget).rule(id).ok()?);
-        answer.unwrap_or(Answer::new(Action::Legal))
-    }
-
-    /// Each name or pattern on an `intrinsic` line that decides what happens, with that line. Later ones win.
-    pub fn intrinsics(&self) -> &[(Symbol, RuleId)] {
-        &self.intrinsics
     }
 
     /// The rules of `opcode`, in the order in which they are tried.
@@ -131,6 +104,36 @@ impl Table {
     /// A rule of this table.
     pub fn rule(&self, id: RuleId) -> &Rule {
         &self.rules[id.0 as usize]
+    }
+}
+
+#[doc(hidden)]
+impl Table {
+    /// The registers and instructions of calls.
+    pub fn convention(&self) -> &CallingConvention {
+        &self.convention
+    }
+
+    /// Every declared processor.
+    pub fn processors(&self) -> &[Processor] {
+        &self.processors
+    }
+
+    /// Every declared feature.
+    pub fn features(&self) -> &[Feature] {
+        &self.features
+    }
+
+    /// What to do with a call of the intrinsic `name`. One that no line mentions is legal.
+    pub fn intrinsic(&self, name: Symbol) -> Answer {
+        let rule = self.catalog.describe(name).and_then(|description| description.rule);
+        let answer = rule.and_then(|id| Evaluator::new(self, Subject::Subtarget).rule(id).ok()?);
+        answer.unwrap_or(Answer::new(Action::Legal))
+    }
+
+    /// Each name or pattern on an `intrinsic` line that decides what happens, with that line. Later ones win.
+    pub fn intrinsics(&self) -> &[(Symbol, RuleId)] {
+        &self.intrinsics
     }
 
     /// Tries one rule, whatever the rules before it say.

@@ -24,16 +24,6 @@ pub struct Legalizer<'a> {
 }
 
 impl<'a> Legalizer<'a> {
-    /// A legalizer for `table`, whose rules may name what is in `hooks`.
-    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
-        Legalizer {
-            setup: (table, hooks, options),
-            combines: Enabled::of(table),
-            state: State::new(options),
-            beyond_llc: Vec::new(),
-        }
-    }
-
     /// Legalizes `function`, which must pass the verifier. After a failure it is left half done, as by llc.
     pub fn run(&mut self, function: &mut Function) -> Result<(), Failure> {
         self.legalize(function, None)
@@ -42,17 +32,6 @@ impl<'a> Legalizer<'a> {
     /// Like [`run`](Self::run), and tells `observer` of every step.
     pub fn observe(&mut self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
         self.legalize(function, Some(observer))
-    }
-
-    /// The steps of the last function that llc could not have taken, each kind once.
-    pub fn beyond_llc(&self) -> &[BeyondLlc] {
-        &self.beyond_llc
-    }
-
-    /// The question that the table is asked about the generic instruction `inst`.
-    #[inline]
-    pub fn query(function: &Function, inst: Inst) -> Query {
-        query_of(function, inst)
     }
 
     fn legalize(
@@ -67,6 +46,30 @@ impl<'a> Legalizer<'a> {
         let observer = observer.map(|observer| observer as &mut dyn Observer);
         let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
         Run { rw, combines: self.combines, updated: Vec::new(), beyond_llc: &mut self.beyond_llc }.run()
+    }
+}
+
+#[doc(hidden)]
+impl<'a> Legalizer<'a> {
+    /// A legalizer for `table`, whose rules may name what is in `hooks`.
+    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
+        Legalizer {
+            setup: (table, hooks, options),
+            combines: Enabled::of(table),
+            state: State::new(options),
+            beyond_llc: Vec::new(),
+        }
+    }
+
+    /// The steps of the last function that llc could not have taken, each kind once.
+    pub fn beyond_llc(&self) -> &[BeyondLlc] {
+        &self.beyond_llc
+    }
+
+    /// The question that the table is asked about the generic instruction `inst`.
+    #[inline]
+    pub fn query(function: &Function, inst: Inst) -> Query {
+        query_of(function, inst)
     }
 }
 

@@ -52,6 +52,86 @@ impl Rewriter<'_> {
         self.emit_or_reuse((opcode, results, sources, flags), marks)
     }
 
+    /// Builds an instruction that touches memory.
+    pub fn emit_access(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
+        let observer = self.observer.take();
+        let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
+        self.function.set_memory(inst, memory);
+        // Reported only now, so that the observer sees the whole instruction.
+        self.observer = observer;
+        self.report(Event::Created(inst));
+        inst
+    }
+
+    /// One value from registers.
+    #[inline]
+    pub fn op(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg]) -> Reg {
+        self.op_with(opcode, result, sources, Flags::empty())
+    }
+
+    /// The integer `value` in every lane, sign-extended or truncated to fit.
+    pub fn constant(&mut self, result: impl Into<Dst>, value: impl Into<i128>) -> Reg {
+        let result = result.into();
+        self.constant_of(result, &ApInt::from_signed(result.ty(self).element_bits(), value.into()))
+    }
+
+    /// `G_IMPLICIT_DEF`.
+    pub fn undef(&mut self, result: impl Into<Dst>) -> Reg {
+        self.op(G_IMPLICIT_DEF, result, &[])
+    }
+
+    /// `COPY`.
+    pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        self.op(COPY, result, &[source])
+    }
+
+    /// `G_ICMP` or `G_FCMP`, as the predicate demands.
+    pub fn compare(&mut self, predicate: Predicate, result: impl Into<Dst>, left: Reg, right: Reg) -> Reg {
+        let opcode = if predicate.is_float() { G_FCMP } else { G_ICMP };
+        self.value(opcode, result, &[predicate.into(), left.into(), right.into()], Flags::empty())
+    }
+
+    /// The same bits as another type: a `COPY`, a pointer cast or a `G_BITCAST`.
+    pub fn cast(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        let result = result.into();
+        let (to, from) = (result.ty(self), self.ty(source));
+        let opcode = match (to.has_pointers(), from.has_pointers()) {
+            _ if to.matches(from) => COPY,
+            (false, true) => G_PTRTOINT,
+            (true, false) => G_INTTOPTR,
+            _ => G_BITCAST,
+        };
+        self.op(opcode, result, &[source])
+    }
+
+    /// `G_MERGE_VALUES`, `G_BUILD_VECTOR` or `G_CONCAT_VECTORS`, as the types demand.
+    pub fn merge(&mut self, result: impl Into<Dst>, parts: &[Reg]) -> Reg {
+        let result = result.into();
+        let opcode = match parts.first() {
+            _ if !result.ty(self).is_vector() => G_MERGE_VALUES,
+            Some(&part) if self.ty(part).is_vector() => G_CONCAT_VECTORS,
+            _ => G_BUILD_VECTOR,
+        };
+        self.op(opcode, result, parts)
+    }
+
+    /// `G_UNMERGE_VALUES` into as many `part`s as fit. CSE may reuse an equal unmerge.
+    pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
+        let count = self.ty(source).bits() / part.bits().max(1);
+        let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
+        let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
+        self.result_regs(inst)
+    }
+}
+
+#[doc(hidden)]
+impl Rewriter<'_> {
     #[inline(never)]
     fn emit_or_reuse(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
         match self.state.cse.find(self.function, &self.state.notes, self.block_at(self.position), request) {
@@ -113,23 +193,6 @@ impl Rewriter<'_> {
         inst
     }
 
-    /// Builds an instruction that touches memory.
-    pub fn emit_access(
-        &mut self,
-        opcode: Opcode,
-        results: &[Dst],
-        sources: &[Operand],
-        memory: &[MemOperand],
-    ) -> Inst {
-        let observer = self.observer.take();
-        let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
-        self.function.set_memory(inst, memory);
-        // Reported only now, so that the observer sees the whole instruction.
-        self.observer = observer;
-        self.report(Event::Created(inst));
-        inst
-    }
-
     /// One value from any operands.
     #[inline]
     pub fn value(
@@ -141,12 +204,6 @@ impl Rewriter<'_> {
     ) -> Reg {
         let inst = self.emit(opcode, &[result.into()], sources, flags);
         self.reg(inst, 0)
-    }
-
-    /// One value from registers.
-    #[inline]
-    pub fn op(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg]) -> Reg {
-        self.op_with(opcode, result, sources, Flags::empty())
     }
 
     /// One value from registers, with flags.
@@ -177,12 +234,6 @@ impl Rewriter<'_> {
         (self.reg(inst, 0), self.reg(inst, 1))
     }
 
-    /// The integer `value` in every lane, sign-extended or truncated to fit.
-    pub fn constant(&mut self, result: impl Into<Dst>, value: impl Into<i128>) -> Reg {
-        let result = result.into();
-        self.constant_of(result, &ApInt::from_signed(result.ty(self).element_bits(), value.into()))
-    }
-
     /// The integer `value`, which is as wide as a lane, in every lane.
     pub(crate) fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
         let value = self.function.make_int(value);
@@ -205,35 +256,6 @@ impl Rewriter<'_> {
         self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty())
     }
 
-    /// `G_IMPLICIT_DEF`.
-    pub fn undef(&mut self, result: impl Into<Dst>) -> Reg {
-        self.op(G_IMPLICIT_DEF, result, &[])
-    }
-
-    /// `COPY`.
-    pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
-        self.op(COPY, result, &[source])
-    }
-
-    /// `G_ICMP` or `G_FCMP`, as the predicate demands.
-    pub fn compare(&mut self, predicate: Predicate, result: impl Into<Dst>, left: Reg, right: Reg) -> Reg {
-        let opcode = if predicate.is_float() { G_FCMP } else { G_ICMP };
-        self.value(opcode, result, &[predicate.into(), left.into(), right.into()], Flags::empty())
-    }
-
-    /// The same bits as another type: a `COPY`, a pointer cast or a `G_BITCAST`.
-    pub fn cast(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
-        let result = result.into();
-        let (to, from) = (result.ty(self), self.ty(source));
-        let opcode = match (to.has_pointers(), from.has_pointers()) {
-            _ if to.matches(from) => COPY,
-            (false, true) => G_PTRTOINT,
-            (true, false) => G_INTTOPTR,
-            _ => G_BITCAST,
-        };
-        self.op(opcode, result, &[source])
-    }
-
     /// `extension` if the result is wider, `G_TRUNC` if it is narrower, and otherwise a `COPY`.
     pub(crate) fn resize(&mut self, extension: Opcode, result: impl Into<Dst>, source: Reg) -> Reg {
         let result = result.into();
@@ -243,25 +265,6 @@ impl Rewriter<'_> {
             Ordering::Equal => COPY,
         };
         self.op(opcode, result, &[source])
-    }
-
-    /// `G_MERGE_VALUES`, `G_BUILD_VECTOR` or `G_CONCAT_VECTORS`, as the types demand.
-    pub fn merge(&mut self, result: impl Into<Dst>, parts: &[Reg]) -> Reg {
-        let result = result.into();
-        let opcode = match parts.first() {
-            _ if !result.ty(self).is_vector() => G_MERGE_VALUES,
-            Some(&part) if self.ty(part).is_vector() => G_CONCAT_VECTORS,
-            _ => G_BUILD_VECTOR,
-        };
-        self.op(opcode, result, parts)
-    }
-
-    /// `G_UNMERGE_VALUES` into as many `part`s as fit. CSE may reuse an equal unmerge.
-    pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
-        let count = self.ty(source).bits() / part.bits().max(1);
-        let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
-        let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
-        self.result_regs(inst)
     }
 
     /// The registers that the generic instruction `inst` defines.

@@ -25,16 +25,6 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    pub(crate) fn empty() -> Hooks {
-        Hooks {
-            recipes: FxHashMap::default(),
-            steps: FxHashMap::default(),
-            facts: FxHashMap::default(),
-            analysis: None,
-            parameters: Vec::new(),
-        }
-    }
-
     /// Registers what `with NAME` runs. The insertion point is before the instruction. The recipe
     /// [erases](Rewriter::erase) or [edits](Rewriter::edit) it, or accepts it by doing neither.
     pub fn recipe(
@@ -66,6 +56,19 @@ impl Hooks {
     ) -> &mut Hooks {
         self.facts.insert(name.into(), Arc::new(fact));
         self
+    }
+}
+
+#[doc(hidden)]
+impl Hooks {
+    pub(crate) fn empty() -> Hooks {
+        Hooks {
+            recipes: FxHashMap::default(),
+            steps: FxHashMap::default(),
+            facts: FxHashMap::default(),
+            analysis: None,
+            parameters: Vec::new(),
+        }
     }
 
     /// Registers a recipe that always defines the results anew, after which the instruction is erased.

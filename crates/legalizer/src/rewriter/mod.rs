@@ -68,6 +68,81 @@ impl Deref for Rewriter<'_> {
 }
 
 impl<'a> Rewriter<'a> {
+    /// The rules in force.
+    pub fn table(&self) -> &'a Table {
+        self.table
+    }
+
+    /// The function, for what needs no bookkeeping: blocks, stack objects, the header, and the
+    /// operands of an instruction during its [edit](Self::edit).
+    #[inline]
+    pub fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    /// Where the next instruction goes.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// Moves to `position`.
+    pub fn set_position(&mut self, position: Position) {
+        self.position = position;
+    }
+
+    /// Makes a register, to be defined later.
+    #[inline]
+    pub fn new_reg(&mut self, ty: Type) -> Reg {
+        self.function.new_reg(ty)
+    }
+
+    /// Edits `inst` in place. It is queued again afterwards, behind whatever `change` builds.
+    #[inline]
+    pub fn edit<T>(&mut self, inst: Inst, change: impl FnOnce(&mut Self) -> T) -> T {
+        self.state.forget(inst, Marks::empty());
+        let result = change(self);
+        self.state.notes.refresh(self.function, inst, self.state.lineage.current());
+        self.state.requeue(inst);
+        self.state.changes += 1;
+        self.report(Event::Changed(inst));
+        result
+    }
+
+    /// Removes `inst`. The definitions of its sources stay, even if they are now dead.
+    pub fn erase(&mut self, inst: Inst) {
+        self.report(Event::Erasing(inst));
+        if self.position == Position::Before(inst) {
+            self.advance();
+        }
+        self.state.forget(inst, Marks::QUEUED);
+        self.state.changes += 1;
+        self.function.remove(inst);
+    }
+
+    /// Removes `inst`, and every definition that dies with it.
+    pub fn erase_with_dead_sources(&mut self, inst: Inst) {
+        let mut candidates = std::mem::take(&mut self.state.candidates);
+        let mut next = Some(inst);
+        while let Some(inst) = next {
+            self.erase(inst);
+            next = next_dead(self.function, inst, &mut candidates);
+        }
+        self.state.candidates = candidates;
+    }
+
+    /// Makes every user of `old` read `new`.
+    pub fn replace_uses(&mut self, old: Reg, new: Reg) {
+        // An observer hears of each user once, when all its operands have changed.
+        let mut users: Vec<Inst> =
+            if self.observer.is_some() { self.readers(old).collect() } else { Vec::new() };
+        users.dedup();
+        self.state.replace_uses(self.function, old, new);
+        users.into_iter().for_each(|user| self.report(Event::Changed(user)));
+    }
+}
+
+#[doc(hidden)]
+impl<'a> Rewriter<'a> {
     /// `function` must have a block.
     pub(crate) fn new(
         function: &'a mut Function,
@@ -93,21 +168,9 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// The rules in force.
-    pub fn table(&self) -> &'a Table {
-        self.table
-    }
-
     /// The options in force.
     pub fn options(&self) -> &'a LegalizerOptions {
         self.options
-    }
-
-    /// The function, for what needs no bookkeeping: blocks, stack objects, the header, and the
-    /// operands of an instruction during its [edit](Self::edit).
-    #[inline]
-    pub fn function_mut(&mut self) -> &mut Function {
-        self.function
     }
 
     /// A value that recipes keep from one instruction to the next. Each function starts with the default.
@@ -161,16 +224,6 @@ impl<'a> Rewriter<'a> {
         !matches!(self.action(opcode, types), Action::Unsupported | Action::NotFound)
     }
 
-    /// Where the next instruction goes.
-    pub fn position(&self) -> Position {
-        self.position
-    }
-
-    /// Moves to `position`.
-    pub fn set_position(&mut self, position: Position) {
-        self.position = position;
-    }
-
     /// Moves to just before `inst`, and takes over its debug location.
     #[inline]
     pub fn stand_before(&mut self, inst: Inst) {
@@ -183,12 +236,6 @@ impl<'a> Rewriter<'a> {
         if let Position::Before(inst) = self.position {
             self.position = self.after(inst);
         }
-    }
-
-    /// Makes a register, to be defined later.
-    #[inline]
-    pub fn new_reg(&mut self, ty: Type) -> Reg {
-        self.function.new_reg(ty)
     }
 
     /// Inserts an instruction that was [created](Function::create_inst) but is not in a block yet.
@@ -210,18 +257,6 @@ impl<'a> Rewriter<'a> {
         self.report(Event::Created(inst));
     }
 
-    /// Edits `inst` in place. It is queued again afterwards, behind whatever `change` builds.
-    #[inline]
-    pub fn edit<T>(&mut self, inst: Inst, change: impl FnOnce(&mut Self) -> T) -> T {
-        self.state.forget(inst, Marks::empty());
-        let result = change(self);
-        self.state.notes.refresh(self.function, inst, self.state.lineage.current());
-        self.state.requeue(inst);
-        self.state.changes += 1;
-        self.report(Event::Changed(inst));
-        result
-    }
-
     /// Moves `inst` to the end of another block. There CSE does not find it until it is edited.
     pub fn move_to_end(&mut self, inst: Inst, block: Block) {
         let is_waiting = self.state.notes.marks(inst).contains(Marks::WAITING);
@@ -229,38 +264,6 @@ impl<'a> Rewriter<'a> {
             self.state.forget(inst, Marks::empty());
         }
         self.function.move_to(inst, Position::End(block));
-    }
-
-    /// Removes `inst`. The definitions of its sources stay, even if they are now dead.
-    pub fn erase(&mut self, inst: Inst) {
-        self.report(Event::Erasing(inst));
-        if self.position == Position::Before(inst) {
-            self.advance();
-        }
-        self.state.forget(inst, Marks::QUEUED);
-        self.state.changes += 1;
-        self.function.remove(inst);
-    }
-
-    /// Removes `inst`, and every definition that dies with it.
-    pub fn erase_with_dead_sources(&mut self, inst: Inst) {
-        let mut candidates = std::mem::take(&mut self.state.candidates);
-        let mut next = Some(inst);
-        while let Some(inst) = next {
-            self.erase(inst);
-            next = next_dead(self.function, inst, &mut candidates);
-        }
-        self.state.candidates = candidates;
-    }
-
-    /// Makes every user of `old` read `new`.
-    pub fn replace_uses(&mut self, old: Reg, new: Reg) {
-        // An observer hears of each user once, when all its operands have changed.
-        let mut users: Vec<Inst> =
-            if self.observer.is_some() { self.readers(old).collect() } else { Vec::new() };
-        users.dedup();
-        self.state.replace_uses(self.function, old, new);
-        users.into_iter().for_each(|user| self.report(Event::Changed(user)));
     }
 
     /// The instruction and register that `reg` comes from, looking through copies and hints.

@@ -39,18 +39,21 @@ impl Rewriter<'_> {
         self.set_operand(inst, index, padded);
     }
 
-    /// Makes `inst` produce result `index` as the longer vector `ty`, and drops the extra lanes.
-    pub fn pad_result(&mut self, inst: Inst, index: usize, ty: Type) {
-        let (old, new) = self.retype_result(inst, index, ty);
-        self.drop_lanes(old, new);
-    }
-
     /// Computes `inst` in `ty`: each of `sources` goes through `extension`, and result 0 is truncated, or bitcast back.
     pub(crate) fn compute_in(&mut self, inst: Inst, ty: Type, sources: &[usize], extension: Opcode) {
         self.edit(inst, |rw| {
             sources.iter().for_each(|&source| rw.cast_source(inst, source, ty, extension));
             rw.cast_result(inst, 0, ty, if extension == G_BITCAST { G_BITCAST } else { G_TRUNC });
         });
+    }
+}
+
+#[doc(hidden)]
+impl Rewriter<'_> {
+    /// Makes `inst` produce result `index` as the longer vector `ty`, and drops the extra lanes.
+    pub fn pad_result(&mut self, inst: Inst, index: usize, ty: Type) {
+        let (old, new) = self.retype_result(inst, index, ty);
+        self.drop_lanes(old, new);
     }
 
     /// Gives `inst` a new result register and steps past it. Returns the old and the new register.

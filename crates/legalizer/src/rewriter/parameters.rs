@@ -6,6 +6,7 @@ use super::Rewriter;
 use crate::outcome::{Outcome, Unable};
 use crate::query::query_of;
 
+#[doc(hidden)]
 impl Rewriter<'_> {
     /// What the rules define `parameter` to be for `query`. It fails by name if they do not.
     pub fn parameter<T: ParameterValue>(&self, parameter: Parameter<T>, query: &Query) -> Outcome<T> {

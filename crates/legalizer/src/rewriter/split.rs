@@ -8,6 +8,7 @@ use gisel_mir::{Dst, Flags, Opcode, Reg, Type};
 use super::shapes::{common_piece, common_whole};
 use super::{Regs, Rewriter};
 
+#[doc(hidden)]
 impl Rewriter<'_> {
     /// Unmerges `source` into new registers of type `part`. Unlike [`unmerge`](Self::unmerge),
     /// this always builds an instruction, and hides it from CSE.

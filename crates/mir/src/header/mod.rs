@@ -34,22 +34,6 @@ impl Header {
         self.node(path)?.as_str()
     }
 
-    /// The same, read as a YAML boolean.
-    pub fn flag(&self, path: &str) -> Option<bool> {
-        match self.get(path)? {
-            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
-            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
-                Some(false)
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether the path leads to anything, be it a scalar, a list or a map.
-    pub fn contains(&self, path: &str) -> bool {
-        self.node(path).is_some()
-    }
-
     /// Sets the scalar at a dotted path, and makes the maps on the way there.
     pub fn set(&mut self, path: &str, value: &str) {
         if self.get(path) == Some(value) {
@@ -68,6 +52,46 @@ impl Header {
             place
         });
         Arc::make_mut(&mut self.sections[place]).edit()
+    }
+
+    /// The IR module of the file; empty if there is none.
+    pub fn module(&self) -> &IrModule {
+        &self.module
+    }
+
+    /// The IR function that this function was made from.
+    pub fn ir(&self) -> Option<&IrFunction> {
+        self.module.function(&self.ir_name)
+    }
+
+    /// How many sections come before the first list or map.
+    pub(crate) fn leading_scalars(&self) -> usize {
+        self.sections.iter().take_while(|section| section.value.as_str().is_some()).count()
+    }
+
+    fn node(&self, path: &str) -> Option<&Node> {
+        let mut keys = path.split('.');
+        let key = keys.next()?;
+        keys.try_fold(&self.sections.iter().find(|section| section.key == key)?.value, Node::get)
+    }
+}
+
+#[doc(hidden)]
+impl Header {
+    /// The scalar at a dotted path, read as a YAML boolean.
+    pub fn flag(&self, path: &str) -> Option<bool> {
+        match self.get(path)? {
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
+                Some(false)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the path leads to anything, be it a scalar, a list or a map.
+    pub fn contains(&self, path: &str) -> bool {
+        self.node(path).is_some()
     }
 
     /// The path of each key, and after a map's those of its own keys.
@@ -91,26 +115,5 @@ impl Header {
         {
             entries.retain(|(key, _)| key != last);
         }
-    }
-
-    /// The IR module of the file; empty if there is none.
-    pub fn module(&self) -> &IrModule {
-        &self.module
-    }
-
-    /// The IR function that this function was made from.
-    pub fn ir(&self) -> Option<&IrFunction> {
-        self.module.function(&self.ir_name)
-    }
-
-    /// How many sections come before the first list or map.
-    pub(crate) fn leading_scalars(&self) -> usize {
-        self.sections.iter().take_while(|section| section.value.as_str().is_some()).count()
-    }
-
-    fn node(&self, path: &str) -> Option<&Node> {
-        let mut keys = path.split('.');
-        let key = keys.next()?;
-        keys.try_fold(&self.sections.iter().find(|section| section.key == key)?.value, Node::get)
     }
 }

@@ -81,17 +81,20 @@ impl Function {
         self.extras.record(&self.insts[inst]).map_or(&[], |record| part(&self.extras.memory, &record.memory))
     }
 
-    pub(crate) fn memory_mut(&mut self, inst: Inst) -> &mut [MemOperand] {
-        let Range { start, end } =
-            self.extras.record(&self.insts[inst]).map_or(0..0, |record| record.memory.clone());
-        &mut self.extras.memory[start as usize..end as usize]
-    }
-
     /// Replaces the memory operands of `inst`.
     pub fn set_memory(&mut self, inst: Inst, memory: &[MemOperand]) {
         let place = self.extras.place_for(&mut self.insts[inst]);
         let spelled = memory.iter().map(|&access| MemOperand { ty: self.spelling.ty(access.ty), ..access });
         self.extras.records[place].memory = append(&mut self.extras.memory, spelled);
+    }
+}
+
+#[doc(hidden)]
+impl Function {
+    pub(crate) fn memory_mut(&mut self, inst: Inst) -> &mut [MemOperand] {
+        let Range { start, end } =
+            self.extras.record(&self.insts[inst]).map_or(0..0, |record| record.memory.clone());
+        &mut self.extras.memory[start as usize..end as usize]
     }
 
     /// What follows the operands, such as `debug-location !7`, as it was written.

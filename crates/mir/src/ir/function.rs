@@ -28,8 +28,10 @@ pub struct Function {
     /// The rest of its YAML document, and the IR module.
     pub header: Header,
     /// The physical registers that are live on entry, each with the virtual one that copies it.
+    #[doc(hidden)]
     pub live_ins: Vec<(Reg, Option<Reg>)>,
     /// The stack objects.
+    #[doc(hidden)]
     pub stack: PrimaryMap<StackSlot, StackObject>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
@@ -140,6 +142,109 @@ impl Function {
         }
     }
 
+    /// The opcode of `inst`.
+    #[inline]
+    pub fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst].opcode
+    }
+
+    /// The flags of `inst`.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst].flags
+    }
+
+    /// Replaces the flags of `inst`.
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst].flags = flags;
+    }
+
+    /// All operands of `inst`, results first.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.insts[inst].slots.all()]
+    }
+
+    /// The results before the `=`.
+    #[inline]
+    pub fn defs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
+        self.results(inst).iter().filter_map(|operand| operand.as_reg())
+    }
+
+    /// The operands after the opcode.
+    #[inline]
+    pub fn sources(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.insts[inst].slots.sources()]
+    }
+
+    /// Operand `index`, which must be a register; the verifier sees to that for generic opcodes.
+    #[inline]
+    #[track_caller]
+    pub fn reg(&self, inst: Inst, index: usize) -> Reg {
+        self.operands[self.slot(inst, index).index()].as_reg().expect("the operand is a register")
+    }
+
+    /// The type of operand `index`, which must be a register.
+    #[inline]
+    #[track_caller]
+    pub fn operand_type(&self, inst: Inst, index: usize) -> Type {
+        self.ty(self.reg(inst, index))
+    }
+
+    /// Operand `index`, which must be a plain number.
+    #[track_caller]
+    pub fn imm(&self, inst: Inst, index: usize) -> i64 {
+        self.operands(inst)[index].as_imm().expect("the operand is a number")
+    }
+
+    /// The condition of a comparison.
+    pub fn predicate(&self, inst: Inst) -> Option<Predicate> {
+        if let [Operand::Predicate(predicate), ..] = *self.sources(inst) { Some(predicate) } else { None }
+    }
+
+    /// The name of the intrinsic that `inst` calls.
+    #[inline]
+    pub fn intrinsic(&self, inst: Inst) -> Option<Symbol> {
+        if let [Operand::Intrinsic(name), ..] = *self.sources(inst) { Some(name) } else { None }
+    }
+
+    /// The operand for the integer `value`.
+    #[inline]
+    pub fn make_int(&mut self, value: &ApInt) -> Operand {
+        Operand::Int(self.int_constant(value))
+    }
+
+    /// The value of an integer operand.
+    #[inline]
+    pub fn int(&self, IntConstant { width, halves: [low, high] }: IntConstant) -> ApInt {
+        match width {
+            0..=64 => ApInt::new(width, u128::from(low) | u128::from(high) << 32),
+            _ => self.wide_ints[low as usize].clone(),
+        }
+    }
+
+    /// The value of `reg`, if a `G_CONSTANT` defines it directly.
+    #[inline]
+    pub fn constant(&self, reg: Reg) -> Option<ApInt> {
+        let constant = self.def_with(reg, op::G_CONSTANT)?;
+        if let [Operand::Int(value)] = *self.sources(constant) { Some(self.int(value)) } else { None }
+    }
+
+    /// The value of `reg`, if a `G_FCONSTANT` defines it directly.
+    pub fn float_constant(&self, reg: Reg) -> Option<Float> {
+        let constant = self.def_with(reg, op::G_FCONSTANT)?;
+        if let [Operand::Float(value)] = *self.sources(constant) { Some(value) } else { None }
+    }
+
+    /// The label, successors and live-ins of `block`, for editing.
+    pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// How the function is printed, and whether its types have kinds. A new one has the default.
     #[inline]
     pub fn spelling(&self) -> &Arc<Spelling> {
@@ -243,12 +348,6 @@ impl Function {
         self.insts.len()
     }
 
-    /// The opcode of `inst`.
-    #[inline]
-    pub fn opcode(&self, inst: Inst) -> Opcode {
-        self.insts[inst].opcode
-    }
-
     /// Changes the opcode, keeping the operands.
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
         let data = &mut self.insts[inst];
@@ -260,24 +359,6 @@ impl Function {
     #[inline]
     pub fn is(&self, inst: Inst, properties: Properties) -> bool {
         self.insts[inst].properties.intersects(properties)
-    }
-
-    /// The flags of `inst`.
-    #[inline]
-    pub fn flags(&self, inst: Inst) -> Flags {
-        self.insts[inst].flags
-    }
-
-    /// Replaces the flags of `inst`.
-    #[inline]
-    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
-        self.insts[inst].flags = flags;
-    }
-
-    /// All operands of `inst`, results first.
-    #[inline]
-    pub fn operands(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].slots.all()]
     }
 
     /// How many results stand before the `=`.
@@ -293,59 +374,10 @@ impl Function {
         &self.operands[self.insts[inst].slots.results()]
     }
 
-    /// The results before the `=`.
-    #[inline]
-    pub fn defs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
-        self.results(inst).iter().filter_map(|operand| operand.as_reg())
-    }
-
-    /// The operands after the opcode.
-    #[inline]
-    pub fn sources(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.insts[inst].slots.sources()]
-    }
-
     /// The registers among the operands after the opcode.
     #[inline]
     pub fn source_regs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
         self.sources(inst).iter().filter_map(|operand| operand.as_reg())
-    }
-
-    /// Operand `index`, which must be a register; the verifier sees to that for generic opcodes.
-    #[inline]
-    #[track_caller]
-    pub fn reg(&self, inst: Inst, index: usize) -> Reg {
-        self.operands[self.slot(inst, index).index()].as_reg().expect("the operand is a register")
-    }
-
-    /// The type of operand `index`, which must be a register.
-    #[inline]
-    #[track_caller]
-    pub fn operand_type(&self, inst: Inst, index: usize) -> Type {
-        self.ty(self.reg(inst, index))
-    }
-
-    /// Operand `index`, which must be a plain number.
-    #[track_caller]
-    pub fn imm(&self, inst: Inst, index: usize) -> i64 {
-        self.operands(inst)[index].as_imm().expect("the operand is a number")
-    }
-
-    /// The condition of a comparison.
-    pub fn predicate(&self, inst: Inst) -> Option<Predicate> {
-        if let [Operand::Predicate(predicate), ..] = *self.sources(inst) { Some(predicate) } else { None }
-    }
-
-    /// The name of the intrinsic that `inst` calls.
-    #[inline]
-    pub fn intrinsic(&self, inst: Inst) -> Option<Symbol> {
-        if let [Operand::Intrinsic(name), ..] = *self.sources(inst) { Some(name) } else { None }
-    }
-
-    /// The operand for the integer `value`.
-    #[inline]
-    pub fn make_int(&mut self, value: &ApInt) -> Operand {
-        Operand::Int(self.int_constant(value))
     }
 
     /// The operand for the float of more than 64 bits that is encoded as `bits`.
@@ -371,28 +403,6 @@ impl Function {
         IntConstant { width: value.width(), halves: [payload as u32, (payload >> 32) as u32] }
     }
 
-    /// The value of an integer operand.
-    #[inline]
-    pub fn int(&self, IntConstant { width, halves: [low, high] }: IntConstant) -> ApInt {
-        match width {
-            0..=64 => ApInt::new(width, u128::from(low) | u128::from(high) << 32),
-            _ => self.wide_ints[low as usize].clone(),
-        }
-    }
-
-    /// The value of `reg`, if a `G_CONSTANT` defines it directly.
-    #[inline]
-    pub fn constant(&self, reg: Reg) -> Option<ApInt> {
-        let constant = self.def_with(reg, op::G_CONSTANT)?;
-        if let [Operand::Int(value)] = *self.sources(constant) { Some(self.int(value)) } else { None }
-    }
-
-    /// The value of `reg`, if a `G_FCONSTANT` defines it directly.
-    pub fn float_constant(&self, reg: Reg) -> Option<Float> {
-        let constant = self.def_with(reg, op::G_FCONSTANT)?;
-        if let [Operand::Float(value)] = *self.sources(constant) { Some(value) } else { None }
-    }
-
     /// The operand for a shuffle mask, in which `None` is an undefined lane.
     pub fn make_shuffle_mask(&mut self, lanes: &[Option<u32>]) -> Operand {
         self.shuffle_masks.push(lanes.into());
@@ -407,11 +417,6 @@ impl Function {
     /// The label, successors and live-ins of `block`.
     pub fn block(&self, block: Block) -> &BlockData {
         &self.blocks[block]
-    }
-
-    /// The same, for editing.
-    pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
-        &mut self.blocks[block]
     }
 
     #[inline]

@@ -125,6 +125,31 @@ impl Function {
         block
     }
 
+    /// The blocks in text order. The first is the entry.
+    pub fn blocks(&self) -> &[Block] {
+        &self.layout.order
+    }
+
+    /// The instructions of `block`, top to bottom.
+    #[inline]
+    pub fn block_insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
+        successors(self.layout.ends[block].first.expand(), |&inst| self.next_inst(inst))
+    }
+
+    /// All instructions in text order.
+    pub fn insts(&self) -> impl Iterator<Item = Inst> {
+        self.blocks().iter().flat_map(|&block| self.block_insts(block))
+    }
+
+    /// The block that holds `inst`; `None` if it is not inserted.
+    #[inline]
+    pub fn block_of(&self, inst: Inst) -> Option<Block> {
+        self.insts[inst].node.block.expand()
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// Removes all blocks. Their instructions can be inserted again.
     pub fn clear_blocks(&mut self) {
         self.insts().collect::<Vec<_>>().into_iter().for_each(|inst| self.remove(inst));
@@ -143,11 +168,6 @@ impl Function {
     fn new_block(&mut self) -> Block {
         self.layout.ends.push(Ends::default());
         self.blocks.push(BlockData::default())
-    }
-
-    /// The blocks in text order. The first is the entry.
-    pub fn blocks(&self) -> &[Block] {
-        &self.layout.order
     }
 
     /// The blocks that the entry reaches, in reverse post-order.
@@ -169,23 +189,6 @@ impl Function {
         }
         order.reverse();
         order
-    }
-
-    /// The instructions of `block`, top to bottom.
-    #[inline]
-    pub fn block_insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
-        successors(self.layout.ends[block].first.expand(), |&inst| self.next_inst(inst))
-    }
-
-    /// All instructions in text order.
-    pub fn insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks().iter().flat_map(|&block| self.block_insts(block))
-    }
-
-    /// The block that holds `inst`; `None` if it is not inserted.
-    #[inline]
-    pub fn block_of(&self, inst: Inst) -> Option<Block> {
-        self.insts[inst].node.block.expand()
     }
 
     /// The next instruction of the same block.

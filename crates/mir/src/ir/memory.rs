@@ -9,26 +9,33 @@ pub struct MemOperand {
     /// The direction and the qualifiers.
     pub flags: MemFlags,
     /// Quoted target flags such as `"amdgpu-noclobber"`, as they were written.
-    pub target_flags: Option<Symbol>,
+    pub(crate) target_flags: Option<Symbol>,
     /// The type in memory; [`Type::NONE`] for `unknown-size`.
     pub ty: Type,
     /// What the address is known to be relative to.
+    #[doc(hidden)]
     pub base: MemBase,
     /// The distance from `base` in bytes.
+    #[doc(hidden)]
     pub offset: i64,
     /// The alignment of `base` in bytes.
+    #[doc(hidden)]
     pub base_align: u64,
     /// The address space.
     pub address_space: u32,
     /// What stands inside `syncscope(...)`.
+    #[doc(hidden)]
     pub sync_scope: Option<Symbol>,
     /// The ordering of an atomic access.
     pub ordering: AtomicOrdering,
     /// The ordering of a compare-exchange that fails.
+    #[doc(hidden)]
     pub failure_ordering: AtomicOrdering,
     /// Alias metadata such as `!tbaa !3, !noalias !5`, as it was written.
+    #[doc(hidden)]
     pub alias_metadata: Option<Symbol>,
     /// The node after `!range`, such as `!0`.
+    #[doc(hidden)]
     pub range: Option<Symbol>,
 }
 

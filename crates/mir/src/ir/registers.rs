@@ -38,6 +38,27 @@ impl Registers {
 }
 
 impl Function {
+    /// The type of `reg`; [`Type::NONE`] for a physical register or one with only a class.
+    #[inline]
+    pub fn ty(&self, reg: Reg) -> Type {
+        self.registers.data[reg].ty
+    }
+
+    /// Whether `reg` is physical.
+    #[inline]
+    pub fn is_physical(&self, reg: Reg) -> bool {
+        self.registers.data[reg].number == PHYSICAL
+    }
+
+    /// The name of a physical or named virtual register, without its `$` or `%`.
+    #[inline]
+    pub fn reg_name(&self, reg: Reg) -> Option<Symbol> {
+        self.registers.data[reg].name
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// Makes a virtual register.
     #[inline]
     pub fn new_reg(&mut self, ty: Type) -> Reg {
@@ -84,28 +105,10 @@ impl Function {
         self.registers.data.keys()
     }
 
-    /// The type of `reg`; [`Type::NONE`] for a physical register or one with only a class.
-    #[inline]
-    pub fn ty(&self, reg: Reg) -> Type {
-        self.registers.data[reg].ty
-    }
-
     /// Changes the type of `reg`.
     #[inline]
     pub fn set_type(&mut self, reg: Reg, ty: Type) {
         self.registers.data[reg].ty = self.spelling().ty(ty);
-    }
-
-    /// Whether `reg` is physical.
-    #[inline]
-    pub fn is_physical(&self, reg: Reg) -> bool {
-        self.registers.data[reg].number == PHYSICAL
-    }
-
-    /// The name of a physical or named virtual register, without its `$` or `%`.
-    #[inline]
-    pub fn reg_name(&self, reg: Reg) -> Option<Symbol> {
-        self.registers.data[reg].name
     }
 
     /// The register class or bank; `None` is written `_`.

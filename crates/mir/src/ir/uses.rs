@@ -60,6 +60,15 @@ impl Function {
         self.mentions(reg).def.expand()
     }
 
+    /// The instruction of each use of `reg`, except debug instructions.
+    #[inline]
+    pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
+        self.readers(reg).filter(|&inst| !(self.registers.has_debug_uses && self.is(inst, Properties::DEBUG)))
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// Whether an inserted instruction defines `reg`.
     #[inline]
     pub(crate) fn is_defined(&self, reg: Reg) -> bool {
@@ -89,12 +98,6 @@ impl Function {
     #[inline]
     pub fn num_uses(&self, reg: Reg) -> usize {
         self.mentions(reg).num_uses as usize
-    }
-
-    /// The instruction of each use of `reg`, except debug instructions.
-    #[inline]
-    pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> {
-        self.readers(reg).filter(|&inst| !(self.registers.has_debug_uses && self.is(inst, Properties::DEBUG)))
     }
 
     /// The instruction of each use of `reg`, oldest first, debug instructions included.

@@ -37,16 +37,10 @@ impl IrGlobal {
         let (mut global, mut linkage, mut has_default_visibility) = (IrGlobal::default(), "external", true);
         loop {
             match tokens.next()? {
-                word @ ("private"
-                | "internal"
-                | "extern_weak"
-                | "available_externally"
-                | "weak"
-                | "weak_odr"
-                | "linkonce"
-                | "linkonce_odr"
-                | "common"
-                | "appending") => linkage = word,
+                word @ ("private" | "internal" | "extern_weak" | "available_externally") => linkage = word,
+                "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "common" | "appending" => {
+                    linkage = "weak"
+                }
                 "hidden" | "protected" => has_default_visibility = false,
                 "dso_local" => global.is_dso_local = true,
                 "addrspace" if !is_function => global.address_space = tokens.number_in_parentheses()?,

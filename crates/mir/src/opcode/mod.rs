@@ -59,6 +59,20 @@ impl OpcodeInfo {
 }
 
 impl Opcode {
+    /// A machine instruction about which nothing is known. It is carried through untouched.
+    pub fn machine(name: &str) -> Opcode {
+        Opcode::intern(OpcodeInfo::new(name, Signature::UNTYPED, Properties::SIDE_EFFECTS))
+    }
+
+    /// The name in MIR text.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+}
+
+#[doc(hidden)]
+impl Opcode {
     /// The target-independent opcode called `name`, if every release has it.
     pub fn builtin(name: &str) -> Option<Opcode> {
         static BY_NAME: LazyLock<FxHashMap<&str, Opcode>> =
@@ -69,11 +83,6 @@ impl Opcode {
     /// The target-independent opcodes that every release has.
     pub fn builtins() -> impl Iterator<Item = Opcode> {
         (0..op::FIRST_LATER.0).map(Opcode)
-    }
-
-    /// A machine instruction about which nothing is known. It is carried through untouched.
-    pub fn machine(name: &str) -> Opcode {
-        Opcode::intern(OpcodeInfo::new(name, Signature::UNTYPED, Properties::SIDE_EFFECTS))
     }
 
     pub(crate) fn intern(info: OpcodeInfo) -> Opcode {
@@ -109,12 +118,6 @@ impl Opcode {
     #[inline(never)]
     fn interned_info(self) -> &'static OpcodeInfo {
         &INTERNED[self.index() - op::TABLE.len()]
-    }
-
-    /// The name in MIR text.
-    #[inline]
-    pub fn name(self) -> &'static str {
-        self.info().name
     }
 
     /// Which operands share a type.

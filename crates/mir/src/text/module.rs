@@ -49,9 +49,6 @@ pub(super) struct Entry<'s> {
 }
 
 impl Module {
-    /// The largest file, in bytes.
-    pub const MAX_BYTES: usize = 1 << 28;
-
     /// Finds the documents of `text`, and parses none of them. `file` is only a name for diagnostics.
     /// Bare instructions are read as one function, and a Markdown fence or a uniform indent is disregarded.
     pub fn split(file: &str, text: impl Into<String>) -> Result<Module, Diagnostic> {
@@ -59,7 +56,23 @@ impl Module {
         Module::split_or_advise(file, text, ADVICE)
     }
 
-    /// The same, with the caller's `advice` on how to get MIR if `text` is LLVM IR or one of llc's dumps.
+    /// The functions, in the file's order.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    /// The embedded IR module; empty if there is none.
+    pub fn ir(&self) -> &IrModule {
+        &self.ir
+    }
+}
+
+#[doc(hidden)]
+impl Module {
+    /// The largest file, in bytes.
+    pub const MAX_BYTES: usize = 1 << 28;
+
+    /// Splits `text`, with the caller's `advice` on how to get MIR if it is LLVM IR or one of llc's dumps.
     pub fn split_or_advise(file: &str, text: impl Into<String>, advice: &str) -> Result<Module, Diagnostic> {
         let text = text.into();
         if text.len() > Module::MAX_BYTES {
@@ -112,16 +125,6 @@ impl Module {
         lines.peek().is_some_and(|line| opens_ir(line))
             && !lines.find(|line| !is_comment(line)).is_some_and(|line| pasted::starts_body(&line))
     }
-
-    /// The functions, in the file's order.
-    pub fn documents(&self) -> &[Document] {
-        &self.documents
-    }
-
-    /// The embedded IR module; empty if there is none.
-    pub fn ir(&self) -> &IrModule {
-        &self.ir
-    }
 }
 
 /// One module serves both sides of a comparison.
@@ -137,6 +140,15 @@ impl Document {
         &self.name
     }
 
+    /// Parses and verifies the function.
+    pub fn parse(&self, dialect: &Dialect) -> Result<Function, Diagnostic> {
+        let mut function = Function::new("");
+        self.parse_into(&mut function, dialect).map(|()| function)
+    }
+}
+
+#[doc(hidden)]
+impl Document {
     /// The size of the text in bytes.
     pub fn size(&self) -> usize {
         self.range.len()
@@ -147,13 +159,7 @@ impl Document {
         self.ir.function(&self.name)
     }
 
-    /// Parses and verifies the function.
-    pub fn parse(&self, dialect: &Dialect) -> Result<Function, Diagnostic> {
-        let mut function = Function::new("");
-        self.parse_into(&mut function, dialect).map(|()| function)
-    }
-
-    /// The same, in the memory of a function that is no longer needed. An error leaves that half read.
+    /// Parses into the memory of a function that is no longer needed. An error leaves that half read.
     pub fn parse_into(&self, function: &mut Function, dialect: &Dialect) -> Result<(), Diagnostic> {
         let parsed = parse::function(self, dialect, function, true);
         parsed.map_err(|error| if self.ir.is_translated() { error.into_unsupported() } else { error })

@@ -35,11 +35,6 @@ impl ApInt {
         }
     }
 
-    #[cold]
-    fn wide(width: u32, value: u128) -> ApInt {
-        ApInt::from_big(width, value.into())
-    }
-
     /// `value`, sign-extended or truncated to `width` bits.
     #[inline]
     pub fn from_signed(width: u32, value: i128) -> ApInt {
@@ -50,65 +45,10 @@ impl ApInt {
         }
     }
 
-    /// Reads an optional `-` and digits in `radix`, wrapping to `width` bits.
-    pub fn parse(width: u32, text: &str, radix: u32) -> Option<ApInt> {
-        let (negative, digits) = text.strip_prefix('-').map_or((false, text), |digits| (true, digits));
-        let magnitude = match u128::from_str_radix(digits, radix) {
-            Ok(value) => ApInt::new(width, value),
-            Err(_) => ApInt::from_big(width, BigUint::parse_bytes(digits.as_bytes(), radix)?),
-        };
-        Some(if negative { -&magnitude } else { magnitude })
-    }
-
-    /// Zero.
-    #[inline]
-    pub fn zero(width: u32) -> ApInt {
-        ApInt::new(width, 0)
-    }
-
-    /// All bits set.
-    #[inline]
-    pub fn ones(width: u32) -> ApInt {
-        match width {
-            0..=128 => ApInt::new(width, u128::MAX),
-            _ => ApInt { width, digits: Digits::Wide(Box::new(wide_mask(width))) },
-        }
-    }
-
-    /// The lowest `count` bits set.
-    pub fn low_ones(width: u32, count: u32) -> ApInt {
-        ApInt::ones(count.min(width)).zext(width)
-    }
-
-    /// The highest `count` bits set.
-    pub fn high_ones(width: u32, count: u32) -> ApInt {
-        !&ApInt::low_ones(width, width.saturating_sub(count))
-    }
-
     /// The number of bits.
     #[inline]
     pub fn width(&self) -> u32 {
         self.width
-    }
-
-    /// The lowest 128 bits.
-    #[inline]
-    pub fn low_u128(&self) -> u128 {
-        match &self.digits {
-            Digits::Narrow(value) => *value,
-            Digits::Wide(value) => value.iter_u64_digits().take(2).rfold(0, |sum, d| sum << 64 | d as u128),
-        }
-    }
-
-    /// The lowest 64 bits.
-    #[inline]
-    pub fn low_u64(&self) -> u64 {
-        self.low_u128() as u64
-    }
-
-    /// The unsigned value, or `limit` if that is smaller.
-    pub fn at_most(&self, limit: u32) -> u32 {
-        self.to_u64().map_or(limit, |value| value.min(limit.into()) as u32)
     }
 
     /// The unsigned value, if it fits.
@@ -128,11 +68,6 @@ impl ApInt {
             Digits::Narrow(value) => *value == 0,
             Digits::Wide(value) => value.bits() == 0,
         }
-    }
-
-    /// Whether every bit is set.
-    pub fn is_all_ones(&self) -> bool {
-        self.count_ones() == self.width
     }
 
     /// Whether the top bit is set.
@@ -174,21 +109,6 @@ impl ApInt {
         }
     }
 
-    /// The number of set bits above the highest clear one.
-    pub fn leading_ones(&self) -> u32 {
-        (!self).leading_zeros()
-    }
-
-    /// The number of set bits below the lowest clear one.
-    pub fn trailing_ones(&self) -> u32 {
-        (!self).trailing_zeros()
-    }
-
-    /// How many of the top bits equal the sign bit, itself included.
-    pub fn sign_bits(&self) -> u32 {
-        if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
-    }
-
     /// Zero-extends or truncates to `width`.
     #[inline]
     pub fn zext(&self, width: u32) -> ApInt {
@@ -202,17 +122,6 @@ impl ApInt {
     #[inline]
     pub fn sext(&self, width: u32) -> ApInt {
         if width > self.width && self.is_negative() { !&(!self).zext(width) } else { self.zext(width) }
-    }
-
-    /// The `width` bits from bit `offset` up.
-    pub fn extract(&self, offset: u32, width: u32) -> ApInt {
-        self.lshr(offset).zext(width)
-    }
-
-    /// This value with `field` in place of the bits from `offset` up.
-    pub fn insert(&self, offset: u32, field: &ApInt) -> ApInt {
-        let hole = !&ApInt::low_ones(self.width, field.width).shl(offset);
-        &(self & &hole) | &field.zext(self.width).shl(offset)
     }
 
     /// Shifts left; by the width or more, to zero.
@@ -236,6 +145,100 @@ impl ApInt {
     /// Shifts right, filling with the sign.
     pub fn ashr(&self, amount: u32) -> ApInt {
         if self.is_negative() { !&(!self).lshr(amount) } else { self.lshr(amount) }
+    }
+}
+
+#[doc(hidden)]
+impl ApInt {
+    #[cold]
+    fn wide(width: u32, value: u128) -> ApInt {
+        ApInt::from_big(width, value.into())
+    }
+
+    /// Reads an optional `-` and digits in `radix`, wrapping to `width` bits.
+    pub fn parse(width: u32, text: &str, radix: u32) -> Option<ApInt> {
+        let (negative, digits) = text.strip_prefix('-').map_or((false, text), |digits| (true, digits));
+        let magnitude = match u128::from_str_radix(digits, radix) {
+            Ok(value) => ApInt::new(width, value),
+            Err(_) => ApInt::from_big(width, BigUint::parse_bytes(digits.as_bytes(), radix)?),
+        };
+        Some(if negative { -&magnitude } else { magnitude })
+    }
+
+    /// Zero.
+    #[inline]
+    pub fn zero(width: u32) -> ApInt {
+        ApInt::new(width, 0)
+    }
+
+    /// All bits set.
+    #[inline]
+    pub fn ones(width: u32) -> ApInt {
+        match width {
+            0..=128 => ApInt::new(width, u128::MAX),
+            _ => ApInt { width, digits: Digits::Wide(Box::new(wide_mask(width))) },
+        }
+    }
+
+    /// The lowest `count` bits set.
+    pub fn low_ones(width: u32, count: u32) -> ApInt {
+        ApInt::ones(count.min(width)).zext(width)
+    }
+
+    /// The highest `count` bits set.
+    pub fn high_ones(width: u32, count: u32) -> ApInt {
+        !&ApInt::low_ones(width, width.saturating_sub(count))
+    }
+
+    /// The lowest 128 bits.
+    #[inline]
+    pub fn low_u128(&self) -> u128 {
+        match &self.digits {
+            Digits::Narrow(value) => *value,
+            Digits::Wide(value) => value.iter_u64_digits().take(2).rfold(0, |sum, d| sum << 64 | d as u128),
+        }
+    }
+
+    /// The lowest 64 bits.
+    #[inline]
+    pub fn low_u64(&self) -> u64 {
+        self.low_u128() as u64
+    }
+
+    /// The unsigned value, or `limit` if that is smaller.
+    pub fn at_most(&self, limit: u32) -> u32 {
+        self.to_u64().map_or(limit, |value| value.min(limit.into()) as u32)
+    }
+
+    /// Whether every bit is set.
+    pub fn is_all_ones(&self) -> bool {
+        self.count_ones() == self.width
+    }
+
+    /// The number of set bits above the highest clear one.
+    pub fn leading_ones(&self) -> u32 {
+        (!self).leading_zeros()
+    }
+
+    /// The number of set bits below the lowest clear one.
+    pub fn trailing_ones(&self) -> u32 {
+        (!self).trailing_zeros()
+    }
+
+    /// How many of the top bits equal the sign bit, itself included.
+    pub fn sign_bits(&self) -> u32 {
+        if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
+    }
+
+    /// The `width` bits from bit `offset` up.
+    pub fn extract(&self, offset: u32, width: u32) -> ApInt {
+        self.lshr(offset).zext(width)
+    }
+
+    /// This value with `field` in place of the bits from `offset` up.
+    pub fn insert(&self, offset: u32, field: &ApInt) -> ApInt {
+        let hole = !&ApInt::low_ones(self.width, field.width).shl(offset);
+        &(self & &hole) | &field.zext(self.width).shl(offset)
     }
 
     /// Reverses the order of the `unit`-bit groups: 1 for bits, 8 for bytes.

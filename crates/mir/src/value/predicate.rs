@@ -12,6 +12,7 @@ macro_rules! predicates {
             $(#[doc = concat!("`", $kind, "(", $name, ")`")] $variant,)+
         }
 
+        #[doc(hidden)]
         impl Predicate {
             /// Every predicate, the integer ones first.
             pub const ALL: &[Predicate] = &[$(Predicate::$variant,)+];
@@ -43,6 +44,7 @@ predicates! {
     FUgt "floatpred" "ugt" ">?", FUge "floatpred" "uge" ">=?", FUlt "floatpred" "ult" "<?", FUle "floatpred" "ule" "<=?",
 }
 
+#[doc(hidden)]
 impl Predicate {
     /// `intpred` or `floatpred`.
     pub fn kind(self) -> &'static str {

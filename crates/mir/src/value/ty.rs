@@ -47,17 +47,8 @@ const SCALAR: u64 = 1 << 60;
 const POINTER: u64 = 1 << 61;
 
 impl Type {
-    /// The largest size, in bits, of a type in the user's input.
-    pub const MAX_BITS: u32 = 1 << 16;
-    /// The most lanes of a vector in the user's input.
-    pub const MAX_LANES: u32 = 1 << 10;
-    /// The highest address space.
-    pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
-
     /// No type, as of a physical register. Its size is zero.
     pub const NONE: Type = Type(0);
-    /// `s0`, the type of a convergence token.
-    pub(crate) const TOKEN: Type = Type::scalar(0);
     /// `s1`
     pub const S1: Type = Type::scalar(1);
     /// `s8`
@@ -68,25 +59,11 @@ impl Type {
     pub const S32: Type = Type::scalar(32);
     /// `s64`
     pub const S64: Type = Type::scalar(64);
-    /// `i1`
-    pub const I1: Type = Type::integer(1);
-    /// `i16`
-    pub const I16: Type = Type::integer(16);
-    /// `i32`
-    pub const I32: Type = Type::integer(32);
-    /// `i64`
-    pub const I64: Type = Type::integer(64);
 
     /// A scalar of `bits` bits.
     #[inline]
     pub const fn scalar(bits: u32) -> Type {
         Type(SCALAR | bits as u64 & BITS_MASK)
-    }
-
-    /// An integer of `bits` bits.
-    #[inline]
-    pub const fn integer(bits: u32) -> Type {
-        Type::scalar(bits).with_kind(ScalarKind::Integer)
     }
 
     /// A pointer of `bits` bits into `space`.
@@ -102,12 +79,6 @@ impl Type {
         Type(element.element().0 | lanes << LANES_SHIFT & LANES_MASK)
     }
 
-    /// Whether this is a type at all, not [`Type::NONE`].
-    #[inline]
-    pub const fn is_valid(self) -> bool {
-        self.0 != 0
-    }
-
     /// Whether this is a scalar: neither a pointer nor a vector.
     #[inline]
     pub const fn is_scalar(self) -> bool {
@@ -118,12 +89,6 @@ impl Type {
     #[inline]
     pub const fn is_pointer(self) -> bool {
         self.has_pointers() && !self.is_vector()
-    }
-
-    /// Whether this is a pointer or a vector of pointers.
-    #[inline]
-    pub const fn has_pointers(self) -> bool {
-        self.0 & POINTER != 0
     }
 
     /// Whether this is a vector.
@@ -157,11 +122,6 @@ impl Type {
         self.element_bits().saturating_mul(self.lanes())
     }
 
-    /// The whole size in bytes, rounded up.
-    pub const fn bytes(self) -> u32 {
-        self.bits().div_ceil(8)
-    }
-
     /// The address space of a pointer or a vector of pointers; otherwise 0.
     pub const fn address_space(self) -> u32 {
         (self.0 >> SPACE_SHIFT) as u32 & Type::MAX_ADDRESS_SPACE
@@ -179,19 +139,6 @@ impl Type {
         Type::vector(self.lanes(), element)
     }
 
-    /// The same number of lanes, each a [resized](Self::resized) scalar.
-    pub const fn with_element_bits(self, bits: u32) -> Type {
-        self.with_element(self.resized(bits))
-    }
-
-    /// The scalar of `bits` bits that the element grows or shrinks to. It keeps its kind, unless that is `bf16`.
-    pub const fn resized(self, bits: u32) -> Type {
-        match self.kind() {
-            ScalarKind::BFloat => Type::scalar(bits),
-            kind => Type::scalar(bits).with_kind(kind),
-        }
-    }
-
     /// The kind of the element.
     #[inline]
     pub const fn kind(self) -> ScalarKind {
@@ -203,12 +150,6 @@ impl Type {
     pub const fn with_kind(self, kind: ScalarKind) -> Type {
         let fits = self.0 & SCALAR != 0 && kind.has_size(self.element_bits());
         Type(self.without_kind().0 | if fits { (kind as u64) << KIND_SHIFT } else { 0 })
-    }
-
-    /// The same shape, with `s` in the place of `i`, `f` or `bf`.
-    #[inline]
-    pub const fn without_kind(self) -> Type {
-        Type(self.0 & !KIND_MASK)
     }
 
     /// Whether the two agree in shape and size, and in kind unless one has none.
@@ -225,6 +166,68 @@ impl Type {
             ScalarKind::BFloat => Some(FloatFormat::BFloat),
             _ => FloatFormat::of_size(self.element_bits()),
         }
+    }
+}
+
+#[doc(hidden)]
+impl Type {
+    /// The largest size, in bits, of a type in the user's input.
+    pub const MAX_BITS: u32 = 1 << 16;
+    /// The most lanes of a vector in the user's input.
+    pub const MAX_LANES: u32 = 1 << 10;
+    /// The highest address space.
+    pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+    /// `s0`, the type of a convergence token.
+    pub(crate) const TOKEN: Type = Type::scalar(0);
+    /// `i1`
+    pub const I1: Type = Type::integer(1);
+    /// `i16`
+    pub const I16: Type = Type::integer(16);
+    /// `i32`
+    pub const I32: Type = Type::integer(32);
+    /// `i64`
+    pub const I64: Type = Type::integer(64);
+
+    /// An integer of `bits` bits.
+    #[inline]
+    pub const fn integer(bits: u32) -> Type {
+        Type::scalar(bits).with_kind(ScalarKind::Integer)
+    }
+
+    /// Whether this is a type at all, not [`Type::NONE`].
+    #[inline]
+    pub const fn is_valid(self) -> bool {
+        self.0 != 0
+    }
+
+    /// Whether this is a pointer or a vector of pointers.
+    #[inline]
+    pub const fn has_pointers(self) -> bool {
+        self.0 & POINTER != 0
+    }
+
+    /// The whole size in bytes, rounded up.
+    pub const fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// The same number of lanes, each a [resized](Self::resized) scalar.
+    pub const fn with_element_bits(self, bits: u32) -> Type {
+        self.with_element(self.resized(bits))
+    }
+
+    /// The scalar of `bits` bits that the element grows or shrinks to. It keeps its kind, unless that is `bf16`.
+    pub const fn resized(self, bits: u32) -> Type {
+        match self.kind() {
+            ScalarKind::BFloat => Type::scalar(bits),
+            kind => Type::scalar(bits).with_kind(kind),
+        }
+    }
+
+    /// The same shape, with `s` in the place of `i`, `f` or `bf`.
+    #[inline]
+    pub const fn without_kind(self) -> Type {
+        Type(self.0 & !KIND_MASK)
     }
 
     /// The scalar of the same whole size, with no kind.

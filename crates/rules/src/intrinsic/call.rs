@@ -23,6 +23,7 @@ pub struct IntrinsicCall<'t> {
 
 type Result<T> = std::result::Result<T, String>;
 
+#[doc(hidden)]
 impl Table {
     /// Reads `inst` by the `intrinsic` lines that cover it. If none lists operands, any will do.
     pub fn intrinsic_call(&self, function: &Function, inst: Inst) -> Result<IntrinsicCall<'_>> {

@@ -95,6 +95,7 @@ pub enum Form<'a> {
     Set(Vec<Expression<'a>>),
 }
 
+#[doc(hidden)]
 impl Table {
     /// The declarations of all files, in the order of their effect.
     pub fn declarations(&self) -> Vec<Declaration<'_>> {

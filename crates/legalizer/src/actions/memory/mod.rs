@@ -83,6 +83,7 @@ pub struct Access {
     pub memory: MemOperand,
 }
 
+#[doc(hidden)]
 impl Rewriter<'_> {
     /// The operands of the load or store `inst`, which must say how much memory it touches.
     pub fn access(&self, inst: Inst) -> Outcome<Access> {

@@ -48,17 +48,27 @@ impl Function {
         self.printed(false, |printer| printer.body(Style::Full))
     }
 
-    /// The same with virtual registers and metadata numbered as they appear, so that equal code gives equal text.
+    /// One instruction as it stands in a body. It may have been removed.
+    pub fn display_inst(&self, inst: Inst) -> String {
+        self.printed(false, |printer| printer.inst(inst))
+    }
+
+    fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
+        let mut printer =
+            Printer { function: self, out: Vec::new(), verbose, types_each_result: false, numbers: None };
+        print(&mut printer);
+        String::from_utf8(printer.out).expect("only text is printed")
+    }
+}
+
+#[doc(hidden)]
+impl Function {
+    /// The body with virtual registers and metadata numbered as they appear, so that equal code gives equal text.
     pub fn display_renumbered(&self) -> String {
         self.printed(false, |printer| {
             printer.numbers = Some(FxHashMap::default());
             printer.body(Style::Full);
         })
-    }
-
-    /// One instruction as it stands in a body. It may have been removed.
-    pub fn display_inst(&self, inst: Inst) -> String {
-        self.printed(false, |printer| printer.inst(inst))
     }
 
     /// One instruction as it stands in llc's messages: `%1:_(s32) = G_FTAN %0:_`.
@@ -69,13 +79,6 @@ impl Function {
     /// The name of a register: `%7`, `%sum` or `$r0`. It does not change while the function is edited.
     pub fn display_reg(&self, reg: Reg) -> String {
         self.printed(false, |printer| printer.reg(reg))
-    }
-
-    fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
-        let mut printer =
-            Printer { function: self, out: Vec::new(), verbose, types_each_result: false, numbers: None };
-        print(&mut printer);
-        String::from_utf8(printer.out).expect("only text is printed")
     }
 }
 
