@@ -9,22 +9,6 @@ use crate::expr::{Binary, Expr, List, NodeId, Target, Unary, Value};
 
 pub(super) type Nodes = SmallVec<[NodeId; 8]>;
 
-/// How strongly `operator` binds.
-fn strength(operator: Binary) -> u8 {
-    use Binary::*;
-    match operator {
-        Or => 0,
-        And => 1,
-        In | Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => 2,
-        BitOr => 3,
-        BitXor => 4,
-        BitAnd => 5,
-        ShiftLeft | ShiftRight => 6,
-        Add | Subtract => 7,
-        Multiply | Divide | Remainder => 8,
-    }
-}
-
 impl<'a> Parser<'a> {
     pub(super) fn expression(&mut self) -> Result<NodeId> {
         self.binary(0)
@@ -52,33 +36,56 @@ impl<'a> Parser<'a> {
         self.nested(|parser| {
             let start = parser.at;
             let mut left = parser.unary()?;
-            while let Some(operator) = parser.operator().filter(|&found| strength(found) >= weakest) {
+            while let Some((operator, len, strength)) = parser.operator().filter(|found| found.2 >= weakest) {
                 parser.deepen()?;
-                parser.advance(operator.name().len());
+                parser.advance(len);
                 parser.skip_lines();
-                let right = parser.binary(strength(operator) + 1)?;
+                let right = parser.binary(strength + 1)?;
                 left = parser.node(start, Expr::Binary(operator, left, right));
             }
             Ok(left)
         })
     }
 
-    /// The next operator. `&&` and `||` may start a line.
-    fn operator(&mut self) -> Option<Binary> {
+    /// The next operator, its length and how strongly it binds. `&&` and `||` may start a line.
+    fn operator(&mut self) -> Option<(Binary, usize, u8)> {
         if self.peek() == b'\n' {
             let next = self.after_blanks(self.at, true);
             if matches!(self.byte(next), b'&' | b'|') {
                 self.at = next;
             }
         }
-        let spelled = |len| Binary::from_name(self.text.get(self.at..self.at + len)?);
-        spelled(2).or_else(|| spelled(1)).filter(|&it| it != Binary::In || self.peek_word() == "in")
+        Some(match (self.peek(), self.byte(self.at + 1)) {
+            (b'|', b'|') => (Binary::Or, 2, 0),
+            (b'&', b'&') => (Binary::And, 2, 1),
+            (b'i', b'n') if !is_word_byte(self.byte(self.at + 2)) => (Binary::In, 2, 2),
+            (b'=', b'=') => (Binary::Equal, 2, 2),
+            (b'!', b'=') => (Binary::NotEqual, 2, 2),
+            (b'<', b'=') => (Binary::LessEqual, 2, 2),
+            (b'>', b'=') => (Binary::GreaterEqual, 2, 2),
+            (b'<', b'<') => (Binary::ShiftLeft, 2, 6),
+            (b'>', b'>') => (Binary::ShiftRight, 2, 6),
+            (b'<', _) => (Binary::Less, 1, 2),
+            (b'>', _) => (Binary::Greater, 1, 2),
+            (b'|', _) => (Binary::BitOr, 1, 3),
+            (b'^', _) => (Binary::BitXor, 1, 4),
+            (b'&', _) => (Binary::BitAnd, 1, 5),
+            (b'+', _) => (Binary::Add, 1, 7),
+            (b'-', _) => (Binary::Subtract, 1, 7),
+            (b'*', _) => (Binary::Multiply, 1, 8),
+            (b'/', _) => (Binary::Divide, 1, 8),
+            (b'%', _) => (Binary::Remainder, 1, 8),
+            _ => return None,
+        })
     }
 
     fn unary(&mut self) -> Result<NodeId> {
         let start = self.at;
-        let Some(operator) = self.text.get(start..start + 1).and_then(Unary::from_name) else {
-            return self.primary();
+        let operator = match self.peek() {
+            b'!' => Unary::Not,
+            b'-' => Unary::Negate,
+            b'~' => Unary::Complement,
+            _ => return self.primary(),
         };
         self.advance(1);
         let operand = self.nested(Self::unary)?;
