@@ -19,7 +19,6 @@ pub enum DenormalMode {
 
 /// The modes of one floating-point format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Denormals {
     /// For results.
     pub outputs: DenormalMode,
@@ -47,6 +46,7 @@ impl Denormals {
     }
 }
 
+#[doc(hidden)]
 impl Function {
     /// What the function's IR attributes say about the denormals of floats of `bits` bits.
     pub fn denormals(&self, bits: u32) -> Denormals {

@@ -15,6 +15,8 @@ pub struct Rule {
     pub(crate) span: Span,
     pub(crate) line: u32,
     pub(crate) layer: u32,
+    /// Such as `legalFor`. The loader fills in the `form` that it stands for.
+    pub(crate) name: Name,
     pub(crate) form: FormId,
     pub(crate) arguments: List,
     pub(crate) with: Option<Name>,
@@ -25,11 +27,6 @@ impl Rule {
     /// The text as it was written, without `allow` marks. It may span lines.
     pub fn text(&self) -> &str {
         self.source.text(self.span)
-    }
-
-    /// The lines of comment just above it, without their `#`.
-    pub fn comment(&self) -> Vec<&str> {
-        self.source.comment(self.span)
     }
 
     /// The name of its file.
@@ -45,6 +42,19 @@ impl Rule {
     /// Whether its file is one of the target's own tables, not an overlay.
     pub fn is_built_in(&self) -> bool {
         self.source.role != Role::Overlay
+    }
+
+    /// An error whose caret points at this rule.
+    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.span, message)
+    }
+}
+
+#[doc(hidden)]
+impl Rule {
+    /// The lines of comment just above it, without their `#`.
+    pub fn comment(&self) -> Vec<&str> {
+        self.source.comment(self.span)
     }
 
     /// Who wrote its file.
@@ -65,11 +75,6 @@ impl Rule {
     /// Its `allow` marks.
     pub fn allows(&self) -> &[Allow] {
         &self.allows
-    }
-
-    /// An error whose caret points at this rule.
-    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
-        self.source.error(self.span, message)
     }
 }
 

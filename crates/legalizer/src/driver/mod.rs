@@ -24,16 +24,6 @@ pub struct Legalizer<'a> {
 }
 
 impl<'a> Legalizer<'a> {
-    /// A legalizer for `table`, whose rules may name what is in `hooks`.
-    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
-        Legalizer {
-            setup: (table, hooks, options),
-            combines: Enabled::of(table),
-            state: State::new(options),
-            beyond_llc: Vec::new(),
-        }
-    }
-
     /// Legalizes `function`, which must pass the verifier. After a failure it is left half done, as by llc.
     pub fn run(&mut self, function: &mut Function) -> Result<(), Failure> {
         self.legalize(function, None)
@@ -42,17 +32,6 @@ impl<'a> Legalizer<'a> {
     /// Like [`run`](Self::run), and tells `observer` of every step.
     pub fn observe(&mut self, function: &mut Function, observer: &mut dyn Observer) -> Result<(), Failure> {
         self.legalize(function, Some(observer))
-    }
-
-    /// The steps of the last function that llc could not have taken, each kind once.
-    pub fn beyond_llc(&self) -> &[BeyondLlc] {
-        &self.beyond_llc
-    }
-
-    /// The question that the table is asked about the generic instruction `inst`.
-    #[inline]
-    pub fn query(function: &Function, inst: Inst) -> Query {
-        query_of(function, inst)
     }
 
     fn legalize(
@@ -67,6 +46,30 @@ impl<'a> Legalizer<'a> {
         let observer = observer.map(|observer| observer as &mut dyn Observer);
         let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
         Run { rw, combines: self.combines, updated: Vec::new(), beyond_llc: &mut self.beyond_llc }.run()
+    }
+}
+
+#[doc(hidden)]
+impl<'a> Legalizer<'a> {
+    /// A legalizer for `table`, whose rules may name what is in `hooks`.
+    pub fn new(table: &'a Table, hooks: &'a Hooks, options: &'a LegalizerOptions) -> Legalizer<'a> {
+        Legalizer {
+            setup: (table, hooks, options),
+            combines: Enabled::of(table),
+            state: State::new(options),
+            beyond_llc: Vec::new(),
+        }
+    }
+
+    /// The steps of the last function that llc could not have taken, each kind once.
+    pub fn beyond_llc(&self) -> &[BeyondLlc] {
+        &self.beyond_llc
+    }
+
+    /// The question that the table is asked about the generic instruction `inst`.
+    #[inline]
+    pub fn query(function: &Function, inst: Inst) -> Query {
+        query_of(function, inst)
     }
 }
 
@@ -87,7 +90,7 @@ impl Run<'_> {
             if let Some((inst, reason)) = self.rw.switch_fault.take() {
                 return Err(Failure::unable(&mut self.rw, inst, reason));
             }
-            if !self.rw.state.worklists.has_ordinary(&self.rw.state.notes) {
+            if !self.rw.state.has_ordinary() {
                 return Ok(());
             }
         }
@@ -96,7 +99,7 @@ impl Run<'_> {
     fn legalize_all(&mut self) -> Result<(), Failure> {
         // Artifacts that are illegal may yet be combined with ones that this round creates.
         let mut parked: Vec<(Inst, Unable)> = Vec::new();
-        while let Some(inst) = self.rw.state.worklists.pop_ordinary(&mut self.rw.state.notes) {
+        while let Some(inst) = self.rw.state.pop_ordinary() {
             if self.erase_if_dead(inst) {
                 continue;
             }
@@ -116,7 +119,7 @@ impl Run<'_> {
             }
         }
         parked.retain(|&(inst, _)| self.rw.block_of(inst).is_some());
-        if !parked.is_empty() && !self.rw.state.worklists.has_artifacts(&self.rw.state.notes) {
+        if !parked.is_empty() && !self.rw.state.has_artifacts() {
             let (inst, reason) = parked.swap_remove(0);
             return Err(Failure::unable(&mut self.rw, inst, reason));
         }
@@ -125,7 +128,7 @@ impl Run<'_> {
     }
 
     fn combine_all(&mut self) -> Result<(), Failure> {
-        while let Some(inst) = self.rw.state.worklists.pop_artifact(&mut self.rw.state.notes) {
+        while let Some(inst) = self.rw.state.pop_artifact() {
             if self.erase_if_dead(inst) {
                 continue;
             }
@@ -200,14 +203,15 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
     let poison = Flags::NUW | Flags::NSW | Flags::EXACT | Flags::DISJOINT | Flags::NNEG | Flags::SAMESIGN;
     let flags = rw.flags(inst);
     if flags.intersects(poison) && rw.is_switched_on(quirks::DROPS_POISON_FLAGS) {
-        rw.edit(inst, |function| function.set_flags(inst, flags - poison));
+        rw.edit(inst, |rw| rw.function_mut().set_flags(inst, flags - poison));
     }
     let finite = Flags::NNAN | Flags::NINF;
     if action == Action::MoreElements
         && flags.intersects(finite)
         && rw.is_switched_on(quirks::DROPS_FAST_MATH_FLAGS)
     {
-        rw.edit(inst, |function| function.set_flags(inst, function.flags(inst) - finite));
+        let kept = rw.flags(inst) - finite;
+        rw.edit(inst, |rw| rw.function_mut().set_flags(inst, kept));
     }
     match action {
         Action::Lower | Action::Custom => {
@@ -226,7 +230,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             let is_users = answer.with.is_some()
                 && answer.rule.is_some_and(|it| table.rule(it).origin() == Origin::User);
             let is_own = |action| table.expansion(query.opcode, action) == Some(name);
-            rw.expand_as_chosen(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
+            rw.expand(inst, name, is_users && !is_own(Action::Lower) && !is_own(Action::Custom))
         }
         Action::WidenScalar
         | Action::NarrowScalar
@@ -237,14 +241,11 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
             actions::apply(rw, TypeChange { inst, opcode: query.opcode, action, index, from, to })
         }
         Action::Libcall => actions::libcall::apply(rw, inst),
-        Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches".into())),
-        _ => Err(Unable::of(
-            FailureKind::Unsupported,
-            match rw.intrinsic(inst) {
-                Some(name) => format!("the intrinsic {name} is not simulated").into(),
-                None => "the rules call it unsupported".into(),
-            },
-        )),
+        Action::NotFound => Err(Unable::of(FailureKind::NoRule, "no rule matches")),
+        _ if let Some(name) = rw.intrinsic(inst) => {
+            Err(Unable::of(FailureKind::Unsupported, format!("the intrinsic {name} is not simulated")))
+        }
+        _ => Err(Unable::of(FailureKind::Unsupported, "the rules call it unsupported")),
     }
 }
 
@@ -255,10 +256,8 @@ fn require_one_definition(function: &Function, inst: Inst) -> Outcome {
             function.defs(inst).find(|&reg| !function.is_physical(reg) && function.has_many_defs(reg))
     {
         let reg = function.display_reg(reg);
-        return Err(Unable::of(
-            FailureKind::BadRecipe,
-            format!("the recipe defined {reg} anew, but did not erase the instruction").into(),
-        ));
+        let reason = format!("the recipe defined {reg} anew, but did not erase the instruction");
+        return Err(Unable::of(FailureKind::BadRecipe, reason));
     }
     Ok(())
 }

@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 
 use gisel_mir::op::*;
-use gisel_mir::{
-    ApInt, Dst, Flags, Float, FloatFormat, Inst, MemOperand, Opcode, Operand, Position, Predicate, Reg, Type,
-};
+use gisel_mir::{ApInt, Dst, Flags, Inst, MemOperand, Opcode, Operand, Position, Predicate, Reg, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::cse::{self, Lookup, Request};
@@ -54,6 +52,86 @@ impl Rewriter<'_> {
         self.emit_or_reuse((opcode, results, sources, flags), marks)
     }
 
+    /// Builds an instruction that touches memory.
+    pub fn emit_access(
+        &mut self,
+        opcode: Opcode,
+        results: &[Dst],
+        sources: &[Operand],
+        memory: &[MemOperand],
+    ) -> Inst {
+        let observer = self.observer.take();
+        let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
+        self.function.set_memory(inst, memory);
+        // Reported only now, so that the observer sees the whole instruction.
+        self.observer = observer;
+        self.report(Event::Created(inst));
+        inst
+    }
+
+    /// One value from registers.
+    #[inline]
+    pub fn op(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg]) -> Reg {
+        self.op_with(opcode, result, sources, Flags::empty())
+    }
+
+    /// The integer `value` in every lane, sign-extended or truncated to fit.
+    pub fn constant(&mut self, result: impl Into<Dst>, value: impl Into<i128>) -> Reg {
+        let result = result.into();
+        self.constant_of(result, &ApInt::from_signed(result.ty(self).element_bits(), value.into()))
+    }
+
+    /// `G_IMPLICIT_DEF`.
+    pub fn undef(&mut self, result: impl Into<Dst>) -> Reg {
+        self.op(G_IMPLICIT_DEF, result, &[])
+    }
+
+    /// `COPY`.
+    pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        self.op(COPY, result, &[source])
+    }
+
+    /// `G_ICMP` or `G_FCMP`, as the predicate demands.
+    pub fn compare(&mut self, predicate: Predicate, result: impl Into<Dst>, left: Reg, right: Reg) -> Reg {
+        let opcode = if predicate.is_float() { G_FCMP } else { G_ICMP };
+        self.value(opcode, result, &[predicate.into(), left.into(), right.into()], Flags::empty())
+    }
+
+    /// The same bits as another type: a `COPY`, a pointer cast or a `G_BITCAST`.
+    pub fn cast(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
+        let result = result.into();
+        let (to, from) = (result.ty(self), self.ty(source));
+        let opcode = match (to.has_pointers(), from.has_pointers()) {
+            _ if to.matches(from) => COPY,
+            (false, true) => G_PTRTOINT,
+            (true, false) => G_INTTOPTR,
+            _ => G_BITCAST,
+        };
+        self.op(opcode, result, &[source])
+    }
+
+    /// `G_MERGE_VALUES`, `G_BUILD_VECTOR` or `G_CONCAT_VECTORS`, as the types demand.
+    pub fn merge(&mut self, result: impl Into<Dst>, parts: &[Reg]) -> Reg {
+        let result = result.into();
+        let opcode = match parts.first() {
+            _ if !result.ty(self).is_vector() => G_MERGE_VALUES,
+            Some(&part) if self.ty(part).is_vector() => G_CONCAT_VECTORS,
+            _ => G_BUILD_VECTOR,
+        };
+        self.op(opcode, result, parts)
+    }
+
+    /// `G_UNMERGE_VALUES` into as many `part`s as fit. CSE may reuse an equal unmerge.
+    pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
+        let count = self.ty(source).bits() / part.bits().max(1);
+        let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
+        let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
+        self.result_regs(inst)
+    }
+}
+
+#[doc(hidden)]
+impl Rewriter<'_> {
     #[inline(never)]
     fn emit_or_reuse(&mut self, request @ (_, results, ..): Request<'_>, marks: Marks) -> Inst {
         match self.state.cse.find(self.function, &self.state.notes, self.block_at(self.position), request) {
@@ -115,23 +193,6 @@ impl Rewriter<'_> {
         inst
     }
 
-    /// Builds an instruction that touches memory.
-    pub fn emit_access(
-        &mut self,
-        opcode: Opcode,
-        results: &[Dst],
-        sources: &[Operand],
-        memory: &[MemOperand],
-    ) -> Inst {
-        let observer = self.observer.take();
-        let inst = self.emit_fresh(opcode, results, sources, Flags::empty());
-        self.function.set_memory(inst, memory);
-        // Reported only now, so that the observer sees the whole instruction.
-        self.observer = observer;
-        self.report(Event::Created(inst));
-        inst
-    }
-
     /// One value from any operands.
     #[inline]
     pub fn value(
@@ -145,12 +206,6 @@ impl Rewriter<'_> {
         self.reg(inst, 0)
     }
 
-    /// One value from registers.
-    #[inline]
-    pub fn op(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg]) -> Reg {
-        self.op_with(opcode, result, sources, Flags::empty())
-    }
-
     /// One value from registers, with flags.
     #[inline]
     pub fn op_with(&mut self, opcode: Opcode, result: impl Into<Dst>, sources: &[Reg], flags: Flags) -> Reg {
@@ -159,6 +214,12 @@ impl Rewriter<'_> {
             [left, right] => self.value(opcode, result, &[left.into(), right.into()], flags),
             _ => self.value(opcode, result, &operands(sources), flags),
         }
+    }
+
+    /// One value of type `ty` from `source` and a constant of that type, as in `x + 1`.
+    pub fn op_imm(&mut self, opcode: Opcode, ty: Type, source: Reg, constant: impl Into<i128>) -> Reg {
+        let constant = self.constant(ty, constant);
+        self.op(opcode, ty, &[source, constant])
     }
 
     /// Two values from registers, such as a sum and its carry.
@@ -173,29 +234,15 @@ impl Rewriter<'_> {
         (self.reg(inst, 0), self.reg(inst, 1))
     }
 
-    /// The integer `value` in every lane, sign-extended or truncated to fit.
-    pub fn constant(&mut self, result: impl Into<Dst>, value: impl Into<i128>) -> Reg {
-        let result = result.into();
-        self.constant_of(result, &ApInt::from_signed(result.ty(self).element_bits(), value.into()))
-    }
-
     /// The integer `value`, which is as wide as a lane, in every lane.
     pub(crate) fn constant_of(&mut self, result: impl Into<Dst>, value: &ApInt) -> Reg {
         let value = self.function.make_int(value);
-        let inst = self.splat_of(G_CONSTANT, result.into(), value);
-        self.reg(inst, 0)
+        self.splat(G_CONSTANT, result, value)
     }
 
-    /// The float nearest to `value` in every lane. Lanes of no IEEE size get a double.
-    pub(crate) fn float(&mut self, result: impl Into<Dst>, value: f64) -> Reg {
-        let result = result.into();
-        let format = result.ty(self).float_format().unwrap_or(FloatFormat::Double);
-        self.float_of(result, Float::from_f64(format, value))
-    }
-
-    /// The float `value` in every lane.
-    pub fn float_of(&mut self, result: impl Into<Dst>, value: Float) -> Reg {
-        let inst = self.splat_of(G_FCONSTANT, result.into(), value.into());
+    /// The `G_CONSTANT` or `G_FCONSTANT` of `value`, in every lane.
+    pub fn splat(&mut self, opcode: Opcode, result: impl Into<Dst>, value: Operand) -> Reg {
+        let inst = self.splat_of(opcode, result.into(), value);
         self.reg(inst, 0)
     }
 
@@ -209,35 +256,6 @@ impl Rewriter<'_> {
         self.emit(G_BUILD_VECTOR, &[result], &lanes, Flags::empty())
     }
 
-    /// `G_IMPLICIT_DEF`.
-    pub fn undef(&mut self, result: impl Into<Dst>) -> Reg {
-        self.op(G_IMPLICIT_DEF, result, &[])
-    }
-
-    /// `COPY`.
-    pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
-        self.op(COPY, result, &[source])
-    }
-
-    /// `G_ICMP` or `G_FCMP`, as the predicate demands.
-    pub fn compare(&mut self, predicate: Predicate, result: impl Into<Dst>, left: Reg, right: Reg) -> Reg {
-        let opcode = if predicate.is_float() { G_FCMP } else { G_ICMP };
-        self.value(opcode, result, &[predicate.into(), left.into(), right.into()], Flags::empty())
-    }
-
-    /// The same bits as another type: a `COPY`, a pointer cast or a `G_BITCAST`.
-    pub fn cast(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
-        let result = result.into();
-        let (to, from) = (result.ty(self), self.ty(source));
-        let opcode = match (to.has_pointers(), from.has_pointers()) {
-            _ if to.matches(from) => COPY,
-            (false, true) => G_PTRTOINT,
-            (true, false) => G_INTTOPTR,
-            _ => G_BITCAST,
-        };
-        self.op(opcode, result, &[source])
-    }
-
     /// `extension` if the result is wider, `G_TRUNC` if it is narrower, and otherwise a `COPY`.
     pub(crate) fn resize(&mut self, extension: Opcode, result: impl Into<Dst>, source: Reg) -> Reg {
         let result = result.into();
@@ -247,25 +265,6 @@ impl Rewriter<'_> {
             Ordering::Equal => COPY,
         };
         self.op(opcode, result, &[source])
-    }
-
-    /// `G_MERGE_VALUES`, `G_BUILD_VECTOR` or `G_CONCAT_VECTORS`, as the types demand.
-    pub fn merge(&mut self, result: impl Into<Dst>, parts: &[Reg]) -> Reg {
-        let result = result.into();
-        let opcode = match parts.first() {
-            _ if !result.ty(self).is_vector() => G_MERGE_VALUES,
-            Some(&part) if self.ty(part).is_vector() => G_CONCAT_VECTORS,
-            _ => G_BUILD_VECTOR,
-        };
-        self.op(opcode, result, parts)
-    }
-
-    /// `G_UNMERGE_VALUES` into as many `part`s as fit. CSE may reuse an equal unmerge.
-    pub fn unmerge(&mut self, part: Type, source: Reg) -> Regs {
-        let count = self.ty(source).bits() / part.bits().max(1);
-        let results: SmallVec<[Dst; 16]> = smallvec![part.into(); count as usize];
-        let inst = self.emit(G_UNMERGE_VALUES, &results, &[source.into()], Flags::empty());
-        self.result_regs(inst)
     }
 
     /// The registers that the generic instruction `inst` defines.
@@ -288,25 +287,5 @@ impl Rewriter<'_> {
         let inst =
             self.emit_fresh(G_EXTRACT, &[result], &[source.into(), i64::from(offset).into()], Flags::empty());
         self.reg(inst, 0)
-    }
-
-    /// `G_INSERT` at bit `offset`, or a [cast](Self::cast) if `field` covers all of `container`.
-    pub(crate) fn insert_bits(
-        &mut self,
-        result: impl Into<Dst>,
-        container: Reg,
-        field: Reg,
-        offset: u32,
-    ) -> Reg {
-        let result = result.into();
-        if result.ty(self).bits() == self.ty(field).bits() {
-            return self.cast(result, field);
-        }
-        self.value(
-            G_INSERT,
-            result,
-            &[container.into(), field.into(), i64::from(offset).into()],
-            Flags::empty(),
-        )
     }
 }

@@ -34,22 +34,6 @@ impl Header {
         self.node(path)?.as_str()
     }
 
-    /// The same, read as a YAML boolean.
-    pub fn flag(&self, path: &str) -> Option<bool> {
-        match self.get(path)? {
-            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
-            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
-                Some(false)
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether the path leads to anything, be it a scalar, a list or a map.
-    pub fn contains(&self, path: &str) -> bool {
-        self.node(path).is_some()
-    }
-
     /// Sets the scalar at a dotted path, and makes the maps on the way there.
     pub fn set(&mut self, path: &str, value: &str) {
         if self.get(path) == Some(value) {
@@ -57,36 +41,17 @@ impl Header {
         }
         let mut keys = path.split('.');
         let key = keys.next().unwrap_or_default();
+        let place = if path.contains('.') { self.sections.len() } else { self.leading_scalars() };
+        *keys.fold(self.edit(key, place), Node::entry) = Node::scalar(value);
+    }
+
+    /// The value of the top-level `key`, which is added at `place` if need be.
+    fn edit(&mut self, key: &str, place: usize) -> &mut Node {
         let place = self.sections.iter().position(|section| section.key == key).unwrap_or_else(|| {
-            let place = if path.contains('.') { self.sections.len() } else { self.leading_scalars() };
             self.sections.insert(place, Arc::new(Section::new(key)));
             place
         });
-        *keys.fold(Arc::make_mut(&mut self.sections[place]).edit(), Node::entry) = Node::scalar(value);
-    }
-
-    /// The path of each key, and after a map's those of its own keys.
-    pub fn paths(&self) -> Vec<String> {
-        fn of(path: &str, node: &Node) -> Vec<String> {
-            let entries = if let Node::Map(entries) = node { &entries[..] } else { &[] };
-            let inner = entries.iter().flat_map(|(key, value)| of(&format!("{path}.{key}"), value));
-            [path.to_owned()].into_iter().chain(inner).collect()
-        }
-        self.sections.iter().flat_map(|section| of(&section.key, &section.value)).collect()
-    }
-
-    /// Removes the key at one of its [paths](Self::paths).
-    pub fn remove(&mut self, path: &str) {
-        let Some((parent, last)) = path.rsplit_once('.') else {
-            return self.sections.retain(|section| section.key != path);
-        };
-        let mut keys = parent.split('.');
-        let first = keys.next().unwrap_or_default();
-        if let Some(section) = self.sections.iter_mut().find(|section| section.key == first)
-            && let Node::Map(entries) = keys.fold(Arc::make_mut(section).edit(), Node::entry)
-        {
-            entries.retain(|(key, _)| key != last);
-        }
+        Arc::make_mut(&mut self.sections[place]).edit()
     }
 
     /// The IR module of the file; empty if there is none.
@@ -108,5 +73,47 @@ impl Header {
         let mut keys = path.split('.');
         let key = keys.next()?;
         keys.try_fold(&self.sections.iter().find(|section| section.key == key)?.value, Node::get)
+    }
+}
+
+#[doc(hidden)]
+impl Header {
+    /// The scalar at a dotted path, read as a YAML boolean.
+    pub fn flag(&self, path: &str) -> Option<bool> {
+        match self.get(path)? {
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
+                Some(false)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the path leads to anything, be it a scalar, a list or a map.
+    pub fn contains(&self, path: &str) -> bool {
+        self.node(path).is_some()
+    }
+
+    /// The path of each key, and after a map's those of its own keys.
+    pub fn paths(&self) -> Vec<String> {
+        fn of(path: &str, node: &Node) -> Vec<String> {
+            let inner = node.entries().iter().flat_map(|(key, value)| of(&format!("{path}.{key}"), value));
+            [path.to_owned()].into_iter().chain(inner).collect()
+        }
+        self.sections.iter().flat_map(|section| of(&section.key, &section.value)).collect()
+    }
+
+    /// Removes the key at one of its [paths](Self::paths).
+    pub fn remove(&mut self, path: &str) {
+        let Some((parent, last)) = path.rsplit_once('.') else {
+            return self.sections.retain(|section| section.key != path);
+        };
+        let mut keys = parent.split('.');
+        let first = keys.next().unwrap_or_default();
+        if let Some(section) = self.sections.iter_mut().find(|section| section.key == first)
+            && let Node::Map(entries) = keys.fold(Arc::make_mut(section).edit(), Node::entry)
+        {
+            entries.retain(|(key, _)| key != last);
+        }
     }
 }

@@ -6,6 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::function::InstData;
+use super::uses::Change;
 use crate::{Block, BlockData, Function, Inst, Properties};
 
 /// A place between instructions.
@@ -124,6 +125,31 @@ impl Function {
         block
     }
 
+    /// The blocks in text order. The first is the entry.
+    pub fn blocks(&self) -> &[Block] {
+        &self.layout.order
+    }
+
+    /// The instructions of `block`, top to bottom.
+    #[inline]
+    pub fn block_insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
+        successors(self.layout.ends[block].first.expand(), |&inst| self.next_inst(inst))
+    }
+
+    /// All instructions in text order.
+    pub fn insts(&self) -> impl Iterator<Item = Inst> {
+        self.blocks().iter().flat_map(|&block| self.block_insts(block))
+    }
+
+    /// The block that holds `inst`; `None` if it is not inserted.
+    #[inline]
+    pub fn block_of(&self, inst: Inst) -> Option<Block> {
+        self.insts[inst].node.block.expand()
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// Removes all blocks. Their instructions can be inserted again.
     pub fn clear_blocks(&mut self) {
         self.insts().collect::<Vec<_>>().into_iter().for_each(|inst| self.remove(inst));
@@ -142,11 +168,6 @@ impl Function {
     fn new_block(&mut self) -> Block {
         self.layout.ends.push(Ends::default());
         self.blocks.push(BlockData::default())
-    }
-
-    /// The blocks in text order. The first is the entry.
-    pub fn blocks(&self) -> &[Block] {
-        &self.layout.order
     }
 
     /// The blocks that the entry reaches, in reverse post-order.
@@ -168,23 +189,6 @@ impl Function {
         }
         order.reverse();
         order
-    }
-
-    /// The instructions of `block`, top to bottom.
-    #[inline]
-    pub fn block_insts(&self, block: Block) -> impl Iterator<Item = Inst> + Clone {
-        successors(self.layout.ends[block].first.expand(), |&inst| self.next_inst(inst))
-    }
-
-    /// All instructions in text order.
-    pub fn insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks().iter().flat_map(|&block| self.block_insts(block))
-    }
-
-    /// The block that holds `inst`; `None` if it is not inserted.
-    #[inline]
-    pub fn block_of(&self, inst: Inst) -> Option<Block> {
-        self.insts[inst].node.block.expand()
     }
 
     /// The next instruction of the same block.
@@ -247,15 +251,15 @@ impl Function {
     #[inline]
     pub fn insert(&mut self, inst: Inst, position: Position) {
         debug_assert!(self.block_of(inst).is_none(), "the instruction is already in a block");
-        self.link(inst, position);
-        self.attach_operands(inst);
+        self.insts[inst].node = self.make_room(inst, position);
+        self.relink_all(inst, Change::Attach);
     }
 
     /// Takes `inst` out of its block, if it is in one.
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
         if self.block_of(inst).is_some() {
-            self.detach_operands(inst);
+            self.relink_all(inst, Change::Detach);
             self.layout.unlink(&mut self.insts, inst);
         }
     }
@@ -264,13 +268,8 @@ impl Function {
     pub fn move_to(&mut self, inst: Inst, position: Position) {
         if position != Position::Before(inst) {
             self.layout.unlink(&mut self.insts, inst);
-            self.link(inst, position);
+            self.insts[inst].node = self.make_room(inst, position);
         }
-    }
-
-    #[inline]
-    fn link(&mut self, inst: Inst, position: Position) {
-        self.insts[inst].node = self.make_room(inst, position);
     }
 
     #[inline]

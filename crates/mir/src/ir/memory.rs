@@ -1,6 +1,6 @@
 //! Memory operands: what an instruction says about the memory that it touches.
 
-use crate::{StackSlot, Symbol, Type};
+use crate::{MemFlags, StackSlot, Symbol, Type};
 
 /// One `(load ...)` or `(store ...)` after an instruction's `::`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,26 +9,33 @@ pub struct MemOperand {
     /// The direction and the qualifiers.
     pub flags: MemFlags,
     /// Quoted target flags such as `"amdgpu-noclobber"`, as they were written.
-    pub target_flags: Option<Symbol>,
+    pub(crate) target_flags: Option<Symbol>,
     /// The type in memory; [`Type::NONE`] for `unknown-size`.
     pub ty: Type,
     /// What the address is known to be relative to.
+    #[doc(hidden)]
     pub base: MemBase,
     /// The distance from `base` in bytes.
+    #[doc(hidden)]
     pub offset: i64,
     /// The alignment of `base` in bytes.
+    #[doc(hidden)]
     pub base_align: u64,
     /// The address space.
     pub address_space: u32,
     /// What stands inside `syncscope(...)`.
+    #[doc(hidden)]
     pub sync_scope: Option<Symbol>,
     /// The ordering of an atomic access.
     pub ordering: AtomicOrdering,
     /// The ordering of a compare-exchange that fails.
+    #[doc(hidden)]
     pub failure_ordering: AtomicOrdering,
     /// Alias metadata such as `!tbaa !3, !noalias !5`, as it was written.
+    #[doc(hidden)]
     pub alias_metadata: Option<Symbol>,
     /// The node after `!range`, such as `!0`.
+    #[doc(hidden)]
     pub range: Option<Symbol>,
 }
 
@@ -46,44 +53,15 @@ pub enum MemBase {
     Pseudo(Symbol),
 }
 
-bitflags::bitflags! {
-    /// The direction and the qualifiers of an access.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct MemFlags: u8 {
-        /// `load`
-        const LOAD = 1;
-        /// `store`
-        const STORE = 1 << 1;
-        /// `volatile`
-        const VOLATILE = 1 << 2;
-        /// `non-temporal`
-        const NON_TEMPORAL = 1 << 3;
-        /// `dereferenceable`
-        const DEREFERENCEABLE = 1 << 4;
-        /// `invariant`
-        const INVARIANT = 1 << 5;
+crate::named_enum! {
+    /// How an access is ordered against those of other threads, weakest first.
+    #[derive(Default)]
+    pub enum AtomicOrdering {
+        #[default]
+        NotAtomic "not_atomic" "An ordinary access. MIR has no word for it.",
+        Unordered "unordered", Monotonic "monotonic", Acquire "acquire", Release "release",
+        AcqRel "acq_rel", SeqCst "seq_cst",
     }
-}
-
-/// How an access is ordered against those of other threads, weakest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum AtomicOrdering {
-    /// An ordinary access.
-    #[default]
-    NotAtomic,
-    /// `unordered`
-    Unordered,
-    /// `monotonic`
-    Monotonic,
-    /// `acquire`
-    Acquire,
-    /// `release`
-    Release,
-    /// `acq_rel`
-    AcqRel,
-    /// `seq_cst`
-    SeqCst,
 }
 
 impl MemOperand {

@@ -17,7 +17,6 @@ pub struct Opcode(u32);
 
 /// The description of an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct OpcodeInfo {
     /// The name in MIR text.
     pub name: &'static str,
@@ -60,6 +59,20 @@ impl OpcodeInfo {
 }
 
 impl Opcode {
+    /// A machine instruction about which nothing is known. It is carried through untouched.
+    pub fn machine(name: &str) -> Opcode {
+        Opcode::intern(OpcodeInfo::new(name, Signature::UNTYPED, Properties::SIDE_EFFECTS))
+    }
+
+    /// The name in MIR text.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+}
+
+#[doc(hidden)]
+impl Opcode {
     /// The target-independent opcode called `name`, if every release has it.
     pub fn builtin(name: &str) -> Option<Opcode> {
         static BY_NAME: LazyLock<FxHashMap<&str, Opcode>> =
@@ -70,11 +83,6 @@ impl Opcode {
     /// The target-independent opcodes that every release has.
     pub fn builtins() -> impl Iterator<Item = Opcode> {
         (0..op::FIRST_LATER.0).map(Opcode)
-    }
-
-    /// A machine instruction about which nothing is known. It is carried through untouched.
-    pub fn machine(name: &str) -> Opcode {
-        Opcode::intern(OpcodeInfo::new(name, Signature::UNTYPED, Properties::SIDE_EFFECTS))
     }
 
     pub(crate) fn intern(info: OpcodeInfo) -> Opcode {
@@ -112,12 +120,6 @@ impl Opcode {
         &INTERNED[self.index() - op::TABLE.len()]
     }
 
-    /// The name in MIR text.
-    #[inline]
-    pub fn name(self) -> &'static str {
-        self.info().name
-    }
-
     /// Which operands share a type.
     #[inline]
     pub fn signature(self) -> &'static Signature {
@@ -128,6 +130,30 @@ impl Opcode {
     #[inline]
     pub fn is(self, properties: Properties) -> bool {
         self.info().properties.intersects(properties)
+    }
+
+    /// For a `G_VECREDUCE_*` opcode, the one that combines two of its lanes.
+    #[inline]
+    pub fn reduction_step(self) -> Option<Opcode> {
+        use op::*;
+        Some(match self {
+            G_VECREDUCE_ADD => G_ADD,
+            G_VECREDUCE_MUL => G_MUL,
+            G_VECREDUCE_AND => G_AND,
+            G_VECREDUCE_OR => G_OR,
+            G_VECREDUCE_XOR => G_XOR,
+            G_VECREDUCE_SMIN => G_SMIN,
+            G_VECREDUCE_SMAX => G_SMAX,
+            G_VECREDUCE_UMIN => G_UMIN,
+            G_VECREDUCE_UMAX => G_UMAX,
+            G_VECREDUCE_FADD | G_VECREDUCE_SEQ_FADD => G_FADD,
+            G_VECREDUCE_FMUL | G_VECREDUCE_SEQ_FMUL => G_FMUL,
+            G_VECREDUCE_FMIN => G_FMINNUM,
+            G_VECREDUCE_FMAX => G_FMAXNUM,
+            G_VECREDUCE_FMINIMUM => G_FMINIMUM,
+            G_VECREDUCE_FMAXIMUM => G_FMAXIMUM,
+            _ => return None,
+        })
     }
 
     /// Whether this is one of the four `G_INTRINSIC` opcodes that call an intrinsic by name.

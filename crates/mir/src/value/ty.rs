@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{FloatFormat, ScalarKind};
+use crate::FloatFormat;
 
 /// A low-level type: a scalar `s32`, a pointer `p1`, or a vector of either, `<4 x s16>`.
 ///
@@ -14,6 +14,29 @@ use crate::{FloatFormat, ScalarKind};
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type(u64);
 
+crate::named_enum! {
+    /// What the bits of a scalar stand for. Its name is the letters before the size.
+    pub enum ScalarKind {
+        Any "s" "Anything, as in `s32`. Pointers have this kind too.",
+        Integer "i" "An integer, as in `i32`.",
+        Float "f" "An IEEE float, as in `f32`.",
+        BFloat "bf" "The upper half of an `f32`.",
+    }
+}
+
+#[doc(hidden)]
+impl ScalarKind {
+    /// Whether a scalar of this kind can have `bits` bits.
+    #[inline]
+    pub const fn has_size(self, bits: u32) -> bool {
+        match self {
+            ScalarKind::Any | ScalarKind::Integer => bits > 0,
+            ScalarKind::Float => matches!(bits, 16 | 32 | 64 | 128),
+            ScalarKind::BFloat => bits == 16,
+        }
+    }
+}
+
 const LANES_SHIFT: u32 = 20;
 const SPACE_SHIFT: u32 = 36;
 const KIND_SHIFT: u32 = 62;
@@ -24,17 +47,8 @@ const SCALAR: u64 = 1 << 60;
 const POINTER: u64 = 1 << 61;
 
 impl Type {
-    /// The largest size, in bits, of a type in the user's input.
-    pub const MAX_BITS: u32 = 1 << 16;
-    /// The most lanes of a vector in the user's input.
-    pub const MAX_LANES: u32 = 1 << 10;
-    /// The highest address space.
-    pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
-
     /// No type, as of a physical register. Its size is zero.
     pub const NONE: Type = Type(0);
-    /// `s0`, the type of a convergence token.
-    pub(crate) const TOKEN: Type = Type::scalar(0);
     /// `s1`
     pub const S1: Type = Type::scalar(1);
     /// `s8`
@@ -45,25 +59,11 @@ impl Type {
     pub const S32: Type = Type::scalar(32);
     /// `s64`
     pub const S64: Type = Type::scalar(64);
-    /// `i1`
-    pub const I1: Type = Type::integer(1);
-    /// `i16`
-    pub const I16: Type = Type::integer(16);
-    /// `i32`
-    pub const I32: Type = Type::integer(32);
-    /// `i64`
-    pub const I64: Type = Type::integer(64);
 
     /// A scalar of `bits` bits.
     #[inline]
     pub const fn scalar(bits: u32) -> Type {
         Type(SCALAR | bits as u64 & BITS_MASK)
-    }
-
-    /// An integer of `bits` bits.
-    #[inline]
-    pub const fn integer(bits: u32) -> Type {
-        Type::scalar(bits).with_kind(ScalarKind::Integer)
     }
 
     /// A pointer of `bits` bits into `space`.
@@ -79,12 +79,6 @@ impl Type {
         Type(element.element().0 | lanes << LANES_SHIFT & LANES_MASK)
     }
 
-    /// Whether this is a type at all, not [`Type::NONE`].
-    #[inline]
-    pub const fn is_valid(self) -> bool {
-        self.0 != 0
-    }
-
     /// Whether this is a scalar: neither a pointer nor a vector.
     #[inline]
     pub const fn is_scalar(self) -> bool {
@@ -95,12 +89,6 @@ impl Type {
     #[inline]
     pub const fn is_pointer(self) -> bool {
         self.has_pointers() && !self.is_vector()
-    }
-
-    /// Whether this is a pointer or a vector of pointers.
-    #[inline]
-    pub const fn has_pointers(self) -> bool {
-        self.0 & POINTER != 0
     }
 
     /// Whether this is a vector.
@@ -134,11 +122,6 @@ impl Type {
         self.element_bits().saturating_mul(self.lanes())
     }
 
-    /// The whole size in bytes, rounded up.
-    pub const fn bytes(self) -> u32 {
-        self.bits().div_ceil(8)
-    }
-
     /// The address space of a pointer or a vector of pointers; otherwise 0.
     pub const fn address_space(self) -> u32 {
         (self.0 >> SPACE_SHIFT) as u32 & Type::MAX_ADDRESS_SPACE
@@ -156,19 +139,6 @@ impl Type {
         Type::vector(self.lanes(), element)
     }
 
-    /// The same number of lanes, each a [resized](Self::resized) scalar.
-    pub const fn with_element_bits(self, bits: u32) -> Type {
-        self.with_element(self.resized(bits))
-    }
-
-    /// The scalar of `bits` bits that the element grows or shrinks to. It keeps its kind, unless that is `bf16`.
-    pub const fn resized(self, bits: u32) -> Type {
-        match self.kind() {
-            ScalarKind::BFloat => Type::scalar(bits),
-            kind => Type::scalar(bits).with_kind(kind),
-        }
-    }
-
     /// The kind of the element.
     #[inline]
     pub const fn kind(self) -> ScalarKind {
@@ -180,12 +150,6 @@ impl Type {
     pub const fn with_kind(self, kind: ScalarKind) -> Type {
         let fits = self.0 & SCALAR != 0 && kind.has_size(self.element_bits());
         Type(self.without_kind().0 | if fits { (kind as u64) << KIND_SHIFT } else { 0 })
-    }
-
-    /// The same shape, with `s` in the place of `i`, `f` or `bf`.
-    #[inline]
-    pub const fn without_kind(self) -> Type {
-        Type(self.0 & !KIND_MASK)
     }
 
     /// Whether the two agree in shape and size, and in kind unless one has none.
@@ -202,6 +166,68 @@ impl Type {
             ScalarKind::BFloat => Some(FloatFormat::BFloat),
             _ => FloatFormat::of_size(self.element_bits()),
         }
+    }
+}
+
+#[doc(hidden)]
+impl Type {
+    /// The largest size, in bits, of a type in the user's input.
+    pub const MAX_BITS: u32 = 1 << 16;
+    /// The most lanes of a vector in the user's input.
+    pub const MAX_LANES: u32 = 1 << 10;
+    /// The highest address space.
+    pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
+    /// `s0`, the type of a convergence token.
+    pub(crate) const TOKEN: Type = Type::scalar(0);
+    /// `i1`
+    pub const I1: Type = Type::integer(1);
+    /// `i16`
+    pub const I16: Type = Type::integer(16);
+    /// `i32`
+    pub const I32: Type = Type::integer(32);
+    /// `i64`
+    pub const I64: Type = Type::integer(64);
+
+    /// An integer of `bits` bits.
+    #[inline]
+    pub const fn integer(bits: u32) -> Type {
+        Type::scalar(bits).with_kind(ScalarKind::Integer)
+    }
+
+    /// Whether this is a type at all, not [`Type::NONE`].
+    #[inline]
+    pub const fn is_valid(self) -> bool {
+        self.0 != 0
+    }
+
+    /// Whether this is a pointer or a vector of pointers.
+    #[inline]
+    pub const fn has_pointers(self) -> bool {
+        self.0 & POINTER != 0
+    }
+
+    /// The whole size in bytes, rounded up.
+    pub const fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// The same number of lanes, each a [resized](Self::resized) scalar.
+    pub const fn with_element_bits(self, bits: u32) -> Type {
+        self.with_element(self.resized(bits))
+    }
+
+    /// The scalar of `bits` bits that the element grows or shrinks to. It keeps its kind, unless that is `bf16`.
+    pub const fn resized(self, bits: u32) -> Type {
+        match self.kind() {
+            ScalarKind::BFloat => Type::scalar(bits),
+            kind => Type::scalar(bits).with_kind(kind),
+        }
+    }
+
+    /// The same shape, with `s` in the place of `i`, `f` or `bf`.
+    #[inline]
+    pub const fn without_kind(self) -> Type {
+        Type(self.0 & !KIND_MASK)
     }
 
     /// The scalar of the same whole size, with no kind.
@@ -229,7 +255,7 @@ impl Type {
         match self.element() {
             Type::NONE => put("_", None),
             element if element.is_pointer() => put("p", Some(element.address_space())),
-            element => put(element.kind().prefix(), Some(element.bits())),
+            element => put(element.kind().name(), Some(element.bits())),
         }
         if self.is_vector() {
             put(">", None);
