@@ -14,6 +14,8 @@ use crate::Result;
 const PATIENCE: Duration = Duration::from_secs(120);
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync";
+const KEY_CODES: &[(&str, u32)] =
+    &[("Tab", 9), ("Enter", 13), ("Home", 36), ("ArrowUp", 38), ("ArrowRight", 39), ("ArrowDown", 40)];
 
 /// A browser with one tab.
 pub struct Browser {
@@ -90,23 +92,14 @@ impl Browser {
         }
     }
 
-    /// Presses and releases a key, such as `Tab` or `ArrowDown`.
-    pub fn press(&mut self, key: &str) -> Result<()> {
-        let codes = [
-            ("Tab", 9),
-            ("Enter", 13),
-            ("End", 35),
-            ("Home", 36),
-            ("ArrowUp", 38),
-            ("ArrowRight", 39),
-            ("ArrowDown", 40),
-        ];
-        let (_, code) = codes.iter().find(|(name, _)| *name == key).ok_or("unknown key")?;
-        for kind in ["rawKeyDown", "keyUp"] {
-            self.call(
-                "Input.dispatchKeyEvent",
-                json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code }),
-            )?;
+    /// Presses and releases each of `keys`, such as `Tab` or `ArrowDown`.
+    pub fn press(&mut self, keys: &[&str]) -> Result<()> {
+        for key in keys {
+            let (_, code) = KEY_CODES.iter().find(|(name, _)| name == key).ok_or("unknown key")?;
+            for kind in ["rawKeyDown", "keyUp"] {
+                let event = json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code });
+                self.call("Input.dispatchKeyEvent", event)?;
+            }
         }
         Ok(())
     }

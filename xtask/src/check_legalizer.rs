@@ -1,7 +1,8 @@
 //! `cargo xtask check-legalizer`: `gisel check`, with this checkout's gisel and its testdata.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use crate::{Result, workspace};
 
@@ -25,8 +26,9 @@ pub struct Args {
     gisel: workspace::Gisel,
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
-    let status = Command::new(args.gisel.build()?)
+/// Becomes `gisel check`, and so returns only if that cannot be started.
+pub fn run(args: &Args) -> Result<bool> {
+    let cause = Command::new(args.gisel.build()?)
         .arg("check")
         .args(args.prefix.iter().flat_map(|prefix| ["--prefix", prefix]))
         .args(args.rules.iter().flat_map(|rules| ["--rules", rules]))
@@ -35,6 +37,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         .arg("--")
         .args(&args.paths)
         .args(args.paths.is_empty().then(|| workspace::root().join("testdata")))
-        .status()?;
-    Ok(u8::try_from(status.code().ok_or_else(|| format!("gisel ended with {status}"))?)?.into())
+        .exec();
+    Err(format!("cannot run gisel: {cause}").into())
 }

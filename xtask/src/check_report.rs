@@ -1,11 +1,11 @@
 //! `cargo xtask check-report`: uses the HTML report in a browser, as a person would.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gisel_tools::process::Exit;
 use serde_json::json;
 
 use crate::browser::Browser;
@@ -31,33 +31,30 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (gisel, folder) = (args.gisel.build()?, workspace::output_folder("check-report"));
-    fs::create_dir_all(&folder)?;
-    let report = |name: &str, options: &[&str]| -> Result<PathBuf> {
-        let status =
-            Command::new(&gisel).args(["report", "-o", name]).args(options).current_dir(&folder).status()?;
-        // The status is 1 for an overlay that makes a form fail.
-        (status.code() == Some(i32::from(name == "overlay.html")))
-            .then(|| folder.join(name))
-            .ok_or_else(|| format!("gisel report: {status}").into())
+    let (gisel, folder) = (args.gisel.build()?, workspace::output_folder("check-report")?);
+    let screenshot = std::path::absolute(args.screenshot.as_ref().unwrap_or(&folder.join("report.png")))?;
+    let mut page = Page(Browser::start(&args.chromium)?);
+    // The page calls an overlay by the path that it is given.
+    std::env::set_current_dir(&folder)?;
+    let report = |name: &str, status: i32, options: &[&str]| -> Result<PathBuf> {
+        let ending =
+            workspace::run(&[&[&*gisel.to_string_lossy(), "report", "-o", name], options].concat(), "")?;
+        let error = format!("gisel report ends with {:?}, not {status}\n{}", ending.exit, ending.stderr);
+        if ending.exit == Exit::Status(status) { Ok(folder.join(name)) } else { Err(error.into()) }
     };
-    let whole = report("report.html", &[])?;
+    let whole = report("report.html", 0, &[])?;
     let bytes = fs::metadata(&whole)?.len();
     if bytes >= MAX_BYTES {
         return Err(format!("the report has {bytes} bytes; the limit is {MAX_BYTES}").into());
     }
     let overlay = format!("{MARKUP}.rules");
-    fs::write(
-        folder.join(&overlay),
-        format!("rules G_FSQRT {{\n  alwaysLegal() allow(cycle, \"</script>{MARKUP}\")\n}}\n"),
-    )?;
-    let with_markup = report("markup.html", &["G_FSQRT", "--mcpu=gfx9", "--rules", &overlay])?;
-
-    fs::write(folder.join("one-form.rules"), BREAKS_ONE_FORM)?;
+    let rule = format!("legalFor(s32) allow(cycle, \"</script>{MARKUP}\")");
+    fs::write(&overlay, format!("rules G_FSQRT {{\n  {rule}\n  inherited\n}}\n"))?;
+    let with_markup = report("markup.html", 0, &["G_FSQRT", "--mcpu=gfx9", "--rules", &overlay])?;
+    fs::write("one-form.rules", BREAKS_ONE_FORM)?;
     let overlaid =
-        report("overlay.html", &["G_FPTOSI", "G_ADD", "--mcpu=vi,gfx9", "--rules=one-form.rules"])?;
+        report("overlay.html", 1, &["G_FPTOSI", "G_ADD", "--mcpu=vi,gfx9", "--rules=one-form.rules"])?;
 
-    let mut page = Page(Browser::start(&args.chromium)?);
     for domain in ["Runtime", "Network", "Log"] {
         page.0.call(&format!("{domain}.enable"), json!({}))?;
     }
@@ -70,7 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
     page.filing(&whole)?;
     page.newly_failing_form(&overlaid)?;
     page.with_markup(&with_markup)?;
-    page.screenshot(&whole, &args.screenshot.clone().unwrap_or(folder.join("report.png")))?;
+    page.screenshot(&whole, &screenshot)?;
     page.was_quiet()?;
     println!("the report works, and has {bytes} bytes");
     Ok(())
@@ -83,18 +80,18 @@ impl Page {
         self.open(report)?;
         self.expect("#matrix", "G_LOAD")?;
         // Past the subtarget, the baseline, the measure and the types.
-        self.press(&["Tab"; 5])?;
+        self.0.press(&["Tab"; 5])?;
         self.0.call("Input.insertText", json!({ "text": "g_xor g_smin" }))?;
         self.expect("#status", "2 of")?;
-        self.press(&["Tab", "Tab", "ArrowDown", "ArrowRight", "Enter"])?;
+        self.0.press(&["Tab", "Tab", "ArrowDown", "ArrowRight", "Enter"])?;
         self.expect("#heading", "G_SMIN s32")?;
         self.expect("#results", "si: 1 instruction")?;
-        self.press(&["Home", "Enter"])?;
+        self.0.press(&["Home", "Enter"])?;
         self.expect("#heading", "G_SMIN s16")?;
         self.expect("article:first-child .chain", "widenScalar")?;
         self.expect("article:first-child .rule", ".rules:")?;
         self.expect("article:first-child pre", "_(s32) = G_SMIN %")?;
-        self.press(&["Tab", "ArrowUp"])?;
+        self.0.press(&["Tab", "ArrowUp"])?;
         self.holds("details.offsetHeight > 0.44 * innerHeight")?;
 
         // Down reaches every row, also one that has no cell in the column.
@@ -102,7 +99,7 @@ impl Page {
         self.0.evaluate("matrix.querySelector('td[tabindex]').focus()")?;
         let rows = self.0.evaluate("matrix.rows.length")?.as_u64().ok_or("no rows")?;
         for row in 2..rows {
-            self.0.press("ArrowDown")?;
+            self.0.press(&["ArrowDown"])?;
             self.holds(&format!("document.activeElement.parentNode.rowIndex === {row}"))?;
         }
         Ok(())
@@ -230,10 +227,6 @@ impl Page {
         holds.then_some(()).ok_or_else(|| format!("this does not hold: {condition}").into())
     }
 
-    fn press(&mut self, keys: &[&str]) -> Result<()> {
-        keys.iter().try_for_each(|key| self.0.press(key))
-    }
-
     /// Chooses an option of a menu with the keyboard.
     fn select(&mut self, menu: &str, option: &str) -> Result<()> {
         let script = format!(
@@ -242,8 +235,8 @@ impl Page {
         );
         let index =
             self.0.evaluate(&script)?.as_u64().ok_or_else(|| format!("{menu} has no option {option}"))?;
-        self.0.press("Home")?;
-        self.press(&vec!["ArrowDown"; index as usize])
+        self.0.press(&["Home"])?;
+        self.0.press(&vec!["ArrowDown"; index as usize])
     }
 
     /// Waits until the element that `selector` finds has `text` in it.

@@ -86,24 +86,13 @@ impl Case {
     }
 
     fn judge(&self, reference: &str, index: u64) -> Result<Agreement> {
-        let mut folder = tempfile::Builder::new().prefix(&format!("{index}-")).tempdir_in(folder()?)?;
-        fs::write(folder.path().join("checks"), &self.checks)?;
+        let parent = workspace::output_folder("diff-filecheck")?;
+        let mut folder = tempfile::Builder::new().prefix(&format!("{index}-")).tempdir_in(parent)?;
+        let checks = folder.path().join("checks");
+        fs::write(&checks, &self.checks)?;
         fs::write(folder.path().join("output"), &self.output)?;
-        let checks = folder.path().join("checks").display().to_string();
-        let words = [
-            "sh",
-            "-c",
-            "ulimit -c 0; ulimit -t 2; exec \"$@\"",
-            "sh",
-            reference,
-            &checks,
-            "--dump-input=never",
-        ];
-        let theirs = workspace::run(
-            &Vec::from_iter(words.into_iter().chain(self.flags.iter().map(String::as_str))),
-            &self.output,
-        )?
-        .exit;
+        let command = [reference, &checks.to_string_lossy(), "--dump-input=never"].map(String::from);
+        let theirs = workspace::run_limited(&[&command, &self.flags[..]].concat(), &self.output, 2)?.exit;
         if theirs == Exit::Status(127) {
             return Err(format!("cannot run {reference}").into());
         }
@@ -118,21 +107,12 @@ impl Case {
             (ours, _) => {
                 folder.disable_cleanup(true);
                 let ours = ours.map_or_else(|error| error.to_string(), |()| "passes".into());
-                println!(
-                    "{} {}\n{reference}: {theirs:?}\nours: {ours}",
-                    folder.path().display(),
-                    self.flags.join(" ")
-                );
+                println!("{} {}", folder.path().display(), self.flags.join(" "));
+                println!("{reference}: {theirs:?}\nours: {ours}");
                 Agreement::Differ
             }
         })
     }
-}
-
-fn folder() -> Result<std::path::PathBuf> {
-    let folder = workspace::output_folder("diff-filecheck");
-    fs::create_dir_all(&folder)?;
-    Ok(folder)
 }
 
 /// Directives of every kind that describe `lines`.
@@ -143,10 +123,8 @@ fn directives(rng: &mut Rng, lines: &[&str]) -> String {
     for line in lines {
         let words: Vec<&str> = line.split_whitespace().collect();
         let mut add = |suffix: &str, pattern: String| {
-            found.push(format!(
-                "; {}{suffix}: {pattern}",
-                if found.len().is_multiple_of(2) { "A" } else { "A-B" }
-            ));
+            let prefix = if found.len().is_multiple_of(2) { "A" } else { "A-B" };
+            found.push(format!("; {prefix}{suffix}: {pattern}"));
         };
         let (kind, next) = (rng.u32(..12), if follows { "-NEXT" } else { "" });
         follows = !words.is_empty() && kind > 2;

@@ -37,18 +37,14 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let verdict = |passed: bool| ExitCode::from(u8::from(!passed));
-    let result = match Task::parse() {
+    let passed = match Task::parse() {
         Task::CheckLegalizer(args) => check_legalizer::run(&args),
-        Task::CheckReport(args) => check_report::run(&args).map(|()| ExitCode::SUCCESS),
-        Task::DiffLlc(args) => diff_llc::run(&args).map(verdict),
-        Task::BenchLlc(args) => bench_llc::run(&args).map(|()| ExitCode::SUCCESS),
-        Task::DiffLli(args) => diff_lli::run(&args).map(verdict),
-        Task::Mutate(args) => mutate::run(&args).map(verdict),
-        Task::DiffFilecheck(args) => diff_filecheck::run(&args).map(verdict),
+        Task::CheckReport(args) => check_report::run(&args).map(|()| true),
+        Task::DiffLlc(args) => diff_llc::run(&args),
+        Task::BenchLlc(args) => bench_llc::run(&args).map(|()| true),
+        Task::DiffLli(args) => diff_lli::run(&args),
+        Task::Mutate(args) => mutate::run(&args),
+        Task::DiffFilecheck(args) => diff_filecheck::run(&args),
     };
-    result.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::from(2)
-    })
+    passed.inspect_err(|error| eprintln!("error: {error}")).map_or(2, |passed| u8::from(!passed)).into()
 }

@@ -39,14 +39,13 @@ struct Mutant {
 }
 
 pub fn run(args: &Args) -> Result<bool> {
-    let (solver, generator) = (Z3::new("z3", args.timeout)?, Generator::new(args.seed).max_length(3));
+    let solver = Z3::new("z3", args.timeout)?;
     let simulators = CPUS.map(Simulator::amdgpu);
     let (mut mutants, mut next) = (Vec::new(), 0);
     while mutants.len() < args.count {
         let batch = next..next + (args.count - mutants.len()) as u64;
         next = batch.end;
-        let make =
-            |index| mutant(&generator, &simulators[index as usize % CPUS.len()], args.seed, index, &solver);
+        let make = |index| mutant(args.seed, index, &simulators[index as usize % CPUS.len()], &solver);
         mutants.extend(batch.into_par_iter().filter_map(make).collect::<Vec<_>>());
     }
 
@@ -56,10 +55,9 @@ pub fn run(args: &Args) -> Result<bool> {
     let equal = those(|proof| matches!(proof, Proof::Holds));
     let unknown = those(|proof| matches!(proof, Proof::Unknown(_)));
     differing.iter().filter(|it| !it.is_caught).for_each(|it| println!("missed: {}", it.description));
-    equal
-        .iter()
-        .filter(|it| it.is_caught)
-        .for_each(|it| println!("both proved and refuted: {}", it.description));
+    for mutant in equal.iter().filter(|it| it.is_caught) {
+        println!("both proved and refuted: {}", mutant.description);
+    }
     println!("{} mutants", mutants.len());
     for (name, group) in
         [("z3 shows to differ", &differing), ("z3 proves right", &equal), ("z3 cannot decide", &unknown)]
@@ -72,16 +70,10 @@ pub fn run(args: &Args) -> Result<bool> {
 }
 
 /// `None` unless the program is legalized, passes its tests, and has something to change.
-fn mutant(
-    generator: &Generator,
-    simulator: &Simulator,
-    seed: u64,
-    index: u64,
-    solver: &Z3,
-) -> Option<Mutant> {
+fn mutant(seed: u64, index: u64, simulator: &Simulator, solver: &Z3) -> Option<Mutant> {
     let (subtarget, semantics) = (simulator.subtarget().ok()?, simulator.target().semantics());
-    let original =
-        parse_functions("random", &generator.program(index).text, subtarget.dialect()).ok()?.pop()?;
+    let program = Generator::new(seed).max_length(3).program(index);
+    let original = parse_functions("random", &program.text, subtarget.dialect()).ok()?.pop()?;
     let mut legal = original.clone();
     subtarget.legalize(&mut legal).ok().filter(|()| legal.insts().count() <= MAX_INSTRUCTIONS)?;
     let options = TestOptions::default();
@@ -91,15 +83,11 @@ fn mutant(
     let mut rng = Rng::with_seed(seed << 32 | index);
     let (mutated, inst) = (0..100).find_map(|_| mutate(&legal, &subtarget, &mut rng))?;
     let checker = Checker::new(&original, &mutated, semantics);
+    let [old, new] = [&legal, &mutated].map(|function| function.display_inst(inst));
     Some(Mutant {
         proof: checker.prove(solver, &options),
         is_caught: matches!(checker.test(&options), Verdict::Refuted(_)),
-        description: format!(
-            "{}: `{}` for `{}`",
-            original.name,
-            mutated.display_inst(inst),
-            legal.display_inst(inst)
-        ),
+        description: format!("{}: `{new}` for `{old}`", original.name),
     })
 }
 

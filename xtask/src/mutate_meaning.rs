@@ -39,10 +39,9 @@ pub fn run(cpus: &[&str]) -> Result<bool> {
     for (kind, bodies, mutation) in kinds {
         let mut caught = Vec::new();
         for cpu in cpus {
-            let simulator = Simulator::amdgpu(cpu);
-            let subtarget = simulator.subtarget()?;
+            let subtarget = Simulator::amdgpu(cpu).subtarget()?;
             for body in &bodies {
-                caught.extend(try_mutants(body, mutation, &Verifier::new(simulator.target()), &subtarget)?);
+                caught.extend(try_mutants(body, mutation, &subtarget)?);
             }
         }
         let count = caught.iter().filter(|&&it| it).count();
@@ -52,12 +51,8 @@ pub fn run(cpus: &[&str]) -> Result<bool> {
     Ok(is_sensitive)
 }
 
-fn try_mutants(
-    body: &str,
-    mutation: Mutation,
-    verifier: &Verifier,
-    subtarget: &Subtarget,
-) -> Result<Vec<bool>> {
+fn try_mutants(body: &str, mutation: Mutation, subtarget: &Subtarget) -> Result<Vec<bool>> {
+    let verifier = Verifier::new(subtarget.simulator().target());
     let text = format!("{INPUTS}; {body}; $vgpr0 = COPY %r").replace("; ", "\n");
     let original = parse_functions("mutant", &text, subtarget.dialect())?.remove(0);
     let mut legal = original.clone();

@@ -2,13 +2,14 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use gisel_tools::process::{self, Ending, Exit};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::Result;
+
+const MEMORY_KIB: u64 = 4_000_000;
 
 /// The top of the checkout.
 pub fn root() -> &'static Path {
@@ -16,22 +17,21 @@ pub fn root() -> &'static Path {
 }
 
 /// The folder for what a task leaves behind.
-pub fn output_folder(task: &str) -> PathBuf {
-    root().join("target").join(task)
+pub fn output_folder(task: &str) -> Result<PathBuf> {
+    let folder = root().join("target").join(task);
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
 }
 
 /// The given files, and the `.mir` files under the given folders in the order of their names.
 pub fn mir_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let entries = paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name());
-    let is_wanted = |it: &DirEntry| {
-        it.file_type().is_file() && (it.depth() == 0 || it.path().extension() == Some("mir".as_ref()))
-    };
-    Ok(entries
-        .collect::<walkdir::Result<Vec<_>>>()?
-        .into_iter()
-        .filter(is_wanted)
-        .map(DirEntry::into_path)
-        .collect())
+    let mut files = Vec::new();
+    for entry in paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name()) {
+        let entry = entry?;
+        let is_wanted = entry.depth() == 0 || entry.path().extension() == Some("mir".as_ref());
+        files.extend((is_wanted && entry.file_type().is_file()).then(|| entry.into_path()));
+    }
+    Ok(files)
 }
 
 /// Runs a program on `input`, for as long as any of the tasks' programs may take.
@@ -40,7 +40,16 @@ pub fn run(words: &[impl AsRef<OsStr>], input: &str) -> Result<Ending> {
     Ok(ending.map_err(|cause| format!("cannot run {}: {cause}", words[0].as_ref().display()))?)
 }
 
-/// The output of such a program, which must succeed.
+/// Runs a program that may crash or hang, with limited memory and `seconds` of processor time. Unlike a
+/// limit by the clock, that gives the same result on a busy machine.
+pub fn run_limited(words: &[String], input: &str, seconds: u32) -> Result<Ending> {
+    // At the soft limit llc prints the function that it is working on; the hard one is a backstop.
+    let time = format!("ulimit -t {}; ulimit -S -t {seconds}", seconds + 2);
+    let script = format!("ulimit -c 0; ulimit -v {MEMORY_KIB}; {time}; exec \"$@\"");
+    run(&[&["sh", "-c", &script, "sh"].map(String::from), words].concat(), input)
+}
+
+/// The output of a program that must succeed.
 pub fn output(words: &[impl AsRef<OsStr>], input: &str) -> Result<String> {
     match run(words, input)? {
         Ending { exit: Exit::Status(0), stdout, .. } => Ok(stdout),
@@ -67,21 +76,13 @@ impl Gisel {
         if let Some(path) = &self.gisel {
             return Ok(path.canonicalize().map_err(|error| format!("{}: {error}", path.display()))?);
         }
-        let output = Command::new(env!("CARGO"))
-            .args([
-                "build",
-                "--quiet",
-                "--package=gisel",
-                "--bins",
-                "--message-format=json-render-diagnostics",
-            ])
-            .args(["--profile", if self.release { "release" } else { "test" }])
-            .current_dir(root())
-            .stderr(Stdio::inherit())
-            .output()?;
-        let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-        let executable =
-            messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
-        Ok(executable.filter(|_| output.status.success()).ok_or("cannot build gisel")?)
+        let manifest = format!("--manifest-path={}/crates/gisel/Cargo.toml", root().display());
+        let profile = if self.release { "--profile=release" } else { "--profile=test" };
+        let format = "--message-format=json-render-diagnostics";
+        let output = output(&[env!("CARGO"), "build", &manifest, "--bins", profile, format], "")?;
+        let mut messages = output.lines().flat_map(serde_json::from_str::<serde_json::Value>);
+        Ok(messages
+            .find_map(|it| it["executable"].as_str().map(PathBuf::from))
+            .ok_or("cannot build gisel")?)
     }
 }

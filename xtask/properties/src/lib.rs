@@ -72,11 +72,8 @@ fn ends_well(mut function: Function, subtarget: &Subtarget) {
                 let query = Legalizer::query(&function, inst);
                 let action = subtarget.table().answer(&query).action;
                 let may_stay = matches!(action, Action::Legal | Action::Custom | Action::Lower);
-                assert!(
-                    may_stay || query.opcode.is_intrinsic(),
-                    "{}\n{function}",
-                    function.display_inst(inst)
-                );
+                let is_settled = may_stay || query.opcode.is_intrinsic();
+                assert!(is_settled, "{}\n{function}", function.display_inst(inst));
                 assert!(!function.defs(inst).any(|reg| function.has_many_defs(reg)), "{function}");
             }
         }
@@ -93,7 +90,8 @@ pub fn output_is_legal(text: &str, subtarget: &Subtarget) -> bool {
     }
     verify(&function, subtarget.dialect()).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let mut again = parse(&function.to_string()).unwrap_or_else(|error| panic!("{error}\n{text}")).remove(0);
-    assert_eq!(without_probabilities(&again.display_body()), without_probabilities(&function.display_body()));
+    let body = without_probabilities(&function.display_body());
+    assert_eq!(without_probabilities(&again.display_body()), body);
 
     // What a combine makes or edits need not be legal, nor what rules then make of that. All else must be.
     let (mut touched, mut must_stay, mut has_changed) = (HashSet::new(), false, false);
@@ -110,10 +108,7 @@ pub fn output_is_legal(text: &str, subtarget: &Subtarget) -> bool {
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}\n{text}"));
     if !has_changed {
-        assert_eq!(
-            without_probabilities(&again.display_body()),
-            without_probabilities(&function.display_body())
-        );
+        assert_eq!(without_probabilities(&again.display_body()), body);
     }
     true
 }
@@ -175,23 +170,17 @@ fn read_ir(function: &Function, dialect: &Dialect) {
     let module = function.header.module();
     let is_written = |word: &str| module.text().contains(word);
     assert!(module.triple().is_none_or(is_written));
-    assert!(
-        module.module_flag("amdhsa_code_object_version").is_none()
-            || is_written("amdhsa_code_object_version")
-    );
+    let flag = "amdhsa_code_object_version";
+    assert!(module.module_flag(flag).is_none() || is_written(flag));
     for argument in function.header.ir().into_iter().flat_map(|ir| &ir.arguments) {
         assert!(argument.ty.align(dialect).is_power_of_two());
     }
     for inst in function.insts() {
-        for node in function.memory(inst).iter().filter_map(|access| access.range) {
-            assert!(
-                module.range(node).into_iter().flatten().all(|(first, end)| first.width() == end.width())
-            );
-        }
+        let ranges = function.memory(inst).iter().filter_map(|access| module.range(access.range?));
+        assert!(ranges.flatten().all(|(first, end)| first.width() == end.width()));
         if let [Operand::Global(name, _)] = function.sources(inst) {
-            assert!(
-                module.global(name.as_str()).is_none_or(|global| global.align(dialect).is_power_of_two())
-            );
+            let global = module.global(name.as_str());
+            assert!(global.is_none_or(|global| global.align(dialect).is_power_of_two()));
         }
     }
 }

@@ -29,11 +29,6 @@ pub enum Tool<'a> {
 }
 
 impl Tool<'_> {
-    /// The cost of the whole process.
-    pub fn process(&self, input: &Input, flags: &[&str]) -> Result<Cost> {
-        Ok(self.run(input, flags)?.0)
-    }
-
     /// The seconds in the legalizer alone, on one thread, by the tool's own report.
     pub fn pass_seconds(&self, input: &Input) -> Result<f64> {
         let seconds = match self {
@@ -50,7 +45,8 @@ impl Tool<'_> {
         Ok(seconds.ok_or_else(|| format!("no time for the legalizer on {}", input.path.display()))?)
     }
 
-    fn run(&self, input: &Input, flags: &[&str]) -> Result<(Cost, String)> {
+    /// The cost of the whole process, and its messages. `process::run` has no way to give the kernel's accounts.
+    pub fn run(&self, input: &Input, flags: &[&str]) -> Result<(Cost, String)> {
         let (program, first) = match *self {
             Tool::Llc(program) => (Path::new(program), "--disable-symbolication"),
             Tool::Gisel(program) => (program, "legalize"),

@@ -3,10 +3,11 @@
 mod measure;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::measure::{Cost, Input, Tool};
-use crate::{Result, diff_llc, workspace};
+use crate::diff_llc::{flags, legalizable_programs};
+use crate::{Result, workspace};
 
 const RANDOM_PROGRAMS: u64 = 2000;
 /// The smaller size of each pair of inputs that shows growth. The larger is ten times that.
@@ -47,9 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let chains =
         |count, length| (0..count).map(move |i| gisel_random::chain(&format!("f{i}"), length)).collect();
-    let random = diff_llc::legalizable_programs(&args.llc, RANDOM_PROGRAMS, &flags(&args.mcpu))?;
     bench.compare("One small file", &[made("small", &args.mcpu, chains(1, 4))?])?;
-    bench.compare("Random programs", &[made("random", &args.mcpu, random)?])?;
     bench.growth(
         &format!("{CHAIN_LENGTH} instructions in one block on tahiti, and ten times as many"),
         &made("chain", "tahiti", chains(1, CHAIN_LENGTH))?,
@@ -59,11 +58,10 @@ pub fn run(args: &Args) -> Result<()> {
         &format!("{FUNCTIONS} functions on tahiti, and ten times as many"),
         &made("functions", "tahiti", chains(FUNCTIONS, 4))?,
         &made("functions-x10", "tahiti", chains(10 * FUNCTIONS, 4))?,
-    )
-}
-
-fn flags(cpu: &str) -> Vec<String> {
-    vec!["-mtriple=amdgcn-amd-amdhsa".to_owned(), format!("-mcpu={cpu}")]
+    )?;
+    // A child's peak memory is never less than that of this process, which these programs make grow.
+    let random = legalizable_programs(&args.llc, RANDOM_PROGRAMS, &flags(&args.mcpu))?;
+    bench.compare("Random programs", &[made("random", &args.mcpu, random)?])
 }
 
 fn given(path: PathBuf, cpu: &str) -> Result<Input> {
@@ -72,9 +70,7 @@ fn given(path: PathBuf, cpu: &str) -> Result<Input> {
 }
 
 fn made(name: &str, cpu: &str, text: String) -> Result<Input> {
-    let folder = workspace::output_folder("bench-llc");
-    let path = folder.join(Path::new(name).with_extension("mir"));
-    fs::create_dir_all(folder)?;
+    let path = workspace::output_folder("bench-llc")?.join(format!("{name}.mir"));
     fs::write(&path, text)?;
     Ok(Input { path, flags: flags(cpu) })
 }
@@ -93,7 +89,7 @@ impl Bench<'_> {
         let (mut totals, mut passes) = ([Cost::default(); 2], [0.0; 2]);
         for input in inputs {
             let tools = [&self.llc, &self.gisel];
-            let costs = self.in_turn(|side| tools[side].process(input, &[]))?;
+            let costs = self.in_turn(|side| Ok(tools[side].run(input, &[])?.0))?;
             let seconds = self.in_turn(|side| tools[side].pass_seconds(input))?;
             for (side, total) in totals.iter_mut().enumerate() {
                 let cost = median_cost(&costs[side]);
@@ -109,10 +105,8 @@ impl Bench<'_> {
     }
 
     fn growth(&self, title: &str, small: &Input, large: &Input) -> Result<()> {
-        let costs = self.in_turn(|side| self.gisel.process([small, large][side], &["--jobs=1"]))?;
-        print_table(title, ["x1", "x10"], costs.map(|costs| median_cost(&costs)), |[small, large]| {
-            large / small
-        });
+        let costs = self.in_turn(|side| Ok(self.gisel.run([small, large][side], &["--jobs=1"])?.0))?;
+        print_table(title, ["x1", "x10"], costs.map(|it| median_cost(&it)), |[small, large]| large / small);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gisel::Module;
+use gisel::mir::{Document, Module};
 use gisel_filecheck::{RunLine, Script, Source};
 use rayon::prelude::*;
 
@@ -24,24 +24,19 @@ pub fn compare(tools: &Tools, paths: &[PathBuf], cpus: &[String]) -> Result<Vec<
 fn compare_file(tools: &Tools, path: &Path, cpus: &[String]) -> Result<Vec<Comparison>> {
     let mir = fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
     let module = Module::split(&path.display().to_string(), &*mir)?;
-    let names: Vec<&str> = module.documents().iter().map(|it| it.name()).collect();
-    let (group, mut comparisons) = (path.file_name().unwrap_or_default().display().to_string(), Vec::new());
+    let groups = vec![path.file_name().unwrap_or_default().display().to_string()];
+    let function =
+        |it: &Document| Function { name: it.name().into(), text: it.print(), groups: groups.clone() };
+    let functions: Vec<Function> = module.documents().iter().map(function).collect();
+    // These stand in for the IR module when a function is taken out of its file.
+    let cpu = module.documents().iter().find_map(|it| it.ir()?.attribute("target-cpu"));
+    let own = [module.ir().triple().map(|it| format!("-mtriple={it}")), cpu.map(|it| format!("-mcpu={it}"))];
+    let mut comparisons = Vec::new();
     for flags in configurations(&mir, cpus) {
-        // These stand in for the IR module when a function is taken out of its file.
-        let cpu = module.documents().iter().find_map(|it| it.ir()?.attribute("target-cpu"));
-        let own = [("mtriple", module.ir().triple()), ("mcpu", cpu)]
-            .into_iter()
-            .filter_map(|(flag, it)| Some(format!("-{flag}={}", it?)));
-        let shown = if flags.is_empty() { own.collect() } else { flags.clone() };
-        let subtarget = tools.subtarget(&shown)?;
-        let [llc, gisel] = [&tools.llc, &tools.gisel]
-            .map(|tool| tool.legalize_file(&mir, &names, &flags, subtarget.dialect()));
-        for ((document, llc), gisel) in module.documents().iter().zip(llc?).zip(gisel?) {
-            let function = Function {
-                name: document.name().into(),
-                text: document.print(),
-                groups: vec![group.clone()],
-            };
+        let [llc, gisel] =
+            [&tools.llc, &tools.gisel].map(|tool| tool.legalize_file(&mir, &functions, &flags));
+        let shown = if flags.is_empty() { own.iter().flatten().cloned().collect() } else { flags };
+        for ((function, llc), gisel) in functions.iter().cloned().zip(llc?).zip(gisel?) {
             comparisons.push(Comparison { function, flags: shown.clone(), llc, gisel });
         }
     }
@@ -51,10 +46,7 @@ fn compare_file(tools: &Tools, path: &Path, cpus: &[String]) -> Result<Vec<Compa
 /// A file runs once for each of `cpus`, or once for each RUN line, or once with no flags.
 fn configurations(mir: &str, cpus: &[String]) -> BTreeSet<Vec<String>> {
     if !cpus.is_empty() {
-        return cpus
-            .iter()
-            .map(|cpu| vec!["-mtriple=amdgcn-amd-amdhsa".into(), format!("-mcpu={cpu}")])
-            .collect();
+        return cpus.iter().map(|cpu| super::flags(cpu)).collect();
     }
     let script = Script::parse(Source::new("test", mir), &["llc", "llc-22", "llc-23", "gisel"], "temporary");
     let calls =

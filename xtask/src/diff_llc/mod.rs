@@ -9,13 +9,10 @@ mod summary;
 mod tool;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use gisel::{Simulator, Subtarget};
-use gisel_random::Generator;
+use gisel_random::{Generator, Program};
 use rayon::prelude::*;
 
-use self::isa::Isa;
 use self::outcome::Outcome;
 use self::tool::Tool;
 use crate::{Result, workspace};
@@ -71,7 +68,7 @@ pub struct Args {
 }
 
 /// A function to compare.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 struct Function {
     name: String,
     /// Its YAML document.
@@ -80,8 +77,13 @@ struct Function {
     groups: Vec<String>,
 }
 
+impl From<Program> for Function {
+    fn from(Program { name, text, operations }: Program) -> Function {
+        Function { name, text, groups: operations.into_iter().map(String::from).collect() }
+    }
+}
+
 /// What both tools made of a function.
-#[derive(Clone)]
 struct Comparison {
     function: Function,
     flags: Vec<String>,
@@ -102,30 +104,18 @@ impl Comparison {
 struct Tools {
     llc: Tool,
     gisel: Tool,
-    /// It reads what both print.
-    reader: Simulator,
 }
 
 impl Tools {
-    /// A subtarget that can read the MIR of the architecture in `flags`.
-    fn subtarget(&self, flags: &[String]) -> Result<Arc<Subtarget>> {
-        let triple = flags.iter().find_map(|flag| flag.trim_start_matches('-').strip_prefix("mtriple="));
-        Ok(self.reader.subtarget_on(triple.and_then(|triple| triple.split('-').next()))?)
-    }
-
     /// Compares functions that stand alone. gisel is spared those on which llc breaks.
     fn compare(&self, functions: &[Function], flags: &[String]) -> Result<Vec<Comparison>> {
-        let (subtarget, all) =
-            (self.subtarget(flags)?, Vec::from_iter(functions.iter().map(|it| (&*it.name, &*it.text))));
-        let references = self.llc.legalize_each(&all, flags, subtarget.dialect())?;
-        let answered =
-            all.iter().zip(&references).filter(|(_, llc)| !matches!(llc, Outcome::Broke(_))).map(|it| *it.0);
-        let mut ours =
-            self.gisel.legalize_each(&Vec::from_iter(answered), flags, subtarget.dialect())?.into_iter();
-        let comparisons = functions.iter().zip(references).map(|(function, llc)| {
+        let references = functions.iter().cloned().zip(self.llc.legalize_each(functions, flags)?);
+        let answered = references.clone().filter(|(_, llc)| !matches!(llc, Outcome::Broke(_)));
+        let mut ours = self.gisel.legalize_each(&Vec::from_iter(answered.map(|it| it.0)), flags)?.into_iter();
+        let comparisons = references.map(|(function, llc)| {
             let gisel = if matches!(llc, Outcome::Broke(_)) { None } else { ours.next() };
             let gisel = gisel.unwrap_or_else(|| Outcome::Broke("not run".into()));
-            Comparison { function: function.clone(), flags: flags.to_vec(), llc, gisel }
+            Comparison { function, flags: flags.to_vec(), llc, gisel }
         });
         Ok(comparisons.collect())
     }
@@ -134,16 +124,13 @@ impl Tools {
 pub fn run(args: &Args) -> Result<bool> {
     let generator = Generator::new(args.seed).only(&args.opcodes)?.max_length(args.length);
     if args.print {
-        let isa = args.cpus.first().and_then(|cpu| Isa::named(cpu));
         let generator =
-            isa.into_iter().fold(generator.typed(args.llvm > 22), |it, isa| it.for_machine(isa.machine));
+            isa::adapt(generator.typed(args.llvm > 22), args.cpus.first().map_or("", String::as_str));
         print!("{}", (0..args.count).map(|index| generator.program(index).text).collect::<String>());
         return Ok(true);
     }
     let llc = Tool::llc(&args.llc.clone().unwrap_or_else(|| format!("llc-{}", args.llvm)))?;
-    let (gisel, reader) =
-        (Tool::gisel(&args.gisel.build()?, llc.release), Simulator::by_triple().llvm(llc.release));
-    let mut tools = Tools { llc, gisel, reader };
+    let mut tools = Tools { gisel: Tool::gisel(&args.gisel.build()?, llc.release), llc };
     if let Some(rules) = &args.rules {
         tools.llc.load(&plugin::build(&tools.gisel.command[0], rules, args.cpus.first(), tools.llc.release)?);
         tools.gisel.command.push(format!("--rules={rules}"));
@@ -163,27 +150,23 @@ pub fn run(args: &Args) -> Result<bool> {
 /// The first `count` random programs, less those that `llc` cannot legalize with `flags`, as one file.
 pub fn legalizable_programs(llc: &str, count: u64, flags: &[String]) -> Result<String> {
     let (llc, generator) = (Tool::llc(llc)?, Generator::new(1));
-    let (programs, mut file) =
-        (Vec::from_iter((0..count).map(|index| generator.program(index))), String::new());
-    for batch in Vec::from_iter(programs.iter().map(|it| (&*it.name, &*it.text))).chunks(BATCH as usize) {
-        let outcomes = llc.legalize_each(batch, flags, &gisel::mir::Dialect::default())?;
-        file.extend(
-            batch
-                .iter()
-                .zip(outcomes)
-                .filter(|(_, llc)| matches!(llc, Outcome::Legalized(_)))
-                .map(|(it, _)| it.1),
-        );
+    let functions: Vec<Function> = (0..count).map(|index| generator.program(index).into()).collect();
+    let mut file = String::new();
+    for batch in functions.chunks(BATCH as usize) {
+        let outcomes = batch.iter().zip(llc.legalize_each(batch, flags)?);
+        file.extend(outcomes.filter(|it| matches!(it.1, Outcome::Legalized(_))).map(|it| &*it.0.text));
     }
     Ok(file)
 }
 
+/// The flags that choose `cpu`. If that is a GPU, its triple is the usual one.
+pub fn flags(cpu: &str) -> Vec<String> {
+    isa::flags(TRIPLES[0], cpu)
+}
+
 fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<Vec<Comparison>> {
     let cpus = if args.cpus.is_empty() { GENERATIONS.map(String::from).to_vec() } else { args.cpus.clone() };
-    for cpu in &cpus {
-        let amdgpu = || vec![format!("-mtriple={}", TRIPLES[0]), format!("-mcpu={cpu}")];
-        tools.llc.check_flags(&Isa::named(cpu).map_or_else(amdgpu, |isa| isa.flags))?;
-    }
+    cpus.iter().try_for_each(|cpu| tools.llc.check_flags(&flags(cpu)))?;
     let cpus_of = |batch: u64| match args.cpus.is_empty() {
         true => std::slice::from_ref(&cpus[batch as usize % cpus.len()]),
         false => &cpus[..],
@@ -192,24 +175,12 @@ fn compare_random(tools: &Tools, generator: &Generator, args: &Args) -> Result<V
         .flat_map(|batch| cpus_of(batch).iter().map(move |cpu| (batch, cpu)))
         .collect();
     let results = jobs.par_iter().map(|&(batch, cpu)| {
-        let isa = Isa::named(cpu);
-        let generator = match &isa {
-            Some(isa) => generator.clone().for_machine(isa.machine.clone()),
-            None => generator.clone().with_ir(batch % 5 >= 3),
-        };
-        let programs =
-            (batch * BATCH..args.count.min((batch + 1) * BATCH)).map(|index| generator.program(index));
-        let functions = programs.map(|program| Function {
-            groups: program.operations.iter().map(|&name| name.into()).collect(),
-            name: program.name,
-            text: program.text,
-        });
+        let generator = isa::adapt(generator.clone().with_ir(batch % 5 >= 3), cpu);
+        let indices = batch * BATCH..args.count.min((batch + 1) * BATCH);
         let triples = TRIPLES.len() as u64;
-        let mut flags =
-            vec![format!("-mtriple={}", TRIPLES[(batch % triples) as usize]), format!("-mcpu={cpu}")];
-        flags = isa.map_or(flags, |isa| isa.flags);
+        let mut flags = isa::flags(TRIPLES[(batch % triples) as usize], cpu);
         flags.extend(((batch + batch / triples) % 2 == 1).then(|| "-O0".into()));
-        tools.compare(&functions.collect::<Vec<_>>(), &flags)
+        tools.compare(&Vec::from_iter(indices.map(|index| generator.program(index).into())), &flags)
     });
     Ok(results.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

@@ -22,11 +22,8 @@ pub fn shrink(tools: &Tools, original: &Comparison) -> Result<Option<Comparison>
         let functions = candidates.iter().enumerate().map(|(index, candidate)| {
             let mut function = candidate.clone();
             function.name = format!("shrunk{index}");
-            Function {
-                text: function.print(Style::Brief),
-                name: function.name,
-                groups: original.function.groups.clone(),
-            }
+            let groups = original.function.groups.clone();
+            Function { text: function.print(Style::Brief), name: function.name, groups }
         });
         let compared = tools.compare(&functions.collect::<Vec<_>>(), &original.flags)?;
         let found = compared.into_iter().enumerate().find(|(_, other)| same_way(other));
@@ -35,7 +32,7 @@ pub fn shrink(tools: &Tools, original: &Comparison) -> Result<Option<Comparison>
             place
         }))
     };
-    let subtarget = tools.subtarget(&original.flags)?;
+    let subtarget = tools.gisel.subtarget(&original.flags, None)?;
     let parsed =
         parse_functions("original", &original.function.text, subtarget.dialect()).unwrap_or_default();
     // A function from a file may differ only together with its IR module.

@@ -9,7 +9,7 @@ use similar::TextDiff;
 
 use super::outcome::Outcome;
 use super::{Comparison, Tools, shrink};
-use crate::Result;
+use crate::{Result, workspace};
 
 const DIFF_LINES: usize = 40;
 
@@ -21,8 +21,7 @@ pub fn show_differences(tools: &Tools, comparisons: &[Comparison], count: usize)
     differences.sort_by_cached_key(|c| (!texts.insert(&c.function.text), !groups.insert(&c.function.groups)));
     differences.truncate(count);
 
-    let folder = crate::workspace::output_folder("diff-llc").join("tests");
-    fs::create_dir_all(&folder)?;
+    let folder = workspace::output_folder("diff-llc/tests")?;
     let shrunk = differences.par_iter().map(|original| shrink::shrink(tools, original));
     for (original, shrunk) in differences.iter().zip(shrunk.collect::<Result<Vec<_>>>()?) {
         println!("=== {}", title(original));
@@ -30,23 +29,18 @@ pub fn show_differences(tools: &Tools, comparisons: &[Comparison], count: usize)
             let name = title(original).replace(|c: char| !c.is_alphanumeric() && c != '_', " ");
             let name = name.split_whitespace().filter(|word| !["mtriple", "mcpu", "amdgcn"].contains(word));
             let name: String = name.collect::<Vec<_>>().join("-").chars().take(150).collect();
-            let path = folder.join(name + ".mir");
+            let path = folder.join(name + ".mir").display().to_string();
             fs::write(&path, as_test(small))?;
-            let path = path.display().to_string();
-            let blessed = crate::workspace::output(
-                &[&tools.gisel.command[0], "check", "--bless", "--llc", &tools.llc.command[0], &path],
-                "",
-            );
-            blessed.err().into_iter().for_each(|error| eprintln!("cannot bless the test: {error}"));
+            let bless = [&tools.gisel.command[0], "check", "--bless", "--llc", &tools.llc.command[0], &path];
+            if let Err(error) = workspace::output(&bless, "") {
+                eprintln!("cannot bless the test: {error}");
+            }
             print!("{path}\n{}", small.function.text);
         }
         let Comparison { llc, gisel, .. } = shrunk.as_ref().unwrap_or(original);
         let (llc, gisel) = (llc.to_string(), gisel.to_string());
-        let diff = TextDiff::from_lines(&llc, &gisel)
-            .unified_diff()
-            .context_radius(2)
-            .header("llc", "gisel")
-            .to_string();
+        let diff = TextDiff::from_lines(&llc, &gisel);
+        let diff = diff.unified_diff().context_radius(2).header("llc", "gisel").to_string();
         // Each side gets its share, so that a long expansion does not hide the other.
         for run in diff.lines().collect::<Vec<_>>().chunk_by(|a, b| a.get(..1) == b.get(..1)).take(8) {
             run.iter().take(DIFF_LINES / 2).for_each(|line| println!("{line}"));
@@ -104,17 +98,12 @@ pub fn show_totals(comparisons: &[Comparison]) -> Option<f64> {
 
     let matching = compared.iter().filter(|c| !c.differs()).count();
     let both_unable = compared.iter().filter(|c| c.llc == Outcome::Unable && !c.differs()).count();
-    let share = (!compared.is_empty()).then(|| 100.0 * matching as f64 / compared.len() as f64);
-    println!(
-        "{matching} of {} functions match llc ({:.2}%); in {both_unable} of those, neither can legalize",
-        compared.len(),
-        share.unwrap_or(0.0)
-    );
-    if compared.len() < comparisons.len() {
-        println!(
-            "{} more are skipped because llc broke down (--show-skipped)",
-            comparisons.len() - compared.len()
-        );
+    let (total, skipped) = (compared.len(), comparisons.len() - compared.len());
+    let share = (total > 0).then(|| 100.0 * matching as f64 / total as f64);
+    print!("{matching} of {total} functions match llc ({:.2}%); ", share.unwrap_or(0.0));
+    println!("in {both_unable} of those, neither can legalize");
+    if skipped > 0 {
+        println!("{skipped} more are skipped because llc broke down (--show-skipped)");
     }
     share
 }

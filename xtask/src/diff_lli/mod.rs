@@ -1,7 +1,7 @@
 //! `cargo xtask diff-lli`: compares the interpreter with LLVM's `lli` on equivalent IR.
 //!
 //! Only inputs on which the interpreter finds the result defined are passed on. lli must then give
-//! the same bits, or a float within the result's leeway.
+//! the same bits, or a float within the result's tolerance.
 
 mod operations;
 
@@ -16,6 +16,7 @@ use regex::{Captures, Regex};
 
 use crate::Result;
 
+const OPERANDS: [&str; 3] = ["a", "b", "c"];
 const INTEGER_WIDTHS: [u32; 8] = [7, 8, 16, 32, 33, 64, 128, 200];
 const FLOAT_WIDTHS: [u32; 3] = [16, 32, 64];
 
@@ -92,43 +93,33 @@ pub fn run(args: &Args) -> Result<bool> {
 fn test(operation: &Operation, width: u32, count: u32, rng: &mut Rng) -> Result<Test> {
     let placeholder = Regex::new(r"\b[TIWN]\b")?;
     let title = placeholder.replace_all(&operation.mir, format!("s{width}")).into_owned();
-    let copies = ["a", "b", "c"].map(|name| format!("%{name}:_(s{width}) = COPY ${name}; ")).concat();
-    let body = format!("{copies}{title}; RET implicit %r").replace("; ", "\n    ");
-    let function =
-        parse_functions("test", &format!("name: f\nbody: |\n  bb.0:\n    {body}"), &Dialect::default())?
-            .remove(0);
+    let copies = OPERANDS.map(|name| format!("%{name}:_(s{width}) = COPY ${name}; ")).concat();
+    let body = format!("{copies}{title}; RET implicit %r").replace("; ", "\n");
+    let function = parse_functions("test", &body, &Dialect::default())?.remove(0);
     let (program, mut rows) = (Program::new(&function, &Generic), Vec::new());
     for _ in 0..count {
-        let operands = [(); 3].map(|()| draw(rng, width));
+        let operands = OPERANDS.map(|_| draw(rng, width));
         let mut inputs = Inputs::default();
         inputs
             .registers
-            .extend(["a", "b", "c"].map(Into::into).into_iter().zip(operands.clone().map(|it| vec![it])));
-        let result = program
-            .run(&inputs, Settings::default())
-            .outputs
-            .pop()
-            .ok_or_else(|| format!("cannot run {title}"))?;
-        if result.value.is_known() || !result.value.tolerances().is_empty() {
-            rows.push((operands, result.value));
+            .extend(OPERANDS.map(Into::into).into_iter().zip(operands.clone().map(|it| vec![it])));
+        let mut outputs = program.run(&inputs, Settings::default()).outputs;
+        let result = outputs.pop().ok_or_else(|| format!("cannot run {title}"))?.value;
+        if result.is_known() || !result.tolerances().is_empty() {
+            rows.push((operands, result));
         }
     }
     let result_width = rows.first().ok_or_else(|| format!("{title} is never defined"))?.1.width();
 
     let mut ir = String::new();
-    for (index, name) in ["a", "b", "c"].iter().enumerate() {
-        write!(
-            ir,
-            "%at.{name} = getelementptr i256, ptr %row, i64 {index}; %wide.{name} = load i256, ptr %at.{name}; "
-        )?;
+    for (index, name) in OPERANDS.iter().enumerate() {
+        write!(ir, "%at.{name} = getelementptr i256, ptr %row, i64 {index}; ")?;
+        write!(ir, "%wide.{name} = load i256, ptr %at.{name}; ")?;
         write!(ir, "%raw.{name} = trunc i256 %wide.{name} to I; %{name} = bitcast I %raw.{name} to T; ")?;
     }
     let widen = if result_width == 256 { "bitcast" } else { "zext" };
-    write!(
-        ir,
-        "{}; %out = {widen} i{result_width} %r to i256; store i256 %out, ptr %result; ret void",
-        operation.ir
-    )?;
+    write!(ir, "{}; %out = {widen} i{result_width} %r to i256; ", operation.ir)?;
+    ir += "store i256 %out, ptr %result; ret void";
     let float = FloatFormat::of_size(width).filter(|_| operation.class == Class::Float);
     let ir = placeholder.replace_all(&ir, |found: &Captures| match (&found[0], float) {
         ("T", Some(format)) => format.name().to_owned(),
@@ -176,7 +167,7 @@ fn compare(tests: &[Test], args: &Args) -> Result<[usize; 3]> {
     for ((test, (operands, ours)), line) in rows.iter().zip(text.lines()) {
         let theirs = ApInt::parse(ours.width(), line, 16).ok_or("lli printed no number")?;
         let agrees = match ours.tolerances() {
-            [leeway] => leeway.allows(theirs.low_u64()),
+            [tolerance] => tolerance.allows(theirs.low_u64()),
             _ => *ours.bits() == theirs.clone().into(),
         };
         if !agrees {

@@ -77,11 +77,8 @@ pub fn all() -> Vec<Operation> {
     let as_integer = "%r = bitcast T %x to I";
     for &(class, names) in INSTRUCTIONS {
         for name in names.split(' ') {
-            add(
-                class,
-                format!("%r:_(T) = G_{} %a, %b", name.to_uppercase()),
-                format!("%x = {name} T %a, %b; {as_integer}"),
-            );
+            let mir = format!("%r:_(T) = G_{} %a, %b", name.to_uppercase());
+            add(class, mir, format!("%x = {name} T %a, %b; {as_integer}"));
         }
     }
     for &(class, count, pairs) in INTRINSICS {
