@@ -1,6 +1,5 @@
 //! Reports that point at a line of a test and at the output it was compared with.
 
-use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -38,7 +37,8 @@ impl<'a> Source<'a> {
 }
 
 /// Why a test did not pass. It displays with the directive and the nearest output.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.render(false))]
 pub struct Error {
     kind: ErrorKind,
     message: String,
@@ -49,7 +49,6 @@ pub struct Error {
 
 /// Whether the test or the tool under test is at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// The test is ill-formed, or uses something that is not supported.
     Malformed,
@@ -124,11 +123,3 @@ impl Error {
         renderer.term_width(MAX_SHOWN).render(&[report])
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(false))
-    }
-}
-
-impl std::error::Error for Error {}

@@ -62,12 +62,8 @@ fn square_root(criterion: &mut Criterion) {
     });
     group.bench_function("plain-loop", |bencher| {
         let is_wrong = |x: f32| (expansion(x, false) != x.sqrt()) | (expansion(x, true) != x.sqrt());
-        bencher.iter(|| {
-            assert_eq!(
-                black_box(FIRST..FIRST + COUNT).filter(|&bits| is_wrong(f32::from_bits(bits))).count(),
-                0
-            )
-        });
+        let inputs = || black_box(FIRST..FIRST + COUNT).map(f32::from_bits);
+        bencher.iter(|| assert_eq!(inputs().filter(|&x| is_wrong(x)).count(), 0));
     });
 }
 

@@ -44,12 +44,9 @@ fn legalizing(criterion: &mut Criterion) {
         let subtarget = Simulator::amdgpu(generation).subtarget().unwrap();
         let functions = parse(&subtarget, &mir);
         group.throughput(Throughput::Elements(functions.iter().flat_map(Function::insts).count() as u64));
+        let run = |copy: &mut Vec<Function>| legalize(&subtarget, copy);
         group.bench_function(generation, |bencher| {
-            bencher.iter_batched_ref(
-                || functions.clone(),
-                |copy| legalize(&subtarget, copy),
-                BatchSize::LargeInput,
-            );
+            bencher.iter_batched_ref(|| functions.clone(), run, BatchSize::LargeInput);
         });
     }
 }

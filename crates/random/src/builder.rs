@@ -1,6 +1,7 @@
 //! Writes a function's text, and supplies operands of any type.
 
 use std::fmt::{self, Display};
+use std::rc::Rc;
 
 use fastrand::Rng;
 use gisel_mir::{ScalarKind, Type};
@@ -35,14 +36,15 @@ impl Display for Value {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Builder {
     pub(crate) rng: Rng,
     /// Whether scalars have kinds. Only floats carry theirs; the rest become integers in the final text.
     is_typed: bool,
     /// What the program is for, if not for AMDGPU.
-    pub(crate) machine: Option<std::rc::Rc<ScalarMachine>>,
-    /// Lines of YAML that the body needs.
-    pub(crate) header: Vec<&'static str>,
+    pub(crate) machine: Option<Rc<ScalarMachine>>,
+    /// Whether the body names a stack object.
+    pub(crate) has_stack: bool,
     liveins: Vec<String>,
     /// The copies of live-in registers, which go at the top of the entry block.
     entry: Vec<String>,
@@ -56,23 +58,8 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new(rng: Rng, is_typed: bool) -> Builder {
-        let [liveins, entry, lines] = Default::default();
-        let [available, results] = Default::default();
-        Builder {
-            rng,
-            is_typed,
-            machine: None,
-            header: Vec::new(),
-            liveins,
-            entry,
-            lines,
-            available,
-            results,
-            registers: 0,
-            next_vgpr: 0,
-            block: 0,
-        }
+    pub(crate) fn new(rng: Rng, is_typed: bool, machine: Option<ScalarMachine>) -> Builder {
+        Builder { rng, is_typed, machine: machine.map(Rc::new), ..Builder::default() }
     }
 
     pub(crate) fn one_in(&mut self, n: u32) -> bool {
@@ -100,6 +87,11 @@ impl Builder {
     /// A type of `domain`, with `lanes` lanes.
     pub(crate) fn type_with_lanes(&mut self, domain: Domain, lanes: u32) -> Type {
         self.pick(domain).element().with_lanes(lanes)
+    }
+
+    /// The pointer into `space`, or the only one that the machine has.
+    pub(crate) fn pointer(&self, space: u32) -> Type {
+        self.machine.as_ref().map_or(types::pointer(space), |machine| machine.pointer())
     }
 
     pub(crate) fn reserve(&mut self, ty: Type) -> Value {
@@ -321,7 +313,7 @@ impl Builder {
     pub(crate) fn finish(mut self, name: &str) -> String {
         self.sink_results();
         let mut lines = vec![format!("---\nname: {name}\ntracksRegLiveness: true")];
-        lines.extend(self.header.iter().map(|&line| line.to_owned()));
+        lines.extend(self.has_stack.then(|| "stack:\n  - { id: 0, size: 64, alignment: 16 }".to_owned()));
         if self.machine.is_none() && self.one_in(4) {
             let [ieee, f32, f64] = [(); 3].map(|()| self.rng.bool());
             lines.push(format!("machineFunctionInfo:\n  mode:\n    ieee: {ieee}"));

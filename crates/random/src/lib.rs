@@ -41,7 +41,6 @@ pub struct Generator {
 
 /// One function.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Program {
     /// Its name: `f` and its index.
     pub name: String,
@@ -54,14 +53,8 @@ pub struct Program {
 impl Generator {
     /// Chains of up to six of any operation.
     pub fn new(seed: u64) -> Generator {
-        Generator {
-            seed,
-            operations: operations::all().collect(),
-            max_length: 6,
-            is_typed: false,
-            has_ir: false,
-            machine: None,
-        }
+        let operations = operations::all().collect();
+        Generator { seed, operations, max_length: 6, is_typed: false, has_ir: false, machine: None }
     }
 
     /// Keeps only the named opcodes and intrinsics. Case and `G_` do not matter; a final `*` is a wildcard.
@@ -110,15 +103,14 @@ impl Generator {
     pub fn program(&self, index: u64) -> Program {
         let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..) ^ Rng::with_seed(!index).u64(..));
         let length = if rng.bool() { 1 } else { rng.usize(1..=self.max_length) };
-        let mut builder = Builder::new(rng.fork(), self.is_typed);
-        builder.machine = self.machine.clone().map(std::rc::Rc::new);
+        let mut builder = Builder::new(rng.fork(), self.is_typed, self.machine.clone());
         let mut operations = Vec::new();
         let mut last = None;
         for _ in 0..length {
             let fits =
                 |o: &&Operation| last.is_none_or(|value: builder::Value| builder.accepts(o.domain, value.ty));
-            let fitting: Vec<&Operation> = self.operations.iter().filter(fits).collect();
-            let Some(operation) = draw(&mut rng, &fitting) else { break };
+            let weighted = self.operations.iter().filter(fits).flat_map(|o| std::iter::repeat_n(o, o.weight));
+            let Some(operation) = rng.choice(Vec::from_iter(weighted)) else { break };
             let first = last.unwrap_or_else(|| builder.any(operation.domain));
             last = (operation.shape)(&mut builder, operation.name, first);
             operations.push(operation.name);
@@ -130,10 +122,4 @@ impl Generator {
         }
         Program { text, name, operations }
     }
-}
-
-fn draw<'a>(rng: &mut Rng, operations: &[&'a Operation]) -> Option<&'a Operation> {
-    let weighted: Vec<&Operation> =
-        operations.iter().flat_map(|&o| std::iter::repeat_n(o, o.weight)).collect();
-    rng.choice(weighted)
 }

@@ -3,7 +3,6 @@
 use gisel_mir::Type;
 
 use crate::builder::{Builder, Value, list};
-use crate::types::Domain;
 
 /// A processor for [`Generator::for_machine`](crate::Generator::for_machine). Its pointers fill a register.
 #[derive(Clone, Debug)]
@@ -84,18 +83,5 @@ impl ScalarMachine {
 
     fn register(&self, index: usize) -> String {
         format!("${}", self.registers[index % self.registers.len()])
-    }
-}
-
-impl Builder {
-    /// The pointer into `space`, or the only one that the machine has.
-    pub(crate) fn pointer(&self, space: u32) -> Type {
-        self.machine.as_ref().map_or(crate::types::pointer(space), |machine| machine.pointer())
-    }
-
-    /// A size to allocate on the stack: `x` if it suits.
-    pub(crate) fn stack_size(&mut self, x: Value) -> Value {
-        let wanted = self.pointer(5).as_scalar();
-        crate::shapes::suitable(self, x, Domain::Word, |ty| ty == wanted)
     }
 }

@@ -18,8 +18,8 @@ pub(crate) struct Operation {
 /// How often each is drawn, its first operand, its shape, and its names.
 #[rustfmt::skip]
 const TABLE: &[(usize, Domain, Shape, &str)] = &[
-    (6, Integer, arithmetic::binary, "G_ADD G_SUB G_MUL G_AND G_OR G_XOR"),
-    (2, Integer, arithmetic::binary, "G_SDIV G_UDIV G_SREM G_UREM G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX
+    (6, Integer, arithmetic::uniform::<2>, "G_ADD G_SUB G_MUL G_AND G_OR G_XOR"),
+    (2, Integer, arithmetic::uniform::<2>, "G_SDIV G_UDIV G_SREM G_UREM G_UMULH G_SMULH G_SMIN G_SMAX G_UMIN G_UMAX
         G_UADDSAT G_SADDSAT G_USUBSAT G_SSUBSAT"),
     (1, Integer, arithmetic::with_remainder, "G_SDIVREM G_UDIVREM"),
     (2, Integer, arithmetic::with_carry, "G_UADDO G_USUBO G_SADDO G_SSUBO G_UMULO G_SMULO
@@ -27,9 +27,9 @@ const TABLE: &[(usize, Domain, Shape, &str)] = &[
     (6, Integer, arithmetic::shift, "G_SHL G_LSHR G_ASHR"),
     (2, Integer, arithmetic::shift, "G_ROTL G_ROTR G_USHLSAT G_SSHLSAT G_FSHL G_FSHR"),
     (1, Scalar, arithmetic::bit_field, "G_SBFX G_UBFX"),
-    (2, Integer, arithmetic::unary, "G_ABS G_BITREVERSE"),
+    (2, Integer, arithmetic::uniform::<1>, "G_ABS G_BITREVERSE"),
     (2, Integer, arithmetic::byte_swap, "G_BSWAP"),
-    (2, Any, arithmetic::unary, "G_FREEZE"),
+    (2, Any, arithmetic::uniform::<1>, "G_FREEZE"),
     (2, Integer, arithmetic::to_integer, "G_CTLZ G_CTLZ_ZERO_UNDEF G_CTTZ G_CTTZ_ZERO_UNDEF G_CTPOP"),
     (3, Integer, arithmetic::sign_extend_in_register, "G_SEXT_INREG"),
     (5, Any, arithmetic::compare, "G_ICMP"),
@@ -37,12 +37,12 @@ const TABLE: &[(usize, Domain, Shape, &str)] = &[
     (1, Any, arithmetic::leaf, "G_CONSTANT G_IMPLICIT_DEF"),
     (1, Float, arithmetic::leaf, "G_FCONSTANT"),
 
-    (3, Float, arithmetic::binary, "G_FADD G_FSUB G_FMUL G_FDIV G_FMINNUM G_FMAXNUM"),
-    (1, Float, arithmetic::binary, "G_FREM G_FPOW G_FMINNUM_IEEE G_FMAXNUM_IEEE G_FMINIMUM G_FMAXIMUM
+    (3, Float, arithmetic::uniform::<2>, "G_FADD G_FSUB G_FMUL G_FDIV G_FMINNUM G_FMAXNUM"),
+    (1, Float, arithmetic::uniform::<2>, "G_FREM G_FPOW G_FMINNUM_IEEE G_FMAXNUM_IEEE G_FMINIMUM G_FMAXIMUM
         G_FMINIMUMNUM G_FMAXIMUMNUM G_STRICT_FADD G_STRICT_FSUB G_STRICT_FMUL"),
-    (1, Float, arithmetic::ternary, "G_FMA G_FMAD G_STRICT_FMA"),
-    (2, Float, arithmetic::unary, "G_FNEG G_FABS G_FSQRT"),
-    (1, Float, arithmetic::unary, "G_FCANONICALIZE G_FEXP G_FEXP2 G_FEXP10 G_FLOG G_FLOG2 G_FLOG10 G_FSIN G_FCOS
+    (1, Float, arithmetic::uniform::<3>, "G_FMA G_FMAD G_STRICT_FMA"),
+    (2, Float, arithmetic::uniform::<1>, "G_FNEG G_FABS G_FSQRT"),
+    (1, Float, arithmetic::uniform::<1>, "G_FCANONICALIZE G_FEXP G_FEXP2 G_FEXP10 G_FLOG G_FLOG2 G_FLOG10 G_FSIN G_FCOS
         G_FCEIL G_FFLOOR G_FRINT G_INTRINSIC_TRUNC G_INTRINSIC_ROUND G_INTRINSIC_ROUNDEVEN"),
     (1, Float, arithmetic::with_exponent, "G_FPOWI G_FLDEXP G_STRICT_FLDEXP"),
     (2, Float, arithmetic::copy_sign, "G_FCOPYSIGN"),

@@ -53,12 +53,8 @@ pub(super) fn scan<'a>(source: Source<'a>, prefixes: &[&'a str]) -> Result<Vec<D
             let kind = kind.map_err(|cause| source.malformed(&word, format!("`{name}`: {cause}")))?;
             if has_colon {
                 let end = words.skip_line();
-                found.push(Directive {
-                    prefix,
-                    kind,
-                    pattern: &source.text[word.end + 1..end],
-                    span: word.start..end,
-                });
+                let pattern = &source.text[word.end + 1..end];
+                found.push(Directive { prefix, kind, pattern, span: word.start..end });
             } else if source.text[word.end..].starts_with("{LITERAL") {
                 return Err(source.malformed(&word, "the modifier {LITERAL} is not supported"));
             } else if name.contains("-COUNT-") {
@@ -134,10 +130,8 @@ fn kind(suffix: &str) -> Option<Result<Kind, &'static str>> {
     }
     let name = suffix.strip_prefix('-')?;
     if let Some(count) = name.strip_prefix("COUNT-") {
-        let count = count.parse::<i32>().ok().filter(|&count| count > 0);
-        return Some(
-            count.map(|count| Kind::Count(count.unsigned_abs())).ok_or("the count must be a positive number"),
-        );
+        let count = count.parse::<i32>().ok().filter(|&count| count > 0).map(i32::unsigned_abs);
+        return Some(count.map(Kind::Count).ok_or("the count must be a positive number"));
     }
     match name.strip_prefix("NOT-").or(name.strip_suffix("-NOT")).and_then(named) {
         Some(Kind::Dag | Kind::Next | Kind::Same | Kind::Empty) => Some(Err("-NOT combines with nothing")),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Anchor, Check, Checks, Kind, nearest};
-use crate::pattern::{Trouble, Variables};
+use crate::pattern::Variables;
 use crate::{Error, Source};
 
 /// Labels are found first, and cut the output into blocks that the other directives cannot leave.
@@ -119,12 +119,9 @@ impl<'a> Matcher<'a> {
     }
 
     fn find(&mut self, check: &'a Check, region: Range<usize>) -> Result<Option<Range<usize>>, Error> {
-        let cause = match check.pattern.find(&self.output.as_bytes()[region.clone()], &mut self.variables) {
-            Ok(found) => return Ok(found.map(|span| region.start + span.start..region.start + span.end)),
-            Err(Trouble::Undefined(name)) => format!("the variable `{name}` is not defined"),
-            Err(Trouble::OverLimit(limit)) => format!("the search is over the limit of {limit} steps"),
-        };
-        Err(self.source.malformed(&check.span, cause))
+        let found = check.pattern.find(&self.output.as_bytes()[region.clone()], &mut self.variables);
+        let found = found.map_err(|cause| self.source.malformed(&check.span, cause))?;
+        Ok(found.map(|span| region.start + span.start..region.start + span.end))
     }
 
     fn not_found(&self, check: &Check, region: &Range<usize>) -> Error {

@@ -4,7 +4,6 @@ use super::directive::{COMMENT_PREFIXES, is_word_byte};
 
 /// What to check, and how strictly.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct CheckOptions {
     /// The prefixes whose directives count. None means `CHECK`.
     pub check_prefixes: Vec<String>,

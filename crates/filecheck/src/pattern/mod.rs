@@ -12,7 +12,6 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use self::regex::ByteSet;
-pub(crate) use self::search::Trouble;
 
 /// The text that each string variable last matched.
 pub(crate) type Variables<'a> = FxHashMap<&'a str, &'a [u8]>;
@@ -75,11 +74,8 @@ impl Pattern {
 
     /// Matches a line break that an empty line follows.
     pub(crate) fn empty_line() -> Pattern {
-        Pattern {
-            text: "\n".into(),
-            steps: vec![MatchStep::Literal(0..1), MatchStep::LineEnd],
-            captures: Vec::new(),
-        }
+        let steps = vec![MatchStep::Literal(0..1), MatchStep::LineEnd];
+        Pattern { text: "\n".into(), steps, captures: Vec::new() }
     }
 
     /// Lets only spaces stand between the match and the ends of its line.

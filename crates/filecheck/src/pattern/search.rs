@@ -10,22 +10,16 @@ use super::{MatchStep, Pattern, Variables};
 /// or one attempt that ranges over megabytes, comes near it.
 const MAX_FORKS: usize = 2_000_000;
 
-/// Why a search has no answer.
-#[derive(Debug)]
-pub(crate) enum Trouble {
-    Undefined(String),
-    OverLimit(usize),
-}
-
 impl Pattern {
     /// Searches `text`, whose ends count as line ends. A match defines the pattern's variables.
+    /// The error says why the search has no answer.
     pub(crate) fn find<'a>(
         &'a self,
         text: &'a [u8],
         variables: &mut Variables<'a>,
-    ) -> Result<Option<Range<usize>>, Trouble> {
+    ) -> Result<Option<Range<usize>>, String> {
         if let Some(name) = self.used_variables().find(|name| !variables.contains_key(name)) {
-            return Err(Trouble::Undefined(name.to_owned()));
+            return Err(format!("the variable `{name}` is not defined"));
         }
         let mut search = Search::new(self, text, variables);
         let Some((span, slots)) = search.leftmost()? else { return Ok(None) };
@@ -60,6 +54,8 @@ enum Pending {
 
 impl<'a> Search<'a> {
     fn new(pattern: &'a Pattern, text: &'a [u8], variables: &'a Variables<'a>) -> Search<'a> {
+        let depends_on_slots =
+            |step: &MatchStep| matches!(step, MatchStep::Captured(_) | MatchStep::Jump(1..));
         Search {
             pattern,
             text,
@@ -68,15 +64,11 @@ impl<'a> Search<'a> {
             pending: Vec::new(),
             taken: FxHashSet::default(),
             furthest: 0,
-            keys_hold_slots: !pattern.captures.is_empty()
-                && pattern
-                    .steps
-                    .iter()
-                    .any(|step| matches!(step, MatchStep::Captured(_) | MatchStep::Jump(1..))),
+            keys_hold_slots: !pattern.captures.is_empty() && pattern.steps.iter().any(depends_on_slots),
         }
     }
 
-    fn leftmost(&mut self) -> Result<Option<(Range<usize>, Slots)>, Trouble> {
+    fn leftmost(&mut self) -> Result<Option<(Range<usize>, Slots)>, String> {
         let first = self.pattern.steps.iter().find(|step| !matches!(step, MatchStep::Save(_)));
         let lead = first.and_then(|step| self.pattern.fixed_text(step, self.variables)).unwrap_or_default();
         let mut start = 0;
@@ -93,7 +85,7 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn longest_from(&mut self, start: usize) -> Result<Option<(usize, Slots)>, Trouble> {
+    fn longest_from(&mut self, start: usize) -> Result<Option<(usize, Slots)>, String> {
         if start > self.furthest && !self.taken.is_empty() {
             self.taken = FxHashSet::default();
         }
@@ -113,7 +105,7 @@ impl<'a> Search<'a> {
                 }
             }
             if self.taken.len() * key_size > MAX_FORKS {
-                return Err(Trouble::OverLimit(MAX_FORKS));
+                return Err(format!("the search is over the limit of {MAX_FORKS} steps"));
             }
         }
         Ok(best)

@@ -8,7 +8,7 @@ use std::io;
 use std::ops::Range;
 
 use self::pipeline::{Command, Program};
-use crate::{Error, Source, check};
+use crate::{CheckOptions, Error, Source, check};
 
 /// What a [`Script`] needs from the world.
 pub trait Host {
@@ -79,10 +79,7 @@ impl<'a> Script<'a> {
 
     /// Every prefix that some line checks.
     pub fn prefixes(&self) -> Vec<&str> {
-        let mut prefixes: Vec<&str> = self.lines.iter().flat_map(RunLine::prefixes).collect();
-        prefixes.sort_unstable();
-        prefixes.dedup();
-        prefixes
+        Vec::from_iter(self.lines.iter().flat_map(RunLine::prefixes).collect::<BTreeSet<_>>())
     }
 }
 
@@ -94,11 +91,15 @@ impl RunLine<'_> {
 
     /// The prefixes that its FileCheck commands check.
     pub fn prefixes(&self) -> Vec<&str> {
-        let options = self.commands.iter().filter_map(|command| match &command.program {
-            Program::FileCheck { options, .. } => Some(options),
+        self.checks().flat_map(|(options, _)| options.prefixes()).collect()
+    }
+
+    /// The options and the file of each FileCheck command.
+    fn checks(&self) -> impl Iterator<Item = (&CheckOptions, &String)> {
+        self.commands.iter().filter_map(|command| match &command.program {
+            Program::FileCheck { options, file } => Some((options, file)),
             Program::Tool { .. } => None,
-        });
-        options.flat_map(|options| options.prefixes()).collect()
+        })
     }
 
     /// The name and the arguments of each tool that it runs.
@@ -111,20 +112,12 @@ impl RunLine<'_> {
 
     /// The files that it reads by itself: those after `<`, and those of FileCheck.
     pub fn files(&self) -> impl Iterator<Item = &String> {
-        self.commands
-            .iter()
-            .flat_map(|command| match &command.program {
-                Program::FileCheck { file, .. } => [command.stdin.as_ref(), Some(file)],
-                Program::Tool { .. } => [command.stdin.as_ref(), None],
-            })
-            .flatten()
+        self.commands.iter().flat_map(|command| &command.stdin).chain(self.checks().map(|(_, file)| file))
     }
 
     /// Whether its FileCheck command has `--match-full-lines`.
     pub fn matches_full_lines(&self) -> bool {
-        self.commands
-            .iter()
-            .any(|it| matches!(&it.program, Program::FileCheck { options, .. } if options.match_full_lines))
+        self.checks().any(|(options, _)| options.match_full_lines)
     }
 
     /// Whether it mentions `%t`. Such lines must run in order; all others may run in parallel.

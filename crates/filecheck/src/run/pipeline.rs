@@ -23,8 +23,7 @@ pub(super) enum Program {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Sink {
     Pipe,
-    /// Shown if the command fails.
-    Report,
+    /// Messages are still shown if the command fails.
     Nowhere,
     File(String),
 }
@@ -52,7 +51,7 @@ impl Context<'_> {
     }
 
     fn command(&self, tokens: &[Token]) -> Result<Command, String> {
-        let (mut stdin, mut stdout, mut stderr) = (None, Sink::Pipe, Sink::Report);
+        let (mut stdin, mut stdout, mut stderr) = (None, Sink::Pipe, Sink::Nowhere);
         let mut words = Vec::new();
         let mut tokens = tokens.iter();
         while let Some(token) = tokens.next() {
@@ -88,10 +87,8 @@ impl Context<'_> {
         } else if self.tools.contains(&name) {
             Ok(Program::Tool { name: name.to_owned(), args: args.to_vec() })
         } else {
-            Err(format!(
-                "`{name}` is not supported; the commands are {}, FileCheck and not",
-                self.tools.join(", ")
-            ))
+            let tools = self.tools.join(", ");
+            Err(format!("`{name}` is not supported; the commands are {tools}, FileCheck and not"))
         }
     }
 

@@ -12,12 +12,9 @@ struct Toy(RefCell<HashMap<String, Vec<u8>>>);
 
 impl Host for Toy {
     fn run(&self, name: &str, args: &[String], stdin: &[u8]) -> io::Result<Output> {
+        let stdout = [stdin, args.join(",").as_bytes()].concat();
         Ok(match name {
-            "echo" => Output {
-                status: Some(0),
-                stdout: [stdin, args.join(",").as_bytes()].concat(),
-                stderr: vec![],
-            },
+            "echo" => Output { status: Some(0), stdout, stderr: vec![] },
             "fail" => Output { status: Some(1), stdout: b"out".into(), stderr: b"err ".into() },
             _ => Output::default(),
         })

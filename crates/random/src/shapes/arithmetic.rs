@@ -19,17 +19,9 @@ pub(crate) fn leaf(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     b.operation(&[x.ty], "COPY", value)
 }
 
-pub(crate) fn unary(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
-    b.operation(&[x.ty], opcode, x)
-}
-
-pub(crate) fn binary(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
-    let operands = peers(b, x, 2);
-    b.operation(&[x.ty], opcode, operands)
-}
-
-pub(crate) fn ternary(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
-    let operands = peers(b, x, 3);
+/// `N` operands and a result, all of one type.
+pub(crate) fn uniform<const N: u32>(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
+    let operands = peers(b, x, N);
     b.operation(&[x.ty], opcode, operands)
 }
 
@@ -62,7 +54,7 @@ pub(crate) fn bit_field(b: &mut Builder, opcode: &str, x: Value) -> Option<Value
 
 pub(crate) fn byte_swap(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let x = suitable(b, x, Domain::Integer, |ty| ty.element_bits() % 16 == 0);
-    unary(b, opcode, x)
+    b.operation(&[x.ty], opcode, x)
 }
 
 pub(crate) fn to_integer(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {

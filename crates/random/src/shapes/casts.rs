@@ -11,13 +11,8 @@ const MAX_BITS: u32 = 1024;
 
 pub(crate) fn resize(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let widens = opcode != "G_TRUNC";
-    let x =
-        suitable(
-            b,
-            x,
-            Domain::Integer,
-            |ty| if widens { ty.element_bits() < 128 } else { ty.element_bits() > 1 },
-        );
+    let has_room = |ty: Type| if widens { ty.element_bits() < 128 } else { ty.element_bits() > 1 };
+    let x = suitable(b, x, Domain::Integer, has_room);
     let domain = if x.ty.is_vector() { Domain::IntegerVector } else { Domain::Scalar };
     let ty = resized(b, domain, x.ty, widens);
     b.operation(&[ty], opcode, x)

@@ -7,7 +7,6 @@ use crate::builder::{Builder, Value};
 use crate::types::{Domain, S1};
 
 const WRITABLE_SPACES: &[u32] = &[0, 0, 1, 1, 1, 2, 3, 3, 5, 5];
-const STACK: &str = "stack:\n  - { id: 0, size: 64, alignment: 16 }";
 
 /// A memory operand with a random alignment. `kind` is `load` or `store`.
 fn access(b: &mut Builder, kind: &str, ty: Type, address: Value) -> String {
@@ -73,11 +72,8 @@ pub(crate) fn bulk(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let bytes = b.rng.u32(..=64);
     let length = b.integer(target.ty.as_scalar(), bytes.into());
     let side = |b: &mut Builder, kind: &str, address: Value| {
-        format!(
-            "({kind} (s8), align {}, addrspace {})",
-            b.one_of(&[1, 2, 4, 8, 16]),
-            address.ty.address_space()
-        )
+        let align = b.one_of(&[1, 2, 4, 8, 16]);
+        format!("({kind} (s8), align {align}, addrspace {})", address.ty.address_space())
     };
     let mut accesses = side(b, "store", target);
     let source = if opcode == "G_MEMSET" { b.amount(Type::scalar(8), 128) } else { b.any(Domain::Pointer) };
@@ -90,10 +86,8 @@ pub(crate) fn bulk(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
 }
 
 pub(crate) fn prefetch(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
-    b.effect(format_args!(
-        "{opcode} {x}, 0, 0, 1 :: (load unknown-size, align 1, addrspace {})",
-        x.ty.address_space()
-    ));
+    let space = x.ty.address_space();
+    b.effect(format_args!("{opcode} {x}, 0, 0, 1 :: (load unknown-size, align 1, addrspace {space})"));
     Some(x)
 }
 
@@ -109,11 +103,12 @@ pub(crate) fn offset(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
 pub(crate) fn stack(b: &mut Builder, opcode: &str, x: Value) -> Option<Value> {
     let operands = match opcode {
         "G_FRAME_INDEX" => {
-            b.header = vec![STACK];
+            b.has_stack = true;
             "%stack.0".to_owned()
         }
         "G_DYN_STACKALLOC" => {
-            format!("{}, {}", b.stack_size(x), b.one_of(&[1, 16, 64]))
+            let wanted = b.pointer(5).as_scalar();
+            format!("{}, {}", suitable(b, x, Domain::Word, |ty| ty == wanted), b.one_of(&[1, 16, 64]))
         }
         "G_STACKRESTORE" => {
             let saved = b.operand(b.pointer(5));

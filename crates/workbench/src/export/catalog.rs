@@ -4,6 +4,7 @@ use gisel_legalizer::Hooks;
 use gisel_mir::{Diagnostic, Symbol};
 use gisel_rules::Action;
 use gisel_rules::view::{Body, Declaration, Expression, Function, Heading, Operation, Place};
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Result;
@@ -42,8 +43,8 @@ pub struct Catalog<'a> {
     pub blocks: Vec<Block<'a>>,
     /// The overlays' `lower` and `custom` lines.
     pub expansions: Vec<(Action, &'a [Symbol])>,
-    /// The overlays' files, once for each declaration.
-    pub files: Vec<&'a str>,
+    /// The overlays' files.
+    pub files: IndexSet<&'a str>,
     /// The templates and recipes that built-in rules and templates name.
     used_by_built_ins: FxHashSet<Symbol>,
     count: usize,
@@ -54,9 +55,8 @@ impl<'a> Catalog<'a> {
         let mut catalog = Catalog::default();
         catalog.add(declarations, &Vec::new(), hooks)?;
         if catalog.files.is_empty() {
-            return Err(
-                Diagnostic::new("there is nothing to export").with_help("name an overlay with --rules")
-            );
+            let error = Diagnostic::new("there is nothing to export");
+            return Err(error.with_help("name an overlay with --rules"));
         }
         Ok(catalog)
     }
@@ -110,9 +110,8 @@ impl<'a> Catalog<'a> {
                     self.expansions.push((*action, opcodes));
                 }
                 Declaration::Other(what, place) if !place.is_built_in() => {
-                    return Err(
-                        place.error(format!("cannot export {what}: only rules and templates become C++"))
-                    );
+                    let message = format!("cannot export {what}: only rules and templates become C++");
+                    return Err(place.error(message));
                 }
                 _ => {}
             }
@@ -146,10 +145,8 @@ impl<'a> Catalog<'a> {
         if is_llvms && !heading.place.is_built_in() {
             let message =
                 format!("cannot export a new `{}`: LLVM's own C++ stands for that name", heading.name);
-            return Err(heading
-                .place
-                .error(message)
-                .with_help("give yours another name, and use that in a rule"));
+            let error = heading.place.error(message);
+            return Err(error.with_help("give yours another name, and use that in a rule"));
         }
         Ok(())
     }

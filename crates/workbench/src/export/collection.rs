@@ -20,10 +20,6 @@ pub struct Member {
 }
 
 impl Member {
-    fn always(value: &Value) -> Member {
-        Member { when: Code::bool(true), value: value.clone() }
-    }
-
     pub fn only_if(self, condition: &Code) -> Member {
         Member { when: condition.clone().and(self.when), ..self }
     }
@@ -36,7 +32,10 @@ impl Value {
 
     /// What this adds to a list: a set its members, anything else itself.
     pub fn spliced(&self) -> Vec<Member> {
-        if let Value::Set(members) = self { members.clone() } else { vec![Member::always(self)] }
+        match self {
+            Value::Set(members) => members.clone(),
+            _ => vec![Member { when: Code::bool(true), value: self.clone() }],
+        }
     }
 
     /// The parts of a tuple. Anything else is its own only part.

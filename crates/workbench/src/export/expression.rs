@@ -30,9 +30,8 @@ impl Exporter<'_> {
     pub(super) fn value(&mut self, expression: Expression<'_>, scope: &Scope) -> Result<Value> {
         self.steps += 1;
         if self.depth >= DEPTH || self.steps > limits::EVALUATION_STEPS {
-            return Err(expression
-                .place()
-                .error("cannot export a definition that is recursive, or this large"));
+            let message = "cannot export a definition that is recursive, or this large";
+            return Err(expression.place().error(message));
         }
         self.depth += 1;
         let value = self.translate(expression, scope).map_err(locate(expression.place()));
@@ -75,6 +74,11 @@ impl Exporter<'_> {
         Code { constant: Some(opcode.index() as i128), ..code }
     }
 
+    /// The opcode that `code` stands for, if it is the same everywhere.
+    pub(super) fn settled_opcode(&self, code: &Code) -> Option<Opcode> {
+        self.table.dialect().opcodes().into_iter().find(|it| code.constant == Some(it.index() as i128))
+    }
+
     fn named_type(&mut self, ty: Type) -> Code {
         self.names.ty(self.table.dialect().spelling().ty(ty))
     }
@@ -104,12 +108,8 @@ impl Exporter<'_> {
                 _ => return self.call("vector".into(), &[lanes, element], scope),
             },
             Form::Local(slot) => {
-                return scope
-                    .locals
-                    .get(slot)
-                    .cloned()
-                    .flatten()
-                    .ok_or_else(|| refusal("a name without a value"));
+                let value = scope.locals.get(slot).cloned().flatten();
+                return value.ok_or_else(|| refusal("a name without a value"));
             }
             Form::Has(feature) if self.table.features().iter().any(|it| it.name == feature.as_str()) => {
                 self.names.feature(feature.as_str())

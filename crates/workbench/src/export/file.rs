@@ -1,7 +1,6 @@
 //! The exported file: its heading, the support that its functions need, and the plugin's pass.
 
-use gisel_rules::Table;
-use gisel_simulator::Target;
+use gisel_simulator::{Subtarget, Target};
 
 use super::code::{comment, function, uses};
 use super::{ExportForm, Translation};
@@ -16,12 +15,11 @@ const COLUMNS: usize = 100;
 /// `processors` are those that the code is right for, if not all.
 pub fn assemble(
     code: &Translation,
-    table: &Table,
-    target: &Target,
+    subtarget: &Subtarget,
     form: ExportForm,
     processors: Option<&[&str]>,
 ) -> String {
-    let release = table.release().map_or(String::new(), |release| format!(" {release}"));
+    let release = subtarget.table().release().map_or(String::new(), |release| format!(" {release}"));
     let mut text =
         comment("//", &[&format!("Exported by gisel from {}, for LLVM{release}.", code.files.join(", "))]);
     if let Some(names) = processors {
@@ -39,15 +37,13 @@ pub fn assemble(
             function("bool isExportedFor", &["const TargetSubtargetInfo &ST"], &format!("return {test};"));
         body += &format!("\n{}\n{PLUGIN}", check.lines().map(wrap).collect::<String>());
     }
-    let headers = intrinsic_headers(&body, target);
+    let headers = intrinsic_headers(&body, subtarget.simulator().target());
     let body = SUPPORT.trim_end().rsplit("\n\n").fold(body, |body, function| match name_of(function) {
         Some(name) if uses(&body, name) => format!("{function}\n\n{body}"),
         _ => body,
     });
-    format!(
-        "{text}\n{}\n{body}",
-        HEADING.replace("#include <limits>", &format!("{headers}#include <limits>"))
-    )
+    let heading = HEADING.replace("#include <limits>", &format!("{headers}#include <limits>"));
+    format!("{text}\n{heading}\n{body}")
 }
 
 /// The name that a piece of the support defines.

@@ -247,10 +247,8 @@ fn fill(text: &str, mark: &str, code: &Code) -> String {
 /// Whether the first `count` arguments, as one type or a tuple, are in the sets that follow.
 fn is_in_set(name: &str, arguments: &[Value], count: usize) -> Result<Code> {
     let (subjects, sets) = arguments.split_at(count);
-    let types = subjects
-        .iter()
-        .map(|it| type_of(it.clone().single()?).map(Value::One))
-        .collect::<Result<Vec<_>>>()?;
+    let ty = |it: &Value| type_of(it.clone().single()?).map(Value::One);
+    let types = subjects.iter().map(ty).collect::<Result<Vec<_>>>()?;
     let subject = if count == 1 { types[0].clone() } else { Value::Tuple(types) };
     let code =
         sets.iter().try_fold(Code::bool(false), |any, set| set.contains(&subject).map(|it| any.or(it)))?;
@@ -264,20 +262,19 @@ fn is_in_set(name: &str, arguments: &[Value], count: usize) -> Result<Code> {
 
 /// The facts that LLVM has a function for. Each takes a register.
 fn fact(name: &str, arguments: &[Value]) -> Result<Code> {
-    let tracked = |question| format!("Helper.getValueTracking()->{question}");
-    let (sort, template, code) = match (name, arguments) {
-        ("constantValue", [Value::One(x)]) => (Sort::MaybeInt, "constantValue($0, MRI)".to_owned(), x),
-        ("knownLeadingZeros", [Value::One(x)]) => {
-            (Count, tracked("getKnownBits($0).countMinLeadingZeros()"), x)
-        }
-        ("knownTrailingZeros", [Value::One(x)]) => {
-            (Count, tracked("getKnownBits($0).countMinTrailingZeros()"), x)
-        }
-        ("knownSignBits", [Value::One(x)]) => (Count, tracked("computeNumSignBits($0)"), x),
-        _ => return Err(refusal(format!("`{name}`, which is written in Rust"))),
+    let in_rust = || refusal(format!("`{name}`, which is written in Rust"));
+    let [Value::One(code)] = arguments else { return Err(in_rust()) };
+    let (given, x) = code.as_argument();
+    let tracking = "Helper.getValueTracking()";
+    let (sort, text) = match name {
+        "constantValue" => (Sort::MaybeInt, format!("constantValue({x}, MRI)")),
+        "knownLeadingZeros" => (Count, format!("{tracking}->getKnownBits({x}).countMinLeadingZeros()")),
+        "knownTrailingZeros" => (Count, format!("{tracking}->getKnownBits({x}).countMinTrailingZeros()")),
+        "knownSignBits" => (Count, format!("{tracking}->computeNumSignBits({x})")),
+        _ => return Err(in_rust()),
     };
-    let (Sort::Register, register) = code.as_argument() else {
+    if given != Sort::Register {
         return Err(refusal(format!("`{name}` of this value")));
-    };
-    Ok(Code::variable(sort, &template.replace("$0", &register)))
+    }
+    Ok(Code::variable(sort, &text))
 }

@@ -87,10 +87,8 @@ impl Exporter<'_> {
                 let (sort, text) = code.as_argument();
                 let declaration = if sort == Sort::Pattern { "auto " } else { sort.declaration() };
                 define(scope, slot, sort);
-                Ok(Line::Local(
-                    names[slot].clone(),
-                    format!("const {declaration}{} = {text};\n", names[slot]),
-                ))
+                let name = &names[slot];
+                Ok(Line::Local(name.clone(), format!("const {declaration}{name} = {text};\n")))
             }
             Operation::Reserve => {
                 let types = self.destinations(statement, scope)?;
@@ -160,10 +158,7 @@ impl Exporter<'_> {
         scope: &mut Scope,
     ) -> Result<Line> {
         let results = self.destinations(statement, scope)?;
-        let given = arguments
-            .iter()
-            .map(|&it| Ok(self.code(it, scope)?.as_argument()))
-            .collect::<Result<Vec<_>>>()?;
+        let given = arguments.iter().map(|&it| self.code(it, scope)).collect::<Result<Vec<_>>>()?;
         let (mut text, mut passed) = (String::new(), Vec::new());
         for (&(slot, _), result) in statement.results.iter().zip(results) {
             let variable =
@@ -174,7 +169,8 @@ impl Exporter<'_> {
             scope.locals[slot].get_or_insert_with(|| Value::One(Code::variable(Sort::Result, &variable)));
             passed.push((Sort::Result, variable));
         }
-        let (parameters, passed): (Vec<Sort>, Vec<String>) = passed.into_iter().chain(given).unzip();
+        let (parameters, passed): (Vec<Sort>, Vec<String>) =
+            passed.into_iter().chain(given.iter().map(Code::as_argument)).unzip();
         let function = self.template(Instance { name, files: None, parameters, replaces: false })?;
         let passed: String = passed.iter().map(|it| format!(", {it}")).collect();
         Ok(Line::Text(format!("{text}if (!{function}(Helper, MI{passed}))\n  return false;\n")))
@@ -189,18 +185,15 @@ impl Exporter<'_> {
         flags: Option<String>,
         is_built_in: bool,
     ) -> Result<String> {
-        let known =
-            self.table.dialect().opcodes().into_iter().find(|it| opcode.constant == Some(it.index() as i128));
+        let known = self.settled_opcode(&opcode);
         let listed = results.iter().map(|it| &*it.text).collect::<Vec<_>>().join(", ");
         match (known, results, &operands[..]) {
             (Some(op::G_CONSTANT), [result], [value]) => {
                 return Ok(format!("B.buildConstant({result}, {})", integer(result, value)?));
             }
             (Some(op::G_FCONSTANT), [result], [value]) => {
-                return Ok(format!(
-                    "B.buildFConstant({result}, {})",
-                    self.float(result, value, is_built_in)?
-                ));
+                let value = self.float(result, value, is_built_in)?;
+                return Ok(format!("B.buildFConstant({result}, {value})"));
             }
             (Some(known), _, [name, rest @ ..]) if known.is_intrinsic() => {
                 return intrinsic(known, name, &listed, rest, flags);
@@ -212,11 +205,9 @@ impl Exporter<'_> {
         let flags = flags.map_or(String::new(), |flags| format!(", {flags}"));
         Ok(match (named, known, &sources[..]) {
             (Some((_, method, _)), ..) => format!("B.build{method}({listed}, {}{flags})", sources.join(", ")),
-            (_, Some(op::G_ICMP), [order, left, right]) => {
-                format!("B.buildICmp({order}, {listed}, {left}, {right}{flags})")
-            }
-            (_, Some(op::G_FCMP), [order, left, right]) => {
-                format!("B.buildFCmp({order}, {listed}, {left}, {right}{flags})")
+            (_, Some(compare @ (op::G_ICMP | op::G_FCMP)), [order, left, right]) => {
+                let method = if compare == op::G_ICMP { "ICmp" } else { "FCmp" };
+                format!("B.build{method}({order}, {listed}, {left}, {right}{flags})")
             }
             _ => format!("B.buildInstr({opcode}, {{{listed}}}, {{{}}}{flags})", sources.join(", ")),
         })
@@ -226,12 +217,10 @@ impl Exporter<'_> {
     fn float(&self, result: &Code, value: &Code, is_built_in: bool) -> Result<String> {
         let ty = type_of(result.clone())?.within(Binding::Atom);
         let heeds_kind = self.has_kinds() && !is_built_in;
-        let by_size = format!("formatOf({ty})");
-        let format = if heeds_kind {
-            format!("{ty}.getScalarType().isBFloat16() ? APFloat::BFloat() : {by_size}")
-        } else {
-            by_size
-        };
+        let mut format = format!("formatOf({ty})");
+        if heeds_kind {
+            format = format!("{ty}.getScalarType().isBFloat16() ? APFloat::BFloat() : {format}");
+        }
         match value.sort {
             Sort::FloatBits => {
                 Ok(format!("APFloat({format}, APInt(64, {value}).trunc({ty}.getScalarSizeInBits()))"))
@@ -248,13 +237,8 @@ impl Line {
     fn finish(self, later: &str) -> String {
         match self {
             Line::Text(text) => text,
-            Line::Local(name, text) => {
-                if uses(later, &name) {
-                    text
-                } else {
-                    String::new()
-                }
-            }
+            Line::Local(name, text) if uses(later, &name) => text,
+            Line::Local(..) => String::new(),
             Line::Build(call, outputs) => {
                 let target = |(index, output): (usize, &Output)| match output {
                     Output::New(name) if uses(later, name) => {

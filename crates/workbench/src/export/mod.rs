@@ -20,7 +20,6 @@ mod template;
 use gisel_mir::Diagnostic;
 use gisel_rules::Table;
 use gisel_simulator::{Simulator, Subtarget};
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use catalog::Catalog;
@@ -60,13 +59,8 @@ pub fn export(simulator: &Simulator, form: ExportForm) -> Result<String> {
     let named = subtarget.table().processors().iter().filter(|it| !it.names.is_empty());
     let (fitting, others): (Vec<_>, Vec<_>) = named.partition(|it| fits(it.names[0]));
     let names: Vec<&str> = fitting.iter().flat_map(|it| &it.names).copied().collect();
-    Ok(file::assemble(
-        &code,
-        subtarget.table(),
-        simulator.target(),
-        form,
-        (!others.is_empty()).then_some(&names[..]),
-    ))
+    let processors = (!others.is_empty()).then_some(&names[..]);
+    Ok(file::assemble(&code, &subtarget, form, processors))
 }
 
 /// The C++ of some overlays, without what every export has.
@@ -91,8 +85,8 @@ fn translate(subtarget: &Subtarget, form: ExportForm) -> Result<Translation> {
         steps: 0,
     };
     exporter.rules()?;
-    let files: IndexSet<String> = catalog.files.iter().map(|&file| file.to_owned()).collect();
-    Ok(Translation { files: files.into_iter().collect(), functions: exporter.functions.join("\n") })
+    let files = catalog.files.iter().map(|&file| file.to_owned()).collect();
+    Ok(Translation { files, functions: exporter.functions.join("\n") })
 }
 
 struct Exporter<'a> {

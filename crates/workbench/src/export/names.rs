@@ -7,29 +7,8 @@ use rustc_hash::FxHashSet;
 use super::code::{Code, Sort, uses};
 
 /// What the exported code calls its surroundings, and the names of LLVM's that it needs.
-const TAKEN: &[&str] = &[
-    "APFloat",
-    "APInt",
-    "B",
-    "CmpInst",
-    "DstOp",
-    "ElementCount",
-    "Helper",
-    "Intrinsic",
-    "LI",
-    "LLT",
-    "MI",
-    "MRI",
-    "MachineInstr",
-    "NULL",
-    "EOF",
-    "NAN",
-    "INFINITY",
-    "Query",
-    "Register",
-    "ST",
-    "Width",
-];
+const TAKEN: &str = "APFloat APInt B CmpInst DstOp ElementCount Helper Intrinsic LI LLT MI MRI MachineInstr \
+    NULL EOF NAN INFINITY Query Register ST Width";
 
 #[derive(Default)]
 pub struct Names {
@@ -87,10 +66,8 @@ impl Names {
 
 /// `body`, after each declaration whose name it uses, directly or through a later one.
 pub fn declare<'a>(declarations: impl DoubleEndedIterator<Item = (&'a str, &'a str)>, body: &str) -> String {
-    declarations.rfold(
-        body.to_owned(),
-        |text, (name, line)| if uses(&text, name) { format!("{line}{text}") } else { text },
-    )
+    let prepend = |text: String, (name, line)| if uses(&text, name) { format!("{line}{text}") } else { text };
+    declarations.rfold(body.to_owned(), prepend)
 }
 
 /// A name for each local of a clause or `let`, apart from the others and from those that are `given`.
@@ -101,7 +78,7 @@ pub fn variables(locals: &[&str], given: &[String]) -> Vec<String> {
         if !name.starts_with(char::is_alphabetic) {
             name.insert_str(0, if name.is_empty() { "Unused" } else { "Reg" });
         }
-        if TAKEN.contains(&&*name) || is_like_a_constant(&name) {
+        if uses(TAKEN, &name) || is_like_a_constant(&name) {
             name.push_str("Val");
         }
         names.extend(numbered(&name).find(|name| !names.contains(name)));

@@ -1,12 +1,12 @@
 //! One rule, as calls on a `LegalizeRuleSet`.
 
 use gisel_rules::Action;
-use gisel_rules::view::{Expression, Kind};
+use gisel_rules::view::Kind;
 
 use super::code::{Binding, Code, Sort};
 use super::collection::{Member, Value, braced};
-use super::expression::{Scope, type_of};
-use super::{Exporter, Result, refusal};
+use super::expression::type_of;
+use super::{Result, refusal};
 
 /// The actions that have the forms `legal()`, `legalIf`, `legalFor` and `legalForCartesianProduct`.
 const PLAIN: [Action; 5] =
@@ -28,79 +28,60 @@ enum Shape {
     Other,
 }
 
-impl Exporter<'_> {
-    /// `None` if the rule changes a type.
-    pub(super) fn selection(
-        &mut self,
-        form: &str,
-        arguments: &[(Kind, Expression<'_>)],
-    ) -> Result<Option<Selection>> {
-        let form = match form {
-            "alwaysLegal" => "legal",
-            "legalForTypeWithAnyImm" => "legalFor",
-            form => form,
-        };
-        let Some((action, suffix)) =
-            PLAIN.into_iter().find_map(|it| Some((it, form.strip_prefix(it.name())?)))
-        else {
-            return Ok(None);
-        };
-        let written: Vec<_> = arguments.iter().map(|it| it.1).collect();
-        let mut values = self.values(&written, &Scope::default())?;
-        let (condition, shape) = match (suffix, &values[..]) {
-            ("", _) => (Code::bool(true), Shape::Other),
-            ("If", [condition, ..]) => (condition.clone().single()?.condition()?, Shape::Other),
-            ("IfMemSizeNotPow2", _) => (Code::asked("memSizeInBytesNotPow2(0)"), Shape::Other),
-            ("IfMemSizeNotByteSizePow2", _) => (Code::asked("memSizeNotByteSizePow2(0)"), Shape::Other),
-            ("For", _) => {
-                let members = listed(&values);
-                (is_listed(&members)?, Shape::Listed(members))
-            }
-            ("ForCartesianProduct", [first, rest @ ..]) => {
-                values.extend(rest.is_empty().then(|| first.clone()));
-                (Value::has_each_type(&values)?, Shape::Product(values))
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some(Selection { action, condition, shape }))
-    }
+/// `None` if the rule changes a type.
+pub fn selection(form: &str, values: &[Value]) -> Result<Option<Selection>> {
+    let form = match form {
+        "alwaysLegal" => "legal",
+        "legalForTypeWithAnyImm" => "legalFor",
+        form => form,
+    };
+    let Some((action, suffix)) = PLAIN.into_iter().find_map(|it| Some((it, form.strip_prefix(it.name())?)))
+    else {
+        return Ok(None);
+    };
+    let (condition, shape) = match (suffix, values) {
+        ("", _) => (Code::bool(true), Shape::Other),
+        ("If", [condition, ..]) => (condition.clone().single()?.condition()?, Shape::Other),
+        ("IfMemSizeNotPow2", _) => (Code::asked("memSizeInBytesNotPow2(0)"), Shape::Other),
+        ("IfMemSizeNotByteSizePow2", _) => (Code::asked("memSizeNotByteSizePow2(0)"), Shape::Other),
+        ("For", _) => {
+            let members = listed(values);
+            (is_listed(&members)?, Shape::Listed(members))
+        }
+        ("ForCartesianProduct", [first, rest @ ..]) => {
+            let sets = if rest.is_empty() { vec![first.clone(); 2] } else { values.to_vec() };
+            (Value::has_each_type(&sets)?, Shape::Product(sets))
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(Selection { action, condition, shape }))
+}
 
-    /// A rule that is no [`Selection`]. LLVM has it under the same name, or has its parts.
-    pub(super) fn changing_rule(
-        &mut self,
-        form: &str,
-        arguments: &[(Kind, Expression<'_>)],
-    ) -> Result<String> {
-        let written: Vec<_> = arguments.iter().map(|it| it.1).collect();
-        let values = self.values(&written, &Scope::default())?;
-        match (form, &values[..]) {
-            ("widenScalarFor" | "narrowScalarFor", [sets @ .., Value::One(mutation)]) => {
-                let condition = is_listed(&listed(sets))?;
-                Ok(call(&form.replace("For", "If"), &[functor(&condition), functor(mutation)]))
-            }
-            ("widenScalarOrEltToNextMultipleOf", [Value::One(index), Value::One(size)]) => {
-                let text = format!(
-                    "Query.Types[{index}].getScalarSizeInBits() % {} != 0",
-                    size.within(Binding::Prefix)
-                );
-                Ok(call(
-                    "widenScalarIf",
-                    &[functor(&Code::atom(Sort::Bool, text)), format!("{form}({index}, {})", settled(size)?)],
-                ))
-            }
-            ("legalForTypesWithMemDesc", _) => {
-                let rows = Value::Set(values.iter().flat_map(Value::spliced).collect()).spelled();
-                Ok(call(form, &[rows.ok_or_else(|| refusal("rows that are computed"))?]))
-            }
-            _ => {
-                let argument = |(&(kind, _), value): (&(Kind, _), Value)| match (kind, value.single()?) {
-                    (Kind::Bool, code) => Ok(functor(&code.condition()?)),
-                    (Kind::Mutation, code) => Ok(functor(&code)),
-                    (Kind::Type, code) => settled(&type_of(code)?),
-                    (_, code) => settled(&code),
-                };
-                Ok(call(form, &arguments.iter().zip(values).map(argument).collect::<Result<Vec<_>>>()?))
-            }
+/// A rule that is no [`Selection`]. LLVM has it under the same name, or has its parts.
+pub fn changing_rule(form: &str, kinds: &[Kind], values: &[Value]) -> Result<String> {
+    match (form, values) {
+        ("widenScalarFor" | "narrowScalarFor", [sets @ .., Value::One(mutation)]) => {
+            let condition = is_listed(&listed(sets))?;
+            Ok(call(&form.replace("For", "If"), &[functor(&condition), functor(mutation)]))
+        }
+        ("widenScalarOrEltToNextMultipleOf", [Value::One(index), Value::One(size)]) => {
+            let divisor = size.within(Binding::Prefix);
+            let text = format!("Query.Types[{index}].getScalarSizeInBits() % {divisor} != 0");
+            let mutation = format!("{form}({index}, {})", settled(size)?);
+            Ok(call("widenScalarIf", &[functor(&Code::atom(Sort::Bool, text)), mutation]))
+        }
+        ("legalForTypesWithMemDesc", _) => {
+            let rows = Value::Set(values.iter().flat_map(Value::spliced).collect()).spelled();
+            Ok(call(form, &[rows.ok_or_else(|| refusal("rows that are computed"))?]))
+        }
+        _ => {
+            let argument = |(kind, value): (&Kind, &Value)| match (kind, value.clone().single()?) {
+                (Kind::Bool, code) => Ok(functor(&code.condition()?)),
+                (Kind::Mutation, code) => Ok(functor(&code)),
+                (Kind::Type, code) => settled(&type_of(code)?),
+                (_, code) => settled(&code),
+            };
+            Ok(call(form, &kinds.iter().zip(values).map(argument).collect::<Result<Vec<_>>>()?))
         }
     }
 }
@@ -120,10 +101,9 @@ impl Selection {
                 runs.map(|run| listing(action, run)).collect()
             }
             Shape::Product(sets) if sets.len() == 2 && action != Action::Unsupported => {
+                let is_plain = |it: &Member| it.when.constant == Some(1) && it.value.is_types(1);
                 let spelled = |set: &Value| {
-                    braced(set.spliced().iter().map(|it| {
-                        it.value.spelled().filter(|_| it.when.constant == Some(1) && it.value.is_types(1))
-                    }))
+                    braced(set.spliced().iter().map(|it| it.value.spelled().filter(|_| is_plain(it))))
                 };
                 let sets = sets.iter().map(spelled).collect::<Option<Vec<_>>>();
                 sets.map(|sets| vec![call(&format!("{name}ForCartesianProduct"), &sets)])

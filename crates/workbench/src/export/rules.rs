@@ -6,8 +6,8 @@ use gisel_rules::{Action, Rule};
 use indexmap::{IndexMap, IndexSet};
 
 use super::code::{self, Code, Sort, branch, comment, indent, uses};
-use super::collection::Value;
 use super::expression::Scope;
+use super::rule::{changing_rule, selection};
 use super::{ExportForm, Exporter, Result, refusal, template};
 
 const EXPANDING: [Action; 2] = [Action::Lower, Action::Custom];
@@ -99,20 +99,12 @@ impl<'a> Exporter<'a> {
 
     /// The opcodes that `names` stand for. A name is an opcode, or a `let` that lists some.
     fn opcodes(&mut self, names: &[Symbol]) -> Result<IndexSet<Opcode>> {
-        let known = self.table.dialect().opcodes();
         let mut opcodes = IndexSet::new();
         for &name in names {
             for member in self.call(name, &[], &Scope::default())?.spliced() {
-                let index = if let (Value::One(code), Some(1)) = (member.value, member.when.constant) {
-                    code.constant
-                } else {
-                    None
-                };
-                let opcode = known.iter().find(|it| index == Some(it.index() as i128));
-                opcodes
-                    .insert(*opcode.ok_or_else(|| {
-                        refusal(format!("`{name}`, whose opcodes depend on the subtarget"))
-                    })?);
+                let code = member.value.single().ok().filter(|_| member.when.constant == Some(1));
+                let varies = || refusal(format!("`{name}`, whose opcodes depend on the subtarget"));
+                opcodes.insert(code.and_then(|code| self.settled_opcode(&code)).ok_or_else(varies)?);
             }
         }
         Ok(opcodes)
@@ -131,11 +123,8 @@ impl<'a> Exporter<'a> {
                 Declaration::If(condition, then, otherwise) => {
                     let holds =
                         self.condition(*condition, &Scope { opcode: Some(opcode), ..Scope::default() })?;
-                    lines.extend(either(
-                        holds,
-                        self.lines(opcode, then, inherited)?,
-                        self.lines(opcode, otherwise, inherited)?,
-                    ));
+                    let then = self.lines(opcode, then, inherited)?;
+                    lines.extend(either(holds, then, self.lines(opcode, otherwise, inherited)?));
                 }
                 _ if count(&lines) > LINES => break,
                 _ => lines.extend_from_slice(inherited),
@@ -187,10 +176,8 @@ impl<'a> Exporter<'a> {
                 }
                 Line::If(condition, then, otherwise) => {
                     let mut other = *follows_target;
-                    let (then, otherwise) = (
-                        self.piece(opcode, then, follows_target)?,
-                        self.piece(opcode, otherwise, &mut other)?,
-                    );
+                    let then = self.piece(opcode, then, follows_target)?;
+                    let otherwise = self.piece(opcode, otherwise, &mut other)?;
                     *follows_target |= other;
                     piece.rules += &branch(condition, &then.rules, &otherwise.rules);
                     piece.dispatch += &branch(condition, &then.dispatch, &otherwise.dispatch);
@@ -206,12 +193,9 @@ impl<'a> Exporter<'a> {
                         if *follows_target {
                             self.check_after_target(opcode).map_err(place)?;
                         }
-                        calls += &comment("//", &rule.comment());
-                        calls += &(self
-                            .add_rule(opcode, (rule, form, arguments), &mut piece)
-                            .map_err(place)?
-                            .join("\n")
-                            + "\n");
+                        let own =
+                            self.add_rule(opcode, (rule, form, arguments), &mut piece).map_err(place)?;
+                        calls += &format!("{}{}\n", comment("//", &rule.comment()), own.join("\n"));
                     }
                     piece.rules += &format!("Rules\n{};\n", indent(&indent(&calls)).trim_end());
                 }
@@ -267,8 +251,10 @@ impl<'a> Exporter<'a> {
         (rule, form, arguments): (&Rule, &str, &[(Kind, Expression<'_>)]),
         piece: &mut Piece,
     ) -> Result<Vec<String>> {
-        let Some(selection) = self.selection(form, arguments)? else {
-            return Ok(vec![self.changing_rule(form, arguments)?]);
+        let (kinds, written): (Vec<Kind>, Vec<Expression>) = arguments.iter().copied().unzip();
+        let values = self.values(&written, &Scope::default())?;
+        let Some(selection) = selection(form, &values)? else {
+            return Ok(vec![changing_rule(form, &kinds, &values)?]);
         };
         let action = selection.action;
         if !EXPANDING.contains(&action) {
@@ -315,14 +301,10 @@ fn either<'a>(condition: Code, mut then: Vec<Line<'a>>, mut otherwise: Vec<Line<
 }
 
 fn count(lines: &[Line<'_>]) -> usize {
-    lines
-        .iter()
-        .map(
-            |line| {
-                if let Line::If(_, then, otherwise) = line { 1 + count(then) + count(otherwise) } else { 1 }
-            },
-        )
-        .sum()
+    let nested = |line: &Line| {
+        if let Line::If(_, then, otherwise) = line { count(then) + count(otherwise) } else { 0 }
+    };
+    lines.len() + lines.iter().map(nested).sum::<usize>()
 }
 
 impl PartialEq for Line<'_> {

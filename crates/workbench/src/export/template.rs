@@ -21,22 +21,6 @@ const SURROUNDINGS: [(&str, &str); 4] = [
     ("Query", "const InstructionQuery Query(MI);\n"),
 ];
 
-/// The opcodes whose operands are registers and plain numbers.
-const WITH_IMMEDIATES: [Opcode; 12] = [
-    op::G_SEXT_INREG,
-    op::G_EXTRACT,
-    op::G_INSERT,
-    op::G_IS_FPCLASS,
-    op::G_SMULFIX,
-    op::G_UMULFIX,
-    op::G_SMULFIXSAT,
-    op::G_UMULFIXSAT,
-    op::G_SDIVFIX,
-    op::G_UDIVFIX,
-    op::G_SDIVFIXSAT,
-    op::G_UDIVFIXSAT,
-];
-
 /// A template becomes a function for each way in which it is used.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Instance {
@@ -71,7 +55,7 @@ impl<'a> Exporter<'a> {
             Some(_) => Ok(Sort::Register),
             None if index >= signature.num_operands() => Ok(Sort::Register),
             None if matches!(opcode, op::G_ICMP | op::G_FCMP) => Ok(Sort::Predicate),
-            None if WITH_IMMEDIATES.contains(&opcode) => Ok(Sort::Int),
+            None if has_plain_numbers(opcode) => Ok(Sort::Int),
             None => Err(refusal(format!(
                 "a template for {opcode}, whose operand {index} is no register or number"
             ))),
@@ -98,24 +82,18 @@ impl<'a> Exporter<'a> {
         let clauses = level.checked_sub(1).map(|last| &files[last]).ok_or_else(|| in_rust(instance.name))?;
         let fitting: Vec<&Clause> =
             clauses.iter().filter(|it| it.heading.parameters == instance.parameters.len()).collect();
-        let heading = fitting
-            .first()
-            .ok_or_else(|| refusal(format!("`{}` with this number of operands", instance.name)))?
-            .heading;
+        let misfit = || refusal(format!("`{}` with this number of operands", instance.name));
+        let heading = fitting.first().ok_or_else(misfit)?.heading;
         if level > 1 && clauses.iter().all(|clause| !clause.conditions.is_empty()) {
-            return Err(heading.place.error(format!(
-                "cannot export `{}`, which replaces a template under an `if`",
-                heading.name
-            )));
+            let message =
+                format!("cannot export `{}`, which replaces a template under an `if`", heading.name);
+            return Err(heading.place.error(message));
         }
         let parameters = names::variables(&heading.locals[..heading.parameters], &[]);
         let name =
             self.names.function(if instance.replaces { "legalize" } else { "build" }, instance.name.as_str());
-        let typed = instance
-            .parameters
-            .iter()
-            .zip(&parameters)
-            .map(|(sort, name)| sort.declaration().to_owned() + name);
+        let sorted = || instance.parameters.iter().copied().zip(&parameters);
+        let typed = sorted().map(|(sort, name)| sort.declaration().to_owned() + name);
         let declared: Vec<String> =
             CONTEXT.map(String::from).into_iter().chain(typed.filter(|_| !instance.replaces)).collect();
         let pending = Some(format!("static bool {name}({});\n", declared.join(", ")));
@@ -126,11 +104,8 @@ impl<'a> Exporter<'a> {
             self.clauses(&fitting, &Instance { files: Some(level), ..instance.clone() }, &parameters)?;
         self.depth -= 1;
         if instance.replaces {
-            let reads: Vec<String> = (0..)
-                .zip(&instance.parameters)
-                .zip(&parameters)
-                .map(|((index, &sort), name)| read_operand(index, sort, name))
-                .collect();
+            let reads = sorted().enumerate().map(|(index, (sort, name))| read_operand(index, sort, name));
+            let reads: Vec<String> = reads.collect();
             body =
                 names::declare(parameters.iter().zip(&reads).map(|(name, read)| (&**name, &**read)), &body);
         }
@@ -151,28 +126,21 @@ impl<'a> Exporter<'a> {
         instance: &Instance,
         parameters: &[String],
     ) -> Result<String> {
+        let local = |(&sort, name): (&Sort, &String)| Some(Value::One(Code::variable(sort, name)));
+        let handed: String =
+            parameters.iter().filter(|_| !instance.replaces).map(|name| format!(", {name}")).collect();
         let mut text = String::new();
         for (index, clause) in clauses.iter().enumerate() {
-            let locals = instance
-                .parameters
-                .iter()
-                .zip(parameters)
-                .map(|(&sort, name)| Some(Value::One(Code::variable(sort, name))));
-            let mut scope = Scope { locals: locals.collect(), is_template: true, ..Scope::default() };
+            let locals = instance.parameters.iter().zip(parameters).map(local).collect();
+            let mut scope = Scope { locals, is_template: true, ..Scope::default() };
             let guard = clause.guard.map_or(Ok(Code::bool(true)), |guard| self.condition(guard, &scope))?;
             let holds = self.all_hold(&clause.conditions)?.and(guard);
             if holds.constant == Some(0) {
                 continue;
             }
-            let handed = if instance.replaces {
-                String::new()
-            } else {
-                parameters.iter().map(|name| format!(", {name}")).collect()
-            };
             let mut forward = |name, files| {
-                let function = self
-                    .template(Instance { name, files, ..instance.clone() })
-                    .map_err(locate(clause.heading.place))?;
+                let function = self.template(Instance { name, files, ..instance.clone() });
+                let function = function.map_err(locate(clause.heading.place))?;
                 Ok(format!("return {function}(Helper, MI{handed});\n"))
             };
             let body = match clause.body {
@@ -196,6 +164,14 @@ impl<'a> Exporter<'a> {
         }
         Ok(text + "return false;\n")
     }
+}
+
+/// Whether the operands that are no registers are plain numbers.
+fn has_plain_numbers(opcode: Opcode) -> bool {
+    use op::*;
+    matches!(opcode, G_SEXT_INREG | G_EXTRACT | G_INSERT | G_IS_FPCLASS)
+        || matches!(opcode, G_SMULFIX | G_UMULFIX | G_SMULFIXSAT | G_UMULFIXSAT)
+        || matches!(opcode, G_SDIVFIX | G_UDIVFIX | G_SDIVFIXSAT | G_UDIVFIXSAT)
 }
 
 fn in_rust(name: Symbol) -> gisel_mir::Diagnostic {
