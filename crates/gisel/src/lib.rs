@@ -54,8 +54,8 @@ pub mod legalizer {
 /// Runs MIR, and gives a meaning to the opcodes of a target.
 pub mod interp {
     pub use gisel_interp::{
-        Bits, Element, Execution, Inputs, Operation, Outcome, Output, Program, Semantics, Settings, Stop,
-        Unit, Value, Wave,
+        Bits, Element, Encoding, Execution, Inputs, Operation, Outcome, Output, Program, Semantics, Settings,
+        Spread, Stop, Value, Wave,
     };
 }
 

@@ -31,7 +31,6 @@ pub struct Flushing {
 
 /// Which of its allowed results the hardware gives for an approximate instruction, such as a reciprocal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Approximation {
     /// The one nearest to the exact result.
     #[default]
@@ -87,17 +86,21 @@ impl FloatMode {
 /// Arithmetic facts about a [`FloatFormat`].
 pub trait Encoding: Copy {
     /// The number of stored bits after the binary point.
+    #[doc(hidden)]
     fn fraction_bits(self) -> u32;
     /// The exponent of the least normal number.
+    #[doc(hidden)]
     fn min_exponent(self) -> i32;
     /// The value of an encoding. NaNs lose their payload.
     fn decode(self, bits: u64) -> f64;
     /// The encoding nearest to `value`, ties to even. A NaN gives the positive quiet one.
     fn encode(self, value: f64) -> u64;
     /// `a * b + c`, precisely enough that rounding it to this format gives the correctly rounded result.
+    #[doc(hidden)]
     fn fused(self, a: f64, b: f64, c: f64) -> f64;
 
     /// The least positive normal number.
+    #[doc(hidden)]
     fn min_normal(self) -> f64 {
         power_of_two(self.min_exponent())
     }
@@ -109,16 +112,19 @@ pub trait Encoding: Copy {
     }
 
     /// Whether `value` is a denormal of this format.
+    #[doc(hidden)]
     fn is_denormal(self, value: f64) -> bool {
         value != 0.0 && value.abs() < self.min_normal()
     }
 
     /// `value`, or the zero of its sign if it is a denormal.
+    #[doc(hidden)]
     fn flush(self, value: f64) -> f64 {
         if self.is_denormal(value) { 0f64.copysign(value) } else { value }
     }
 
     /// Whether `bits` encode a signalling NaN.
+    #[doc(hidden)]
     fn is_signalling(self, bits: u64) -> bool {
         self.decode(bits).is_nan() && bits >> (self.fraction_bits() - 1) & 1 == 0
     }

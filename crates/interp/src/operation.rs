@@ -55,22 +55,14 @@ impl Operation {
     }
 
     /// A function of one float that the hardware only approximates, such as a reciprocal. `f` gets the
-    /// float, its format, and the [bias](Element::bias) that says which way to err.
-    pub fn approximate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
+    /// float, its format, and a bias that says which way to err: from -1 for the least magnitude that the
+    /// hardware may give to 1 for the greatest, and 0 for the nearest float.
+    pub fn estimate(f: impl Fn(f64, FloatFormat, f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
         let operation = Operation::float(move |e| {
             let ([x], format) = (e.floats(), e.format());
             e.round(f(x, format, e.bias()))
         });
         operation.with_kernel(Kernel::approximating(f)).hardware_dependent()
-    }
-
-    /// Declares that this float operation reads the [bias](Element::bias), so that a check tries each.
-    #[must_use]
-    pub fn hardware_dependent(mut self) -> Operation {
-        if let Body::Elements(operation) = &mut self.body {
-            operation.is_hardware_dependent = true;
-        }
-        self
     }
 
     pub(crate) fn with_kernel(mut self, kernel: Kernel) -> Operation {
@@ -96,6 +88,28 @@ impl Operation {
         Operation { body: Body::Wave(Arc::new(f)), whole_wave: None }
     }
 
+    pub(crate) fn as_elementwise(&self) -> Option<&Elementwise> {
+        if let Body::Elements(operation) = &self.body { Some(operation) } else { None }
+    }
+
+    fn elementwise(domain: Domain, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
+        let operation =
+            Elementwise { domain, define: Arc::new(f), kernel: None, is_hardware_dependent: false };
+        Operation { body: Body::Elements(operation), whole_wave: None }
+    }
+}
+
+#[doc(hidden)]
+impl Operation {
+    /// Declares that this float operation reads the [bias](Element::bias), so that a check tries each.
+    #[must_use]
+    pub fn hardware_dependent(mut self) -> Operation {
+        if let Body::Elements(operation) = &mut self.body {
+            operation.is_hardware_dependent = true;
+        }
+        self
+    }
+
     /// Makes the instructions that compute this one's arguments run with every lane active, back to
     /// those that [start](Operation::starts_whole_wave) such a region.
     #[must_use]
@@ -108,15 +122,5 @@ impl Operation {
     #[must_use]
     pub fn starts_whole_wave(self) -> Operation {
         Operation { whole_wave: Some(WholeWave::Starts), ..self }
-    }
-
-    pub(crate) fn as_elementwise(&self) -> Option<&Elementwise> {
-        if let Body::Elements(operation) = &self.body { Some(operation) } else { None }
-    }
-
-    fn elementwise(domain: Domain, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
-        let operation =
-            Elementwise { domain, define: Arc::new(f), kernel: None, is_hardware_dependent: false };
-        Operation { body: Body::Elements(operation), whole_wave: None }
     }
 }

@@ -64,9 +64,7 @@ impl<'f> Program<'f> {
         };
         for (position, &block) in function.blocks().iter().enumerate() {
             let start = program.code.len();
-            for inst in
-                function.block_insts(block).filter(|&inst| !function.opcode(inst).is(Properties::DEBUG))
-            {
+            for inst in function.block_insts(block).filter(|&inst| !function.is(inst, Properties::DEBUG)) {
                 let prepared = program.prepare(inst);
                 program.code.push(prepared);
             }
@@ -74,14 +72,17 @@ impl<'f> Program<'f> {
             let body = start + program.code[start..].iter().take_while(is_phi).count();
             let follows = |next: &Block| function.block(block).successors.iter().any(|(s, _)| s == next);
             let fallthrough = function.blocks().get(position + 1).copied().filter(follows);
-            program
-                .blocks
-                .insert(block, BlockCode { phis: start..body, body: body..program.code.len(), fallthrough });
+            let code = BlockCode { phis: start..body, body: body..program.code.len(), fallthrough };
+            program.blocks.insert(block, code);
         }
         program.mark_whole_wave_regions();
         program
     }
+}
 
+/// What the checker and `gisel run` need to know.
+#[doc(hidden)]
+impl<'f> Program<'f> {
     /// The function.
     pub fn function(&self) -> &'f Function {
         self.function
@@ -192,9 +193,7 @@ impl<'f> Program<'f> {
             Operand::Reg(reg) => return Some(self.register_slot(reg)),
             Operand::Imm(value) => Bits::new(64, value as u64),
             Operand::Int(value) => self.function.int(value).into(),
-            Operand::Float(value) => Bits::new(value.format().bits(), value.to_bits()),
-            Operand::WideFloat(..) => self.function.float_bits(operand)?.into(),
-            _ => return None,
+            _ => self.function.float_bits(operand)?.into(),
         };
         let slot =
             Slot { index: self.slots.len() as u32, ty: Type::scalar(constant.width()), physical: None };

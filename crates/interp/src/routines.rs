@@ -9,20 +9,18 @@ use gisel_mir::{
     Builder, CType, Dst, Function, Inst, MemFlags, MemOperand, Operand, OperandFlags, Position, Properties,
     Reg, Routine, Type,
 };
+use rustc_hash::FxHashSet;
 
 /// `function` with generic instructions in place of its calls of [library routines](Routine).
 ///
 /// If a physical register has to survive a call, the function is returned unchanged and its calls have no
 /// model, because it is not known which registers a callee preserves.
 pub fn without_calls(function: &Function) -> Cow<'_, Function> {
-    let calls: Vec<Call> = function
-        .blocks()
-        .iter()
-        .flat_map(|&block| {
-            let insts: Vec<Inst> = function.block_insts(block).collect();
-            (0..insts.len()).filter_map(move |place| Call::find(function, &insts, place))
-        })
-        .collect();
+    let mut calls = Vec::new();
+    for &block in function.blocks() {
+        let insts: Vec<Inst> = function.block_insts(block).collect();
+        calls.extend((0..insts.len()).filter_map(|place| Call::find(function, &insts, place)));
+    }
     if calls.is_empty() || keeps_registers_across(function, &calls) {
         return Cow::Borrowed(function);
     }
@@ -138,9 +136,8 @@ fn is_stack_adjustment(function: &Function, inst: Inst) -> bool {
 
 /// Whether a physical register may be written before a call, or come from outside, and be needed after it.
 fn keeps_registers_across(function: &Function, calls: &[Call]) -> bool {
-    let frames: rustc_hash::FxHashSet<Inst> =
-        calls.iter().flat_map(|call| call.frame.iter().copied()).collect();
-    let calls: rustc_hash::FxHashSet<Inst> = calls.iter().map(|call| call.inst).collect();
+    let frames: FxHashSet<Inst> = calls.iter().flat_map(|call| call.frame.iter().copied()).collect();
+    let calls: FxHashSet<Inst> = calls.iter().map(|call| call.inst).collect();
     let reached: Vec<_> =
         function.blocks().iter().flat_map(|&block| &function.block(block).successors).collect();
     function.blocks().iter().any(|&block| {

@@ -29,6 +29,7 @@ impl Program<'_> {
     }
 
     /// The same, but `tap` sees each value as a register gets it, and may change it.
+    #[doc(hidden)]
     pub fn run_with_tap(&self, inputs: &dyn Environment, settings: Settings, tap: Option<Tap>) -> Outcome {
         let lanes = if settings.mask.is_some() { self.wave_lanes() } else { 1 };
         let machine = Machine {

@@ -18,42 +18,49 @@ pub trait Semantics: Send + Sync {
 
     /// The parts of the physical register `name` (without its `$`), lowest first. By default a
     /// register is one part, as wide as the widest value that is copied to or from it.
+    #[doc(hidden)]
     fn register(&self, _name: &str) -> Option<Vec<Unit>> {
         None
     }
 
     /// The mode in which `function` starts. By default denormals are kept.
+    #[doc(hidden)]
     fn float_mode(&self, _function: &Function) -> Option<FloatMode> {
         None
     }
 
     /// The address space and address of the memory that `address` in `space` is another name for.
     /// By default address spaces are disjoint.
+    #[doc(hidden)]
     fn alias(&self, _function: &Function, _space: u32, _address: &Bits) -> Option<(u32, Bits)> {
         None
     }
 
     /// What may be done with the accesses to the address space `space`.
+    #[doc(hidden)]
     fn address_space(&self, _space: u32) -> Option<AddressSpace> {
         None
     }
 
     /// These semantics on the subtarget whose features `has` knows. By default they are the same on all.
+    #[doc(hidden)]
     fn on_subtarget(&self, _has: &dyn Fn(&str) -> bool) -> Option<Arc<dyn Semantics>> {
         None
     }
 
-    /// The number of lanes in a wave. The default and the maximum is [`WAVE_LANES`](crate::WAVE_LANES).
+    /// The number of lanes in a wave. The default and the maximum is 64.
     fn wave_lanes(&self) -> Option<usize> {
         None
     }
 
     /// What `inst` needs and the subtarget lacks.
+    #[doc(hidden)]
     fn lacks(&self, _function: &Function, _inst: Inst) -> Option<Unavailable> {
         None
     }
 
     /// The physical register that `inst` [reads](crate::Execution::entry_value) without naming it.
+    #[doc(hidden)]
     fn hidden_input(&self, _function: &Function, _inst: Inst) -> Option<HiddenInput> {
         None
     }

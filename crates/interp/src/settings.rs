@@ -12,26 +12,28 @@ pub const WAVE_LANES: usize = 64;
 #[non_exhaustive]
 pub struct Settings {
     /// What to do where MIR allows more than one result.
+    #[doc(hidden)]
     pub nondeterminism: Nondeterminism,
     /// The active lanes of a wave. With `None` there is one lane.
     pub mask: Option<u64>,
     /// How many instructions a run may execute, beyond as many as the function has.
     pub step_limit: u64,
     /// Which way the hardware's approximate instructions err.
+    #[doc(hidden)]
     pub approximation: Approximation,
     /// The fast-math flags that a run which resolves nondeterminism exploits, as a later pass might: a
     /// violated `nnan` gives poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
+    #[doc(hidden)]
     pub exploited_flags: Flags,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        let (nondeterminism, approximation) = (Nondeterminism::Tracked, Approximation::Nearest);
         Settings {
-            nondeterminism,
+            nondeterminism: Nondeterminism::Tracked,
             mask: None,
             step_limit: 1_000_000,
-            approximation,
+            approximation: Approximation::Nearest,
             exploited_flags: Flags::empty(),
         }
     }
@@ -39,7 +41,6 @@ impl Default for Settings {
 
 /// What a run does where MIR allows more than one result: at undef bits, and for a float with a tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Nondeterminism {
     /// It marks such bits as unknown. The outcome then describes every result that the function may give.
     Tracked,

@@ -3,6 +3,7 @@
 //! Both functions run once on terms, as for a proof, and the condition that the candidate is wrong
 //! becomes a [`Tape`]. That only picks out suspect inputs. Each is then run alone, and that run decides.
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -133,9 +134,8 @@ impl Checker<'_> {
                 Some(comparison) => comparison.count_through(values.clone(), bits, seed, &mut tally),
                 None => {
                     let mut sampler = Sampler::new(self, seed, 0);
-                    values
-                        .clone()
-                        .try_for_each(|value| self.judge_alone(sampler.case_of_value(value), &mut tally))
+                    let mut cases = values.clone().map(|value| sampler.case_of_value(value));
+                    cases.try_for_each(|case| self.judge_alone(case, &mut tally))
                 }
             };
             if let Ok(mut so_far) = worst_ulps.lock() {
@@ -143,14 +143,11 @@ impl Checker<'_> {
             }
             let count = values.end - values.start;
             progress(done.fetch_add(count, Ordering::Relaxed) + count, total);
-            outcome
-                .err()
-                .or((tally.inconclusive > 0).then_some(Setback::Unchecked(Unchecked::UsesApproximation)))
+            let unchecked = (tally.inconclusive > 0).then_some(Unchecked::UsesApproximation);
+            outcome.err().or(unchecked.map(Setback::Unchecked))
         };
-        match (0..total.div_ceil(BLOCK) as usize)
-            .into_par_iter()
-            .find_map_first(|number| block(number as u64))
-        {
+        let numbers = (0..total.div_ceil(BLOCK) as usize).into_par_iter();
+        match numbers.find_map_first(|number| block(number as u64)) {
             Some(Setback::Fault(fault)) => Verdict::Refuted(self.shrink(fault.0, fault.1, options)),
             Some(Setback::Unchecked(reason)) => Verdict::Unchecked(reason),
             None => {
@@ -227,7 +224,7 @@ impl<'c> Comparison<'c> {
 
     fn count_through(
         &self,
-        values: std::ops::Range<u64>,
+        values: Range<u64>,
         bits: &[u32],
         seed: u64,
         tally: &mut Tally,

@@ -8,7 +8,6 @@ use gisel_mir::{Flags, Function, Properties, Symbol};
 use rustc_hash::FxHashSet;
 
 use crate::compare::{Pair, Visitor};
-use crate::flags::CandidateFlags;
 use crate::mismatch::{self, Mismatch};
 
 /// How many steps the original may spend in loops on one input.
@@ -25,8 +24,10 @@ pub struct TestOptions {
     /// Testing stops after this many executed instructions, once it has tried a minimum of inputs.
     pub work: u64,
     /// Every value of up to 16 input bits is tried, if that executes no more instructions than this.
+    #[doc(hidden)]
     pub exhaustive_work: u64,
     /// How many [tape](gisel_interp::Tape) steps to spend on further inputs, if the functions can run on columns.
+    #[doc(hidden)]
     pub column_work: u64,
     /// Whether a candidate that [overpromises](crate::Verdict::Overpromised) counts as tested.
     pub allows_overpromises: bool,
@@ -54,8 +55,10 @@ pub struct Case {
     /// The active lanes, if a wave runs.
     pub mask: Option<u64>,
     /// Which way the hardware's approximate instructions err.
+    #[doc(hidden)]
     pub approximation: Approximation,
     /// The fast-math flags that the candidate's run [exploits](Settings::exploited_flags).
+    #[doc(hidden)]
     pub exploited_flags: Flags,
 }
 
@@ -77,7 +80,6 @@ pub struct Checker<'f> {
     /// The units that only the candidate declares as live on entry. They hold what the calling
     /// convention passes implicitly, such as the address of a table, and are taken to be zero.
     pub(crate) implicit: Vec<Unit>,
-    pub(crate) flags: CandidateFlags,
     /// An instruction with no model that only one of the two has. If there is one, different results
     /// do not show that the candidate is wrong.
     unmatched: Option<&'static str>,
@@ -109,9 +111,8 @@ impl<'f> Checker<'f> {
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
-        let flags = CandidateFlags::new(original.function(), candidate.function());
         let unmatched = unmatched(&original, &candidate);
-        Checker { original, candidate, candidate_size, implicit, flags, unmatched }
+        Checker { original, candidate, candidate_size, implicit, unmatched }
     }
 
     /// The errors of the hardware under which the candidate must be right.
@@ -129,11 +130,8 @@ impl<'f> Checker<'f> {
         let has_doubles = || {
             function.insts().flat_map(|it| function.defs(it)).any(|it| function.ty(it).element_bits() == 64)
         };
-        if self.candidate.num_approximations() == 1 && !has_doubles() {
-            &self.approximations()[1..3]
-        } else {
-            self.approximations()
-        }
+        let has_two_results = self.candidate.num_approximations() == 1 && !has_doubles();
+        if has_two_results { &self.approximations()[1..3] } else { self.approximations() }
     }
 
     /// What is wrong with the candidate on one input, if anything is.
@@ -209,15 +207,12 @@ fn unmatched(original: &Program, candidate: &Program) -> Option<&'static str> {
     let function = original.function();
     // An intrinsic that has only a side effect cannot be expanded into instructions that have a model.
     // If the candidate lacks it, that is a fault.
-    let may_be_expanded = |inst| match function.num_defs(inst) {
-        0 => {
-            function.intrinsic(inst).is_none() && function.is(inst, Properties::GENERIC)
-                || !function.memory(inst).is_empty()
+    let may_be_expanded = |inst| {
+        if function.num_defs(inst) == 0 {
+            let is_opcode = function.intrinsic(inst).is_none() && function.is(inst, Properties::GENERIC);
+            return is_opcode || !function.memory(inst).is_empty();
         }
-        _ => {
-            function.defs(inst).any(|reg| function.is_used(reg))
-                || function.is(inst, Properties::SIDE_EFFECTS)
-        }
+        function.defs(inst).any(|reg| function.is_used(reg)) || function.is(inst, Properties::SIDE_EFFECTS)
     };
     let lost =
         original.opaque_instructions().find(|&(inst, _, it)| !kept.contains(&it) && may_be_expanded(inst));

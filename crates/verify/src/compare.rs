@@ -54,12 +54,10 @@ impl Pair<'_> {
     fn no_other_registers(&self) -> Check {
         let known: FxHashSet<_> =
             self.original.written.iter().map(|(unit, lane, _)| (unit.name, *lane)).collect();
-        match self.candidate.written.iter().find(|(unit, lane, _)| !known.contains(&(unit.name, *lane))) {
-            Some(&(unit, lane, _)) => {
-                Err(Mismatch::Extra(self.site(Place::Register(unit.name), lane)).into())
-            }
-            None => Ok(()),
-        }
+        let extra =
+            self.candidate.written.iter().find(|(unit, lane, _)| !known.contains(&(unit.name, *lane)));
+        let site = extra.map(|&(unit, lane, _)| self.site(Place::Register(unit.name), lane));
+        site.map_or(Ok(()), |site| Err(Mismatch::Extra(site).into()))
     }
 
     fn site(&self, place: Place, lane: usize) -> Site {

@@ -19,10 +19,9 @@ impl Pair<'_> {
         for group in expected.chunk_by(|a, b| (a.lane, a.moment) == (b.lane, b.moment)) {
             let is_whole = |(expected, actual): (&&Effect, &&Effect)| is_alike(expected, actual);
             let count = if rest.len() >= group.len() && group.iter().zip(rest).all(is_whole) {
-                group
-                    .iter()
-                    .zip(rest)
-                    .try_for_each(|(expected, actual)| operands(expected, actual, visit))?;
+                for (expected, actual) in group.iter().zip(rest) {
+                    operands(expected, actual, visit)?;
+                }
                 if synchronizes(group[0]) && !self.is_wave {
                     self.memory_before([group[0], rest[0]], &mut memories, visit)?;
                 }
@@ -98,9 +97,8 @@ fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<u
     let wholes: Option<Vec<&Access>> =
         group.iter().map(|&it| access_of(it).filter(|it| it.is_divisible)).collect();
     let Some(wholes) = wholes else {
-        let first = (0..group.len())
-            .find(|&at| actual.get(at).is_none_or(|it| !is_alike(group[at], it)))
-            .unwrap_or(0);
+        let is_unlike = |&at: &usize| actual.get(at).is_none_or(|it| !is_alike(group[at], it));
+        let first = (0..group.len()).find(is_unlike).unwrap_or(0);
         return Err(differs(Some(group[first]), actual.get(first).copied()));
     };
     let mut uncovered: Vec<BTreeSet<u64>> =

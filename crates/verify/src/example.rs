@@ -1,7 +1,5 @@
 //! A refutation as floats, to measure how large its error is and to print it.
 
-use std::fmt::Write;
-
 use gisel_interp::{Encoding, Program, Tolerance, Value};
 use gisel_mir::op::*;
 use gisel_mir::{FloatFormat, Properties};
@@ -41,12 +39,9 @@ impl WrongFloat {
 
     /// One line, with the floats that the function was given.
     pub fn describe(self, inputs: &[(FloatFormat, f64)]) -> String {
-        let mut text = String::new();
-        for (index, &(format, value)) in inputs.iter().enumerate() {
-            _ = write!(text, "{}{}, ", if index == 0 { "for " } else { "" }, shortest(format, value));
-        }
+        let given: String = inputs.iter().map(|&(format, value)| shortest(format, value) + ", ").collect();
         let [actual, expected] = [self.actual, self.expected].map(|value| shortest(self.format, value));
-        format!("{text}it gives {actual}, not {expected}")
+        format!("{}{given}it gives {actual}, not {expected}", if inputs.is_empty() { "" } else { "for " })
     }
 }
 
@@ -61,9 +56,8 @@ fn result_format(program: &Program) -> Option<FloatFormat> {
 }
 
 fn shortest(format: FloatFormat, value: f64) -> String {
-    if format == FloatFormat::Double {
-        format!("{value:?}")
-    } else {
-        format!("{:?}", format.round(value) as f32)
+    match format {
+        FloatFormat::Double => format!("{value:?}"),
+        _ => format!("{:?}", format.round(value) as f32),
     }
 }

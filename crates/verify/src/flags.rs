@@ -8,17 +8,9 @@ use rustc_hash::FxHashSet;
 use crate::Invalid;
 
 /// The candidate's fast-math flags: those that no instruction of the original has, and the others.
-#[derive(Clone, Copy)]
-pub(crate) struct CandidateFlags {
-    pub added: Flags,
-    pub inherited: Flags,
-}
-
-impl CandidateFlags {
-    pub fn new(original: &Function, candidate: &Function) -> CandidateFlags {
-        let (own, given) = (all_flags(candidate) & FAST_MATH, all_flags(original));
-        CandidateFlags { added: own - given, inherited: own & given }
-    }
+pub(crate) fn added_and_inherited(original: &Function, candidate: &Function) -> (Flags, Flags) {
+    let (own, given) = (all_flags(candidate) & FAST_MATH, all_flags(original));
+    (own - given, own & given)
 }
 
 /// Those of `flags` that input number `index` exploits. Inputs take turns at each flag alone and at all

@@ -41,7 +41,6 @@ pub enum Mismatch {
 
 /// A place where a value of the function can be observed.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Site {
     /// An output, with its lane if a wave ran.
     Output(Place, Option<usize>),
@@ -59,7 +58,6 @@ pub enum Site {
 
 /// The next observable thing that a function does.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Behaviour {
     /// It does no more.
     Nothing,

@@ -39,7 +39,6 @@ pub enum Reply {
 
 /// The result of an attempt at a proof.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Proof {
     /// The candidate is right on all inputs.
     Holds,
@@ -58,11 +57,10 @@ impl Checker<'_> {
             Ok(Some(case)) => case,
             Err(reason) => return Proof::Unknown(reason),
         };
+        let has_floats = self.original.has_floats() || self.candidate.has_floats();
         match self.replay(&case) {
             Some(mismatch) => Proof::Fails(self.shrink(case, mismatch, options)),
-            None if self.original.has_floats() || self.candidate.has_floats() => {
-                Proof::Unknown(Unproved::DependsOnFloats)
-            }
+            None if has_floats => Proof::Unknown(Unproved::DependsOnFloats),
             None => Proof::Unknown(Unproved::DependsOnOpaque),
         }
     }

@@ -8,7 +8,6 @@ use thiserror::Error;
 
 /// Why a candidate is wrong whatever its input. The instructions at fault are in print.
 #[derive(Clone, Debug, Error)]
-#[non_exhaustive]
 pub enum Invalid {
     #[error("the code is ill-formed: {0}")]
     IllFormed(VerifyError),
@@ -52,7 +51,6 @@ pub enum Unchecked {
 
 /// Why not every input was tried.
 #[derive(Clone, Copy, Debug, Error)]
-#[non_exhaustive]
 pub enum NotExhaustive {
     #[error("it reads {read} bits, and the limit is {limit}")]
     TooManyBits { read: usize, limit: usize },
@@ -62,7 +60,6 @@ pub enum NotExhaustive {
 
 /// Why an attempt at a proof gave no answer.
 #[derive(Clone, Debug, Error)]
-#[non_exhaustive]
 pub enum Unproved {
     #[error("a function that works across lanes is only tested")]
     CrossLane,

@@ -62,10 +62,8 @@ impl Checker<'_> {
         search.memory();
         let floats = Some(sampler.floats_of(&search.best.case)).filter(|floats| floats.len() <= NAMED_FLOATS);
         let wrong = WrongFloat::of(&search.best.mismatch, &self.original);
-        Box::new(Refutation {
-            example: wrong.map(|it| it.describe(&floats.unwrap_or_default())),
-            ..search.best
-        })
+        search.best.example = wrong.map(|it| it.describe(&floats.unwrap_or_default()));
+        Box::new(search.best)
     }
 }
 

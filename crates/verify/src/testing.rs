@@ -1,9 +1,8 @@
 //! Tests a candidate on many inputs, one at a time.
 
 use crate::checker::{Finding, worst};
-use crate::flags::{self, CandidateFlags};
 use crate::inputs::Sampler;
-use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Unchecked, Verdict};
+use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Unchecked, Verdict, flags};
 
 /// However large a function is, it is tried on this many inputs.
 const MIN_SAMPLES: u64 = 24;
@@ -49,12 +48,12 @@ impl Checker<'_> {
             Some(count) if work / 4 < options.exhaustive_work => tried >= count,
             _ => useful >= options.samples || tried >= 4 * options.samples || work >= options.work,
         };
+        let (added, inherited) =
+            flags::added_and_inherited(self.original.function(), self.candidate.function());
+        let agrees = |finding: &Finding| matches!(finding, Finding::Agrees { .. } | Finding::Inconclusive);
         while tried < MIN_SAMPLES || !is_enough(tried, evidence.inputs, work) {
             let mut case = sampler.case(tried);
             let mut trial = self.trial(&case);
-            let CandidateFlags { added, inherited } = self.flags;
-            let agrees =
-                |finding: &Finding| matches!(finding, Finding::Agrees { .. } | Finding::Inconclusive);
             if !added.is_empty() && agrees(&trial.finding) {
                 case.exploited_flags = flags::to_exploit(added, tried);
                 trial.finding = self.replay(&case).map_or(trial.finding, Finding::Differs);

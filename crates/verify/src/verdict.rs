@@ -37,10 +37,12 @@ pub struct Evidence {
     /// an operand and its final results could not be bounded.
     pub inconclusive: u64,
     /// Why not every value was tried, although that was asked for.
+    #[doc(hidden)]
     pub not_exhaustive: Option<NotExhaustive>,
     /// Whether the candidate [overpromises](Verdict::Overpromised), and that was allowed.
     pub overpromises: bool,
     /// Why an attempt at a proof gave no answer.
+    #[doc(hidden)]
     pub proof_unknown: Option<Unproved>,
 }
 
@@ -58,6 +60,7 @@ pub struct Refutation {
 
 impl Verdict {
     /// The refutation of a candidate that is wrong whatever its input.
+    #[doc(hidden)]
     pub fn invalid(reason: Invalid) -> Verdict {
         let mismatch = Mismatch::Invalid(reason);
         Verdict::Refuted(Box::new(Refutation { case: Case::default(), mismatch, example: None }))

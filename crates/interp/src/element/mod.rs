@@ -56,8 +56,7 @@ impl Context {
     }
 }
 
-/// Integers.
-impl<'e> Element<'e> {
+impl Element<'_> {
     /// The first `N` arguments.
     #[inline]
     pub fn args<const N: usize>(&mut self) -> [Bits; N] {
@@ -69,15 +68,6 @@ impl<'e> Element<'e> {
     pub fn arg(&mut self, index: usize) -> Bits {
         self.is_malformed |= index >= self.args.len();
         self.args.get(index).map_or_else(|| Bits::zero(self.width()), |&bits| bits.clone())
-    }
-
-    /// The first arguments, which must have these widths.
-    pub fn sized<const N: usize>(&mut self, widths: [u32; N]) -> [Bits; N] {
-        std::array::from_fn(|index| {
-            let arg = self.arg(index);
-            self.is_malformed |= arg.width() != widths[index];
-            arg.zext(widths[index])
-        })
     }
 
     /// Argument `index` as a signed number, saturated to 32 bits. It must not be a term.
@@ -119,6 +109,31 @@ impl<'e> Element<'e> {
         self.may_be_poison = true;
     }
 
+    /// The first `N` arguments as floats, flushed if the mode says so.
+    pub fn floats<const N: usize>(&mut self) -> [f64; N] {
+        std::array::from_fn(|index| {
+            let (format, bits) = self.encoding(index);
+            let value = self.checked(format.decode(bits));
+            self.unspecified_if(self.may_flush(format) && format.is_denormal(value));
+            if self.flushing(format).inputs { format.flush(value) } else { value }
+        })
+    }
+
+    /// The float nearest to `exact`, as the first result.
+    pub fn round(&mut self, exact: f64) -> Bits {
+        let format = self.format();
+        let (any_zero, may_flush) = (self.has(Flags::NSZ), self.may_flush(format));
+        self.tolerance = Some(Tolerance { any_zero, may_flush, ..Tolerance::new(format, exact) });
+        let value = self.checked(format.round(exact));
+        let flushes = self.flushing(format).outputs;
+        Bits::new(self.width(), format.encode(if flushes { format.flush(value) } else { value }))
+    }
+
+    /// The format of the first result.
+    pub fn format(&mut self) -> FloatFormat {
+        self.required(self.context.format(0, self.width()))
+    }
+
     /// Makes the results poison if the instruction has `flag` and `is_violated` holds.
     #[inline]
     pub(crate) fn check_flag(&mut self, flag: Flags, is_violated: impl FnOnce() -> Bits) {
@@ -128,17 +143,22 @@ impl<'e> Element<'e> {
     }
 }
 
-/// Floats.
+/// What the generic opcodes and the built-in targets need besides.
+#[doc(hidden)]
 impl Element<'_> {
-    /// The format of the first result.
-    pub fn format(&mut self) -> FloatFormat {
-        self.required(self.context.format(0, self.width()))
-    }
-
     /// The format and the encoding of argument `index`.
     pub fn encoding(&mut self, index: usize) -> (FloatFormat, u64) {
         let (width, bits) = self.args.get(index).map_or((0, None), |arg| (arg.width(), arg.to_u64()));
         (self.required(self.context.format(index + 1, width)), bits.unwrap_or(0))
+    }
+
+    /// The first arguments, which must have these widths.
+    pub fn sized<const N: usize>(&mut self, widths: [u32; N]) -> [Bits; N] {
+        std::array::from_fn(|index| {
+            let arg = self.arg(index);
+            self.is_malformed |= arg.width() != widths[index];
+            arg.zext(widths[index])
+        })
     }
 
     /// Which of its allowed results the hardware gives for these arguments: from -1 for the least in
@@ -158,32 +178,12 @@ impl Element<'_> {
         format.unwrap_or(FloatFormat::Single)
     }
 
-    /// The first `N` arguments as floats, flushed if the mode says so.
-    pub fn floats<const N: usize>(&mut self) -> [f64; N] {
-        std::array::from_fn(|index| {
-            let (format, bits) = self.encoding(index);
-            let value = self.checked(format.decode(bits));
-            self.unspecified_if(self.may_flush(format) && format.is_denormal(value));
-            if self.context.mode.flushing(format).inputs { format.flush(value) } else { value }
-        })
-    }
-
     /// Rounds an intermediate result, and flushes it if the mode says so.
     pub(crate) fn intermediate(&mut self, exact: f64) -> f64 {
         let format = self.format();
         let value = format.round(exact);
         self.unspecified_if(self.may_flush(format) && format.is_denormal(value));
-        if self.context.mode.flushing(format).outputs { format.flush(value) } else { value }
-    }
-
-    /// The float nearest to `exact`, as the first result.
-    pub fn round(&mut self, exact: f64) -> Bits {
-        let format = self.format();
-        let (any_zero, may_flush) = (self.has(Flags::NSZ), self.may_flush(format));
-        self.tolerance = Some(Tolerance { any_zero, may_flush, ..Tolerance::new(format, exact) });
-        let value = self.checked(format.round(exact));
-        let flushes = self.context.mode.flushing(format).outputs;
-        Bits::new(self.width(), format.encode(if flushes { format.flush(value) } else { value }))
+        if self.flushing(format).outputs { format.flush(value) } else { value }
     }
 
     /// Widens the tolerance of the result that was last [rounded](Element::round).
@@ -214,7 +214,7 @@ impl Element<'_> {
     }
 
     fn may_flush(&self, format: FloatFormat) -> bool {
-        let flushing = self.context.mode.flushing(format);
+        let flushing = self.flushing(format);
         flushing.inputs || flushing.outputs || flushing.tolerated || self.has(Flags::AFN)
     }
 

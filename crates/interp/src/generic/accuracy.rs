@@ -108,11 +108,8 @@ fn logarithmic(x: f64, _: u32) -> Relaxed {
 
 /// OpenCL gives a relaxed bound only for 32 bits. At 16, rounding the argument alone would exceed its 2^-11.
 fn periodic(x: f64, width: u32) -> Relaxed {
-    if x.abs() <= PI {
-        Relaxed::Absolute(power_of_two(if width == 16 { -8 } else { -11 }))
-    } else {
-        Relaxed::Anything
-    }
+    let bound = power_of_two(if width == 16 { -8 } else { -11 });
+    if x.abs() <= PI { Relaxed::Absolute(bound) } else { Relaxed::Anything }
 }
 
 fn power(e: &mut Element, x: f64, y: f64) -> Bits {

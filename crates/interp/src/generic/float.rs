@@ -145,11 +145,8 @@ fn round_in_direction(e: &mut Element) -> Bits {
         4 => ((x / unit).round(), true),
         _ => return e.round(x),
     };
-    e.round(if may_overflow || x.is_infinite() {
-        whole * unit
-    } else {
-        (whole * unit).clamp(-largest, largest)
-    })
+    let limit = if may_overflow || x.is_infinite() { f64::INFINITY } else { largest };
+    e.round((whole * unit).clamp(-limit, limit))
 }
 
 /// What a minimum or maximum makes of a NaN and a number.

@@ -196,11 +196,8 @@ fn update(
 /// The type that an atomic works on. One that was widened still touches only its own bytes.
 fn updated_type(step: &Execution) -> Result<Type, Stop> {
     let (register, memory) = (step.result_type(0), step.access(0)?.ty);
-    Ok(if register.is_scalar() && memory.is_scalar() && memory.bits() < register.bits() {
-        memory
-    } else {
-        register
-    })
+    let is_widened = register.is_scalar() && memory.is_scalar() && memory.bits() < register.bits();
+    Ok(if is_widened { memory } else { register })
 }
 
 fn combine(opcode: Opcode) -> Operation {
@@ -214,6 +211,7 @@ fn compute(f: fn(&Bits, &Bits) -> Bits) -> Operation {
     })
 }
 
+#[doc(hidden)]
 impl Execution<'_, '_> {
     /// Stores `new` through the pointer in argument 0 if `expected` is there. Result 0 is what was
     /// there, and result 1, if there is one, whether that was as expected.

@@ -12,6 +12,7 @@ use gisel_mir::{Opcode, op};
 
 use crate::{Bits, Operation, Stop};
 
+#[doc(hidden)]
 impl Operation {
     /// What a target-independent opcode does. A target's instruction that does the same can use it too.
     pub fn generic(opcode: Opcode) -> Option<Operation> {

@@ -154,7 +154,7 @@ fn in_range(index: &Value, count: u32, result: Value) -> Value {
 fn compress(step: &mut Execution) -> Result<Value, Stop> {
     let (ty, mask_type) = (step.arg_type(0), step.arg_type(1));
     let (values, mask, filler) = (step.arg(0)?.elements(ty), step.arg(1)?, step.arg(2)?.elements(ty));
-    let [no, yes] = [Bits::zero(1), Bits::zero(1).not()].map(Value::from);
+    let [no, yes] = [false, true].map(|bit| Value::from(Bits::from(bit)));
     // Each place has a value, and says whether a selected lane put it there.
     let mut places: Vec<(Value, Value)> = filler.iter().map(|lane| (lane.clone(), no.clone())).collect();
     for lane in (0..ty.lanes()).rev() {

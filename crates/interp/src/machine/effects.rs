@@ -7,6 +7,7 @@ use crate::{Access, Bits, Effect, EffectKind, Execution, Stop, Value};
 /// A pointer that an uninterpreted function returns is taken to end in so many zero bits.
 const OPAQUE_ALIGNMENT_BITS: u32 = 8;
 
+#[doc(hidden)]
 impl Execution<'_, '_> {
     /// Records the effect `name`. Its result, of `width` bits, depends only on how many such effects came
     /// before. It need not depend on the `operands`, because a check compares those directly.
@@ -52,6 +53,7 @@ impl Execution<'_, '_> {
         let is_natural = size.is_power_of_two() && operand.align() >= size.into();
         let is_plain = operand.ty.bytes() == size && (!register.is_vector() || register.bits() == 8 * size);
         let is_block = operands.len() > 1 || is_store && self.num_args() > 2 && !is_update;
+        let orderings = [operand.ordering, operand.failure_ordering];
         let access = Access {
             is_store,
             is_update: is_update && is_atomic,
@@ -61,11 +63,7 @@ impl Execution<'_, '_> {
             address: address.clone(),
             size,
             align: operand.align(),
-            orderings: if is_atomic {
-                [operand.ordering, operand.failure_ordering]
-            } else {
-                Default::default()
-            },
+            orderings: if is_atomic { orderings } else { Default::default() },
             scope: operand.sync_scope.filter(|_| is_atomic),
         };
         self.record(EffectKind::Access(access), stored.into_iter().cloned().collect());

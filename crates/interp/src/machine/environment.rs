@@ -53,15 +53,18 @@ pub trait Environment {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Inputs {
-    /// For each unit, its value in lane 0, 1 and so on. The list repeats if there are more lanes.
+    /// For each register, such as `vgpr0`, its value in lane 0, 1 and so on. The list repeats if there are more lanes.
     pub registers: FxHashMap<Symbol, Vec<ApInt>>,
     /// Bytes, by address space and address.
     pub memory: BTreeMap<(u32, u64), u8>,
     /// Fills the other bytes with a mixture of edge values and noise.
+    #[doc(hidden)]
     pub memory_seed: Option<u64>,
     /// The bits of undefined values, in turn. The list repeats, as does a value that is too narrow.
+    #[doc(hidden)]
     pub undef_bits: Vec<ApInt>,
     /// Gives calls and other uninterpreted functions a mixture of edge values and noise for results.
+    #[doc(hidden)]
     pub opaque_seed: Option<u64>,
 }
 

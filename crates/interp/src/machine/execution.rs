@@ -45,13 +45,7 @@ pub struct Execution<'m, 'a> {
     pub(crate) lane: usize,
 }
 
-/// Operands.
-impl<'a> Execution<'_, 'a> {
-    /// The function, and the instruction in it.
-    pub fn source(&self) -> (&'a Function, Inst) {
-        (self.machine.function, self.instruction.inst)
-    }
-
+impl Execution<'_, '_> {
     /// The instruction's flags.
     pub(crate) fn flags(&self) -> Flags {
         self.instruction.flags
@@ -109,25 +103,60 @@ impl<'a> Execution<'_, 'a> {
         *self.machine.slot_mut(self.instruction.args[index], self.lane) = value;
     }
 
-    /// The reason to stop at a form of this instruction that has no model. `form` follows the name of
-    /// the instruction in the message, as in "in rotate mode".
-    pub fn unsupported(&self, form: &'static str) -> Stop {
-        Stop::Unsupported(Unsupported::Form(self.instruction.name, form))
-    }
-
     /// The reason to stop if the operands are not those that the operation takes.
     pub fn malformed(&self) -> Stop {
         Stop::Unsupported(Unsupported::Operands(self.instruction.name))
     }
-}
 
-/// Nondeterminism.
-impl Execution<'_, '_> {
     /// A new undefined value.
     pub fn undefined(&mut self, width: u32) -> Value {
         self.machine.undefined(width)
     }
 
+    /// Goes to the instruction's block operand if the lowest bit of `condition` is set.
+    pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
+        self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
+        let condition = condition.bits().bit(0);
+        let taken =
+            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
+        if taken.ok_or(Stop::Unsupported(Unsupported::TooManyBranches(self.instruction.name)))? {
+            let (function, inst) = self.source();
+            let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
+            self.machine.flow = Flow::Jump(target.ok_or_else(|| self.malformed())?);
+        }
+        Ok(())
+    }
+
+    /// Reads `size` bytes through the pointer in argument `pointer`, which is aligned to `align`.
+    pub fn load(&mut self, pointer: usize, size: u32, align: u64) -> Result<Value, Stop> {
+        let (space, address) = self.locate(pointer, size, align)?;
+        let is_pooled = |access: MemOperand| matches!(access.base, MemBase::Pseudo(name) if name.as_str() == "constant-pool");
+        if self.access(0).is_ok_and(is_pooled)
+            && let Some(bytes) = self.pooled_bytes(&address, size)
+        {
+            return Ok(bytes.into());
+        }
+        self.record_access(space, &address, size, None);
+        Ok(self.peek(space, &address, size))
+    }
+
+    /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
+    pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
+        let (space, address) = self.locate(pointer, value.width() / 8, align)?;
+        // Splitting a store changes which lane writes last, so the original must not depend on that.
+        if self.machine.lanes > 1 && self.machine.is_tracked() && !self.access(0)?.is_atomic() {
+            let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
+            self.undefined_if(&is_race.into(), UndefinedBehaviour::Race)?;
+        }
+        self.record_access(space, &address, value.width() / 8, Some(&value));
+        self.machine.outcome.memory.write(space, address, value, self.lane);
+        Ok(())
+    }
+}
+
+/// What the generic opcodes and the built-in targets need besides.
+#[doc(hidden)]
+impl<'a> Execution<'_, 'a> {
     /// Truncates, or extends with undefined bits.
     pub fn resize(&mut self, value: &Value, width: u32) -> Value {
         self.machine.resize(value, width)
@@ -156,30 +185,24 @@ impl Execution<'_, '_> {
     pub fn mode(&mut self) -> &mut FloatMode {
         &mut self.machine.outcome.mode
     }
-}
 
-/// Control flow.
-impl Execution<'_, '_> {
+    /// The function, and the instruction in it.
+    pub fn source(&self) -> (&'a Function, Inst) {
+        (self.machine.function, self.instruction.inst)
+    }
+
+    /// The reason to stop at a form of this instruction that has no model. `form` follows the name of
+    /// the instruction in the message, as in "in rotate mode".
+    pub fn unsupported(&self, form: &'static str) -> Stop {
+        Stop::Unsupported(Unsupported::Form(self.instruction.name, form))
+    }
+
     /// Has undefined behaviour if `condition` holds.
     pub fn undefined_if(&mut self, condition: &Bits, kind: UndefinedBehaviour) -> Result<(), Stop> {
         match condition.to_u64() {
             Some(0) => {}
             Some(_) => return Err(Stop::Undefined(self.instruction.inst, kind)),
             None => self.machine.outcome.undefined = self.machine.outcome.undefined.or(condition),
-        }
-        Ok(())
-    }
-
-    /// Goes to the instruction's block operand if the lowest bit of `condition` is set.
-    pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
-        self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
-        let condition = condition.bits().bit(0);
-        let taken =
-            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
-        if taken.ok_or(Stop::Unsupported(Unsupported::TooManyBranches(self.instruction.name)))? {
-            let (function, inst) = self.source();
-            let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
-            self.machine.flow = Flow::Jump(target.ok_or_else(|| self.malformed())?);
         }
         Ok(())
     }
@@ -202,45 +225,16 @@ impl Execution<'_, '_> {
         let read = |unit: Unit| self.machine.environment.register(unit, unit.lane_for(self.lane));
         Ok(units.into_iter().map(read).collect())
     }
-}
 
-/// Memory.
-impl Execution<'_, '_> {
     /// The instruction's memory operand `index`.
     pub fn access(&self, index: usize) -> Result<MemOperand, Stop> {
         let (function, inst) = self.source();
         function.memory(inst).get(index).copied().ok_or_else(|| self.malformed())
     }
 
-    /// Reads `size` bytes through the pointer in argument `pointer`, which is aligned to `align`.
-    pub fn load(&mut self, pointer: usize, size: u32, align: u64) -> Result<Value, Stop> {
-        let (space, address) = self.locate(pointer, size, align)?;
-        let is_pooled = |access: MemOperand| matches!(access.base, MemBase::Pseudo(name) if name.as_str() == "constant-pool");
-        if self.access(0).is_ok_and(is_pooled)
-            && let Some(bytes) = self.pooled_bytes(&address, size)
-        {
-            return Ok(bytes.into());
-        }
-        self.record_access(space, &address, size, None);
-        Ok(self.peek(space, &address, size))
-    }
-
     /// The `size` bytes at `address`, read with no check and no effect.
     pub fn peek(&self, space: u32, address: &Bits, size: u32) -> Value {
         self.machine.outcome.memory.read(self.machine.environment, space, address, size)
-    }
-
-    /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
-    pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
-        let (space, address) = self.locate(pointer, value.width() / 8, align)?;
-        // Splitting a store changes which lane writes last, so the original must not depend on that.
-        if self.machine.lanes > 1 && self.machine.is_tracked() && !self.access(0)?.is_atomic() {
-            let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
-            self.undefined_if(&is_race.into(), UndefinedBehaviour::Race)?;
-        }
-        self.record_access(space, &address, value.width() / 8, Some(&value));
-        self.machine.outcome.memory.write(space, address, value, self.lane);
-        Ok(())
     }
 
     /// The address that a global, a stack object or another symbolic operand stands for.

@@ -15,23 +15,32 @@ pub struct Outcome {
     /// The writes to physical registers and the implicit uses, in order.
     pub outputs: Vec<Output>,
     /// The last value of each unit that was written, by lane.
+    #[doc(hidden)]
     pub written: Vec<(Unit, usize, Value)>,
     /// The stores.
+    #[doc(hidden)]
     pub memory: Memory,
     /// The other side effects, in order.
+    #[doc(hidden)]
     pub effects: Vec<Effect>,
     /// The instruction that ended the function, if one did.
+    #[doc(hidden)]
     pub exit: Option<Opcode>,
     /// Whether that [halted](crate::Execution::halt) the program.
+    #[doc(hidden)]
     pub has_halted: bool,
     /// The floating-point mode at the end.
+    #[doc(hidden)]
     pub mode: FloatMode,
     /// In a symbolic run, the condition under which it has undefined behaviour.
+    #[doc(hidden)]
     pub undefined: Bits,
     /// Whether a float that is allowed an error was the operand of another operation. Tolerances are not
     /// propagated, so the results of that operation are unknown.
+    #[doc(hidden)]
     pub uses_approximation: bool,
     /// How many instructions were executed, counting each lane.
+    #[doc(hidden)]
     pub work: u64,
 }
 
@@ -51,7 +60,6 @@ pub struct Output {
 
 /// Where an output goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Place {
     /// A physical register.
     Register(Symbol),
@@ -70,7 +78,6 @@ impl fmt::Display for Place {
 
 /// A side effect that must keep its order among the others of its lane.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Effect {
     /// What happened.
     pub kind: EffectKind,
@@ -86,7 +93,6 @@ pub struct Effect {
 
 /// The kinds of [`Effect`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum EffectKind {
     /// A volatile or atomic access.
     Access(Access),
@@ -96,7 +102,6 @@ pub enum EffectKind {
 
 /// A volatile or atomic load or store. An atomic update is one of each.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Access {
     /// Whether it writes.
     pub is_store: bool,
@@ -134,12 +139,10 @@ impl fmt::Display for Effect {
             access.scope.iter().try_for_each(|scope| write!(f, " in {scope}"))?;
             f.write_str(") ")?;
         }
-        let verb = if access.is_update {
-            "update"
-        } else if access.is_store {
-            "store"
-        } else {
-            "load"
+        let verb = match access {
+            Access { is_update: true, .. } => "update",
+            Access { is_store: true, .. } => "store",
+            _ => "load",
         };
         let address = access.address.zext(64).to_u64().unwrap_or(0);
         write!(f, "{verb} of {} bytes at {}:{address:#x}", access.size, access.space)

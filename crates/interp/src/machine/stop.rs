@@ -23,7 +23,6 @@ pub enum Stop {
 
 /// The kinds of undefined behaviour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[non_exhaustive]
 pub enum UndefinedBehaviour {
     #[error("a branch on poison or an undefined value")]
     UnknownCondition,
@@ -46,7 +45,6 @@ pub enum UndefinedBehaviour {
 
 /// What the interpreter does not model. The first field is the name of an opcode or an intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[non_exhaustive]
 pub enum Unsupported {
     #[error("{0}")]
     Instruction(&'static str),
@@ -69,7 +67,6 @@ pub enum Unsupported {
 
 /// What a function needs and the subtarget lacks. The first field is the name of an opcode or an intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[non_exhaustive]
 pub enum Unavailable {
     #[error("{0}")]
     Instruction(&'static str),

@@ -57,12 +57,6 @@ impl Bits {
         Bits::new(width, 1).shl(&Bits::new(width, u64::from(width) - 1))
     }
 
-    /// The low bits of `value`, at the width of `self`.
-    #[inline]
-    pub fn like(&self, value: u64) -> Bits {
-        Bits::new(self.width, value)
-    }
-
     pub(crate) fn atom(&self) -> Atom {
         match self.repr {
             Repr::Term(_, index) => Atom::Term { index, width: self.width },
@@ -93,25 +87,10 @@ impl Bits {
         if let Repr::Small(value) = self.repr { Some(value) } else { None }
     }
 
-    /// The value of a number.
-    pub fn to_int(&self) -> Option<Cow<'_, ApInt>> {
-        match &self.repr {
-            Repr::Small(value) => Some(Cow::Owned(ApInt::new(self.width, (*value).into()))),
-            Repr::Big(value) => Some(Cow::Borrowed(value)),
-            Repr::Term(..) => None,
-        }
-    }
-
     /// The formula of a term.
     #[inline]
     pub(crate) fn formula(&self) -> Option<&Formula> {
         if let Repr::Term(formula, _) = &self.repr { Some(formula) } else { None }
-    }
-
-    /// Whether this is the number zero. A term is not, whatever it may evaluate to.
-    #[inline]
-    pub fn is_zero(&self) -> bool {
-        matches!(self.repr, Repr::Small(0))
     }
 }
 
@@ -125,7 +104,7 @@ macro_rules! binary {
     )+};
 }
 
-/// The primitives, from which all other operations are made.
+/// The operations of SMT-LIB, from which all others are made.
 impl Bits {
     binary! {
         /// The wrapped sum.
@@ -261,22 +240,68 @@ impl Bits {
         }
     }
 
-    fn number(&self) -> Cow<'_, ApInt> {
-        self.to_int().expect("terms are dealt with first")
-    }
-}
-
-/// Derived operations.
-impl Bits {
     /// Flips every bit.
     #[inline]
     pub fn not(&self) -> Bits {
         self.xor(&Bits::ones(self.width))
     }
 
+    /// Whether `self` is less, signed.
+    pub fn slt(&self, other: &Bits) -> Bits {
+        self.ult(other).xor(&self.sign()).xor(&other.sign())
+    }
+
+    /// Zero-extends or truncates.
+    #[inline]
+    pub fn zext(&self, width: u32) -> Bits {
+        if width <= self.width {
+            self.extract(0, width)
+        } else {
+            self.concat(&Bits::zero(width - self.width))
+        }
+    }
+
+    /// Sign-extends or truncates.
+    pub fn sext(&self, width: u32) -> Bits {
+        if width <= self.width {
+            self.extract(0, width)
+        } else {
+            self.concat(&self.sign().fill(width - self.width))
+        }
+    }
+
+    fn number(&self) -> Cow<'_, ApInt> {
+        self.to_int().expect("terms are dealt with first")
+    }
+}
+
+/// Conveniences, for the crates of this workspace.
+#[doc(hidden)]
+impl Bits {
     /// The two's complement.
     pub fn neg(&self) -> Bits {
         self.like(0).sub(self)
+    }
+
+    /// The low bits of `value`, at the width of `self`.
+    #[inline]
+    pub fn like(&self, value: u64) -> Bits {
+        Bits::new(self.width, value)
+    }
+
+    /// Whether this is the number zero. A term is not, whatever it may evaluate to.
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        matches!(self.repr, Repr::Small(0))
+    }
+
+    /// The value of a number.
+    pub fn to_int(&self) -> Option<Cow<'_, ApInt>> {
+        match &self.repr {
+            Repr::Small(value) => Some(Cow::Owned(ApInt::new(self.width, (*value).into()))),
+            Repr::Big(value) => Some(Cow::Borrowed(value)),
+            Repr::Term(..) => None,
+        }
     }
 
     /// Bit `index`.
@@ -303,33 +328,9 @@ impl Bits {
         self.equals(other).not()
     }
 
-    /// Whether `self` is less, signed.
-    pub fn slt(&self, other: &Bits) -> Bits {
-        self.ult(other).xor(&self.sign()).xor(&other.sign())
-    }
-
     /// Whether `self` is less than `limit`, which need not fit the width.
     pub fn is_below(&self, limit: u64) -> Bits {
         if limit > low_mask(self.width) { true.into() } else { self.ult(&self.like(limit)) }
-    }
-
-    /// Zero-extends or truncates.
-    #[inline]
-    pub fn zext(&self, width: u32) -> Bits {
-        if width <= self.width {
-            self.extract(0, width)
-        } else {
-            self.concat(&Bits::zero(width - self.width))
-        }
-    }
-
-    /// Sign-extends or truncates.
-    pub fn sext(&self, width: u32) -> Bits {
-        if width <= self.width {
-            self.extract(0, width)
-        } else {
-            self.concat(&self.sign().fill(width - self.width))
-        }
     }
 
     /// `width` copies of this condition.
@@ -349,9 +350,12 @@ impl Bits {
 
     /// The number of clear bits above the highest set one, in 32 bits.
     pub fn leading_zeros(&self) -> Bits {
-        self.count(ApInt::leading_zeros, self.width, |count, index, bit| {
-            bit.select(&count.like((self.width - 1 - index).into()), count)
-        })
+        let above = |index: u32| Bits::new(32, (self.width - 1 - index).into());
+        match self.to_int() {
+            Some(number) => Bits::new(32, number.leading_zeros().into()),
+            None => (0..self.width)
+                .fold(Bits::new(32, self.width.into()), |count, i| self.bit(i).select(&above(i), &count)),
+        }
     }
 
     /// The number of clear bits below the lowest set one, in 32 bits.
@@ -361,7 +365,10 @@ impl Bits {
 
     /// The number of set bits, in 32 bits.
     pub(crate) fn count_ones(&self) -> Bits {
-        self.count(ApInt::count_ones, 0, |count, _, bit| count.add(&bit.zext(32)))
+        match self.to_int() {
+            Some(number) => Bits::new(32, number.count_ones().into()),
+            None => (0..self.width).fold(Bits::zero(32), |count, i| count.add(&self.bit(i).zext(32))),
+        }
     }
 
     /// Reverses the order of the `unit`-bit groups.
@@ -377,20 +384,6 @@ impl Bits {
             }
         }
     }
-
-    fn count(
-        &self,
-        of_number: fn(&ApInt) -> u32,
-        start: u32,
-        step: impl Fn(&Bits, u32, Bits) -> Bits,
-    ) -> Bits {
-        match self.to_int() {
-            Some(number) => Bits::new(32, of_number(&number).into()),
-            None => {
-                (0..self.width).fold(Bits::new(32, start.into()), |count, i| step(&count, i, self.bit(i)))
-            }
-        }
-    }
 }
 
 impl From<bool> for Bits {
@@ -402,10 +395,8 @@ impl From<bool> for Bits {
 
 impl From<ApInt> for Bits {
     fn from(value: ApInt) -> Bits {
-        Bits {
-            width: value.width(),
-            repr: value.to_u64().map_or_else(|| Repr::Big(Arc::new(value)), Repr::Small),
-        }
+        let width = value.width();
+        Bits { width, repr: value.to_u64().map_or_else(|| Repr::Big(Arc::new(value)), Repr::Small) }
     }
 }
 
@@ -430,11 +421,8 @@ impl Formula {
     pub(crate) fn call(&self, name: &str, args: &[&Bits], width: u32, evaluator: Option<Evaluator>) -> Bits {
         let declaration = (name.to_owned(), args.iter().map(|arg| arg.width).collect(), width);
         let head = Head::Function(self.contents().functions.insert_full(declaration, evaluator).0);
-        self.define(Term {
-            head,
-            operands: args.iter().map(|it| it.atom()).collect(),
-            sort: Sort::BitVec(width),
-        })
+        let operands = args.iter().map(|it| it.atom()).collect();
+        self.define(Term { head, operands, sort: Sort::BitVec(width) })
     }
 
     fn apply(&self, operator: Operator, operands: &[&Bits]) -> Bits {

@@ -70,11 +70,6 @@ impl Value {
         self.poison
     }
 
-    /// The tolerances of the floats in this value. Their bits count as unknown, but cannot be just anything.
-    pub fn tolerances(&self) -> &[Tolerance] {
-        self.tolerances.as_deref().map_or(&[], Vec::as_slice)
-    }
-
     /// The `width` bits from bit `offset` up, which must lie within the value.
     #[inline]
     pub fn extract(&self, offset: u32, width: u32) -> Value {
@@ -100,18 +95,6 @@ impl Value {
         (0..ty.lanes()).map(|index| self.element(ty, index)).collect()
     }
 
-    /// `self` with `high` above it.
-    #[inline]
-    pub fn concat(&self, high: &Value) -> Value {
-        let (bits, unknown) = (self.bits.concat(&high.bits), self.unknown.concat(&high.unknown));
-        let mut whole = Value::new(bits, unknown, self.poison || high.poison);
-        if self.tolerances.is_some() || high.tolerances.is_some() {
-            let moved = high.tolerances().iter().map(|l| Tolerance { offset: l.offset + self.width(), ..*l });
-            whole.set_tolerances(self.tolerances().iter().copied().chain(moved).collect());
-        }
-        whole
-    }
-
     /// `parts` one above the other, the first lowest.
     pub fn join(parts: &[Value]) -> Value {
         match parts {
@@ -123,6 +106,67 @@ impl Value {
                 Value::join(low).concat(&Value::join(high))
             }
         }
+    }
+
+    /// Poison if `condition` holds, else `self`.
+    #[inline]
+    #[must_use]
+    pub fn poison_if(self, condition: &Bits) -> Value {
+        self.unknown_if(condition, true)
+    }
+
+    #[inline]
+    pub(crate) fn unknown_if(self, condition: &Bits, poison: bool) -> Value {
+        if condition.is_zero() {
+            return self;
+        }
+        let unknown = self.unknown.or(&condition.fill(self.width()));
+        Value::new(self.bits, unknown, self.poison || poison)
+    }
+
+    /// The value as text. A vector is a list, with element 0 first.
+    pub fn display(&self, ty: Type) -> String {
+        if !ty.is_vector() || ty.bits() != self.width() {
+            return self.to_string();
+        }
+        format!("<{}>", self.elements(ty).iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+    }
+
+    /// The hexadecimal digits, lowest first.
+    fn digits(&self) -> Vec<char> {
+        let unknown = if self.poison { 'p' } else { '?' };
+        let digit = |offset: u32| {
+            let part = self.extract(offset, (self.width() - offset).min(4));
+            let has_tolerance =
+                self.tolerances().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
+            let digit = part.bits.to_u64().filter(|_| part.is_known() || has_tolerance);
+            digit.and_then(|digit| char::from_digit(digit as u32, 16)).unwrap_or(unknown)
+        };
+        (0..self.width()).step_by(4).map(digit).collect()
+    }
+
+    fn set_tolerances(&mut self, tolerances: Vec<Tolerance>) {
+        self.tolerances = (!tolerances.is_empty()).then(|| Arc::new(tolerances));
+    }
+}
+
+#[doc(hidden)]
+impl Value {
+    /// The tolerances of the floats in this value. Their bits count as unknown, but cannot be just anything.
+    pub fn tolerances(&self) -> &[Tolerance] {
+        self.tolerances.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// `self` with `high` above it.
+    #[inline]
+    pub fn concat(&self, high: &Value) -> Value {
+        let (bits, unknown) = (self.bits.concat(&high.bits), self.unknown.concat(&high.unknown));
+        let mut whole = Value::new(bits, unknown, self.poison || high.poison);
+        if self.tolerances.is_some() || high.tolerances.is_some() {
+            let moved = high.tolerances().iter().map(|l| Tolerance { offset: l.offset + self.width(), ..*l });
+            whole.set_tolerances(self.tolerances().iter().copied().chain(moved).collect());
+        }
+        whole
     }
 
     /// `self` with `field` in place of the bits from `offset` up.
@@ -161,59 +205,15 @@ impl Value {
         chosen.unknown_if(&self.unknown.bit(0), self.poison || then.poison || otherwise.poison)
     }
 
-    /// Poison if `condition` holds, else `self`.
-    #[inline]
-    #[must_use]
-    pub fn poison_if(self, condition: &Bits) -> Value {
-        self.unknown_if(condition, true)
-    }
-
-    #[inline]
-    pub(crate) fn unknown_if(self, condition: &Bits, poison: bool) -> Value {
-        if condition.is_zero() {
-            return self;
-        }
-        let unknown = self.unknown.or(&condition.fill(self.width()));
-        Value::new(self.bits, unknown, self.poison || poison)
-    }
-
     /// A condition on the whole of `self`, which is unknown if any bit of it is.
     pub fn test(&self, condition: impl FnOnce(&Bits) -> Bits) -> Value {
         Value::new(condition(&self.bits), self.unknown.any(), self.poison)
-    }
-
-    /// The value as text. A vector is a list, with element 0 first.
-    pub fn display(&self, ty: Type) -> String {
-        if !ty.is_vector() || ty.bits() != self.width() {
-            return self.to_string();
-        }
-        format!("<{}>", self.elements(ty).iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
     }
 
     /// The value as bytes in memory, lowest first.
     pub fn display_bytes(&self) -> String {
         let digits = self.digits();
         digits.chunks(2).map(|byte| byte.iter().rev().collect()).collect::<Vec<String>>().join(" ")
-    }
-
-    /// The hexadecimal digits, lowest first.
-    fn digits(&self) -> Vec<char> {
-        let digit = |offset: u32| {
-            let part = self.extract(offset, (self.width() - offset).min(4));
-            let has_tolerance =
-                self.tolerances().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
-            let digit = part.bits.to_u64().filter(|_| part.is_known() || has_tolerance);
-            digit.and_then(|digit| char::from_digit(digit as u32, 16)).unwrap_or(if self.poison {
-                'p'
-            } else {
-                '?'
-            })
-        };
-        (0..self.width()).step_by(4).map(digit).collect()
-    }
-
-    fn set_tolerances(&mut self, tolerances: Vec<Tolerance>) {
-        self.tolerances = (!tolerances.is_empty()).then(|| Arc::new(tolerances));
     }
 }
 

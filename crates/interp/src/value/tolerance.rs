@@ -6,7 +6,6 @@ use crate::{Bits, Encoding};
 
 /// What one result of an operation may be, besides its nominal value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Allowed {
     /// Nothing else.
     Exact,
@@ -20,7 +19,6 @@ pub enum Allowed {
 
 /// The set of floats that may stand in some bits of a [`Value`](crate::Value).
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Tolerance {
     /// Where the float starts in the value.
     pub offset: u32,
@@ -45,17 +43,16 @@ pub struct Tolerance {
 impl Tolerance {
     /// Allows only the float nearest to `exact`.
     pub(crate) fn new(format: FloatFormat, exact: f64) -> Tolerance {
-        let (any_zero, may_flush, is_quiet) = (false, false, false);
         Tolerance {
             offset: 0,
             format,
             exact,
             ulps: 0.0,
             absolute: 0.0,
-            any_zero,
-            may_flush,
+            any_zero: false,
+            may_flush: false,
             alternative: None,
-            is_quiet,
+            is_quiet: false,
         }
     }
 

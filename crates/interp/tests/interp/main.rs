@@ -9,24 +9,18 @@ use gisel_mir::{ApInt, Dialect, Function, parse_functions};
 
 /// A function from the lines of its body, which `;` separates too.
 fn function(body: &str) -> Function {
-    let lines = body.split([';', '\n']).map(str::trim);
-    let body: String = lines
-        .map(|line| format!("{}{line}\n", if line.starts_with("bb.") { "  " } else { "    " }))
-        .collect();
-    let text = format!(
-        "name: f\ntracksRegLiveness: true\nstack:\n  - {{ id: 0, size: 4, alignment: 4 }}\nbody: |\n  bb.0:\n{body}"
-    );
-    parse_functions("test.mir", &text, &Dialect::default())
-        .unwrap_or_else(|error| panic!("{}", error.render(false)))
-        .remove(0)
+    let header = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, size: 4, alignment: 4 }";
+    let lines: Vec<&str> = body.split([';', '\n']).map(str::trim).collect();
+    let text = format!("{header}\nbody: |\n  bb.0:\n  {}", lines.join("\n  "));
+    let parsed = parse_functions("test.mir", &text, &Dialect::default());
+    parsed.unwrap_or_else(|error| panic!("{error}")).remove(0)
 }
 
 /// Inputs in which `$a`, `$b` and `$c` hold `values`.
 fn inputs(values: &[u128]) -> Inputs {
     let mut inputs = Inputs::default();
-    inputs.registers.extend(
-        ["a", "b", "c"].iter().zip(values).map(|(&name, &value)| (name.into(), vec![ApInt::new(128, value)])),
-    );
+    let lanes = values.iter().map(|&value| vec![ApInt::new(128, value)]);
+    inputs.registers.extend(["a", "b", "c"].map(Into::into).into_iter().zip(lanes));
     inputs
 }
 

@@ -127,19 +127,13 @@ fn what_has_no_meaning_is_named() {
 #[test]
 fn a_conversion_rounds_in_the_direction_that_it_names() {
     let convert = |x: f32, direction| {
-        run(
-            &format!("%r:_(s16) = G_INTRINSIC_FPTRUNC_ROUND %a, {direction}; RET implicit %r"),
-            &[x.to_bits().into()],
-        )
+        let body = format!("%r:_(s16) = G_INTRINSIC_FPTRUNC_ROUND %a, {direction}; RET implicit %r");
+        run(&body, &[x.to_bits().into()])
     };
-    assert_eq!(
-        [0, 1, 2, 3, 4].map(|direction| convert(-2049.0, direction)),
-        ["0xe800", "0xe800", "0xe800", "0xe801", "0xe801"]
-    );
-    assert_eq!(
-        [0, 1, 2, 3].map(|direction| convert(1e9, direction)),
-        ["0x7bff", "0x7c00", "0x7c00", "0x7bff"]
-    );
+    let ties = [0, 1, 2, 3, 4].map(|direction| convert(-2049.0, direction));
+    assert_eq!(ties, ["0xe800", "0xe800", "0xe800", "0xe801", "0xe801"]);
+    let overflows = [0, 1, 2, 3].map(|direction| convert(1e9, direction));
+    assert_eq!(overflows, ["0x7bff", "0x7c00", "0x7c00", "0x7bff"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use gisel_interp::{Bits, Columns, Unit};
 
-use super::Sampler;
+use super::{Sampler, laid_out};
 
 /// How many edge values are drawn for each field. Rows pick among them, and may flip some low bits.
 const POOL: usize = 256;
@@ -20,8 +20,7 @@ struct Run {
 impl Placement {
     /// For at most 64 `bits`.
     pub fn new(units: &[Unit], bits: &[u32]) -> Placement {
-        let starts: Vec<u32> =
-            units.iter().scan(0, |next, unit| Some(std::mem::replace(next, *next + unit.width))).collect();
+        let starts: Vec<u32> = laid_out(units).map(|(_, start)| start).collect();
         let mut runs: Vec<Run> = Vec::new();
         for (place, &bit) in (0..).zip(bits) {
             let variable = starts.partition_point(|&start| start <= bit) - 1;

@@ -8,7 +8,8 @@ use gisel_mir::op::*;
 use gisel_mir::{FloatFormat, Function, Inst, Reg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ties;
+use super::laid_out;
+use super::ties::Tie;
 
 /// One number. Input bits are counted through all units, in order.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -32,37 +33,17 @@ pub(super) enum Kind {
     },
 }
 
-/// A division or a square root whose operands are inputs, so that they can be chosen to give a near tie.
-pub(super) struct Tie {
-    format: FloatFormat,
-    /// The input bits of each operand.
-    pub operands: Vec<Vec<u32>>,
-}
-
-impl Tie {
-    /// Operands whose result is hard to round.
-    pub fn draw(&self, rng: &mut fastrand::Rng) -> [u64; 2] {
-        if self.operands.len() == 2 {
-            ties::quotient(rng, self.format)
-        } else {
-            [ties::root(rng, self.format), 0]
-        }
-    }
-}
-
 /// For each bit of a register, the input bit that it is a copy of.
 type Origins = Vec<Option<u32>>;
 
 pub(super) fn fields(program: &Program, units: &[Unit]) -> (Vec<Field>, Vec<Tie>) {
     let function = program.function();
-    let starts =
-        units.iter().scan(0, |next, unit| Some((unit.name, std::mem::replace(next, *next + unit.width))));
-    let starts: FxHashMap<_, u32> = starts.collect();
+    let starts: FxHashMap<_, u32> = laid_out(units).map(|(unit, start)| (unit.name, start)).collect();
+    let bits_of = |unit: Unit| starts[&unit.name]..starts[&unit.name] + unit.width;
     let mut origins: FxHashMap<Reg, Origins> = FxHashMap::default();
     let (mut fields, mut ties, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     for (units, alignment) in program.hidden_inputs() {
-        let bits: Vec<u32> =
-            units.iter().flat_map(|unit| starts[&unit.name]..starts[&unit.name] + unit.width).collect();
+        let bits: Vec<u32> = units.iter().copied().flat_map(bits_of).collect();
         if !bits.is_empty() && seen.insert(bits.clone()) {
             fields.push(Field { bits, kind: alignment.map_or(Kind::Integer, Kind::Pointer) });
         }
@@ -70,11 +51,7 @@ pub(super) fn fields(program: &Program, units: &[Unit]) -> (Vec<Field>, Vec<Tie>
     for inst in function.reverse_post_order().into_iter().flat_map(|block| function.block_insts(block)) {
         let origins_of = |reg: Reg| match origins.get(&reg) {
             Some(known) => known.clone(),
-            None if function.is_physical(reg) => program
-                .units_of(reg)
-                .flat_map(|unit| (0..unit.width).map(move |bit| (unit.name, bit)))
-                .map(|(name, bit)| Some(starts[&name] + bit))
-                .collect(),
+            None if function.is_physical(reg) => program.units_of(reg).flat_map(bits_of).map(Some).collect(),
             None => vec![None; function.ty(reg).bits() as usize],
         };
         let sources: Vec<Origins> = function.source_regs(inst).map(origins_of).collect();

@@ -7,9 +7,10 @@ mod ties;
 
 pub(crate) use columns::{ColumnSampler, Placement};
 use fastrand::Rng;
-use fields::{Field, Kind, Tie};
+use fields::{Field, Kind};
 use gisel_interp::{Approximation, Bits, Encoding, Inputs, Unit};
 use gisel_mir::{ApInt, FloatFormat, Function, Operand, op};
+use ties::Tie;
 
 use crate::{Case, Checker};
 
@@ -100,10 +101,8 @@ impl Sampler {
                 write_bits(&mut words, &field.bits, &Bits::new(format.bits(), format.encode(value)));
             }
         }
-        let mut start = 0;
-        for unit in &self.units {
+        for (unit, start) in laid_out(&self.units) {
             case.inputs.registers.insert(unit.name, vec![read_bits(&words, start, unit.width)]);
-            start += unit.width;
         }
         case
     }
@@ -119,13 +118,11 @@ impl Sampler {
         let mut inputs = Inputs::default();
         for _ in 0..self.lanes.unwrap_or(1) {
             let words = self.draw_lane(index, value);
-            let mut start = 0;
-            for unit in &self.units {
+            for (unit, start) in laid_out(&self.units) {
                 let lanes = inputs.registers.entry(unit.name).or_default();
                 if lanes.is_empty() || !unit.uniform {
                     lanes.push(read_bits(&words, start, unit.width));
                 }
-                start += unit.width;
             }
         }
         inputs.memory_seed = Some(self.rng.u64(..));
@@ -217,6 +214,11 @@ impl Sampler {
             _ => numbers::integer(rng, width),
         }
     }
+}
+
+/// Each unit, with the number of its first bit among all input bits.
+fn laid_out(units: &[Unit]) -> impl Iterator<Item = (&Unit, u32)> {
+    units.iter().scan(0, |next, unit| Some((unit, std::mem::replace(next, *next + unit.width))))
 }
 
 fn constants(function: &Function) -> impl Iterator<Item = Bits> {

@@ -7,18 +7,29 @@ use fastrand::Rng;
 use gisel_interp::Encoding;
 use gisel_mir::FloatFormat;
 
+/// A division or a square root whose operands are inputs, so that they can be chosen to give a near tie.
+pub(super) struct Tie {
+    pub format: FloatFormat,
+    /// The input bits of each operand.
+    pub operands: Vec<Vec<u32>>,
+}
+
+impl Tie {
+    /// Operands whose result is hard to round.
+    pub fn draw(&self, rng: &mut Rng) -> [u64; 2] {
+        if self.operands.len() == 2 { quotient(rng, self.format) } else { [root(rng, self.format), 0] }
+    }
+}
+
 /// The encodings of a dividend and a divisor.
-pub(super) fn quotient(rng: &mut Rng, format: FloatFormat) -> [u64; 2] {
+fn quotient(rng: &mut Rng, format: FloatFormat) -> [u64; 2] {
     let all_digits = format.fraction_bits() + 1;
     loop {
         // A denormal quotient has fewer digits, and only it can lie exactly halfway.
-        let digits = if rng.bool() {
-            all_digits
-        } else {
-            all_digits - rng.u32(1..all_digits).min(rng.u32(1..all_digits))
-        };
-        let (dividend, divisor) = if digits < all_digits && rng.bool() {
-            let length = (all_digits - digits - rng.u32(..2)).max(1);
+        let lost = if rng.bool() { 0 } else { rng.u32(1..all_digits).min(rng.u32(1..all_digits)) };
+        let digits = all_digits - lost;
+        let (dividend, divisor) = if lost > 0 && rng.bool() {
+            let length = (lost - rng.u32(..2)).max(1);
             let divisor = odd(rng, length);
             (divisor * odd(rng, digits + 1), divisor << digits)
         } else {
@@ -30,7 +41,7 @@ pub(super) fn quotient(rng: &mut Rng, format: FloatFormat) -> [u64; 2] {
         };
         // So far the quotient lies between 1 and 2.
         let shift = 128 - divisor.leading_zeros() as i32 - all_digits as i32;
-        let (upper, lower) = match (all_digits - digits) as i32 {
+        let (upper, lower) = match lost as i32 {
             0 => {
                 let lower = scale(rng, format);
                 (lower + scale(rng, format) + format.fraction_bits() as i32, lower)
@@ -54,7 +65,7 @@ fn odd(rng: &mut Rng, digits: u32) -> i128 {
 }
 
 /// The encoding of a square.
-pub(super) fn root(rng: &mut Rng, format: FloatFormat) -> u64 {
+fn root(rng: &mut Rng, format: FloatFormat) -> u64 {
     let digits = format.fraction_bits() + 1;
     loop {
         // Of the odd numbers, just those of this form are squares modulo every power of two.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use gisel_interp::{
     Bits, Environment, Formula, Generic, Inputs, Nondeterminism, Program, Settings, Tape, Unit,
 };
-use gisel_mir::ApInt;
+use gisel_mir::{ApInt, Function};
 use gisel_verify::{Checker, TestOptions, Verdict};
 
 use crate::function;
@@ -62,32 +62,30 @@ fn a_tape_computes_what_single_runs_do() {
             let function = function(&format!("{operands}; %r:_({ty}) = {operation}"));
             let (program, variables) = (Program::new(&function, &Generic), Variables(Formula::for_columns()));
             let result = program.run(&variables, settings).outputs[0].value.bits().clone();
-            let tape = Tape::new(
-                &variables.0,
-                &["a", "b"].map(|name| variables.0.uninterpreted(name, &[], 32)),
-                &[result],
-            )
-            .unwrap();
+            let operands = ["a", "b"].map(|name| variables.0.uninterpreted(name, &[], 32));
+            let tape = Tape::new(&variables.0, &operands, &[result]).unwrap();
             let mut columns = tape.columns();
             let edges = [0, 1, 0x8000_0000, 0x7f80_0000, 0x7f80_0001, 0x7ff0_0000, 0x7c00_7c01, u32::MAX];
-            for index in 0..2 {
-                columns
-                    .variable(index)
-                    .fill_with(|| if rng.bool() { rng.u32(..) } else { edges[rng.usize(..8)] }.into());
-            }
+            let mut draw = || if rng.bool() { rng.u32(..) } else { edges[rng.usize(..8)] }.into();
+            (0..2).for_each(|index| columns.variable(index).fill_with(&mut draw));
             columns.run().unwrap();
             for row in 0..gisel_interp::Columns::ROWS {
                 let mut inputs = Inputs::default();
                 for (index, name) in ["a", "b"].into_iter().enumerate() {
-                    inputs
-                        .registers
-                        .insert(name.into(), vec![ApInt::new(32, columns.variable(index)[row].into())]);
+                    let value = ApInt::new(32, columns.variable(index)[row].into());
+                    inputs.registers.insert(name.into(), vec![value]);
                 }
                 let alone = program.run(&inputs, settings).outputs[0].value.bits().to_u64();
                 assert_eq!(Some(columns.result(0)[row]), alone, "{ty} {operation} {inputs:?}");
             }
         }
     }
+}
+
+fn exhaustively(original: &Function, candidate: &Function, samples: u64) -> Verdict {
+    let mut options = TestOptions::default();
+    options.samples = samples;
+    Checker::new(original, candidate, &Generic).test_exhaustively(&options, &|_, _| {})
 }
 
 #[test]
@@ -98,14 +96,10 @@ fn an_exhaustive_check_finds_the_one_wrong_input() {
         "{root}; %k:_(s20) = G_CONSTANT i20 77777; %m:_(s20) = G_MUL %n, %k; %c:_(s1) = G_ICMP intpred(eq), %m, %j; \
          %r:_(s32) = G_SELECT %c, %f, %s"
     ).replace("%k:", "%j:_(s20) = G_CONSTANT i20 1; %k:"));
-    let mut options = TestOptions::default();
-    options.samples = 50;
-    let check =
-        |candidate| Checker::new(&original, candidate, &Generic).test_exhaustively(&options, &|_, _| {});
-    assert_eq!(check(&original).to_string(), "tested on 1048576 inputs, exhaustively");
-    let wrong = check(&needle).refutation().expect("77777 has an inverse").case.inputs.registers[&"a".into()]
-        [0]
-    .low_u64();
+    assert_eq!(exhaustively(&original, &original, 50).to_string(), "tested on 1048576 inputs, exhaustively");
+    let verdict = exhaustively(&original, &needle, 50);
+    let wrong =
+        verdict.refutation().expect("77777 has an inverse").case.inputs.registers[&"a".into()][0].low_u64();
     assert_eq!(wrong * 77777 % (1 << 20), 1);
 }
 
@@ -121,9 +115,7 @@ fn columns_hold_an_approximation_to_its_bound() {
              %c:_(s1) = G_ICMP intpred(eq), %h, %j; %u:_(s32) = G_CONSTANT i32 {ulps}; \
              %off:_(s32) = G_ADD %e, %u; %r:_(s32) = G_SELECT %c, %off, %e"
         ));
-        let mut options = TestOptions::default();
-        options.samples = 10;
-        Checker::new(&original, &candidate, &Generic).test_exhaustively(&options, &|_, _| {})
+        exhaustively(&original, &candidate, 10)
     };
     let Verdict::Tested(evidence) = verdict(2) else { panic!("2 units are within the bound of 3") };
     assert!((1.5..=2.5).contains(&evidence.worst_ulps.unwrap()));

@@ -5,22 +5,27 @@ mod effects;
 
 use gisel_interp::Generic;
 use gisel_mir::{ApInt, Dialect, Function, parse_functions};
-use gisel_verify::{Checker, Proof, Reply, Solver, TestOptions, Unproved, Verdict};
+use gisel_verify::{Checker, Proof, Refutation, Reply, Solver, TestOptions, Unproved, Verdict};
 
 /// `body` computes `%r` from `%a` and `%b` of 32 bits, and the pointer `%p`.
 fn function(body: &str) -> Function {
     let exit = if body.contains("%r:") { "RET implicit %r" } else { "RET" };
     let body = format!("%a:_(s32) = COPY $a; %b:_(s32) = COPY $b; %p:_(p1) = COPY $p; {body}; {exit}");
     let text = format!("name: f\nbody: |\n  bb.0:\n    {}", body.replace("; ", "\n    "));
-    parse_functions("test.mir", &text, &Dialect::default())
-        .unwrap_or_else(|error| panic!("{}", error.render(false)))
-        .remove(0)
+    let parsed = parse_functions("test.mir", &text, &Dialect::default());
+    parsed.unwrap_or_else(|error| panic!("{error}")).remove(0)
 }
 
 fn test(original: &str, candidate: &str) -> Verdict {
     let mut options = TestOptions::default();
     (options.samples, options.column_work) = (500, 0);
     Checker::new(&function(original), &function(candidate), &Generic).test(&options)
+}
+
+#[track_caller]
+fn refutation(original: &str, candidate: &str) -> Refutation {
+    let Verdict::Refuted(refutation) = test(original, candidate) else { panic!("it is not refuted") };
+    *refutation
 }
 
 /// `second` refines `first`, and not the other way round.
@@ -46,13 +51,8 @@ fn a_candidate_may_define_what_the_original_leaves_undefined() {
 #[test]
 fn floats_are_exact_but_for_nans_and_flags() {
     let negated = "%d:_(s32) = G_FSUB %b, %a; %r:_(s32) = G_FNEG %d";
-    let Verdict::Refuted(refutation) = test("%r:_(s32) = G_FSUB %a, %b", negated) else {
-        panic!("0 - 0 is not -0")
-    };
-    assert_eq!(
-        refutation.mismatch.to_string(),
-        "RET use 0 is wrong\n  expected 0x00000000\n  actual   0x80000000"
-    );
+    let mismatch = refutation("%r:_(s32) = G_FSUB %a, %b", negated).mismatch;
+    assert_eq!(mismatch.to_string(), "RET use 0 is wrong\n  expected 0x00000000\n  actual   0x80000000");
     assert_eq!(test("%r:_(s32) = nsz G_FSUB %a, %b", negated).name(), "tested");
     let by_inverse =
         "%one:_(s32) = G_FCONSTANT float 1.0; %i:_(s32) = G_FDIV %one, %b; %r:_(s32) = G_FMUL %a, %i";
@@ -104,12 +104,8 @@ fn few_input_bits_are_all_tried() {
                       %r:_(s12) = G_SELECT %c, %one, %x";
     let original = format!("{narrow}; %r:_(s12) = COPY %x");
     assert_eq!(test(&original, &original).to_string(), "tested on 4096 inputs, exhaustively");
-    let Verdict::Refuted(refutation) =
-        test(&original, &format!("{narrow}; %one:_(s12) = G_CONSTANT i12 1; {wrong_once}"))
-    else {
-        panic!("77 has an inverse");
-    };
-    assert_eq!(refutation.case.inputs.registers[&"a".into()][0].low_u64() * 77 % 4096, 1);
+    let case = refutation(&original, &format!("{narrow}; %one:_(s12) = G_CONSTANT i12 1; {wrong_once}")).case;
+    assert_eq!(case.inputs.registers[&"a".into()][0].low_u64() * 77 % 4096, 1);
 }
 
 #[test]

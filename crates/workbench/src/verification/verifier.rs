@@ -91,7 +91,6 @@ impl<'a> Verifier<'a> {
                         evidence.proof_unknown = Some(reason);
                         Verdict::Tested(evidence)
                     }
-                    _ => Verdict::Tested(evidence),
                 }
             }
             (verdict, _) => verdict,

@@ -16,7 +16,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
         // For a significand of all ones, Newton's iteration cannot correct the last bit of the reciprocal.
         // So there the hardware is taken to give the nearest float.
-        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::approximate(|x, format, bias| {
+        "llvm.amdgcn.rcp" | "G_AMDGPU_RCP_IFLAG" => Operation::estimate(|x, format, bias| {
             let is_all_ones = format.encode(x).trailing_ones() >= format.fraction_bits();
             approximate(f64::recip, x, format, if is_all_ones { 0.0 } else { bias })
         }),
@@ -74,7 +74,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 }
 
 fn approximation(f: impl Fn(f64) -> f64 + Copy + Send + Sync + 'static) -> Operation {
-    Operation::approximate(move |x, format, bias| approximate(f, x, format, bias))
+    Operation::estimate(move |x, format, bias| approximate(f, x, format, bias))
 }
 
 /// At 32 bits it is either of the floats around the exact result, and denormals are flushed in every mode.
