@@ -72,9 +72,15 @@ impl<'a> Script<'a> {
         &self.lines
     }
 
-    /// The place in the source, and the cause, of each directive that no line checks.
+    /// The place in the source, and the cause, of each directive that no line checks, and of each of lit's conditions.
     pub fn warnings(&self) -> Vec<(Range<usize>, String)> {
-        check::idle_directives(self.lines[0].source.text, &self.prefixes())
+        let text = self.lines[0].source.text;
+        let conditions = keywords(text).filter(|it| CONDITIONS.contains(&it.0)).map(|(keyword, span)| {
+            let cause =
+                "depends on a build of LLVM, so gisel cannot evaluate it; the test runs, and must pass";
+            (span.start - keyword.len()..span.end, format!("`{keyword}` {cause}"))
+        });
+        conditions.chain(check::idle_directives(text, &self.prefixes())).collect()
     }
 
     /// Every prefix that some line checks.
@@ -126,30 +132,36 @@ impl RunLine<'_> {
     }
 }
 
-/// What lit looks for, also inside a word. The first on a line takes the rest of that line.
-const KEYWORDS: [&str; 7] =
-    ["RUN:", "END.", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "ALLOW_RETRIES:", "DEFINE:"];
+/// The keywords by which lit skips a test, or expects it to fail.
+const CONDITIONS: [&str; 3] = ["XFAIL:", "REQUIRES:", "UNSUPPORTED:"];
 
-/// The text after each `RUN:` before `END.`, with the lines that a final backslash joins to it.
-fn joined_lines(source: Source<'_>) -> Result<Vec<(Range<usize>, String)>, Error> {
-    let found = KEYWORDS.iter().flat_map(|&keyword| {
-        memchr::memmem::find_iter(source.text.as_bytes(), keyword)
-            .map(move |at| (at + keyword.len(), keyword))
+/// Each keyword before `END.`, and the place of the rest of its line. lit finds one inside a word too, and the first on
+/// a line takes that line.
+fn keywords(text: &str) -> impl Iterator<Item = (&'static str, Range<usize>)> {
+    let all = ["RUN:", "END.", "ALLOW_RETRIES:", "DEFINE:"].into_iter().chain(CONDITIONS);
+    let found = all.flat_map(|keyword| {
+        memchr::memmem::find_iter(text.as_bytes(), keyword).map(move |at| (at + keyword.len(), keyword))
     });
-    let (mut lines, mut line_end) = (Vec::<(Range<usize>, String)>::new(), 0);
-    for (start, keyword) in BTreeSet::from_iter(found) {
+    let mut line_end = 0;
+    let firsts = BTreeSet::from_iter(found).into_iter().filter_map(move |(start, keyword)| {
         if start <= line_end {
-            continue;
+            return None;
         }
-        let rest = source.text[start..].lines().next().unwrap_or_default().trim_end();
-        line_end = start + rest.len();
-        match (keyword, lines.last_mut()) {
-            ("END.", _) if rest.is_empty() => break,
-            ("RUN:", Some((_, text))) if text.ends_with('\\') => text.replace_range(text.len() - 1.., rest),
-            ("RUN:", _) if !rest.is_empty() => {
-                lines.push((line_end - rest.trim_start().len()..line_end, rest.trim_start().to_owned()));
-            }
-            _ => {}
+        line_end = start + text[start..].lines().next().unwrap_or_default().trim_end().len();
+        Some((keyword, start..line_end))
+    });
+    firsts.take_while(|(keyword, rest)| *keyword != "END." || !rest.is_empty())
+}
+
+/// The text after each `RUN:`, with the lines that a final backslash joins to it.
+fn joined_lines(source: Source<'_>) -> Result<Vec<(Range<usize>, String)>, Error> {
+    let mut lines = Vec::<(Range<usize>, String)>::new();
+    for (_, span) in keywords(source.text).filter(|it| it.0 == "RUN:") {
+        let (rest, command) = (&source.text[span.clone()], source.text[span.clone()].trim_start());
+        match lines.last_mut() {
+            Some((_, text)) if text.ends_with('\\') => text.replace_range(text.len() - 1.., rest),
+            _ if rest.is_empty() => {}
+            _ => lines.push((span.end - command.len()..span.end, command.to_owned())),
         }
     }
     match lines.last() {
