@@ -36,11 +36,8 @@ impl Z3 {
 
 impl Solver for Z3 {
     fn run(&self, script: &str) -> Reply {
-        let (program, time, memory) = (
-            self.program.display().to_string(),
-            format!("-T:{}", self.seconds),
-            format!("-memory:{MEMORY_LIMIT_MEGABYTES}"),
-        );
+        let program = self.program.display().to_string();
+        let (time, memory) = (format!("-T:{}", self.seconds), format!("-memory:{MEMORY_LIMIT_MEGABYTES}"));
         let patience = Duration::from_secs(self.seconds.into()) + GRACE;
         match process::run(&[&*program, &time, &memory, "-smt2", "-in"], script.as_bytes(), patience) {
             Err(cause) => Reply::BrokeDown(format!("cannot run `{program}`: {cause}")),

@@ -26,12 +26,8 @@ pub fn llc_objections(function: &Function, semantics: &dyn Semantics) -> Vec<Str
         _ => None,
     };
     let line = |inst| {
-        Some(format!(
-            "llc refuses {}: {} (in function: {})",
-            objection(inst)?,
-            function.display_inst(inst),
-            function.name
-        ))
+        let (objection, text) = (objection(inst)?, function.display_inst(inst));
+        Some(format!("llc refuses {objection}: {text} (in function: {})", function.name))
     };
     function.insts().filter_map(line).collect()
 }

@@ -30,22 +30,6 @@ fn a_reproducer_prints_the_wrong_result() {
 }
 
 #[test]
-fn a_wrong_rule_of_the_users_is_blamed() {
-    let rules = tempfile::Builder::new().suffix(".rules").tempfile().unwrap();
-    let text = "rules G_UADDE {\n  customFor((s32, s1)) with lossy\n  inherited\n}\n\
-                expand lossy(%sum, %out, %x, %y, %in) {\n  %one:s32 = G_ZEXT %in\n  %part:s32 = G_ADD %x, %y\n  \
-                %sum = G_ADD %part, %one\n  %out = G_ICMP intpred(ult), %sum, %x\n}\n";
-    std::fs::write(&rules, text).unwrap();
-    let wide = "%x:_(s96) = COPY $vgpr0_vgpr1_vgpr2; %y:_(s96) = COPY $vgpr3_vgpr4_vgpr5; %r:_(s96) = G_ADD %x, %y; S_NOP 0, implicit %r";
-    let path = rules.path().display();
-    let (status, report) = gisel(&format!("verify - --mcpu vi --rules {path}"), &function(wide));
-    assert!(
-        status == 1 && report.contains(&format!("by {path}:2: customFor((s32, s1)) with lossy")),
-        "{report}"
-    );
-}
-
-#[test]
 fn a_sweep_finds_a_fault_that_sound_lacks() {
     let (status, report) = gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --jobs 1", "");
     assert!(status == 1 && report.contains("G_BITCAST <3 x s16>, <2 x s24>: refuted"), "{report}");

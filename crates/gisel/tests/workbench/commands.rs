@@ -132,3 +132,16 @@ fn the_help_of_a_command_begins_with_what_it_does() {
         assert_eq!(help(&[name, "--help"]).lines().next(), Some(summary.trim()), "{name}");
     }
 }
+
+#[test]
+fn in_memory_a_vector_of_bytes_pays_for_its_packing() {
+    let count = |options: &str| {
+        let result = gisel(&format!("query G_XOR {options} --mcpu gfx9 --json"), "", "").json();
+        (result["frame"].as_str().unwrap().to_owned(), result["results"][0]["count"].as_u64().unwrap())
+    };
+    // Two loads, the operation and a store.
+    assert_eq!(count("s32 --frame memory"), ("memory".to_owned(), 4));
+    assert_eq!(count("s32"), ("registers".to_owned(), 1));
+    let code = gisel("query G_XOR '<4 x s8>' --mcpu gfx9 --frame memory", "", "").1;
+    assert!(code.contains("G_LSHR") && code.contains("G_SHL") && code.contains("frame: memory"), "{code}");
+}

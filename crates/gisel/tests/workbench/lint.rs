@@ -154,3 +154,13 @@ fn a_cycle_that_needs_a_flag() {
 fn overriding_an_inherited_rule_is_no_fault() {
     assert_eq!(findings("G_FSQRT", "rules G_FSQRT {\n legalIf(isScalar(0))\n inherited\n}"), (0, Vec::new()));
 }
+
+#[test]
+fn linting_changes_follows_a_rule_into_other_opcodes() {
+    let rules = "rules G_UADDO {\n  unsupportedFor(s32)\n  inherited\n}\n";
+    let found = gisel("lint G_ADD G_FNEG --changed --mcpu vi --rules RULES --json", rules, "").json();
+    let whole = gisel("lint G_ADD G_FNEG --mcpu vi --rules RULES --json", rules, "").json();
+    assert_eq!(found["findings"][0]["rule"]["file"], "my.rules");
+    assert_eq!(found["findings"][0]["example"]["opcode"], "G_ADD");
+    assert!((1..whole["probes"].as_u64().unwrap()).contains(&found["probes"].as_u64().unwrap()));
+}

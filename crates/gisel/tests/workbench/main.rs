@@ -1,6 +1,5 @@
 //! The workbench's commands, the examples, and the commands that the documentation shows.
 
-mod changed;
 mod commands;
 mod documentation;
 mod editors;

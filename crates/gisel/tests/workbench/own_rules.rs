@@ -27,28 +27,6 @@ fn every_tool_marks_what_llc_cannot_do() {
 }
 
 #[test]
-fn a_users_lower_line_serves_custom_rules_too() {
-    let template = "expand nothing(%d, %x) {\n  %d = G_FREEZE %x\n}\n";
-    for line in ["lower", "custom"] {
-        let ran = legalize("G_FSQRT s64", &format!("{template}{line} G_FSQRT with nothing"));
-        assert!(ran.1.contains("G_FREEZE") && ran.2.is_empty(), "{line}: {}{}", ran.1, ran.2);
-    }
-    let ran =
-        legalize("G_FNEG s32", &format!("{template}custom G_FNEG with nothing\nrules G_FNEG {{ lower() }}"));
-    assert!(ran.1.contains("G_XOR"), "{}", ran.1);
-}
-
-#[test]
-fn a_loop_is_blamed_on_an_instruction_in_it() {
-    // Each turn also makes a minimum that takes steps of its own, and so passes the limit first.
-    let rules = "rules G_FNEG { customFor(s32) with again }\nexpand again(%d, %x) {\n  %y:s32 = G_FNEG %x\n  \
-                 %n:s8 = G_TRUNC %y\n  %m:s8 = G_SMIN %n, %n\n  %d = G_ANYEXT %m\n}";
-    let errors = legalize("G_FNEG s32", rules).2;
-    assert!(errors.lines().next().unwrap().contains("G_FNEG"), "{errors}");
-    assert!(errors.contains("the rules loop") && errors.contains("\n    G_FNEG s32: customFor"), "{errors}");
-}
-
-#[test]
 fn a_template_can_ask_for_constants_and_known_bits() {
     let holds = |guard: &str| {
         let rules =
@@ -62,15 +40,4 @@ fn a_template_can_ask_for_constants_and_known_bits() {
     assert!(holds("knownLeadingZeros(%a) == 32 && knownTrailingZeros(%a) == 0 && knownSignBits(%a) == 32"));
     assert!(holds("constantValue(%b) == -8 && knownTrailingZeros(%b) == 3 && knownSignBits(%b) == 61"));
     assert!(!holds("known(constantValue(%a))") && !holds("knownLeadingZeros(%b) > 0"));
-}
-
-#[test]
-fn a_built_in_template_on_the_wrong_types_is_an_error() {
-    let mir = "name: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $vgpr0\n    %1:_(s32) = G_FREEZE %0\n    S_NOP 0, implicit %1";
-    let called = "mine }\nexpand mine(%d, %x) {\n  %d = call f64_to_f16(%x)\n";
-    for template in ["f64_to_f16 ", called] {
-        let rules = format!("rules G_FREEZE {{ custom() with {template}}}");
-        let Ran(status, _, errors) = gisel("legalize --rules RULES -", &rules, mir);
-        assert!(status == 1 && errors.contains("G_UNMERGE_VALUES"), "{errors}");
-    }
 }

@@ -27,16 +27,8 @@ pub(super) struct Fault {
 
 impl Fault {
     fn new(lint: Lint, rule: Option<RuleId>, culprit: Query, message: String) -> Fault {
-        Fault {
-            lint,
-            rule,
-            overlay_rule: None,
-            culprit,
-            message,
-            notes: Vec::new(),
-            length: 0,
-            is_new: false,
-        }
+        let (overlay_rule, notes) = (None, Vec::new());
+        Fault { lint, rule, overlay_rule, culprit, message, notes, length: 0, is_new: false }
     }
 }
 

@@ -163,12 +163,8 @@ impl Store {
         for Link { query, answer, expansion, depth, times, llc_cannot, .. } in links {
             let mut link = self.link(query, Answer { with: answer.with.or(expansion), ..answer }, table);
             link.answer.extend(llc_cannot.map(|_| ", which llc cannot do"));
-            chain.push(ChainLink {
-                depth,
-                times,
-                fails: failure.is_some_and(|it| it.query() == query),
-                ..link
-            });
+            let fails = failure.is_some_and(|it| it.query() == query);
+            chain.push(ChainLink { depth, times, fails, ..link });
         }
         // The step that fails may be on the code around the probed instruction.
         if let Some(failure) = failure.filter(|_| !chain.iter().any(|link| link.fails)) {
@@ -182,15 +178,8 @@ impl Store {
         let rule =
             rule.map_or_else(String::new, |rule| format!("{}:{}  {}", rule.file(), rule.line(), rule.text()));
         let (rule, action) = (self.rules.insert_full(rule).0, answer.action.name());
-        ChainLink {
-            depth: 0,
-            times: 1,
-            query: query.to_string(),
-            action,
-            answer: answer.to_string(),
-            rule,
-            fails: false,
-        }
+        let (query, answer) = (query.to_string(), answer.to_string());
+        ChainLink { depth: 0, times: 1, query, action, answer, rule, fails: false }
     }
 
     fn intern(
