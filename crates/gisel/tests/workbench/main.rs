@@ -9,7 +9,6 @@ mod lint;
 #[cfg(unix)]
 mod machine_code;
 mod own_rules;
-mod reduce;
 mod suggest;
 mod targets;
 
