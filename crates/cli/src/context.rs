@@ -116,6 +116,8 @@ impl Context<'_> {
 
     /// The simulator of a command that takes no list and no file.
     pub fn one_simulator(&self, args: &SubtargetArgs) -> Result<Simulator> {
+        self.refuse_pass_options("on the rules themselves")?;
+        self.refuse_options(&["denormal_fp_math", "denormal_fp_math_f32"], "on the rules themselves")?;
         sides::only(sides::listed(&self.simulator(args)?, args, &[]))
     }
 

@@ -92,6 +92,12 @@ impl<'a> Io<'a> {
         self.report_unread(Diagnostic::new(cause).into_unsupported())
     }
 
+    /// The same, if the user's rules break so many things that are called `noun`.
+    pub fn fail_if_broken(&mut self, count: usize, noun: &str) -> Status {
+        let plural = if count == 1 { "" } else { "s" };
+        self.fail_if(count > 0, format!("your rules cause a loop or a failure in {count} {noun}{plural}"))
+    }
+
     /// Tells the user of a fault that does not end the command.
     pub fn warn(&mut self, fault: Diagnostic) {
         self.report(fault.into_warning().into());

@@ -13,6 +13,7 @@ pub struct Side {
 }
 
 /// `simulator` on each processor of `--mcpu`, or else on each of `usual`, under each release of `--llvm`.
+/// Without that, all get one release.
 pub fn listed(simulator: &Simulator, args: &SubtargetArgs, usual: &[&str]) -> Vec<Side> {
     let choices = [items(&args.mcpu), usual.to_vec()];
     let cpus = choices.into_iter().find(|cpus| !cpus.is_empty()).unwrap_or(vec![""]);
@@ -24,7 +25,11 @@ pub fn listed(simulator: &Simulator, args: &SubtargetArgs, usual: &[&str]) -> Ve
         },
         simulator: simulator.clone().cpu(cpu).llvm(release),
     };
-    releases.iter().flat_map(|&release| cpus.iter().map(move |cpu| side(cpu, release))).collect()
+    let mut sides = Vec::from_iter(releases.iter().flat_map(|&it| cpus.iter().map(move |cpu| side(cpu, it))));
+    let mut simulators = Vec::from_iter(sides.iter().map(|side| side.simulator.clone()));
+    Simulator::on_one_release(&mut simulators);
+    sides.iter_mut().zip(simulators).for_each(|(side, simulator)| side.simulator = simulator);
+    sides
 }
 
 /// The sides of a command that reads files. One `--mcpu` beats a function's own processor, and a list its features too.
@@ -34,11 +39,7 @@ pub fn for_files(simulator: &Simulator, args: &SubtargetArgs, input: &InputArgs)
         1 => simulator.clone().overriding_attributes(),
         _ => simulator.clone(),
     };
-    let mut sides = listed(&simulator, args, &[]);
-    let mut simulators = Vec::from_iter(sides.iter().map(|side| side.simulator.clone()));
-    Simulator::on_one_release(&mut simulators);
-    sides.iter_mut().zip(simulators).for_each(|(side, simulator)| side.simulator = simulator);
-    sides
+    listed(&simulator, args, &[])
 }
 
 /// The simulator of a command that takes no list.

@@ -30,7 +30,8 @@ impl Reproducer {
         words.extend(legalizes.then(|| "--legalize".to_owned()));
         words.extend(args.target.iter().map(|target| format!("--target={}", target.display())));
         words.extend((!cpu.is_empty()).then(|| format!("--mcpu={cpu}")));
-        words.extend(simulator.llc_flags().into_iter().map(with_two_dashes));
+        let flags = simulator.llc_flags().into_iter().filter(|flag| legalizes || !flag.starts_with("-O"));
+        words.extend(flags.map(with_two_dashes));
         words.extend(release.map(|release| format!("--llvm={release}")));
         words.extend(args.rules.iter().map(|rules| format!("--rules={}", rules.display())));
         words.extend(ignores_attributes.then(|| "--ignore-attributes".to_owned()));

@@ -30,6 +30,8 @@ pub struct LeftOut {
     pub cause: String,
     /// If llc fails on it, its document, which is marked `failedISel`. Otherwise llc drops it on purpose.
     pub failed_mir: Option<String>,
+    /// Whether llc drops it only because nothing needs it.
+    pub is_unused: bool,
 }
 
 impl Input {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use gisel_legalizer::{Failure, Hooks, Legalizer, LegalizerOptions, Observer};
 use gisel_mir::{Dialect, Function};
-use gisel_rules::{RuleId, Table};
+use gisel_rules::{Origin, RuleId, Table};
 
 use crate::{Convention, Simulator};
 
@@ -81,7 +81,7 @@ impl Subtarget {
     /// Whether `rule` is not gisel's own: neither of a built-in table, nor of a built-in overlay.
     pub fn is_users_rule(&self, rule: RuleId) -> bool {
         let rule = self.table.rule(rule);
-        !rule.is_built_in() && !self.simulator.is_built_in_overlay(rule.file())
+        rule.origin() == Origin::User && !self.simulator.is_built_in_overlay(rule.file())
     }
 
     /// This subtarget with only the built-in overlays, if it has others and loads without them.

@@ -16,13 +16,14 @@
 //! # Ok::<(), gisel::Diagnostic>(())
 //! ```
 
-pub mod bless;
+mod bless;
 mod changed;
 mod diff;
 mod explanation;
 mod export;
 mod glue;
 mod lint;
+pub mod lit;
 mod machine_code;
 mod objections;
 mod outcome;

@@ -21,6 +21,8 @@ pub struct CodeChange {
     pub name: String,
     /// Its code, or why it has none.
     pub sides: [Result<MachineCode, Fault>; 2],
+    /// Whether it has none, but has some without the user's overlays.
+    pub is_broken: [bool; 2],
 }
 
 /// Legalizes each function of a file, and lets `compiler` finish them. One that fails, fails alone.
@@ -32,8 +34,10 @@ pub fn assemble(input: &Input, compiler: &dyn Compiler) -> Result<Assembly, Diag
 /// The machine code of one file on two sides, paired by the names of the functions.
 pub fn diff_machine_code(sides: [&Input; 2], compiler: &dyn Compiler) -> Result<Vec<CodeChange>, Diagnostic> {
     let simulators = sides.map(|side| side.simulator.reading(&side.module));
-    let units = [unit_of(sides[0])?, unit_of(sides[1])?];
-    compare(simulators.each_ref(), &units, compiler).map_err(|error| in_file(sides[0], error))
+    let unit = |side: usize, simulator: &Simulator| {
+        unit_of(&Input { simulator: simulator.clone(), ..sides[side].clone() })
+    };
+    compare(simulators.each_ref(), &unit, compiler).map_err(|error| in_file(sides[0], error))
 }
 
 /// The same for the probe of each of `queries`.
@@ -45,9 +49,11 @@ pub fn diff_machine_code_of_queries(
     progress: Progress,
 ) -> Result<Vec<CodeChange>, Diagnostic> {
     let batches = in_parallel(&Vec::from_iter(queries.chunks(BATCH)), progress, |batch| {
-        let units =
-            sides.map(|side| unit_of_functions(batch.iter().map(|query| legal_probe(side, query, frame))));
-        let mut changes = compare(sides.map(Subtarget::simulator), &units, compiler)?;
+        let unit = |_, simulator: &Simulator| {
+            let subtarget = simulator.subtarget()?;
+            Ok(unit_of_functions(batch.iter().map(|query| legal_probe(&subtarget, query, frame))))
+        };
+        let mut changes = compare(sides.map(Subtarget::simulator), &unit, compiler)?;
         changes.iter_mut().zip(*batch).for_each(|(change, query)| change.name = query.to_string());
         Ok(changes)
     });
@@ -113,11 +119,13 @@ fn legal_probe(subtarget: &Subtarget, query: &Query, frame: Frame) -> Result<Fun
     subtarget.legalize(&mut function).map(|()| function).map_err(|failure| failure.to_string())
 }
 
+/// `unit` gives the functions of one side, as a simulator legalizes them.
 fn compare(
     sides: [&Simulator; 2],
-    units: &[Unit; 2],
+    unit: &dyn Fn(usize, &Simulator) -> Result<Unit, Diagnostic>,
     compiler: &dyn Compiler,
 ) -> Result<Vec<CodeChange>, Diagnostic> {
+    let units = [unit(0, sides[0])?, unit(1, sides[1])?];
     let before = compiler.assemble(sides[0], &units[0])?.functions;
     let is_same = sides[0].choice() == sides[1].choice()
         && sides[0].llc_flags() == sides[1].llc_flags()
@@ -125,13 +133,24 @@ fn compare(
     let after = if is_same { before.clone() } else { compiler.assemble(sides[1], &units[1])?.functions };
     let absent =
         || Err(Fault { stage: Stage::Translate, cause: "llc leaves it out on this side".to_owned() });
-    let mut pairs = IndexMap::new();
+    let mut changes = IndexMap::new();
     for (side, functions) in [before, after].into_iter().enumerate() {
-        for Compiled { name, code } in functions {
-            pairs.entry(name).or_insert_with(|| [absent(), absent()])[side] = code;
+        let any_fails = functions.iter().any(|it| it.code.is_err());
+        let without_overlays = match any_fails.then(|| sides[side].without_users_overlays()).flatten() {
+            Some(base) => {
+                unit(side, &base).and_then(|unit| compiler.assemble(&base, &unit)).unwrap_or_default()
+            }
+            None => Assembly::default(),
+        };
+        for (place, Compiled { name, code }) in functions.into_iter().enumerate() {
+            let new =
+                || CodeChange { name: name.clone(), sides: [absent(), absent()], is_broken: [false; 2] };
+            let change = changes.entry(name.clone()).or_insert_with(new);
+            let worked = without_overlays.functions.get(place).is_some_and(|it| it.code.is_ok());
+            (change.is_broken[side], change.sides[side]) = (worked && code.is_err(), code);
         }
     }
-    Ok(pairs.into_iter().map(|(name, sides)| CodeChange { name, sides }).collect())
+    Ok(changes.into_values().collect())
 }
 
 /// A fault of llc on a whole file, with the name of that file.

@@ -76,9 +76,14 @@ impl Statistics {
         ranking
     }
 
+    /// The subtargets that took the steps.
+    pub fn subtargets(&self) -> impl Iterator<Item = &Arc<Subtarget>> {
+        self.met.iter().map(|(subtarget, _)| subtarget)
+    }
+
     /// The names of the opcodes that have rules, but never came up.
     pub fn unmet_opcodes(&self) -> Vec<&'static str> {
-        let all = self.met.iter().flat_map(|(subtarget, _)| subtarget.table().opcodes());
+        let all = self.subtargets().flat_map(|subtarget| subtarget.table().opcodes());
         let mut unmet: BTreeSet<&str> = all.map(Opcode::name).collect();
         self.met.iter().flat_map(|(_, met)| met).for_each(|opcode| _ = unmet.remove(opcode.name()));
         Vec::from_iter(unmet)

@@ -72,6 +72,9 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
             text.insert_str(0, &format!("; == {title}\n"));
         }
         let (place, mut status) = (if title.is_empty() { &input.name } else { &title }, Status::Fine);
+        if functions.is_empty() && input.left_out.iter().any(|it| !it.is_unused) {
+            status = io.fail_if(true, format!("{place}: llc has removed every function"));
+        }
         for function in functions {
             if let Compiled { name, code: Err(fault) } = &function {
                 status = io.fail_if(true, format!("{place}: `{name}` has no code: {fault}"));

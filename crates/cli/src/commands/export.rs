@@ -21,7 +21,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    cx.refuse_pass_options("on the exported rules")?;
     let form = if args.plugin { ExportForm::Plugin } else { ExportForm::Patch };
     let code = export(&cx.one_simulator(&args.subtarget)?, form)?;
     cx.files.write(None, &[&code], io).map(|()| Status::Fine)

@@ -243,6 +243,7 @@ fn print_statistics(statistics: &Statistics, io: &mut Io) -> Result<()> {
     let mut rows = vec![["steps", "origin", "rule"].map(str::to_owned).to_vec()];
     rows.extend(statistics.ranking().into_iter().map(row));
     print::table(io.stderr, &rows, 0..1)?;
+    writeln!(io.stderr, "{}", print::simulated_line(statistics.subtargets()).unwrap_or_default())?;
     let unmet = statistics.unmet_opcodes();
     Ok(writeln!(io.stderr, "{} never came up: {}", print::counted(unmet.len(), "opcode"), unmet.join(" "))?)
 }
@@ -259,17 +260,19 @@ fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {
     if failure.is_some() {
         first_failure.note(&job);
     }
-    let loops = failure.as_ref().is_some_and(|it| {
-        it.kind == FailureKind::Cycle
-            && args.global_isel_abort != 1
-            && is_broken_by_users_rules(&job.input(), job.subtarget, it.kind)
-    });
+    let is_broken = |it: &&Unlegalized| {
+        args.global_isel_abort != 1 && is_broken_by_users_rules(&job.input(), job.subtarget, it.kind)
+    };
+    let broken = failure.as_ref().filter(is_broken);
+    let loops = broken.is_some_and(|it| it.kind == FailureKind::Cycle);
     let verifies = args.llc.verify_machineinstrs == Some(true) && failure.is_none();
     let fault = verifies.then(|| gisel_mir::verify(job.function, job.subtarget.dialect()).err()).flatten();
     let fault = fault.map(|fault| format!("{fault} (in function: {})", job.function.name));
     let place = |rule| format!("{}: ", print::place(job.subtarget.table().rule(rule)));
     let warning = |step: &BeyondLlc| format!("{}{step}", step.answer.rule.map(place).unwrap_or_default());
-    let warnings = job.beyond_llc().iter().map(warning).collect();
+    let mut warnings: Vec<String> = job.beyond_llc().iter().map(warning).collect();
+    let lost = broken.filter(|it| !Unlegalized::is_fault_of_rules(it.kind));
+    warnings.extend(lost.map(|it| format!("your rules make a function fail that worked: {}", it.summary)));
 
     let start = Instant::now();
     let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });

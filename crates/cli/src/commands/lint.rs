@@ -18,7 +18,7 @@ use crate::sides::Side;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--mcpu takes a list, and is si,vi,gfx9 by default. The exit status is 1 for an error, or if there is no probe."
+    after_help = "--mcpu takes a list, by default the target's usual processors. The exit status is 1 for an error, or if there is no probe."
 )]
 pub struct Args {
     /// Sweep only these opcodes

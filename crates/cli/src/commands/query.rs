@@ -17,7 +17,7 @@ use crate::print::{self, NARROWEST_COLUMN, Paint, json};
 const GUTTER: &str = " │ ";
 
 #[derive(clap::Args)]
-#[command(after_help = "--mcpu takes a list, and is si,vi,gfx9 by default.")]
+#[command(after_help = "--mcpu takes a list, by default the target's usual processors.")]
 pub struct Args {
     /// An opcode such as G_FSQRT, and a type for each type index, such as s32, p1, v4s16 or '<3 x s16>'
     #[arg(value_name = "OPCODE TYPE", required = true)]
@@ -50,6 +50,9 @@ struct Column {
 type Line = (String, Option<Color>);
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
+    if args.mir {
+        cx.refuse_pass_options("with --mir")?;
+    }
     let (sides, mut columns, mut asked) = (cx.sides_for_probes(&args.subtarget)?, Vec::new(), None);
     let queries = args.access.read(&args.words, &Vec::from_iter(sides.iter().map(|side| &side.simulator)))?;
     for (side, (subtarget, query)) in sides.into_iter().zip(queries) {

@@ -7,11 +7,11 @@ use gisel_workbench::{Frame, report};
 use crate::context::Context;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs, query};
-use crate::print::{self, counted};
+use crate::print;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--mcpu takes a list, by default si,vi,gfx9. With --rules, each is shown without and with them."
+    after_help = "--mcpu takes a list, by default the target's usual processors. With --rules, each is shown without and with them."
 )]
 pub struct Args {
     /// Cover only these opcodes
@@ -42,10 +42,9 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let opcodes = query::opcodes(subtargets[subtargets.len() - 1].1.dialect(), &args.opcodes)?;
     let (is_paired, progress) = (!overlays.is_empty(), print::progress_bar(io));
     let page = args.jobs.install(move || report(&subtargets, is_paired, &opcodes, args.frame, &progress))?;
+    if page.is_empty {
+        return Ok(io.fail_if(true, "there is nothing to report: no probe can be built for these opcodes"));
+    }
     cx.files.write(None, &[&page.html], io)?;
-    let broken = counted(page.broken, "probe");
-    Ok(io.fail_if(
-        page.broken > 0,
-        format!("your rules cause a loop or a failure in {broken}; the page shows which"),
-    ))
+    Ok(io.fail_if_broken(page.broken, "probe"))
 }

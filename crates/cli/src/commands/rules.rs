@@ -38,7 +38,6 @@ enum Listing {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    cx.refuse_pass_options("on the table")?;
     let subtarget = cx.one_simulator(&args.subtarget)?.subtarget()?;
     let (table, hooks) = (subtarget.table(), subtarget.hooks());
     let sign = |is_on| if is_on { '+' } else { '-' };

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gisel_mir::Diagnostic;
 use gisel_rules::Query;
+use gisel_simulator::Input;
 use gisel_tools::Z3;
 use gisel_workbench::Frame;
 use gisel_workbench::suggest::{Candidate, Demand, Effect, Override, Ranking, Rejection, Search};
@@ -25,7 +26,7 @@ const PROOF_SECONDS: u32 = 10;
 #[derive(clap::Args)]
 #[command(override_usage = "gisel suggest [OPTIONS] OPCODE TYPE...\n       gisel suggest [OPTIONS] PATH...")]
 #[command(
-    after_help = "--mcpu is gfx9 by default on AMDGPU, or for files the processor of their first function."
+    after_help = "By default --mcpu is the last of the target's usual processors, or for files that of their first function."
 )]
 pub struct Args {
     /// An opcode and a type for each type index; or files of MIR or LLVM IR, folders, or -
@@ -98,6 +99,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         for path in cx.files.inputs()? {
             inputs.extend(cx.read(path, &[&simulator], &llc)?);
         }
+        Input::settle(&mut inputs)?;
         inputs.iter().for_each(|input| input.left_out.iter().for_each(|it| io.warn(it.warning(&input.name))));
         let own = inputs.iter().flat_map(|input| input.names().flat_map(|name| input.subtarget(name)));
         let own = IndexSet::<String>::from_iter(own.map(|subtarget| subtarget.processor().to_owned()));
@@ -130,7 +132,10 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         && reasons.all(|it| it == Rejection::Untried);
     let is_idle = ran_out && found.iter().all(|(_, it)| it.best.is_empty());
     let status = io.fail_if(is_idle, "the time limit passed before anything was tried");
-    Ok(status.max(Status::found_if(effect.is_some_and(|effect| effect.broken > 0))))
+    Ok(status.max(match effect {
+        Some(it) => io.fail_if_broken(it.broken_before, "function").max(Status::found_if(it.broken > 0)),
+        None => io.fail_if_broken(found[0].1.is_broken().into(), "probe"),
+    }))
 }
 
 /// One query's table, after what the query costs the files.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use gisel_mir::Module;
 use gisel_simulator::{Input, Simulator, read};
 use gisel_tools::Z3;
 use gisel_workbench::Scope;
@@ -87,8 +88,14 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
             total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
         }
     } else {
-        status = cx.take_turns(&cx.sides(&args.subtarget, &args.input)?, &llc, io, |turn, io| {
-            total += verify_file(turn, args, cx, solver.as_ref(), io)?;
+        let read = |(name, bytes): (String, _)| read::module(&name, read::text(&name, bytes)?);
+        let against = args.against.as_ref().map(|path| cx.files.read(path).and_then(read)).transpose()?;
+        let mut sides = cx.sides(&args.subtarget, &args.input)?;
+        if let Some(after) = &against {
+            sides.iter_mut().for_each(|side| side.simulator = side.simulator.reading(after));
+        }
+        status = cx.take_turns(&sides, &llc, io, |turn, io| {
+            total += verify_file(turn, args, against.as_ref(), solver.as_ref(), io)?;
             Ok(Status::Fine)
         })?;
     }
@@ -117,20 +124,20 @@ impl Args {
     }
 }
 
-fn verify_file(mut turn: Turn, args: &Args, cx: &Context, solver: Option<&Z3>, io: &mut Io) -> Result<Tally> {
-    let read = |path: &PathBuf| {
-        cx.files.read(path).and_then(|(name, bytes)| read::module(&name, read::text(&name, bytes)?))
-    };
-    let (against, input) = (args.against.as_ref().map(read).transpose()?, &mut turn.input);
+fn verify_file(
+    mut turn: Turn,
+    args: &Args,
+    against: Option<&Module>,
+    solver: Option<&Z3>,
+    io: &mut Io,
+) -> Result<Tally> {
+    let input = &mut turn.input;
     Input::settle(std::slice::from_mut(input))?;
-    input.simulator =
-        against.iter().fold(input.simulator.clone(), |simulator, after| simulator.reading(after));
     let bar = print::progress_bar(io);
     let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
     let mut verifier = args.configure(Verifier::new(input.simulator.target()), solver);
     verifier.exhaustive = args.exhaustive.then_some(&progress);
-    let checked =
-        args.jobs.install(|| verifier.verify_file(input, args.function.as_deref(), against.as_ref()))??;
+    let checked = args.jobs.install(|| verifier.verify_file(input, args.function.as_deref(), against))??;
     drop(bar);
 
     let simulator = turn.side.simulator.clone().llvm(input.simulator.choice().release);

@@ -254,7 +254,8 @@ impl Files {
                     "the results of {first} and {second} would both be written to {name}"
                 ));
             }
-            if !is_standard_stream(&output) {
+            // The command in a RUN line checks the place of its own output.
+            if !is_standard_stream(&output) && self.layout != Layout::Tests {
                 self.check_place(&output)?;
             }
         }

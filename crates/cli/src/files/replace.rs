@@ -14,6 +14,9 @@ pub const BUFFER_BYTES: usize = 1 << 16;
 /// Refuses a path that is a folder or a read-only file. Renaming would replace the latter all the same.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     let outcome = match fs::metadata(path) {
+        _ if path.to_string_lossy().ends_with(std::path::is_separator) => {
+            Err(io::Error::other("it names a folder"))
+        }
         Ok(old) if old.is_dir() => Err(io::Error::other("it is a folder")),
         Ok(old) if old.is_file() && old.permissions().readonly() => Err(io::Error::other("it is read-only")),
         Ok(old) if old.is_file() => File::options().write(true).open(path).map(drop),
@@ -31,9 +34,10 @@ pub fn replace(path: &Path, parts: &[&str]) -> io::Result<()> {
     };
     let write = || {
         let old = fs::metadata(path).ok();
-        // A device or a pipe cannot be replaced, and has no contents to lose.
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return fill(&File::create(path)?);
+        // A device or a pipe cannot be replaced, and what the shell has opened is for the shell to truncate.
+        let is_open = ["/dev/fd", "/dev/stderr", "/proc/self/fd"].iter().any(|it| path.starts_with(it));
+        if is_open || old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fill(&File::options().append(true).open(path)?);
         }
         let path = resolved(path);
         let make = || {

@@ -111,10 +111,9 @@ pub fn each<T>(text: &str, read: impl Fn(&str) -> Result<T, String>) -> Result<L
 /// Reads `22`, `22.1.8` or `llvm-22`.
 fn release(text: &str) -> Result<u32, String> {
     let lower = text.to_ascii_lowercase();
-    let numbers =
-        lower.trim_start_matches("llvm").trim_start_matches("llc").trim_start_matches(['-', ' ']).split('.');
-    let numbers = numbers.map(str::parse).collect::<Result<Vec<u32>, _>>();
-    numbers.map(|it| it[0]).map_err(|_| "expected a release such as 22 or 22.1.8".to_owned())
+    let version = lower.trim_start_matches("llvm").trim_start_matches("llc").trim_start_matches(['-', ' ']);
+    let major = version.split('.').next().unwrap_or_default();
+    major.parse().map_err(|_| "expected a release such as 22 or 22.1.8".to_owned())
 }
 
 /// The definition of an option that only a target knows.

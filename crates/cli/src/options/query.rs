@@ -46,6 +46,9 @@ pub fn words(paths: &[PathBuf]) -> Option<Vec<String>> {
 
 /// The opcodes with rules that a list names. Case and the `G_` do not matter.
 pub fn opcodes(dialect: &Dialect, names: &[String]) -> Result<Vec<Opcode>> {
+    if items(names).is_empty() && !names.is_empty() {
+        return refuse("the list of opcodes is empty");
+    }
     items(names).into_iter().map(|name| opcode(dialect, name)).collect()
 }
 

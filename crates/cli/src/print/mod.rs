@@ -32,6 +32,11 @@ pub fn title(title: &str, io: &mut Io) -> Result<()> {
 
 /// Names the processors and the releases that were really used.
 pub fn simulated<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>, io: &mut Io) -> Result<()> {
+    let (line, paint) = (simulated_line(subtargets), Paint::of(io));
+    Ok(line.iter().try_for_each(|line| writeln!(io.stdout, "{}", paint.dim(line)))?)
+}
+
+pub fn simulated_line<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>) -> Option<String> {
     let mut by_release = IndexMap::<_, IndexSet<&str>>::new();
     for subtarget in subtargets {
         by_release.entry(subtarget.table().release()).or_default().insert(subtarget.processor());
@@ -40,11 +45,8 @@ pub fn simulated<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>, i
         let processors = Vec::from_iter(processors).join(", ");
         release.map_or(processors.clone(), |release| format!("{processors} with LLVM {release}"))
     };
-    if by_release.is_empty() {
-        return Ok(());
-    }
-    let line = format!("simulated: {}", Vec::from_iter(by_release.into_iter().map(group)).join("; "));
-    Ok(writeln!(io.stdout, "{}", Paint::of(io).dim(line))?)
+    let groups = Vec::from_iter(by_release.into_iter().map(group));
+    (!groups.is_empty()).then(|| format!("simulated: {}", groups.join("; ")))
 }
 
 /// Says what the counts above include.

@@ -236,7 +236,7 @@ impl Simulator {
     }
 
     /// This simulator with only its built-in overlays, if it has others.
-    pub(crate) fn without_users_overlays(&self) -> Option<Simulator> {
+    pub fn without_users_overlays(&self) -> Option<Simulator> {
         let rest = self.clone().changed(|this| this.overlays.retain(|it| it.built_in.is_some()));
         (rest.overlays.len() < self.overlays.len()).then_some(rest)
     }

@@ -69,9 +69,13 @@ pub(super) fn edited(ir: &str, edits: impl IntoIterator<Item = (Range<usize>, St
 
 /// `ir` with a name for each function and variable that has only a number. MIR cannot refer to such a function.
 pub(super) fn with_names(ir: &str) -> String {
+    let mut prefix = "@__unnamed_".to_owned();
+    while ir.contains(&prefix) {
+        prefix.push('_');
+    }
     let name = |(at, token): (usize, &str)| {
         let number: u64 = token.strip_prefix('@')?.parse().ok()?;
-        Some((at..at + token.len(), format!("@__unnamed_{}", number.checked_add(1)?)))
+        Some((at..at + token.len(), format!("{prefix}{}", number.checked_add(1)?)))
     };
     edited(ir, tokens(ir).filter_map(name))
 }

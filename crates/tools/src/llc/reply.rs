@@ -18,7 +18,7 @@ pub struct Reply {
     pub(crate) fallbacks: Vec<String>,
     pub(crate) errors: Vec<LlcError>,
     /// The first remark on each function.
-    remarks: HashMap<String, String>,
+    pub(crate) remarks: HashMap<String, String>,
     /// The pass that was running when it crashed or was ended.
     pass: Option<String>,
     /// The function of that pass, or the one that the machine verifier refused.
@@ -48,9 +48,15 @@ impl Reply {
         let remark =
             line.strip_prefix("remark: ").and_then(|it| it.split_once(": ")).map(|(_place, text)| text);
         let running = line.split_once("Running pass '").and_then(|it| it.1.split_once("' on function '@"));
-        if let Some((text, function)) = remark.and_then(with_function) {
+        let removal = remark.and_then(|text| text.strip_prefix("removing function '")?.rsplit_once("': "));
+        if let Some((function, text)) = removal.or(remark.and_then(with_function).map(|it| (it.1, it.0))) {
             self.remarks.entry(function.to_owned()).or_insert_with(|| text.to_owned());
+        } else if let Some(text) = remark {
+            // With a place in the source, a remark names no function. The warning after it does.
+            self.remarks.entry(String::new()).or_insert_with(|| text.to_owned());
         } else if let Some((_, function)) = line.split_once(" used fallback path for ") {
+            let unnamed = self.remarks.remove("");
+            self.remarks.extend(unnamed.map(|text| (function.to_owned(), text)));
             self.fallbacks.push(function.to_owned());
         } else if let Some((processor, _)) = line.split_once(" is not a recognized processor") {
             self.unknown_processor = Some(processor.to_owned());
@@ -109,4 +115,14 @@ impl LlcError {
 /// Splits `TEXT (in function: NAME)`.
 fn with_function(message: &str) -> Option<(&str, &str)> {
     message.strip_suffix(')')?.rsplit_once(" (in function: ")
+}
+
+#[test]
+fn a_remark_with_a_place_in_the_source_is_on_the_function_that_falls_back() {
+    let stderr =
+        "remark: k.cl:1:2: unable to map\nwarning: Instruction selection used fallback path for f".into();
+    assert_eq!(
+        Reply::from(Ending { stdout: String::new(), stderr, exit: Exit::Status(0) }).remark("f"),
+        "unable to map"
+    );
 }

@@ -64,15 +64,19 @@ impl Translation<'_> {
                     name: document.name().to_owned(),
                     cause,
                     failed_mir: Some(document.print_as_failed()),
+                    is_unused: false,
                 }),
                 None => kept += &document.print(),
             }
         }
         let printed: HashSet<&str> = module.documents().iter().map(|it| it.name()).collect();
         let dropped = definitions.iter().filter(|it| !printed.contains(&*it.name));
-        let dropped: Vec<_> = dropped
-            .map(|it| LeftOut { name: it.name.clone(), cause: DROPPED.to_owned(), failed_mir: None })
-            .collect();
+        let drop = |it: &Definition| {
+            let reason = reply.remarks.get(&it.name).map(|reason| format!("llc removes it: {reason}"));
+            let (is_unused, cause) = (reason.is_none(), reason.unwrap_or(DROPPED.to_owned()));
+            LeftOut { name: it.name.clone(), cause, failed_mir: None, is_unused }
+        };
+        let dropped = Vec::from_iter(dropped.map(drop));
         if !left_out.is_empty() {
             module = Module::split(&file, kept)?;
         }
@@ -87,7 +91,8 @@ impl Translation<'_> {
     /// not enough.
     fn isolate(&self, ir: &str, definitions: &[Definition]) -> Result<Isolated, Diagnostic> {
         let command = self.llc.command(self.simulator, ir)?;
-        let options = [&GOES_ON[..], &["-stop-before=legalizer"]].concat();
+        let options =
+            [&GOES_ON[..], &["-stop-before=legalizer", "-pass-remarks=remove-incompatible"]].concat();
         let mut without_signature = HashSet::new();
         isolate((0..definitions.len()).collect(), |wanted, patience| {
             loop {

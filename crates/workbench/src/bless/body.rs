@@ -43,14 +43,13 @@ impl<'a> Body<'a> {
         let block = |start: usize, prefix: &'a str| {
             pattern(start, prefix, "-LABEL: name:")?;
             let first = pattern(start + 1, prefix, ":")?;
-            let goes_on = |&at: &usize| {
-                pattern(at, prefix, "-NEXT:").is_some() || names_script && pattern(at, prefix, ":").is_some()
-            };
-            let more = (start + 2..).take_while(goes_on).count();
+            let is_plain = names_script && pattern(start + 2, prefix, ":").is_some();
+            let suffix = if is_plain { ":" } else { "-NEXT:" };
+            let more = (start + 2..).take_while(|&at| pattern(at, prefix, suffix).is_some()).count();
             let lines = start..start + 2 + more;
             let is_whole = self.starts_a_body(first) && (more > 0 || self.code.len() <= 2);
-            let is_generated = || self.lines[lines.clone()].iter().all(|line| could_be_generated(line));
-            (names_script || first == FAILED || is_whole && is_generated()).then_some(Block { prefix, lines })
+            let is_generated = self.lines[lines.clone()].iter().all(|line| could_be_generated(line));
+            (first == FAILED || is_whole && is_generated).then_some(Block { prefix, lines })
         };
         (0..self.lines.len())
             .flat_map(|at| prefixes.iter().filter_map(move |prefix| block(at, prefix)))

@@ -75,7 +75,8 @@ pub(super) fn could_be_generated(directive: &str) -> bool {
         let abbreviates_own = name.chars().all(|wanted| letters.any(|letter| letter == wanted));
         abbreviates_own || Opcode::builtins().any(|opcode| stem(opcode.name()) == name)
     };
-    !directive.contains("{{.")
+    let is_literal = |regex: &str| ["  $}}", "$}}", "[0-9]+}}", "\\"].iter().any(|it| regex.starts_with(it));
+    directive.split("{{").skip(1).all(is_literal)
         && results.split("[[").skip(1).flat_map(|it| it.split(':').next()).all(is_opcode)
 }
 

@@ -107,11 +107,17 @@ pub fn rewrite(name: &str, test: &str, runs: &[Run<'_>]) -> Result<String, Diagn
             .map(|prefix| format!("# {prefix}: {{{{.*}}}}\n")),
     );
     new.extend((!unused.is_empty()).then(|| format!("{UNUSED_NOTE}\n")).into_iter().chain(unused));
-    let (ending, newline) = (
-        &unmarked[unmarked.trim_end_matches(['\r', '\n']).len()..],
-        if test.contains("\r\n") { "\r\n" } else { "\n" },
-    );
-    Ok([mark, &new.trim_end_matches('\n').replace('\n', newline), ending].concat())
+    // A line that was there keeps its ending, and a new one gets that of the first.
+    let endings = HashMap::<_, _>::from_iter(unmarked.split_inclusive('\n').map(with_ending));
+    let usual = unmarked.split_inclusive('\n').next().map_or("\n", |first| with_ending(first).1);
+    let ending = |line| endings.get(line).copied().filter(|it| !it.is_empty()).unwrap_or(usual);
+    let new: String = new.lines().flat_map(|line| [line, ending(line)]).collect();
+    Ok([mark, with_ending(&new).0, with_ending(unmarked).1].concat())
+}
+
+/// `text` without the line breaks at its end, and those.
+fn with_ending(text: &str) -> (&str, &str) {
+    text.split_at(text.trim_end_matches(['\r', '\n']).len())
 }
 
 /// `text` with each piece, which starts at an offset, replaced.

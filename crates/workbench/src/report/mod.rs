@@ -20,6 +20,8 @@ pub struct Page {
     pub html: String,
     /// How many of its probes fail because of the user's own rules.
     pub broken: usize,
+    /// Whether it has no probe at all.
+    pub is_empty: bool,
 }
 
 /// What `page.js` draws.
@@ -63,7 +65,7 @@ pub fn report(
         Vec::from_iter(IndexSet::<u32>::from_iter(subtargets.iter().filter_map(|it| it.table().release())));
     let data =
         PageData { subtargets: names, overlaid, frame: frame.name(), releases, types, opcodes: sheets };
-    Page { html: page(&data), broken }
+    Page { html: page(&data), broken, is_empty: data.opcodes.is_empty() }
 }
 
 /// Scalars, vectors by element, then pointers.

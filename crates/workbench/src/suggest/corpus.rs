@@ -34,6 +34,8 @@ pub struct Effect {
     pub counts: [usize; 2],
     /// The functions that only the winners make fail.
     pub broken: usize,
+    /// The functions that the user's own rules make fail, before any winner.
+    pub broken_before: usize,
     /// The queries for which no time was left.
     pub unsearched: usize,
 }
@@ -64,6 +66,7 @@ impl Search<'_> {
         }
         for input in inputs {
             for change in diff_module([&before, &after], &*input.module)? {
+                effect.broken_before += usize::from(change.broken[0].is_some());
                 match change.counts {
                     [Some(old), Some(new)] => {
                         effect.counts = [effect.counts[0] + old, effect.counts[1] + new]

@@ -11,7 +11,7 @@ use super::search::Searcher;
 use super::{Candidate, Override, Rejection};
 use crate::machine_code::unit_of_functions;
 use crate::verification::{Solver, Verdict, Verifier};
-use crate::{Frame, Probe, Progress};
+use crate::{Frame, Probe, Progress, is_broken_by_users_rules};
 
 /// How to search, and for how long.
 #[derive(Clone, Copy)]
@@ -139,6 +139,15 @@ impl Ranking {
     pub fn winner(&self) -> Option<&(Candidate, Verdict)> {
         let now = self.cost(&self.current);
         self.best.first().filter(|(best, _)| now.is_none() || self.cost(best) < now)
+    }
+
+    /// Whether the user's own rules are why the query fails now.
+    pub fn is_broken(&self) -> bool {
+        let Ranking { subtarget, query, .. } = self;
+        Probe::new(subtarget, query).is_ok_and(|Probe { function, .. }| {
+            let failure = subtarget.legalize(&mut function.clone()).err();
+            failure.is_some_and(|it| is_broken_by_users_rules(&function, subtarget, it.kind()))
+        })
     }
 
     /// The rules of the winner, under a comment that says what is known of them.

@@ -23,7 +23,7 @@ impl Verifier<'_> {
         let documents = input.module.documents().par_iter().filter(|it| is_wanted(it.name()));
         let checked: Vec<_> =
             documents.map(|it| verifier.check(&simulator, &input.module, it, against)).collect();
-        let untranslated = input.untranslated().filter(|it| is_wanted(&it.name));
+        let untranslated = input.left_out.iter().filter(|it| !it.is_unused && is_wanted(&it.name));
         let untranslated = untranslated.map(|it| {
             Ok(Checked::new(&it.name, Err(NotLegalized::Untranslated(it.cause.clone())), || false))
         });

@@ -10,7 +10,7 @@ use gisel_mir::Module;
 use gisel_tools::process::{self, Exit};
 
 use crate::context::Context;
-use crate::io::Io;
+use crate::io::{Io, Status};
 
 /// How long a real llc may work without printing anything.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -27,15 +27,12 @@ impl gisel_filecheck::Host for Host<'_> {
     fn run(&self, name: &str, args: &[String], stdin: &[u8]) -> io::Result<Output> {
         let release = name.strip_prefix("llc-").map(|release| format!("--llvm={release}"));
         match (name, self.llc, args) {
-            ("gisel", _, [command, ..]) if command != "check" => {
-                Ok(self.in_process(args.to_vec(), stdin, false))
-            }
+            ("gisel", _, [command, ..]) if command != "check" => self.simulate(args, stdin, false),
             ("gisel", ..) => Err(io::Error::other("a RUN line needs a command, and it cannot be `check`")),
             // The llc under test may be of another release than the one that the line asks for.
             (_, Some(llc), _) => spawn(if release.is_some() { name.as_ref() } else { llc }, args, stdin),
             (_, None, _) => {
-                let args = [&["legalize".to_owned()], release.as_slice(), args].concat();
-                Ok(self.in_process(args, stdin, true))
+                self.simulate(&[&["legalize".to_owned()], release.as_slice(), args].concat(), stdin, true)
             }
         }
     }
@@ -51,8 +48,18 @@ impl gisel_filecheck::Host for Host<'_> {
 }
 
 impl Host<'_> {
-    fn in_process(&self, args: Vec<String>, mut stdin: &[u8], as_llc: bool) -> Output {
-        let args = args.into_iter().map(OsString::from).chain(self.options.iter().cloned()).collect();
+    /// Runs a command with the options that all get. A fault in those must not pass for the failure that `not` expects.
+    fn simulate(&self, args: &[String], stdin: &[u8], as_llc: bool) -> io::Result<Output> {
+        let run = |options| self.in_process(args, options, stdin, as_llc);
+        let (output, bad_input) = (run(&self.options), Some(Status::BadInput as i32));
+        match output.status == bad_input && !self.options.is_empty() && run(&[]).status != bad_input {
+            true => Err(io::Error::other(String::from_utf8_lossy(&output.stderr))),
+            false => Ok(output),
+        }
+    }
+
+    fn in_process(&self, args: &[String], options: &[OsString], mut stdin: &[u8], as_llc: bool) -> Output {
+        let args = args.iter().map(OsString::from).chain(options.iter().cloned()).collect();
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let io = Io::in_memory(&mut stdin, &mut stdout, &mut stderr);
         // One test's crash should not hide the results of the others.

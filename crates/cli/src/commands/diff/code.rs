@@ -11,6 +11,10 @@ use crate::print::{self, NARROWEST_COLUMN};
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 3;
 
+/// The patterns of a register in MIR, and in assembly, where its first letter tells its class.
+const VIRTUAL_REGISTER: &str = r"%\d+";
+pub(super) const MACHINE_REGISTER: &str = r"\b([a-z])(\d+\b|\[\d+:\d+\])";
+
 impl View<'_> {
     /// Prints the parts of two bodies of MIR that differ, under `title`.
     pub(super) fn mir(&self, title: &str, bodies: &[String; 2], io: &mut Io) -> Result<()> {
@@ -19,13 +23,13 @@ impl View<'_> {
                 body.lines().filter(|line| !line.trim().is_empty()).map(|line| line[2..].to_owned()),
             )
         };
-        self.code(title, [&lines(&bodies[0]), &lines(&bodies[1])], io)
+        self.code(title, [&lines(&bodies[0]), &lines(&bodies[1])], VIRTUAL_REGISTER, io)
     }
 
     /// Prints the parts of `sides` that differ, under `title`.
-    pub(super) fn code(&self, title: &str, sides: [&[String]; 2], io: &mut Io) -> Result<()> {
+    pub(super) fn code(&self, title: &str, sides: [&[String]; 2], register: &str, io: &mut Io) -> Result<()> {
         // One new instruction renames all later registers, so lines are matched without those.
-        let register = Regex::new(r"%\d+|\b([vsa])(\d+\b|\[\d+:\d+\])").expect("the pattern is valid");
+        let register = Regex::new(register).expect("the pattern is valid");
         let shapes =
             sides.map(|lines| Vec::from_iter(lines.iter().map(|line| register.replace_all(line, "$1"))));
         let changes = match shapes[0] == shapes[1] {

@@ -58,12 +58,13 @@ pub fn run(cx: &Context, mut sides: [Simulator; 2], view: &View, io: &mut Io) ->
         let failure = change.broken.iter().rev().flatten().next().filter(|_| is_regression(change));
         failure.into_iter().for_each(|failure| io.warn(Diagnostic::new(format!("{file}: {failure}"))));
     }
+    let mut compared = functions.iter().filter(|(_, it)| it.counts != [None; 2]).count();
     if view.options.asm {
+        compared = machine.iter().filter(|(_, it)| it.sides.iter().any(Result::is_ok)).count();
         regressions = regressions.max(view.machine_code(machine, &subtargets, None, io)?);
     } else {
         print(&functions, &subtargets, view, io)?;
     }
-    let compared = functions.iter().filter(|(_, it)| it.counts != [None; 2]).count();
     Ok(status.max(view.status(regressions, compared, "function", io)))
 }
 

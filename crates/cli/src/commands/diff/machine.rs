@@ -8,6 +8,7 @@ use gisel_simulator::{Cost, Subtarget};
 use gisel_workbench::{CodeChange, Frame};
 use serde_json::{Value, json};
 
+use super::code::MACHINE_REGISTER;
 use super::view::View;
 use crate::io::{Io, Result};
 use crate::print::{self, counted, json};
@@ -47,8 +48,8 @@ impl View<'_> {
             Vec::from_iter(pairs.map(|(a, b)| a.unwrap_or(0).abs_diff(b.unwrap_or(0))))
         };
         pairs.sort_by_cached_key(|(_, it)| Reverse(it.costs().map(size)));
-        let works = pairs.iter().map(|(_, it)| it.sides.each_ref().map(Result::is_ok));
-        let regressions = works.filter(|&works| self.is_regression(works, [false; 2])).count();
+        let works = |it: &CodeChange| it.sides.each_ref().map(Result::is_ok);
+        let regressions = pairs.iter().filter(|(_, it)| self.is_regression(works(it), it.is_broken)).count();
         if self.options.json {
             let (functions, totals) = (json::list(&pairs, pair_json), totals.each_ref().map(json::cost));
             let document =
@@ -61,7 +62,7 @@ impl View<'_> {
         for (pair, code) in
             changed.iter().take(limit).filter(|_| self.options.code).filter_map(|it| Some((it, it.1.code()?)))
         {
-            self.code(&title(pair), code.map(|code| &code.lines[..]), io)?;
+            self.code(&title(pair), code.map(|code| &code.lines[..]), MACHINE_REGISTER, io)?;
         }
         writeln!(io.stdout, "{} → {}\n", self.names[0], self.names[1])?;
         let listed = if pairs.len() == 1 { &[&pairs[0]] } else { &changed[..] };

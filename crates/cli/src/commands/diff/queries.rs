@@ -38,12 +38,16 @@ pub fn run(
     let is_regression =
         |it: &&QueryChange| view.is_regression(it.counts.map(|count| count.is_some()), it.is_broken);
     let (total, mut regressions) = (changes.len(), changes.iter().filter(is_regression).count());
+    let mut compared = changes.iter().filter(|it| it.counts != [None; 2]).count();
     changes.retain(|it| one.is_some() || it.differs() || is_regression(&it));
     if view.options.asm {
         let (queries, progress) =
             (Vec::from_iter(changes.iter().map(|it| it.query)), print::progress_bar(io));
         let compare = || diff_machine_code_of_queries(sides, &queries, frame, view.llc, &{ progress });
-        let pairs = view.jobs.install(compare)??.into_iter().map(|it| (None, it)).collect();
+        let pairs = Vec::from_iter(view.jobs.install(compare)??.into_iter().map(|it| (None, it)));
+        if one.is_some() {
+            compared = pairs.iter().filter(|(_, it)| it.sides.iter().any(Result::is_ok)).count();
+        }
         regressions = regressions.max(view.machine_code(pairs, &subtargets, Some(frame), io)?);
     } else if view.options.json {
         let change = |it: &QueryChange| {
@@ -74,7 +78,7 @@ pub fn run(
         print::simulated(&subtargets, io)?;
         print::frame(frame, io)?;
     }
-    Ok(view.status(regressions, total, "probe", io))
+    Ok(view.status(regressions, compared, "probe", io))
 }
 
 fn legal_body(subtarget: &Subtarget, query: &Query, frame: Frame) -> Option<String> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::io::{Io, Result, Status};
 use crate::options::Jobs;
-use crate::print::{self, Paint, counted, json};
+use crate::print::{self, Paint, json};
 
 /// How many rows of one opcode are shown without `--all`.
 const ROWS_PER_OPCODE: usize = 6;
@@ -57,9 +57,7 @@ impl View<'_> {
 
     /// The exit status for so many `regressions` among the things that were `compared`.
     pub fn status(&self, regressions: usize, compared: usize, noun: &str, io: &mut Io) -> Status {
-        let cause = format!("your rules cause a loop or a failure in {}", counted(regressions, noun));
-        let broken = io.fail_if(regressions > 0, cause);
-        broken.max(io.fail_if(compared == 0, "nothing was compared"))
+        io.fail_if_broken(regressions, noun).max(io.fail_if(compared == 0, "nothing was compared"))
     }
 
     /// Prints `document` with what every comparison has: its sides and their subtargets.
