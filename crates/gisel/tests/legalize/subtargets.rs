@@ -38,12 +38,9 @@ fn a_large_file_gives_the_same_as_a_stream() {
         for mir in [mir.replace('\n', "\r\n"), mir.replace("  attributes", "   attributes"), mir] {
             fs::write(&path, &mir).unwrap();
             let from_file = legalize(&format!("-mcpu=tahiti --jobs 2 {}", path.display()), "");
-            assert_eq!(
-                (from_file.0, from_file.1),
-                (status, legalize("-mcpu=tahiti", &mir).1),
-                "{}",
-                from_file.2
-            );
+            let errors = from_file.2.replace(path.to_str().unwrap(), "<stdin>");
+            assert_eq!(from_file.0, status, "{errors}");
+            assert_eq!((status, from_file.1, errors), legalize("-mcpu=tahiti", &mir));
         }
     }
 }
