@@ -114,7 +114,7 @@ impl Context<'_> {
         Ok(sides)
     }
 
-    /// The simulator of a command that takes no list and no file.
+    /// The simulator of a command that only reads the rules. It refuses a list, and the options of a run.
     pub fn one_simulator(&self, args: &SubtargetArgs) -> Result<Simulator> {
         self.refuse_pass_options("on the rules themselves")?;
         self.refuse_options(&["denormal_fp_math", "denormal_fp_math_f32"], "on the rules themselves")?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 
 /// The standard streams: the process's own, or buffers when a test runs the command.
 pub struct Io<'a> {
@@ -92,10 +92,9 @@ impl<'a> Io<'a> {
         self.report_unread(Diagnostic::new(cause).into_unsupported())
     }
 
-    /// The same, if the user's rules break so many things that are called `noun`.
+    /// The same, if the user's rules break `count` functions or probes. `noun` says which.
     pub fn fail_if_broken(&mut self, count: usize, noun: &str) -> Status {
-        let plural = if count == 1 { "" } else { "s" };
-        self.fail_if(count > 0, format!("your rules cause a loop or a failure in {count} {noun}{plural}"))
+        self.fail_if(count > 0, format!("your rules cause a loop or a failure in {}", counted(count, noun)))
     }
 
     /// Tells the user of a fault that does not end the command.

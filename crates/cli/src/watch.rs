@@ -3,9 +3,10 @@
 use std::thread;
 use std::time::Duration;
 
+use gisel_mir::counted;
+
 use crate::files::Files;
 use crate::io::{Io, Result, Status, refuse};
-use crate::print::counted;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";

@@ -102,6 +102,7 @@ impl Sort {
 
 impl BinaryOp {
     /// The result for numbers of at most 64 bits. The caller clears the bits above `width`.
+    // Most callers have a constant operator, so inlining leaves one arm of the match.
     #[inline(always)]
     pub fn on_words(self, width: u32, a: u64, b: u64) -> u64 {
         let amount = b.min(64) as u32;

@@ -33,7 +33,7 @@ pub struct Outcome {
     pub skipped: usize,
     /// Why each of the others failed.
     pub problems: Vec<Problem>,
-    /// What the test says in vain.
+    /// The directives that no RUN line checks, and lit's conditions, which are not evaluated.
     pub warnings: Vec<Diagnostic>,
     /// The prefixes that its lines check.
     pub prefixes: Vec<String>,

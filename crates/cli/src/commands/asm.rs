@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gisel_mir::counted;
 use gisel_simulator::{Assembly, Compiled, Cost, Input, Subtarget};
 use gisel_workbench::assemble;
 use indexmap::IndexMap;
@@ -12,7 +13,7 @@ use crate::context::{Context, Turn};
 use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status};
 use crate::options::{InputArgs, Jobs, SubtargetArgs};
-use crate::print::{self, Paint, counted, json};
+use crate::print::{self, Paint, json};
 
 #[derive(clap::Args)]
 #[command(after_help = "--mcpu takes a list. An installed llc does all but the legalization.")]

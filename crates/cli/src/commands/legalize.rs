@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::{BeyondLlc, FailureKind};
-use gisel_mir::{Diagnostic, Style};
+use gisel_mir::{Diagnostic, Style, counted};
 use gisel_simulator::{Input, Job, Unlegalized};
 use gisel_workbench::{Statistics, StepCounts, is_broken_by_users_rules, llc_objections};
 use indexmap::IndexSet;
@@ -245,7 +245,7 @@ fn print_statistics(statistics: &Statistics, io: &mut Io) -> Result<()> {
     print::table(io.stderr, &rows, 0..1)?;
     writeln!(io.stderr, "{}", print::simulated_line(statistics.subtargets()).unwrap_or_default())?;
     let unmet = statistics.unmet_opcodes();
-    Ok(writeln!(io.stderr, "{} never came up: {}", print::counted(unmet.len(), "opcode"), unmet.join(" "))?)
+    Ok(writeln!(io.stderr, "{} never came up: {}", counted(unmet.len(), "opcode"), unmet.join(" "))?)
 }
 
 fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {

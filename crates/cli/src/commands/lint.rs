@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use console::Color;
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 use gisel_rules::{Lint, Rule};
 use gisel_simulator::Subtarget;
 use gisel_workbench::{Finding, Scope, lint};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::context::Context;
 use crate::io::{Io, Result, Status};
 use crate::options::{Jobs, SubtargetArgs, query};
-use crate::print::{self, Paint, counted, json};
+use crate::print::{self, Paint, json};
 use crate::sides::Side;
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use console::Color;
+use gisel_mir::counted;
 use gisel_rules::{Action, Answer};
 use gisel_simulator::Subtarget;
 use gisel_workbench::{Frame, Link, Probe, ProbeOutcome};
@@ -78,7 +79,7 @@ impl Column {
     /// The heading, the chain and the code.
     fn sections(&self) -> [Vec<Line>; 3] {
         let heading = match self.outcome.count() {
-            Some(count) => (format!("{}: {}", self.name, print::counted(count, "instruction")), None),
+            Some(count) => (format!("{}: {}", self.name, counted(count, "instruction")), None),
             None => (format!("{}: fails", self.name), Some(Color::Red)),
         };
         let code = match self.outcome.cause() {

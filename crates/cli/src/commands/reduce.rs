@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use gisel_mir::Style;
+use gisel_mir::{Style, counted};
 use gisel_workbench::{Reduction, Symptom, reduce};
 
 use crate::context::Context;
 use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status};
 use crate::options::{InputArgs, SubtargetArgs};
-use crate::print::{self, counted};
+use crate::print;
 use crate::verdict::{Reproducer, operand};
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 use gisel_rules::Query;
 use gisel_simulator::Input;
 use gisel_tools::Z3;
@@ -18,7 +18,7 @@ use crate::files::is_standard_stream;
 use crate::io::{Io, Result, Status};
 use crate::options::query::{self, ACCESS, Access};
 use crate::options::{InputArgs, Jobs, SubtargetArgs};
-use crate::print::{self, Paint, counted, json};
+use crate::print::{self, Paint, json};
 use crate::sides::{self, only};
 
 const PROOF_SECONDS: u32 = 10;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gisel_mir::Module;
+use gisel_mir::{Module, counted};
 use gisel_simulator::{Input, Simulator, read};
 use gisel_tools::Z3;
 use gisel_workbench::Scope;
@@ -11,7 +11,7 @@ use gisel_workbench::verification::{Checked, Tally, Verifier};
 use crate::context::{Context, Turn};
 use crate::io::{Io, Result, Status};
 use crate::options::{InputArgs, Jobs, SubtargetArgs, query};
-use crate::print::{self, counted};
+use crate::print;
 use crate::sides::{self, Side};
 use crate::verdict::Reproducer;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gisel_mir::{
-    AtomicOrdering, Diagnostic, Dialect, Opcode, Properties, is_mir_type_with_kind, op, parse_type,
+    AtomicOrdering, Diagnostic, Dialect, Opcode, Properties, counted, is_mir_type_with_kind, op, parse_type,
 };
 use gisel_rules::{MemDesc, Query, unknown_name};
 use gisel_simulator::{Simulator, Subtarget};
@@ -13,7 +13,6 @@ use gisel_workbench::Frame;
 
 use super::items;
 use crate::io::{Result, refuse};
-use crate::print::counted;
 
 /// The options of [`Access`].
 pub const ACCESS: [&str; 3] = ["memory", "align", "atomic"];

@@ -90,11 +90,6 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     lines.into_iter().chain([line]).map(|line| line.replace('\0', " ")).collect()
 }
 
-/// `1 rule`, `2 rules`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// Colours text, if standard output is a terminal.
 #[derive(Clone, Copy)]
 pub struct Paint(pub bool);

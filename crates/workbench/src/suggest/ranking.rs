@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 use gisel_rules::Query;
 use gisel_simulator::{Compiler, Simulator, Subtarget};
 
@@ -153,12 +153,10 @@ impl Ranking {
     /// The rules of the winner, under a comment that says what is known of them.
     pub fn overlay(&self) -> Option<String> {
         let ((winner, verdict), Ranking { query, subtarget, .. }) = (self.winner()?, self);
-        let cost = self.cost(winner)?;
         let unit = if self.counts_machine_code { "machine instruction" } else { "instruction" };
-        let plural = if cost == 1 { "" } else { "s" };
+        let cost = counted(self.cost(winner)?, unit);
         let now = self.cost(&self.current).map_or("a failure".to_owned(), |it| it.to_string());
-        let mut text =
-            format!("# {query} on {subtarget}: {cost} {unit}{plural} in place of {now}; {verdict}.\n");
+        let mut text = format!("# {query} on {subtarget}: {cost} in place of {now}; {verdict}.\n");
         if let Some((frame, [old, new])) = self.drawback {
             text += &format!("# With --frame {} its MIR is longer: {new} in place of {old}.\n", frame.name());
         }

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use gisel_filecheck::ErrorKind;
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 use gisel_simulator::read;
 use gisel_tools::cleanup::{Leftover, guarded};
 use gisel_workbench::lit::{Outcome, Problem, Test};
@@ -17,7 +17,6 @@ use crate::context::Context;
 use crate::files::{Files, Stamps};
 use crate::io::{Io, Result, Status, refuse};
 use crate::options::{Jobs, items};
-use crate::print::counted;
 
 #[derive(clap::Args)]
 pub struct Args {

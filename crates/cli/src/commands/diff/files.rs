@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, counted};
 use gisel_rules::{Answer, Query};
 use gisel_simulator::{Simulator, Subtarget};
 use gisel_workbench::{CodeChange, FunctionChange, diff_machine_code, diff_module, in_parallel};
@@ -14,7 +14,7 @@ use serde_json::json;
 use super::view::View;
 use crate::context::{Context, Faults};
 use crate::io::{Io, Result, Status};
-use crate::print::{self, counted, json};
+use crate::print::{self, json};
 
 /// What the two sides make of one file.
 struct File {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use console::Color;
+use gisel_mir::counted;
 use gisel_simulator::{Cost, Subtarget};
 use gisel_workbench::{CodeChange, Frame};
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use super::code::MACHINE_REGISTER;
 use super::view::View;
 use crate::io::{Io, Result};
-use crate::print::{self, counted, json};
+use crate::print::{self, json};
 
 /// How many functions a list has without `--all`.
 const ROWS: usize = 20;
