@@ -14,6 +14,21 @@ pub struct TargetInfo {
     /// The prefixes of its intrinsics, each with the `NAME` of its header `IntrinsicsNAME.h`. Without any, the
     /// architecture gives both.
     pub intrinsic_headers: &'static [(&'static str, &'static str)],
+    /// Its C++ in LLVM, if gisel knows that.
+    pub back_end: Option<BackEnd>,
+}
+
+/// What a patch for one of LLVM's back ends must know about it.
+#[derive(Clone, Copy, Debug)]
+pub struct BackEnd {
+    /// The namespace of its opcodes and registers, with which the name of its `LegalizerInfo` starts too.
+    pub name: &'static str,
+    /// The class of its subtargets.
+    pub subtarget: &'static str,
+    /// Features, each with the method of that class that tests it.
+    pub accessors: &'static [(&'static str, &'static str)],
+    /// For each release, the opcodes that share one list of rules on some subtarget, a line for each list.
+    pub groups: &'static [(u32, &'static str)],
 }
 
 /// One figure in the comments after a function's assembly.

@@ -1,6 +1,7 @@
 //! AMDGPU for gisel: rule tables, the recipes that they name, and what its instructions compute.
 
 mod abi;
+mod back_end;
 mod known_bits;
 mod parameters;
 mod recipes;
@@ -34,6 +35,7 @@ pub const INFO: TargetInfo = TargetInfo {
         },
     ],
     intrinsic_headers: &[("amdgcn", "AMDGPU"), ("r600", "R600")],
+    back_end: Some(back_end::AMDGPU),
 };
 
 /// The target, with its built-in overlays.

@@ -3,11 +3,13 @@
 //! Both branches of every `if` are shown. The one that the subtarget does not take was only parsed,
 //! so its names may be unknown, and its opcodes show as [`Form::Call`].
 
+mod intrinsic;
 mod place;
 mod template;
 
 use gisel_mir::{Flags, Opcode, Operand, Symbol, Type};
 
+pub use intrinsic::IntrinsicLine;
 pub use place::Place;
 pub use template::{Body, Operation, Statement};
 
@@ -34,6 +36,8 @@ pub enum Declaration<'a> {
     Clause(Heading<'a>, Option<Expression<'a>>, Body<'a>),
     /// A `lower` or `custom` line: its opcodes, or the `let`s that list them, and what it names.
     Expansion(Action, Vec<Symbol>, Heading<'a>),
+    /// An `intrinsic` line.
+    Intrinsic(IntrinsicLine<'a>),
     /// Any other declaration that changes the table, by what it is, such as "a feature".
     Other(&'static str, Place<'a>),
 }
@@ -134,6 +138,7 @@ impl Table {
                 Item::Custom(names, with) => {
                     Declaration::Expansion(Action::Custom, symbols(names), heading(*with, 0, ""))
                 }
+                Item::Intrinsic(line) => Declaration::Intrinsic(IntrinsicLine(self, line)),
                 other => {
                     let (what, span) = place::describe(other)?;
                     Declaration::Other(what, Place(self, span))

@@ -26,6 +26,18 @@ impl<'a> Place<'a> {
         self.0.sources.source(self.1).role != Role::Overlay
     }
 
+    /// Whether its file is one of LLVM's generic lowerings.
+    pub fn is_in_prelude(self) -> bool {
+        self.0.sources.source(self.1).role == Role::Prelude
+    }
+
+    /// The line on which it starts, without its comment.
+    pub fn line(self) -> &'a str {
+        let text = &self.0.sources.source(self.1).text;
+        let start = text[..self.1.start as usize].rfind('\n').map_or(0, |end| end + 1);
+        text[start..].split(['\n', '#']).next().unwrap_or_default().trim_start_matches('\u{feff}').trim()
+    }
+
     /// The lines of comment just above its line, without their `#`.
     pub fn comment(self) -> Vec<&'a str> {
         self.0.sources.source(self.1).comment(self.1)
@@ -37,12 +49,12 @@ impl<'a> Place<'a> {
     }
 }
 
-/// What a declaration without a view of its own is, and where it starts. `None` if it only reads a file.
+/// What a declaration without a view of its own is, and where it starts. `None` if it changes no code.
 pub(super) fn describe(item: &Item) -> Option<(&'static str, Span)> {
     Some(match item {
         Item::Include(_) | Item::Release(..) | Item::RefuseRelease(..) => return None,
         Item::Let(_) | Item::If(..) | Item::Rules(..) | Item::Expand(_) => return None,
-        Item::Lower(..) | Item::Custom(..) => return None,
+        Item::Lower(..) | Item::Custom(..) | Item::Intrinsic(_) | Item::Variants(..) => return None,
         Item::Feature(name, ..) => ("a feature", name.span),
         Item::Ignore(names) | Item::Fix(names) | Item::Keep(names) => ("a feature", names.first()?.span),
         Item::Processor(processor) => ("a processor", processor.names.first()?.span),
@@ -54,10 +66,8 @@ pub(super) fn describe(item: &Item) -> Option<(&'static str, Span)> {
         Item::AddressSpace { span, .. } => ("an address space", *span),
         Item::Opcodes(names, ..) => ("an opcode", names.first()?.span),
         Item::Rename(name, _) => ("an opcode", name.span),
-        Item::Meaning(names, _) => ("the meaning of an opcode", names.first()?.span),
+        Item::Meaning(..) => return None,
         Item::Combine(names, _) => ("a switch of a combine", names.first()?.span),
         Item::Spelling(names, _) | Item::Keys(names, _) => ("a spelling", names.first()?.span),
-        Item::Variants(name, _) => ("an `intrinsic` line", name.span),
-        Item::Intrinsic(line) => ("an `intrinsic` line", line.span),
     })
 }

@@ -109,6 +109,9 @@ impl<'a> Catalog<'a> {
                     self.note(heading.place);
                     self.expansions.push((*action, opcodes));
                 }
+                Declaration::Intrinsic(line) if !line.place().is_built_in() => {
+                    return Err(line.place().error("cannot export an `intrinsic` line"));
+                }
                 Declaration::Other(what, place) if !place.is_built_in() => {
                     let message = format!("cannot export {what}: only rules and templates become C++");
                     return Err(place.error(message));

@@ -1,0 +1,28 @@
+//! RISC-V's C++ in LLVM, as far as an exported patch meets it.
+
+use gisel_simulator::BackEnd;
+
+pub(crate) const RISCV: BackEnd = BackEnd {
+    name: "RISCV",
+    subtarget: "RISCVSubtarget",
+    accessors: &[
+        ("64bit", "is64Bit"),
+        ("m", "hasStdExtM"),
+        ("zmmul", "hasStdExtZmmul"),
+        ("a", "hasStdExtA"),
+        ("zaamo", "hasStdExtZaamo"),
+        ("zalrsc", "hasStdExtZalrsc"),
+        ("f", "hasStdExtF"),
+        ("d", "hasStdExtD"),
+        ("zfhmin", "hasStdExtZfhmin"),
+        ("zfh", "hasStdExtZfh"),
+        ("zfa", "hasStdExtZfa"),
+        ("zba", "hasStdExtZba"),
+        ("zbb", "hasStdExtZbb"),
+        ("zbc", "hasStdExtZbc"),
+        ("zbkb", "hasStdExtZbkb"),
+        ("zbs", "hasStdExtZbs"),
+        ("zicond", "hasStdExtZicond"),
+    ],
+    groups: &[(22, include_str!("../llvm/groups-22.txt"))],
+};
