@@ -13,7 +13,7 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | `run`, `program`, `routines` | A whole function: running it, and preparing it for that |
+//! | `run`, `program`, `routines`, `packing` | A whole function: running it, and preparing it for that |
 //! | `generic`, `semantics`, `operation` | What each opcode does |
 //! | `machine` | The state of a run, and one instruction's view of it |
 //! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
@@ -28,6 +28,7 @@ mod formula;
 mod generic;
 mod machine;
 mod operation;
+mod packing;
 mod program;
 mod routines;
 mod run;

@@ -10,13 +10,17 @@ use smallvec::SmallVec;
 use crate::element::Domain;
 use crate::machine::{Instruction, Slot};
 use crate::operation::{Body, WholeWave};
-use crate::{Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES};
+use crate::{
+    Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES, packing,
+};
 
 /// A function that is ready to [run](Program::run).
 pub struct Program<'f> {
     pub(crate) function: &'f Function,
     pub(crate) semantics: &'f dyn Semantics,
     pub(crate) mode: FloatMode,
+    /// Whether a scalar may hold [several lanes](crate::packing).
+    pub(crate) packs_lanes: bool,
     pub(crate) code: Vec<Prepared>,
     pub(crate) blocks: FxHashMap<Block, BlockCode>,
     /// What each slot holds at the start: a constant operand, or nothing.
@@ -53,6 +57,7 @@ impl<'f> Program<'f> {
             function,
             semantics,
             mode: semantics.float_mode(function).unwrap_or_default(),
+            packs_lanes: packing::has_lanes(function),
             code: Vec::new(),
             blocks: FxHashMap::default(),
             slots: Vec::new(),
@@ -91,6 +96,11 @@ impl<'f> Program<'f> {
     /// The mode in which the function starts, for changing it.
     pub fn mode_mut(&mut self) -> &mut FloatMode {
         &mut self.mode
+    }
+
+    /// Says that this function was made from `original`, whose lanes it may have packed.
+    pub fn set_original(&mut self, original: &Function) {
+        self.packs_lanes = packing::has_lanes(original);
     }
 
     /// The units of all the physical registers that the function names.
@@ -164,7 +174,7 @@ impl<'f> Program<'f> {
         let name = intrinsic.map_or(opcode.name(), Symbol::as_str);
         let lookup = || self.semantics.operation(name).or_else(|| Operation::generic(opcode));
         let model = self.operations.entry((opcode, intrinsic)).or_insert_with(lookup).clone();
-        let is_opaque = model.is_none() && !only_observes;
+        let is_opaque = model.is_none() && !only_observes && !matches!(opcode, op::G_PHI | op::PHI);
         if model.is_none() {
             results.extend(implicit_results.into_iter().filter_map(|operand| self.slot(operand)));
         }
@@ -183,8 +193,19 @@ impl<'f> Program<'f> {
         }
         let (flags, predicate, signature) =
             (function.flags(inst), function.predicate(inst), Default::default());
-        let instruction =
-            Instruction { inst, opcode, name, flags, predicate, results, args, observed, signature };
+        let has_mask = packing::has_mask(function, inst);
+        let instruction = Instruction {
+            inst,
+            opcode,
+            name,
+            flags,
+            predicate,
+            has_mask,
+            results,
+            args,
+            observed,
+            signature,
+        };
         Prepared { instruction, operation, is_opaque, is_whole_wave: false }
     }
 

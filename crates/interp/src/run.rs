@@ -38,6 +38,7 @@ impl Program<'_> {
             environment: inputs,
             settings,
             lanes,
+            packs_lanes: self.packs_lanes,
             slots: match lanes {
                 1 => self.slots.clone(),
                 _ => self.slots.iter().flat_map(|value| std::iter::repeat_n(value.clone(), lanes)).collect(),
@@ -147,6 +148,7 @@ impl<'a> Run<'a> {
                 Body::Wave(_) => {}
             }
             step.apply_value_flags()?;
+            step.spread_poison();
             if let Some(tap) = self.tap {
                 for (reg, &slot) in self.program.function.defs(instruction.inst).zip(&instruction.results) {
                     tap(reg, self.machine.slot_mut(slot, lane));

@@ -191,7 +191,7 @@ impl<'c> Comparison<'c> {
             let is_local = pair.stores().all(|(_, address, _)| Memory::is_stack(address).to_u64() == Some(1));
             (is_local && original.stop.is_none() && !original.uses_approximation).then_some(())?;
             let mut violation = candidate.undefined.clone();
-            let compared = pair.state_and_effects(&mut |_, _, expected, actual| {
+            let compared = pair.state_and_effects(&mut |_, ty, expected, actual| {
                 // A tolerance cannot be written as a term, so floats are left out here and checked by row.
                 let mut settled = actual.clone();
                 for (offset, nominal) in formula.floats_in(expected.bits()) {
@@ -200,7 +200,7 @@ impl<'c> Comparison<'c> {
                     let triple = [nominal, float.bits().clone(), float.unknown().clone()];
                     floats.extend((!floats.contains(&triple)).then_some(triple));
                 }
-                violation = violation.or(&mismatch::violates(expected, &settled));
+                violation = violation.or(&mismatch::violates(ty, expected, &settled));
                 defined = defined.or(&expected.unknown().not().any().and(&original.undefined.not()));
                 Ok(())
             });

@@ -107,7 +107,9 @@ impl<'f> Checker<'f> {
     /// Prepares both functions.
     pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
         let (candidate_size, live_ins) = (candidate.insts().count() as u64, &candidate.live_ins);
-        let (original, candidate) = (Program::new(original, semantics), Program::new(candidate, semantics));
+        let (original, mut candidate) =
+            (Program::new(original, semantics), Program::new(candidate, semantics));
+        candidate.set_original(original.function());
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
@@ -229,7 +231,7 @@ fn judge(pair: &Pair) -> Finding {
     let (mut is_defined, mut worst_ulps) =
         (pair.original.stop.is_some() || !pair.original.effects.is_empty(), None);
     let visit: &mut Visitor = &mut |site, ty, expected, actual| {
-        if !mismatch::violates(expected, actual).is_zero() {
+        if !mismatch::violates(ty, expected, actual).is_zero() {
             let (expected, actual) = (expected.clone(), actual.clone());
             return Err(Mismatch::Value { site, ty, expected, actual }.into());
         }

@@ -72,10 +72,8 @@ pub enum Behaviour {
 }
 
 /// The condition under which `actual` is not among the values that `expected` allows.
-pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
-    // Poison does not refine undef, so it is wrong even in the bits that `expected` leaves undefined.
-    let adds_poison = if expected.is_poison() { false.into() } else { actual.unknown().any() };
-    let wrong = wrong_bits(expected, actual).any().or(&adds_poison);
+pub(crate) fn violates(ty: Type, expected: &Value, actual: &Value) -> Bits {
+    let wrong = wrong_bits(expected, actual).any().or(&poisons_undef(ty, expected, actual));
     expected.tolerances().iter().fold(wrong, |wrong, tolerance| {
         let (nominal, float) = (float_in(expected, tolerance), float_in(actual, tolerance));
         let is_outside = match float.bits().to_u64() {
@@ -83,6 +81,18 @@ pub(crate) fn violates(expected: &Value, actual: &Value) -> Bits {
             None => float.bits().differs(nominal.bits()),
         };
         wrong.or(&is_outside).or(&float.unknown().any())
+    })
+}
+
+/// Poison does not refine undef. But the undef bits beside the defined ones of an element are only padding.
+fn poisons_undef(ty: Type, expected: &Value, actual: &Value) -> Bits {
+    if !actual.is_poison() || expected.is_known() {
+        return false.into();
+    }
+    let ty = if ty.bits() == expected.width() { ty } else { Type::scalar(expected.width()) };
+    let elements = expected.elements(ty).into_iter().zip(actual.elements(ty));
+    elements.fold(false.into(), |any: Bits, (expected, actual)| {
+        any.or(&expected.free_bits().not().any().not().and(&actual.poison_bits().any()))
     })
 }
 

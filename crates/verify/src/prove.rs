@@ -101,8 +101,8 @@ impl Checker<'_> {
             return Err(*stop);
         }
         let mut wrong = candidate.undefined.clone();
-        let visit: &mut Visitor = &mut |_, _, expected, actual| {
-            wrong = wrong.or(&mismatch::violates(expected, actual));
+        let visit: &mut Visitor = &mut |_, ty, expected, actual| {
+            wrong = wrong.or(&mismatch::violates(ty, expected, actual));
             Ok(())
         };
         let pair = Pair { original: &original, candidate: &candidate, environment: symbols, is_wave: false };

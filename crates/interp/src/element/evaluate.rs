@@ -1,4 +1,4 @@
-//! Evaluates an operation on one element, and propagates undef and poison bits through it.
+//! Evaluates an operation on one element.
 
 use std::sync::Arc;
 
@@ -6,17 +6,9 @@ use gisel_mir::Flags;
 use smallvec::SmallVec;
 
 use super::kernel::{Arguments, Kernel};
-use super::{Context, Element};
+use super::{Context, Element, Spread};
 use crate::formula::Evaluator;
 use crate::{Allowed, Bits, Formula, Value};
-
-/// The poison-generating flags of integer operations.
-const POISON_FLAGS: Flags = Flags::NUW
-    .union(Flags::NSW)
-    .union(Flags::EXACT)
-    .union(Flags::DISJOINT)
-    .union(Flags::NUSW)
-    .union(Flags::INBOUNDS);
 
 /// An operation that computes each element of its results from the same elements of its arguments.
 #[derive(Clone)]
@@ -33,21 +25,6 @@ pub(crate) struct Elementwise {
 pub(crate) enum Domain {
     Integer(Spread),
     Float,
-}
-
-/// Which bits of a result become unknown when some bits of an operand are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spread {
-    /// All of them.
-    All,
-    /// Those at and above the lowest unknown bit, as in a sum.
-    Upward,
-    /// Those at the same position, unless the other operand decides the bit alone.
-    Bitwise,
-    /// The operation only moves the bits of this many leading operands, as a shift does, and their
-    /// unknown bits move along. An unknown bit in any other operand makes the whole result unknown.
-    Moved(usize),
 }
 
 /// One result of a float operation, with the flags and the mode of one instruction.
@@ -92,7 +69,7 @@ impl Elementwise {
         let (domain, is_tracked) = (self.domain, context.is_tracked);
         let bits: SmallVec<[&Bits; 4]> = args.iter().map(|arg| arg.bits()).collect();
         let mut may_be_poison = true;
-        let (mut first, mut second) = match (domain, bits.iter().find_map(|bits| bits.formula())) {
+        let (first, second) = match (domain, bits.iter().find_map(|bits| bits.formula())) {
             (Domain::Float, Some(formula)) => self.on_terms(context, formula, &bits),
             _ => {
                 let (first, element) = self.call(context, &bits)?;
@@ -108,35 +85,14 @@ impl Elementwise {
                 (finish(first, 0), element.second.clone().map(|second| finish(second.into(), 1)))
             }
         };
-        // The payload of a NaN is unknown, but that does not matter to a floating-point operation.
-        let is_nan =
-            |arg: &Value| matches!(arg.tolerances(), [it] if it.is_nan() && it.format.bits() == arg.width());
-        let matters = |arg: &&&Value| !(arg.is_known() || matches!(domain, Domain::Float) && is_nan(arg));
-        if args.iter().any(|arg| matters(&arg)) {
-            let is_poison = args.iter().any(|arg| arg.is_poison()) || first.is_poison();
-            let any =
-                args.iter().filter(matters).fold(Bits::from(false), |any, arg| any.or(&arg.unknown().any()));
-            // In the original function, poison takes over the whole element that it reaches. Legalized code
-            // packs several elements into one with shifts and masks, so there it is followed bit by bit.
-            let is_whole = context.flags.intersects(POISON_FLAGS) || is_poison && is_tracked;
-            let spread = match domain {
-                Domain::Integer(spread) if !is_whole => Some(spread),
-                _ => None,
-            };
-            let unknown = spread.and_then(|spread| self.unknown_bits(context, spread, args));
-            let unknown = unknown.unwrap_or_else(|| any.fill(first.width())).or(first.unknown());
-            // Other values of the unknown bits might give poison, unless the operation only moves them.
-            let is_only_moved = matches!(spread, Some(Spread::Moved(count))
-                if args.iter().skip(count).all(|arg| arg.is_known()));
-            let is_poison = is_poison || may_be_poison && !is_only_moved;
-            first = Value::new(first.bits().clone(), unknown, is_poison);
-            second = second.map(|second| second.unknown_if(&any, is_poison));
+        if args.iter().all(|arg| arg.is_known()) {
+            return Some((first, second));
         }
-        Some((first, second))
+        Some(self.propagate(context, args, (first, second), may_be_poison))
     }
 
     #[inline]
-    fn call<'e>(&self, context: &'e Context, args: &'e [&'e Bits]) -> Option<(Bits, Element<'e>)> {
+    pub(super) fn call<'e>(&self, context: &'e Context, args: &'e [&'e Bits]) -> Option<(Bits, Element<'e>)> {
         let mut element = Element {
             args,
             context,
@@ -173,30 +129,5 @@ impl Elementwise {
             Value::from(bits).poison_if(&poison)
         };
         (result(0), (widths[1] > 0).then(|| result(1)))
-    }
-
-    /// The unknown bits of the first result; `None` for all of them.
-    fn unknown_bits(&self, context: &Context, spread: Spread, args: &[&Value]) -> Option<Bits> {
-        let call = |args: &[&Bits]| self.call(context, args).map(|(bits, _)| bits);
-        match (spread, args) {
-            (Spread::Upward, _) => {
-                let none = Bits::zero(context.widths[0]);
-                let either = args.iter().fold(none, |all, arg| all.or(&arg.unknown().zext(all.width())));
-                Some(either.or(&either.neg()))
-            }
-            (Spread::Bitwise, [a, b]) => {
-                let extremes = |v: &Value| [v.bits().and(&v.unknown().not()), v.bits().or(v.unknown())];
-                let ([a_low, a_high], [b_low, b_high]) = (extremes(a), extremes(b));
-                let low = call(&[&a_low, &b_low])?;
-                Some(low.xor(&call(&[&a_high, &b_high])?).or(&low.xor(&call(&[&a_high, &b_low])?)))
-            }
-            (Spread::Moved(count), _) => {
-                let (moved, amounts) = args.split_at_checked(count)?;
-                let masks = moved.iter().map(|arg| arg.unknown()).chain(amounts.iter().map(|arg| arg.bits()));
-                let unknown = call(&masks.collect::<Vec<_>>())?;
-                Some(amounts.iter().fold(unknown, |all, arg| all.or(&arg.unknown().any().fill(all.width()))))
-            }
-            _ => None,
-        }
     }
 }

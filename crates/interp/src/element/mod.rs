@@ -2,11 +2,13 @@
 
 mod evaluate;
 mod kernel;
+mod spread;
 
-pub use evaluate::Spread;
 pub(crate) use evaluate::{Domain, Elementwise, FloatCall};
 use gisel_mir::{Flags, FloatFormat, Predicate};
 pub(crate) use kernel::{Kernel, ROWS, zip};
+pub(crate) use spread::Packing;
+pub use spread::Spread;
 
 use crate::{Approximation, Bits, Encoding, FloatMode, Tolerance};
 
@@ -42,6 +44,7 @@ pub(crate) struct Context {
     pub mode: FloatMode,
     /// Whether nondeterminism is [tracked](crate::Nondeterminism::Tracked).
     pub is_tracked: bool,
+    pub packing: Packing,
     pub approximation: Approximation,
     /// Those of `flags` that the run [exploits](crate::Settings::exploited_flags).
     pub exploited_flags: Flags,

@@ -18,9 +18,9 @@ type Binary = fn(&Bits, &Bits) -> Bits;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
-        G_ADD => wrapping(Bits::add),
-        G_SUB => wrapping(Bits::sub),
-        G_MUL => wrapping(Bits::mul),
+        G_ADD => wrapping(Spread::Carried, Bits::add),
+        G_SUB => wrapping(Spread::Carried, Bits::sub),
+        G_MUL => wrapping(Spread::Upward, Bits::mul),
         G_CLMUL => binary(|a, b| {
             let row = |index: u32| a.shl(&a.like(index.into())).and(&b.bit(index).fill(a.width()));
             (0..a.width()).fold(a.like(0), |sum, index| sum.xor(&row(index)))
@@ -166,8 +166,8 @@ fn binary(f: Binary) -> Operation {
     whole(move |e| f(&e.arg(0), &e.arg(1)))
 }
 
-fn wrapping(f: Binary) -> Operation {
-    Operation::integer(Spread::Upward, move |e| {
+fn wrapping(spread: Spread, f: Binary) -> Operation {
+    Operation::integer(spread, move |e| {
         let [a, b] = e.args();
         e.check_flag(Flags::NUW, || Unsigned.overflows(&Unsigned.exactly(f, &a, &b), a.width()));
         e.check_flag(Flags::NSW, || Signed.overflows(&Signed.exactly(f, &a, &b), a.width()));

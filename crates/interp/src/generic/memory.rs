@@ -206,8 +206,7 @@ fn combine(opcode: Opcode) -> Operation {
 
 fn compute(f: fn(&Bits, &Bits) -> Bits) -> Operation {
     update(move |_, old, operand| {
-        let both = old.concat(operand);
-        Ok(Value::from(f(old.bits(), operand.bits())).unknown_if(&both.unknown().any(), both.is_poison()))
+        Ok(Value::from(f(old.bits(), operand.bits())).depending_on(&old.concat(operand)))
     })
 }
 

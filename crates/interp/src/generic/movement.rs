@@ -22,13 +22,14 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         G_FREEZE => result(|step| Ok(step.freeze(&step.arg(0)?.clone()))),
 
-        G_ANYEXT => cast(|step, value, width| step.resize(value, width)),
+        G_ANYEXT => cast(|step, value, width| {
+            let wide = step.resize(value, width);
+            extended(step, value, wide)
+        }),
         G_SEXT => cast(|_, value, width| value.sext(width)),
         G_PTRTOINT | G_INTTOPTR => cast(|_, value, width| value.zext(width)),
         G_ZEXT => cast(|step, value, width| {
-            let is_tainted = step.machine.is_tracked() && value.is_poison();
-            let wide =
-                value.zext(width).poison_if(&if is_tainted { value.unknown().any() } else { false.into() });
+            let wide = extended(step, value, value.zext(width));
             check_flag(step, Flags::NNEG, value, Bits::sign, wide)
         }),
         G_TRUNC => cast(|step, value, width| {
@@ -110,6 +111,11 @@ fn cast(f: impl Fn(&mut Execution, &Value, u32) -> Value + Send + Sync + 'static
     })
 }
 
+/// The extension of poison is poison. Only legalized code extends a lane in order to pack it with others.
+fn extended(step: &Execution, narrow: &Value, wide: Value) -> Value {
+    if step.machine.is_tracked() { wide.poison_if(&narrow.poison_bits().any()) } else { wide }
+}
+
 /// `result`, or poison if the instruction has `flag` and `operand` may violate it.
 fn check_flag(
     step: &Execution,
@@ -178,7 +184,7 @@ fn shuffle(step: &mut Execution) -> Result<Value, Stop> {
     let sources = [step.arg(0)?.elements(ty), step.arg(1)?.elements(ty)].concat();
     let pick = |index: &Option<u32>| match index.and_then(|index| sources.get(index as usize)) {
         Some(element) => element.clone(),
-        None => step.undefined(ty.element_bits()),
+        None => Value::poison(ty.element_bits()),
     };
     Ok(function.shuffle_mask(mask).iter().map(pick).collect())
 }

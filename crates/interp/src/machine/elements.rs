@@ -3,7 +3,7 @@
 use gisel_mir::{Opcode, ScalarKind, Type};
 use smallvec::SmallVec;
 
-use crate::element::{Context, Domain, Elementwise};
+use crate::element::{Context, Domain, Elementwise, Packing};
 use crate::{Execution, FAST_MATH, Settings, Stop, Tolerance, Unsupported, Value};
 
 /// A bit for each of `types` that is `bf16`, the first lowest.
@@ -60,7 +60,24 @@ impl Execution<'_, '_> {
         let (mode, is_tracked) = (machine.outcome.mode, machine.is_tracked());
         let Settings { approximation, exploited_flags, .. } = machine.settings;
         let exploited_flags = exploited_flags & flags & FAST_MATH;
-        Context { name, flags, predicate, widths, bfloats, mode, is_tracked, approximation, exploited_flags }
+        // Only the code that comes out of the legalizer computes on packed lanes.
+        let packing = match machine.packs_lanes && !is_tracked {
+            false => Packing::None,
+            true if self.instruction.has_mask => Packing::Masked,
+            true => Packing::Lanes,
+        };
+        Context {
+            name,
+            flags,
+            predicate,
+            widths,
+            bfloats,
+            mode,
+            is_tracked,
+            packing,
+            approximation,
+            exploited_flags,
+        }
     }
 
     #[inline]

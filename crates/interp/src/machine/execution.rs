@@ -167,9 +167,25 @@ impl<'a> Execution<'_, 'a> {
         if !value.is_poison() {
             return value.clone();
         }
-        let (undef, unknown) = (self.undefined(value.width()), value.unknown());
-        let bits = value.bits().and(&unknown.not()).or(&undef.bits().and(unknown));
-        Value::new(bits, undef.unknown().and(unknown), false)
+        let undef = self.undefined(value.width());
+        let frozen = value.settled(value.poison_bits(), undef.bits());
+        frozen.unknown_in(&undef.unknown().and(value.poison_bits())).derived_from(&[value, &undef])
+    }
+
+    /// Makes each element of a result poison as a whole if any bit of it is, unless it may hold several lanes.
+    #[inline]
+    pub(crate) fn spread_poison(&mut self) {
+        if self.machine.packs_lanes {
+            return;
+        }
+        for &slot in &self.instruction.results {
+            let value = self.machine.slot(slot, self.lane);
+            if value.is_poison() && slot.ty.is_valid() {
+                let spread = |element: Value| element.clone().poison_if(&element.poison_bits().any());
+                let value = value.elements(slot.ty).into_iter().map(spread).collect();
+                *self.machine.slot_mut(slot, self.lane) = value;
+            }
+        }
     }
 
     /// A float that may be anything within `tolerance`, or with `None` anything at all.

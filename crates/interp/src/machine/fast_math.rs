@@ -14,7 +14,7 @@ impl Execution<'_, '_> {
     /// Applies `nnan`, `ninf` and `nsz` to the result, if this is such an instruction.
     #[inline]
     pub(crate) fn apply_value_flags(&mut self) -> Result<(), Stop> {
-        let moves = matches!(self.instruction.opcode, G_FNEG | G_FABS | G_FCOPYSIGN | G_SELECT);
+        let moves = matches!(self.instruction.opcode, G_FNEG | G_FABS | G_FCOPYSIGN | G_SELECT | G_PHI);
         if !moves || !self.flags().intersects(VALUE_FLAGS) {
             return Ok(());
         }
@@ -35,12 +35,7 @@ fn apply(value: Value, format: FloatFormat, flags: Flags, is_tracked: bool) -> V
     let is_violated = under(Flags::NNAN, infinity.ult(&magnitude).or(&may_be_anything))
         .or(&under(Flags::NINF, infinity.equals(&magnitude).or(&may_be_anything)));
     let zero_sign = under(Flags::NSZ, magnitude.any().not()).select(&sign, &sign.like(0));
-    let value = match () {
-        _ if zero_sign.is_zero() => value,
-        _ if is_tracked => {
-            Value::new(value.bits().clone(), value.unknown().or(&zero_sign), value.is_poison())
-        }
-        _ => Value::new(value.bits().xor(&zero_sign), value.unknown().clone(), value.is_poison()),
-    };
+    let flipped = value.bits().xor(&zero_sign);
+    let value = if is_tracked { value.unknown_in(&zero_sign) } else { value.with_bits(flipped) };
     value.poison_if(&is_violated)
 }

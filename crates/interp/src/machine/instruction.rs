@@ -12,6 +12,8 @@ pub(crate) struct Instruction {
     pub name: &'static str,
     pub flags: Flags,
     pub predicate: Option<Predicate>,
+    /// Whether an argument is a constant, or one that is shifted, inverted or resized.
+    pub has_mask: bool,
     pub results: SmallVec<[Slot; 2]>,
     pub args: SmallVec<[Slot; 3]>,
     /// The implicit uses, which are outputs of the function.

@@ -27,6 +27,8 @@ pub(crate) struct Machine<'a> {
     pub environment: &'a dyn Environment,
     pub settings: Settings,
     pub lanes: usize,
+    /// Whether a scalar may hold several lanes of a vector.
+    pub packs_lanes: bool,
     /// By slot, then by lane. One that is not set yet has no bits.
     pub slots: Vec<Value>,
     pub flow: Flow,
@@ -73,7 +75,7 @@ impl Machine<'_> {
     pub fn undefined(&mut self, width: u32) -> Value {
         let bits = self.environment.undef_bits(self.undefs_taken, width);
         self.undefs_taken += 1;
-        if self.is_tracked() { Value::new(bits, Bits::ones(width), false) } else { bits.into() }
+        if self.is_tracked() { Value::undef(bits) } else { bits.into() }
     }
 
     pub fn resize(&mut self, value: &Value, width: u32) -> Value {

@@ -18,15 +18,25 @@ pub use tolerance::{Allowed, Tolerance};
 pub struct Value {
     bits: Bits,
     unknown: Bits,
-    poison: bool,
+    /// Those of the unknown bits that are poison.
+    poison: Bits,
+    /// Whether the others stem from undef. Otherwise they are only bits that the model leaves open.
+    has_undef: bool,
     tolerances: Option<Arc<Vec<Tolerance>>>,
 }
 
 impl Value {
-    /// A value whose `unknown` bits are poison, or else undefined.
+    /// A value whose `unknown` bits are poison, or else may be anything.
     #[inline]
-    pub(crate) fn new(bits: Bits, unknown: Bits, poison: bool) -> Value {
-        Value { poison: poison && !unknown.is_zero(), bits, unknown, tolerances: None }
+    pub(crate) fn new(bits: Bits, unknown: Bits, is_poison: bool) -> Value {
+        let poison = if is_poison { unknown.clone() } else { bits.like(0) };
+        Value { bits, unknown, poison, has_undef: false, tolerances: None }
+    }
+
+    /// Undef in every bit.
+    pub(crate) fn undef(nominal: Bits) -> Value {
+        let unknown = Bits::ones(nominal.width());
+        Value { has_undef: true, ..Value::new(nominal, unknown, false) }
     }
 
     /// Poison in every bit.
@@ -38,7 +48,7 @@ impl Value {
     pub(crate) fn with_tolerance(nominal: Bits, tolerance: Tolerance) -> Value {
         let unknown = tolerance.varying_bits();
         let tolerances = (!unknown.is_zero()).then(|| Arc::new(vec![tolerance]));
-        Value { bits: nominal, unknown, poison: false, tolerances }
+        Value { tolerances, ..Value::new(nominal, unknown, false) }
     }
 
     /// The number of bits.
@@ -67,14 +77,13 @@ impl Value {
 
     /// Whether poison is among the unknown bits.
     pub fn is_poison(&self) -> bool {
-        self.poison
+        !self.poison.is_zero()
     }
 
     /// The `width` bits from bit `offset` up, which must lie within the value.
     #[inline]
     pub fn extract(&self, offset: u32, width: u32) -> Value {
-        let mut part =
-            Value::new(self.bits.extract(offset, width), self.unknown.extract(offset, width), self.poison);
+        let mut part = self.map(|bits| bits.extract(offset, width));
         if let Some(tolerances) = &self.tolerances {
             let inside = tolerances
                 .iter()
@@ -116,12 +125,51 @@ impl Value {
     }
 
     #[inline]
-    pub(crate) fn unknown_if(self, condition: &Bits, poison: bool) -> Value {
+    pub(crate) fn unknown_if(self, condition: &Bits, is_poison: bool) -> Value {
         if condition.is_zero() {
             return self;
         }
-        let unknown = self.unknown.or(&condition.fill(self.width()));
-        Value::new(self.bits, unknown, self.poison || poison)
+        let all = condition.fill(self.width());
+        Value { tolerances: None, ..if is_poison { self.poison_in(&all) } else { self.unknown_in(&all) } }
+    }
+
+    /// `self`, in which the bits of `mask` may be anything too.
+    pub(crate) fn unknown_in(self, mask: &Bits) -> Value {
+        if mask.is_zero() { self } else { Value { unknown: self.unknown.or(mask), tolerances: None, ..self } }
+    }
+
+    /// `self`, in which the bits of `mask` are poison too.
+    pub(crate) fn poison_in(self, mask: &Bits) -> Value {
+        Value { poison: self.poison.or(mask), ..self.unknown_in(mask) }
+    }
+
+    /// `self`, whose unknown bits stem from undef if those of any of `sources` do.
+    pub(crate) fn derived_from(self, sources: &[&Value]) -> Value {
+        Value { has_undef: self.has_undef || sources.iter().any(|it| it.has_undef()), ..self }
+    }
+
+    /// `self` with other nominal bits.
+    pub(crate) fn with_bits(self, bits: Bits) -> Value {
+        Value { bits, ..self }
+    }
+
+    /// `self`, with the bits of `choice` in place of those in `mask`, which are then known.
+    pub(crate) fn settled(&self, mask: &Bits, choice: &Bits) -> Value {
+        let clear = |bits: &Bits| if bits == mask { bits.like(0) } else { bits.and(&mask.not()) };
+        let bits = self.bits.and(&mask.not()).or(&choice.and(mask));
+        let (unknown, poison) = (clear(&self.unknown), clear(&self.poison));
+        Value { bits, unknown, poison, has_undef: false, tolerances: self.tolerances.clone() }
+    }
+
+    /// Moves the bits with `f`, and what is known of them too.
+    #[inline]
+    fn map(&self, f: impl Fn(&Bits) -> Bits) -> Value {
+        let bits = f(&self.bits);
+        if self.is_known() {
+            return bits.into();
+        }
+        let (unknown, poison) = (f(&self.unknown), f(&self.poison));
+        Value { bits, unknown, poison, has_undef: self.has_undef, tolerances: None }
     }
 
     /// The value as text. A vector is a list, with element 0 first.
@@ -134,12 +182,12 @@ impl Value {
 
     /// The hexadecimal digits, lowest first.
     fn digits(&self) -> Vec<char> {
-        let unknown = if self.poison { 'p' } else { '?' };
         let digit = |offset: u32| {
             let part = self.extract(offset, (self.width() - offset).min(4));
             let has_tolerance =
                 self.tolerances().iter().any(|l| (l.offset..l.offset + l.format.bits()).contains(&offset));
             let digit = part.bits.to_u64().filter(|_| part.is_known() || has_tolerance);
+            let unknown = if part.is_poison() { 'p' } else { '?' };
             digit.and_then(|digit| char::from_digit(digit as u32, 16)).unwrap_or(unknown)
         };
         (0..self.width()).step_by(4).map(digit).collect()
@@ -157,11 +205,42 @@ impl Value {
         self.tolerances.as_deref().map_or(&[], Vec::as_slice)
     }
 
+    /// Which bits are poison.
+    #[inline]
+    pub fn poison_bits(&self) -> &Bits {
+        &self.poison
+    }
+
+    /// Which bits may be anything, but are not poison.
+    pub fn free_bits(&self) -> Bits {
+        let floats = self
+            .tolerances()
+            .iter()
+            .map(|it| Bits::ones(it.format.bits()).zext(self.width()).shl(&self.bits.like(it.offset.into())));
+        floats.fold(self.unknown.xor(&self.poison), |free, float| free.and(&float.not()))
+    }
+
+    /// Whether any of them stem from undef.
+    #[inline]
+    pub fn has_undef(&self) -> bool {
+        self.has_undef && self.unknown != self.poison
+    }
+
+    /// `self`, with the bits of `choice` in place of its [free ones](Value::free_bits).
+    pub fn choose(&self, choice: &Bits) -> Value {
+        self.settled(&self.free_bits(), choice)
+    }
+
     /// `self` with `high` above it.
     #[inline]
     pub fn concat(&self, high: &Value) -> Value {
-        let (bits, unknown) = (self.bits.concat(&high.bits), self.unknown.concat(&high.unknown));
-        let mut whole = Value::new(bits, unknown, self.poison || high.poison);
+        let bits = self.bits.concat(&high.bits);
+        if self.is_known() && high.is_known() {
+            return bits.into();
+        }
+        let (unknown, poison) = (self.unknown.concat(&high.unknown), self.poison.concat(&high.poison));
+        let has_undef = self.has_undef() || high.has_undef();
+        let mut whole = Value { bits, unknown, poison, has_undef, tolerances: None };
         if self.tolerances.is_some() || high.tolerances.is_some() {
             let moved = high.tolerances().iter().map(|l| Tolerance { offset: l.offset + self.width(), ..*l });
             whole.set_tolerances(self.tolerances().iter().copied().chain(moved).collect());
@@ -187,7 +266,7 @@ impl Value {
 
     /// Sign-extends or truncates.
     pub fn sext(&self, width: u32) -> Value {
-        Value::new(self.bits.sext(width), self.unknown.sext(width), self.poison)
+        self.map(|bits| bits.sext(width))
     }
 
     /// `then` if the lowest bit of `self` is set, else `otherwise`.
@@ -196,18 +275,37 @@ impl Value {
         let chosen = match condition.to_u64() {
             Some(0) => otherwise.clone(),
             Some(_) => then.clone(),
-            None => Value::new(
-                condition.select(&then.bits, &otherwise.bits),
-                condition.select(&then.unknown, &otherwise.unknown),
-                then.poison || otherwise.poison,
-            ),
+            None => Value {
+                bits: condition.select(&then.bits, &otherwise.bits),
+                unknown: condition.select(&then.unknown, &otherwise.unknown),
+                poison: condition.select(&then.poison, &otherwise.poison),
+                has_undef: then.has_undef() || otherwise.has_undef(),
+                tolerances: None,
+            },
         };
-        chosen.unknown_if(&self.unknown.bit(0), self.poison || then.poison || otherwise.poison)
+        let (is_unknown, is_poison) = (self.unknown.bit(0), self.poison.bit(0));
+        if is_unknown == is_poison {
+            return chosen.poison_if(&is_poison);
+        }
+        // An undef condition may choose either.
+        let if_undef = |mask: Bits| mask.and(&is_unknown.fill(mask.width()));
+        let differing = then.bits.xor(&otherwise.bits).or(&then.unknown).or(&otherwise.unknown);
+        let either =
+            chosen.unknown_in(&if_undef(differing)).poison_in(&if_undef(then.poison.or(&otherwise.poison)));
+        either.poison_if(&is_poison).derived_from(&[self, then, otherwise])
     }
 
     /// A condition on the whole of `self`, which is unknown if any bit of it is.
     pub fn test(&self, condition: impl FnOnce(&Bits) -> Bits) -> Value {
-        Value::new(condition(&self.bits), self.unknown.any(), self.poison)
+        Value::from(condition(&self.bits)).depending_on(self)
+    }
+
+    /// `self`, which is all unknown, or all poison, if any bit of `operand` is.
+    #[must_use]
+    pub fn depending_on(self, operand: &Value) -> Value {
+        self.unknown_if(&operand.unknown.any(), false)
+            .poison_if(&operand.poison.any())
+            .derived_from(&[operand])
     }
 
     /// The value as bytes in memory, lowest first.
@@ -220,7 +318,7 @@ impl Value {
 impl From<Bits> for Value {
     #[inline]
     fn from(bits: Bits) -> Value {
-        Value { unknown: bits.like(0), bits, poison: false, tolerances: None }
+        Value { unknown: bits.like(0), poison: bits.like(0), bits, has_undef: false, tolerances: None }
     }
 }
 
@@ -235,8 +333,11 @@ impl FromIterator<Value> for Value {
 /// has a tolerance shows its nominal value.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.tolerances.is_none() && self.unknown.not().is_zero() {
-            return f.pad(if self.poison { "poison" } else { "undef" });
+        if self.poison.not().is_zero() {
+            return f.pad("poison");
+        }
+        if self.free_bits().not().is_zero() {
+            return f.pad("undef");
         }
         f.pad(&format!("0x{}", self.digits().iter().rev().collect::<String>()))
     }
