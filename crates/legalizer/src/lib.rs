@@ -36,7 +36,7 @@ mod trace;
 
 pub use actions::Access;
 pub use analysis::{Analysis, KnownBits, TargetAnalysis};
-pub use choices::condition_extension;
+pub use choices::{argument_extension, condition_extension, passes_by_pointer, tests_all_condition_bits};
 pub use driver::{Failure, Legalizer};
 pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::LegalizerOptions;

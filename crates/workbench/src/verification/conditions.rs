@@ -1,13 +1,14 @@
-//! Conditions as the target makes them. The interpreter's comparisons give 0 or 1.
+//! Conditions as the target has them. The interpreter's comparisons give 0 or 1, and it tests the lowest bit.
 
 use std::borrow::Cow;
 
-use gisel_legalizer::condition_extension;
+use gisel_legalizer::{condition_extension, tests_all_condition_bits};
 use gisel_mir::op::*;
-use gisel_mir::{Builder, Function, Inst, Type};
+use gisel_mir::{Builder, Function, Inst, Position, Predicate, Type};
 use gisel_simulator::Subtarget;
 
 /// `function`, in which each condition of several bits is made as one bit and then extended as on `subtarget`.
+/// Where all bits of a condition count, it is compared with zero before it is used.
 pub fn with_target_conditions<'f>(function: &'f Function, subtarget: &Subtarget) -> Cow<'f, Function> {
     let mut plain = Cow::Borrowed(function);
     for (inst, index) in function.insts().filter_map(|inst| Some((inst, condition_index(function, inst)?))) {
@@ -22,7 +23,28 @@ pub fn with_target_conditions<'f>(function: &'f Function, subtarget: &Subtarget)
             builder.value(extension, wide, &[bit]);
         }
     }
+    for (inst, index) in function.insts().filter_map(|inst| Some((inst, tested_index(function, inst)?))) {
+        let (wide, ty) = (function.reg(inst, index), function.operand_type(inst, index));
+        if ty.element_bits() > 1 && tests_all_condition_bits(subtarget.table(), ty) {
+            let mut builder = Builder { function: plain.to_mut(), position: Position::Before(inst) };
+            let zero = builder.constant(ty.element(), 0);
+            let zero = if ty.is_vector() { builder.value(G_SPLAT_VECTOR, ty, &[zero]) } else { zero };
+            let sources = [Predicate::Ne.into(), wide.into(), zero.into()];
+            let test = builder.inst(G_ICMP, &[ty.with_element(Type::S1).into()], &sources);
+            builder.function.set_operand(inst, index, builder.function.reg(test, 0));
+        }
+    }
     plain
+}
+
+/// Which source of `inst` is a condition.
+fn tested_index(function: &Function, inst: Inst) -> Option<usize> {
+    match function.opcode(inst) {
+        G_BRCOND => Some(0),
+        G_SELECT => Some(1),
+        G_UADDE | G_USUBE | G_SADDE | G_SSUBE => Some(4),
+        _ => None,
+    }
 }
 
 /// Which result of `inst` is a condition.
