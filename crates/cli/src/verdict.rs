@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use gisel_simulator::{Choice, Simulator};
-use gisel_workbench::verification::{Mismatch, Report};
+use gisel_workbench::verification::{Report, run_options};
 
-use crate::options::{SubtargetArgs, values};
+use crate::options::SubtargetArgs;
 use crate::print::quote;
 
 /// Knows the `gisel run` command for the functions of one file.
@@ -40,33 +40,13 @@ impl Reproducer {
 
     /// The verdict on the function `name`, and under it the details of a refutation.
     pub fn describe(&self, name: &str, report: &Report) -> String {
-        let mut text = report.verdict.to_string();
+        let mut text = report.to_string();
         if let Some(refutation) = report.verdict.refutation() {
-            let is_ill_formed = matches!(refutation.mismatch, Mismatch::Invalid(_));
-            let inputs = values::words(&refutation.case);
+            let inputs = run_options(&refutation.case);
             let words = self.words.iter().map(String::as_str).chain(["--function", name]);
             let command: Vec<String> = words.chain(inputs.iter().map(String::as_str)).map(quote).collect();
-            let given: String = inputs.as_chunks().0.iter().map(describe_input).collect();
-            let rest = if given.is_empty() { "all zero" } else { "all else zero" };
-            refutation.example.iter().for_each(|example| _ = write!(text, ": {example}"));
-            if !is_ill_formed {
-                _ = write!(text, "\ninputs: {given}{rest}");
-            }
-            _ = write!(text, "\n{}", refutation.mismatch);
-            report.blame.iter().for_each(|blame| _ = write!(text, "\n{blame}"));
             _ = write!(text, "\nreproduce: {}", command.join(" "));
         }
         text.replace('\n', "\n  ")
-    }
-}
-
-fn describe_input([option, value]: &[String; 2]) -> String {
-    match option.as_str() {
-        "--reg" => format!("${}, ", value.replacen('=', " = ", 1)),
-        "--undef" if value == "0" => String::new(),
-        "--estimates" => format!("the hardware's estimates {value}, "),
-        "--exploit" => format!("{value} exploited, "),
-        "--undef" => format!("undef bits {value}, "),
-        _ => format!("{} {}, ", option.trim_start_matches('-'), value.replacen('=', " = ", 1)),
     }
 }

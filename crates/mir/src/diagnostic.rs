@@ -142,6 +142,16 @@ impl Diagnostic {
 
 #[doc(hidden)]
 impl Diagnostic {
+    /// The lines of advice.
+    pub fn help(&self) -> &[String] {
+        &self.0.help
+    }
+
+    /// Whether this is only a [warning](Self::into_warning).
+    pub fn is_warning(&self) -> bool {
+        self.0.is_warning
+    }
+
     /// Makes this a warning, which changes only how it is rendered.
     #[must_use]
     pub fn into_warning(mut self) -> Diagnostic {

@@ -30,6 +30,7 @@ mod inspect;
 mod intrinsic;
 pub mod limits;
 mod load;
+pub mod outline;
 mod parameter;
 mod query;
 mod rule;

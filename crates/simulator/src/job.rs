@@ -155,9 +155,10 @@ impl<'s> Worker<'s> {
         subtarget: &'s Arc<Subtarget>,
     ) -> Result<Job<'_, 's>, Diagnostic> {
         let Worker { function, legalizers } = self;
-        let start = Instant::now();
+        // WebAssembly has no clock.
+        let start = (!cfg!(target_family = "wasm")).then(Instant::now);
         document.parse_into(function, subtarget.dialect())?;
-        let parse_time = start.elapsed();
+        let parse_time = start.map_or(Duration::ZERO, |start| start.elapsed());
         let known = legalizers.iter().position(|&(known, _)| std::ptr::eq(known, &**subtarget));
         let own = known.unwrap_or_else(|| {
             legalizers.push((subtarget, subtarget.legalizer()));

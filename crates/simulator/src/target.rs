@@ -145,6 +145,11 @@ impl Target {
         self.root_on_disk.is_some() || self.files.iter().any(|file| file.origin == Origin::User)
     }
 
+    /// The path and the text of its root, if that is a file on a disk.
+    pub(crate) fn root_file(&mut self) -> Option<(&str, &mut String)> {
+        Some((&self.root, self.root_on_disk.as_mut()?.to_mut()))
+    }
+
     pub(crate) fn loader(&self) -> Loader<'_> {
         let loader = Loader::new(&[], &self.root)
             .prelude(gisel_generic::PRELUDE)

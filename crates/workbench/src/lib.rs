@@ -17,6 +17,7 @@
 //! ```
 
 mod bless;
+mod branch;
 mod changed;
 mod diff;
 mod explanation;
@@ -29,6 +30,7 @@ mod objections;
 mod outcome;
 mod parallel;
 mod probe;
+mod query_text;
 mod reduce;
 mod report;
 mod scope;
@@ -41,6 +43,7 @@ mod universe;
 mod variants;
 pub mod verification;
 
+pub use branch::{Branch, Tone};
 pub use changed::is_broken_by_users_rules;
 pub use diff::{FunctionChange, QueryChange, diff_module, diff_queries, diff_universe, queries_of};
 pub use explanation::{ExplainedStep, Explanation, explain};
@@ -52,6 +55,7 @@ pub use objections::llc_objections;
 pub use outcome::{Link, ProbeOutcome};
 pub use parallel::{Progress, in_parallel};
 pub use probe::Probe;
+pub use query_text::{QueryOnSide, QueryText, generic_opcode};
 pub use reduce::{Reduction, Symptom, reduce};
 pub use report::{Page, report};
 pub use scope::Scope;

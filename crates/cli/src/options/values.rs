@@ -4,7 +4,6 @@ use gisel_interp::{
     Approximation, Encoding, FAST_MATH, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES,
 };
 use gisel_mir::{ApInt, Flags, FloatFormat, Type};
-use gisel_workbench::verification::Case;
 
 use super::each;
 
@@ -115,44 +114,6 @@ fn integer(text: &str, width: u32) -> Result<ApInt, String> {
     let extend = if is_negative { ApInt::sext } else { ApInt::zext };
     let fits = extend(&value.zext(width), value.width()) == value;
     fits.then(|| value.zext(width)).ok_or_else(|| format!("`{text}` does not fit in {width} bits"))
-}
-
-/// The options that give `case` again.
-pub fn words(case: &Case) -> Vec<String> {
-    let list =
-        |values: &[ApInt], show: fn(&ApInt) -> String| values.iter().map(show).collect::<Vec<_>>().join(",");
-    let mut registers: Vec<_> =
-        case.inputs.registers.iter().map(|(name, lanes)| (name.as_str(), lanes)).collect();
-    registers.sort_by_key(|&(name, _)| (name.len(), name));
-    let mut words = Vec::new();
-    for (name, lanes) in registers {
-        words.extend(["--reg".to_owned(), format!("{name}={}", list(lanes, |lane| format!("{lane:#x}")))]);
-    }
-    let bytes: Vec<_> = case.inputs.memory.iter().collect();
-    for run in bytes.chunk_by(|(a, _), (b, _)| (a.0, a.1.wrapping_add(1)) == **b) {
-        let (digits, (space, address)): (String, _) =
-            (run.iter().map(|(_, byte)| format!("{byte:02x}")).collect(), run[0].0);
-        words.extend(["--memory".to_owned(), format!("{space}:{address:#x}={digits}")]);
-    }
-    words.extend(case.mask.iter().flat_map(|mask| ["--mask".to_owned(), format!("{mask:#x}")]));
-    let estimates = match case.approximation {
-        Approximation::Low => Some("low".to_owned()),
-        Approximation::High => Some("high".to_owned()),
-        Approximation::Mixed(seed) => Some(seed.to_string()),
-        _ => None,
-    };
-    let exploited =
-        case.exploited_flags.keywords().map(str::to_owned).reduce(|all, flag| format!("{all},{flag}"));
-    let opaque_seed = case.inputs.opaque_seed.map(|seed| seed.to_string());
-    for (option, value) in
-        [("--estimates", estimates), ("--exploit", exploited), ("--opaque-seed", opaque_seed)]
-    {
-        words.extend(value.into_iter().flat_map(|value| [option.to_owned(), value]));
-    }
-    let undef_bits =
-        list(&case.inputs.undef_bits, |bits| format!("0x{bits:00$x}", bits.width().div_ceil(4) as usize));
-    words.extend(["--undef".to_owned(), if undef_bits.is_empty() { "0".to_owned() } else { undef_bits }]);
-    words
 }
 
 /// An element with unknown bits, or of no float's size, stays hexadecimal.

@@ -14,7 +14,7 @@ use crate::{Allow, Lint, Result, Rule, RuleId};
 /// The newest version of the language.
 const FORMAT: u32 = 1;
 
-pub(super) const KEYWORDS: [&str; 28] = [
+pub(crate) const KEYWORDS: [&str; 28] = [
     "abi",
     "addrspace",
     "architecture",

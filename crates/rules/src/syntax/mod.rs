@@ -21,7 +21,7 @@ pub(crate) use convention::ConventionLine;
 pub(crate) use intrinsic::{
     Count, Decision, Group, GroupKind, Line, OperandList, Pattern, Piece, Setting, Settings,
 };
-pub(crate) use item::parse_file;
+pub(crate) use item::{KEYWORDS, parse_file};
 pub(crate) use lines::named_files;
 
 use crate::expr::{Code, Let, List, Name, NodeId};

@@ -1,5 +1,6 @@
 //! The choices that lead to a subtarget.
 
+mod edited;
 mod load;
 mod release;
 

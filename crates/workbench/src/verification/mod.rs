@@ -22,6 +22,7 @@ mod model;
 mod sweep;
 mod tally;
 mod verifier;
+mod witness;
 
 pub use blame::Blame;
 pub use gisel_verify::{
@@ -32,3 +33,4 @@ pub use model::Model;
 pub use sweep::Sweep;
 pub use tally::{Checked, NotLegalized, Tally};
 pub use verifier::{Report, Verifier};
+pub use witness::run_options;

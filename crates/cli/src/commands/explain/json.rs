@@ -38,8 +38,11 @@ fn step(view: &View, step: &ExplainedStep) -> Value {
     };
     (object["edited"], object["shared"]) = (json!(step.edited), json!(step.cse_hits));
     object["made"] = list(&step.made, |made| instruction(view, made));
-    let passed = view
-        .why
-        .then(|| list(view.passed(step), |(rule, why)| json!({ "rule": json::rule(rule), "why": why })));
+    let passed = view.why.then(|| {
+        list(
+            step.passed_over(view.subtarget.table()),
+            |(rule, why)| json!({ "rule": json::rule(rule), "why": why }),
+        )
+    });
     with(with(object, "passed", passed), "llc_cannot", step.llc_cannot)
 }
