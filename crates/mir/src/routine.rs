@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::op::*;
-use crate::{Opcode, Predicate};
+use crate::{Opcode, Predicate, Properties, counted};
 
 /// A library routine, under the name that LLVM calls it by.
 #[derive(Clone, Debug)]
@@ -46,6 +46,15 @@ impl CType {
                 Some(bits)
             }
             CType::Address => None,
+        }
+    }
+
+    fn with_bits(self, bits: u32) -> CType {
+        match self {
+            CType::Bits(_) | CType::Address => CType::Bits(bits),
+            CType::Signed(_) => CType::Signed(bits),
+            CType::Unsigned(_) => CType::Unsigned(bits),
+            CType::Float(_) => CType::Float(bits),
         }
     }
 }
@@ -98,6 +107,36 @@ impl Routine {
             all.0
         });
         &ALL
+    }
+
+    /// The routine `name` that computes `opcode` on one of `types` for each type index. It sees each operand as
+    /// LLVM's routines for that opcode do, if there are any. The error is its cause in words.
+    pub fn computing(name: &str, opcode: Opcode, types: &[CType]) -> Result<Routine, String> {
+        let (signature, llvms) = (opcode.signature(), Routine::all().iter().find(|it| it.opcode == opcode));
+        let indices: Option<Vec<usize>> =
+            (0..signature.num_operands()).map(|operand| signature.type_index(operand)).collect();
+        let acts = Properties::LOAD | Properties::STORE | Properties::TERMINATOR | Properties::SIDE_EFFECTS;
+        let is_function = !signature.is_variadic() && signature.num_defs() > 0 && !opcode.is(acts);
+        let Some(indices) = indices.filter(|_| is_function && opcode.is(Properties::GENERIC)) else {
+            let advice = llvms.map(|it| format!("; name one of LLVM's routines, such as `{}`", it.name));
+            return Err(format!("{opcode} is no function of registers alone{}", advice.unwrap_or_default()));
+        };
+        if types.len() != signature.num_types() {
+            return Err(format!(
+                "{opcode} takes {}, not {}",
+                counted(signature.num_types(), "type"),
+                types.len()
+            ));
+        }
+        let mut usual =
+            llvms.into_iter().flat_map(|it| it.result.iter().chain(&it.stored).chain(&it.parameters));
+        let seen_as = |index: usize| {
+            usual.next().zip(types[index].bits()).map_or(types[index], |(usual, bits)| usual.with_bits(bits))
+        };
+        let mut stored: Vec<CType> = indices.into_iter().map(seen_as).collect();
+        let parameters = stored.split_off(signature.num_defs());
+        let result = llvms.is_none_or(|it| it.result.is_some()).then(|| stored.remove(0));
+        Ok(Routine { name: name.to_owned(), opcode, relation: None, parameters, result, stored })
     }
 }
 

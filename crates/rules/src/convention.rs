@@ -1,12 +1,14 @@
 //! The registers and instructions by which values enter and leave functions.
 
-use gisel_mir::{Dialect, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Symbol};
+use gisel_mir::{Dialect, Function, Inst, Opcode, Operand, OperandAttrs, OperandFlags, Reg, Routine, Symbol};
 
 /// What the `convention` blocks of a subtarget say.
 #[derive(Clone, Debug, Default)]
 pub struct CallingConvention {
     /// The size of a register. Without one, a register holds a value of any type.
     pub word_bits: Option<u32>,
+    /// The most bits that one instruction can always load or store. Without this, a word.
+    pub widest_access_bits: Option<u32>,
     /// The registers that a call takes its arguments in.
     pub arguments: RegisterLists,
     /// The registers that it gives its result in.
@@ -25,6 +27,21 @@ pub struct CallingConvention {
     pub after_call: Option<MachineLine>,
     /// The opcode that ends a function.
     pub exit: Option<Symbol>,
+    /// The target's own library routines, the latest first.
+    pub own_routines: Vec<Routine>,
+    /// The triple for which llc translates LLVM IR, if llc lacks the target.
+    pub stand_in: Option<Symbol>,
+}
+
+impl CallingConvention {
+    /// The opcode that ends a function if `exit` names none.
+    pub const PLAIN_EXIT: &str = "RET";
+
+    /// The routines that can be called: the target's own, then those of LLVM that have other names.
+    pub fn routines(&self) -> impl Iterator<Item = &Routine> {
+        let is_free = |routine: &&Routine| self.own_routines.iter().all(|own| own.name != routine.name);
+        self.own_routines.iter().chain(Routine::all().iter().filter(is_free))
+    }
 }
 
 /// Physical registers in the order in which they are handed out, without their `$`.
@@ -34,6 +51,8 @@ pub struct RegisterLists {
     pub words: Vec<Symbol>,
     /// For the floats of each size. The lists name the same registers, so they are used up together.
     pub floats: Vec<(u32, Vec<Symbol>)>,
+    /// For the integers and pointers of each size. These registers are parts of the words, or runs of them.
+    pub integers: Vec<(u32, Vec<Symbol>)>,
 }
 
 impl RegisterLists {
@@ -97,6 +116,18 @@ impl MachineLine {
     pub fn plain_call() -> MachineLine {
         let operands = vec![(Piece::Routine, OperandAttrs::default())];
         MachineLine { opcode: Opcode::machine("CALL"), num_defs: 0, operands }
+    }
+
+    /// This line for a call that passes `bytes` on the stack. They are added to its first number.
+    #[must_use]
+    pub fn reserving(&self, bytes: u32) -> MachineLine {
+        let mut line = self.clone();
+        let numbers = line.operands.iter_mut().filter_map(|(piece, _)| match piece {
+            Piece::Other(Operand::Imm(number)) => Some(number),
+            _ => None,
+        });
+        numbers.take(1).for_each(|number| *number = number.wrapping_add(bytes.into()));
+        line
     }
 
     /// Makes the instruction in `function`, in no block yet. It also reads `uses` and writes `defs`.

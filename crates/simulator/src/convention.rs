@@ -84,6 +84,6 @@ impl Convention {
 impl Default for Convention {
     /// Registers `$r0`, `$r1` and so on, which hold any type, and `RET`.
     fn default() -> Convention {
-        Convention::new(Type::MAX_BITS, |first, _| Some(format!("r{first}")), "RET")
+        Convention::new(Type::MAX_BITS, |first, _| Some(format!("r{first}")), CallingConvention::PLAIN_EXIT)
     }
 }

@@ -214,7 +214,7 @@ fn carry_out(rw: &mut Rewriter<'_>, inst: Inst, query: &Query, answer: Answer) -
         rw.edit(inst, |rw| rw.function_mut().set_flags(inst, kept));
     }
     match action {
-        Action::Lower | Action::Custom => {
+        _ if answer.with.is_some() || matches!(action, Action::Lower | Action::Custom) => {
             if query.opcode.is_intrinsic() {
                 rw.table().intrinsic_call(rw, inst).map_err(Unable::because)?;
             }

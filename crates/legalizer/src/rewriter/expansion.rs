@@ -1,4 +1,4 @@
-//! Runs what a lower or custom rule names: a template, or else a Rust recipe.
+//! Runs what a rule names: a template, or else a Rust recipe.
 
 use gisel_mir::{Diagnostic, Dst, Flags, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol};
 use gisel_rules::{Answer, ClauseId, Expanded, Host, Query};
@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Rewriter;
 use crate::outcome::{Outcome, Unable};
+use crate::query::query_of;
 use crate::trace::Event;
 
 impl Rewriter<'_> {
@@ -98,6 +99,15 @@ impl Host for Replacing<'_, '_> {
             [Operand::Reg(only)] => SmallVec::from_buf_and_len([only; 2], 1),
             _ => self.rw.defs(inst).collect(),
         }
+    }
+
+    fn insert(&mut self, inst: Inst) {
+        self.rw.insert(inst);
+    }
+
+    fn decision(&mut self) -> Option<Answer> {
+        let inst = self.rw.expanding?;
+        Some(self.rw.answer_for(inst, &query_of(self.rw, inst)))
     }
 
     fn constant(&mut self, opcode: Opcode, result: Dst, element: Operand) -> Reg {

@@ -11,7 +11,7 @@ use super::forms::is_listed_access;
 use super::operators::arithmetic;
 use crate::expr::Kind::{Any, Bool, Float, Index, Int, Mutation, Opcode, Set};
 use crate::expr::{Binary, BuiltinId, Kind, Parameters, Pattern, Value};
-use crate::{Action, MemDesc, Query, Result};
+use crate::{Action, Answer, MemDesc, Query, Result};
 
 const TYPE: Kind = Kind::Type;
 
@@ -241,6 +241,8 @@ builtins! {
 
     // For templates only
     Imm "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;
+    NewType "newType" exactly() -> TYPE: |e, _| mutation(e)?.new_type;
+    TypeIndex "typeIndex" exactly() -> Int: |e, _| mutation(e)?.type_index as u32;
     IsLegal "isLegal" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Legal;
     IsLegalOrCustom "isLegalOrCustom" repeated(Opcode, TYPE) -> Bool: |e, a| matches!(action(e, a)?, Action::Legal | Action::Custom);
     IsLibcall "isLibcall" repeated(Opcode, TYPE) -> Bool: |e, a| action(e, a)? == Action::Libcall;
@@ -280,6 +282,7 @@ impl Builtin {
     /// Whether this asks the table another question, which rules must not.
     pub fn needs_host(&self) -> bool {
         self.parameters.kinds.first() == Some(&Opcode)
+            || matches!(self.function, Function::NewType | Function::TypeIndex)
     }
 }
 
@@ -327,6 +330,12 @@ fn immediate(evaluator: &mut Evaluator, value: &Value) -> Result<i128> {
     let Value::Operand(Operand::Int(constant)) = *value else { return value.int() };
     let constant = evaluator.host()?.function().int(constant).to_i64();
     constant.map(i128::from).ok_or_else(|| Diagnostic::new("this constant has more than 64 bits"))
+}
+
+/// The answer that the template carries out, which must change a type.
+fn mutation(evaluator: &mut Evaluator) -> Result<Answer> {
+    let answer = evaluator.host()?.decision().filter(|answer| answer.new_type.is_valid());
+    answer.ok_or_else(|| Diagnostic::new("the rule that runs this template changes no type"))
 }
 
 fn action(evaluator: &mut Evaluator, arguments: Arguments) -> Result<Action> {

@@ -1,7 +1,8 @@
 //! Expands templates into instructions.
 
 use gisel_mir::{
-    Diagnostic, Dst, Flags, Float, Function, MemOperand, Opcode, Operand, Reg, Symbol, counted, op,
+    Diagnostic, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, OperandAttrs, Reg, Symbol,
+    counted, op,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -9,7 +10,7 @@ use super::Evaluator;
 use super::audit::rehearse;
 use super::operators::float;
 use crate::expr::{List, Name, Pattern, Value};
-use crate::syntax::{Body, Clause, Expand, Operation, Statement};
+use crate::syntax::{Body, Clause, Expand, Memory, Operation, Statement};
 use crate::{Answer, ClauseId, Origin, Query, Result};
 
 type Regs = SmallVec<[Reg; 2]>;
@@ -63,6 +64,12 @@ pub trait Host {
         flags: Flags,
         memory: Option<MemOperand>,
     ) -> Regs;
+    /// Puts an instruction that was made in the function where [`emit`](Self::emit) builds.
+    fn insert(&mut self, inst: Inst);
+    /// The answer that the template carries out, if a rule chose it.
+    fn decision(&mut self) -> Option<Answer> {
+        None
+    }
     /// Builds a `G_CONSTANT` or a `G_FCONSTANT`, with `element` in each lane of a vector.
     fn constant(&mut self, opcode: Opcode, result: Dst, element: Operand) -> Reg;
     /// Asks the table.
@@ -71,6 +78,15 @@ pub trait Host {
     fn fact(&mut self, name: Symbol, arguments: &[Operand]) -> Result<Option<i128>>;
     /// Runs a Rust step, and gives the registers that hold its results.
     fn call(&mut self, name: Symbol, results: &[Dst], arguments: &[Operand]) -> Result<Regs>;
+}
+
+/// What an instruction has besides its opcode and operands.
+#[derive(Clone, Copy, Default)]
+struct Decorations<'a> {
+    flags: Flags,
+    memory: Option<MemOperand>,
+    /// Each with the place of its source.
+    target_flags: &'a [(usize, Symbol)],
 }
 
 impl Template {
@@ -177,23 +193,25 @@ impl<'a> Evaluator<'a> {
                 let results = self.destinations(statement, frame)?;
                 self.nested(CALL_LEVELS, |this| this.call_template(name.symbol, &results, arguments, frame))?
             }
-            Operation::Emit { opcode, operands, flags, inherit, memory } => match self.eval(opcode, frame)? {
+            Operation::Emit { opcode, operands, flags, inherit, memory, ref target_flags } => match self
+                .eval(opcode, frame)?
+            {
                 Value::Opcode(opcode) => {
                     let results = self.destinations(statement, frame)?;
                     let flags =
                         if inherit.is_empty() { flags } else { flags | self.inherited_flags()? & inherit };
-                    let memory = if memory {
-                        self.of_instruction(|f, inst| f.memory(inst).first().copied())?
-                    } else {
-                        None
-                    };
-                    self.emit(opcode, &results, operands, frame, flags, memory)?
+                    let decorations =
+                        Decorations { flags, memory: self.access(memory, frame)?, target_flags };
+                    self.emit(opcode, &results, operands, frame, decorations)?
                 }
                 Value::Reg(reg) if operands.len == 0 && statement.results.len() == 1 => {
                     match frame[statement.results[0].slot as usize] {
-                        Value::Reg(given) => {
-                            self.build(op::COPY, &[given.into()], &[reg.into()], flags, None)?
-                        }
+                        Value::Reg(given) => self.build(
+                            op::COPY,
+                            &[given.into()],
+                            &[reg.into()],
+                            Decorations { flags, ..Decorations::default() },
+                        )?,
                         Value::Type(ty)
                             if self.audit.is_on && !ty.matches(self.host()?.function().ty(reg)) =>
                         {
@@ -221,6 +239,23 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline]
+    fn access(&mut self, memory: Memory, frame: &[Value]) -> Result<Option<MemOperand>> {
+        let first = |function: &Function, inst| function.memory(inst).first().copied();
+        let (offset, ty) = match memory {
+            Memory::None => return Ok(None),
+            Memory::Same => return self.of_instruction(first),
+            Memory::Part { offset, ty } => (offset, ty),
+        };
+        let offset = self.eval_as(offset, frame, |_, value| {
+            i32::try_from(value.int()?).map_err(|_| value.mismatch("an offset of at most 32 bits"))
+        })?;
+        let ty = self.eval_as(ty, frame, |this, value| this.ty(value))?;
+        let whole = self.of_instruction(first)?;
+        let whole = whole.ok_or_else(|| Diagnostic::new("the replaced instruction has no memory operand"))?;
+        Ok(Some(whole.part(offset.into(), ty)))
+    }
+
+    #[inline]
     fn destinations(&mut self, statement: &Statement, frame: &[Value]) -> Result<SmallVec<[Dst; 2]>> {
         let mut results = SmallVec::new();
         for definition in &statement.results {
@@ -243,8 +278,7 @@ impl<'a> Evaluator<'a> {
         results: &[Dst],
         operands: List,
         frame: &[Value],
-        flags: Flags,
-        memory: Option<MemOperand>,
+        decorations: Decorations,
     ) -> Result<Regs> {
         check_counts(opcode, results.len(), operands.len as usize)?;
         if matches!(opcode, op::G_CONSTANT | op::G_FCONSTANT) {
@@ -265,7 +299,7 @@ impl<'a> Evaluator<'a> {
         if let Some(index) = (0..sources.len()).find(is_misfit) {
             return Err(Diagnostic::new(format!("source {index} of {opcode} must be a register")));
         }
-        self.build(opcode, results, &sources, flags, memory)
+        self.build(opcode, results, &sources, decorations)
     }
 
     #[inline]
@@ -274,13 +308,15 @@ impl<'a> Evaluator<'a> {
         opcode: Opcode,
         results: &[Dst],
         sources: &[Operand],
-        flags: Flags,
-        memory: Option<MemOperand>,
+        decorations @ Decorations { flags, memory, target_flags }: Decorations,
     ) -> Result<Regs> {
         self.audit.define(results, sources)?;
         if self.audit.was_on || self.host()?.is_chosen_by_user() {
             let dialect = self.table.dialect();
             rehearse((self.host()?.function(), dialect), opcode, results, sources, memory)?;
+        }
+        if !target_flags.is_empty() {
+            return with_target_flags(self.host()?, opcode, results, sources, decorations);
         }
         Ok(self.host()?.emit(opcode, results, sources, flags, memory))
     }
@@ -341,6 +377,38 @@ fn wrong_counts(opcode: Opcode, wanted: (usize, usize), results: usize, sources:
     let at_least = if opcode.signature().is_variadic() { "at least " } else { "" };
     let (defs, uses) = (counted(wanted.0, "result"), counted(wanted.1, "source"));
     Diagnostic::new(format!("{opcode} takes {at_least}{defs} and {uses}, not {results} and {sources}"))
+}
+
+/// Builds exactly this instruction, since CSE does not tell operands apart by their target flags.
+fn with_target_flags(
+    host: &mut dyn Host,
+    opcode: Opcode,
+    results: &[Dst],
+    sources: &[Operand],
+    Decorations { flags, memory, target_flags }: Decorations,
+) -> Result<Regs> {
+    if target_flags.iter().any(|&(place, _)| sources[place].as_reg().is_some()) {
+        return Err(Diagnostic::new("a register cannot have target flags"));
+    }
+    let function = host.function();
+    let register = |&result: &Dst| match result {
+        Dst::Reg(reg) => reg,
+        Dst::Type(ty) => function.new_reg(ty),
+    };
+    let regs: Regs = results.iter().map(register).collect();
+    let operands = regs.iter().map(|&reg| reg.into()).chain(sources.iter().copied());
+    let inst = function.create_inst(opcode, regs.len(), operands);
+    function.set_flags(inst, flags);
+    function.set_memory(inst, memory.as_slice());
+    for &(place, text) in target_flags {
+        function.set_operand_attrs(
+            inst,
+            regs.len() + place,
+            OperandAttrs::new(Default::default(), Some(text)),
+        );
+    }
+    host.insert(inst);
+    Ok(regs)
 }
 
 fn constant(

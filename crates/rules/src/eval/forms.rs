@@ -139,9 +139,9 @@ impl RuleForm {
         BY_NAME.get(name).copied()
     }
 
-    /// Whether its action runs a template or recipe.
+    /// Whether a template or recipe can carry out its action.
     pub fn expands(&self) -> bool {
-        [Lower, Custom].iter().any(|action| self.name.starts_with(action.name()))
+        !["alwaysLegal", Legal.name(), Unsupported.name()].iter().any(|start| self.name.starts_with(start))
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {

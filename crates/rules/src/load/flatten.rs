@@ -190,6 +190,7 @@ impl<'a> Flattener<'a> {
 
     fn finish(mut self) -> Result<()> {
         let Deferred { blocks, expansions, meanings, intrinsics } = std::mem::take(&mut self.deferred);
+        super::convention::declare_exit(self.checker.table);
         self.checker.definitions();
         for (names, entries) in blocks {
             self.layer += 1;

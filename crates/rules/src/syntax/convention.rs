@@ -1,12 +1,12 @@
 //! The lines of a `convention` block.
 
-use gisel_mir::{Symbol, Type};
+use gisel_mir::{CType, Symbol, Type};
 
 use super::cursor::{LINE_END, Parser};
 use crate::Result;
 use crate::expr::Name;
 
-pub(super) const KEYS: [&str; 10] = [
+pub(super) const KEYS: [&str; 13] = [
     "after-call",
     "aliases",
     "arguments",
@@ -15,15 +15,19 @@ pub(super) const KEYS: [&str; 10] = [
     "inputs",
     "results",
     "return",
+    "routine",
     "stack-pointer",
+    "stand-in",
+    "widest-access",
     "word",
 ];
 
-/// One `key: value`. A list of arguments or results may be for floats of one size.
+/// One `key: value`. A list of arguments or results may be for the floats or the integers of one size.
 pub(crate) enum ConventionLine {
     Word(u32),
-    Arguments(Option<u32>, Vec<Symbol>),
-    Results(Option<u32>, Vec<Symbol>),
+    WidestAccess(u32),
+    Arguments(Option<CType>, Vec<Symbol>),
+    Results(Option<CType>, Vec<Symbol>),
     Inputs(Vec<Symbol>),
     Aliases(Vec<(Symbol, Symbol)>),
     StackPointer(Symbol),
@@ -31,6 +35,9 @@ pub(crate) enum ConventionLine {
     Call(Name),
     AfterCall(Name),
     Return(Name),
+    /// A routine's name, and what it stands for: an opcode with its types, or one of LLVM's routines.
+    Routine(Name, Name, Vec<CType>),
+    StandIn(Symbol),
 }
 
 impl Parser<'_> {
@@ -40,14 +47,18 @@ impl Parser<'_> {
         if !KEYS.contains(&key) {
             return Err(self.source.unknown(name.span, "key", KEYS));
         }
-        let sizes = [("f16", 16), ("f32", 32), ("f64", 64), ("f128", 128)];
-        let is_list = matches!(key, "arguments" | "results");
-        let float = sizes.into_iter().find(|(word, _)| is_list && self.eat_word(word)).map(|(_, bits)| bits);
+        if key == "routine" {
+            return self.routine();
+        }
+        let has_size = matches!(key, "arguments" | "results") && !self.peek_word().is_empty();
+        let size = has_size.then(|| self.scalar()).transpose()?;
         self.expect(b':')?;
         Ok(match key {
             "word" => ConventionLine::Word(self.bounded("a register's size", 8..=Type::MAX_BITS)?),
-            "arguments" => ConventionLine::Arguments(float, self.physical_registers()?),
-            "results" => ConventionLine::Results(float, self.physical_registers()?),
+            "widest-access" => ConventionLine::WidestAccess(self.bounded("its bits", 8..=Type::MAX_BITS)?),
+            "stand-in" => ConventionLine::StandIn(self.label("a triple, such as `riscv32`")?.symbol),
+            "arguments" => ConventionLine::Arguments(size, self.physical_registers()?),
+            "results" => ConventionLine::Results(size, self.physical_registers()?),
             "inputs" => ConventionLine::Inputs(self.physical_registers()?),
             "aliases" => ConventionLine::Aliases(
                 self.commas(&[LINE_END], |it| Ok((it.name("a name")?.symbol, it.physical_register()?)))?,
@@ -58,6 +69,26 @@ impl Parser<'_> {
             "after-call" => ConventionLine::AfterCall(self.quoted("an instruction")?),
             _ => ConventionLine::Return(self.name("an opcode")?),
         })
+    }
+
+    fn routine(&mut self) -> Result<ConventionLine> {
+        let name = self.name("the routine's name")?;
+        self.expect(b':')?;
+        let meaning = self.name("an opcode, or one of LLVM's routines")?;
+        let types = if self.at_end_of_line() { Vec::new() } else { self.commas(&[LINE_END], Self::scalar)? };
+        Ok(ConventionLine::Routine(name, meaning, types))
+    }
+
+    /// `s8`, `i8` or `f32`. The kind counts in every release.
+    fn scalar(&mut self) -> Result<CType> {
+        let word = self.peek_word();
+        let scalar = match word.split_at_checked(1).map(|(kind, bits)| (kind, bits.parse())) {
+            Some(("s" | "i", Ok(bits @ 1..=Type::MAX_BITS))) => CType::Bits(bits),
+            Some(("f", Ok(bits @ (16 | 32 | 64 | 128)))) => CType::Float(bits),
+            _ => return Err(self.expected("a scalar type such as `s16` or `f32`")),
+        };
+        self.advance(word.len());
+        Ok(scalar)
     }
 
     fn physical_registers(&mut self) -> Result<Vec<Symbol>> {

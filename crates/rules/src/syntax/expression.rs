@@ -150,6 +150,11 @@ impl<'a> Parser<'a> {
 
     fn vector(&mut self) -> Result<Expr> {
         self.advance(1);
+        let rest =
+            self.text[self.at..].strip_prefix("vscale").map(|rest| rest.trim_start_matches([' ', '\t', 'x']));
+        if rest.is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit())) {
+            return Err(self.error_here("scalable vectors are not simulated"));
+        }
         // In `<4xs16>`, the `x` ends the number.
         let (start, digits) = (self.at, self.run(self.at, |byte| byte.is_ascii_digit()));
         let lanes = match digits.parse() {

@@ -14,7 +14,7 @@ mod template;
 
 use std::sync::Arc;
 
-use gisel_mir::{Flags, KeyState, Properties, Signature};
+use gisel_mir::{Flags, KeyState, Properties, Signature, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) use convention::ConventionLine;
@@ -149,6 +149,16 @@ pub(crate) enum Operation {
         operands: List,
         flags: Flags,
         inherit: Flags,
-        memory: bool,
+        memory: Memory,
+        /// What stands inside each `target-flags(...)`, with the place of its source.
+        target_flags: Box<[(usize, Symbol)]>,
     },
+}
+
+/// What an instruction takes of the replaced one's memory operand.
+#[derive(Clone, Copy)]
+pub(crate) enum Memory {
+    None,
+    Same,
+    Part { offset: NodeId, ty: NodeId },
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use gisel_mir::Flags;
+use gisel_mir::{Flags, Symbol};
 use smallvec::{SmallVec, smallvec};
 
 use super::cursor::{LINE_END, Parser, is_word_byte};
 use super::expression::Nodes;
-use super::{Body, Clause, Definition, Expand, Operation, Statement};
+use super::{Body, Clause, Definition, Expand, Memory, Operation, Statement};
 use crate::Result;
 use crate::expr::{List, NodeId};
 use crate::source::Span;
@@ -143,13 +143,53 @@ impl<'a> Parser<'a> {
         let is_bare = !matches!(word, "" | "if") && self.byte(self.at + word.len()) != b'(';
         let opcode = if is_bare { self.bare_name()? } else { self.primary()? };
         let has_operands = !self.at_end_of_line() && self.peek() != b':';
-        let operands: Nodes =
-            if has_operands { self.commas(&[":", LINE_END], Self::expression)? } else { Nodes::new() };
-        let memory = self.eat(b':');
-        if memory && !(self.eat(b':') && self.eat_word("inherit")) {
-            return Err(self.expected("`:: inherit`"));
+        let (mut operands, mut target_flags) = (Nodes::new(), Vec::new());
+        if has_operands {
+            self.commas::<(), ()>(&[":", LINE_END], |parser| {
+                target_flags.extend(parser.target_flags()?.map(|text| (operands.len(), text)));
+                parser.operand().map(|operand| operands.push(operand))
+            })?;
         }
-        Ok(Operation::Emit { opcode, operands: self.list(&operands), flags, inherit, memory })
+        let (operands, memory) = (self.list(&operands), self.memory()?);
+        Ok(Operation::Emit { opcode, operands, flags, inherit, memory, target_flags: target_flags.into() })
+    }
+
+    fn operand(&mut self) -> Result<NodeId> {
+        if self.peek() == b'&' {
+            let help = "name it on a `routine` line of the `convention`, and use a `libcall` rule";
+            return Err(self.error_here("a template cannot call a routine").with_help(help));
+        }
+        self.expression()
+    }
+
+    /// What stands inside `target-flags(...)`, as MIR prints it.
+    fn target_flags(&mut self) -> Result<Option<Symbol>> {
+        if !self.eat_word("target-flags") {
+            return Ok(None);
+        }
+        let (start, mut names) = (self.at, Vec::new());
+        self.parenthesized(|parser| parser.label("a target flag").map(|it| names.push(it.symbol.as_str())))?;
+        if names.is_empty() {
+            return Err(self.error_from(start, "the list of target flags is empty"));
+        }
+        Ok(Some(Symbol::new(&names.join(", "))))
+    }
+
+    fn memory(&mut self) -> Result<Memory> {
+        if !self.eat(b':') {
+            return Ok(Memory::None);
+        }
+        if !(self.eat(b':') && self.eat_word("inherit")) {
+            return Err(self.expected("`:: inherit` or `:: inherit(offset, type)`"));
+        }
+        if self.peek() != b'(' {
+            return Ok(Memory::Same);
+        }
+        let (start, arguments) = (self.at, self.arguments()?);
+        match self.syntax.code[arguments] {
+            [offset, ty] => Ok(Memory::Part { offset, ty }),
+            _ => Err(self.error_from(start, "this takes an offset in bytes, and the type in memory")),
+        }
     }
 
     /// What follows `inherit`: nothing, the flags to keep, or with `-` those to drop.

@@ -50,6 +50,10 @@ pub enum Operation<'a> {
         inherit: Flags,
         /// Whether it takes that one's memory operand.
         memory: bool,
+        /// If it takes a part of that: the offset in bytes, and the type in memory.
+        part: Option<(Expression<'a>, Expression<'a>)>,
+        /// What stands inside each `target-flags(...)`, with the place of its source.
+        target_flags: Vec<(usize, Symbol)>,
     },
 }
 
@@ -73,13 +77,20 @@ impl Table {
             syntax::Operation::Call(name, arguments) => {
                 Operation::Call(name.symbol, self.view_list(arguments))
             }
-            syntax::Operation::Emit { opcode, operands, flags, inherit, memory } => Operation::Emit {
-                opcode: part(opcode),
-                operands: self.view_list(operands),
-                flags,
-                inherit,
-                memory,
-            },
+            syntax::Operation::Emit { opcode, operands, flags, inherit, memory, ref target_flags } => {
+                Operation::Emit {
+                    opcode: part(opcode),
+                    operands: self.view_list(operands),
+                    flags,
+                    inherit,
+                    memory: !matches!(memory, syntax::Memory::None),
+                    part: match memory {
+                        syntax::Memory::Part { offset, ty } => Some((part(offset), part(ty))),
+                        _ => None,
+                    },
+                    target_flags: target_flags.to_vec(),
+                }
+            }
         };
         let results = statement.results.iter().map(|result| (result.slot as usize, result.ty.map(part)));
         Statement { results: results.collect(), operation, place: Place(self, statement.span) }

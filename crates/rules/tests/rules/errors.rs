@@ -32,7 +32,7 @@ rules G_ADD { legalIf(size(0)) }               | 1:23 | expected a condition, fo
 rules G_ADD { legalIf(size(0) == s32) }        | 1:23 | cannot compare an integer with a type
 rules G_ADD { legalFor(s0) }                   | 1:24 | a scalar has from 1 to 65536 bits
 rules G_ADD { legalFor(<0 x s8>) }             | 1:24 | there is no vector of 0 s8
-rules G_ADD { legalFor(s32) with by_hand }     | 1:34 | only a lower or custom rule
+rules G_ADD { legalFor(s32) with by_hand }     | 1:34 | a legal or unsupported rule runs no
 let f = flag(afn);rules G_ADD { legalIf(f) }   | 1:9  | only a template can use this
 rules G_ADD { if isVector(0) { lower() } }     | 1:27 | cannot depend on types
 rules G_ADD { lower() allow(cycle) }           | 1:28 | then the reason in quotes

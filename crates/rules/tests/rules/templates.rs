@@ -31,6 +31,10 @@ impl Host for Recorder<'_> {
         self.function().defs(inst).collect()
     }
 
+    fn insert(&mut self, inst: gisel_mir::Inst) {
+        self.builder.function.insert(inst, self.builder.position);
+    }
+
     fn constant(&mut self, opcode: Opcode, result: Dst, element: Operand) -> Reg {
         self.emit(opcode, &[result], &[element], Flags::empty(), None)[0]
     }

@@ -132,6 +132,7 @@ impl Exporter<'_> {
             F::HasFloatKind => own(Bool, Atom, "$0.getScalarType().isFloat()"),
             F::HasBFloatKind => own(Bool, Atom, "$0.getScalarType().isBFloat16()"),
 
+            F::NewType | F::TypeIndex => Err(refusal("`newType` and `typeIndex`")),
             F::IsLegal => question(Comparison, "$0 == LegalizeActions::Legal"),
             F::IsLegalOrCustom => {
                 question(Or, "$0 == LegalizeActions::Legal || $0 == LegalizeActions::Custom")

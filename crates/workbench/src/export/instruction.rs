@@ -103,6 +103,10 @@ impl Exporter<'_> {
             Operation::Call(name, ref arguments) => {
                 self.call_template(name, arguments, statement, names, scope)
             }
+            Operation::Emit { part: Some(_), .. } => Err(refusal("a part of a memory operand")),
+            Operation::Emit { ref target_flags, .. } if !target_flags.is_empty() => {
+                Err(refusal("target flags"))
+            }
             Operation::Emit { opcode, ref operands, flags, inherit, memory, .. } => {
                 let opcode = self.code(opcode, scope)?;
                 if opcode.sort != Sort::Opcode {

@@ -253,7 +253,11 @@ impl<'a> Exporter<'a> {
     ) -> Result<Vec<String>> {
         let (kinds, written): (Vec<Kind>, Vec<Expression>) = arguments.iter().copied().unzip();
         let values = self.values(&written, &Scope::default())?;
-        let Some(selection) = selection(form, &values)? else {
+        let selection = selection(form, &values)?;
+        if rule.with().is_some() && selection.as_ref().is_none_or(|it| !EXPANDING.contains(&it.action)) {
+            return Err(refusal(format!("`with` after `{form}`")));
+        }
+        let Some(selection) = selection else {
             return Ok(vec![changing_rule(form, &kinds, &values)?]);
         };
         let action = selection.action;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use gisel_mir::op::*;
 use gisel_mir::{
-    Builder, Diagnostic, Dst, Flags, Function, MemOperand, Opcode, Operand, Position, Reg, Symbol,
+    Builder, Diagnostic, Dst, Flags, Function, Inst, MemOperand, Opcode, Operand, Position, Reg, Symbol,
 };
 use gisel_rules::{Answer, Expanded, Host, Query, Table};
 use smallvec::SmallVec;
@@ -64,6 +64,10 @@ impl Host for Speller<'_> {
         self.builder.function.set_flags(inst, flags);
         self.builder.function.set_memory(inst, memory.as_slice());
         self.builder.function.defs(inst).collect()
+    }
+
+    fn insert(&mut self, inst: Inst) {
+        self.builder.function.insert(inst, self.builder.position);
     }
 
     fn constant(&mut self, opcode: Opcode, result: Dst, value: Operand) -> Reg {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gisel_interp::{Semantics, without_calls};
+use gisel_interp::{AddressSpace, Semantics, without_calls};
 use gisel_mir::Function;
 use gisel_simulator::Subtarget;
 
@@ -21,6 +21,11 @@ impl<'a> Model<'a> {
     /// `semantics` as they are on `subtarget`.
     pub fn new(semantics: &'a dyn Semantics, subtarget: &'a Subtarget) -> Model<'a> {
         let specific = semantics.on_subtarget(&|name| subtarget.table().has_feature(name));
+        let convention = subtarget.table().convention();
+        let specific = specific.map(|rest| match convention.widest_access_bits.or(convention.word_bits) {
+            Some(bits) => Arc::new(vec![Arc::new(WidestAccess(bits / 8, rest.clone())), rest]),
+            None => rest,
+        });
         Model { general: semantics, specific, subtarget }
     }
 
@@ -34,6 +39,17 @@ impl<'a> Model<'a> {
     pub fn prepare<'f>(&self, function: &'f Function) -> Result<Cow<'f, Function>, String> {
         let function = meanings::spell_out(function, self.subtarget.table())?;
         Ok(then(then(function, |it| with_target_conditions(it, self.subtarget)), without_calls))
+    }
+}
+
+/// The layer that gives every address space the bytes that the rules state, over what the rest says of it.
+struct WidestAccess(u32, Arc<dyn Semantics>);
+
+impl Semantics for WidestAccess {
+    fn address_space(&self, space: u32) -> Option<AddressSpace> {
+        let mut description = self.1.address_space(space).unwrap_or_default();
+        description.widest_access = self.0;
+        Some(description)
     }
 }
 

@@ -1,10 +1,12 @@
 //! One call, by the target's `convention`.
 
 use gisel_mir::op::*;
-use gisel_mir::{CType, Reg, Routine, Type};
-use gisel_rules::{MachineLine, Query, RegisterLists};
+use gisel_mir::{CType, MemBase, MemFlags, MemOperand, Reg, Routine, Type};
+use gisel_rules::{MachineLine, Query};
 
-use crate::{Outcome, Regs, Rewriter, Unable, choices};
+use super::places::{Allocator, Place};
+use crate::actions::memory::stack::stack_pointer;
+use crate::{Outcome, Regs, Rewriter, choices, parameters, require};
 
 /// Calls `routine`, which defines `result`. Arguments past its parameters are addresses.
 pub(super) fn build(
@@ -16,12 +18,15 @@ pub(super) fn build(
     let convention = rw.table().convention();
     let types = routine.parameters.iter().copied().chain(std::iter::repeat(CType::Address));
     let mut free = Allocator::new(&convention.arguments);
-    let places = arguments.iter().zip(types).map(|(&value, seen_as)| free.place(rw, value, seen_as));
-    let places = places.collect::<Outcome<Vec<Place>>>()?;
+    let places: Vec<Place> =
+        arguments.iter().zip(types).map(|(&value, seen_as)| free.place(rw, value, seen_as)).collect();
     let returned = result.zip(routine.result);
     let returned =
         returned.map(|(value, seen_as)| Allocator::new(&convention.results).place(rw, value, seen_as));
-    let returned = returned.transpose()?;
+    let is_in_registers = returned.iter().all(|place| place.offsets.is_empty());
+    require(is_in_registers, "the `convention` has too few registers for the result")?;
+    let stack = (free.stack_bytes > 0).then(|| Stack::of(rw)).transpose()?;
+    let reserving = |line: &MachineLine| line.reserving(free.stack_bytes);
 
     let insert = |rw: &mut Rewriter<'_>, line: Option<&MachineLine>, uses: &[Reg], defs: &[Reg]| {
         if let Some(line) = line {
@@ -29,25 +34,57 @@ pub(super) fn build(
             rw.insert(inst);
         }
     };
-    insert(rw, convention.before_call.as_ref(), &[], &[]);
-    let parts: Regs = places.iter().flat_map(|place| place.take_apart(rw)).collect();
+    insert(rw, convention.before_call.as_ref().map(reserving).as_ref(), &[], &[]);
+    let (mut parts, mut stacked) = (Regs::new(), Vec::new());
+    for place in &places {
+        let own = place.take_apart(rw);
+        let (in_registers, on_stack) = own.split_at(place.registers.len());
+        parts.extend_from_slice(in_registers);
+        stacked.extend(on_stack.iter().copied().zip(place.offsets.iter().copied()));
+    }
+    stack.iter().for_each(|stack| stack.store(rw, &stacked));
     let uses: Regs = places.iter().flat_map(|place| place.registers.clone()).collect();
     for (&register, part) in uses.iter().zip(parts) {
         rw.copy(register, part);
     }
     let defs = returned.as_ref().map_or(&[][..], |place| &place.registers);
     insert(rw, Some(convention.call.as_ref().unwrap_or(&MachineLine::plain_call())), &uses, defs);
-    insert(rw, convention.after_call.as_ref(), &[], &[]);
+    insert(rw, convention.after_call.as_ref().map(reserving).as_ref(), &[], &[]);
     returned.iter().for_each(|place| place.put_together(rw));
     Ok(())
 }
 
-/// The registers in which a value travels, lowest part first.
-struct Place {
-    value: Reg,
-    seen_as: CType,
-    part: Type,
-    registers: Regs,
+/// Where the arguments go for which no register is left.
+struct Stack {
+    pointer: Reg,
+    space: u32,
+    align: u64,
+}
+
+impl Stack {
+    fn of(rw: &mut Rewriter<'_>) -> Outcome<Stack> {
+        let has_pointer = rw.table().convention().stack_pointer.is_some();
+        require(has_pointer, "the `convention` has too few registers, and no `stack-pointer` for the rest")?;
+        let query = Query::new(G_FRAME_INDEX, &[]);
+        let align = rw.parameter(parameters::STACK_ALIGN, &query)?.div_ceil(8).max(1).next_power_of_two();
+        let space = rw.parameter(parameters::STACK_SPACE, &query)?;
+        Ok(Stack { pointer: stack_pointer(rw)?, space, align: align.into() })
+    }
+
+    /// Stores each part at its offset from the stack pointer.
+    fn store(&self, rw: &mut Rewriter<'_>, parts: &[(Reg, u32)]) {
+        let pointer = rw.table().dialect().pointer(self.space);
+        let top = rw.copy(pointer, self.pointer);
+        let mut area = MemOperand::new(MemFlags::STORE, Type::NONE, self.align, self.space);
+        area.base = MemBase::Pseudo("stack".into());
+        for &(part, offset) in parts {
+            let distance = rw.constant(pointer.as_integer(), offset);
+            let address = rw.op(G_PTR_ADD, pointer, &[top, distance]);
+            let mut memory = area.part(offset.into(), rw.ty(part));
+            memory.base_align = memory.align();
+            rw.store(part, address, memory);
+        }
+    }
 }
 
 impl Place {
@@ -70,10 +107,10 @@ impl Place {
             let wide = rw.new_reg(whole);
             value = rw.op(extension, wide, &[value]);
         }
-        if self.registers.len() == 1 {
+        if self.count() == 1 {
             return Regs::from_slice(&[value]);
         }
-        let parts: Regs = self.registers.iter().map(|_| rw.new_reg(self.part)).collect();
+        let parts: Regs = (0..self.count()).map(|_| rw.new_reg(self.part)).collect();
         rw.unmerge_into(&parts, value);
         parts
     }
@@ -93,43 +130,6 @@ impl Place {
     }
 
     fn whole(&self) -> Type {
-        Type::integer(self.part.bits() * self.registers.len() as u32)
-    }
-}
-
-/// Hands out registers from the front of each list.
-struct Allocator<'t> {
-    lists: &'t RegisterLists,
-    words: usize,
-    floats: usize,
-}
-
-impl<'t> Allocator<'t> {
-    fn new(lists: &'t RegisterLists) -> Allocator<'t> {
-        Allocator { lists, words: 0, floats: 0 }
-    }
-
-    fn place(&mut self, rw: &mut Rewriter<'_>, value: Reg, seen_as: CType) -> Outcome<Place> {
-        let ty = rw.ty(value);
-        if let CType::Float(bits) = seen_as
-            && let Some(name) = self.lists.float(bits, self.floats)
-        {
-            self.floats += 1;
-            let registers = Regs::from_slice(&[rw.function_mut().physical_reg(name)]);
-            return Ok(Place { value, seen_as, part: ty, registers });
-        }
-        let part =
-            rw.table().convention().word_bits.filter(|&bits| bits != ty.bits()).map_or(ty, Type::integer);
-        let mut registers = Regs::new();
-        for _ in 0..ty.bits().div_ceil(part.bits()) {
-            let name = self.lists.word(self.words).ok_or_else(|| {
-                Unable::because(
-                    "the `convention` has too few registers, and passing on the stack is not simulated",
-                )
-            })?;
-            self.words += 1;
-            registers.push(rw.function_mut().physical_reg(name));
-        }
-        Ok(Place { value, seen_as, part, registers })
+        Type::integer(self.part.bits() * self.count() as u32)
     }
 }

@@ -1,6 +1,7 @@
 //! The libcall action: a call of a library routine takes the place of an instruction.
 
 mod call;
+mod places;
 
 use gisel_mir::op::*;
 use gisel_mir::{CType, Dst, Inst, MemFlags, Predicate, Reg, Routine, Type};
@@ -65,9 +66,10 @@ fn compare(rw: &mut Rewriter<'_>, inst: Inst, relation: Predicate, result: Reg, 
 }
 
 /// The routine for the opcode and the sources of `inst` that `is_wanted`.
-fn find(rw: &Rewriter<'_>, inst: Inst, is_wanted: impl Fn(&Routine) -> bool) -> Outcome<&'static Routine> {
+fn find<'t>(rw: &Rewriter<'t>, inst: Inst, is_wanted: impl Fn(&Routine) -> bool) -> Outcome<&'t Routine> {
     let sources: Regs = rw.source_regs(inst).collect();
-    let mut candidates = Routine::all().iter().filter(|routine| routine.opcode == rw.opcode(inst)).peekable();
+    let mut candidates =
+        rw.table().convention().routines().filter(|routine| routine.opcode == rw.opcode(inst)).peekable();
     if candidates.peek().is_none() {
         return Err(Unable::of(FailureKind::NoRecipe, "there is no library routine for this opcode"));
     }

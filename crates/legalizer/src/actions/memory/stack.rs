@@ -45,7 +45,7 @@ pub(super) fn copy_pointer(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     Ok(())
 }
 
-fn stack_pointer(rw: &mut Rewriter<'_>) -> Outcome<Reg> {
+pub(crate) fn stack_pointer(rw: &mut Rewriter<'_>) -> Outcome<Reg> {
     let name = rw.table().convention().stack_pointer;
     let name = name.ok_or_else(|| Unable::because("the `convention` names no `stack-pointer`"))?;
     Ok(rw.function_mut().physical_reg(name))

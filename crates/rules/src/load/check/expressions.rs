@@ -207,6 +207,9 @@ impl Checker<'_> {
     }
 
     fn unknown_name(&self, name: &str, span: Span) {
+        if is_scalable_type(name) && !self.errors.may_be_lost(name.into()) {
+            return self.report(span, "scalable vectors are not simulated");
+        }
         if name.starts_with("G_") {
             return self.unknown(span, "opcode", self.opcode_names());
         }
@@ -256,4 +259,11 @@ impl Checker<'_> {
         self.summaries.insert(id, summary);
         summary
     }
+}
+
+/// Whether `name` is like `nxv4s32`, as LLVM's C++ spells a scalable vector.
+fn is_scalable_type(name: &str) -> bool {
+    name.to_ascii_lowercase()
+        .strip_prefix("nxv")
+        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }

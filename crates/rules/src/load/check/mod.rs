@@ -16,7 +16,7 @@ use crate::errors::Errors;
 use crate::eval::{Evaluator, Subject, check_counts};
 use crate::expr::{Expr, Kind, List, Name, Node, NodeId, Parameters, Target, Value};
 use crate::source::Span;
-use crate::syntax::{Body, Clause, Operation, Statement};
+use crate::syntax::{Body, Clause, Memory, Operation, Statement};
 use crate::{Origin, ParameterKind, Result, RuleId, Table};
 
 pub(super) struct Checker<'a> {
@@ -115,7 +115,9 @@ impl<'a> Checker<'a> {
             self.refuse_template_only(span, "this rule sees only types");
             match with {
                 Some(with) if form.expands() => self.expansion(with, NameKind::Recipe, None),
-                Some(with) => self.report(with.span, "only a lower or custom rule runs a template or recipe"),
+                Some(with) => {
+                    self.report(with.span, "a legal or unsupported rule runs no template or recipe")
+                }
                 None => {}
             }
             is_sound
@@ -218,8 +220,12 @@ impl<'a> Checker<'a> {
                 self.expansion(name, NameKind::Step, Some(results + arguments.len as usize));
                 self.expect_all(arguments, |_| Kind::Any);
             }
-            Operation::Emit { opcode, operands, .. } => {
+            Operation::Emit { opcode, operands, memory, .. } => {
                 self.expect(opcode, Kind::Opcode);
+                if let Memory::Part { offset, ty } = memory {
+                    self.expect(offset, Kind::Int);
+                    self.expect(ty, Kind::Type);
+                }
                 self.drop_type_suffix(operands);
                 let Expr::Constant(Value::Opcode(opcode)) = self.table.code[opcode].expr else {
                     return self.expect_all(operands, |_| Kind::Any);
