@@ -46,7 +46,7 @@ impl<'a> Flattener<'a> {
         let (loader, errors, table) = (self.checker.loader, self.checker.errors, &mut *self.checker.table);
         match item {
             Item::Include(_) | Item::Feature(..) | Item::Processor(_) | Item::Os(..) => {}
-            Item::Architecture(..) | Item::Abi(..) => {}
+            Item::Features(_) | Item::Architecture(..) | Item::Abi(..) => {}
             Item::Convention(_, lines) => {
                 lines.iter().for_each(|line| super::convention::apply(table, errors, line))
             }

@@ -9,6 +9,7 @@
 
 mod check;
 mod convention;
+mod features;
 mod files;
 mod flatten;
 mod release;
@@ -20,7 +21,8 @@ use std::sync::Arc;
 use gisel_mir::Symbol;
 use rustc_hash::FxHashSet;
 
-pub use subtarget::{Feature, Processor};
+pub use features::Feature;
+pub use subtarget::Processor;
 
 use self::check::Checker;
 use self::files::Reader;

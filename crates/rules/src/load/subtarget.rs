@@ -5,20 +5,12 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Loader;
+use super::features::{Feature, Features, States};
 use crate::errors::Errors;
 use crate::expr::Name;
 use crate::source::Sources;
 use crate::syntax::{Item, ProcessorItem};
 use crate::{Result, unknown_name};
-
-/// A declared feature.
-#[derive(Clone, Debug)]
-pub struct Feature {
-    /// Its name, as `-mattr` spells it.
-    pub name: &'static str,
-    /// What it means.
-    pub meaning: String,
-}
 
 /// A declared processor.
 #[derive(Clone, Debug)]
@@ -39,13 +31,9 @@ pub(super) struct Subtarget {
     pub processors: Vec<Processor>,
 }
 
-/// Whether each feature is on, as far as anything has said.
-type States = IndexMap<Symbol, bool, FxBuildHasher>;
-
 #[derive(Default)]
 struct Declarations<'a> {
-    features: IndexMap<Symbol, &'a str, FxBuildHasher>,
-    implied: FxHashMap<Symbol, &'a [(Name, bool)]>,
+    features: Features<'a>,
     /// Each with the place of the processor that it starts from.
     processors: Vec<(&'a ProcessorItem, Option<usize>)>,
     places: IndexMap<Symbol, usize, FxBuildHasher>,
@@ -54,7 +42,6 @@ struct Declarations<'a> {
     abis: Vec<&'static str>,
     /// What the triple and the ABI imply.
     triple_features: Vec<(Name, bool)>,
-    ignored: FxHashSet<Symbol>,
     refused: FxHashMap<Symbol, &'a str>,
 }
 
@@ -86,21 +73,20 @@ pub(super) fn choose<'a>(
         }
     }
     switches.extend(declared.triple_features.iter().map(|&(name, on)| (name.symbol, on)));
-    let mut states = States::default();
+    let (features, mut states) = (&declared.features, States::default());
     for (name, on) in switches {
-        if on { declared.switch_on(name, &mut states) } else { _ = states.insert(name, false) }
+        if on { features.switch_on(name, &mut states) } else { _ = states.insert(name, false) }
     }
-    let before = states.clone();
-    loader.features.iter().try_for_each(|switch| declared.switch(switch, &mut states))?;
-    let was_on = |name| before.get(&name).copied().unwrap_or(!declared.features.contains_key(&name));
-    let states = states.into_iter();
+    let before = features.settled(states.clone());
+    features.switch(&loader.features, &mut states)?;
+    let after = features.settled(states);
+    let was_on = |name| before.get(&name).copied().unwrap_or(!features.is_declared(name));
+    let lapsed = before.keys().filter(|&name| !after.contains_key(name)).map(|&name| (name, false));
+    let states = after.iter().map(|(&name, &on)| (name, on)).chain(lapsed);
     subtarget.changes = states.clone().filter(|&(name, on)| on != was_on(name)).collect();
-    subtarget.enabled = states
-        .filter_map(|(name, on)| (on && declared.features.contains_key(&name)).then_some(name))
-        .collect();
-    let features = declared.features.iter();
-    subtarget.features =
-        features.map(|(name, &meaning)| Feature { name: name.as_str(), meaning: meaning.into() }).collect();
+    subtarget.enabled =
+        states.filter_map(|(name, on)| (on && features.is_declared(name)).then_some(name)).collect();
+    subtarget.features = features.list();
     for (place, (processor, _)) in declared.processors.iter().enumerate() {
         // A later line may have taken a name over.
         let own = processor.names.iter().filter(|name| declared.places[&name.symbol] == place);
@@ -131,16 +117,14 @@ impl<'a> Declarations<'a> {
         let architecture = loader.architecture.or(loader.implied_architecture);
         for item in items {
             match item {
-                Item::Feature(name, meaning, implied) => {
-                    declared.features.insert(name.symbol, meaning);
-                    declared.implied.insert(name.symbol, implied);
+                Item::Feature(name, about) => declared.features.declare(*name, Some(about), sources, errors),
+                Item::Features(names) => {
+                    names.iter().for_each(|&name| declared.features.declare(name, None, sources, errors))
                 }
                 Item::Ignore(names) | Item::Keep(names) => {
-                    declared.ignored.extend(names.iter().map(|name| name.symbol))
+                    declared.features.ignored.extend(names.iter().map(|name| name.symbol))
                 }
-                Item::Fix(names) => {
-                    names.iter().for_each(|name| _ = declared.features.entry(name.symbol).or_default());
-                }
+                Item::Fix(names) => names.iter().for_each(|&name| declared.features.mention(name)),
                 Item::Refuse(names, reason) => {
                     declared.refused.extend(names.iter().map(|name| (name.symbol, reason.as_str())));
                 }
@@ -185,12 +169,7 @@ impl<'a> Declarations<'a> {
         if architecture.is_none_or(|name| declared.processors_of(name).is_err()) {
             declared.triple_features.extend(features_by_processor.into_iter().flatten());
         }
-        let implied =
-            declared.features.keys().filter_map(|name| declared.implied.get(name)).copied().flatten();
-        switched.extend(implied.filter(|(name, _)| !declared.ignored.contains(&name.symbol)));
-        for (name, _) in switched.iter().filter(|(name, _)| !declared.features.contains_key(&name.symbol)) {
-            errors.unknown(sources.source(name.span), name.span, "feature", declared.feature_names());
-        }
+        declared.features.check_names(&switched, sources, errors);
         declared
     }
 
@@ -200,49 +179,6 @@ impl<'a> Declarations<'a> {
             errors.unknown(sources.source(span), span, "processor", known);
         }
         self.places.get(&symbol).copied()
-    }
-
-    /// Applies one `+name` or `-name` of `-mattr`.
-    fn switch(&self, switch: &str, states: &mut States) -> Result<()> {
-        let name = Symbol::new(switch.strip_prefix(['+', '-']).unwrap_or(switch));
-        if !self.features.contains_key(&name) && !self.ignored.contains(&name) {
-            return Err(unknown_name("feature", name.as_str(), self.feature_names()));
-        }
-        if switch.starts_with('-') {
-            self.switch_off(name, states)
-        } else {
-            self.switch_on(name, states)
-        }
-        Ok(())
-    }
-
-    /// Switches `name` on, with all that it implies.
-    fn switch_on(&self, name: Symbol, states: &mut States) {
-        let (mut pending, mut seen) = (vec![name], FxHashSet::default());
-        while let Some(name) = pending.pop() {
-            states.insert(name, true);
-            for &(implied, on) in self.implied.get(&name).copied().unwrap_or_default() {
-                if !on {
-                    self.switch_off(implied.symbol, states);
-                } else if seen.insert(implied.symbol) {
-                    pending.push(implied.symbol);
-                }
-            }
-        }
-    }
-
-    /// Switches `name` off, with all that imply it.
-    fn switch_off(&self, name: Symbol, states: &mut States) {
-        let (mut pending, mut seen) = (vec![name], FxHashSet::default());
-        while let Some(name) = pending.pop() {
-            states.insert(name, false);
-            let needs_it = |feature: &Symbol| {
-                self.implied
-                    .get(feature)
-                    .is_some_and(|all| all.iter().any(|(it, on)| *on && it.symbol == name))
-            };
-            pending.extend(self.features.keys().copied().filter(|it| needs_it(it) && seen.insert(*it)));
-        }
     }
 
     fn chosen(&self, loader: &Loader) -> Result<Option<(Symbol, usize)>> {
@@ -280,10 +216,6 @@ impl<'a> Declarations<'a> {
         })
     }
 
-    fn feature_names(&self) -> impl Iterator<Item = &'static str> {
-        self.features.keys().map(|name| name.as_str())
-    }
-
     fn processor_names(&self) -> impl Iterator<Item = &'static str> {
         self.places.keys().map(|name| name.as_str()).filter(is_public)
     }
@@ -296,6 +228,7 @@ pub(super) fn refuse_declarations(sources: &Sources, errors: &Errors, items: &[I
             Item::Feature(name, ..) | Item::Release(_, Some(name)) => std::slice::from_ref(name),
             Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) | Item::Abi(names, _) => names,
             Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, ..) => names,
+            Item::Features(names) => names,
             Item::If(_, then, otherwise) => {
                 [then, otherwise].iter().for_each(|branch| refuse_declarations(sources, errors, branch));
                 continue;

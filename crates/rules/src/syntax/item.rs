@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use gisel_mir::{KeyState, Properties, Signature, Symbol, Type};
 
 use super::cursor::{LINE_END, Parser};
-use super::{Entry, Item, ProcessorItem, Syntax};
+use super::{Entry, FeatureItem, Item, ProcessorItem, Syntax};
 use crate::errors::Errors;
 use crate::expr::{FormId, Let, List, Name, NodeId};
 use crate::source::Source;
@@ -107,12 +107,8 @@ impl Parser<'_> {
             "opcode" => self.opcode_declaration()?,
             "addrspace" => self.address_space()?,
             "processor" => Item::Processor(self.processor()?),
-            "feature" => {
-                let name = self.label("a feature's name")?;
-                let meaning = if self.at_end_of_line() { "" } else { self.string("its meaning")? };
-                let implied = if self.eat_continuation("implies") { self.switches()? } else { Vec::new() };
-                Item::Feature(name, meaning.to_owned(), implied)
-            }
+            "feature" if self.peek() == b'(' => Item::Features(self.names()?),
+            "feature" => Item::Feature(self.label("a feature's name")?, self.feature()?),
             "architecture" => {
                 let names = self.labels("an architecture")?;
                 let has_list = self.eat(b':') && !matches!(self.peek(), b'+' | b'-');
@@ -167,9 +163,24 @@ impl Parser<'_> {
         self.bounded("the number of a release", 1..=999)
     }
 
-    /// The word `kind`, then names with commas between, perhaps in parentheses.
+    fn feature(&mut self) -> Result<FeatureItem> {
+        let is_bare = self.at_end_of_line() || matches!(self.peek_word(), "implies" | "suggests");
+        let meaning = if is_bare { "" } else { self.string("its meaning")? };
+        let mut after = |word| if self.eat_continuation(word) { self.switches() } else { Ok(Vec::new()) };
+        Ok(FeatureItem {
+            meaning: meaning.to_owned(),
+            implied: after("implies")?,
+            suggested: after("suggests")?,
+        })
+    }
+
+    /// The word `kind`, then names.
     fn names_of(&mut self, kind: &str) -> Result<Vec<Name>> {
-        self.expect_word(kind)?;
+        self.expect_word(kind).and_then(|()| self.names())
+    }
+
+    /// Names with commas between, perhaps in parentheses.
+    fn names(&mut self) -> Result<Vec<Name>> {
         if self.peek() != b'(' {
             return self.labels("a name");
         }

@@ -40,8 +40,9 @@ pub(crate) struct Syntax {
 /// A top-level declaration.
 pub(crate) enum Item {
     Include(Name),
-    /// A feature, its meaning, and what switching it on switches too.
-    Feature(Name, String, Vec<(Name, bool)>),
+    Feature(Name, FeatureItem),
+    /// Features of which nothing is said but their names.
+    Features(Vec<Name>),
     /// Features that `-mattr` may name, to no effect.
     Ignore(Vec<Name>),
     /// Features that `-mattr` may name, but not change.
@@ -84,6 +85,14 @@ pub(crate) enum Item {
     Intrinsic(Arc<Line>),
     Variants(Name, Arc<Pattern>),
     Expand(Expand),
+}
+
+pub(crate) struct FeatureItem {
+    pub meaning: String,
+    /// What switching it on switches too.
+    pub implied: Vec<(Name, bool)>,
+    /// What holds while it is on, unless something else has decided that.
+    pub suggested: Vec<(Name, bool)>,
 }
 
 pub(crate) struct ProcessorItem {

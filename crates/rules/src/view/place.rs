@@ -56,7 +56,9 @@ pub(super) fn describe(item: &Item) -> Option<(&'static str, Span)> {
         Item::Let(_) | Item::If(..) | Item::Rules(..) | Item::Expand(_) => return None,
         Item::Lower(..) | Item::Custom(..) | Item::Intrinsic(_) | Item::Variants(..) => return None,
         Item::Feature(name, ..) => ("a feature", name.span),
-        Item::Ignore(names) | Item::Fix(names) | Item::Keep(names) => ("a feature", names.first()?.span),
+        Item::Features(names) | Item::Ignore(names) | Item::Fix(names) | Item::Keep(names) => {
+            ("a feature", names.first()?.span)
+        }
         Item::Processor(processor) => ("a processor", processor.names.first()?.span),
         Item::Refuse(names, _) => ("a processor", names.first()?.span),
         Item::Architecture(names, ..) | Item::Os(names, _) => ("a triple", names.first()?.span),

@@ -1,5 +1,6 @@
 //! Loads the subtarget of each function, once for all that have the same.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError};
 
 use gisel_mir::{Diagnostic, Document, Module};
@@ -62,10 +63,25 @@ impl Simulator {
         };
         self.load(&choice).map_err(|error| match error.location() {
             None if choice != *given => {
+                let error = self.with_features_of_all(module, &choice).unwrap_or(error);
                 error.with_help(format!("the IR of `{name}` takes part in choosing its subtarget"))
             }
             _ => error,
         })
+    }
+
+    /// The error for the unknown features of all functions, so that one run names them all.
+    fn with_features_of_all(&self, module: &Module, choice: &Choice) -> Option<Diagnostic> {
+        let attributes = module.documents().iter().filter_map(|document| {
+            let function = document.ir()?;
+            function
+                .attribute("target-features")
+                .filter(|_| self.follows_attributes(function.attribute("target-cpu"))[1])
+        });
+        let lists: BTreeSet<&str> = attributes.collect();
+        let features = lists.into_iter().fold(self.choice.features.clone(), |all, list| joined(&all, list));
+        let error = self.load(&Choice { features, ..choice.clone() }).err()?;
+        error.message().starts_with("unknown feature").then_some(error)
     }
 
     /// Refuses an unknown processor, which would go unnoticed if the functions of `module` name their own.
