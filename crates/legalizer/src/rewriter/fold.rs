@@ -151,7 +151,8 @@ fn integer_operation(opcode: Opcode) -> Option<fn(&ApInt, &ApInt) -> Option<ApIn
 }
 
 enum FloatSources {
-    Floats(Float, Float),
+    /// Two encodings, and whether the second has its sign bit. It may be of another format.
+    Floats(u128, u128, bool),
     Integer(ApInt),
 }
 
@@ -165,8 +166,22 @@ fn fold_float(function: &mut Function, opcode: Opcode, ty: Type, sources: &[Oper
             (FloatFormat::of_size(ty.bits()).or(FloatFormat::of_size(ty.element_bits()))?, integer)
         }
         (_, &[Operand::Reg(left), Operand::Reg(right)]) => {
-            let (left, right) = (function.float_constant(left)?, function.float_constant(right)?);
-            (left.format(), FloatSources::Floats(left, right))
+            let constant = |reg| function.sources(function.def_with(reg, G_FCONSTANT)?).first().copied();
+            let (left, right) = (constant(left)?, function.float_bits(constant(right)?)?);
+            let sources = FloatSources::Floats(
+                function.float_bits(left)?.low_u128(),
+                right.low_u128(),
+                right.is_negative(),
+            );
+            match left {
+                Operand::Float(value) => (value.format(), sources),
+                Operand::WideFloat(WideFormat::Quad, _) => {
+                    return Some(
+                        function.make_wide_float(WideFormat::Quad, compute::<Quad>(opcode, sources)?),
+                    );
+                }
+                _ => return None,
+            }
         }
         _ => return None,
     };
@@ -190,15 +205,15 @@ fn compute<F: rustc_apfloat::Float>(opcode: Opcode, sources: FloatSources) -> Op
             let rounded = F::from_u128(top).value.scalbn(excess as i32);
             if negative { -rounded } else { rounded }
         }
-        FloatSources::Floats(left, right) => {
-            let (a, b) = (F::from_bits(left.to_bits().into()), F::from_bits(right.to_bits().into()));
+        FloatSources::Floats(left, right, is_negative) => {
+            let (a, b) = (F::from_bits(left), F::from_bits(right));
             match opcode {
                 G_FADD => (a + b).value,
                 G_FSUB => (a - b).value,
                 G_FMUL => (a * b).value,
                 G_FDIV => (a / b).value,
                 G_FREM => a.c_fmod(b).value,
-                G_FCOPYSIGN if a.is_negative() == right.to_f64().is_sign_negative() => a,
+                G_FCOPYSIGN if a.is_negative() == is_negative => a,
                 G_FCOPYSIGN => -a,
                 G_FMINNUM | G_FMAXNUM if a.is_signaling() || b.is_signaling() => return None,
                 G_FMINNUM | G_FMAXNUM if a.is_nan() => b,

@@ -1,7 +1,7 @@
 //! Floating-point constants.
 
-use rustc_apfloat::FloatConvert;
-use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
+use rustc_apfloat::{Float as _, FloatConvert};
 
 crate::named_enum! {
     /// A floating-point format. Its name is that of the LLVM IR type.
@@ -31,7 +31,7 @@ impl FloatFormat {
 }
 
 crate::named_enum! {
-    /// A floating-point format of more than 64 bits. Its constants are carried, and never computed with.
+    /// A floating-point format of more than 64 bits. Its constants are kept as their encodings.
     pub enum WideFormat {
         X87 "x86_fp80" "The 80 bits of the x87.",
         Quad "fp128" "IEEE binary128.",
@@ -43,6 +43,16 @@ impl WideFormat {
     /// The size in bits.
     pub(crate) fn bits(self) -> u32 {
         if self == WideFormat::X87 { 80 } else { 128 }
+    }
+
+    /// The encoding of the double `value` as a [`Quad`](WideFormat::Quad).
+    pub fn quad_of_f64(value: f64) -> u128 {
+        FloatConvert::<Quad>::convert(Double::from_bits(value.to_bits().into()), &mut false).value.to_bits()
+    }
+
+    /// The encoding of the [`Quad`](WideFormat::Quad) nearest to the integer `value`.
+    pub fn quad_of_integer(value: i128) -> u128 {
+        Quad::from_i128(value).value.to_bits()
     }
 }
 

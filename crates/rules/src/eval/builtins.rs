@@ -237,7 +237,7 @@ builtins! {
     LowBits "lowBits" exactly(Int) -> Int: |_, a| arithmetic(Binary::Subtract, bit(a.int(0))?, Value::Int(1))?;
     HighBits "highBits" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::HighBits(count(a.int(0))?)));
     SplatByte "splatByte" exactly(Int) -> Int: |_, a| Value::Pattern(Arc::new(Pattern::SplatByte(a.int(0) as u8)));
-    Bits "bits" exactly(Int) -> Float: |_, a| Value::FloatBits(u64::try_from(a.int(0)).map_err(|_| a.0[0].mismatch("64 bits"))?);
+    Bits "bits" exactly(Int) -> Float: |_, a| Value::FloatBits(a.int(0) as u128);
 
     // For templates only
     Imm "imm" exactly(Any) -> Int: |e, a| immediate(e, &a.0[0])?;

@@ -2,7 +2,7 @@
 
 use gisel_mir::{
     Diagnostic, Dst, Flags, Float, Function, Inst, MemOperand, Opcode, Operand, OperandAttrs, Reg, Symbol,
-    counted, op,
+    WideFormat, counted, op,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -427,10 +427,21 @@ fn constant(
         let element = host.function().make_int(&Pattern::at_width(value, bits)?);
         return Ok(host.constant(opcode, result, element));
     }
+    if bits == 128 {
+        let encoding = match *value {
+            Value::FloatBits(bits) => bits,
+            Value::Int(value) => WideFormat::quad_of_integer(value),
+            _ => WideFormat::quad_of_f64(float(value)?),
+        };
+        let element = host.function().make_wide_float(WideFormat::Quad, encoding);
+        return Ok(host.constant(opcode, result, element));
+    }
     let format = if heeds_kind { ty } else { ty.without_kind() }.float_format();
     let format = format.ok_or_else(|| Diagnostic::new(format!("no float has {bits} bits")))?;
     let element = match *value {
-        Value::FloatBits(bits) => Float::from_bits(format, bits),
+        Value::FloatBits(bits) => {
+            Float::from_bits(format, bits.try_into().map_err(|_| value.mismatch("at most 64 bits"))?)
+        }
         _ => Float::from_f64(format, float(value)?),
     };
     Ok(host.constant(opcode, result, element.into()))

@@ -18,7 +18,7 @@ pub(crate) enum Value {
     Pattern(Arc<Pattern>),
     Float(f64),
     /// A float by its encoding.
-    FloatBits(u64),
+    FloatBits(u128),
     Type(Type),
     Reg(Reg),
     /// A predicate, an intrinsic's name, or another operand that expressions only pass on.

@@ -29,6 +29,16 @@ pub(super) fn apply(rw: &mut Rewriter<'_>, change: TypeChange) -> Outcome {
             let parts = rw.regroup_padded(&pieces, from, to, opcode);
             rw.join_padded(result, &parts);
         }
+        (G_BITCAST, FewerElements, 0) => {
+            let (whole, lane) = (rw.ty(source), rw.ty(source).element_bits());
+            require(from.is_vector() && whole.is_vector(), "one side of the bitcast is not a vector")?;
+            require_same_element(from, to)?;
+            require(from.bits().is_multiple_of(to.bits()), "the new type does not divide the result")?;
+            require(to.bits().is_multiple_of(lane), "the pieces are not whole lanes of the source")?;
+            let pieces = rw.split_evenly(source, whole.with_lanes(to.bits() / lane));
+            let parts: Regs = pieces.iter().map(|&piece| rw.op(G_BITCAST, to, &[piece])).collect();
+            rw.merge(result, &parts);
+        }
         (G_BITCAST, MoreElements, 0) => return pad_bitcast(rw, inst, to),
         _ => return Err(Unable::NO_RECIPE),
     }
