@@ -42,12 +42,13 @@ pub use element::{Element, Spread};
 pub use float::{Approximation, Encoding, FAST_MATH, FloatMode, Flushing};
 pub use formula::Formula;
 pub use machine::{
-    Access, AddressSpace, Effect, EffectKind, Environment, Execution, Inputs, Memory, Outcome, Output, Place,
-    Stop, Unavailable, UndefinedBehaviour, Unit, Unsupported, Wave,
+    Access, AddressSpace, Aperture, Choice, Effect, EffectKind, Environment, Execution, HiddenInput, Hooks,
+    Inputs, Memory, Outcome, Output, Place, Stop, Transfer, Unavailable, UndefinedBehaviour, Unit,
+    Unsupported, Wave,
 };
 pub use operation::Operation;
 pub use program::Program;
 pub use routines::without_calls;
-pub use semantics::{Generic, HiddenInput, Semantics};
-pub use settings::{Nondeterminism, Settings, WAVE_LANES};
+pub use semantics::{Generic, Semantics};
+pub use settings::{FLUSHES, Nondeterminism, Settings, WAVE_LANES};
 pub use value::{Allowed, Bits, Tolerance, Value};

@@ -12,7 +12,11 @@ use crate::{Bits, Element, Execution, Spread, Stop, Wave};
 pub struct Operation {
     pub(crate) body: Body,
     pub(crate) whole_wave: Option<WholeWave>,
+    /// Finds undefined behaviour, before the body runs.
+    pub(crate) precondition: Option<Precondition>,
 }
+
+type Precondition = fn(&mut Execution) -> Result<(), Stop>;
 
 type LaneFn = dyn Fn(&mut Execution) -> Result<(), Stop> + Send + Sync;
 type WaveFn = dyn Fn(&mut Wave) -> Result<(), Stop> + Send + Sync;
@@ -80,12 +84,16 @@ impl Operation {
 
     /// Works on whole values, memory or control flow, once for each active lane.
     pub fn lane(f: impl Fn(&mut Execution) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
-        Operation { body: Body::Lane(Arc::new(f)), whole_wave: None }
+        Operation { body: Body::Lane(Arc::new(f)), whole_wave: None, precondition: None }
     }
 
     /// Works across the lanes of a wave, once for all of them.
     pub fn wave(f: impl Fn(&mut Wave) -> Result<(), Stop> + Send + Sync + 'static) -> Operation {
-        Operation { body: Body::Wave(Arc::new(f)), whole_wave: None }
+        Operation { body: Body::Wave(Arc::new(f)), whole_wave: None, precondition: None }
+    }
+
+    pub(crate) fn requiring(self, precondition: Precondition) -> Operation {
+        Operation { precondition: Some(precondition), ..self }
     }
 
     pub(crate) fn as_elementwise(&self) -> Option<&Elementwise> {
@@ -95,7 +103,7 @@ impl Operation {
     fn elementwise(domain: Domain, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
         let operation =
             Elementwise { domain, define: Arc::new(f), kernel: None, is_hardware_dependent: false };
-        Operation { body: Body::Elements(operation), whole_wave: None }
+        Operation { body: Body::Elements(operation), whole_wave: None, precondition: None }
     }
 }
 

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use gisel_mir::{Block, Function, Inst, Opcode, Operand, OperandFlags, Properties, Reg, Symbol, Type, op};
+use gisel_mir::{
+    Block, DenormalMode, Function, Inst, Opcode, Operand, OperandFlags, Properties, Reg, Symbol, Type, op,
+};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::element::Domain;
-use crate::machine::{Instruction, Slot};
+use crate::machine::{Frame, Instruction, Slot};
 use crate::operation::{Body, WholeWave};
 use crate::{
-    Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES, packing,
+    Aperture, Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES,
+    packing,
 };
 
 /// A function that is ready to [run](Program::run).
@@ -21,6 +24,9 @@ pub struct Program<'f> {
     pub(crate) mode: FloatMode,
     /// Whether a scalar may hold [several lanes](crate::packing).
     pub(crate) packs_lanes: bool,
+    pub(crate) dynamic_modes: u8,
+    pub(crate) frame: Frame,
+    pub(crate) apertures: Vec<Aperture>,
     pub(crate) code: Vec<Prepared>,
     pub(crate) blocks: FxHashMap<Block, BlockCode>,
     /// What each slot holds at the start: a constant operand, or nothing.
@@ -44,7 +50,7 @@ pub(crate) struct Prepared {
     /// What it does, or why a run stops here.
     pub operation: Result<Operation, Stop>,
     /// Whether it has no model, and stands for an uninterpreted function or an opaque effect.
-    is_opaque: bool,
+    pub is_opaque: bool,
     /// Whether it runs with all lanes active.
     pub is_whole_wave: bool,
 }
@@ -58,6 +64,9 @@ impl<'f> Program<'f> {
             semantics,
             mode: semantics.float_mode(function).unwrap_or_default(),
             packs_lanes: packing::has_lanes(function),
+            dynamic_modes: dynamic_modes(function),
+            frame: Frame::new(function),
+            apertures: Vec::new(),
             code: Vec::new(),
             blocks: FxHashMap::default(),
             slots: Vec::new(),
@@ -81,6 +90,7 @@ impl<'f> Program<'f> {
             program.blocks.insert(block, code);
         }
         program.mark_whole_wave_regions();
+        program.open_apertures(&[function]);
         program
     }
 }
@@ -98,9 +108,25 @@ impl<'f> Program<'f> {
         &mut self.mode
     }
 
-    /// Says that this function was made from `original`, whose lanes it may have packed.
-    pub fn set_original(&mut self, original: &Function) {
-        self.packs_lanes = packing::has_lanes(original);
+    /// Prepares an original and a function that was made from it, so that the two agree on where stack objects lie,
+    /// on where flat pointers lead, and on whether scalars hold lanes.
+    pub fn pair(functions: [&'f Function; 2], semantics: &'f dyn Semantics) -> [Program<'f>; 2] {
+        let [mut original, mut candidate] = functions.map(|function| Program::new(function, semantics));
+        [original.frame, candidate.frame] = Frame::shared(functions[0], functions[1]);
+        candidate.packs_lanes = original.packs_lanes;
+        original.open_apertures(&functions);
+        candidate.apertures.clone_from(&original.apertures);
+        [original, candidate]
+    }
+
+    /// The apertures through which a flat pointer may lead into a segment.
+    pub fn apertures(&self) -> &[Aperture] {
+        &self.apertures
+    }
+
+    /// The bits of [`Settings::flushes`](crate::Settings::flushes) that matter to this function.
+    pub fn dynamic_modes(&self) -> u8 {
+        self.dynamic_modes
     }
 
     /// The units of all the physical registers that the function names.
@@ -186,11 +212,7 @@ impl<'f> Program<'f> {
             }
             (None, None) => opaque(function, inst).ok_or(Stop::Unsupported(Unsupported::Instruction(name))),
         };
-        if let Some(HiddenInput { register, alignment }) = self.semantics.hidden_input(function, inst) {
-            let units = self.semantics.register(&register).unwrap_or_default();
-            self.units.extend(units.iter().map(|&unit| (unit.name, unit)));
-            self.hidden_inputs.push((units, alignment));
-        }
+        self.semantics.hidden_input(function, inst).inspect(|input| self.add_hidden_input(input));
         let (flags, predicate, signature) =
             (function.flags(inst), function.predicate(inst), Default::default());
         let has_mask = packing::has_mask(function, inst);
@@ -207,6 +229,29 @@ impl<'f> Program<'f> {
             signature,
         };
         Prepared { instruction, operation, is_opaque, is_whole_wave: false }
+    }
+
+    fn add_hidden_input(&mut self, input: &HiddenInput) {
+        let units = self.semantics.register(&input.register).unwrap_or_default();
+        self.units.extend(units.iter().map(|&unit| (unit.name, unit)));
+        self.hidden_inputs.push((units, input.alignment));
+    }
+
+    /// An aperture only renames memory, unless one of `functions` has flat accesses and another way to the same bytes.
+    fn open_apertures(&mut self, functions: &[&Function]) {
+        let insts =
+            || functions.iter().flat_map(|&function| function.insts().map(move |inst| (function, inst)));
+        let has_pointer = |(function, inst): (&Function, Inst), space: u32| {
+            function
+                .source_regs(inst)
+                .any(|reg| function.ty(reg).has_pointers() && function.ty(reg).address_space() == space)
+        };
+        let accesses = |space| insts().any(|it| !it.0.memory(it.1).is_empty() && has_pointer(it, space));
+        let casts = || insts().any(|(function, inst)| function.opcode(inst) == op::G_ADDRSPACE_CAST);
+        let mut apertures = self.semantics.apertures(self.function).unwrap_or_default();
+        apertures.retain(|it| accesses(it.flat) && (accesses(it.segment) || casts()));
+        apertures.iter().for_each(|it| self.add_hidden_input(&it.input));
+        self.apertures = apertures;
     }
 
     fn slot(&mut self, operand: Operand) -> Option<Slot> {
@@ -275,6 +320,11 @@ fn opaque(function: &Function, inst: Inst) -> Option<Operation> {
         }
         step.run_opaque(is_effect)
     }))
+}
+
+fn dynamic_modes(function: &Function) -> u8 {
+    let modes = [32, 64].map(|bits| function.denormals(bits)).map(|it| [it.inputs, it.outputs]);
+    modes.as_flattened().iter().rfold(0, |all, &mode| all << 1 | u8::from(mode == DenormalMode::Dynamic))
 }
 
 fn widest_copy(function: &Function, reg: Reg) -> u32 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Function, Inst};
 
-use crate::{AddressSpace, Bits, FloatMode, Operation, Unavailable, Unit};
+use crate::{AddressSpace, Aperture, Bits, FloatMode, HiddenInput, Operation, Unavailable, Unit};
 
 /// The meaning of a target's opcodes, intrinsics, machine instructions and registers.
 ///
@@ -33,6 +33,12 @@ pub trait Semantics: Send + Sync {
     /// By default address spaces are disjoint.
     #[doc(hidden)]
     fn alias(&self, _function: &Function, _space: u32, _address: &Bits) -> Option<(u32, Bits)> {
+        None
+    }
+
+    /// The ranges of flat addresses that lead into other address spaces.
+    #[doc(hidden)]
+    fn apertures(&self, _function: &Function) -> Option<Vec<Aperture>> {
         None
     }
 
@@ -66,15 +72,6 @@ pub trait Semantics: Send + Sync {
     }
 }
 
-/// A register that the calling convention fills.
-#[derive(Clone, Debug)]
-pub struct HiddenInput {
-    /// Its name, without the `$`.
-    pub register: String,
-    /// The alignment of the address that it holds, or `None` if it holds none.
-    pub alignment: Option<u64>,
-}
-
 /// Generic MIR, with nothing added.
 #[derive(Clone, Copy, Debug)]
 pub struct Generic;
@@ -97,6 +94,10 @@ impl Semantics for Vec<Arc<dyn Semantics>> {
 
     fn alias(&self, function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
         self.iter().find_map(|layer| layer.alias(function, space, address))
+    }
+
+    fn apertures(&self, function: &Function) -> Option<Vec<Aperture>> {
+        self.iter().find_map(|layer| layer.apertures(function))
     }
 
     fn address_space(&self, space: u32) -> Option<AddressSpace> {

@@ -7,6 +7,9 @@ use crate::Approximation;
 /// The most lanes that a wave can have.
 pub const WAVE_LANES: usize = 64;
 
+/// What each bit of [`Settings::flushes`] flushes.
+pub const FLUSHES: [&str; 4] = ["f32-operands", "f32-results", "other-operands", "other-results"];
+
 /// How to run a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -25,6 +28,9 @@ pub struct Settings {
     /// violated `nnan` gives poison, `nsz` flips the sign of a zero, and `afn` errs as far as it may.
     #[doc(hidden)]
     pub exploited_flags: Flags,
+    /// Where the function's denormal mode is dynamic, which of [`FLUSHES`] it flushes, a bit each.
+    #[doc(hidden)]
+    pub flushes: u8,
 }
 
 impl Default for Settings {
@@ -35,6 +41,7 @@ impl Default for Settings {
             step_limit: 1_000_000,
             approximation: Approximation::Nearest,
             exploited_flags: Flags::empty(),
+            flushes: 0,
         }
     }
 }
@@ -45,6 +52,6 @@ pub enum Nondeterminism {
     /// It marks such bits as unknown. The outcome then describes every result that the function may give.
     Tracked,
     /// It takes undef bits from the environment and gives each float its nominal value, so that only
-    /// poison is unknown. The outcome is one of the results that the function may give.
+    /// poison, and undef that nothing has used, is unknown. The outcome is one of the results that the function may give.
     Resolved,
 }

@@ -1,17 +1,21 @@
 //! Runs two functions on one input, and compares what they do.
 
+use std::cell::Cell;
+
 use gisel_interp::{
     Approximation, Environment, Inputs, Nondeterminism, Outcome, Program, Semantics, Settings, Stop, Unit,
     Unsupported,
 };
-use gisel_mir::{Flags, Function, Properties, Symbol};
+use gisel_mir::{Flags, Function, Inst};
 use rustc_hash::FxHashSet;
 
-use crate::compare::{Pair, Visitor};
-use crate::mismatch::{self, Mismatch};
+use crate::choices::{Search, has_frozen};
+use crate::compare::{Findings, Pair, nominal};
+use crate::doubts::{self, Doubts};
+use crate::{Mismatch, Solver, slices};
 
-/// How many steps the original may spend in loops on one input.
-const STEP_LIMIT: u64 = 50_000;
+/// How many steps the original may spend in loops on one input, unless that is meant to run long.
+pub(crate) const STEP_LIMIT: u64 = 50_000;
 
 /// How hard to test.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +35,8 @@ pub struct TestOptions {
     pub column_work: u64,
     /// Whether a candidate that [overpromises](crate::Verdict::Overpromised) counts as tested.
     pub allows_overpromises: bool,
+    /// Whether a function is unchecked if any input passes the step limit.
+    pub needs_every_end: bool,
 }
 
 impl Default for TestOptions {
@@ -42,6 +48,7 @@ impl Default for TestOptions {
             exhaustive_work: 500_000_000,
             column_work: 1 << 26,
             allows_overpromises: false,
+            needs_every_end: false,
         }
     }
 }
@@ -60,13 +67,20 @@ pub struct Case {
     /// The fast-math flags that the candidate's run [exploits](Settings::exploited_flags).
     #[doc(hidden)]
     pub exploited_flags: Flags,
+    /// What a dynamic denormal mode [flushes](Settings::flushes).
+    #[doc(hidden)]
+    pub flushes: u8,
+    /// Whether loops may run as long as they may by default in [`Settings`].
+    #[doc(hidden)]
+    pub runs_long: bool,
 }
 
 impl Case {
     /// How the original runs on this input.
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        (settings.mask, settings.step_limit) = (self.mask, STEP_LIMIT);
+        (settings.mask, settings.flushes) = (self.mask, self.flushes);
+        settings.step_limit = if self.runs_long { settings.step_limit } else { STEP_LIMIT };
         (settings.approximation, settings.exploited_flags) = (self.approximation, self.exploited_flags);
         settings
     }
@@ -80,15 +94,25 @@ pub struct Checker<'f> {
     /// The units that only the candidate declares as live on entry. They hold what the calling
     /// convention passes implicitly, such as the address of a table, and are taken to be zero.
     pub(crate) implicit: Vec<Unit>,
-    /// An instruction with no model that only one of the two has. If there is one, different results
-    /// do not show that the candidate is wrong.
-    unmatched: Option<&'static str>,
+    /// Those of the original, and those of the candidate.
+    pub(crate) doubts: [Doubts; 2],
+    live: FxHashSet<Inst>,
+}
+
+/// How far to go into what the original can make of undef.
+#[derive(Clone, Copy)]
+pub(crate) enum Effort<'s> {
+    /// No further than the bound that a tracked run gives.
+    Bound,
+    Search(Option<&'s dyn Solver>),
 }
 
 /// What one input showed.
 pub(crate) struct Trial {
     pub finding: Finding,
     pub work: u64,
+    /// Whether it took a search of the original's choices that went beyond guesses.
+    pub was_hard: bool,
 }
 
 pub(crate) enum Finding {
@@ -98,6 +122,8 @@ pub(crate) enum Finding {
     Differs(Mismatch),
     /// The original uses an approximate result as an operand, and the candidate has no witness for it.
     Inconclusive,
+    /// The candidate lies within the bound on what the original can make of undef, and no more is known.
+    Bounded,
     /// The original defines no output on this input, or stops early.
     Vacuous(Option<Stop>),
     CannotRun(Stop),
@@ -107,14 +133,12 @@ impl<'f> Checker<'f> {
     /// Prepares both functions.
     pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
         let (candidate_size, live_ins) = (candidate.insts().count() as u64, &candidate.live_ins);
-        let (original, mut candidate) =
-            (Program::new(original, semantics), Program::new(candidate, semantics));
-        candidate.set_original(original.function());
+        let [original, candidate] = Program::pair([original, candidate], semantics);
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
-        let unmatched = unmatched(&original, &candidate);
-        Checker { original, candidate, candidate_size, implicit, unmatched }
+        let (doubts, live) = (doubts::find(&original, &candidate), slices::live(original.function()));
+        Checker { original, candidate, candidate_size, implicit, doubts, live }
     }
 
     /// The errors of the hardware under which the candidate must be right.
@@ -138,114 +162,126 @@ impl<'f> Checker<'f> {
 
     /// What is wrong with the candidate on one input, if anything is.
     pub fn replay(&self, case: &Case) -> Option<Mismatch> {
-        let Finding::Differs(mismatch) = self.trial(case).finding else { return None };
+        let Finding::Differs(mismatch) = self.trial(case, Effort::Search(None)).finding else { return None };
         Some(mismatch)
     }
 
     /// Whether the candidate is wrong on one input, or reaches an instruction that has no model.
     pub fn fails(&self, case: &Case) -> bool {
-        self.trial(case).finding.is_failure()
+        self.trial(case, Effort::Search(None)).finding.is_failure()
     }
 
-    pub(crate) fn trial(&self, case: &Case) -> Trial {
-        self.trial_in(&case.inputs, case.settings())
+    pub(crate) fn trial(&self, case: &Case, effort: Effort) -> Trial {
+        self.trial_in(&case.inputs, case.settings(), effort)
     }
 
-    pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings) -> Trial {
+    pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
         let original = self.original.run(inputs, settings);
-        let trial = self.trial_after(&original, inputs, settings);
+        let trial = self.trial_after(&original, inputs, settings, effort);
         if !original.uses_approximation || trial.finding.is_failure() {
             return trial;
         }
-        let Trial { finding, work } =
-            self.trial_after(&self.run_with_witnesses(inputs, settings), inputs, settings);
+        let Trial { finding, work, .. } =
+            self.trial_after(&self.run_with_witnesses(inputs, settings), inputs, settings, Effort::Bound);
         let finding = if finding.is_failure() { Finding::Inconclusive } else { finding };
-        Trial { finding, work: trial.work + 2 * work }
+        Trial::new(finding, trial.work + 2 * work)
     }
 
-    fn trial_after(&self, original: &Outcome, environment: &dyn Environment, settings: Settings) -> Trial {
+    fn trial_after(
+        &self,
+        original: &Outcome,
+        environment: &dyn Environment,
+        settings: Settings,
+        effort: Effort,
+    ) -> Trial {
+        let is_stuck = matches!(original.stop, Some(Stop::Undefined(..))) && has_frozen(original);
         match original.stop {
             None | Some(Stop::Trap | Stop::Unavailable(_)) => {}
-            Some(stop @ Stop::Unsupported(_)) => return Trial { finding: Finding::CannotRun(stop), work: 0 },
-            stop => return Trial { finding: Finding::Vacuous(stop), work: original.work },
+            Some(stop @ Stop::Unsupported(_)) => return Trial::new(Finding::CannotRun(stop), original.work),
+            _ if is_stuck && matches!(effort, Effort::Search(_)) => {}
+            stop => return Trial::new(Finding::Vacuous(stop), original.work),
         }
-        let candidate = self.run_candidate(environment, settings, original.work);
-        let pair = Pair { original, candidate: &candidate, environment, is_wave: settings.mask.is_some() };
+        let both_settings = [settings, self.candidate_settings(settings, original.work)];
+        let candidate = self.candidate.run(environment, both_settings[1]);
+        let (work, mut findings) = (original.work + candidate.work, Findings::new(&nominal));
         let finding = match (original.stop, candidate.stop) {
             (_, Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_)))) => Finding::CannotRun(stop),
             (_, Some(stop @ Stop::Unavailable(_))) => Finding::Differs(Mismatch::Stopped(stop)),
             (Some(stop @ Stop::Unavailable(_)), _) => Finding::CannotRun(stop),
-            _ => match (judge(&pair), self.unmatched.map(Unsupported::Instruction)) {
-                (Finding::Differs(_), Some(what)) => Finding::CannotRun(Stop::Unsupported(what)),
-                (finding, _) => finding,
+            _ if is_stuck => Finding::Bounded,
+            _ => match Finding::of(&self.pair(original, &candidate, environment, settings), &mut findings) {
+                Finding::Agrees { .. } | Finding::Vacuous(_)
+                    if findings.has_open_bits && !original.choices.is_empty() =>
+                {
+                    Finding::Bounded
+                }
+                Finding::Differs(mismatch) => match self.beyond_doubt(mismatch, environment, both_settings) {
+                    Ok(mismatch) => Finding::Differs(mismatch),
+                    Err(name) => Finding::CannotRun(Stop::Unsupported(Unsupported::Instruction(name))),
+                },
+                finding => finding,
             },
         };
-        Trial { finding, work: original.work + candidate.work }
+        match (finding, effort) {
+            (Finding::Bounded, Effort::Search(_)) if self.doubts.iter().all(Doubts::is_empty) => {
+                Search { checker: self, candidate: &candidate, environment, settings, work: Cell::new(work) }
+                    .run(effort)
+            }
+            (finding, _) => Trial::new(finding, work),
+        }
+    }
+
+    pub(crate) fn pair<'p>(
+        &'p self,
+        original: &'p Outcome,
+        candidate: &'p Outcome,
+        environment: &'p dyn Environment,
+        settings: Settings,
+    ) -> Pair<'p> {
+        Pair {
+            original,
+            candidate,
+            environment,
+            is_wave: settings.mask.is_some(),
+            live: &self.live,
+            any_address: None,
+        }
     }
 
     /// The step limit lets the whole candidate run once for each of the `steps` that the original took.
-    pub(crate) fn run_candidate(
-        &self,
-        inputs: &dyn Environment,
-        mut settings: Settings,
-        steps: u64,
-    ) -> Outcome {
+    pub(crate) fn candidate_settings(&self, mut settings: Settings, steps: u64) -> Settings {
         settings.nondeterminism = Nondeterminism::Resolved;
         settings.step_limit += (steps * self.candidate_size).min(100 * STEP_LIMIT);
-        self.candidate.run(inputs, settings)
+        settings
+    }
+}
+
+impl Trial {
+    pub fn new(finding: Finding, work: u64) -> Trial {
+        Trial { finding, work, was_hard: false }
     }
 }
 
 impl Finding {
+    /// What two runs on numbers show.
+    pub fn of(pair: &Pair, findings: &mut Findings) -> Finding {
+        let Outcome { stop, effects, uses_approximation, .. } = pair.original;
+        match pair.compare(findings) {
+            Err(mismatch) => Finding::Differs(*mismatch),
+            Ok(()) if *uses_approximation => Finding::Inconclusive,
+            Ok(()) if findings.defined.is_zero() && stop.is_none() && effects.is_empty() => {
+                Finding::Vacuous(None)
+            }
+            Ok(()) => Finding::Agrees { worst_ulps: findings.worst_ulps },
+        }
+    }
+
     fn is_failure(&self) -> bool {
         matches!(self, Finding::Differs(_) | Finding::CannotRun(_))
     }
 }
 
-/// The name of an instruction with no model that the candidate adds, or turns into something else.
-fn unmatched(original: &Program, candidate: &Program) -> Option<&'static str> {
-    let [given, kept]: [FxHashSet<Symbol>; 2] =
-        [original, candidate].map(|it| it.opaque_instructions().map(|(.., signature)| signature).collect());
-    let function = original.function();
-    // An intrinsic that has only a side effect cannot be expanded into instructions that have a model.
-    // If the candidate lacks it, that is a fault.
-    let may_be_expanded = |inst| {
-        if function.num_defs(inst) == 0 {
-            let is_opcode = function.intrinsic(inst).is_none() && function.is(inst, Properties::GENERIC);
-            return is_opcode || !function.memory(inst).is_empty();
-        }
-        function.defs(inst).any(|reg| function.is_used(reg)) || function.is(inst, Properties::SIDE_EFFECTS)
-    };
-    let lost =
-        original.opaque_instructions().find(|&(inst, _, it)| !kept.contains(&it) && may_be_expanded(inst));
-    let gained = || candidate.opaque_instructions().find(|(.., it)| !given.contains(it));
-    Some(lost.or_else(gained)?.1)
-}
-
 /// The larger of two errors.
 pub(crate) fn worst(a: Option<f64>, b: Option<f64>) -> Option<f64> {
     a.into_iter().chain(b).reduce(f64::max)
-}
-
-fn judge(pair: &Pair) -> Finding {
-    let (mut is_defined, mut worst_ulps) =
-        (pair.original.stop.is_some() || !pair.original.effects.is_empty(), None);
-    let visit: &mut Visitor = &mut |site, ty, expected, actual| {
-        if !mismatch::violates(ty, expected, actual).is_zero() {
-            let (expected, actual) = (expected.clone(), actual.clone());
-            return Err(Mismatch::Value { site, ty, expected, actual }.into());
-        }
-        is_defined = is_defined || !expected.tolerances().is_empty() || !expected.unknown().not().is_zero();
-        worst_ulps = mismatch::errors(expected, actual).chain(worst_ulps).reduce(f64::max);
-        Ok(())
-    };
-    let result = (pair.state_and_effects(visit))
-        .and_then(|()| pair.stores().try_for_each(|(space, at, size)| pair.memory(space, at, size, visit)))
-        .and_then(|()| pair.same_footprint());
-    match result {
-        Err(mismatch) => Finding::Differs(*mismatch),
-        Ok(()) if pair.original.uses_approximation => Finding::Inconclusive,
-        Ok(()) if is_defined => Finding::Agrees { worst_ulps },
-        Ok(()) => Finding::Vacuous(None),
-    }
 }

@@ -1,9 +1,7 @@
 //! The candidate's flags. A later pass may rely on each, so the original must justify it.
 
 use gisel_interp::FAST_MATH;
-use gisel_mir::op::{G_LOAD, G_SEXTLOAD, G_ZEXTLOAD};
-use gisel_mir::{Flags, Function, Inst, MemFlags, MemOperand};
-use rustc_hash::FxHashSet;
+use gisel_mir::{Flags, Function};
 
 use crate::Invalid;
 
@@ -22,23 +20,7 @@ pub(crate) fn to_exploit(flags: Flags, index: u64) -> Flags {
 
 /// A flag of the candidate that the original does not justify, and whose harm no run would show.
 pub(crate) fn unjustified_flag(original: &Function, candidate: &Function) -> Option<Invalid> {
-    added_rearrangement(original, candidate).or_else(|| added_invariance(original, candidate))
-}
-
-/// A load that is newly `invariant`, from an address space to which the original stores.
-fn added_invariance(original: &Function, candidate: &Function) -> Option<Invalid> {
-    let spaces = |flag: MemFlags| -> FxHashSet<u32> {
-        let accesses = original.insts().flat_map(|inst| original.memory(inst));
-        accesses.filter(|access| access.flags.contains(flag)).map(|access| access.address_space).collect()
-    };
-    let changing = &spaces(MemFlags::STORE) - &spaces(MemFlags::INVARIANT);
-    let is_unfounded = |access: &MemOperand| {
-        access.flags.contains(MemFlags::INVARIANT) && changing.contains(&access.address_space)
-    };
-    let is_load = |&inst: &Inst| matches!(candidate.opcode(inst), G_LOAD | G_SEXTLOAD | G_ZEXTLOAD);
-    let load =
-        candidate.insts().filter(is_load).find(|&inst| candidate.memory(inst).iter().any(is_unfounded))?;
-    Some(Invalid::AddedInvariant { load: candidate.display_inst(load) })
+    added_rearrangement(original, candidate)
 }
 
 /// `contract` and `reassoc` change nothing in a single instruction, but let two be rearranged if one feeds

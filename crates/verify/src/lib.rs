@@ -7,13 +7,14 @@
 //! undefined behaviour, it may do anything. Side effects, such as a fence or a volatile load, must be the
 //! same and in the same order.
 //!
-//! Where the original's run cannot tell whether a bit is defined, it takes it to be undefined. So a
-//! refutation is always real, and a pass covers the bits that are certainly defined.
+//! Where the original computes with undef, that run gives only a bound, and `choices` looks for a way in which the
+//! original gives exactly the candidate's result.
 
 mod bulk;
 mod checker;
+mod choices;
 mod compare;
-mod effects;
+mod doubts;
 mod example;
 mod flags;
 mod inputs;
@@ -21,13 +22,16 @@ mod mismatch;
 mod prove;
 mod reasons;
 mod shrink;
+mod slices;
+mod symbols;
 mod testing;
 mod verdict;
 mod witness;
 
 pub use bulk::Progress;
 pub use checker::{Case, Checker, TestOptions};
-pub use mismatch::{Behaviour, Mismatch, Site};
-pub use prove::{Proof, Reply, Solver};
+pub use mismatch::{AccessFault, Behaviour, Mismatch, Site};
+pub use prove::Proof;
 pub use reasons::{Invalid, NotExhaustive, Unchecked, Unproved};
+pub use symbols::{Reply, Solver};
 pub use verdict::{Evidence, Refutation, Verdict};

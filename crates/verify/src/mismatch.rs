@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use gisel_interp::{Bits, Effect, Encoding, FloatMode, Flushing, Place, Stop, Tolerance, Value};
-use gisel_mir::{Opcode, Type};
+use gisel_interp::{Bits, Effect, Encoding, FloatMode, Flushing, Place, Stop, Tolerance, Transfer, Value};
+use gisel_mir::{Opcode, Type, counted};
 
 use crate::Invalid;
 
@@ -37,6 +37,38 @@ pub enum Mismatch {
     },
     /// The candidate is wrong whatever its input.
     Invalid(Invalid),
+    /// Something is wrong with a load or a store.
+    Access(Box<Transfer>, AccessFault),
+    /// The candidate does not restore the execution mask where the original does.
+    ExecutionMask,
+    /// This is wrong under one choice of the original's undef bits, and there is no choice under which all is right.
+    UnderEveryChoice(Box<Mismatch>),
+}
+
+/// What can be wrong with a load or a store.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AccessFault {
+    /// It reads the byte at this address, which need not be there.
+    Stray(Bits),
+    /// Its memory operand names the wrong address space.
+    AddressSpace,
+    /// Its memory operand has the wrong offset, or the wrong base.
+    Offset,
+    /// Its memory operand says that memory never changes, and the original's does not.
+    Invariant,
+    /// It has been moved above an acquire.
+    RisesAbove(Box<Effect>),
+    /// It has been moved below a release.
+    SinksBelow(Box<Effect>),
+    /// This load of the original is left out, in favour of a value from before an acquire.
+    Stale(Box<Effect>),
+}
+
+impl Mismatch {
+    pub(crate) fn access(access: &Transfer, fault: AccessFault) -> Mismatch {
+        Mismatch::Access(access.clone().into(), fault)
+    }
 }
 
 /// A place where a value of the function can be observed.
@@ -73,7 +105,12 @@ pub enum Behaviour {
 
 /// The condition under which `actual` is not among the values that `expected` allows.
 pub(crate) fn violates(ty: Type, expected: &Value, actual: &Value) -> Bits {
-    let wrong = wrong_bits(expected, actual).any().or(&poisons_undef(ty, expected, actual));
+    let defined = expected.unknown().not();
+    let wrong = Bits::any_of([
+        actual.unknown().and(&defined).any(),
+        expected.bits().xor(actual.bits()).and(&defined).any(),
+        poisons_undef(ty, expected, actual),
+    ]);
     expected.tolerances().iter().fold(wrong, |wrong, tolerance| {
         let (nominal, float) = (float_in(expected, tolerance), float_in(actual, tolerance));
         let is_outside = match float.bits().to_u64() {
@@ -84,16 +121,20 @@ pub(crate) fn violates(ty: Type, expected: &Value, actual: &Value) -> Bits {
     })
 }
 
-/// Poison does not refine undef. But the undef bits beside the defined ones of an element are only padding.
+/// Poison does not refine undef, except in padding: the undef bits of an element that has others too, and the
+/// undef lanes that end a vector.
 fn poisons_undef(ty: Type, expected: &Value, actual: &Value) -> Bits {
     if !actual.is_poison() || expected.is_known() {
         return false.into();
     }
     let ty = if ty.bits() == expected.width() { ty } else { Type::scalar(expected.width()) };
-    let elements = expected.elements(ty).into_iter().zip(actual.elements(ty));
-    elements.fold(false.into(), |any: Bits, (expected, actual)| {
-        any.or(&expected.free_bits().not().any().not().and(&actual.poison_bits().any()))
-    })
+    let is_undef = |value: &Value| value.free_bits().not().any().not();
+    let (mut is_padding, mut is_wrong) = (is_undef(expected).not(), Bits::from(false));
+    for (expected, actual) in expected.elements(ty).iter().zip(actual.elements(ty)).rev() {
+        is_padding = is_padding.and(&is_undef(expected));
+        is_wrong = is_wrong.or(&is_undef(expected).and(&is_padding.not()).and(&actual.poison_bits().any()));
+    }
+    is_wrong
 }
 
 /// The error of each approximate float in `actual`, in units in the last place.
@@ -152,6 +193,34 @@ impl fmt::Display for Behaviour {
     }
 }
 
+fn describe_access(f: &mut fmt::Formatter<'_>, access: &Transfer, fault: &AccessFault) -> fmt::Result {
+    let place = |address: &Bits| format!("{}:{:#x}", access.space, address.zext(64).to_u64().unwrap_or(0));
+    let (verb, operand) = (if access.is_store { "store" } else { "load" }, &access.operand);
+    write!(f, "the {verb} of {} at {} ", counted(access.size as usize, "byte"), place(&access.address))?;
+    match fault {
+        AccessFault::Stray(address) => {
+            write!(
+                f,
+                "reads {}, which may not be there: the original touches no aligned block that has it",
+                place(address)
+            )
+        }
+        AccessFault::AddressSpace => {
+            let (named, actual) = (operand.address_space, access.pointer_space);
+            write!(f, "has a memory operand of address space {named}, but a pointer into {actual}")
+        }
+        AccessFault::Offset => {
+            write!(f, "is not at offset {} from the base that its memory operand names", operand.offset)
+        }
+        AccessFault::Invariant => {
+            f.write_str("takes memory to be invariant, which the original does not promise")
+        }
+        AccessFault::RisesAbove(effect) => write!(f, "has been moved above {effect}"),
+        AccessFault::SinksBelow(effect) => write!(f, "has been moved below {effect}"),
+        AccessFault::Stale(effect) => write!(f, "is replaced by a value from before {effect}"),
+    }
+}
+
 /// A few lines, with both results.
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -159,6 +228,13 @@ impl fmt::Display for Mismatch {
             Mismatch::Missing(site) => return write!(f, "{site} is missing"),
             Mismatch::Stopped(stop) => return write!(f, "the legalized code meets {stop}"),
             Mismatch::Extra(site) => return write!(f, "{site} is written, which the original leaves alone"),
+            Mismatch::Access(access, fault) => return describe_access(f, access, fault),
+            Mismatch::ExecutionMask => {
+                return f.write_str("the execution mask is not restored where the original restores it");
+            }
+            Mismatch::UnderEveryChoice(one) => {
+                return write!(f, "{one}\n  nothing else that the original can make of undef agrees either");
+            }
             Mismatch::Invalid(reason) => return reason.fmt(f),
             Mismatch::Effect { expected, actual } => {
                 return write!(f, "an effect is wrong\n  expected {expected}\n  actual   {actual}");

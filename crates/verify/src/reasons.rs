@@ -13,8 +13,6 @@ pub enum Invalid {
     IllFormed(VerifyError),
     #[error("the code is ill-formed: {}{}", place(.0), .0.message())]
     IllFormedInFile(Diagnostic),
-    #[error("the original does not promise that this memory is `invariant`\n  {load}")]
-    AddedInvariant { load: String },
     #[error("`{}`, which the original lacks, lets these be rearranged\n  {}\n  {}", keyword(*.flags), .pair[0], .pair[1])]
     AddedRearrangement { flags: Flags, pair: [String; 2] },
 }
@@ -36,6 +34,10 @@ pub enum Unchecked {
     Stopped(Stop),
     #[error("on every input tried, the original meets {0}")]
     AlwaysStops(Stop),
+    #[error("the original passes the step limit on {over_limit} inputs, and ends on only {ended}")]
+    TooFewEnd { ended: u64, over_limit: u64 },
+    #[error("it is right on {ended} inputs, but on {over_limit} more the original passes the step limit")]
+    NotAllEnd { ended: u64, over_limit: u64 },
     #[error("the original uses an approximate result as an operand, and too many inputs were inconclusive")]
     UsesApproximation,
     #[error("no output of the original is defined, though that may be a limit of the model of floats")]
@@ -74,8 +76,12 @@ pub enum Unproved {
     #[error("it depends on floating-point arithmetic")]
     DependsOnFloats,
     /// The same, in functions that have no floats.
-    #[error("it depends on an instruction with no model, or on how a volatile access is split")]
+    #[error("it depends on an instruction with no model")]
     DependsOnOpaque,
+    #[error("it depends on what the original can make of undef")]
+    DependsOnChoices,
+    #[error("it is too large for the default budget")]
+    TooLarge,
     #[error("the solver gave no model")]
     NoModel,
     #[error("the solver ran out of time")]

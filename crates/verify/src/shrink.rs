@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use gisel_interp::{Approximation, Bits, Environment, Inputs, Unit};
 use gisel_mir::{ApInt, Symbol};
 
-use crate::checker::Finding;
+use crate::checker::{Effort, Finding};
 use crate::example::WrongFloat;
 use crate::inputs::Sampler;
 use crate::{Case, Checker, Mismatch, Refutation, TestOptions};
@@ -22,9 +22,16 @@ const NAMED_FLOATS: usize = 4;
 
 impl Checker<'_> {
     /// Clears whatever part of the input the failure does not need, largest first, within a budget of work.
-    pub(crate) fn shrink(&self, case: Case, mismatch: Mismatch, options: &TestOptions) -> Box<Refutation> {
+    pub(crate) fn shrink(
+        &self,
+        case: Case,
+        mismatch: Mismatch,
+        options: &TestOptions,
+        effort: Effort,
+    ) -> Box<Refutation> {
         let mut search = Search {
             checker: self,
+            effort,
             best: Refutation { case, mismatch, example: None },
             work_left: options.work.min(TestOptions::default().work),
             least_error: 0.0,
@@ -33,10 +40,19 @@ impl Checker<'_> {
         let is_plain = search.larger_error(&mut sampler);
 
         let case = &mut search.best.case;
-        let recorder = Recorder { inputs: &case.inputs, bytes: RefCell::default() };
-        self.trial_in(&recorder, case.settings());
-        (case.inputs.memory, case.inputs.memory_seed) = (recorder.bytes.take(), None);
-        search.attempt(|case| case.inputs.opaque_seed = None);
+        let recorder =
+            Recorder { inputs: &case.inputs, bytes: RefCell::default(), results: RefCell::default() };
+        self.trial_in(&recorder, case.settings(), effort);
+        (case.inputs.memory, case.inputs.opaque_results) = (recorder.bytes.take(), recorder.results.take());
+        (case.inputs.memory_seed, case.inputs.opaque_seed) = (None, None);
+        if !search.attempt(|case| case.inputs.opaque_results.clear()) {
+            for key in search.best.case.inputs.opaque_results.clone().keys() {
+                search.attempt(|case| _ = case.inputs.opaque_results.remove(key));
+            }
+        }
+        for bit in 0..u8::BITS {
+            search.attempt(|case| case.flushes &= !(1 << bit));
+        }
         for approximation in [Approximation::Nearest, Approximation::Low, Approximation::High] {
             if search.attempt(|case| case.approximation = approximation) {
                 break;
@@ -69,6 +85,7 @@ impl Checker<'_> {
 
 struct Search<'a> {
     checker: &'a Checker<'a>,
+    effort: Effort<'a>,
     best: Refutation,
     work_left: u64,
     /// A case on which a float is less wrong than this is not kept.
@@ -116,7 +133,7 @@ impl Search<'_> {
         if case == self.best.case {
             return true;
         }
-        let trial = self.checker.trial(&case);
+        let trial = self.checker.trial(&case, self.effort);
         self.work_left = self.work_left.saturating_sub(trial.work + case.inputs.memory.len() as u64 + 1);
         let Finding::Differs(mismatch) = trial.finding else { return false };
         if self.error_of(&mismatch).unwrap_or(0.0) < self.least_error {
@@ -154,10 +171,11 @@ impl Search<'_> {
     }
 }
 
-/// Notes the bytes that a run reads, so that they can be listed in place of a seed.
+/// Notes the bytes and the opaque results that a run reads, so that they can be listed in place of a seed.
 struct Recorder<'a> {
     inputs: &'a Inputs,
     bytes: RefCell<BTreeMap<(u32, u64), u8>>,
+    results: RefCell<BTreeMap<u64, ApInt>>,
 }
 
 impl Environment for Recorder<'_> {
@@ -178,6 +196,9 @@ impl Environment for Recorder<'_> {
     }
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
-        self.inputs.opaque(name, arguments, width)
+        let result = self.inputs.opaque(name, arguments, width);
+        let entry = result.to_int().map(|it| (Inputs::opaque_key(name, arguments), it.into_owned()));
+        self.results.borrow_mut().extend(entry);
+        result
     }
 }

@@ -36,6 +36,10 @@ pub struct Evidence {
     /// The number of further inputs that showed nothing, because the original uses an approximate result as
     /// an operand and its final results could not be bounded.
     pub inconclusive: u64,
+    /// The number of further inputs on which the original passed the step limit.
+    pub over_step_limit: u64,
+    /// On how many of the inputs the candidate's result only lay within a bound on what the original can make of undef.
+    pub bounded: u64,
     /// Why not every value was tried, although that was asked for.
     #[doc(hidden)]
     pub not_exhaustive: Option<NotExhaustive>,
@@ -109,6 +113,12 @@ impl fmt::Display for Evidence {
         }
         if self.inconclusive > 0 {
             write!(f, "; {} more were inconclusive", self.inconclusive)?;
+        }
+        if self.over_step_limit > 0 {
+            write!(f, "; {} more passed the step limit", self.over_step_limit)?;
+        }
+        if self.bounded > 0 {
+            write!(f, "; on {}, what the original makes of undef was only bounded", self.bounded)?;
         }
         if self.overpromises {
             f.write_str("; its flags overpromise")?;

@@ -6,8 +6,8 @@
 
 use std::cell::RefCell;
 
-use gisel_interp::{Bits, Environment, Nondeterminism, Outcome, Settings, Value};
-use gisel_mir::Reg;
+use gisel_interp::{Bits, Environment, Hooks, Nondeterminism, Outcome, Settings, Value};
+use gisel_mir::Inst;
 
 use crate::Checker;
 
@@ -19,7 +19,8 @@ impl Checker<'_> {
     pub(crate) fn run_with_witnesses(&self, environment: &dyn Environment, settings: Settings) -> Outcome {
         let (original, candidate) = (self.original.function(), self.candidate.function());
         let seen = RefCell::new(Vec::<(u32, Bits)>::new());
-        let note = |reg: Reg, value: &mut Value| {
+        let note = |inst: Inst, index: usize, value: &mut Value| {
+            let Some(reg) = candidate.defs(inst).nth(index) else { return };
             let (ty, number, mut seen) = (candidate.ty(reg), candidate.reg_number(reg), seen.borrow_mut());
             if ty.float_format().is_some() && ty.bits() == value.width() && seen.len() < MAX_VALUES {
                 seen.extend(value.elements(ty).iter().map(|element| (number, element.bits().clone())));
@@ -27,9 +28,10 @@ impl Checker<'_> {
         };
         let mut resolved = settings;
         resolved.nondeterminism = Nondeterminism::Resolved;
-        self.candidate.run_with_tap(environment, resolved, Some(&note));
+        self.candidate.run_with_hooks(environment, resolved, Hooks { tap: Some(&note), ..Hooks::default() });
         let seen = seen.take();
-        let replace = |reg: Reg, value: &mut Value| {
+        let replace = |inst: Inst, index: usize, value: &mut Value| {
+            let Some(reg) = original.defs(inst).nth(index) else { return };
             for tolerance in value.clone().tolerances().iter().filter(|it| it.is_approximate()) {
                 let fits = |(_, bits): &&(u32, Bits)| {
                     bits.width() == tolerance.format.bits()
@@ -42,6 +44,6 @@ impl Checker<'_> {
                 }
             }
         };
-        self.original.run_with_tap(environment, settings, Some(&replace))
+        self.original.run_with_hooks(environment, settings, Hooks { tap: Some(&replace), ..Hooks::default() })
     }
 }

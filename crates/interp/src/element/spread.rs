@@ -127,5 +127,5 @@ impl Elementwise {
 }
 
 fn any(masks: &[Bits]) -> Bits {
-    masks.iter().fold(false.into(), |any: Bits, mask| any.or(&mask.any()))
+    Bits::any_of(masks.iter().map(Bits::any))
 }

@@ -3,7 +3,7 @@
 use gisel_mir::op::*;
 use gisel_mir::{Flags, Opcode, Predicate};
 
-use crate::{Bits, Element, Operation, Spread};
+use crate::{Bits, Element, Execution, Operation, Spread, Stop, UndefinedBehaviour, Value};
 
 /// How an operation reads its operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,12 +52,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_USUBE => carrying(Unsigned, Bits::sub),
         G_SSUBE => carrying(Signed, Bits::sub),
 
-        G_UDIV => whole(|e| divide(e, Unsigned).0),
-        G_SDIV => whole(|e| divide(e, Signed).0),
-        G_UREM => whole(|e| divide(e, Unsigned).1),
-        G_SREM => whole(|e| divide(e, Signed).1),
-        G_UDIVREM => divide_both(Unsigned),
-        G_SDIVREM => divide_both(Signed),
+        G_UDIV => whole(|e| divide(e, Unsigned).0).requiring(|step| can_divide(step, Unsigned)),
+        G_SDIV => whole(|e| divide(e, Signed).0).requiring(|step| can_divide(step, Signed)),
+        G_UREM => whole(|e| divide(e, Unsigned).1).requiring(|step| can_divide(step, Unsigned)),
+        G_SREM => whole(|e| divide(e, Signed).1).requiring(|step| can_divide(step, Signed)),
+        G_UDIVREM => divide_both(Unsigned).requiring(|step| can_divide(step, Unsigned)),
+        G_SDIVREM => divide_both(Signed).requiring(|step| can_divide(step, Signed)),
 
         G_AND => Operation::integer(Spread::Bitwise, |e| e.arg(0).and(&e.arg(1))),
         G_XOR => Operation::integer(Spread::Bitwise, |e| e.arg(0).xor(&e.arg(1))),
@@ -199,15 +199,30 @@ fn carrying(sign: Sign, f: Binary) -> Operation {
     })
 }
 
-/// LLVM makes a zero divisor and signed overflow undefined behaviour. Here they poison one element,
-/// so that a vector's other elements are still checked.
+/// A divisor that may be zero, in any element, is undefined behaviour. So is signed overflow.
+pub(super) fn can_divide(step: &mut Execution, sign: Sign) -> Result<(), Stop> {
+    let ty = step.arg_type(0);
+    if step.arg(0)?.width() != ty.bits() || step.arg(1)?.width() != ty.bits() {
+        return Err(step.malformed());
+    }
+    for (a, b) in step.arg(0)?.elements(ty).iter().zip(&step.arg(1)?.elements(ty)) {
+        let may_be = |value: &Value, number: Bits| {
+            value.bits().xor(&number).and(&value.unknown().not()).any().not().or(&value.poison_bits().any())
+        };
+        step.undefined_if(&may_be(b, Bits::zero(b.width())), UndefinedBehaviour::ZeroDivisor)?;
+        if sign == Signed {
+            let overflows = may_be(a, Bits::sign_bit(a.width())).and(&may_be(b, Bits::ones(b.width())));
+            step.undefined_if(&overflows, UndefinedBehaviour::DivisionOverflow)?;
+        }
+    }
+    Ok(())
+}
+
 fn divide(e: &mut Element, sign: Sign) -> (Bits, Bits) {
     let [a, b] = e.args();
-    e.poison_if(b.any().not());
     let (quotient, remainder) = match sign {
         Unsigned => (a.udiv(&b), a.urem(&b)),
         Signed => {
-            e.poison_if(a.equals(&Bits::sign_bit(a.width())).and(&b.not().any().not()));
             let (x, y) = (a.abs(), b.abs());
             (x.udiv(&y).negate_if(&a.sign().xor(&b.sign())), x.urem(&y).negate_if(&a.sign()))
         }

@@ -18,9 +18,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         // A register with only a class has no width, and is undefined once it is read.
         G_IMPLICIT_DEF | IMPLICIT_DEF => result(|step| match step.result_type(0).bits() {
             0 => Ok(Value::default()),
-            width => Ok(step.undefined(width)),
+            width => Ok(step.machine.undef(width)),
         }),
-        G_FREEZE => result(|step| Ok(step.freeze(&step.arg(0)?.clone()))),
+        G_FREEZE => result(|step| {
+            let (value, ty) = (step.arg(0)?.clone(), step.arg_type(0));
+            Ok(if value.is_known() { value } else { step.machine.choose(&value, ty, true) })
+        }),
 
         G_ANYEXT => cast(|step, value, width| {
             let wide = step.resize(value, width);

@@ -1,11 +1,14 @@
 //! Records side effects, and runs the instructions that have no model.
 
-use gisel_mir::{AtomicOrdering, MemFlags, Properties, Symbol};
+use gisel_mir::{AtomicOrdering, MemFlags, Properties, Symbol, op};
 
-use crate::{Access, Bits, Effect, EffectKind, Execution, Stop, Value};
+use crate::{Access, Bits, Effect, EffectKind, Execution, Stop, Transfer, Value};
 
 /// A pointer that an uninterpreted function returns is taken to end in so many zero bits.
 const OPAQUE_ALIGNMENT_BITS: u32 = 8;
+/// The first operand of a `G_FENCE` that orders in one direction only.
+const ACQUIRE_FENCE: u64 = 4;
+const RELEASE_FENCE: u64 = 5;
 
 #[doc(hidden)]
 impl Execution<'_, '_> {
@@ -21,6 +24,7 @@ impl Execution<'_, '_> {
     /// The result of the uninterpreted function `name`. It may differ from lane to lane, and
     /// if it `reads_state`, after each effect.
     pub fn uninterpreted(&self, name: &str, arguments: &[Value], reads_state: bool, width: u32) -> Value {
+        self.machine.hooks.announce.inspect(|announce| announce(self.instruction.inst, None));
         if width == 0 {
             return Value::default();
         }
@@ -31,13 +35,12 @@ impl Execution<'_, '_> {
         Value::from(self.machine.environment.opaque(name, &bits, width)).poison_if(&is_tainted)
     }
 
-    /// Records a load, or a store of `stored`, if the instruction's memory operand makes it an effect.
-    pub(super) fn record_access(&mut self, space: u32, address: &Bits, size: u32, stored: Option<&Value>) {
-        let ((function, inst), is_store) = (self.source(), stored.is_some());
+    /// Records a load, or a store of `stored`. Its memory operand may make it an effect too.
+    pub(super) fn record_access(&mut self, transfer: Transfer, stored: Option<&Value>) {
+        let Transfer { is_store, space, size, operand, .. } = transfer;
+        let ((function, inst), address) = (self.source(), transfer.address.clone());
         let (operands, opcode) = (function.memory(inst), self.instruction.opcode);
-        let direction = if is_store { MemFlags::STORE } else { MemFlags::LOAD };
-        let own = operands.iter().find(|operand| operand.flags.contains(direction));
-        let Some(operand) = own.or(operands.first()) else { return };
+        self.machine.outcome.transfers.push(transfer);
         let is_volatile = operand.flags.contains(MemFlags::VOLATILE);
         let is_update = operands.len() == 1 && opcode.is(Properties::LOAD) && opcode.is(Properties::STORE);
         let rules = self.machine.definitions.address_space(operand.address_space);
@@ -60,7 +63,7 @@ impl Execution<'_, '_> {
             is_volatile,
             is_divisible: !is_atomic && (is_block || !is_natural || !is_plain || size > rules.widest_access),
             space,
-            address: address.clone(),
+            address,
             size,
             align: operand.align(),
             orderings: if is_atomic { orderings } else { Default::default() },
@@ -92,8 +95,30 @@ impl Execution<'_, '_> {
     }
 
     fn record(&mut self, kind: EffectKind, values: Vec<Value>) {
-        let outcome = &mut self.machine.outcome;
+        use AtomicOrdering::*;
+        let is_fence = self.instruction.opcode == op::G_FENCE;
+        let (acquires, releases) = match &kind {
+            EffectKind::Access(Access { orderings, is_store, .. }) => (
+                !is_store && orderings.iter().any(|it| matches!(it, Acquire | AcqRel | SeqCst)),
+                *is_store && orderings[0] >= Release,
+            ),
+            EffectKind::Event(_) => {
+                let ordering = self.number(0).ok().filter(|_| is_fence);
+                (ordering != Some(RELEASE_FENCE), ordering != Some(ACQUIRE_FENCE))
+            }
+        };
+        let may_reach_stack = matches!(kind, EffectKind::Event(_)) && !is_fence && !values.is_empty();
+        let (outcome, lane) = (&mut self.machine.outcome, self.lane);
         let (stores_before, moment) = (outcome.memory.num_stores(), outcome.work);
-        outcome.effects.push(Effect { kind, lane: self.lane, values, stores_before, moment });
+        outcome.effects.push(Effect {
+            kind,
+            lane,
+            values,
+            acquires,
+            releases,
+            may_reach_stack,
+            stores_before,
+            moment,
+        });
     }
 }

@@ -27,6 +27,15 @@ impl Unit {
     }
 }
 
+/// A register that the calling convention fills.
+#[derive(Clone, Debug)]
+pub struct HiddenInput {
+    /// Its name, without the `$`.
+    pub register: String,
+    /// The alignment of the address that it holds, or `None` if it holds none.
+    pub alignment: Option<u64>,
+}
+
 /// The inputs of a run. Asking twice gives the same answer.
 pub trait Environment {
     /// What `unit` holds in `lane` at the start.
@@ -63,9 +72,21 @@ pub struct Inputs {
     /// The bits of undefined values, in turn. The list repeats, as does a value that is too narrow.
     #[doc(hidden)]
     pub undef_bits: Vec<ApInt>,
-    /// Gives calls and other uninterpreted functions a mixture of edge values and noise for results.
+    /// Results of calls and other uninterpreted functions, each under the [key](Inputs::opaque_key) of its call.
+    #[doc(hidden)]
+    pub opaque_results: BTreeMap<u64, ApInt>,
+    /// Gives the other calls and uninterpreted functions a mixture of edge values and noise for results.
     #[doc(hidden)]
     pub opaque_seed: Option<u64>,
+}
+
+impl Inputs {
+    /// The number that stands for one call of an uninterpreted function.
+    #[doc(hidden)]
+    pub fn opaque_key(name: &str, arguments: &[&Bits]) -> u64 {
+        let numbers: Vec<_> = arguments.iter().map(|argument| argument.to_int()).collect();
+        scramble(FxBuildHasher.hash_one((name, numbers))) >> 16
+    }
 }
 
 /// Words at which integers and floats, of 16 bits and of 32, change their behaviour.
@@ -94,9 +115,11 @@ impl Environment for Inputs {
     }
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
+        let call = Inputs::opaque_key(name, arguments);
+        if let Some(result) = self.opaque_results.get(&call) {
+            return result.zext(width).into();
+        }
         let Some(seed) = self.opaque_seed else { return Bits::zero(width) };
-        let numbers: Vec<_> = arguments.iter().map(|argument| argument.to_int()).collect();
-        let call = scramble(FxBuildHasher.hash_one((name, numbers)));
         let words = (0..width.div_ceil(32)).map(|index| Bits::new(32, word(seed, (call, index)).into()));
         Bits::from_iter(words).zext(width)
     }

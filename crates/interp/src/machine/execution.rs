@@ -1,17 +1,14 @@
 //! What an operation sees of the machine.
 
-use std::hash::BuildHasher;
-
-use gisel_mir::{Flags, Function, Inst, MemBase, MemOperand, Operand, StackSlot, Type};
-use rustc_hash::FxBuildHasher;
+use gisel_mir::{Flags, Function, Inst, MemOperand, Type};
 
 use super::{Flow, Instruction, Machine, Stop, UndefinedBehaviour, Unsupported};
-use crate::{Bits, FloatMode, Memory, Tolerance, Unit, Value};
+use crate::{Bits, FloatMode, Tolerance, Unit, Value};
 
 /// One instruction, as all the lanes of a wave execute it.
 pub struct Wave<'m, 'a> {
     pub(crate) machine: &'m mut Machine<'a>,
-    pub(crate) instruction: &'a Instruction,
+    pub(crate) instruction: &'m Instruction,
     pub(crate) mask: u64,
 }
 
@@ -41,7 +38,7 @@ impl<'a> Wave<'_, 'a> {
 /// One instruction, as one lane executes it.
 pub struct Execution<'m, 'a> {
     pub(crate) machine: &'m mut Machine<'a>,
-    pub(crate) instruction: &'a Instruction,
+    pub(crate) instruction: &'m Instruction,
     pub(crate) lane: usize,
 }
 
@@ -108,18 +105,10 @@ impl Execution<'_, '_> {
         Stop::Unsupported(Unsupported::Operands(self.instruction.name))
     }
 
-    /// A new undefined value.
-    pub fn undefined(&mut self, width: u32) -> Value {
-        self.machine.undefined(width)
-    }
-
     /// Goes to the instruction's block operand if the lowest bit of `condition` is set.
     pub fn branch_if(&mut self, condition: &Value) -> Result<(), Stop> {
         self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
-        let condition = condition.bits().bit(0);
-        let taken =
-            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(&condition));
-        if taken.ok_or(Stop::Unsupported(Unsupported::TooManyBranches(self.instruction.name)))? {
+        if self.decide(&condition.bits().bit(0))? {
             let (function, inst) = self.source();
             let target = function.sources(inst).iter().find_map(|operand| operand.as_block());
             self.machine.flow = Flow::Jump(target.ok_or_else(|| self.malformed())?);
@@ -127,49 +116,32 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
-    /// Reads `size` bytes through the pointer in argument `pointer`, which is aligned to `align`.
-    pub fn load(&mut self, pointer: usize, size: u32, align: u64) -> Result<Value, Stop> {
-        let (space, address) = self.locate(pointer, size, align)?;
-        let is_pooled = |access: MemOperand| matches!(access.base, MemBase::Pseudo(name) if name.as_str() == "constant-pool");
-        if self.access(0).is_ok_and(is_pooled)
-            && let Some(bytes) = self.pooled_bytes(&address, size)
-        {
-            return Ok(bytes.into());
-        }
-        self.record_access(space, &address, size, None);
-        Ok(self.peek(space, &address, size))
-    }
-
-    /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
-    pub fn store(&mut self, pointer: usize, value: Value, align: u64) -> Result<(), Stop> {
-        let (space, address) = self.locate(pointer, value.width() / 8, align)?;
-        // Splitting a store changes which lane writes last, so the original must not depend on that.
-        if self.machine.lanes > 1 && self.machine.is_tracked() && !self.access(0)?.is_atomic() {
-            let is_race = self.machine.outcome.memory.is_race(space, &address, &value, self.lane);
-            self.undefined_if(&is_race.into(), UndefinedBehaviour::Race)?;
-        }
-        self.record_access(space, &address, value.width() / 8, Some(&value));
-        self.machine.outcome.memory.write(space, address, value, self.lane);
-        Ok(())
+    /// Whether `condition` holds on the path that the run takes.
+    pub(crate) fn decide(&self, condition: &Bits) -> Result<bool, Stop> {
+        let holds =
+            condition.to_u64().map(|bit| bit == 1).or_else(|| self.machine.environment.decide(condition));
+        holds.ok_or(Stop::Unsupported(Unsupported::TooManyBranches(self.instruction.name)))
     }
 }
 
 /// What the generic opcodes and the built-in targets need besides.
 #[doc(hidden)]
 impl<'a> Execution<'_, 'a> {
-    /// Truncates, or extends with undefined bits.
-    pub fn resize(&mut self, value: &Value, width: u32) -> Value {
-        self.machine.resize(value, width)
+    /// Takes this lane out of the execution mask if `condition` holds, until it is [put back](Self::enable_if).
+    pub fn disable_if(&mut self, condition: &Value) -> Result<(), Stop> {
+        self.move_mask(condition, Bits::add)
     }
 
-    /// `value`, with undefined bits in place of its unknown ones.
-    pub(crate) fn freeze(&mut self, value: &Value) -> Value {
-        if !value.is_poison() {
-            return value.clone();
-        }
-        let undef = self.undefined(value.width());
-        let frozen = value.settled(value.poison_bits(), undef.bits());
-        frozen.unknown_in(&undef.unknown().and(value.poison_bits())).derived_from(&[value, &undef])
+    /// Undoes one [`disable_if`](Self::disable_if), if `condition` holds.
+    pub fn enable_if(&mut self, condition: &Value) -> Result<(), Stop> {
+        self.move_mask(condition, Bits::sub)
+    }
+
+    fn move_mask(&mut self, condition: &Value, count: fn(&Bits, &Bits) -> Bits) -> Result<(), Stop> {
+        self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
+        let disabled = &mut self.machine.outcome.disabled;
+        *disabled = count(&disabled.zext(16), &condition.bits().bit(0).zext(16));
+        Ok(())
     }
 
     /// Makes each element of a result poison as a whole if any bit of it is, unless it may hold several lanes.
@@ -247,72 +219,4 @@ impl<'a> Execution<'_, 'a> {
         let (function, inst) = self.source();
         function.memory(inst).get(index).copied().ok_or_else(|| self.malformed())
     }
-
-    /// The `size` bytes at `address`, read with no check and no effect.
-    pub fn peek(&self, space: u32, address: &Bits, size: u32) -> Value {
-        self.machine.outcome.memory.read(self.machine.environment, space, address, size)
-    }
-
-    /// The address that a global, a stack object or another symbolic operand stands for.
-    /// A symbol's address is a hash of its name.
-    pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
-        let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3ffe + 2) << 16);
-        match operand {
-            Operand::Stack(slot) => {
-                Ok(Memory::stack_base(width).add(&Bits::new(width, self.stack_offset(Some(slot)))))
-            }
-            Operand::Global(name, offset) => {
-                Ok(scatter(name.as_str()).add(&Bits::new(64, offset as u64).sext(width)))
-            }
-            Operand::Verbatim(text) => Ok(match text.as_str().strip_prefix("%const.").map(str::parse) {
-                Some(Ok(id)) => pool_address(id, width),
-                _ => scatter(text.as_str()),
-            }),
-            _ => Err(self.malformed()),
-        }
-    }
-
-    /// The `size` bytes at `address`, if they lie within a scalar of the constant pool.
-    fn pooled_bytes(&self, address: &Bits, size: u32) -> Option<Bits> {
-        self.machine.function.header.pooled_constants().find_map(|(id, value)| {
-            let offset = address.sub(&pool_address(id, address.width())).to_u64()?;
-            let value = Bits::from(value);
-            let fits = offset.checked_add(size.into())? <= (value.width() / 8).into();
-            fits.then(|| value.extract(offset as u32 * 8, size * 8))
-        })
-    }
-
-    /// Where `slot` starts, or with `None` where the last object ends.
-    fn stack_offset(&self, slot: Option<StackSlot>) -> u64 {
-        let mut end = 0u64;
-        for (this, object) in &self.machine.function.stack {
-            let start = end.checked_next_multiple_of(object.align).unwrap_or(end);
-            if Some(this) == slot {
-                return start;
-            }
-            end = start.saturating_add(object.size);
-        }
-        end
-    }
-
-    /// Checks an access through argument `pointer`, and gives the address space and address that it reaches.
-    pub(crate) fn locate(&mut self, pointer: usize, size: u32, align: u64) -> Result<(u32, Bits), Stop> {
-        let (value, space) = (self.arg(pointer)?.clone(), self.arg_type(pointer).address_space());
-        self.undefined_if(&value.unknown().any(), UndefinedBehaviour::UnknownPointer)?;
-        let first = value.bits();
-        let last = first.add(&first.like(size.saturating_sub(1).into()));
-        let low_bits = first.and(&first.like(align.saturating_sub(1)));
-        self.undefined_if(&low_bits.any(), UndefinedBehaviour::Misaligned)?;
-        self.undefined_if(&last.ult(first), UndefinedBehaviour::PastAddressSpace)?;
-        // The legalizer may add stack objects after the last, and no pointer of the original may reach those.
-        let owned = last.sub(&Memory::stack_base(last.width())).is_below(self.stack_offset(None));
-        let on_stack = Memory::is_stack(first).or(&Memory::is_stack(&last));
-        self.undefined_if(&on_stack.and(&owned.not()), UndefinedBehaviour::PastStack)?;
-        Ok(self.machine.definitions.alias(space, first).unwrap_or_else(|| (space, first.clone())))
-    }
-}
-
-/// The entries of the constant pool lie in order above the addresses of the symbols.
-fn pool_address(id: u32, width: u32) -> Bits {
-    Bits::new(width, (0x4000 + u64::from(id)) << 16)
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use gisel_mir::{Flags, Function, Inst, Opcode, Operand, Predicate, Reg, Symbol, Type};
 use smallvec::SmallVec;
 
+#[derive(Clone)]
 pub(crate) struct Instruction {
     pub inst: Inst,
     pub opcode: Opcode,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Bits, Environment, Value};
+use crate::{Bits, Environment, HiddenInput, Value};
 
 /// What a run has stored.
 #[derive(Clone, Debug, Default)]
@@ -29,11 +29,26 @@ pub struct AddressSpace {
     pub widest_access: u32,
     /// Whether no other thread sees it, so that an atomic access is like a plain one.
     pub is_private: bool,
+    /// Whether its bytes never change.
+    pub is_constant: bool,
+}
+
+/// A range of 2^32 flat addresses that lead into another address space.
+#[derive(Clone, Debug)]
+pub struct Aperture {
+    /// The address space of flat pointers.
+    pub flat: u32,
+    /// The address space that they lead into.
+    pub segment: u32,
+    /// The register whose upper half is that of those addresses.
+    pub input: HiddenInput,
+    /// If the register only points near that word: its address space, and its offset.
+    pub field: Option<(u32, u64)>,
 }
 
 impl Default for AddressSpace {
     fn default() -> AddressSpace {
-        AddressSpace { widest_access: 4, is_private: false }
+        AddressSpace { widest_access: 4, is_private: false, is_constant: false }
     }
 }
 
@@ -61,17 +76,21 @@ impl Memory {
         stores.map(|store| (store.space, &store.address, store.value.width() / 8))
     }
 
-    /// Whether any store covers the byte at `address`.
-    pub fn is_written(&self, space: u32, address: &Bits) -> Bits {
-        if let Some(address) = address.zext(64).to_u64().filter(|_| !self.has_terms) {
-            return self.latest.contains_key(&(space, address)).into();
+    /// Whether any store covers one of the `size` bytes at `address`.
+    pub fn is_written(&self, space: u32, address: &Bits, size: u32) -> Bits {
+        if let Some(start) = address.zext(64).to_u64().filter(|_| !self.has_terms) {
+            let has = |at: u32| self.latest.contains_key(&(space, start.wrapping_add(at.into())));
+            return (!self.stores.is_empty() && (0..size).any(has)).into();
         }
-        let covers = |(_, start, size): (u32, &Bits, u32)| {
-            address.zext(start.width()).sub(start).is_below(size.into())
-        };
-        self.stores()
-            .filter(|store| store.0 == space)
-            .fold(false.into(), |any: Bits, store| any.or(&covers(store)))
+        let own = self.stores().filter(|store| store.0 == space);
+        Bits::any_of(own.map(|(_, start, length)| Memory::overlap((address, size), (start, length))))
+    }
+
+    /// Whether two ranges, each of an address and a number of bytes, have a byte in common.
+    pub fn overlap((a, a_size): (&Bits, u32), (b, b_size): (&Bits, u32)) -> Bits {
+        let a = a.zext(b.width());
+        let starts_within = a.sub(b).is_below(b_size.into());
+        if a_size == 1 { starts_within } else { starts_within.or(&b.sub(&a).is_below(a_size.into())) }
     }
 
     /// The `size` bytes at `address`.

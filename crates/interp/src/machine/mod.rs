@@ -1,22 +1,29 @@
 //! The state of a run, and what one instruction can see of it and do to it.
 
+mod access;
+mod choices;
 mod effects;
 mod elements;
 mod environment;
 mod execution;
 mod fast_math;
+mod hooks;
 mod instruction;
 mod memory;
 mod outcome;
 mod stop;
+mod symbols;
 
-pub use environment::{Environment, Inputs, Unit};
+pub use choices::Choice;
+pub use environment::{Environment, HiddenInput, Inputs, Unit};
 pub use execution::{Execution, Wave};
 use gisel_mir::{Block, Function, Opcode};
+pub use hooks::Hooks;
 pub(crate) use instruction::{Instruction, Slot};
-pub use memory::{AddressSpace, Memory};
-pub use outcome::{Access, Effect, EffectKind, Outcome, Output, Place};
+pub use memory::{AddressSpace, Aperture, Memory};
+pub use outcome::{Access, Effect, EffectKind, Outcome, Output, Place, Transfer};
 pub use stop::{Stop, Unavailable, UndefinedBehaviour, Unsupported};
+pub(crate) use symbols::Frame;
 
 use crate::element::Elementwise;
 use crate::{Bits, Nondeterminism, Settings, Value};
@@ -26,6 +33,9 @@ pub(crate) struct Machine<'a> {
     pub definitions: &'a dyn Definitions,
     pub environment: &'a dyn Environment,
     pub settings: Settings,
+    pub hooks: Hooks<'a>,
+    pub frame: &'a Frame,
+    pub apertures: &'a [Aperture],
     pub lanes: usize,
     /// Whether a scalar may hold several lanes of a vector.
     pub packs_lanes: bool,
@@ -70,18 +80,5 @@ impl Machine<'_> {
     #[inline]
     pub fn is_tracked(&self) -> bool {
         self.settings.nondeterminism == Nondeterminism::Tracked
-    }
-
-    pub fn undefined(&mut self, width: u32) -> Value {
-        let bits = self.environment.undef_bits(self.undefs_taken, width);
-        self.undefs_taken += 1;
-        if self.is_tracked() { Value::undef(bits) } else { bits.into() }
-    }
-
-    pub fn resize(&mut self, value: &Value, width: u32) -> Value {
-        match width.checked_sub(value.width()) {
-            Some(more @ 1..) => value.concat(&self.undefined(more)),
-            _ => value.zext(width),
-        }
     }
 }

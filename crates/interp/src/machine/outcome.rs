@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use gisel_mir::{AtomicOrdering, Opcode, Symbol, Type};
+use gisel_mir::{AtomicOrdering, Inst, MemOperand, Opcode, Symbol, Type};
 
-use crate::{Bits, FloatMode, Memory, Stop, Unit, Value};
+use crate::{Bits, Choice, FloatMode, Memory, Stop, Unit, Value};
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,9 @@ pub struct Outcome {
     /// The stores.
     #[doc(hidden)]
     pub memory: Memory,
+    /// The loads and the stores, in order.
+    #[doc(hidden)]
+    pub transfers: Vec<Transfer>,
     /// The other side effects, in order.
     #[doc(hidden)]
     pub effects: Vec<Effect>,
@@ -39,6 +42,18 @@ pub struct Outcome {
     /// propagated, so the results of that operation are unknown.
     #[doc(hidden)]
     pub uses_approximation: bool,
+    /// What became of undef bits where they were used or frozen.
+    #[doc(hidden)]
+    pub choices: Vec<Choice>,
+    /// Whether several uses got the result of one choice, although each might have had its own.
+    #[doc(hidden)]
+    pub shares_choice: bool,
+    /// How many more times a lane has left the execution mask than it has come back.
+    #[doc(hidden)]
+    pub disabled: Bits,
+    /// Whether an instruction had an output or an effect while that was not zero.
+    #[doc(hidden)]
+    pub acts_while_disabled: Bits,
     /// How many instructions were executed, counting each lane.
     #[doc(hidden)]
     pub work: u64,
@@ -76,6 +91,35 @@ impl fmt::Display for Place {
     }
 }
 
+/// One load or store.
+#[derive(Clone, Debug)]
+pub struct Transfer {
+    /// The instruction.
+    pub inst: Inst,
+    /// Whether it writes.
+    pub is_store: bool,
+    /// The address space that it reaches in the end.
+    pub space: u32,
+    /// The first address there.
+    pub address: Bits,
+    /// The number of bytes.
+    pub size: u32,
+    /// What the instruction says about it.
+    pub operand: MemOperand,
+    /// The address space of the pointer's type.
+    pub pointer_space: u32,
+    /// The address of the stack object that `operand` names.
+    pub stack_object: Option<Bits>,
+    /// Whether it loads, and `operand` says that these bytes never change.
+    pub is_invariant: bool,
+    /// Whether no other thread sees these bytes.
+    pub is_private: bool,
+    /// The lane that did it.
+    pub lane: usize,
+    /// When, as for an [`Effect`].
+    pub moment: u64,
+}
+
 /// A side effect that must keep its order among the others of its lane.
 #[derive(Clone, Debug)]
 pub struct Effect {
@@ -85,6 +129,12 @@ pub struct Effect {
     pub lane: usize,
     /// What was stored, or the arguments.
     pub values: Vec<Value>,
+    /// Whether no later access may move above it.
+    pub acquires: bool,
+    /// Whether no earlier access may move below it.
+    pub releases: bool,
+    /// Whether that holds of private memory too, as it does for a call.
+    pub may_reach_stack: bool,
     /// How many [stores](crate::Memory::stores) came before it.
     pub stores_before: usize,
     /// The same number for all effects of one execution of an instruction.

@@ -15,6 +15,8 @@ pub enum Stop {
     Trap,
     #[error("no end within the limit of {0} steps")]
     StepLimit(u64),
+    #[error("a loop that never ends")]
+    Endless,
     #[error("no model of {0}")]
     Unsupported(Unsupported),
     #[error("{0}, which the subtarget lacks")]
@@ -28,6 +30,12 @@ pub enum UndefinedBehaviour {
     UnknownCondition,
     #[error("an access through poison or an undefined pointer")]
     UnknownPointer,
+    #[error("a division by zero, poison or undef")]
+    ZeroDivisor,
+    #[error("a division that overflows")]
+    DivisionOverflow,
+    #[error("a load of invariant memory that has been changed")]
+    InvariantChanged,
     #[error("a misaligned access")]
     Misaligned,
     #[error("an access past the end of the address space")]

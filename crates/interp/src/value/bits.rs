@@ -1,6 +1,7 @@
 //! Bit vectors that are either numbers or terms for a solver.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use gisel_mir::ApInt;
@@ -12,7 +13,7 @@ use crate::term::{Atom, BinaryOp, Head, Operator, Sort, Term, low_mask};
 ///
 /// The operations are SMT-LIB's, and total. A condition is one bit wide. The operands of a binary
 /// operation have one width. `==` tells whether two are the same number or the same term.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bits {
     width: u32,
     repr: Repr,
@@ -24,6 +25,17 @@ enum Repr {
     Small(u64),
     Big(Arc<ApInt>),
     Term(Formula, u32),
+}
+
+/// Terms that are compared belong to one formula.
+impl Hash for Repr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Repr::Small(value) => value.hash(state),
+            Repr::Big(value) => value.hash(state),
+            Repr::Term(_, index) => index.hash(state),
+        }
+    }
 }
 
 impl Default for Repr {
@@ -149,6 +161,12 @@ impl Bits {
             (Or | Xor | Add, true, _) => other.clone(),
             (Or | Xor | Add | Sub | Shl | LShr, _, true) => self.clone(),
             (Xor | Sub, ..) if self == other => self.like(0),
+            (And | Or, ..) if self == other => self.clone(),
+            (And, ..) if self.is_ones() => other.clone(),
+            (And, ..) if other.is_ones() => self.clone(),
+            (Or, ..) if self.is_ones() || other.is_ones() => Bits::ones(self.width),
+            (Add | Xor, ..) if let Some(folded) = self.with_constants_folded(op, other) => folded,
+            (Sub, ..) if let Some(distance) = self.distance_from(other) => distance,
             (AShr, ..) if self.formula().is_none() && other.formula().is_some() => {
                 let sign = self.sign().fill(self.width);
                 self.xor(&sign).lshr(other).xor(&sign)
@@ -158,6 +176,36 @@ impl Bits {
                 None => op.on_integers(&self.number(), &other.number()).into(),
             },
         }
+    }
+
+    fn is_ones(&self) -> bool {
+        match &self.repr {
+            Repr::Small(value) => self.width <= 64 && *value == low_mask(self.width),
+            Repr::Big(value) => value.count_ones() == self.width,
+            Repr::Term(..) => false,
+        }
+    }
+
+    /// The term and the number that `op` combines into `self`.
+    fn split_constant(&self, op: BinaryOp) -> Option<[Bits; 2]> {
+        let (head, operands) = self.definition()?;
+        let parts: [Bits; 2] = operands.try_into().ok()?;
+        (head == Head::Operator(Operator::Binary(op)) && parts[1].formula().is_none()).then_some(parts)
+    }
+
+    /// `(x + 1) + 2` is `x + 3`. Addresses are then one term and an offset, and negations cancel.
+    fn with_constants_folded(&self, op: BinaryOp, other: &Bits) -> Option<Bits> {
+        other.formula().is_none().then_some(())?;
+        let [term, number] = self.split_constant(op)?;
+        Some(term.binary(op, &number.binary(op, other)))
+    }
+
+    /// The difference of two offsets from one term.
+    fn distance_from(&self, other: &Bits) -> Option<Bits> {
+        self.formula().and(other.formula())?;
+        let split = |it: &Bits| it.split_constant(BinaryOp::Add).unwrap_or_else(|| [it.clone(), it.like(0)]);
+        let ([base, offset], [other_base, other_offset]) = (split(self), split(other));
+        (base == other_base).then(|| offset.sub(&other_offset))
     }
 
     /// Whether the two are equal.
@@ -233,11 +281,25 @@ impl Bits {
             }
             _ if self.width == 0 => high.clone(),
             _ if high.width == 0 => self.clone(),
+            (Repr::Term(..), Repr::Term(..)) if let Some(whole) = self.rejoined(high) => whole,
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
                 formula.apply(Operator::Concat, &[high, self])
             }
             _ => (&self.number().zext(width) | &high.number().zext(width).shl(self.width)).into(),
         }
+    }
+
+    /// `self` with `high` above it, if they are neighbouring parts of one term.
+    fn rejoined(&self, high: &Bits) -> Option<Bits> {
+        let part = |it: &Bits| match it.definition()? {
+            (Head::Operator(Operator::Extract { offset, .. }), mut operands) => {
+                Some((offset, operands.pop()?))
+            }
+            _ => None,
+        };
+        let ((offset, whole), (high_offset, high_whole)) = (part(self)?, part(high)?);
+        (whole == high_whole && high_offset == offset + self.width)
+            .then(|| whole.extract(offset, self.width + high.width))
     }
 
     /// Flips every bit.
@@ -320,6 +382,12 @@ impl Bits {
     #[inline]
     pub fn any(&self) -> Bits {
         self.differs(&self.like(0))
+    }
+
+    /// Whether any of `conditions` holds. It stops at the first that is certain.
+    pub fn any_of(conditions: impl IntoIterator<Item = Bits>) -> Bits {
+        let or = |any: Bits, it: Bits| if it.to_u64() == Some(1) { None } else { Some(any.or(&it)) };
+        conditions.into_iter().try_fold(false.into(), or).unwrap_or(true.into())
     }
 
     /// Whether the two differ.

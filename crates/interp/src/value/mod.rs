@@ -231,6 +231,16 @@ impl Value {
         self.settled(&self.free_bits(), choice)
     }
 
+    /// `self`, with those of `bits` in place of its poison.
+    pub fn without_poison(&self, bits: &Bits) -> Value {
+        self.settled(&self.poison, bits)
+    }
+
+    /// `self`, with those of `bits` in place of all but its poison.
+    pub fn with_known_bits(&self, bits: &Bits) -> Value {
+        self.settled(&self.poison.not(), bits)
+    }
+
     /// `self` with `high` above it.
     #[inline]
     pub fn concat(&self, high: &Value) -> Value {

@@ -54,6 +54,17 @@ pub(super) fn moderate_float(rng: &mut Rng, format: FloatFormat) -> Bits {
     Bits::new(format.bits(), format.encode(if rng.bool() { magnitude } else { -magnitude }))
 }
 
+/// One of `constants`, or the number that one of them takes to another, as in `x + 1000 < 1234`.
+pub(super) fn from_constants(rng: &mut Rng, constants: &[Bits], width: u32) -> Option<Bits> {
+    let [a, b] = [rng.choice(constants)?, rng.choice(constants)?].map(|it| it.sext(width));
+    Some(match rng.u32(..8) {
+        0 | 1 => a.sub(&b),
+        2 => a.add(&b),
+        3 => a.xor(&b),
+        _ => a,
+    })
+}
+
 /// A number that is equal, opposite or close to `other`.
 pub(super) fn near(rng: &mut Rng, other: &Bits) -> Bits {
     let width = other.width();

@@ -1,15 +1,17 @@
-//! Operands whose quotient or root lies almost exactly halfway between two floats.
+//! Operands whose quotient, root or narrowing lies almost exactly halfway between two floats.
 //!
-//! An expansion that is nearly right rounds only these wrongly, and chance does not find them. Both
-//! searches start from the tiny remainder that is wanted, and solve for it modulo a power of two.
+//! An expansion that is nearly right rounds only these wrongly, and chance does not find them. The
+//! searches for quotients and roots start from the tiny remainder that is wanted, and solve for it modulo a power of two.
 
 use fastrand::Rng;
 use gisel_interp::Encoding;
 use gisel_mir::FloatFormat;
 
-/// A division or a square root whose operands are inputs, so that they can be chosen to give a near tie.
+/// A division, a square root or a `G_FPTRUNC` whose operands are inputs, so that they can be chosen to give a near tie.
 pub(super) struct Tie {
     pub format: FloatFormat,
+    /// The format of the result.
+    pub to: FloatFormat,
     /// The input bits of each operand.
     pub operands: Vec<Vec<u32>>,
 }
@@ -17,8 +19,22 @@ pub(super) struct Tie {
 impl Tie {
     /// Operands whose result is hard to round.
     pub fn draw(&self, rng: &mut Rng) -> [u64; 2] {
-        if self.operands.len() == 2 { quotient(rng, self.format) } else { [root(rng, self.format), 0] }
+        match self.operands.len() {
+            2 => quotient(rng, self.format),
+            _ if self.to != self.format => [midpoint(rng, self.format, self.to), 0],
+            _ => [root(rng, self.format), 0],
+        }
     }
+}
+
+/// The encoding of a float that lies halfway between two of the format `to`, or off that by one digit.
+fn midpoint(rng: &mut Rng, format: FloatFormat, to: FloatFormat) -> u64 {
+    let below = to.decode(
+        rng.u64(..to.encode(f64::INFINITY)) >> if rng.u32(..4) == 0 { rng.u32(..to.bits()) } else { 0 },
+    );
+    let halfway = format.encode((below + to.ulp(below) / 2.0) * if rng.bool() { 1.0 } else { -1.0 });
+    let digit = 1 << rng.u32(..=format.fraction_bits().saturating_sub(to.fraction_bits() + 2));
+    [halfway, halfway.wrapping_add(digit), halfway.wrapping_sub(digit)][rng.usize(..3)]
 }
 
 /// The encodings of a dividend and a divisor.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gisel_interp::Approximation;
+use gisel_interp::{Approximation, FLUSHES};
 use gisel_mir::ApInt;
 
 use super::{Case, Mismatch, Report};
@@ -56,6 +56,16 @@ pub fn run_options(case: &Case) -> Vec<String> {
     {
         words.extend(value.into_iter().flat_map(|value| [option.to_owned(), value]));
     }
+    for (key, result) in &case.inputs.opaque_results {
+        words.extend(["--opaque-result".to_owned(), format!("{key:#x}={result:#x}")]);
+    }
+    let flushed = FLUSHES.iter().enumerate().filter(|(bit, _)| case.flushes >> bit & 1 == 1).map(|it| *it.1);
+    words.extend(
+        (case.flushes != 0)
+            .then(|| ["--flush".to_owned(), Vec::from_iter(flushed).join(",")])
+            .into_iter()
+            .flatten(),
+    );
     let undef_bits =
         list(&case.inputs.undef_bits, |bits| format!("0x{bits:00$x}", bits.width().div_ceil(4) as usize));
     words.extend(["--undef".to_owned(), if undef_bits.is_empty() { "0".to_owned() } else { undef_bits }]);
@@ -67,6 +77,7 @@ fn describe_input([option, value]: &[String; 2]) -> String {
         "--reg" => format!("${}, ", value.replacen('=', " = ", 1)),
         "--undef" if value == "0" => String::new(),
         "--estimates" => format!("the hardware's estimates {value}, "),
+        "--flush" => format!("denormal {value} flushed, "),
         "--exploit" => format!("{value} exploited, "),
         "--undef" => format!("undef bits {value}, "),
         _ => format!("{} {}, ", option.trim_start_matches('-'), value.replacen('=', " = ", 1)),

@@ -43,7 +43,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     })
 }
 
-/// Flat, global and constant pointers share one memory. The model has no flat access to LDS or scratch.
+/// Flat, global and constant pointers share one memory. Flat ones reach the segments through apertures.
 pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(u32, Bits)> {
     match space {
         FLAT | CONSTANT => Some((GLOBAL, address.clone())),
@@ -56,6 +56,7 @@ pub(super) fn alias(function: &Function, space: u32, address: &Bits) -> Option<(
 pub(super) fn describe(space: u32) -> AddressSpace {
     let mut description = AddressSpace::default();
     description.is_private = space == PRIVATE;
+    description.is_constant = matches!(space, CONSTANT | CONSTANT_32);
     description.widest_access = match space {
         GLOBAL | CONSTANT => 16,
         LOCAL => 8,

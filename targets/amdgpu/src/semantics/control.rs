@@ -13,13 +13,16 @@ const DENORMAL_BITS: u32 = 4;
 const ENVIRONMENT_FIELDS: [u64; 2] = [MODE_REGISTER | 22 << 11, 3 | 4 << 11];
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
+    let is_else = matches!(name, "llvm.amdgcn.else" | "SI_ELSE");
     Some(match name {
         // The mask of an `if` or an `else` holds the lanes that wait while its block runs.
-        "llvm.amdgcn.if" | "llvm.amdgcn.else" => Operation::lane(|step| {
+        "llvm.amdgcn.if" | "llvm.amdgcn.else" => Operation::lane(move |step| {
+            divide_lanes(step, is_else)?;
             step.set(0, holds(step, 0)?)?;
             step.set(1, fails(step, 0)?.zext(step.result_type(1).bits()))
         }),
-        "SI_IF" | "SI_ELSE" => Operation::lane(|step| {
+        "SI_IF" | "SI_ELSE" => Operation::lane(move |step| {
+            divide_lanes(step, is_else)?;
             let skips = fails(step, 0)?;
             step.set(0, skips.zext(step.result_type(0).bits().max(1)))?;
             step.branch_if(&skips)
@@ -29,9 +32,15 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
             let has_left = holds(step, 0)?.select(&Bits::from(true).into(), &holds(step, 1)?);
             step.set(0, has_left.zext(step.result_type(0).bits()))
         }),
-        "llvm.amdgcn.loop" => Operation::lane(|step| step.set(0, holds(step, 0)?)),
-        "SI_LOOP" => Operation::lane(|step| step.branch_if(&fails(step, 0)?)),
-        "llvm.amdgcn.end.cf" => Operation::lane(|_| Ok(())),
+        "llvm.amdgcn.loop" => Operation::lane(|step| {
+            step.disable_if(&holds(step, 0)?)?;
+            step.set(0, holds(step, 0)?)
+        }),
+        "SI_LOOP" => Operation::lane(|step| {
+            step.disable_if(&holds(step, 0)?)?;
+            step.branch_if(&fails(step, 0)?)
+        }),
+        "llvm.amdgcn.end.cf" | "SI_END_CF" => Operation::lane(|step| step.enable_if(&holds(step, 0)?)),
         "llvm.amdgcn.s.barrier" | "llvm.amdgcn.wave.barrier" => Operation::effect(),
         "S_BRANCH" | "S_CBRANCH_EXECNZ" => Operation::lane(|step| step.branch_if(&Bits::from(true).into())),
 
@@ -91,6 +100,14 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         }),
         _ => return None,
     })
+}
+
+/// A lane that skips the block waits. At an `else`, the lanes that have waited take their turn.
+fn divide_lanes(step: &mut Execution, is_else: bool) -> Result<(), Stop> {
+    if is_else {
+        step.enable_if(&holds(step, 0)?)?;
+    }
+    step.disable_if(&fails(step, 0)?)
 }
 
 fn debug_trap(hardware: Hardware, step: &mut Execution) -> Result<(), Stop> {

@@ -17,7 +17,7 @@ mod preloaded;
 use std::sync::Arc;
 
 use gisel_interp::{
-    AddressSpace, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unavailable, Unit,
+    AddressSpace, Aperture, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unavailable, Unit,
 };
 use gisel_mir::{Function, Inst, Symbol};
 use hardware::Hardware;
@@ -42,6 +42,10 @@ impl Semantics for Hardware {
         (families.iter().find_map(|family| family(*self, name)))
             .or_else(|| integer::operation(name))
             .or_else(|| lanes::operation(name))
+    }
+
+    fn apertures(&self, function: &Function) -> Option<Vec<Aperture>> {
+        Some(preloaded::apertures(*self, function))
     }
 
     fn address_space(&self, space: u32) -> Option<AddressSpace> {

@@ -33,10 +33,7 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
 }
 
 pub(super) fn hidden_input(hardware: Hardware, function: &Function, inst: Inst) -> Option<HiddenInput> {
-    let aperture = |space: u32| match aperture_source(hardware, function, space)? {
-        Source::Register(name) => Some(HiddenInput { register: name.into(), alignment: None }),
-        Source::Field(segment, _) => input(hardware, function, segment),
-    };
+    let aperture = |space: u32| aperture_of(hardware, function, space).map(|it| it.input);
     match function.intrinsic(inst).and_then(|name| name.as_str().strip_prefix("llvm.amdgcn.")) {
         Some("is.shared") => aperture(space::LOCAL),
         Some("is.private") => aperture(space::PRIVATE),
@@ -49,6 +46,20 @@ pub(super) fn hidden_input(hardware: Hardware, function: &Function, inst: Inst) 
         _ => (function.opcode(inst) == op::G_STACKSAVE)
             .then(|| HiddenInput { register: abi::STACK_POINTER.into(), alignment: None }),
     }
+}
+
+pub(super) fn apertures(hardware: Hardware, function: &Function) -> Vec<gisel_interp::Aperture> {
+    [space::LOCAL, space::PRIVATE].into_iter().filter_map(|it| aperture_of(hardware, function, it)).collect()
+}
+
+fn aperture_of(hardware: Hardware, function: &Function, segment: u32) -> Option<gisel_interp::Aperture> {
+    let (input, field) = match aperture_source(hardware, function, segment)? {
+        Source::Register(name) => (HiddenInput { register: name.into(), alignment: None }, None),
+        Source::Field(pointer, offset) => {
+            (input(hardware, function, pointer)?, Some((space::GLOBAL, offset)))
+        }
+    };
+    Some(gisel_interp::Aperture { flat: space::FLAT, segment, input, field })
 }
 
 /// The upper half of the flat addresses that `space` is mapped to; `None` if that is not known.

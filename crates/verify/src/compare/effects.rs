@@ -5,59 +5,58 @@ use std::collections::BTreeSet;
 use gisel_interp::{Access, Effect, EffectKind, Memory};
 use gisel_mir::{AtomicOrdering, Type};
 
-use crate::compare::{Check, Pair, Visitor};
+use super::order::Fence;
+use super::{Check, Findings, Pair};
 use crate::{Behaviour, Mismatch, Site};
 
-impl Pair<'_> {
-    /// Shows `visit` the operands of each effect, and the memory that other threads or a callee may then read.
-    pub fn effects(&self, visit: &mut Visitor) -> Check {
+impl<'a> Pair<'a> {
+    /// Compares the operands of each effect, and the memory that other threads or a callee may then read.
+    pub(super) fn effects(&self, findings: &mut Findings) -> Check<Vec<Fence<'a>>> {
         let [mut expected, mut actual] =
             [self.original, self.candidate].map(|it| Vec::from_iter(&it.effects));
         expected.sort_by_key(|effect| effect.lane);
         actual.sort_by_key(|effect| effect.lane);
-        let (mut rest, mut memories) = (&actual[..], <[Memory; 2]>::default());
+        let (mut rest, mut memories, mut fences) = (&actual[..], <[Memory; 2]>::default(), Vec::new());
         for group in expected.chunk_by(|a, b| (a.lane, a.moment) == (b.lane, b.moment)) {
-            let is_whole = |(expected, actual): (&&Effect, &&Effect)| is_alike(expected, actual);
-            let count = if rest.len() >= group.len() && group.iter().zip(rest).all(is_whole) {
-                for (expected, actual) in group.iter().zip(rest) {
-                    operands(expected, actual, visit)?;
+            let pairs = || group.iter().zip(rest).map(|(&expected, &actual)| [expected, actual]);
+            if rest.len() < group.len() || !pairs().all(|[expected, actual]| is_alike(expected, actual)) {
+                rest = &rest[pieces(group, rest, findings)?..];
+                continue;
+            }
+            pairs().try_for_each(|[expected, actual]| operands(expected, actual, findings))?;
+            // The lanes of a wave run in lock step, so the first speaks for all.
+            for fence in pairs().filter(|[it, _]| it.lane == expected[0].lane && (it.acquires || it.releases))
+            {
+                if fence[0].releases {
+                    self.memory_before(fence, &mut memories, findings)?;
                 }
-                if synchronizes(group[0]) && !self.is_wave {
-                    self.memory_before([group[0], rest[0]], &mut memories, visit)?;
-                }
-                group.len()
-            } else {
-                pieces(group, rest, visit)?
-            };
-            rest = &rest[count..];
+                fences.push(fence);
+            }
+            rest = &rest[group.len()..];
         }
-        rest.first().map_or(Ok(()), |&extra| Err(differs(None, Some(extra))))
+        rest.first().map_or(Ok(fences), |&extra| Err(differs(None, Some(extra))))
     }
 
-    /// Brings `memories` up to two effects, and compares what was stored since. A callee may see the stack.
-    fn memory_before(&self, effects: [&Effect; 2], memories: &mut [Memory; 2], visit: &mut Visitor) -> Check {
-        let compared = memories.each_ref().map(Memory::num_stores);
-        memories[0].advance(&self.original.memory, effects[0].stores_before);
-        memories[1].advance(&self.candidate.memory, effects[1].stores_before);
-        let visit: &mut Visitor = &mut |site, ty, expected, actual| {
-            visit(Site::During(site.into(), effects[0].clone().into()), ty, expected, actual)
-        };
-        let both = memories.each_ref();
-        both[0]
-            .stores_from(compared[0])
-            .try_for_each(|range| self.bytes(both, range, &false.into(), visit))?;
-        (both[1].stores_from(compared[1]))
-            .try_for_each(|range| self.bytes(both, range, &Memory::is_stack(range.1), visit))
+    /// Brings `memories` up to a release, and compares what the original has stored since the last.
+    fn memory_before(
+        &self,
+        [expected, actual]: Fence,
+        memories: &mut [Memory; 2],
+        findings: &mut Findings,
+    ) -> Check {
+        let compared = memories[0].num_stores();
+        memories[0].advance(&self.original.memory, expected.stores_before);
+        memories[1].advance(&self.candidate.memory, actual.stores_before);
+        let when = |site: Site| Site::During(site.into(), expected.clone().into());
+        memories[0].stores_from(compared).try_for_each(|(space, address, size)| {
+            let is_unseen = Memory::is_stack(address).and(&(!expected.may_reach_stack).into());
+            self.bytes(memories.each_ref(), &(space, address.clone(), size), &is_unseen, &when, findings)
+        })
     }
 }
 
 fn access_of(effect: &Effect) -> Option<&Access> {
     if let EffectKind::Access(access) = &effect.kind { Some(access) } else { None }
-}
-
-/// Whether plain stores must not be moved past it.
-fn synchronizes(effect: &Effect) -> bool {
-    access_of(effect).is_none_or(|access| access.orderings[0] >= AtomicOrdering::Release)
 }
 
 /// Whether the two differ in nothing but their operands.
@@ -79,21 +78,25 @@ fn is_as_strong((expected, actual): (AtomicOrdering, AtomicOrdering)) -> bool {
     actual >= expected && (expected, actual) != (AtomicOrdering::Acquire, AtomicOrdering::Release)
 }
 
-fn operands(expected: &Effect, actual: &Effect, visit: &mut Visitor) -> Check {
+fn operands(expected: &Effect, actual: &Effect, findings: &mut Findings) -> Check {
     if let Some((wanted, used)) = access_of(expected).zip(access_of(actual)) {
-        let (site, width) = (Site::Address(expected.clone().into()), wanted.address.width());
-        visit(site, Type::scalar(width), &wanted.address.clone().into(), &used.address.zext(width).into())?;
+        let (site, width) = (|| Site::Address(expected.clone().into()), wanted.address.width());
+        findings.compare(
+            site,
+            Type::scalar(width),
+            &wanted.address.clone().into(),
+            &used.address.zext(width).into(),
+        )?;
     }
     (1..).zip(expected.values.iter().zip(&actual.values)).try_for_each(|(number, (wanted, used))| {
-        let site = Site::Operand(number, expected.clone().into());
-        visit(site, Type::scalar(wanted.width()), wanted, &used.zext(wanted.width()))
+        let site = || Site::Operand(number, expected.clone().into());
+        findings.compare(site, Type::scalar(wanted.width()), wanted, &used.zext(wanted.width()))
     })
 }
 
 /// How many of the `actual` effects are the pieces of one instruction's volatile accesses. Together they
-/// must cover each byte, and each store must cover a new one. Loads may read on to the next multiple of
-/// the alignment.
-fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<usize> {
+/// must touch each byte once. Loads may read on to the next multiple of the alignment.
+fn pieces(group: &[&Effect], actual: &[&Effect], findings: &mut Findings) -> Check<usize> {
     let wholes: Option<Vec<&Access>> =
         group.iter().map(|&it| access_of(it).filter(|it| it.is_divisible)).collect();
     let Some(wholes) = wholes else {
@@ -112,16 +115,24 @@ fn pieces(group: &[&Effect], actual: &[&Effect], visit: &mut Visitor) -> Check<u
         let whole = wholes[index];
         let reach = u64::from(whole.size).next_multiple_of(if whole.is_store { 1 } else { whole.align });
         let offset = piece.address.zext(whole.address.width()).sub(&whole.address).to_u64();
+        findings.is_unsure |= offset.is_none();
         let offset =
             offset.filter(|&offset| offset.saturating_add(piece.size.into()) <= reach).ok_or_else(wrong)?;
-        let added =
-            (offset..offset + u64::from(piece.size)).filter(|byte| uncovered[index].remove(byte)).count();
-        if added == 0 && piece.is_store || !piece.is_volatile || piece.space != whole.space {
+        let mut bytes = offset..(offset + u64::from(piece.size)).min(whole.size.into());
+        if !bytes.all(|byte| uncovered[index].remove(&byte))
+            || !piece.is_volatile
+            || piece.space != whole.space
+        {
             return Err(wrong());
         }
         for (all, part) in group[index].values.iter().zip(&actual[count].values) {
-            let site = Site::Stored(actual[count].clone().into());
-            visit(site, Type::scalar(part.width()), &all.extract(8 * offset as u32, part.width()), part)?;
+            let site = || Site::Stored(actual[count].clone().into());
+            findings.compare(
+                site,
+                Type::scalar(part.width()),
+                &all.extract(8 * offset as u32, part.width()),
+                part,
+            )?;
         }
         count += 1;
     }

@@ -1,42 +1,59 @@
 //! Runs a program: one lane, or a whole wave in lock step.
 
-use gisel_mir::{Block, Reg};
+mod uses;
+
+use gisel_mir::{Block, Properties};
+use uses::Derivations;
 
 use crate::element::Elementwise;
 use crate::machine::{Definitions, Flow, Instruction, Machine};
 use crate::operation::Body;
 use crate::program::{Prepared, Program};
 use crate::{
-    AddressSpace, Bits, Environment, Execution, Operation, Outcome, Output, Place, Settings, Stop, Unit,
-    Unsupported, Value, WAVE_LANES, Wave,
+    AddressSpace, Bits, Environment, Execution, FloatMode, Hooks, Operation, Outcome, Output, Place,
+    Settings, Stop, Unit, Unsupported, Value, WAVE_LANES, Wave,
 };
 
-/// Sees each value as a register gets it, and may change it.
-type Tap<'a> = &'a dyn Fn(Reg, &mut Value);
+/// After so many blocks, a run starts to look out for a state that it has been in before.
+const FIRST_SNAPSHOT: u64 = 64;
 
 struct Run<'a> {
     program: &'a Program<'a>,
     machine: Machine<'a>,
-    tap: Option<Tap<'a>>,
+    derivations: Derivations<'a>,
     /// The physical registers, by unit and then by lane; `None` until one is written.
+    units: Vec<Option<Value>>,
+}
+
+/// All that the rest of a run depends on, at the start of a block.
+struct Snapshot {
+    block: Block,
+    /// The numbers of stores, effects and undefined values so far.
+    counts: [usize; 3],
+    mode: FloatMode,
+    slots: Vec<Value>,
     units: Vec<Option<Value>>,
 }
 
 impl Program<'_> {
     /// Runs the function from its entry.
     pub fn run(&self, environment: &dyn Environment, settings: Settings) -> Outcome {
-        self.run_with_tap(environment, settings, None)
+        self.run_with_hooks(environment, settings, Hooks::default())
     }
 
-    /// The same, but `tap` sees each value as a register gets it, and may change it.
+    /// The same, while `hooks` watch and steer.
     #[doc(hidden)]
-    pub fn run_with_tap(&self, inputs: &dyn Environment, settings: Settings, tap: Option<Tap>) -> Outcome {
+    pub fn run_with_hooks(&self, inputs: &dyn Environment, settings: Settings, hooks: Hooks) -> Outcome {
         let lanes = if settings.mask.is_some() { self.wave_lanes() } else { 1 };
+        let (mode, no) = (self.mode_under(settings.flushes), Bits::from(false));
         let machine = Machine {
             function: self.function,
             definitions: self,
             environment: inputs,
             settings,
+            hooks,
+            frame: &self.frame,
+            apertures: &self.apertures,
             lanes,
             packs_lanes: self.packs_lanes,
             slots: match lanes {
@@ -46,14 +63,37 @@ impl Program<'_> {
             flow: Flow::Next,
             undefs_taken: 0,
             opaque_effects: 0,
-            outcome: Outcome { mode: self.mode, undefined: false.into(), ..Outcome::default() },
+            outcome: Outcome {
+                mode,
+                undefined: no.clone(),
+                disabled: Bits::zero(16),
+                acts_while_disabled: no,
+                ..Outcome::default()
+            },
         };
-        let mut run = Run { program: self, machine, tap, units: vec![None; self.units.len() * lanes] };
+        let (derivations, units) = (Derivations::new(self.code.len()), vec![None; self.units.len() * lanes]);
+        let mut run = Run { program: self, machine, derivations, units };
         let stop = run.run().err();
         let units = run.units.into_iter().enumerate();
         let written =
             units.filter_map(|(at, value)| Some((self.units[at / lanes], at % lanes, value?))).collect();
         Outcome { stop, written, ..run.machine.outcome }
+    }
+
+    fn mode_under(&self, flushes: u8) -> FloatMode {
+        let (mut mode, dynamic) = (self.mode, self.dynamic_modes);
+        let settings = [
+            &mut mode.single.inputs,
+            &mut mode.single.outputs,
+            &mut mode.others.inputs,
+            &mut mode.others.outputs,
+        ];
+        for (index, setting) in
+            settings.into_iter().enumerate().filter(|(index, _)| dynamic >> index & 1 == 1)
+        {
+            *setting = flushes >> index & 1 == 1;
+        }
+        mode
     }
 }
 
@@ -88,13 +128,22 @@ impl<'a> Run<'a> {
         let (program, step_limit) = (self.program, self.machine.settings.step_limit);
         let limit = step_limit.saturating_add((program.code.len() + program.blocks.len()) as u64);
         let (mut steps, mut previous, mut next) = (0, None, program.function.blocks().first().copied());
+        let (mut entered, mut snapshot) = (0u64, None);
         while let Some(block) = next {
             let code = &program.blocks[&block];
             steps += 1 + (code.phis.len() + code.body.len()) as u64;
             if steps > limit {
                 return Err(Stop::StepLimit(step_limit));
             }
-            self.enter(&program.code[code.phis.clone()], previous);
+            self.enter(&program.code[code.phis.clone()], previous)?;
+            entered += 1;
+            if snapshot.as_ref().is_some_and(|it| self.is_in(it, block)) {
+                return Err(Stop::Endless);
+            }
+            // Snapshots at doubling distances find a cycle of any length.
+            if entered >= FIRST_SNAPSHOT && entered.is_power_of_two() {
+                snapshot = Some(self.snapshot(block));
+            }
             next = code.fallthrough;
             for prepared in &program.code[code.body.clone()] {
                 match self.execute(prepared)? {
@@ -112,60 +161,102 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    fn counts(&self) -> [usize; 3] {
+        let Machine { outcome, undefs_taken, .. } = &self.machine;
+        [outcome.memory.num_stores(), outcome.effects.len(), undefs_taken + outcome.choices.len()]
+    }
+
+    fn snapshot(&self, block: Block) -> Snapshot {
+        let (slots, units) = (self.machine.slots.clone(), self.units.clone());
+        Snapshot { block, counts: self.counts(), mode: self.machine.outcome.mode, slots, units }
+    }
+
+    fn is_in(&self, state: &Snapshot, block: Block) -> bool {
+        (block, self.counts(), self.machine.outcome.mode) == (state.block, state.counts, state.mode)
+            && (&self.machine.slots, &self.units) == (&state.slots, &state.units)
+    }
+
     /// Executes the PHIs of a block. All of them read before any writes.
-    fn enter(&mut self, phis: &[Prepared], from: Option<Block>) {
+    fn enter(&mut self, phis: &[Prepared], from: Option<Block>) -> Result<(), Stop> {
         let (machine, mut moves) = (&mut self.machine, Vec::new());
         for Prepared { instruction: phi, .. } in phis {
             let mut blocks = machine.function.sources(phi.inst).iter().filter_map(|it| it.as_block());
             let source = blocks.position(|block| Some(block) == from).and_then(|index| phi.args.get(index));
+            machine.outcome.shares_choice |= source.is_some_and(|&it| self.derivations.contains(it));
             for (lane, &result) in (0..machine.lanes).flat_map(|lane| Some(lane).zip(phi.results.first())) {
                 let value = source.map(|&source| machine.slot(source, lane).clone());
-                moves.push((result, lane, value.unwrap_or_default()));
+                moves.push((phi, result, lane, value.unwrap_or_default()));
             }
         }
-        for (result, lane, value) in moves {
+        moves.into_iter().try_for_each(|(instruction, result, lane, value)| {
+            let is_set = value.width() > 0;
             *machine.slot_mut(result, lane) = value;
-        }
+            if is_set { Execution { machine, instruction, lane }.apply_value_flags() } else { Ok(()) }
+        })
     }
 
     fn execute(&mut self, prepared: &'a Prepared) -> Result<Flow, Stop> {
         let (instruction, lanes) = (&prepared.instruction, self.machine.lanes);
-        let body = &prepared.operation.as_ref().map_err(|&stop| stop)?.body;
+        let operation = prepared.operation.as_ref().map_err(|&stop| stop)?;
         let mask = self.machine.settings.mask.filter(|_| !prepared.is_whole_wave).unwrap_or(u64::MAX);
-        let mask = mask & u64::MAX >> (WAVE_LANES - lanes);
+        let all = u64::MAX >> (WAVE_LANES - lanes);
+        let (mask, is_cross_lane) = (mask & all, matches!(operation.body, Body::Wave(_)));
+        let mut is_plain = self.derivations.is_empty();
+        for lane in lanes_of(if is_cross_lane { all } else { mask }) {
+            is_plain &= self.fetch(instruction, lane);
+        }
+        let flow = match is_plain {
+            true => self.compute(operation, instruction, mask)?,
+            false => self.compute_with_own_uses(prepared, mask)?,
+        };
+        lanes_of(mask).for_each(|lane| self.publish(instruction, lane));
+        if !self.machine.outcome.disabled.is_zero() && self.is_observable(instruction) {
+            let Outcome { disabled, acts_while_disabled, .. } = &mut self.machine.outcome;
+            *acts_while_disabled = acts_while_disabled.or(&disabled.any());
+        }
+        Ok(flow)
+    }
+
+    /// Sets the results of `instruction` in the lanes of `mask`.
+    fn compute(&mut self, operation: &Operation, instruction: &Instruction, mask: u64) -> Result<Flow, Stop> {
         self.machine.outcome.work += u64::from(mask.count_ones());
         let mut flow = None;
-        if let Body::Wave(f) = body {
-            (0..lanes).for_each(|lane| self.fetch(instruction, lane));
+        if let Body::Wave(f) = &operation.body {
             f(&mut Wave { machine: &mut self.machine, instruction, mask })?;
         }
         for lane in lanes_of(mask) {
-            self.fetch(instruction, lane);
             let mut step = Execution { machine: &mut self.machine, instruction, lane };
-            match body {
+            operation.precondition.map_or(Ok(()), |check| check(&mut step))?;
+            match &operation.body {
                 Body::Elements(operation) => step.run_elements(operation)?,
                 Body::Lane(f) => f(&mut step)?,
                 Body::Wave(_) => {}
             }
             step.apply_value_flags()?;
             step.spread_poison();
-            if let Some(tap) = self.tap {
-                for (reg, &slot) in self.program.function.defs(instruction.inst).zip(&instruction.results) {
-                    tap(reg, self.machine.slot_mut(slot, lane));
+            if let Some(tap) = self.machine.hooks.tap {
+                for (index, &slot) in instruction.results.iter().enumerate() {
+                    tap(instruction.inst, index, self.machine.slot_mut(slot, lane));
                 }
             }
             let chosen = std::mem::replace(&mut self.machine.flow, Flow::Next);
             if *flow.get_or_insert(chosen) != chosen {
                 return Err(Stop::Unsupported(Unsupported::DivergentBranch));
             }
-            self.publish(instruction, lane);
         }
         Ok(flow.unwrap_or(Flow::Next))
     }
 
-    /// Brings physical registers into their slots, and makes a register that is not set undefined.
+    /// Whether a lane that the execution mask leaves out would miss a store or an output here.
+    fn is_observable(&self, instruction: &Instruction) -> bool {
+        instruction.opcode.is(Properties::STORE) || instruction.results.iter().any(|it| it.physical.is_some())
+    }
+
+    /// Brings physical registers into their slots, and makes a register that is not set undefined. It tells
+    /// whether all bits of the operands are known.
     #[inline]
-    fn fetch(&mut self, instruction: &Instruction, lane: usize) {
+    fn fetch(&mut self, instruction: &Instruction, lane: usize) -> bool {
+        let mut is_known = true;
         for &slot in instruction.args.iter().chain(&instruction.observed) {
             if let Some(reg) = slot.physical {
                 let read = |&index: &usize| {
@@ -178,7 +269,9 @@ impl<'a> Run<'a> {
                 let width = if slot.ty.is_valid() { slot.ty.bits() } else { 32 };
                 *self.machine.slot_mut(slot, lane) = self.machine.undefined(width);
             }
+            is_known &= self.machine.slot(slot, lane).is_known();
         }
+        is_known
     }
 
     /// Records the outputs of an instruction that has run.
