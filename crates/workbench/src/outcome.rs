@@ -1,10 +1,10 @@
 //! What the rules made of a probe.
 
 use cranelift_entity::EntityRef;
-use gisel_legalizer::{Failure, TaskResult};
+use gisel_legalizer::{Failure, Legalizer, TaskResult};
 use gisel_mir::{Function, Inst, Properties, Symbol, op};
-use gisel_rules::{Action, Answer, Query};
-use indexmap::IndexMap;
+use gisel_rules::{Action, Answer, Query, Table};
+use indexmap::{IndexMap, IndexSet};
 
 use crate::{Frame, Trace};
 
@@ -88,6 +88,19 @@ impl ProbeOutcome {
     /// The query at which legalization stopped, and why.
     pub fn cause(&self) -> Option<String> {
         self.failure.as_ref().map(|failure| format!("{}: {}", failure.query(), failure.reason()))
+    }
+
+    /// The other queries of the code so far that no rule of `table` matches. Artifacts may yet be combined away.
+    pub fn also_unmatched(&self, table: &Table) -> Vec<Query> {
+        let Some(failure) = &self.failure else { return Vec::new() };
+        let is_ordinary = |&inst: &Inst| {
+            let opcode = self.function.opcode(inst);
+            opcode.is(Properties::GENERIC) && !opcode.is(Properties::ARTIFACT) && !opcode.is_intrinsic()
+        };
+        let queries = self.own_code().filter(is_ordinary).map(|inst| Legalizer::query(&self.function, inst));
+        let is_unmatched =
+            |query: &Query| *query != failure.query() && table.answer(query).action == Action::NotFound;
+        queries.filter(is_unmatched).collect::<IndexSet<Query>>().into_iter().collect()
     }
 
     fn own_code(&self) -> impl Iterator<Item = Inst> {

@@ -16,7 +16,7 @@ syntax keyword giselrulesConditional if then else
 syntax keyword giselrulesConstant true false inf nan
 syntax keyword giselrulesKeyword abi addrspace architecture convention custom disable drop enable expand feature fix format generic ignore
 syntax keyword giselrulesKeyword include intrinsic keep let lower meaning opcode os predicate processor refuse register release rename reserve rules spelling
-syntax keyword giselrulesKeyword allow as combine default implies inherit inherited key legal or unchanged unsupported variants with
+syntax keyword giselrulesKeyword allow as combine default implies inherit inherited key legal or routine suggests unchanged unsupported variants with
 
 highlight default link giselrulesNumber Number
 highlight default link giselrulesFunction Function

@@ -83,7 +83,11 @@ impl Column {
             None => (format!("{}: fails", self.name), Some(Color::Red)),
         };
         let code = match self.outcome.cause() {
-            Some(cause) => cause.lines().map(|line| (line.to_owned(), Some(Color::Red))).collect(),
+            Some(cause) => {
+                let others = self.outcome.also_unmatched(self.subtarget.table());
+                let others = others.iter().map(|query| (format!("{query}: no rule matches either"), None));
+                cause.lines().map(|line| (line.to_owned(), Some(Color::Red))).chain(others).collect()
+            }
             None => self.outcome.code().into_iter().map(|line| (line, None)).collect(),
         };
         let mut chain: Vec<Line> = self.outcome.chain().iter().flat_map(|link| self.link(link)).collect();

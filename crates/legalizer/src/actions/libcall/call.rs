@@ -2,92 +2,105 @@
 
 use gisel_mir::op::*;
 use gisel_mir::{CType, MemBase, MemFlags, MemOperand, Reg, Routine, Type};
-use gisel_rules::{MachineLine, Query};
+use gisel_rules::{MachineLine, Place, Places, Query};
 
-use super::places::{Allocator, Place};
-use crate::actions::memory::stack::stack_pointer;
+use crate::actions::memory::stack::{stack_pointer, temporary};
 use crate::{Outcome, Regs, Rewriter, choices, parameters, require};
 
-/// Calls `routine`, which defines `result`. Arguments past its parameters are addresses.
-pub(super) fn build(
-    rw: &mut Rewriter<'_>,
-    routine: &Routine,
-    result: Option<Reg>,
-    arguments: &[Reg],
-) -> Outcome {
-    let convention = rw.table().convention();
-    let types = routine.parameters.iter().copied().chain(std::iter::repeat(CType::Address));
-    let mut free = Allocator::new(&convention.arguments);
-    let places: Vec<Place> =
-        arguments.iter().zip(types).map(|(&value, seen_as)| free.place(rw, value, seen_as)).collect();
-    let returned = result.zip(routine.result);
-    let returned =
-        returned.map(|(value, seen_as)| Allocator::new(&convention.results).place(rw, value, seen_as));
-    let is_in_registers = returned.iter().all(|place| place.offsets.is_empty());
-    require(is_in_registers, "the `convention` has too few registers for the result")?;
-    let stack = (free.stack_bytes > 0).then(|| Stack::of(rw)).transpose()?;
-    let reserving = |line: &MachineLine| line.reserving(free.stack_bytes);
-
-    let insert = |rw: &mut Rewriter<'_>, line: Option<&MachineLine>, uses: &[Reg], defs: &[Reg]| {
-        if let Some(line) = line {
-            let inst = line.create(rw.function_mut(), &routine.name, uses, defs);
-            rw.insert(inst);
-        }
+/// Calls `routine`, which defines `results`: the one that it returns, if any, and those that it stores.
+pub(super) fn build(rw: &mut Rewriter<'_>, routine: &Routine, results: &[Reg], sources: &[Reg]) -> Outcome {
+    let is_by_pointer = |rw: &Rewriter<'_>, value| choices::passes_by_pointer(rw.table(), rw.ty(value));
+    let mut slots = Vec::new();
+    let mut slot_for = |rw: &mut Rewriter<'_>, result: Reg| {
+        let (address, memory) = temporary(rw, rw.ty(result))?;
+        slots.push((result, address, memory));
+        Outcome::Ok((address, CType::Address))
     };
-    insert(rw, convention.before_call.as_ref().map(reserving).as_ref(), &[], &[]);
-    let (mut parts, mut stacked) = (Regs::new(), Vec::new());
-    for place in &places {
-        let own = place.take_apart(rw);
-        let (in_registers, on_stack) = own.split_at(place.registers.len());
-        parts.extend_from_slice(in_registers);
-        stacked.extend(on_stack.iter().copied().zip(place.offsets.iter().copied()));
+    let (returned, stored) = results.split_at(routine.result.iter().len());
+    let (mut returned, mut arguments) = (returned.first().copied().zip(routine.result), Vec::new());
+    if let Some((result, _)) = returned.take_if(|(result, _)| is_by_pointer(rw, *result)) {
+        arguments.push(slot_for(rw, result)?);
     }
-    stack.iter().for_each(|stack| stack.store(rw, &stacked));
-    let uses: Regs = places.iter().flat_map(|place| place.registers.clone()).collect();
-    for (&register, part) in uses.iter().zip(parts) {
-        rw.copy(register, part);
+    for (&value, &seen_as) in sources.iter().zip(&routine.parameters) {
+        arguments.push(if is_by_pointer(rw, value) {
+            (spill(rw, value)?, CType::Address)
+        } else {
+            (value, seen_as)
+        });
     }
-    let defs = returned.as_ref().map_or(&[][..], |place| &place.registers);
-    insert(rw, Some(convention.call.as_ref().unwrap_or(&MachineLine::plain_call())), &uses, defs);
-    insert(rw, convention.after_call.as_ref().map(reserving).as_ref(), &[], &[]);
-    returned.iter().for_each(|place| place.put_together(rw));
+    for &result in stored {
+        arguments.push(slot_for(rw, result)?);
+    }
+    call(rw, &routine.name, returned, &arguments)?;
+    for (result, address, mut memory) in slots {
+        memory.flags = MemFlags::LOAD;
+        rw.load(G_LOAD, result, address, memory);
+    }
     Ok(())
 }
 
-/// Where the arguments go for which no register is left.
-struct Stack {
-    pointer: Reg,
-    space: u32,
-    align: u64,
+/// The address of a copy of `value` on the stack.
+fn spill(rw: &mut Rewriter<'_>, value: Reg) -> Outcome<Reg> {
+    let (address, mut memory) = temporary(rw, rw.ty(value))?;
+    memory.flags = MemFlags::STORE;
+    rw.store(value, address, memory);
+    Ok(address)
 }
 
-impl Stack {
-    fn of(rw: &mut Rewriter<'_>) -> Outcome<Stack> {
-        let has_pointer = rw.table().convention().stack_pointer.is_some();
-        require(has_pointer, "the `convention` has too few registers, and no `stack-pointer` for the rest")?;
-        let query = Query::new(G_FRAME_INDEX, &[]);
-        let align = rw.parameter(parameters::STACK_ALIGN, &query)?.div_ceil(8).max(1).next_power_of_two();
-        let space = rw.parameter(parameters::STACK_SPACE, &query)?;
-        Ok(Stack { pointer: stack_pointer(rw)?, space, align: align.into() })
-    }
+fn call(
+    rw: &mut Rewriter<'_>,
+    name: &str,
+    result: Option<(Reg, CType)>,
+    arguments: &[(Reg, CType)],
+) -> Outcome {
+    let convention = rw.table().convention();
+    let mut free = convention.places(&convention.arguments);
+    let arguments: Vec<Passed> = arguments.iter().map(|&it| Passed::new(rw, &mut free, it)).collect();
+    let result = result.map(|it| Passed::new(rw, &mut convention.places(&convention.results), it));
+    let is_in_registers = result.iter().all(|it| it.place.offsets.is_empty());
+    require(is_in_registers, "the `convention` has too few registers for the result")?;
+    let stack = (free.stack_bytes() > 0).then(|| Stack::of(rw)).transpose()?;
 
-    /// Stores each part at its offset from the stack pointer.
-    fn store(&self, rw: &mut Rewriter<'_>, parts: &[(Reg, u32)]) {
-        let pointer = rw.table().dialect().pointer(self.space);
-        let top = rw.copy(pointer, self.pointer);
-        let mut area = MemOperand::new(MemFlags::STORE, Type::NONE, self.align, self.space);
-        area.base = MemBase::Pseudo("stack".into());
-        for &(part, offset) in parts {
-            let distance = rw.constant(pointer.as_integer(), offset);
-            let address = rw.op(G_PTR_ADD, pointer, &[top, distance]);
-            let mut memory = area.part(offset.into(), rw.ty(part));
-            memory.base_align = memory.align();
-            rw.store(part, address, memory);
-        }
+    let insert = |rw: &mut Rewriter<'_>, line: &MachineLine, uses: &[Reg], defs: &[Reg]| {
+        let inst = line.create(rw.function_mut(), name, uses, defs);
+        rw.insert(inst);
+    };
+    let adjust = |rw: &mut Rewriter<'_>, line: &Option<MachineLine>| {
+        line.iter().for_each(|line| insert(rw, &line.reserving(free.stack_bytes()), &[], &[]));
+    };
+    adjust(rw, &convention.before_call);
+    let (mut copies, mut stores) = (Vec::new(), Vec::new());
+    for argument in &arguments {
+        let mut parts = argument.take_apart(rw).into_iter();
+        copies.extend(argument.registers.iter().copied().zip(&mut parts));
+        stores.extend(argument.place.offsets.iter().copied().zip(parts));
     }
+    stack.iter().for_each(|stack| stack.store(rw, &stores));
+    let uses: Regs = copies.into_iter().map(|(register, part)| rw.copy(register, part)).collect();
+    let defs = result.as_ref().map_or(&[][..], |it| &it.registers);
+    insert(rw, convention.call.as_ref().unwrap_or(&MachineLine::plain_call()), &uses, defs);
+    adjust(rw, &convention.after_call);
+    result.iter().for_each(|it| it.put_together(rw));
+    Ok(())
 }
 
-impl Place {
+/// An argument or a result, and where it travels.
+struct Passed {
+    value: Reg,
+    seen_as: CType,
+    place: Place,
+    part: Type,
+    registers: Regs,
+}
+
+impl Passed {
+    fn new(rw: &mut Rewriter<'_>, free: &mut Places<'_>, (value, seen_as): (Reg, CType)) -> Passed {
+        let (ty, place) = (rw.ty(value), free.take(rw.ty(value).bits(), seen_as));
+        let part = if place.part_bits == ty.bits() { ty } else { Type::integer(place.part_bits) };
+        let registers = place.registers.iter().map(|&name| rw.function_mut().physical_reg(name)).collect();
+        Passed { value, seen_as, place, part, registers }
+    }
+
     fn take_apart(&self, rw: &mut Rewriter<'_>) -> Regs {
         let (ty, whole) = (rw.ty(self.value), self.whole());
         let mut value = self.value;
@@ -95,22 +108,13 @@ impl Place {
             value = rw.op(G_PTRTOINT, ty.as_integer(), &[value]);
         }
         if ty.bits() < whole.bits() {
-            let widening = Query::new(G_SEXT, &[whole, ty]);
-            let extension = match self.seen_as {
-                CType::Signed(_) => G_SEXT,
-                CType::Unsigned(_) if rw.is_chosen(choices::SIGN_EXTENDS_UNSIGNED_ARGUMENTS, &widening) => {
-                    G_SEXT
-                }
-                CType::Unsigned(_) => G_ZEXT,
-                _ => G_ANYEXT,
-            };
             let wide = rw.new_reg(whole);
-            value = rw.op(extension, wide, &[value]);
+            value = rw.op(choices::argument_extension(rw.table(), self.seen_as, whole), wide, &[value]);
         }
-        if self.count() == 1 {
+        if self.place.count() == 1 {
             return Regs::from_slice(&[value]);
         }
-        let parts: Regs = (0..self.count()).map(|_| rw.new_reg(self.part)).collect();
+        let parts: Regs = (0..self.place.count()).map(|_| rw.new_reg(self.part)).collect();
         rw.unmerge_into(&parts, value);
         parts
     }
@@ -130,6 +134,39 @@ impl Place {
     }
 
     fn whole(&self) -> Type {
-        Type::integer(self.part.bits() * self.count() as u32)
+        Type::integer(self.part.bits() * self.place.count() as u32)
+    }
+}
+
+/// Where the arguments go for which no register is left.
+struct Stack {
+    pointer: Reg,
+    space: u32,
+    align: u64,
+}
+
+impl Stack {
+    fn of(rw: &mut Rewriter<'_>) -> Outcome<Stack> {
+        let has_pointer = rw.table().convention().stack_pointer.is_some();
+        require(has_pointer, "the `convention` has too few registers, and no `stack-pointer` for the rest")?;
+        let query = Query::new(G_FRAME_INDEX, &[]);
+        let align = rw.parameter(parameters::STACK_ALIGN, &query)?.div_ceil(8);
+        let space = rw.parameter(parameters::STACK_SPACE, &query)?;
+        Ok(Stack { pointer: stack_pointer(rw)?, space, align: u64::from(align).next_power_of_two() })
+    }
+
+    /// Stores each part at its offset from the stack pointer.
+    fn store(&self, rw: &mut Rewriter<'_>, parts: &[(u32, Reg)]) {
+        let pointer = rw.table().dialect().pointer(self.space);
+        let top = rw.copy(pointer, self.pointer);
+        let mut area = MemOperand::new(MemFlags::STORE, Type::NONE, self.align, self.space);
+        area.base = MemBase::Pseudo("stack".into());
+        for &(offset, part) in parts {
+            let distance = rw.constant(pointer.as_integer(), offset);
+            let address = rw.op(G_PTR_ADD, pointer, &[top, distance]);
+            let mut memory = area.part(offset.into(), rw.ty(part));
+            memory.base_align = memory.align();
+            rw.store(part, address, memory);
+        }
     }
 }

@@ -1,12 +1,10 @@
 //! The libcall action: a call of a library routine takes the place of an instruction.
 
 mod call;
-mod places;
 
 use gisel_mir::op::*;
-use gisel_mir::{CType, Dst, Inst, MemFlags, Predicate, Reg, Routine, Type};
+use gisel_mir::{CType, Dst, Inst, Predicate, Reg, Routine, Type};
 
-use super::memory::stack::temporary;
 use crate::{FailureKind, Outcome, Regs, Rewriter, Unable, choices};
 
 pub(crate) fn apply(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
@@ -16,27 +14,15 @@ pub(crate) fn apply(rw: &mut Rewriter<'_>, inst: Inst) -> Outcome {
     let (results, sources): (Regs, Regs) = (rw.defs(inst).collect(), rw.source_regs(inst).collect());
     match rw.predicate(inst).filter(|_| rw.opcode(inst) == G_FCMP) {
         Some(relation) => compare(rw, inst, relation, results[0], &sources)?,
-        None => compute(rw, inst, &results, sources)?,
+        None => compute(rw, inst, &results, &sources)?,
     }
     rw.erase(inst);
     Ok(())
 }
 
-fn compute(rw: &mut Rewriter<'_>, inst: Inst, results: &[Reg], mut arguments: Regs) -> Outcome {
+fn compute(rw: &mut Rewriter<'_>, inst: Inst, results: &[Reg], sources: &[Reg]) -> Outcome {
     let gives_results = |routine: &Routine| suits(rw, routine.result.iter().chain(&routine.stored), results);
-    let routine = find(rw, inst, gives_results)?;
-    let (returned, stored) = results.split_at(routine.result.iter().len());
-    let mut places = Vec::new();
-    for &result in stored {
-        places.push(temporary(rw, rw.ty(result))?);
-    }
-    arguments.extend(places.iter().map(|&(address, _)| address));
-    call::build(rw, routine, returned.first().copied(), &arguments)?;
-    for (&result, (address, mut memory)) in stored.iter().zip(places) {
-        memory.flags = MemFlags::LOAD;
-        rw.load(G_LOAD, result, address, memory);
-    }
-    Ok(())
+    call::build(rw, find(rw, inst, gives_results)?, results, sources)
 }
 
 /// Seven relations have a routine. The others are the opposite of one, or need two.
@@ -46,7 +32,7 @@ fn compare(rw: &mut Rewriter<'_>, inst: Inst, relation: Predicate, result: Reg, 
         let routine = find(rw, inst, |routine| routine.relation.is_some_and(|(its, _)| its == wanted))?;
         let (_, sign) = routine.relation.ok_or(Unable::NO_RECIPE)?;
         let order = rw.new_reg(Type::I32);
-        call::build(rw, routine, Some(order), sources)?;
+        call::build(rw, routine, &[order], sources)?;
         let zero = rw.constant(Type::I32, 0);
         Ok(rw.compare(if is_negated { sign.inverse() } else { sign }, result, order, zero))
     };
