@@ -104,6 +104,11 @@ impl Context<'_> {
         Ok(sides::for_files(&self.simulator(args)?, args, input))
     }
 
+    /// The same for a command that only runs and checks code, and so takes any machine and release.
+    pub fn open_sides(&self, args: &SubtargetArgs, input: &InputArgs) -> Result<Vec<Side>> {
+        Ok(sides::for_files(&self.simulator(args)?.open(), args, input))
+    }
+
     /// The sides of a command that asks queries. Without `--mcpu` they are the target's usual processors.
     pub fn sides_for_probes(&self, args: &SubtargetArgs) -> Result<Vec<Side>> {
         let simulator = self.simulator(args)?;
@@ -140,8 +145,18 @@ impl Context<'_> {
 
     /// The input of a command that takes one file and one side.
     pub fn read_one(&self, args: &SubtargetArgs, input: &InputArgs, llc: &Llc) -> Result<Input> {
+        self.read_one_on(self.sides(args, input)?, llc)
+    }
+
+    /// The same on the only one of `sides`.
+    pub fn read_one_on(&self, sides: Vec<Side>, llc: &Llc) -> Result<Input> {
+        Ok(self.read(self.only_input()?, &[&sides::only(sides)?], llc)?.remove(0))
+    }
+
+    /// The path of the input of a command that takes one file.
+    pub fn only_input(&self) -> Result<&Path> {
         let [path] = self.files.inputs()? else { return refuse("this command takes one file") };
-        Ok(self.read(path, &[&sides::only(self.sides(args, input)?)?], llc)?.remove(0))
+        Ok(path)
     }
 
     /// Does `work` for each input on each side, or for those that have the function of `--function`. A bad file does

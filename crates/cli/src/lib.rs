@@ -1,5 +1,6 @@
 //! The `gisel` command line. It parses options, finds files and prints; the workbench does the rest.
 
+mod bug_report;
 mod commands;
 mod context;
 mod files;

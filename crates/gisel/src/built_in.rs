@@ -21,6 +21,13 @@ pub(crate) const TARGETS: &[BuiltInTarget] = &[
     },
     BuiltInTarget { names: &["riscv32"], llc_options: &[], make: || gisel_riscv::target("riscv32") },
     BuiltInTarget { names: &["riscv64"], llc_options: &[], make: || gisel_riscv::target("riscv64") },
+    BuiltInTarget { names: &["aarch64", "arm64"], llc_options: &[], make: gisel_aarch64::target },
+    BuiltInTarget { names: &["x86_64", "amd64"], llc_options: &[], make: || gisel_x86::target("x86_64") },
+    BuiltInTarget {
+        names: &["i386", "i486", "i586", "i686"],
+        llc_options: &[],
+        make: || gisel_x86::target("i386"),
+    },
 ];
 
 /// A family of processors: rule files, and the Rust code that they name.

@@ -18,6 +18,7 @@ pub struct Dialect {
     intrinsics: Option<Arc<dyn IntrinsicNames>>,
     spelling: Arc<Spelling>,
     vector_refusal: Option<Symbol>,
+    is_open: bool,
     pub(crate) assumed_attributes: Arc<[(String, String)]>,
 }
 
@@ -52,6 +53,7 @@ impl Default for Dialect {
             intrinsics: None,
             spelling: Spelling::shared_default(),
             vector_refusal: None,
+            is_open: false,
             assumed_attributes: Arc::default(),
         }
     }
@@ -99,6 +101,23 @@ impl Dialect {
     /// The message with which vectors are refused, if they are.
     pub fn vector_refusal(&self) -> Option<&'static str> {
         self.vector_refusal.map(Symbol::as_str)
+    }
+
+    /// Makes it read what it does not know, as a later release may write it: an opcode, a flag or an intrinsic is then
+    /// an unknown operation, and an unknown type fails only its function.
+    pub fn open(&mut self) {
+        self.is_open = true;
+    }
+
+    /// Whether it is [open](Self::open).
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// This dialect, reading only what it knows.
+    #[must_use]
+    pub fn closed(&self) -> Dialect {
+        Dialect { is_open: false, ..self.clone() }
     }
 
     /// Makes an opcode known by name.
@@ -151,7 +170,7 @@ impl Dialect {
         place: impl FnOnce(String) -> Diagnostic,
     ) -> Result<Symbol, Diagnostic> {
         let Some(intrinsics) = &self.intrinsics else { return Ok(name) };
-        intrinsics.resolve(name).ok_or_else(|| {
+        intrinsics.resolve(name).or(self.is_open.then_some(name)).ok_or_else(|| {
             let (name, known) = (name.as_str(), intrinsics.names().iter().map(String::as_str));
             // The last words may be types, which are no part of any name.
             let mut stems = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0)).take(6);

@@ -17,6 +17,10 @@ pub struct CallingConvention {
     pub inputs: Vec<Symbol>,
     /// Other names by which IR may ask for a register, each with that register.
     pub aliases: Vec<(Symbol, Symbol)>,
+    /// Families of registers with their sizes, of which each is the low part of the next. `*` stands for a number.
+    pub overlaps: Vec<Vec<(Symbol, u32)>>,
+    /// Whether the highest byte of a value has the lowest address.
+    pub is_big_endian: bool,
     /// The stack pointer.
     pub stack_pointer: Option<Symbol>,
     /// What stands before the copies of a call's arguments.
@@ -36,6 +40,21 @@ pub struct CallingConvention {
 impl CallingConvention {
     /// The opcode that ends a function if `exit` names none.
     pub const PLAIN_EXIT: &str = "RET";
+
+    /// The widest register that the register `name` is a part of, and the size of `name`, if it has a family.
+    pub fn family(&self, name: &str) -> Option<(Symbol, u32)> {
+        let number = |pattern: &str| match pattern.split_once('*') {
+            Some((start, end)) => {
+                name.strip_prefix(start)?.strip_suffix(end).filter(|it| it.parse::<u32>().is_ok())
+            }
+            None => (pattern == name).then_some(""),
+        };
+        self.overlaps.iter().rev().find_map(|family| {
+            let (number, bits) =
+                family.iter().find_map(|&(pattern, bits)| Some((number(pattern.as_str())?, bits)))?;
+            Some((Symbol::new(&family.last()?.0.as_str().replace('*', number)), bits))
+        })
+    }
 
     /// The routines that can be called: the target's own, then those of LLVM that have other names.
     pub fn routines(&self) -> impl Iterator<Item = &Routine> {

@@ -15,13 +15,26 @@ pub struct Subtarget {
     options: LegalizerOptions,
     convention: Convention,
     simulator: Simulator,
+    stands_in: bool,
     without_users_overlays: OnceLock<Option<Arc<Subtarget>>>,
 }
 
 impl Subtarget {
-    pub(crate) fn new(table: Table, options: LegalizerOptions, simulator: Simulator) -> Subtarget {
+    pub(crate) fn new(
+        table: Table,
+        options: LegalizerOptions,
+        simulator: Simulator,
+        stands_in: bool,
+    ) -> Subtarget {
         let convention = simulator.target().convention.overridden_by(table.convention());
-        Subtarget { table, options, convention, simulator, without_users_overlays: OnceLock::new() }
+        Subtarget {
+            table,
+            options,
+            convention,
+            simulator,
+            stands_in,
+            without_users_overlays: OnceLock::new(),
+        }
     }
 
     /// A simulator with the very processor, triple, features and release of this subtarget.
@@ -73,6 +86,11 @@ impl Subtarget {
 // What the tools of gisel need besides.
 #[doc(hidden)]
 impl Subtarget {
+    /// Whether the rules do not know all that was asked for, and this is the [nearest](Simulator::open) that they do.
+    pub fn stands_in(&self) -> bool {
+        self.stands_in
+    }
+
     /// Whether any of its rules are not gisel's own.
     pub fn has_users_rules(&self) -> bool {
         self.simulator.has_users_rules()

@@ -26,6 +26,7 @@ pub struct Target {
     hooks: Hooks,
     semantics: Vec<Arc<dyn Semantics>>,
     pub(crate) convention: Convention,
+    has_tables: bool,
     /// How it is shown, and what its llc takes and prints.
     #[doc(hidden)]
     pub info: TargetInfo,
@@ -183,8 +184,22 @@ impl Target {
             hooks: Hooks::default(),
             semantics: Vec::new(),
             convention: Convention::default(),
+            has_tables: true,
             info: TargetInfo::default(),
         }
+    }
+
+    /// A machine that is not simulated. `rules` say only what is needed to run its code.
+    pub fn machine(architecture: &str, rules: &'static str) -> Target {
+        let root = format!("{architecture}.rules");
+        let mut target = Target::from_files(architecture, &[], &root);
+        target.add_built_in_files(&[(&root, rules)]);
+        Target { has_tables: false, ..target }
+    }
+
+    /// Whether its legalizer is simulated.
+    pub fn has_tables(&self) -> bool {
+        self.has_tables
     }
 
     /// Offers files that ship with gisel, and so need fewer checks at load.

@@ -16,6 +16,7 @@
 //! # Ok::<(), gisel::Diagnostic>(())
 //! ```
 
+pub mod audit;
 mod bless;
 mod branch;
 mod changed;

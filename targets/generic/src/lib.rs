@@ -10,3 +10,6 @@ pub const SOUND: &str = "generic/sound.rules";
 
 /// Every file of the prelude, as its name and its text.
 pub static RULE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
+
+/// The faults of llc that an audit marks as known, a line each.
+pub const KNOWN_FAULTS: &str = include_str!("../known-faults.txt");

@@ -1,6 +1,7 @@
 //! The commands. Each has a file or a folder.
 
 mod asm;
+mod audit;
 mod check;
 mod diff;
 mod explain;
@@ -46,6 +47,8 @@ pub enum Command {
     Run(run::Args),
     /// Check that legalization keeps the meaning of each function
     Verify(verify::Args),
+    /// Check each GlobalISel pass of a real llc, on any target
+    Audit(audit::Args),
     /// Write overlays as C++ for LLVM, or as a plugin for llc
     Export(export::Args),
     /// Shrink a function while it keeps failing, looping or being refuted
@@ -65,6 +68,7 @@ impl Command {
             Command::Legalize(_) => Layout::ResultForEach { extension: "mir", can_join: false },
             Command::Asm(_) => Layout::ResultForEach { extension: "s", can_join: true },
             Command::Check(_) => Layout::Tests,
+            Command::Audit(_) => Layout::Folder,
             _ => Layout::OneResult,
         }
     }
@@ -84,6 +88,7 @@ impl Command {
             Command::Reduce(args) => reduce::run(args, cx, io),
             Command::Suggest(args) => suggest::run(args, cx, io),
             Command::Run(args) => run::run(args, cx, io),
+            Command::Audit(args) => audit::run(args, cx, io),
             Command::Verify(args) => verify::run(args, cx, io),
             Command::Completions { shell } => {
                 let mut whole = (cx.definition)(cx.targets).bin_name("gisel");

@@ -8,7 +8,7 @@ use gisel_interp::{
 };
 use gisel_mir::{ApInt, Diagnostic, Flags};
 use gisel_simulator::Unlegalized;
-use gisel_workbench::verification::Model;
+use gisel_workbench::verification::{Model, Overlaps};
 
 use crate::context::Context;
 use crate::io::{Io, Result, Status, refuse};
@@ -72,7 +72,8 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     if !args.legalize {
         cx.refuse_pass_options("without --legalize")?;
     }
-    let input = cx.read_one(&args.subtarget, &args.input, &cx.llc(&args.input, false)?)?;
+    let sides = if args.legalize { Context::sides } else { Context::open_sides };
+    let input = cx.read_one_on(sides(cx, &args.subtarget, &args.input)?, &cx.llc(&args.input, false)?)?;
     input.left_out.iter().filter(|_| args.function.is_none()).for_each(|it| io.warn(it.warning(&input.name)));
     let document = input.function(args.function.as_deref())?;
     let subtarget = input.subtarget(document.name())?;
@@ -85,9 +86,12 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     }
     let model = Model::new(input.simulator.target().semantics(), &subtarget);
     let (semantics, function) = (model.semantics(), model.prepare(&function).map_err(Diagnostic::new)?);
+    let given = Vec::from_iter(args.reg.iter().map(|text| register_name(text)));
+    let overlaps = Overlaps::new(subtarget.table().convention(), &[&function], &given);
+    let function = overlaps.rename(&function);
     let mut program = Program::new(&function, semantics);
     program.mode_mut().bfloat = args.bfloat;
-    let inputs = inputs(args, &program, semantics, subtarget.dialect(), io)?;
+    let inputs = inputs(args, &program, semantics, &overlaps, subtarget.dialect(), io)?;
 
     let is_wave = program.is_cross_lane() || inputs.registers.values().any(|lanes| lanes.len() > 1);
     let mut settings = Settings::default();
@@ -122,12 +126,14 @@ fn inputs(
     args: &Args,
     program: &Program,
     semantics: &dyn Semantics,
+    overlaps: &Overlaps,
     dialect: &gisel_mir::Dialect,
     io: &mut Io,
 ) -> Result<Inputs> {
     let mut inputs = Inputs::default();
     for text in &args.reg {
-        let units = values::set_register(&mut inputs, text, program, semantics)
+        let renamed = text.replacen(register_name(text), overlaps.name(register_name(text)), 1);
+        let units = values::set_register(&mut inputs, &renamed, program, semantics)
             .map_err(|cause| Diagnostic::new(format!("in `--reg {text}`: {cause}")))?;
         if !program.units().any(|unit| units.contains(&unit)) {
             writeln!(io.stderr, "warning: the function does not use the register of `--reg {text}`")?;
@@ -148,6 +154,11 @@ fn inputs(
     inputs.undef_bits = args.undef.concat();
     inputs.opaque_seed = args.opaque_seed;
     Ok(inputs)
+}
+
+/// The register that the value `text` of `--reg` is for.
+fn register_name(text: &str) -> &str {
+    text.split('=').next().unwrap_or_default().trim().trim_start_matches('$')
 }
 
 fn print_outputs(

@@ -30,8 +30,8 @@ pub struct Args {
     /// Check only this function
     #[arg(short, long, value_name = "NAME", allow_hyphen_values = true)]
     function: Option<String>,
-    /// Check another tool's output, in place of legalizing
-    #[arg(long, value_name = "AFTER.mir")]
+    /// Check another tool's output, in place of legalizing: a file, or a folder with one for each input
+    #[arg(long, value_name = "AFTER")]
     against: Option<PathBuf>,
     /// Check these opcodes, or all, on every type of the universe, in place of a file
     #[arg(long, value_name = "OPCODE", num_args = 0.., conflicts_with_all = ["paths", "function", "against", "ignore_attributes"])]
@@ -88,14 +88,21 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
             total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
         }
     } else {
-        let read = |(name, bytes): (String, _)| read::module(&name, read::text(&name, bytes)?);
-        let against = args.against.as_ref().map(|path| cx.files.read(path).and_then(read)).transpose()?;
-        let mut sides = cx.sides(&args.subtarget, &args.input)?;
-        if let Some(after) = &against {
+        let read = |path: &Path| {
+            let (name, bytes) = cx.files.read(path)?;
+            read::module(&name, read::text(&name, bytes)?).map(|module| (path.to_owned(), module))
+        };
+        let folder = args.against.as_deref().filter(|path| path.is_dir());
+        let common = args.against.as_deref().filter(|_| folder.is_none()).map(read).transpose()?;
+        let sides = if args.against.is_some() { Context::open_sides } else { Context::sides };
+        let mut sides = sides(cx, &args.subtarget, &args.input)?;
+        if let Some((_, after)) = &common {
             sides.iter_mut().for_each(|side| side.simulator = side.simulator.reading(after));
         }
-        status = cx.take_turns(&sides, &llc, io, |turn, io| {
-            total += verify_file(turn, args, against.as_ref(), solver.as_ref(), io)?;
+        status = cx.take_turns(&sides, &llc, io, |mut turn, io| {
+            let own = folder.map(|folder| read(&cx.files.counterpart(folder, turn.path))).transpose()?;
+            own.iter().for_each(|(_, after)| turn.input.simulator = turn.input.simulator.reading(after));
+            total += verify_file(turn, args, own.as_ref().or(common.as_ref()), solver.as_ref(), io)?;
             Ok(Status::Fine)
         })?;
     }
@@ -127,7 +134,7 @@ impl Args {
 fn verify_file(
     mut turn: Turn,
     args: &Args,
-    against: Option<&Module>,
+    against: Option<&(PathBuf, Module)>,
     solver: Option<&Z3>,
     io: &mut Io,
 ) -> Result<Tally> {
@@ -137,11 +144,13 @@ fn verify_file(
     let progress = |done: u64, total: u64| bar((done >> 10) as usize, (total >> 10) as usize);
     let mut verifier = args.configure(Verifier::new(input.simulator.target()), solver);
     verifier.exhaustive = args.exhaustive.then_some(&progress);
-    let checked = args.jobs.install(|| verifier.verify_file(input, args.function.as_deref(), against))??;
+    let checked = args
+        .jobs
+        .install(|| verifier.verify_file(input, args.function.as_deref(), against.map(|it| &it.1)))??;
     drop(bar);
 
     let simulator = turn.side.simulator.clone().llvm(input.simulator.choice().release);
-    let file = args.against.as_deref().unwrap_or(turn.path);
+    let file = against.map_or(turn.path, |it| &it.0);
     let mut reproducer = Reproducer::new(file, against.is_none(), &args.subtarget, &simulator);
     let llc = args.input.llc.iter().filter(|_| against.is_none() && input.module.ir().is_translated());
     reproducer.words.extend(llc.map(|llc| format!("--llc={}", llc.display())));

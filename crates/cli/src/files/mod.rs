@@ -34,6 +34,8 @@ pub enum Layout {
     OneResult,
     /// Each input has a result of its own. If those `can_join`, a file with their `extension` may take them all.
     ResultForEach { extension: &'static str, can_join: bool },
+    /// The output is a folder, for files that the command names itself.
+    Folder,
     /// The inputs are tests, whose RUN lines name more files.
     Tests,
 }
@@ -79,6 +81,7 @@ impl Files {
                     output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
                 is_named_folder || is_many && !(can_join && has_extension(&output, &[extension]))
             }
+            Layout::Folder => !is_standard_stream(&output),
             _ => false,
         };
         let mut files = Files { layout, roots, output, is_output_folder, ..Files::default() };
@@ -148,6 +151,19 @@ impl Files {
         else {
             return self.output.clone();
         };
+        self.output.join(self.place_of(input, extension))
+    }
+
+    /// The MIR for `input` in `folder`: where `legalize` would put it, or under a simpler name.
+    pub fn counterpart(&self, folder: &Path, input: &Path) -> PathBuf {
+        let places = [self.place_of(input, "mir"), self.place_of(&input.with_extension("mir"), "mir")];
+        let names = places.iter().filter_map(|place| place.file_name()).map(Path::new);
+        let mut paths = places.iter().map(PathBuf::as_path).chain(names).map(|place| folder.join(place));
+        paths.find(|path| path.exists()).unwrap_or_else(|| folder.join(&places[0]))
+    }
+
+    /// The path within a folder of what is made of `input`.
+    fn place_of(&self, input: &Path, extension: &str) -> PathBuf {
         // A folder keeps its layout. Files that are named keep their paths, since two may share a name.
         let inside = match &self.roots[..] {
             [folder] if folder.is_dir() => input.strip_prefix(folder).unwrap_or(input),
@@ -155,7 +171,7 @@ impl Files {
             _ => input,
         };
         let parts = inside.components().filter(|part| matches!(part, Component::Normal(_)));
-        let mut path = self.output.join(PathBuf::from_iter(parts));
+        let mut path = PathBuf::from_iter(parts);
         if !has_extension(&path, &[extension]) {
             path.add_extension(extension);
         }
@@ -170,6 +186,16 @@ impl Files {
         }
         path.parent().filter(|_| self.is_output_folder).map_or(Ok(()), fs::create_dir_all)?;
         Ok(replace::replace(&path, parts)?)
+    }
+
+    /// Writes one of the files of an output folder.
+    pub fn write_in_folder(&self, path: &Path, text: &str) -> Result<()> {
+        let is_replaced = |input: &&PathBuf| path.exists() && Identity::of(input) == Identity::of(path);
+        if let Some(input) = self.inputs.iter().find(is_replaced) {
+            return refuse(format!("the output would replace {}, which this command reads", input.display()));
+        }
+        fs::create_dir_all(&self.output)?;
+        Ok(replace::replace(path, &[text])?)
     }
 
     /// Replaces a test, as `--bless` is asked to.
@@ -233,6 +259,7 @@ impl Files {
         };
         // Each output, with the input whose result it is if there are several.
         let mut outputs: Vec<(PathBuf, Option<&PathBuf>)> = match self.is_output_folder {
+            true if self.layout == Layout::Folder => vec![(self.output.join("1.mir"), None)],
             true => self.inputs.iter().map(|input| (self.output_for(Some(input)), Some(input))).collect(),
             false => vec![(self.output.clone(), None)],
         };

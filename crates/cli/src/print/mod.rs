@@ -1,5 +1,6 @@
 //! What the output of several commands shares: colours, columns and wording.
 
+mod columns;
 pub mod json;
 
 use std::fmt::Display;
@@ -7,6 +8,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use columns::{Columns, MACHINE_REGISTER};
 use console::{Alignment, Color, Style, Term, measure_text_width, pad_str};
 use gisel_rules::{Action, Answer, Rule};
 use gisel_simulator::Subtarget;
@@ -109,6 +111,20 @@ impl Paint {
 
     pub fn colour(self, colour: Color, text: impl Display) -> String {
         self.with(Style::new().fg(colour), text)
+    }
+
+    /// The cells for the lengths of some code before and after a change, where it has any.
+    pub fn counts(self, counts: [Option<usize>; 2]) -> Vec<String> {
+        let cell = |count: Option<usize>| {
+            count.map_or_else(|| self.colour(Color::Red, "fails"), |it| it.to_string())
+        };
+        let change = counts[0].zip(counts[1]).map(|(before, after)| self.change(before, after));
+        vec![cell(counts[0]), cell(counts[1]), change.unwrap_or_default()]
+    }
+
+    pub fn change(self, before: usize, after: usize) -> String {
+        let colour = if after > before { Color::Red } else { Color::Green };
+        self.colour(colour, format!("{:+}", after as i64 - before as i64))
     }
 
     pub fn answer(self, answer: Answer) -> String {

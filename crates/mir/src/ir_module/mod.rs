@@ -35,6 +35,7 @@ pub struct IrModule {
 #[derive(Default)]
 struct Index {
     triple: Option<usize>,
+    data_layout: Option<usize>,
     /// Of all globals, in order. One that lacks a closing bracket must not run on into the next.
     starts: Vec<usize>,
     globals: FxHashMap<Box<str>, Declaration>,
@@ -84,6 +85,11 @@ impl IrModule {
     /// The `target triple`.
     pub fn triple(&self) -> Option<&str> {
         self.tokens(self.index().triple?).nth(3).map(|triple| triple.trim_matches('"'))
+    }
+
+    /// The `target datalayout`.
+    pub fn data_layout(&self) -> Option<&str> {
+        self.tokens(self.index().data_layout?).nth(3).map(|layout| layout.trim_matches('"'))
     }
 
     /// The integer value of an entry of `!llvm.module.flags`.
@@ -201,9 +207,11 @@ impl Index {
                     self.groups.insert(name.into(), Arc::new(Attributes::read_group(tokens)));
                 }
             }
-            [b't', b'a', b'r', ..] if tokens.eat("target") && tokens.eat("triple") => {
-                self.triple = Some(start)
-            }
+            [b't', b'a', b'r', ..] if tokens.eat("target") => match tokens.next() {
+                Some("triple") => self.triple = Some(start),
+                Some("datalayout") => self.data_layout = Some(start),
+                _ => {}
+            },
             _ => {}
         }
     }

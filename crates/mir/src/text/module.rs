@@ -180,7 +180,12 @@ impl Document {
 
     /// Whether it is marked `failedISel`.
     pub fn has_failed(&self) -> bool {
-        self.entry("failedISel").is_some_and(|entry| self.value(&entry) == "true")
+        self.has_property("failedISel")
+    }
+
+    /// Whether the top-level `key`, such as `legalized`, is true.
+    pub fn has_property(&self, key: &str) -> bool {
+        self.entry(key).is_some_and(|entry| self.value(&entry) == "true")
     }
 
     /// The whole document as it was written, between its markers.

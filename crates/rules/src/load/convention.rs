@@ -21,6 +21,8 @@ pub(super) fn apply(table: &mut Table, errors: &Errors, line: &ConventionLine) {
         ConventionLine::Results(size, ref names) => set(&mut convention.results, size, names),
         ConventionLine::Inputs(ref names) => convention.inputs.clone_from(names),
         ConventionLine::Aliases(ref pairs) => convention.aliases.clone_from(pairs),
+        ConventionLine::Overlap(ref family) => convention.overlaps.push(family.clone()),
+        ConventionLine::IsBigEndian(is_big) => convention.is_big_endian = is_big,
         ConventionLine::StackPointer(name) => convention.stack_pointer = Some(name),
         ConventionLine::BeforeCall(text) => convention.before_call = parse(text),
         ConventionLine::AfterCall(text) => convention.after_call = parse(text),

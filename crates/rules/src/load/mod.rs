@@ -54,6 +54,7 @@ pub struct Loader<'a> {
     os: &'a str,
     abi: Option<&'a str>,
     requires_abi: bool,
+    is_open: bool,
     attributes: Vec<(&'a str, &'a str)>,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
@@ -128,6 +129,12 @@ impl<'a> Loader<'a> {
     pub fn abi(mut self, name: &'a str, is_required: bool) -> Self {
         (self.abi, self.requires_abi) = (Some(name), is_required);
         self
+    }
+
+    /// With `is_open`, the rules only serve to run code. Their dialect is [open](gisel_mir::Dialect::open), and no
+    /// release is refused.
+    pub fn open(self, is_open: bool) -> Self {
+        Loader { is_open, ..self }
     }
 
     /// Gives the IR attribute `key` to every function that lacks it.
@@ -209,7 +216,7 @@ impl<'a> Loader<'a> {
     fn load_table(&self, errors: &Errors, file_of: impl FnOnce(&Subtarget) -> Option<Name>) -> Result<Table> {
         let mut reader = Reader::new(self, errors);
         let mut root = reader.root()?;
-        let releases = release::releases(&root, self.release)?;
+        let releases = release::releases(&root, self.release, self.is_open)?;
         let mut overlays = std::mem::take(&mut reader.release_layers);
         overlays.extend(reader.overlays()?);
         let subtarget =
@@ -231,12 +238,15 @@ impl<'a> Loader<'a> {
         root.extend(own.into_iter().chain(overlays));
         flatten::flatten(Checker::new(self, errors, &mut table), subtarget.changes, &root)?;
         table.items = root;
+        if self.is_open {
+            table.dialect.open();
+        }
         Ok(table)
     }
 
     /// The releases of LLVM that the rules model, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>> {
-        Errors::collect(|errors| release::releases(&Reader::new(self, errors).root()?, None))
+        Errors::collect(|errors| release::releases(&Reader::new(self, errors).root()?, None, self.is_open))
     }
 
     fn knows(&self, kind: NameKind, name: Symbol) -> bool {

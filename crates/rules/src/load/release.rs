@@ -6,11 +6,12 @@ use crate::syntax::Item;
 use crate::{Result, unknown_name};
 
 /// The releases that `items` declare and do not refuse, oldest first. `chosen` must be among them.
-pub(super) fn releases(items: &[Item], chosen: Option<u32>) -> Result<Vec<u32>> {
+pub(super) fn releases(items: &[Item], chosen: Option<u32>, is_open: bool) -> Result<Vec<u32>> {
     let mut releases = Vec::new();
     for item in items {
         match *item {
             Item::Release(number, _) => releases.push(number),
+            Item::RefuseRelease(..) if is_open => {}
             Item::RefuseRelease(number, ref reason) if chosen == Some(number) => {
                 return Err(Diagnostic::new(format!("LLVM {number} is not simulated: {reason}")));
             }

@@ -2,17 +2,19 @@
 
 use gisel_mir::{CType, Symbol, Type};
 
-use super::cursor::{LINE_END, Parser};
+use super::cursor::{LINE_END, Parser, is_word_byte};
 use crate::Result;
 use crate::expr::Name;
 
-pub(super) const KEYS: [&str; 13] = [
+pub(super) const KEYS: [&str; 15] = [
     "after-call",
     "aliases",
     "arguments",
     "before-call",
+    "byte-order",
     "call",
     "inputs",
+    "overlap",
     "results",
     "return",
     "routine",
@@ -30,6 +32,8 @@ pub(crate) enum ConventionLine {
     Results(Option<CType>, Vec<Symbol>),
     Inputs(Vec<Symbol>),
     Aliases(Vec<(Symbol, Symbol)>),
+    Overlap(Vec<(Symbol, u32)>),
+    IsBigEndian(bool),
     StackPointer(Symbol),
     BeforeCall(Name),
     Call(Name),
@@ -63,6 +67,10 @@ impl Parser<'_> {
             "aliases" => ConventionLine::Aliases(
                 self.commas(&[LINE_END], |it| Ok((it.name("a name")?.symbol, it.physical_register()?)))?,
             ),
+            "overlap" => ConventionLine::Overlap(self.family()?),
+            "byte-order" if self.eat_word("little") => ConventionLine::IsBigEndian(false),
+            "byte-order" if self.eat_word("big") => ConventionLine::IsBigEndian(true),
+            "byte-order" => return Err(self.expected("`little` or `big`")),
             "stack-pointer" => ConventionLine::StackPointer(self.physical_register()?),
             "before-call" => ConventionLine::BeforeCall(self.quoted("an instruction")?),
             "call" => ConventionLine::Call(self.quoted("an instruction")?),
@@ -89,6 +97,22 @@ impl Parser<'_> {
         };
         self.advance(word.len());
         Ok(scalar)
+    }
+
+    /// Registers with their sizes, of which each is the low part of the next.
+    fn family(&mut self) -> Result<Vec<(Symbol, u32)>> {
+        let mut least = 1;
+        self.commas(&[LINE_END], |parser| {
+            let pattern =
+                parser.eat(b'$').then(|| parser.run(parser.at, |byte| is_word_byte(byte) || byte == b'*'));
+            let Some(pattern) = pattern.filter(|it| !it.is_empty()) else {
+                return Err(parser.expected("a physical register such as `$r0`, or `$r*` for each number"));
+            };
+            parser.advance(pattern.len());
+            let bits = parser.bounded("the register's size", least..=Type::MAX_BITS)?;
+            least = bits + 1;
+            Ok((Symbol::new(pattern), bits))
+        })
     }
 
     fn physical_registers(&mut self) -> Result<Vec<Symbol>> {

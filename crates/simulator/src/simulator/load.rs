@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError};
 
 use gisel_mir::{Diagnostic, Document, Module};
+use gisel_rules::Table;
 
+use super::open::layout_rules;
 use super::{Attributes, Choice, Simulator, joined};
-use crate::Subtarget;
+use crate::{Subtarget, Target};
 
 /// The most combinations of processor, triple and features that one simulator loads.
 const MAX_SUBTARGETS: usize = 256;
@@ -59,6 +61,7 @@ impl Simulator {
             triple: self.triple_of(module).to_owned(),
             abi: abi.unwrap_or(&given.abi).to_owned(),
             features: joined(features.filter(|_| keeps_features).unwrap_or_default(), &given.features),
+            layout: module.ir().data_layout().filter(|_| self.is_open).unwrap_or(&given.layout).to_owned(),
             release: given.release,
         };
         self.load(&choice).map_err(|error| match error.location() {
@@ -104,18 +107,38 @@ impl Simulator {
             let cause = format!("the functions ask for more subtargets than the limit of {MAX_SUBTARGETS}");
             return Err(Diagnostic::new(cause));
         }
-        let subtarget = self.read(choice).or_else(|error| {
-            let cpu = choice.cpu.to_lowercase();
-            if cpu == choice.cpu { Err(error) } else { self.read(&Choice { cpu, ..choice.clone() }) }
-        });
+        let subtarget = self.read(choice);
         loaded.push((choice.clone(), subtarget.clone()));
         subtarget
     }
 
     fn read(&self, choice: &Choice) -> Result<Arc<Subtarget>, Diagnostic> {
         let target = self.other_target(&choice.triple).map_or_else(|| self.target.clone(), Arc::new);
-        let mut loader =
-            target.loader_for(&choice.triple).rule_files(&*self.rule_files).features(&choice.features);
+        if !target.has_tables() && !self.is_open {
+            let error = format!("a triple that starts with `{}` is not simulated", target.architecture());
+            return Err(
+                Diagnostic::new(error).with_help("`audit`, `verify --against` and `run` need no tables")
+            );
+        }
+        let mut choice = choice.clone();
+        let mut exact = self.table(&target, &choice);
+        if exact.is_err() && choice.cpu.contains(char::is_uppercase) {
+            choice.cpu = choice.cpu.to_lowercase();
+            exact = self.table(&target, &choice);
+        }
+        let stands_in = exact.is_err() && self.is_open;
+        let table = if stands_in { self.nearest_table(&target, &choice) } else { exact }?;
+        choice.release = table.release();
+        let simulator = Simulator { target, choice, loaded: Arc::default(), ..self.clone() };
+        Ok(Arc::new(Subtarget::new(table, self.options.clone(), simulator, stands_in)))
+    }
+
+    pub(super) fn table(&self, target: &Target, choice: &Choice) -> Result<Table, Diagnostic> {
+        let loader = target.loader_for(&choice.triple).rule_files(&*self.rule_files).open(self.is_open);
+        let mut loader = loader.features(&choice.features);
+        if !choice.layout.is_empty() {
+            loader = loader.overlay("the data layout", &layout_rules(&choice.layout, !target.has_tables()));
+        }
         for (key, value) in
             self.options.settings.iter().filter(|(key, _)| key.starts_with("denormal-fp-math"))
         {
@@ -137,9 +160,6 @@ impl Simulator {
                 false => loader.overlay(&overlay.name, text),
             };
         }
-        let table = loader.load()?;
-        let choice = Choice { release: table.release(), ..choice.clone() };
-        let simulator = Simulator { target: target.clone(), choice, loaded: Arc::default(), ..self.clone() };
-        Ok(Arc::new(Subtarget::new(table, self.options.clone(), simulator)))
+        loader.load()
     }
 }

@@ -2,6 +2,7 @@
 
 mod edited;
 mod load;
+mod open;
 mod release;
 
 use std::num::NonZeroUsize;
@@ -29,6 +30,8 @@ pub struct Simulator {
     /// Whether the ABI is the user's choice, and not that of an IR module.
     is_abi_chosen: bool,
     attributes: Attributes,
+    /// Whether it only [runs and checks](Self::open) code.
+    is_open: bool,
     overlays: Vec<Overlay>,
     options: LegalizerOptions,
     level: u8,
@@ -50,6 +53,8 @@ pub struct Choice {
     pub features: String,
     /// `-target-abi`
     pub abi: String,
+    /// The data layout of the IR module, which only an [open](Simulator::open) simulator reads.
+    pub layout: String,
     /// The release of LLVM.
     pub release: Option<u32>,
 }
@@ -82,6 +87,7 @@ impl Simulator {
             choice: Choice::default(),
             is_abi_chosen: false,
             attributes: Attributes::Followed,
+            is_open: false,
             overlays: Vec::new(),
             options: LegalizerOptions::default(),
             level: 2,

@@ -8,7 +8,7 @@ use crate::{BuiltInTarget, Target};
 impl Simulator {
     /// The releases of LLVM that the target models, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>, Diagnostic> {
-        self.target.loader().rule_files(&*self.rule_files).releases()
+        self.target.loader().rule_files(&*self.rule_files).open(self.is_open).releases()
     }
 
     /// This simulator, with the release that `module` needs unless one is chosen: the first later one that
@@ -53,7 +53,12 @@ impl Simulator {
 
     pub(super) fn other_target(&self, triple: &str) -> Option<Target> {
         let name = triple.split('-').next().filter(|&name| name != self.target.architecture());
-        BuiltInTarget::find(self.by_triple, name?)
+        match name? {
+            name if self.is_open && !name.is_empty() && !self.by_triple.is_empty() => {
+                Some(self.nearest_target(name))
+            }
+            name => BuiltInTarget::find(self.by_triple, name),
+        }
     }
 
     pub(super) fn triple_of<'a>(&'a self, module: &'a Module) -> &'a str {
@@ -61,6 +66,9 @@ impl Simulator {
     }
 
     fn on_release_for(&self, module: &Module) -> Simulator {
+        if self.is_open && !self.is_release_chosen() {
+            return self.on_nearest_release(module);
+        }
         let mut unread = module.documents().iter().filter(|it| !self.can_read(module, it)).peekable();
         if self.is_release_chosen() || unread.peek().is_none() {
             return self.clone();

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use gisel_mir::{Diagnostic, Function, Style};
-use gisel_simulator::{Assembly, Compiled, Fault, Legalized, Simulator, Stage, Unit};
+use gisel_simulator::{Assembly, Compiled, Fault, Legalized, Simulator, Stage, Unit, ir_text};
 
-use super::{GOES_ON, Isolated, Llc, Reply, ir, isolate, listing};
+use super::{GOES_ON, Isolated, Llc, Reply, isolate, listing};
 
 /// Lets llc finish the functions of `unit`. They all share one run, unless some fail.
 pub(super) fn unit(llc: &Llc, simulator: &Simulator, unit: &Unit) -> Result<Assembly, Diagnostic> {
@@ -29,7 +29,7 @@ pub(super) fn unit(llc: &Llc, simulator: &Simulator, unit: &Unit) -> Result<Asse
     for (place, reply) in culprits {
         batch.fail(place, Stage::Llc, reply.cause());
     }
-    let columns = simulator.subtarget_on(ir::triple(&unit.ir))?.simulator().target().info.cost_columns;
+    let columns = simulator.subtarget_on(ir_text::triple(&unit.ir))?.simulator().target().info.cost_columns;
     let mut listed = listing::functions(&rest.output, columns);
     let missing = || Fault { stage: Stage::Llc, cause: "llc prints no code for it".to_owned() };
     let compiled = |Legalized { name, mir }| Compiled {
@@ -49,10 +49,11 @@ struct Batch {
 
 impl Batch {
     fn new(simulator: &Simulator, unit: &Unit) -> Batch {
-        let (ir, mut functions) = (ir::with_chosen_processor(&unit.ir, simulator), unit.functions.clone());
+        let (ir, mut functions) =
+            (ir_text::with_chosen_processor(&unit.ir, simulator), unit.functions.clone());
         let mut places: HashMap<String, usize> =
             functions.iter().map(|it| it.name.clone()).zip(0..).collect();
-        let definitions = ir::definitions(&ir);
+        let definitions = ir_text::definitions(&ir);
         for definition in &definitions {
             // llc crashes on a definition that has no MIR, and itself prints none for an unused one.
             places.entry(definition.name.clone()).or_insert_with(|| {
@@ -66,7 +67,7 @@ impl Batch {
         sorted.sort_by_key(|it| places[&it.name]);
         let texts = sorted.iter().map(|it| ir[it.range.clone()].to_owned());
         let edits = definitions.iter().map(|it| it.range.clone()).zip(texts);
-        Batch { ir: ir::edited(&ir, edits), functions, places }
+        Batch { ir: ir_text::edited(&ir, edits), functions, places }
     }
 
     /// The file for llc, and the line on which each function starts. Those that have failed or are not `wanted` are empty.
@@ -76,7 +77,7 @@ impl Batch {
         for (place, Legalized { name, mir }) in self.functions.iter().enumerate() {
             let text = match mir {
                 Ok(text) if wanted.binary_search(&place).is_ok() => text.clone(),
-                _ => empty(name),
+                _ => empty(name, "legalized"),
             };
             first_lines.push(line);
             line += text.lines().count();
@@ -96,8 +97,7 @@ impl Batch {
             named.extend(self.places.get(name).map(|&place| (place, Stage::Select, cause)));
         }
         for error in reply.errors.iter().filter(|_| !reply.is_fine()) {
-            let by_line =
-                || first_lines.iter().rposition(|&first| error.place.is_some_and(|(line, _)| first <= line));
+            let by_line = || error.part_among(first_lines);
             let place =
                 error.function.as_ref().and_then(|name| self.places.get(name).copied()).or_else(by_line);
             named.extend(place.map(|place| (place, Stage::Llc, format!("llc refuses it: {}", error.text))));
@@ -112,9 +112,10 @@ impl Batch {
     }
 }
 
-fn empty(name: &str) -> String {
+/// A function with no instructions, and with this `property`.
+pub(super) fn empty(name: &str, property: &str) -> String {
     let mut function = Function::new(name);
     function.add_block();
-    ["legalized", "tracksRegLiveness"].into_iter().for_each(|key| function.header.set(key, "true"));
+    [property, "tracksRegLiveness"].into_iter().for_each(|key| function.header.set(key, "true"));
     function.print(Style::Full)
 }

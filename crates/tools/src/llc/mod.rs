@@ -1,9 +1,9 @@
 //! An installed llc, which does what comes before and after legalization.
 
 mod assemble;
-mod ir;
 mod isolate;
 mod listing;
+mod passes;
 mod reply;
 mod translate;
 
@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use gisel_mir::Diagnostic;
-use gisel_simulator::{Assembly, Choice, Compiler, Input, Simulator, Subtarget, Unit};
+use gisel_simulator::{Assembly, Choice, Compiler, Input, Simulator, Subtarget, Unit, ir_text};
 pub use isolate::{Isolated, isolate};
 pub use reply::Reply;
 
@@ -87,7 +87,7 @@ impl Llc {
     }
 
     fn command(&self, simulator: &Simulator, ir: &str) -> Result<Vec<String>, Diagnostic> {
-        let subtarget = simulator.subtarget_on(ir::triple(ir))?;
+        let subtarget = simulator.subtarget_on(ir_text::triple(ir))?;
         let mut command = vec![self.find(simulator, subtarget.table().release())?.program];
         command.extend(flags(simulator, ir));
         if !simulator.choice().cpu.is_empty() {
@@ -101,8 +101,10 @@ impl Llc {
     /// A name of gisel's own stands for the processor that leads its line, or else for the features that it adds.
     fn processor_flag(&self, program: &str, subtarget: &Subtarget) -> Result<String, Diagnostic> {
         let (table, cpu) = (subtarget.table(), subtarget.simulator().choice().cpu.as_str());
-        let leader =
-            table.processors().iter().find(|it| it.names.contains(&cpu)).map_or(cpu, |line| line.names[0]);
+        let Some(leader) = table.processors().iter().find(|it| it.names.contains(&cpu)).map(|it| it.names[0])
+        else {
+            return Ok(format!("-mcpu={cpu}"));
+        };
         let is_known = |flag: &String| {
             let command = [vec![program.to_owned(), flag.clone()], flags(subtarget.simulator(), "")].concat();
             let ask = || self.run(&command, &[], b"", 1).is_ok_and(|reply| reply.unknown_processor.is_none());
@@ -119,6 +121,8 @@ impl Llc {
     }
 
     fn find(&self, simulator: &Simulator, release: Option<u32>) -> Result<Version, Diagnostic> {
+        // Code that is only checked may come from any llc that the user names.
+        let release = release.filter(|_| !(simulator.is_open() && self.chosen.is_some()));
         remembered(&self.found, release, || {
             let chosen = self.chosen.as_ref().map(|path| vec![path.display().to_string()]);
             let (mut causes, mut other) = (Vec::new(), None);
@@ -149,10 +153,19 @@ impl Llc {
         input: &[u8],
         times: u32,
     ) -> Result<Reply, Diagnostic> {
+        Llc::run_for(self.patience.saturating_mul(times), command, options, input)
+    }
+
+    fn run_for(
+        patience: Duration,
+        command: &[String],
+        options: &[&str],
+        input: &[u8],
+    ) -> Result<Reply, Diagnostic> {
         let fixed = ["--disable-symbolication", "-o", "-", "-"];
         let words: Vec<&str> =
             command.iter().map(String::as_str).chain(options.iter().copied()).chain(fixed).collect();
-        let ending = process::run(&words, input, self.patience.saturating_mul(times));
+        let ending = process::run(&words, input, patience);
         ending
             .map(Reply::from)
             .map_err(|cause| Diagnostic::new(format!("cannot run `{}`: {cause}", command[0])))
@@ -175,7 +188,7 @@ fn usual_programs(release: Option<u32>) -> Vec<String> {
 
 /// All but the processor. Where nothing names a triple, llc would take the host's.
 fn flags(simulator: &Simulator, ir: &str) -> Vec<String> {
-    let lacks_triple = simulator.choice().triple.is_empty() && ir::triple(ir).is_none();
+    let lacks_triple = simulator.choice().triple.is_empty() && ir_text::triple(ir).is_none();
     let default = lacks_triple.then(|| format!("-mtriple={}", simulator.target().architecture()));
     default.into_iter().chain(simulator.llc_flags()).collect()
 }

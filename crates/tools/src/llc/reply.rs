@@ -14,9 +14,13 @@ pub struct Reply {
     pub exit: Exit,
     /// The processor that it does not know. It only warns, and goes on with another.
     pub unknown_processor: Option<String>,
+    /// A feature that it does not know, and ignores.
+    pub(crate) unknown_feature: Option<String>,
     /// The functions that GlobalISel gave up on.
     pub(crate) fallbacks: Vec<String>,
     pub(crate) errors: Vec<LlcError>,
+    /// The passes that it dumped the code after, in order.
+    pub(crate) dumps: Vec<String>,
     /// The first remark on each function.
     pub(crate) remarks: HashMap<String, String>,
     /// The pass that was running when it crashed or was ended.
@@ -35,9 +39,20 @@ pub(crate) struct LlcError {
 
 impl From<Ending> for Reply {
     fn from(Ending { stdout, stderr, exit }: Ending) -> Reply {
-        let (unknown_processor, fallbacks, errors, remarks, pass, function) = Default::default();
-        let mut reply =
-            Reply { output: stdout, exit, unknown_processor, fallbacks, errors, remarks, pass, function };
+        let (unknown_processor, unknown_feature, fallbacks, errors, dumps, remarks, pass, function) =
+            Default::default();
+        let mut reply = Reply {
+            output: stdout,
+            exit,
+            unknown_processor,
+            unknown_feature,
+            fallbacks,
+            errors,
+            dumps,
+            remarks,
+            pass,
+            function,
+        };
         stderr.lines().for_each(|line| reply.read(line));
         reply
     }
@@ -60,9 +75,20 @@ impl Reply {
             self.fallbacks.push(function.to_owned());
         } else if let Some((processor, _)) = line.split_once(" is not a recognized processor") {
             self.unknown_processor = Some(processor.to_owned());
+        } else if let Some((feature, _)) = line.split_once(" is not a recognized feature") {
+            self.unknown_feature = Some(feature.to_owned());
         } else if let Some((pass, function)) = running {
             self.pass = Some(pass.to_owned());
             self.function.get_or_insert_with(|| unquote(function.trim_end_matches('\'')).into_owned());
+        } else if let Some(title) = line.strip_prefix("# *** IR Dump After ") {
+            self.dumps
+                .extend(title.rsplit_once('(').and_then(|it| it.1.split_once(')')).map(|it| it.0.to_owned()));
+        } else if let Some((_, assertion)) = line.split_once(": Assertion ") {
+            self.errors.push(LlcError {
+                text: format!("assertion {assertion}"),
+                function: None,
+                place: None,
+            });
         } else if let Some(function) = line.strip_prefix("- function:") {
             self.function = Some(function.trim().to_owned());
         } else {
@@ -98,6 +124,11 @@ impl Reply {
 }
 
 impl LlcError {
+    /// Which part of the input it points into, of those that start at `first_lines`.
+    pub fn part_among(&self, first_lines: &[usize]) -> Option<usize> {
+        first_lines.iter().rposition(|&first| self.place.is_some_and(|(line, _)| first <= line))
+    }
+
     fn read(line: &str) -> Option<LlcError> {
         let (_, text) =
             ["error: ", "LLVM ERROR: ", "*** "].iter().find_map(|label| line.rsplit_once(label))?;

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use gisel_mir::{Diagnostic, Module};
+use gisel_simulator::ir_text::{self, Definition};
 use gisel_simulator::{Input, LeftOut, Simulator};
 
-use super::ir::{self, Definition};
 use super::{GOES_ON, Isolated, Llc, Reply, isolate};
 use crate::process::Exit;
 
@@ -19,6 +19,9 @@ pub(super) fn under_oldest_release(
     bytes: &[u8],
 ) -> Result<Input, Diagnostic> {
     let translate = |simulator: &Simulator| Translation { llc, simulator, name }.run(bytes);
+    if simulator.is_open() && llc.chosen.is_some() {
+        return translate(simulator);
+    }
     let oldest = simulator.choice().release.or(simulator.releases()?.first().copied());
     let first = simulator.clone().llvm(oldest);
     let error = match translate(&first) {
@@ -36,21 +39,29 @@ pub(super) fn under_oldest_release(
     Err(error)
 }
 
-struct Translation<'a> {
-    llc: &'a Llc,
-    simulator: &'a Simulator,
-    name: &'a str,
+pub(super) struct Translation<'a> {
+    pub llc: &'a Llc,
+    pub simulator: &'a Simulator,
+    pub name: &'a str,
 }
 
 impl Translation<'_> {
-    fn run(&self, bytes: &[u8]) -> Result<Input, Diagnostic> {
+    /// The IR in `bytes` as it was given, and as llc is to get it.
+    pub fn texts(&self, bytes: &[u8]) -> Result<[String; 2], Diagnostic> {
         let given = match Input::is_bitcode(bytes) {
             true => self.disassemble(bytes)?,
             false => String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned(),
         };
-        let ir = ir::with_chosen_processor(&ir::with_names(&given), self.simulator);
-        let definitions = ir::definitions(&ir);
-        let Isolated { rest, culprits } = self.isolate(&ir, &definitions)?;
+        let ir = ir_text::with_chosen_processor(&ir_text::with_names(&given), self.simulator);
+        Ok([given, ir])
+    }
+
+    fn run(&self, bytes: &[u8]) -> Result<Input, Diagnostic> {
+        let [given, ir] = self.texts(bytes)?;
+        let definitions = ir_text::definitions(&ir);
+        let options = ["-stop-before=legalizer", "-pass-remarks=remove-incompatible"];
+        let Isolated { rest, culprits } =
+            self.isolate(&ir, &definitions, (0..definitions.len()).collect(), &options)?;
         let (reply, file) = (self.checked(rest, &given)?, format!("{} as MIR", self.name));
         let crashes: HashMap<&str, String> =
             culprits.iter().map(|(at, reply)| (&*definitions[*at].name, reply.cause())).collect();
@@ -87,14 +98,19 @@ impl Translation<'_> {
         Ok(Input { name: self.name.to_owned(), module: module.into(), simulator, left_out })
     }
 
-    /// Translates `ir` with an empty body for each function that llc breaks down on, and with no signature if that is
-    /// not enough.
-    fn isolate(&self, ir: &str, definitions: &[Definition]) -> Result<Isolated, Diagnostic> {
+    /// Runs llc with `options` on `ir`. A function that is not `wanted`, or that llc breaks down on, gets an empty body,
+    /// and no signature if that is not enough.
+    pub fn isolate(
+        &self,
+        ir: &str,
+        definitions: &[Definition],
+        wanted: Vec<usize>,
+        options: &[&str],
+    ) -> Result<Isolated, Diagnostic> {
         let command = self.llc.command(self.simulator, ir)?;
-        let options =
-            [&GOES_ON[..], &["-stop-before=legalizer", "-pass-remarks=remove-incompatible"]].concat();
+        let options = [&GOES_ON[..], options].concat();
         let mut without_signature = HashSet::new();
-        isolate((0..definitions.len()).collect(), |wanted, patience| {
+        isolate(wanted, |wanted, patience| {
             loop {
                 let emptied =
                     definitions.iter().enumerate().filter(|(at, _)| wanted.binary_search(at).is_err());
@@ -102,7 +118,8 @@ impl Translation<'_> {
                     true => (it.range.clone(), format!("define void {}() {{ unreachable }}", it.spelling)),
                     false => (it.body..it.range.end, "{ unreachable }".to_owned()),
                 });
-                let reply = self.llc.run(&command, &options, ir::edited(ir, edits).as_bytes(), patience)?;
+                let reply =
+                    self.llc.run(&command, &options, ir_text::edited(ir, edits).as_bytes(), patience)?;
                 let suspect = definitions.iter().position(|it| Some(&*it.name) == reply.function_at_fault());
                 // Invalid IR is bad input, and must not pass for a function that llc cannot translate.
                 let is_invalid =
@@ -131,14 +148,15 @@ impl Translation<'_> {
             Ok(module.flat_map(|line| [line.strip_prefix("  ").unwrap_or(line), "\n"]).collect::<String>())
         };
         // llc gives its own default to a module that names no triple.
-        let own =
-            print(&choice.triple).ok().filter(|ir| !ir::triple(ir).is_some_and(|it| version.defaults_to(it)));
+        let own = print(&choice.triple)
+            .ok()
+            .filter(|ir| !ir_text::triple(ir).is_some_and(|it| version.defaults_to(it)));
         let triple = if choice.triple.is_empty() { target.architecture() } else { &choice.triple };
         own.map_or_else(|| print(triple), Ok)
     }
 
     /// The `reply` to `ir`, unless it is a failure.
-    fn checked(&self, reply: Reply, ir: &str) -> Result<Reply, Diagnostic> {
+    pub fn checked(&self, reply: Reply, ir: &str) -> Result<Reply, Diagnostic> {
         let error = |cause| Diagnostic::new(format!("cannot translate {}: {cause}", self.name));
         let syntax_error = reply.errors.iter().find_map(|it| Some((it.place?, &it.text)));
         Err(match (&reply.unknown_processor, syntax_error, reply.exit) {

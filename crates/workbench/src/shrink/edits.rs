@@ -155,8 +155,11 @@ impl Editor<'_> {
             .iter()
             .flat_map(|&inst| function.source_regs(inst))
             .filter_map(|reg| function.reg_name(reg));
-        let (units, word): (FxHashSet<&str>, _) =
-            (names.flat_map(|name| name.as_str().split('_')).collect(), Type::scalar(convention.word_bits()));
+        let whole = |name: &'static str| {
+            self.subtarget.table().convention().family(name).map_or(name, |it| it.0.as_str())
+        };
+        let units: FxHashSet<&str> = names.flat_map(|name| name.as_str().split('_')).map(whole).collect();
+        let word = Type::scalar(convention.word_bits());
         let is_taken =
             |&first: &u32| convention.register(first, word).is_some_and(|name| units.contains(&*name));
         (0..WORDS).rfind(is_taken).map_or(0, |last| last + 1)

@@ -17,7 +17,8 @@ impl Verifier<'_> {
         against: Option<&Module>,
     ) -> Result<Vec<Checked>, Diagnostic> {
         let simulator =
-            against.iter().fold(input.simulator.reading(&input.module), |it, after| it.reading(after));
+            if against.is_some() { input.simulator.clone().open() } else { input.simulator.clone() };
+        let simulator = against.iter().fold(simulator.reading(&input.module), |it, after| it.reading(after));
         let verifier = Verifier { semantics: simulator.target().semantics(), ..*self };
         let is_wanted = |own: &str| name.is_none_or(|name| name == own);
         let documents = input.module.documents().par_iter().filter(|it| is_wanted(it.name()));

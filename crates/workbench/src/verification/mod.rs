@@ -14,11 +14,13 @@
 //! ```
 
 mod blame;
+mod byte_order;
 mod clauses;
 mod conditions;
 mod files;
 mod meanings;
 mod model;
+mod overlaps;
 mod sweep;
 mod tally;
 mod verifier;
@@ -30,6 +32,7 @@ pub use gisel_verify::{
     Solver, TestOptions, Unchecked, Unproved, Verdict,
 };
 pub use model::Model;
+pub use overlaps::Overlaps;
 pub use sweep::Sweep;
 pub use tally::{Checked, NotLegalized, Tally};
 pub use verifier::{Report, Verifier};

@@ -7,6 +7,7 @@ use gisel_interp::{AddressSpace, Semantics, without_calls};
 use gisel_mir::Function;
 use gisel_simulator::Subtarget;
 
+use super::byte_order::with_swaps;
 use super::conditions::with_target_conditions;
 use super::meanings;
 
@@ -37,7 +38,11 @@ impl<'a> Model<'a> {
     /// `function` as it is to be run: each opcode that has a `meaning` line is spelled out, conditions are
     /// the target's, and library calls are what they compute. The error says why that cannot be done.
     pub fn prepare<'f>(&self, function: &'f Function) -> Result<Cow<'f, Function>, String> {
-        let function = meanings::spell_out(function, self.subtarget.table())?;
+        let table = self.subtarget.table();
+        let function = match table.convention().is_big_endian {
+            true => Cow::Owned(meanings::spell_out(&with_swaps(function)?, table)?.into_owned()),
+            false => meanings::spell_out(function, table)?,
+        };
         Ok(then(then(function, |it| with_target_conditions(it, self.subtarget)), without_calls))
     }
 }

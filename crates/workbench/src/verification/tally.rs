@@ -73,7 +73,7 @@ impl Checked {
     }
 
     /// `runs_users_rules` is asked only if there is no verdict.
-    pub(super) fn new(
+    pub(crate) fn new(
         name: &str,
         outcome: Result<Report, NotLegalized>,
         runs_users_rules: impl FnOnce() -> bool,

@@ -6,7 +6,7 @@ use gisel_mir::{Function, Inst, MemFlags, MemOperand, Opcode, Symbol};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 use gisel_verify::{Checker, Invalid, Progress, Proof, Solver, TestOptions, Unchecked, Verdict};
 
-use super::{Blame, Model, blame};
+use super::{Blame, Model, Overlaps, blame};
 
 /// Tests functions, and proves them if it has a solver.
 #[derive(Clone, Copy)]
@@ -66,6 +66,8 @@ impl<'a> Verifier<'a> {
         let model = Model::new(self.semantics, subtarget);
         match [original, candidate].map(|function| model.prepare(function)) {
             [Ok(original), Ok(candidate)] => {
+                let overlaps = Overlaps::new(subtarget.table().convention(), &[&original, &candidate], &[]);
+                let [original, candidate] = [&original, &candidate].map(|it| overlaps.rename(it));
                 Verifier { semantics: model.semantics(), ..*self }.compare(&original, &candidate)
             }
             [Err(reason), _] | [_, Err(reason)] => Verdict::Unchecked(Unchecked::BadMeaning(reason)),

@@ -109,7 +109,7 @@ fn print(
     }
     for (file, change) in functions.iter().filter(|_| view.options.code) {
         if let Some(bodies) = &change.code {
-            view.mir(&format!("{file}: {}", change.name), bodies, io)?;
+            view.columns().mir(&format!("{file}: {}", change.name), bodies, io)?;
         }
     }
     let row = |&(query, answers, times): &(Query, _, usize)| {
@@ -119,7 +119,7 @@ fn print(
     let changed: Vec<_> = functions.iter().filter(|(_, it)| it.differs()).collect();
     let rows = changed
         .iter()
-        .map(|(file, it)| [vec![file.clone(), it.name.clone()], view.counts(it.counts)].concat());
+        .map(|(file, it)| [vec![file.clone(), it.name.clone()], view.paint.counts(it.counts)].concat());
     view.table(&["file", "function", "before", "after", "change"], rows.collect(), 2..5, io)?;
     let resized = changed.iter().filter(|(_, it)| it.counts[0] != it.counts[1]).count();
     write!(io.stdout, "{resized} of {} changed in length", counted(functions.len(), "function"))?;

@@ -9,7 +9,6 @@ use gisel_simulator::{Cost, Subtarget};
 use gisel_workbench::{CodeChange, Frame};
 use serde_json::{Value, json};
 
-use super::code::MACHINE_REGISTER;
 use super::view::View;
 use crate::io::{Io, Result};
 use crate::print::{self, json};
@@ -63,7 +62,12 @@ impl View<'_> {
         for (pair, code) in
             changed.iter().take(limit).filter(|_| self.options.code).filter_map(|it| Some((it, it.1.code()?)))
         {
-            self.code(&title(pair), code.map(|code| &code.lines[..]), MACHINE_REGISTER, io)?;
+            self.columns().code(
+                &title(pair),
+                code.map(|code| &code.lines[..]),
+                print::MACHINE_REGISTER,
+                io,
+            )?;
         }
         writeln!(io.stdout, "{} → {}\n", self.names[0], self.names[1])?;
         let listed = if pairs.len() == 1 { &[&pairs[0]] } else { &changed[..] };
@@ -100,7 +104,9 @@ impl View<'_> {
             [title].into_iter().chain(cells).collect::<Vec<String>>()
         };
         let change = |a, b| match (a, b) {
-            (Some(a), Some(b)) if a != b => format!("{a} → {b} ({})", self.change(a as usize, b as usize)),
+            (Some(a), Some(b)) if a != b => {
+                format!("{a} → {b} ({})", self.paint.change(a as usize, b as usize))
+            }
             _ => a.map_or("?".to_owned(), |same: u64| same.to_string()),
         };
         let percent = |a, b| match (a, b) {

@@ -1,6 +1,5 @@
 //! `gisel diff`.
 
-mod code;
 mod files;
 mod machine;
 mod queries;

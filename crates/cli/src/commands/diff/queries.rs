@@ -64,11 +64,11 @@ pub fn run(
             let bodies = legal_body(sides[0], query, frame)
                 .zip(legal_body(sides[1], query, frame))
                 .filter(|(old, new)| old != new);
-            bodies.map_or(Ok(()), |bodies| view.mir(&query.to_string(), &bodies.into(), io))?;
+            bodies.map_or(Ok(()), |bodies| view.columns().mir(&query.to_string(), &bodies.into(), io))?;
         }
-        let rows = changes
-            .iter()
-            .map(|it| (it.query, [view.actions(it.query, it.answers), view.counts(it.counts)].concat()));
+        let rows = changes.iter().map(|it| {
+            (it.query, [view.actions(it.query, it.answers), view.paint.counts(it.counts)].concat())
+        });
         view.by_opcode(&["before", "after", "change"], rows.collect(), io)?;
         if one.is_none() {
             let differing = changes.iter().filter(|it| it.differs()).count();

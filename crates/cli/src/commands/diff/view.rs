@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use console::Color;
 use gisel_rules::{Answer, Query};
 use gisel_simulator::Subtarget;
 use gisel_tools::Llc;
@@ -11,7 +10,7 @@ use serde_json::Value;
 
 use crate::io::{Io, Result, Status};
 use crate::options::Jobs;
-use crate::print::{self, Paint, json};
+use crate::print::{self, Columns, Paint, json};
 
 /// How many rows of one opcode are shown without `--all`.
 const ROWS_PER_OPCODE: usize = 6;
@@ -79,17 +78,8 @@ impl View<'_> {
         vec![query.to_string(), self.paint.answer(answers[0]), after]
     }
 
-    pub fn counts(&self, counts: [Option<usize>; 2]) -> Vec<String> {
-        let cell = |count: Option<usize>| {
-            count.map_or_else(|| self.paint.colour(Color::Red, "fails"), |it| it.to_string())
-        };
-        let change = counts[0].zip(counts[1]).map(|(before, after)| self.change(before, after));
-        vec![cell(counts[0]), cell(counts[1]), change.unwrap_or_default()]
-    }
-
-    pub fn change(&self, before: usize, after: usize) -> String {
-        let colour = if after > before { Color::Red } else { Color::Green };
-        self.paint.colour(colour, format!("{:+}", after as i64 - before as i64))
+    pub fn columns(&self) -> Columns<'_> {
+        Columns { names: self.names, paint: self.paint, width: self.width }
     }
 
     pub fn by_opcode(&self, numbers: &[&str], changes: Vec<(Query, Vec<String>)>, io: &mut Io) -> Result<()> {
@@ -137,7 +127,7 @@ impl View<'_> {
         }
         if before > 0 {
             let percent = 100.0 * (after as f64 / before as f64 - 1.0);
-            let change = format!("{}, {percent:+.1}%", self.change(before, after));
+            let change = format!("{}, {percent:+.1}%", self.paint.change(before, after));
             writeln!(io.stdout, "instructions {scope}: {before} before, {after} after ({change})")?;
         }
         if failures != [0; 3] {

@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::Parsed;
-use crate::{Block, Dst, Flags, Inst, MemOperand, Opcode, Operand, Position, Symbol};
+use crate::{
+    Block, Dst, Flags, Inst, MemOperand, Opcode, OpcodeInfo, Operand, Position, Properties, Signature, Symbol,
+};
 
 /// The words that start what follows the operands.
 const TRAILERS: [&str; 9] = [
@@ -19,7 +21,7 @@ const TRAILERS: [&str; 9] = [
     "deactivation-symbol",
 ];
 
-impl Parser<'_> {
+impl<'s> Parser<'s> {
     /// Reads `results = flags OPCODE operands, trailer :: memory`, and appends it to `block`.
     pub(super) fn instruction(&mut self, block: Block) -> Parsed<()> {
         self.offsets.push(self.cursor.at as u32);
@@ -33,9 +35,11 @@ impl Parser<'_> {
             flags |= flag;
         }
         let start = self.cursor.at;
-        let opcode = self.opcode()?;
+        let opcode = self.opcode(num_defs)?;
         // Only code for scalable vectors asks for their length.
-        if let (crate::op::G_VSCALE, Some(refusal)) = (opcode, self.dialect.vector_refusal()) {
+        if let (crate::op::G_VSCALE, Some(refusal)) =
+            (opcode, self.dialect.vector_refusal().filter(|_| !self.dialect.is_open()))
+        {
             return Err(self.cursor.error_since(start, refusal).into_unsupported());
         }
         let trailer = self.sources(opcode)?;
@@ -50,7 +54,8 @@ impl Parser<'_> {
         if self.cursor.eat("::") {
             let mut memory: SmallVec<[MemOperand; 2]> = SmallVec::new();
             while memory.is_empty() || self.cursor.eat(",") {
-                memory.push(self.memory_operand(inst, memory.len())?);
+                let access = self.memory_operand(inst, memory.len());
+                memory.push(access.map_err(|error| self.perhaps_later(error))?);
             }
             self.function.set_memory(inst, &memory);
         }
@@ -126,14 +131,34 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn opcode(&mut self) -> Parsed<Opcode> {
+    fn opcode(&mut self, num_defs: usize) -> Parsed<Opcode> {
         let start = self.cursor.at;
         let name = self.cursor.word();
-        self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start), Ok)
+        self.dialect.opcode(name).map_or_else(|| self.unlisted_opcode(name, start, num_defs), Ok)
+    }
+
+    /// An unknown flag may change what an opcode means, so the two together are one unknown operation.
+    fn unknown_operation(&mut self, mut name: &'s str, start: usize, num_defs: usize) -> Option<Opcode> {
+        let (mut cursor, has_flags) = (self.cursor, name.starts_with(|c: char| c.is_ascii_lowercase()));
+        while name.starts_with(|c: char| c.is_ascii_lowercase()) {
+            name = cursor.word();
+        }
+        let is_generic = name.starts_with("G_");
+        (is_generic || has_flags && name.starts_with(|c: char| c.is_ascii_uppercase())).then_some(())?;
+        self.cursor = cursor;
+        let has_effects = self.dialect.opcode(name).map_or(!is_generic, |it| it.is(Properties::SIDE_EFFECTS));
+        let properties =
+            if has_effects || num_defs == 0 { Properties::SIDE_EFFECTS } else { Properties::empty() };
+        Some(Opcode::intern(OpcodeInfo::new(cursor.since(start).trim_end(), Signature::UNTYPED, properties)))
     }
 
     /// Any other name in capitals is a machine instruction, unless it looks like a misspelled opcode.
-    fn unlisted_opcode(&mut self, name: &str, start: usize) -> Parsed<Opcode> {
+    fn unlisted_opcode(&mut self, name: &'s str, start: usize, num_defs: usize) -> Parsed<Opcode> {
+        if self.dialect.is_open()
+            && let Some(opcode) = self.unknown_operation(name, start, num_defs)
+        {
+            return Ok(opcode);
+        }
         if name.starts_with(|c: char| c.is_ascii_uppercase())
             && !name.starts_with("G_")
             && self.dialect.opcode(&format!("G_{name}")).is_none()

@@ -78,7 +78,9 @@ pub(super) fn function(
             "fixedStack" => parser.fixed_stack_list(entry)?,
             "body" => parser.body(entry)?,
             _ if document.source.text[entry.value..].trim_ascii_start().starts_with('|') => {
-                return Err(parser.entry_error(entry, "only `body` can hold a block of text"));
+                if !dialect.is_open() {
+                    return Err(parser.entry_error(entry, "only `body` can hold a block of text"));
+                }
             }
             _ => parser.function.header.sections.push(document.section(entry)?),
         }
@@ -117,6 +119,11 @@ impl<'s> Parser<'s> {
     fn verify(&self) -> Parsed<()> {
         let Err(fault) = verify(self.function, self.dialect) else { return Ok(()) };
         Err(self.document.source.error_in_line(self.offsets[fault.inst.index()] as usize, fault.message))
+    }
+
+    /// In an open dialect, the text of this `error` may be right in a later release. It costs only its function.
+    fn perhaps_later(&self, error: Diagnostic) -> Diagnostic {
+        if self.dialect.is_open() { error.into_unsupported() } else { error }
     }
 
     fn entry_error(&self, entry: &Entry, message: impl Into<String>) -> Diagnostic {

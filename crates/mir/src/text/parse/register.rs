@@ -156,7 +156,11 @@ impl<'s> Parser<'s> {
     #[inline]
     fn register_type(&mut self, reg: Reg, start: usize) -> Parsed<()> {
         let is_token = self.cursor.looks_at("s0)") && self.cursor.strip("s0");
-        let ty = if is_token { Type::TOKEN } else { self.cursor.ty(self.dialect)? };
+        let ty = if is_token {
+            Type::TOKEN
+        } else {
+            self.cursor.ty(self.dialect).map_err(|error| self.perhaps_later(error))?
+        };
         let problem = match self.function.ty(reg) {
             _ if self.function.is_physical(reg) => "a physical register has no type".to_owned(),
             earlier if earlier.is_valid() && !earlier.matches(ty) => {

@@ -65,7 +65,7 @@ impl Cursor<'_> {
     }
 
     fn vector(&mut self, dialect: &Dialect) -> Parsed<Type> {
-        if let Some(refusal) = dialect.vector_refusal() {
+        if let Some(refusal) = dialect.vector_refusal().filter(|_| !dialect.is_open()) {
             return Err(self.error_here(refusal).into_unsupported());
         }
         let start = self.at;

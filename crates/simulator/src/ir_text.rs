@@ -1,16 +1,23 @@
 //! The few things that gisel reads and edits in the text of LLVM IR, before llc gets it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use gisel_mir::{IrTokens, unquote};
-use gisel_simulator::Simulator;
+
+use crate::Simulator;
 
 /// Every body has one of these, and no constant has.
 const TERMINATORS: [&str; 8] =
     ["ret", "br", "unreachable", "switch", "indirectbr", "invoke", "callbr", "resume"];
 
+/// Those that only a definition can have.
+const LINKAGES: [&str; 7] =
+    ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr"];
+
 /// A function that has a body.
-pub(super) struct Definition<'a> {
+pub struct Definition<'a> {
+    /// The function's name.
     pub name: String,
     /// The name with its `@` and its quotes.
     pub spelling: &'a str,
@@ -28,14 +35,16 @@ fn tokens(ir: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-pub(super) fn triple(ir: &str) -> Option<&str> {
+/// The triple that `ir` names.
+pub fn triple(ir: &str) -> Option<&str> {
     let line = ir.lines().find(|line| {
         line.trim_start().starts_with("target") && IrTokens::new(line).nth(1) == Some("triple")
     })?;
     IrTokens::new(line).nth(3).map(|triple| triple.trim_matches('"'))
 }
 
-pub(super) fn definitions(ir: &str) -> Vec<Definition<'_>> {
+/// The functions that have a body, in order.
+pub fn definitions(ir: &str) -> Vec<Definition<'_>> {
     let mut tokens = tokens(ir);
     let next = || {
         let (start, _) = tokens.find(|it| it.1 == "define")?;
@@ -58,7 +67,7 @@ pub(super) fn definitions(ir: &str) -> Vec<Definition<'_>> {
 }
 
 /// `ir` with each of the ranges, which are in order, replaced.
-pub(super) fn edited(ir: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+pub fn edited(ir: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
     let (mut text, mut done) = (String::with_capacity(ir.len()), 0);
     for (range, new) in edits {
         text.extend([&ir[done..range.start], &new]);
@@ -68,7 +77,7 @@ pub(super) fn edited(ir: &str, edits: impl IntoIterator<Item = (Range<usize>, St
 }
 
 /// `ir` with a name for each function and variable that has only a number. MIR cannot refer to such a function.
-pub(super) fn with_names(ir: &str) -> String {
+pub fn with_names(ir: &str) -> String {
     let mut prefix = "@__unnamed_".to_owned();
     while ir.contains(&prefix) {
         prefix.push('_');
@@ -82,7 +91,7 @@ pub(super) fn with_names(ir: &str) -> String {
 
 /// `ir` without the attributes that `simulator` disregards, since llc has no option for that. They are only
 /// renamed, because a group of attributes must not become empty.
-pub(super) fn with_chosen_processor(ir: &str, simulator: &Simulator) -> String {
+pub fn with_chosen_processor(ir: &str, simulator: &Simulator) -> String {
     let line = |line: &str| {
         let own =
             line.split_once("\"target-cpu\"").and_then(|(_, rest)| IrTokens::new(rest).nth(1)).map(unquote);
@@ -96,9 +105,73 @@ pub(super) fn with_chosen_processor(ir: &str, simulator: &Simulator) -> String {
     ir.split_inclusive('\n').map(line).collect()
 }
 
+/// `ir` with no definitions but `copies`, each of which is a function and a name for its copy. The others are
+/// declared. Unless it `keeps_bodies`, a copy has only the signature and the attributes.
+pub fn with_copies(ir: &str, copies: &[(&str, &str)], keeps_bodies: bool) -> String {
+    let replacement = |definition: &Definition| {
+        let (text, head) = (&ir[definition.range.clone()], &ir[definition.range.start..definition.body]);
+        let (signature, rest) = head.split_at(end_of_parameters(head));
+        let words = signature.split(' ').skip(1).filter(|word| !LINKAGES.contains(word));
+        let signature = Vec::from_iter(words).join(" ");
+        let groups: String =
+            rest.split(' ').filter(|it| it.starts_with('#')).flat_map(|it| [it, " "]).collect();
+        let copy = if keeps_bodies {
+            text.to_owned()
+        } else {
+            format!("define {signature} {groups}{{ unreachable }}")
+        };
+        let names = Vec::from_iter(copies.iter().filter(|it| it.0 == definition.name).map(|it| it.1));
+        let renamed = names.iter().map(|&name| match name == definition.name {
+            true => copy.clone(),
+            false => copy.replacen(definition.spelling, &format!("@{name}"), 1),
+        });
+        let declaration = (!names.contains(&&*definition.name)).then(|| format!("declare {signature}"));
+        Vec::from_iter(renamed.chain(declaration)).join("\n  ")
+    };
+    edited(ir, definitions(ir).iter().map(|it| (it.range.clone(), replacement(it))))
+}
+
+/// Where the parameter list of the definition that starts with `head` ends.
+fn end_of_parameters(head: &str) -> usize {
+    let mut depth = 0;
+    let mut rest = tokens(head).skip_while(|it| !it.1.starts_with('@')).skip(1);
+    let close = rest.find(|&(_, token)| {
+        depth += i32::from(token == "(") - i32::from(token == ")");
+        depth == 0
+    });
+    close.map_or(head.len(), |(at, token)| at + token.len())
+}
+
+/// `ir` without comments, and without the declarations, variables and attributes that neither it nor `mir` uses.
+pub fn pruned(ir: &str, mir: &str) -> String {
+    let mut mentions = HashMap::<&str, usize>::new();
+    tokens(ir).for_each(|(_, token)| *mentions.entry(token).or_default() += 1);
+    let is_needed = |line: &&str| {
+        let name = match IrTokens::new(line).next() {
+            Some("declare") => IrTokens::new(line).find(|it| it.starts_with('@')),
+            Some("attributes") => IrTokens::new(line).nth(1),
+            Some(first) => Some(first).filter(|it| it.starts_with('@')),
+            None => return false,
+        };
+        name.is_none_or(|name| mentions.get(name) != Some(&1) || mir.contains(name))
+    };
+    let kept: String = ir.split_inclusive('\n').filter(is_needed).collect();
+    if kept.len() == ir.len() { kept } else { pruned(&kept, mir) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn copies_keep_the_signature_and_the_rest_is_pruned() {
+        let ir = "@v = global i8 0\n@w = global i8 0\n\
+            define internal fastcc i8 @f(ptr dereferenceable(4) %p) #0 !dbg !1 { ret i8 0 }\n\
+            define void @g() #1 { ret void }\nattributes #0 = { cold }\nattributes #1 = { hot }\n";
+        let kept = "@w = global i8 0\ndefine fastcc i8 @h(ptr dereferenceable(4) %p) #0 { unreachable }\n\
+            attributes #0 = { cold }\n";
+        assert_eq!(pruned(&with_copies(ir, &[("f", "h")], false), "G_GLOBAL_VALUE @w"), kept);
+    }
 
     #[test]
     fn a_definition_ends_with_its_body_however_it_is_laid_out() {

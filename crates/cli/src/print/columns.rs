@@ -1,23 +1,30 @@
-//! `gisel diff --code`: two versions of a function, side by side.
+//! `--code`: two versions of a function, side by side.
 
 use console::Color;
 use regex_lite::Regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::view::View;
 use crate::io::{Io, Result};
-use crate::print::{self, NARROWEST_COLUMN};
+use crate::print::{self, NARROWEST_COLUMN, Paint};
 
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 3;
 
 /// The patterns of a register in MIR, and in assembly, where its first letter tells its class.
 const VIRTUAL_REGISTER: &str = r"%\d+";
-pub(super) const MACHINE_REGISTER: &str = r"\b([a-z])(\d+\b|\[\d+:\d+\])";
+pub const MACHINE_REGISTER: &str = r"\b([a-z])(\d+\b|\[\d+:\d+\])";
 
-impl View<'_> {
+/// Prints code in two columns.
+pub struct Columns<'a> {
+    pub names: [&'a str; 2],
+    pub paint: Paint,
+    /// How many characters a line may have.
+    pub width: usize,
+}
+
+impl Columns<'_> {
     /// Prints the parts of two bodies of MIR that differ, under `title`.
-    pub(super) fn mir(&self, title: &str, bodies: &[String; 2], io: &mut Io) -> Result<()> {
+    pub fn mir(&self, title: &str, bodies: &[String; 2], io: &mut Io) -> Result<()> {
         let lines = |body: &str| {
             Vec::from_iter(
                 body.lines().filter(|line| !line.trim().is_empty()).map(|line| line[2..].to_owned()),
@@ -27,7 +34,7 @@ impl View<'_> {
     }
 
     /// Prints the parts of `sides` that differ, under `title`.
-    pub(super) fn code(&self, title: &str, sides: [&[String]; 2], register: &str, io: &mut Io) -> Result<()> {
+    pub fn code(&self, title: &str, sides: [&[String]; 2], register: &str, io: &mut Io) -> Result<()> {
         // One new instruction renames all later registers, so lines are matched without those.
         let register = Regex::new(register).expect("the pattern is valid");
         let shapes =
