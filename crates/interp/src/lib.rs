@@ -13,7 +13,7 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | `run`, `program`, `routines`, `packing` | A whole function: running it, and preparing it for that |
+//! | `run`, `program`, `packing` | A whole function: running it, and preparing it for that |
 //! | `generic`, `semantics`, `operation` | What each opcode does |
 //! | `machine` | The state of a run, and one instruction's view of it |
 //! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
@@ -30,7 +30,6 @@ mod machine;
 mod operation;
 mod packing;
 mod program;
-mod routines;
 mod run;
 mod semantics;
 mod settings;
@@ -48,7 +47,6 @@ pub use machine::{
 };
 pub use operation::Operation;
 pub use program::Program;
-pub use routines::without_calls;
 pub use semantics::{Generic, Semantics};
 pub use settings::{FLUSHES, Nondeterminism, Settings, WAVE_LANES};
 pub use value::{Allowed, Bits, Tolerance, Value};

@@ -15,6 +15,7 @@
 
 mod blame;
 mod byte_order;
+mod calls;
 mod clauses;
 mod conditions;
 mod files;

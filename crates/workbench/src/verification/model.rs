@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gisel_interp::{AddressSpace, Semantics, without_calls};
+use gisel_interp::{AddressSpace, Semantics};
 use gisel_mir::Function;
 use gisel_simulator::Subtarget;
 
 use super::byte_order::with_swaps;
+use super::calls::without_calls;
 use super::conditions::with_target_conditions;
 use super::meanings;
 
@@ -43,7 +44,8 @@ impl<'a> Model<'a> {
             true => Cow::Owned(meanings::spell_out(&with_swaps(function)?, table)?.into_owned()),
             false => meanings::spell_out(function, table)?,
         };
-        Ok(then(then(function, |it| with_target_conditions(it, self.subtarget)), without_calls))
+        let function = then(function, |it| with_target_conditions(it, self.subtarget));
+        Ok(then(function, |it| without_calls(it, Some(table))))
     }
 }
 

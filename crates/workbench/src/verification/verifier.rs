@@ -1,11 +1,12 @@
 //! Checks one function.
 
-use gisel_interp::{Semantics, without_calls};
+use gisel_interp::Semantics;
 use gisel_mir::op::{G_MEMCPY, G_MEMMOVE, G_MEMSET};
 use gisel_mir::{Function, Inst, MemFlags, MemOperand, Opcode, Symbol};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
 use gisel_verify::{Checker, Invalid, Progress, Proof, Solver, TestOptions, Unchecked, Verdict};
 
+use super::calls::without_calls;
 use super::{Blame, Model, Overlaps, blame};
 
 /// Tests functions, and proves them if it has a solver.
@@ -60,7 +61,7 @@ impl<'a> Verifier<'a> {
         if let Err(fault) = gisel_mir::verify(candidate, subtarget.dialect()) {
             return Verdict::invalid(Invalid::IllFormed(fault));
         }
-        if hands_volatile_block_to_library(original, candidate) {
+        if hands_volatile_block_to_library(original, candidate, subtarget) {
             return Verdict::Unchecked(Unchecked::VolatileLibraryCall);
         }
         let model = Model::new(self.semantics, subtarget);
@@ -76,7 +77,7 @@ impl<'a> Verifier<'a> {
 
     /// Whether `candidate`, wherever it comes from, refines `original` on the target at large.
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
-        let (original, candidate) = (&without_calls(original), &without_calls(candidate));
+        let (original, candidate) = (&without_calls(original, None), &without_calls(candidate, None));
         let checker = Checker::new(original, candidate, self.semantics);
         let verdict = match self.exhaustive {
             Some(progress) => checker.test_exhaustively(&self.options, progress),
@@ -101,13 +102,13 @@ impl<'a> Verifier<'a> {
 }
 
 /// Whether `original` copies or fills volatile memory, and `candidate` calls a routine for such a job.
-fn hands_volatile_block_to_library(original: &Function, candidate: &Function) -> bool {
+fn hands_volatile_block_to_library(original: &Function, candidate: &Function, subtarget: &Subtarget) -> bool {
     fn blocks(function: &Function) -> impl Iterator<Item = &[MemOperand]> {
         let is_block = |&inst: &Inst| matches!(function.opcode(inst), G_MEMCPY | G_MEMMOVE | G_MEMSET);
         function.insts().filter(is_block).map(|inst| function.memory(inst))
     }
     blocks(original).flatten().any(|access| access.flags.contains(MemFlags::VOLATILE))
-        && blocks(&without_calls(candidate)).count() > blocks(candidate).count()
+        && blocks(&without_calls(candidate, Some(subtarget.table()))).count() > blocks(candidate).count()
 }
 
 impl Report {
