@@ -115,7 +115,8 @@ impl<'f> Program<'f> {
         [original.frame, candidate.frame] = Frame::shared(functions[0], functions[1]);
         candidate.packs_lanes = original.packs_lanes;
         original.open_apertures(&functions);
-        candidate.apertures.clone_from(&original.apertures);
+        candidate.apertures.clear();
+        original.apertures.iter().for_each(|it| candidate.add_aperture(it.clone()));
         [original, candidate]
     }
 
@@ -250,8 +251,13 @@ impl<'f> Program<'f> {
         let casts = || insts().any(|(function, inst)| function.opcode(inst) == op::G_ADDRSPACE_CAST);
         let mut apertures = self.semantics.apertures(self.function).unwrap_or_default();
         apertures.retain(|it| accesses(it.flat) && (accesses(it.segment) || casts()));
-        apertures.iter().for_each(|it| self.add_hidden_input(&it.input));
-        self.apertures = apertures;
+        self.apertures.clear();
+        apertures.into_iter().for_each(|it| self.add_aperture(it));
+    }
+
+    fn add_aperture(&mut self, aperture: Aperture) {
+        self.add_hidden_input(&aperture.input);
+        self.apertures.push(aperture);
     }
 
     fn slot(&mut self, operand: Operand) -> Option<Slot> {

@@ -12,17 +12,24 @@ const MEMORY_LIMIT_MEGABYTES: u32 = 2048;
 /// How long after its own limit z3 is stopped.
 const GRACE: Duration = Duration::from_secs(2);
 
+/// About a third of a second. z3 counts its own steps, so the answer does not depend on the machine or its load.
+const BUDGET: u32 = 1_000_000;
+/// Only a z3 that fails to count reaches this.
+const SECONDS_ON_A_BUDGET: u32 = 60;
+
 /// An installed z3.
 #[derive(Clone, Debug)]
 pub struct Z3 {
     program: PathBuf,
     seconds: u32,
+    /// How many of its own steps it may take over one question.
+    budget: Option<u32>,
 }
 
 impl Z3 {
     /// The z3 that `program` starts, which gets `seconds` for each question. It must answer a trivial one.
     pub fn new(program: impl Into<PathBuf>, seconds: u32) -> Result<Z3, Diagnostic> {
-        let z3 = Z3 { program: program.into(), seconds };
+        let z3 = Z3 { program: program.into(), seconds, budget: None };
         let cause = match z3.run("(assert false)(check-sat)") {
             Reply::Unsat => return Ok(z3),
             Reply::BrokeDown(cause) => cause,
@@ -32,6 +39,11 @@ impl Z3 {
             "install it with `apt-get install z3` or `brew install z3`, or give its path with --z3",
         ))
     }
+
+    /// The same, but it gives up early, and at the same point on every run.
+    pub fn on_a_budget(program: impl Into<PathBuf>) -> Result<Z3, Diagnostic> {
+        Ok(Z3 { budget: Some(BUDGET), ..Z3::new(program, SECONDS_ON_A_BUDGET)? })
+    }
 }
 
 impl Solver for Z3 {
@@ -39,7 +51,9 @@ impl Solver for Z3 {
         let program = self.program.display().to_string();
         let (time, memory) = (format!("-T:{}", self.seconds), format!("-memory:{MEMORY_LIMIT_MEGABYTES}"));
         let patience = Duration::from_secs(self.seconds.into()) + GRACE;
-        match process::run(&[&*program, &time, &memory, "-smt2", "-in"], script.as_bytes(), patience) {
+        let steps = format!("rlimit={}", self.budget.unwrap_or(0));
+        match process::run(&[&*program, &time, &memory, &steps, "-smt2", "-in"], script.as_bytes(), patience)
+        {
             Err(cause) => Reply::BrokeDown(format!("cannot run `{program}`: {cause}")),
             Ok(ending) => match ending.exit {
                 Exit::Hung => Reply::OutOfTime,
@@ -47,6 +61,10 @@ impl Solver for Z3 {
                 Exit::Status(_) => read_reply(&(ending.stdout + &ending.stderr)),
             },
         }
+    }
+
+    fn is_hasty(&self) -> bool {
+        self.budget.is_some()
     }
 }
 
@@ -61,6 +79,7 @@ fn read_reply(text: &str) -> Reply {
         Some("unsat") => Reply::Unsat,
         Some("sat") => Reply::Sat(text.split('#').skip(1).map_while(value).collect()),
         Some("timeout" | "unknown") => Reply::OutOfTime,
+        _ if text.contains("resource limit") => Reply::OutOfTime,
         _ if text.contains("out of memory") => Reply::OutOfMemory,
         _ => Reply::BrokeDown(format!("the solver said {:?}", text.lines().next().unwrap_or(""))),
     }

@@ -80,8 +80,8 @@ pub enum Unproved {
     DependsOnOpaque,
     #[error("it depends on what the original can make of undef")]
     DependsOnChoices,
-    #[error("it is too large for the default budget")]
-    TooLarge,
+    #[error("it needs more than the default budget")]
+    OverBudget,
     #[error("the solver gave no model")]
     NoModel,
     #[error("the solver ran out of time")]

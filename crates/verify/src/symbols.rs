@@ -76,7 +76,8 @@ impl Symbols<'_> {
         solver: Option<&dyn Solver>,
         goal: &dyn Fn(&Symbols) -> Result<Bits, Stop>,
     ) -> Result<Option<Inputs>, Unproved> {
-        let Limits { paths, mut size } = if solver.is_none_or(Solver::is_hasty) { HASTY } else { THOROUGH };
+        let is_hasty = solver.is_none_or(Solver::is_hasty);
+        let Limits { paths, mut size } = if is_hasty { HASTY } else { THOROUGH };
         let (mut pending, mut questions) = (vec![Vec::new()], Vec::new());
         // A proof needs every path, but a counterexample only one. So those that can be run are asked about in any case.
         let mut obstacle = None;
@@ -91,7 +92,7 @@ impl Symbols<'_> {
                 Err(stop) => obstacle = obstacle.or(Some(Unproved::Stopped(stop))),
                 Ok(None) => {}
                 Ok(Some(script)) if script.len() > size => {
-                    obstacle = Some(Unproved::TooLarge);
+                    obstacle = Some(Unproved::OverBudget);
                     break;
                 }
                 Ok(Some(script)) => {
@@ -104,6 +105,7 @@ impl Symbols<'_> {
             match solver.map_or(Reply::OutOfTime, |solver| solver.run(&script)) {
                 Reply::Unsat => {}
                 Reply::Sat(values) => return symbols.inputs(values).map(Some).ok_or(Unproved::NoModel),
+                Reply::OutOfTime | Reply::OutOfMemory if is_hasty => return Err(Unproved::OverBudget),
                 Reply::OutOfTime => return Err(Unproved::OutOfTime),
                 Reply::OutOfMemory => return Err(Unproved::OutOfMemory),
                 Reply::BrokeDown(cause) => return Err(Unproved::BrokeDown(cause)),

@@ -50,6 +50,12 @@ pub struct Args {
     /// Give calls and other unknown functions results from this seed, in place of zero
     #[arg(long, value_name = "SEED")]
     opaque_seed: Option<u64>,
+    /// The result of one call or other unknown function, under the key that a refutation gives it
+    #[arg(long, value_name = "KEY=VALUE", value_parser = values::opaque_result)]
+    opaque_result: Vec<(u64, ApInt)>,
+    /// Which denormals a dynamic mode flushes: f32-operands, f32-results, other-operands, other-results
+    #[arg(long, value_name = "WHICH", value_parser = |text: &str| each(text, values::flush))]
+    flush: Vec<List<u8>>,
     /// Legalize the function first
     #[arg(long)]
     legalize: bool,
@@ -78,6 +84,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let document = input.function(args.function.as_deref())?;
     let subtarget = input.subtarget(document.name())?;
     let mut function = document.parse(subtarget.dialect())?;
+    let original = function.clone();
     if args.legalize
         && let Err(failure) = subtarget.legalize(&mut function)
     {
@@ -89,7 +96,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let given = Vec::from_iter(args.reg.iter().map(|text| register_name(text)));
     let overlaps = Overlaps::new(subtarget.table().convention(), &[&function], &given);
     let function = overlaps.rename(&function);
-    let mut program = Program::new(&function, semantics);
+    let [_, mut program] = Program::pair([&original, &function], semantics);
     program.mode_mut().bfloat = args.bfloat;
     let inputs = inputs(args, &program, semantics, &overlaps, subtarget.dialect(), io)?;
 
@@ -99,12 +106,16 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         if args.undef.is_empty() { Nondeterminism::Tracked } else { Nondeterminism::Resolved };
     settings.mask = args.mask.or(is_wave.then_some(u64::MAX));
     settings.step_limit = args.steps;
+    settings.flushes = args.flush.concat().into_iter().fold(0, |all, bit| all | bit);
     settings.approximation = args.estimates;
     settings.exploited_flags = args.exploit.concat().into_iter().collect();
     if settings.mask.is_some_and(|mask| mask.trailing_zeros() as usize >= program.wave_lanes()) {
         return refuse("--mask leaves no lane active");
     }
-    let outcome = program.run(&inputs, settings);
+    let mut outcome = program.run(&inputs, settings);
+    if !args.undef.is_empty() {
+        outcome.resolve_undef();
+    }
     let wave_lanes = settings.mask.map(|_| program.wave_lanes());
     print_outputs(&outcome, wave_lanes, args.notation, *program.mode_mut(), io)?;
     print_memory(&outcome, &inputs, io)?;
@@ -153,6 +164,7 @@ fn inputs(
     }
     inputs.undef_bits = args.undef.concat();
     inputs.opaque_seed = args.opaque_seed;
+    inputs.opaque_results.extend(args.opaque_result.iter().cloned());
     Ok(inputs)
 }
 

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use gisel_mir::{Module, counted};
 use gisel_simulator::{Input, Simulator, read};
-use gisel_tools::Z3;
 use gisel_workbench::Scope;
 use gisel_workbench::verification::{Checked, Tally, Verifier};
 
 use crate::context::{Context, Turn};
 use crate::io::{Io, Result, Status};
+use crate::options::proof::{ProofArgs, Prover};
 use crate::options::{InputArgs, Jobs, SubtargetArgs, query};
 use crate::print;
 use crate::sides::{self, Side};
@@ -39,7 +39,7 @@ pub struct Args {
     /// Sweep only what the last --rules changes
     #[arg(long, requires_all = ["sweep", "rules"], conflicts_with = "paths")]
     changed: bool,
-    /// Fail wherever a check did not happen: on any unchecked function, a solver's time-out, or a part that a sweep left out
+    /// Fail wherever a check did not happen: on any unchecked function, an input that passes the step limit, a time-out of --prove, or a part that a sweep left out
     #[arg(long)]
     strict: bool,
     /// Try every input of each function that reads up to 32 bits
@@ -48,15 +48,8 @@ pub struct Args {
     /// Pass a function whose values are right, although its fast-math flags allow a later pass more than the original's did
     #[arg(long)]
     allow_overpromises: bool,
-    /// Try to prove each function that passes its tests, with z3
-    #[arg(long)]
-    prove: bool,
-    /// The z3 program
-    #[arg(long, value_name = "PATH", default_value = "z3", requires = "prove")]
-    z3: PathBuf,
-    /// How long z3 may take over one question
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=86_400), requires = "prove")]
-    timeout: u32,
+    #[command(flatten)]
+    proof: ProofArgs,
     /// Try this many inputs on each function, however large it is
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     samples: Option<u64>,
@@ -79,13 +72,13 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     if args.against.is_some() {
         cx.refuse_pass_options("with --against, since gisel legalizes nothing then")?;
     }
-    let solver = args.prove.then(|| Z3::new(&args.z3, args.timeout)).transpose()?;
+    let solver = args.proof.prover()?;
     let (mut total, mut status) = (Tally::default(), Status::Fine);
     if let Some(opcodes) = &args.sweep {
         let sides = sides::listed(&cx.simulator(&args.subtarget)?, &args.subtarget, &[]);
         for Side { name, simulator } in &sides {
             print::title(if sides.len() > 1 { name } else { "" }, io)?;
-            total += sweep(simulator, opcodes, args, solver.as_ref(), io)?;
+            total += sweep(simulator, opcodes, args, &solver, io)?;
         }
     } else {
         let read = |path: &Path| {
@@ -102,7 +95,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         status = cx.take_turns(&sides, &llc, io, |mut turn, io| {
             let own = folder.map(|folder| read(&cx.files.counterpart(folder, turn.path))).transpose()?;
             own.iter().for_each(|(_, after)| turn.input.simulator = turn.input.simulator.reading(after));
-            total += verify_file(turn, args, own.as_ref().or(common.as_ref()), solver.as_ref(), io)?;
+            total += verify_file(turn, args, own.as_ref().or(common.as_ref()), &solver, io)?;
             Ok(Status::Fine)
         })?;
     }
@@ -120,10 +113,11 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
 }
 
 impl Args {
-    fn configure<'a>(&self, mut verifier: Verifier<'a>, solver: Option<&'a Z3>) -> Verifier<'a> {
-        verifier.solver = solver.map(|z3| z3 as _);
+    fn configure<'a>(&self, mut verifier: Verifier<'a>, solver: &'a Prover) -> Verifier<'a> {
+        verifier.solver = solver.solver().map(|z3| z3 as _);
         let options = &mut verifier.options;
         (options.seed, options.allows_overpromises) = (self.seed, self.allow_overpromises);
+        options.needs_every_end = self.strict;
         if let Some(samples) = self.samples {
             (options.samples, options.work, options.column_work) = (samples, u64::MAX, 0);
         }
@@ -135,7 +129,7 @@ fn verify_file(
     mut turn: Turn,
     args: &Args,
     against: Option<&(PathBuf, Module)>,
-    solver: Option<&Z3>,
+    solver: &Prover,
     io: &mut Io,
 ) -> Result<Tally> {
     let input = &mut turn.input;
@@ -164,14 +158,14 @@ fn verify_file(
         }
     }
     print::simulated(&subtargets, io)?;
-    Ok(writeln!(io.stdout, "{tally}").map(|()| tally)?)
+    Ok(writeln!(io.stdout, "{}{tally}", solver.remark()).map(|()| tally)?)
 }
 
 fn sweep(
     simulator: &Simulator,
     opcodes: &[String],
     args: &Args,
-    solver: Option<&Z3>,
+    solver: &Prover,
     io: &mut Io,
 ) -> Result<Tally> {
     let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
@@ -194,6 +188,7 @@ fn sweep(
         }
     }
     print::simulated([&subtarget], io)?;
+    write!(io.stdout, "{}", solver.remark())?;
     writeln!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
     if let count @ 1.. = sweep.wrong_before {
         let cause = "changed, but go wrong at the same step without the overlay";

@@ -1,5 +1,6 @@
 //! Options that several commands share, and how people spell them.
 
+pub mod proof;
 pub mod query;
 pub mod values;
 

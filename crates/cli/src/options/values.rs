@@ -1,7 +1,8 @@
 //! Inputs and results, as they are written on the command line.
 
 use gisel_interp::{
-    Approximation, Encoding, FAST_MATH, FloatMode, Inputs, Program, Semantics, Unit, Value, WAVE_LANES,
+    Approximation, Encoding, FAST_MATH, FLUSHES, FloatMode, Inputs, Program, Semantics, Unit, Value,
+    WAVE_LANES,
 };
 use gisel_mir::{ApInt, Flags, FloatFormat, Type};
 
@@ -70,6 +71,18 @@ pub fn word(text: &str) -> Result<u64, String> {
 pub fn undef_bits(text: &str) -> Result<ApInt, String> {
     let digits = text.strip_prefix("0x").map_or(16, str::len).min(Type::MAX_BITS as usize / 4);
     integer(text, 4 * digits.max(1) as u32)
+}
+
+/// Reads the key of a call, and its result.
+pub fn opaque_result(text: &str) -> Result<(u64, ApInt), String> {
+    let (key, result) = text.split_once('=').ok_or("expected KEY=VALUE, such as 0x5eed=0x1")?;
+    Ok((word(key)?, undef_bits(result.trim())?))
+}
+
+/// Reads one of the things that a dynamic denormal mode may flush, as a bit.
+pub fn flush(text: &str) -> Result<u8, String> {
+    let index = FLUSHES.iter().position(|&name| name == text);
+    Ok(1 << index.ok_or_else(|| format!("expected one of {}", FLUSHES.join(", ")))?)
 }
 
 /// Reads which result the hardware's approximate instructions give.

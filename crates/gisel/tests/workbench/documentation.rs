@@ -5,7 +5,7 @@
 //! other program is not run. In its output, a line of `...` stands for any lines. The width of blanks
 //! and of rules, and the line numbers in built-in tables, may differ.
 //!
-//! Commands that name a `.ll` file or machine code need llc-22. They have a test of their own, which CI runs.
+//! Commands that name a `.ll` file or machine code need llc-22, and those that prove need z3. They have a test of their own, which CI runs.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,8 @@ fn commands_that_need_llc_print_what_the_pages_show() {
 
 fn needs_llc(command: &str) -> bool {
     let is_sign = |word: &str| word.ends_with(".ll") || ["asm", "--asm"].contains(&word);
-    command.contains("gisel") && command.split_whitespace().any(is_sign)
+    let proves = command.contains("gisel verify") && !command.contains("--no-prove");
+    proves || command.contains("gisel") && command.split_whitespace().any(is_sign)
 }
 
 fn compare_transcripts(with_llc: bool) {

@@ -7,8 +7,6 @@ mod spread;
 pub(crate) use evaluate::{Domain, Elementwise, FloatCall};
 use gisel_mir::{Flags, FloatFormat, Predicate};
 pub(crate) use kernel::{Kernel, ROWS, zip};
-pub(crate) use spread::Packing;
-pub use spread::Spread;
 
 use crate::{Approximation, Bits, Encoding, FloatMode, Tolerance};
 
@@ -29,6 +27,34 @@ pub struct Element<'e> {
     may_be_poison: bool,
     tolerance: Option<Tolerance>,
     is_malformed: bool,
+}
+
+/// Which bits of a result become unknown when some bits of an operand are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spread {
+    /// All of them.
+    All,
+    /// Those at and above the lowest unknown bit, as in a product.
+    Upward,
+    /// Those at the same position, and those that a carry from there can reach, as in a sum.
+    Carried,
+    /// Those at the same position, unless the other operand decides the bit alone.
+    Bitwise,
+    /// The operation only moves the bits of this many leading operands, as a shift does, and their
+    /// unknown bits move along. An unknown bit in any other operand makes the whole result unknown.
+    Moved(usize),
+}
+
+/// Whether an element may hold several lanes of a vector, of which only some are poison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Packing {
+    /// No. Poison in an operand makes the whole result poison.
+    None,
+    /// Yes, so poison is followed bit by bit.
+    Lanes,
+    /// Yes, and one operand is a mask, which removes lanes together with their poison.
+    Masked,
 }
 
 /// What is the same for all elements of one instruction.

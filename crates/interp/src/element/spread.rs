@@ -3,7 +3,7 @@
 use gisel_mir::Flags;
 use smallvec::SmallVec;
 
-use super::{Context, Domain, Elementwise};
+use super::{Context, Domain, Elementwise, Packing, Spread};
 use crate::{Bits, Value};
 
 /// The poison-generating flags of integer operations.
@@ -14,34 +14,6 @@ const POISON_FLAGS: Flags = Flags::NUW
     .union(Flags::NNEG)
     .union(Flags::NUSW)
     .union(Flags::INBOUNDS);
-
-/// Which bits of a result become unknown when some bits of an operand are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spread {
-    /// All of them.
-    All,
-    /// Those at and above the lowest unknown bit, as in a product.
-    Upward,
-    /// Those at the same position, and those that a carry from there can reach, as in a sum.
-    Carried,
-    /// Those at the same position, unless the other operand decides the bit alone.
-    Bitwise,
-    /// The operation only moves the bits of this many leading operands, as a shift does, and their
-    /// unknown bits move along. An unknown bit in any other operand makes the whole result unknown.
-    Moved(usize),
-}
-
-/// Whether an element may hold several lanes of a vector, of which only some are poison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Packing {
-    /// No. Poison in an operand makes the whole result poison.
-    None,
-    /// Yes, so poison is followed bit by bit.
-    Lanes,
-    /// Yes, and one operand is a mask, which removes lanes together with their poison.
-    Masked,
-}
 
 type Results = (Value, Option<Value>);
 

@@ -122,6 +122,10 @@ impl Memory {
         Bits::new(width, 1 << width.saturating_sub(2).min(16))
     }
 
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.stores.iter_mut().map(|store| &mut store.value)
+    }
+
     /// Whether another lane has made a different store to any of the bytes that this one would cover.
     pub(crate) fn is_race(&self, space: u32, address: &Bits, value: &Value, lane: usize) -> bool {
         let Some(start) = address.zext(64).to_u64() else { return false };

@@ -59,6 +59,15 @@ pub struct Outcome {
     pub work: u64,
 }
 
+impl Outcome {
+    /// Gives the undef bits of the outputs and of memory the values that they happen to have.
+    #[doc(hidden)]
+    pub fn resolve_undef(&mut self) {
+        let values = self.outputs.iter_mut().map(|output| &mut output.value).chain(self.memory.values_mut());
+        values.for_each(|value| *value = value.choose(value.bits()));
+    }
+}
+
 /// A value that leaves the function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

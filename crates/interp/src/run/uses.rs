@@ -62,6 +62,9 @@ impl<'a> Run<'a> {
         let first_undef = self.machine.undefs_taken;
         let flow = self.compute(operation, own.as_ref().unwrap_or(instruction), mask)?;
         self.machine.slots.truncate(num_slots);
+        if matches!(instruction.opcode, G_AND | G_OR | G_XOR | G_ADD | G_SUB) && !self.machine.is_tracked() {
+            instruction.results.iter().for_each(|&slot| self.refresh(slot, mask));
+        }
         for (result, slot) in instruction.results.iter().enumerate().filter(|it| it.1.physical.is_none()) {
             if is_derived && is_repeatable(prepared) {
                 let derivation = Derivation { prepared, result, first_undef, is_used: false };
@@ -72,6 +75,17 @@ impl<'a> Run<'a> {
             }
         }
         Ok(flow)
+    }
+
+    /// Gives the undef bits of a result new nominal values. Those of `u - u` would otherwise always be zero.
+    fn refresh(&mut self, slot: Slot, mask: u64) {
+        for lane in lanes_of(mask) {
+            let value = self.machine.slot(slot, lane).clone();
+            if self.machine.is_open(&value) {
+                let bits = value.choose(self.machine.undef(value.width()).bits()).bits().clone();
+                *self.machine.slot_mut(slot, lane) = value.with_bits(bits);
+            }
+        }
     }
 
     /// The instruction, with a new slot for each argument that needs a value of its own; `None` if none does.
