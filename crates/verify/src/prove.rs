@@ -36,13 +36,11 @@ impl Checker<'_> {
             column_work: 0,
             ..*options
         };
-        match self.test(&TestOptions { work: options.work.min(FIRST_WORK), ..first_look }) {
-            verdict @ (Verdict::Refuted(_) | Verdict::Overpromised(_)) => verdict,
-            verdict => self.conclude(verdict, solver, options, || self.test(options)),
-        }
+        let first_look = TestOptions { work: options.work.min(FIRST_WORK), ..first_look };
+        self.conclude(self.test(&first_look), solver, options, || self.test(options))
     }
 
-    /// Asks `solver` about a function that has passed the tests which gave `verdict`. If there is no answer, the
+    /// Asks `solver` unless the tests that gave `verdict` have found a fault. If there is no answer, the
     /// verdict is that of `test_further`.
     pub fn conclude(
         &self,
@@ -51,6 +49,9 @@ impl Checker<'_> {
         options: &TestOptions,
         test_further: impl FnOnce() -> Verdict,
     ) -> Verdict {
+        if verdict.refutation().is_some() {
+            return verdict;
+        }
         let is_provable =
             |it: &Verdict| matches!(it, Verdict::Tested(it) if !it.is_vacuous && !it.overpromises);
         let proof = match self.prove(solver, options) {

@@ -4,7 +4,7 @@ use gisel_interp::Semantics;
 use gisel_mir::op::{G_MEMCPY, G_MEMMOVE, G_MEMSET};
 use gisel_mir::{Function, Inst, MemFlags, MemOperand, Opcode, Symbol};
 use gisel_simulator::{Subtarget, Target, Unlegalized};
-use gisel_verify::{Checker, Invalid, Progress, Proof, Solver, TestOptions, Unchecked, Verdict};
+use gisel_verify::{Checker, Invalid, Progress, Solver, TestOptions, Unchecked, Verdict};
 
 use super::calls::without_calls;
 use super::{Blame, Model, Overlaps, blame};
@@ -79,24 +79,12 @@ impl<'a> Verifier<'a> {
     pub fn compare(&self, original: &Function, candidate: &Function) -> Verdict {
         let (original, candidate) = (&without_calls(original, None), &without_calls(candidate, None));
         let checker = Checker::new(original, candidate, self.semantics);
-        let verdict = match self.exhaustive {
-            Some(progress) => checker.test_exhaustively(&self.options, progress),
-            None => checker.test(&self.options),
-        };
-        match (verdict, self.solver) {
-            (Verdict::Tested(mut evidence), Some(solver))
-                if !evidence.is_vacuous && !evidence.overpromises =>
-            {
-                match checker.prove(solver, &self.options) {
-                    Proof::Holds => Verdict::Proved,
-                    Proof::Fails(refutation) => Verdict::Refuted(refutation),
-                    Proof::Unknown(reason) => {
-                        evidence.proof_unknown = Some(reason);
-                        Verdict::Tested(evidence)
-                    }
-                }
-            }
-            (verdict, _) => verdict,
+        let (options, exhaustively) =
+            (&self.options, |progress| checker.test_exhaustively(&self.options, progress));
+        match (self.solver, self.exhaustive.map(exhaustively)) {
+            (None, verdict) => verdict.unwrap_or_else(|| checker.test(options)),
+            (Some(solver), None) => checker.check(solver, options),
+            (Some(solver), Some(verdict)) => checker.conclude(verdict.clone(), solver, options, || verdict),
         }
     }
 }
