@@ -4,6 +4,7 @@ mod bench_llc;
 mod browser;
 mod check_legalizer;
 mod check_report;
+mod diff_export;
 mod diff_filecheck;
 mod diff_llc;
 mod diff_lli;
@@ -26,6 +27,8 @@ enum Task {
     CheckReport(check_report::Args),
     /// Compare gisel with an installed llc, on files or on random programs
     DiffLlc(diff_llc::Args),
+    /// Compare gisel with llc on random expressions and templates, which llc gets as an exported plugin
+    DiffExport(diff_export::Args),
     /// Time gisel against an installed llc, and show how its cost grows
     BenchLlc(bench_llc::Args),
     /// Compare our FileCheck with an installed one, on mutated checks and outputs
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Task::CheckLegalizer(args) => check_legalizer::run(&args),
         Task::CheckReport(args) => check_report::run(&args).map(|()| true),
         Task::DiffLlc(args) => diff_llc::run(&args),
+        Task::DiffExport(args) => diff_export::run(&args),
         Task::BenchLlc(args) => bench_llc::run(&args).map(|()| true),
         Task::DiffLli(args) => diff_lli::run(&args),
         Task::Mutate(args) => mutate::run(&args),

@@ -29,6 +29,11 @@ impl Targets {
         ["llc".to_owned()].into_iter().chain(versioned).chain(["gisel".to_owned()]).collect()
     }
 
+    /// Whether `--target` names a built-in target, and not a file.
+    pub fn is_built_in(&self, path: &Path) -> bool {
+        BuiltInTarget::find(self.built_in, &path.to_string_lossy()).is_some()
+    }
+
     /// The simulator of `--target`: a built-in target if there is one of that name, or else a file.
     pub fn simulator(&self, path: Option<&Path>) -> Result<Simulator, Diagnostic> {
         let Some(path) = path else {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::{Captures, Regex};
 
-/// The crates whose modules must form layers.
-const ACYCLIC: &[&str] = &["cli", "interp", "legalizer", "tools", "verify"];
+/// The crates, or folders in them, whose modules must form layers.
+const ACYCLIC: &[&str] = &["cli", "interp", "legalizer", "tools", "verify", "workbench/export"];
 
 /// A file imports a module if its code, outside comments and unit tests, has a path that starts with `crate`
 /// or `super` and leads there. A path is followed through the `use` lines of `lib.rs` and `mod.rs`, to the
@@ -19,9 +19,10 @@ const ACYCLIC: &[&str] = &["cli", "interp", "legalizer", "tools", "verify"];
 #[test]
 fn modules_import_no_cycle() {
     for name in ACYCLIC {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name).join("src");
+        let mut parts = Path::new(name).iter();
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(parts.next().unwrap()).join("src");
         let mut edges = BTreeSet::new();
-        add_imports(&root, &root, &mut edges);
+        add_imports(&root, &parts.fold(root.clone(), |path, part| path.join(part)), &mut edges);
         assert!(!edges.is_empty(), "no import was found in {name}");
         // An import is on no cycle if its target imports nothing, or nothing imports its source.
         while let Some(edge) = edges.iter().find(|(from, to)| {

@@ -152,6 +152,13 @@ impl Diagnostic {
         self.0.is_warning
     }
 
+    /// Another message for the same place.
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Diagnostic {
+        self.0.message = message.into();
+        self
+    }
+
     /// Makes this a warning, which changes only how it is rendered.
     #[must_use]
     pub fn into_warning(mut self) -> Diagnostic {

@@ -48,7 +48,7 @@ pub use branch::{Branch, Tone};
 pub use changed::is_broken_by_users_rules;
 pub use diff::{FunctionChange, QueryChange, diff_module, diff_queries, diff_universe, queries_of};
 pub use explanation::{ExplainedStep, Explanation, explain};
-pub use export::{ExportForm, export};
+pub use export::{Export, ExportForm, export};
 pub use glue::Frame;
 pub use lint::{Finding, LintReport, lint};
 pub use machine_code::{CodeChange, assemble, diff_machine_code, diff_machine_code_of_queries};

@@ -14,6 +14,7 @@ use gisel_random::{Generator, Program};
 use rayon::prelude::*;
 
 use self::outcome::Outcome;
+use self::plugin::Form;
 use self::tool::Tool;
 use crate::{Result, workspace};
 
@@ -23,7 +24,7 @@ const TRIPLES: [&str; 4] = ["amdgcn-amd-amdhsa", "amdgcn-amd-amdpal", "amdgcn-me
 const GENERATIONS: [&str; 9] =
     ["tahiti", "hawaii", "fiji", "gfx900", "gfx942", "gfx1010", "gfx1100", "gfx1200", "gfx1250"];
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Args {
     /// .mir files, or folders of them. With none, random programs are compared
     paths: Vec<PathBuf>,
@@ -51,6 +52,9 @@ pub struct Args {
     /// List the functions on which llc crashes, hangs or reports an error
     #[arg(long)]
     show_skipped: bool,
+    /// Count those as a failure
+    #[arg(long)]
+    strict: bool,
     /// The percentage of matches that counts as success
     #[arg(long, default_value_t = 100.0)]
     at_least: f64,
@@ -63,6 +67,12 @@ pub struct Args {
     /// An overlay for gisel, which llc gets as an exported plugin
     #[arg(long, value_name = "FILE|NAME")]
     rules: Option<String>,
+    /// A target for gisel, which llc gets as an exported class
+    #[arg(long, value_name = "FILE")]
+    target: Option<String>,
+    /// Give llc the overlay as a patch that is applied to its groups of opcodes, not as a plugin
+    #[arg(long, requires = "rules", conflicts_with = "target")]
+    patch: bool,
     #[command(flatten)]
     gisel: workspace::Gisel,
 }
@@ -131,9 +141,21 @@ pub fn run(args: &Args) -> Result<bool> {
     }
     let llc = Tool::llc(&args.llc.clone().unwrap_or_else(|| format!("llc-{}", args.llvm)))?;
     let mut tools = Tools { gisel: Tool::gisel(&args.gisel.build()?, llc.release), llc };
-    if let Some(rules) = &args.rules {
-        tools.llc.load(&plugin::build(&tools.gisel.command[0], rules, args.cpus.first(), tools.llc.release)?);
-        tools.gisel.command.push(format!("--rules={rules}"));
+    let own = [("rules", &args.rules), ("target", &args.target)]
+        .map(|(name, it)| Some(format!("--{name}={}", it.as_ref()?)));
+    let own = Vec::from_iter(own.into_iter().flatten());
+    if !own.is_empty() {
+        let form = if args.target.is_some() {
+            Form::Class
+        } else if args.patch {
+            Form::Patch
+        } else {
+            Form::Plugin
+        };
+        let subtarget = args.cpus.first().map_or(Vec::new(), |cpu| flags(cpu));
+        let options = [&[format!("--llvm={}", tools.llc.release)], &subtarget[..], &own].concat();
+        tools.llc.load(&plugin::build(&tools.gisel.command[0], &options, form, tools.llc.release)?);
+        tools.gisel.command.extend(own);
     }
     let comparisons = if args.paths.is_empty() {
         compare_random(&tools, &generator.typed(tools.llc.release > 22), args)?
@@ -144,7 +166,8 @@ pub fn run(args: &Args) -> Result<bool> {
     if args.show_skipped {
         summary::show_skipped(&comparisons);
     }
-    Ok(summary::show_totals(&comparisons).is_some_and(|share| share >= args.at_least))
+    let is_complete = !args.strict || !comparisons.iter().any(Comparison::is_skipped);
+    Ok(summary::show_totals(&comparisons).is_some_and(|share| share >= args.at_least) && is_complete)
 }
 
 /// The first `count` random programs, less those that `llc` cannot legalize with `flags`, as one file.

@@ -57,8 +57,7 @@ impl Tool {
 
     /// Has llc run the pass of an exported plugin in the place of its own.
     pub fn load(&mut self, plugin: &str) {
-        self.command.retain(|word| word != PASS);
-        self.command.extend([format!("-load={plugin}"), "-run-pass=gisel-legalizer".into()]);
+        self.command.push(format!("-load={plugin}"));
         self.cache = None;
     }
 

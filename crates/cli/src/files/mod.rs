@@ -1,7 +1,7 @@
 //! Everything that a run reads and writes. No command finds or writes a file by itself.
 //!
 //! The paths come from the command line's own definition, so a new command cannot forget any: `paths` are the inputs,
-//! `output` is the output, and every other option that takes a path names something that is read.
+//! `output` and the like are written, and every other option that takes a path names something that is read.
 
 mod identity;
 mod replace;
@@ -26,6 +26,9 @@ use crate::io::{Io, Result, refuse};
 
 /// The options whose files can include others.
 const RULE_OPTIONS: [&str; 3] = ["rules", "base_rules", "target"];
+
+/// The options that name a file to write beside `output`.
+const FURTHER_OUTPUTS: [&str; 2] = ["header", "test"];
 
 /// How a command's results relate to its inputs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -55,6 +58,7 @@ pub struct Files {
     /// `-o`, or else `-`.
     output: PathBuf,
     is_output_folder: bool,
+    further_outputs: Vec<PathBuf>,
     outputs_of_tests: Vec<PathBuf>,
     /// The contents of standard input and of pipes, which can be read only once.
     streams: OnceLock<HashMap<PathBuf, Vec<u8>>>,
@@ -86,9 +90,11 @@ impl Files {
         };
         let mut files = Files { layout, roots, output, is_output_folder, ..Files::default() };
         files.inputs = files.scan()?;
+        files.further_outputs = FURTHER_OUTPUTS.into_iter().flat_map(paths).collect();
 
         let mut named = Named::default();
-        for id in matches.ids().map(|id| id.as_str()).filter(|id| !["paths", "output"].contains(id)) {
+        let is_read = |id: &&str| !["paths", "output"].contains(id) && !FURTHER_OUTPUTS.contains(id);
+        for id in matches.ids().map(|id| id.as_str()).filter(is_read) {
             if RULE_OPTIONS.contains(&id) { &mut named.rules } else { &mut named.inputs }.extend(paths(id));
         }
         if layout == Layout::Tests {
@@ -180,12 +186,16 @@ impl Files {
 
     /// Writes [the result](Self::output_for) of `input`, or the only one.
     pub fn write(&self, input: Option<&Path>, parts: &[&str], io: &mut Io) -> Result<()> {
-        let path = self.output_for(input);
-        if is_standard_stream(&path) || path == Path::new("/dev/stdout") {
+        self.write_to(&self.output_for(input), parts, io)
+    }
+
+    /// Writes a file that an option names as an output.
+    pub fn write_to(&self, path: &Path, parts: &[&str], io: &mut Io) -> Result<()> {
+        if is_standard_stream(path) || path == Path::new("/dev/stdout") {
             return Ok(parts.iter().try_for_each(|part| io.stdout.write_all(part.as_bytes()))?);
         }
         path.parent().filter(|_| self.is_output_folder).map_or(Ok(()), fs::create_dir_all)?;
-        Ok(replace::replace(&path, parts)?)
+        Ok(replace::replace(path, parts)?)
     }
 
     /// Writes one of the files of an output folder.
@@ -263,6 +273,15 @@ impl Files {
             true => self.inputs.iter().map(|input| (self.output_for(Some(input)), Some(input))).collect(),
             false => vec![(self.output.clone(), None)],
         };
+        for further in self.further_outputs.iter().filter(|path| !is_standard_stream(path)) {
+            if outputs
+                .iter()
+                .any(|(output, _)| Identity::of(output).is_some_and(|it| Some(it) == Identity::of(further)))
+            {
+                return refuse(format!("two results would both be written to {}", further.display()));
+            }
+            outputs.push((further.clone(), None));
+        }
         outputs.extend(self.outputs_of_tests.iter().map(|output| (output.clone(), None)));
         let read = self.inputs.iter().chain(&self.others);
         let read: HashMap<Identity, &PathBuf> =

@@ -18,28 +18,59 @@ fn assert_has(code: &str, parts: &[&str]) {
 }
 
 #[test]
-fn rules_become_chains_with_named_types_and_features() {
+fn rules_become_chains_with_named_types_and_accessors() {
     let rules = "rules G_ADD, G_SUB {\n  legalFor(has(vop3p), <2 x s16>)\n  lowerIf(isVector(0) && sizeIs(0, 64))\n  inherited\n}";
     assert_has(
         &export("", rules),
         &[
-            "const bool HasVop3p = ST.checkFeatures(\"+vop3p\");",
+            "const GCNSubtarget &ST",
             "const LLT V2S16 = LLT::fixed_vector(2, S16);",
-            "getActionDefinitionsBuilder({G_ADD, G_SUB}) .legalFor(HasVop3p, {V2S16}) .lowerIf(all(isVector(0), sizeIs(0, 64)));",
+            "getActionDefinitionsBuilder({G_ADD, G_SUB}) .legalFor(ST.hasVOP3PInsts(), {V2S16}) .lowerIf(all(isVector(0), sizeIs(0, 64)));",
         ],
     );
+    assert_has(&export("--plugin", rules), &["const bool FeatureVop3p = ST.checkFeatures(\"+vop3p\");"]);
 }
 
 #[test]
 fn a_branch_that_this_processor_does_not_take_is_exported_too() {
-    let code = export("", "if has(gfx12-insts) { rules G_MUL { minScalar(0, s64) } }");
-    assert_has(&code, &["if (HasGfx12Insts) { Rules .minScalar(0, S64); } else { // The target's own rules"]);
+    let code = export("", "if has(gfx950-insts) { rules G_MUL { minScalar(0, s64) } }");
+    assert_has(
+        &code,
+        &["if (ST.hasGFX950Insts()) { Rules.minScalar(0, S64); } else { // The rules that G_MUL had"],
+    );
 }
 
 #[test]
-fn a_size_is_signed_where_it_can_go_below_zero() {
-    let code = export("", "rules G_ADD { legalIf(size(0) - 64 < 0) }");
-    assert_has(&code, &["int64_t(Query.Types[0].getSizeInBits()) - 64 < 0"]);
+fn an_integer_gets_a_type_that_holds_it() {
+    let cases = [
+        ("size(0) + 64 < 100", "return Query.Types[0].getSizeInBits() + 64 < 100;"),
+        ("size(0) - 64 < 0", "int64_t(Query.Types[0].getSizeInBits()) - 64 < 0"),
+        ("size(0) * 0x7fffffff > 5", "int64_t(Query.Types[0].getSizeInBits()) * 0x7fffffff > 5"),
+        ("bit(size(0)) > 5", "(WideInt(1) << int64_t(Query.Types[0].getSizeInBits())) > 5"),
+        ("lowBits(64) >> 1 == 0x7fffffffffffffff", ".alwaysLegal()"),
+    ];
+    for (condition, code) in cases {
+        assert_has(&export("", &format!("rules G_ADD {{ legalIf({condition}) }}")), &[code]);
+    }
+}
+
+#[test]
+fn a_group_of_llvms_is_parted_for_its_release() {
+    let parted =
+        "declares {G_FLOG2, G_FEXP2} together. Take G_FEXP2 out of that list; // G_FLOG2 keeps its rules.";
+    let rules = "rules G_FEXP2 {\n  legalFor(s8)\n  inherited\n}";
+    assert_has(&export("", rules), &[parted]);
+    assert_has(&export("--llvm 23", rules), &["This replaces any declaration of G_FEXP2."]);
+}
+
+#[test]
+fn opcodes_share_a_declaration_only_if_they_inherit_the_same_rules() {
+    let code = export("", "rules G_ADD, G_SUB, G_MUL {\n  legalFor(s8)\n  inherited\n}");
+    assert_has(&code, &["Builder({G_ADD, G_SUB}).legalFor({S8});", "Builder(G_MUL).legalFor({S8});"]);
+    assert_has(
+        &export("", "rules G_ADD, G_MUL { legalFor(s8) }"),
+        &["Builder({G_ADD, G_MUL})", "G_SUB // keeps"],
+    );
 }
 
 #[test]
@@ -53,13 +84,48 @@ fn a_template_becomes_a_function_on_the_builder() {
     assert_has(
         &code,
         &[
-            "if (!MI.getFlag(MachineInstr::FmNoNans)) { Register BVal = B.buildConstant(S32, highBits(",
-            "B.buildOr(Dst, X, BVal, MI.getFlags()); MI.eraseFromParent(); return true; } return false;",
-            "if (Query.Types[0] == S32) return legalizeFlip(Helper, MI);",
+            "auto [Dst, X] = MI.getFirst2Regs(); if (!MI.getFlag(MachineInstr::FmNoNans)) {",
+            "B.buildConstant(S32, APInt::getHighBitsSet(32, 1)), MI.getFlags()); MI.eraseFromParent(); return true; } return false;",
+            "case G_FNEG: return legalizeFlip(Helper, MI);",
         ],
     );
     assert!(!code.contains("gisel-legalizer") && export("--plugin", rules).contains("\"gisel-legalizer\""));
     assert_has(&export("--llvm 23", rules), &["const LLT I32 = LLT::integer(32);"]);
+}
+
+#[test]
+fn an_edit_names_its_opcodes_and_leaves_the_rest_to_llvm() {
+    let code = export("", "expand fdiv_f64(%dst, %x, %y) {\n  %dst = G_FMUL %x, %y\n}");
+    assert_has(
+        &code,
+        &["`fdiv_f64` (", "G_FDIV.", "if (XTy == S32) return std::nullopt;", "return legalizeFdivF64("],
+    );
+    let code = export("", "let isWideS16Vector(t) = inherited && lanes(t) > 4");
+    assert_has(
+        &code,
+        &["`isWideS16Vector` (", "static bool isWideS16Vector", "getActionDefinitionsBuilder("],
+    );
+}
+
+#[test]
+fn a_lowering_is_generic_unless_it_needs_the_back_end() {
+    let lowering =
+        |line| format!("lower G_FPOWI with mine\nexpand mine(%dst, %x, %n) {{\n  %dst = {line}\n}}");
+    let generic = export("", &lowering("G_FNEG %x"));
+    assert_has(
+        &generic,
+        &[
+            "LegalizerHelper::lowerMine(MachineInstr &MI)",
+            "MIRBuilder.buildFNeg(Dst, X);",
+            "return Legalized;",
+        ],
+    );
+    assert!(!generic.contains("addRules"));
+    let own = export("", &lowering("G_INTRINSIC @llvm.amdgcn.rcp, %x"));
+    assert_has(
+        &own,
+        &["with custom in the place of lower", "case G_FPOWI: return legalizeMine(Helper, MI);"],
+    );
 }
 
 #[test]
@@ -69,28 +135,71 @@ fn a_comment_cannot_swallow_the_next_line() {
 }
 
 #[test]
-fn what_has_no_cpp_is_refused_by_name_and_line() {
+fn the_overlays_and_targets_of_gisel_export_within_80_columns() {
+    let target = concat!("--target ", env!("CARGO_MANIFEST_DIR"), "/../../targets/riscv/rules/riscv.rules");
+    let overlays = [
+        "--rules sound --mcpu tahiti",
+        "--rules sound --llvm 23 --plugin",
+        "--rules lean",
+        "--rules sound --target riscv64",
+    ];
+    for options in overlays.into_iter().chain([target]) {
+        let Ran(status, code, errors) = gisel(&format!("export {options}"), "", "");
+        assert_eq!(status, 0, "{options}: {errors}");
+        assert_eq!(code.lines().find(|line| line.len() > 80 && !line.starts_with("//")), None, "{options}");
+    }
+}
+
+#[test]
+fn what_the_cpp_leaves_out_is_named_in_it_and_in_a_warning() {
     let cases = [
-        (
-            "rules G_SELECT { custom() with mine }\nexpand mine(%d, %c, %a, %b) {\n  %d = call splat_by_shuffle(%a)\n}",
-            "`splat_by_shuffle`, which is written in Rust",
-            3,
-        ),
         (
             "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverDenormal(%x) = unchanged",
             "`neverDenormal`",
             2,
         ),
-        ("rules G_BSWAP {\n  lower() with bswap_by_shifts\n}", "`bswap_by_shifts`", 2),
-        ("\nlet FloatTypes = s32", "a new `FloatTypes`", 2),
-        ("let ExtendsPaddedLoads = true", "a new `ExtendsPaddedLoads`", 1),
-        ("expand complement(%d, %x) {\n  %d = %x\n}", "a new `complement`", 1),
-        ("rules G_ADD { legal() }\ndisable combine unmerge-of-undef", "a switch of a combine", 2),
-        ("rules G_SHL { minScalar(1, type(0)) }", "depends on the query", 1),
-        ("rules G_FSQRT { lower() }", "llc cannot", 1),
+        (
+            "\nrules G_MUL { customFor(s8) with mine }\nexpand mine(%d, %a, %b) = class_from_bits",
+            "`class_from_bits`",
+            3,
+        ),
+        ("let ExtendsPaddedLoads = true", "`let ExtendsPaddedLoads = true`", 1),
+        ("\nlet MaxRegisterSize = 512", "the effect of `MaxRegisterSize`", 2),
+        (
+            "rules G_ADD { legal() }\ndisable combine unmerge-of-undef",
+            "`disable combine unmerge-of-undef`",
+            2,
+        ),
     ];
     for (rules, what, line) in cases {
         let Ran(status, code, errors) = gisel("export --mcpu gfx900 --rules RULES", rules, "");
+        assert_eq!(status, 0, "{errors}");
+        assert_has(&errors, &["warning: the C++ leaves out", what, &format!("my.rules:{line}:")]);
+        assert_has(&code, &["It leaves out the following", what]);
+    }
+}
+
+#[test]
+fn what_has_no_cpp_is_refused_by_name_and_line() {
+    let cases = [
+        (
+            "--plugin",
+            "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverDenormal(%x) = unchanged",
+            "`neverDenormal`",
+            2,
+        ),
+        ("", "rules G_SHL { minScalar(1, type(0)) }", "depends on the query", 1),
+        ("", "rules G_FABS { custom() with mine }\n\nexpand mine(%d, %x) = mine", "hands over to itself", 3),
+        (
+            "",
+            "rules G_ADD { legalIf(isDeep(size(0))) }\nlet isDeep(n) = n == 1 || isDeep(n - 1)",
+            "recursive",
+            2,
+        ),
+    ];
+    for (options, rules, what, line) in cases {
+        let Ran(status, code, errors) =
+            gisel(&format!("export --mcpu gfx900 --rules RULES {options}"), rules, "");
         assert_eq!((status, &*code), (2, ""), "{rules}");
         assert_has(&errors, &["cannot export", what, &format!("my.rules:{line}:")]);
     }

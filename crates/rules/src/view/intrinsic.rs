@@ -3,7 +3,8 @@
 use gisel_mir::{IntrinsicNames, Symbol};
 
 use super::Place;
-use crate::syntax::{Decision, Line};
+use crate::expr::Name;
+use crate::syntax::{Decision, Line, Pattern};
 use crate::{Action, Table};
 
 /// An `intrinsic` line.
@@ -29,21 +30,26 @@ impl<'a> IntrinsicLine<'a> {
         self.1.operands.is_some() || matches!(self.1.decision, Some(Decision::Unknown))
     }
 
+    /// Whether it is about the intrinsic `name`.
+    pub fn covers(self, name: &str) -> bool {
+        self.patterns().any(|pattern| pattern.settings_for(name, &self.0.catalog.variants).is_some())
+    }
+
     /// The names that it spells out, and the known ones that a `*` in it covers.
     pub fn names(self) -> Vec<String> {
-        let (catalog, mut names) = (&self.0.catalog, Vec::new());
-        // The branch of an `if` that is not taken may use variants that do not exist.
-        for pattern in &self.1.patterns {
-            if pattern.references().all(|name| catalog.variants.contains_key(&name.symbol)) {
-                let is_covered = |name: &&String| pattern.settings_for(name, &catalog.variants).is_some();
-                names.extend(match pattern.names(&catalog.variants) {
-                    spelled if spelled.is_empty() => {
-                        catalog.names().iter().filter(is_covered).cloned().collect()
-                    }
-                    spelled => spelled,
-                });
+        let catalog = &self.0.catalog;
+        let names = |pattern: &Pattern| match pattern.names(&catalog.variants) {
+            spelled if spelled.is_empty() => {
+                catalog.names().iter().filter(|it| self.covers(it)).cloned().collect()
             }
-        }
-        names
+            spelled => spelled,
+        };
+        self.patterns().flat_map(names).collect()
+    }
+
+    /// The branch of an `if` that is not taken may use variants that do not exist.
+    fn patterns(self) -> impl Iterator<Item = &'a Pattern> {
+        let exists = move |name: Name| self.0.catalog.variants.contains_key(&name.symbol);
+        self.1.patterns.iter().filter(move |pattern| pattern.references().all(exists))
     }
 }

@@ -1,174 +1,144 @@
-//! A table's declarations by name, and the check that the overlays only add to LLVM.
+//! A table's declarations by name, and which of them LLVM has as C++ already.
 
-use gisel_legalizer::Hooks;
-use gisel_mir::{Diagnostic, Symbol};
-use gisel_rules::Action;
-use gisel_rules::view::{Body, Declaration, Expression, Function, Heading, Operation, Place};
-use indexmap::IndexSet;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::Result;
+use gisel_mir::Symbol;
+use gisel_rules::view::{Body, Declaration, Expression, Form, Heading, IntrinsicLine, Place};
+use gisel_rules::{Action, Table};
+use indexmap::{IndexMap, IndexSet};
 
 /// The top-level `if`s around a declaration: each condition, whether it must hold, and how many
 /// declarations stand before it.
 pub type Conditions<'a> = Vec<(Expression<'a>, bool, usize)>;
 
-pub struct Definition<'a> {
-    pub heading: &'a Heading<'a>,
-    pub value: Expression<'a>,
+/// A declaration, with where it stands.
+pub struct Declared<'a, T> {
+    pub it: T,
+    pub place: Place<'a>,
     pub conditions: Conditions<'a>,
+    /// Whether LLVM's own C++ stands for it.
+    pub is_llvms: bool,
     /// How many declarations stand before it.
     pub order: usize,
 }
 
-pub struct Clause<'a> {
-    pub heading: &'a Heading<'a>,
-    pub guard: Option<Expression<'a>>,
-    pub body: &'a Body<'a>,
-    pub conditions: Conditions<'a>,
-}
+pub type Definition<'a> = Declared<'a, (&'a Heading<'a>, Expression<'a>)>;
+pub type Clause<'a> = Declared<'a, (&'a Heading<'a>, Option<Expression<'a>>, &'a Body<'a>)>;
 
-pub struct Block<'a> {
-    pub opcodes: &'a [Symbol],
-    pub lines: &'a [Declaration<'a>],
-    pub conditions: Conditions<'a>,
-    pub is_built_in: bool,
-}
-
-#[derive(Default)]
 pub struct Catalog<'a> {
-    pub lets: FxHashMap<Symbol, Vec<Definition<'a>>>,
+    pub table: &'a Table,
+    /// Whether the target's own tables are exported too, so that only the prelude is LLVM's.
+    pub is_whole: bool,
+    pub lets: IndexMap<Symbol, Vec<Definition<'a>>>,
     /// The clauses of each name, file by file.
-    pub templates: FxHashMap<Symbol, Vec<Vec<Clause<'a>>>>,
-    pub blocks: Vec<Block<'a>>,
-    /// The overlays' `lower` and `custom` lines.
-    pub expansions: Vec<(Action, &'a [Symbol])>,
-    /// The overlays' files.
+    pub templates: IndexMap<Symbol, Vec<Vec<Clause<'a>>>>,
+    /// The `rules` blocks: their opcodes, and their lines.
+    pub blocks: Vec<Declared<'a, (&'a [Symbol], &'a [Declaration<'a>])>>,
+    /// The `lower` and `custom` lines: their opcodes, and what they name.
+    pub expansions: Vec<Declared<'a, (Action, &'a [Symbol], Symbol)>>,
+    pub intrinsics: Vec<Declared<'a, IntrinsicLine<'a>>>,
+    /// The rest of what is not LLVM's, by what it is.
+    pub others: Vec<(&'static str, Place<'a>)>,
+    /// The files that are exported, and those that are LLVM's.
     pub files: IndexSet<&'a str>,
-    /// The templates and recipes that built-in rules and templates name.
-    used_by_built_ins: FxHashSet<Symbol>,
+    pub llvms_files: IndexSet<&'a str>,
     count: usize,
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(declarations: &'a [Declaration<'a>], hooks: &Hooks) -> Result<Catalog<'a>> {
-        let mut catalog = Catalog::default();
-        catalog.add(declarations, &Vec::new(), hooks)?;
-        if catalog.files.is_empty() {
-            let error = Diagnostic::new("there is nothing to export");
-            return Err(error.with_help("name an overlay with --rules"));
-        }
-        Ok(catalog)
+    pub fn new(table: &'a Table, declarations: &'a [Declaration<'a>], is_whole: bool) -> Catalog<'a> {
+        let (lets, templates, blocks, expansions, intrinsics, others, files, llvms_files) =
+            Default::default();
+        let mut catalog = Catalog {
+            table,
+            is_whole,
+            lets,
+            templates,
+            blocks,
+            expansions,
+            intrinsics,
+            others,
+            files,
+            llvms_files,
+            count: 0,
+        };
+        catalog.add(declarations, &Vec::new());
+        catalog
     }
 
-    /// Whether the last definition of the template `name` is an overlay's.
-    pub fn is_overlaid(&self, name: Symbol) -> bool {
-        let last = self.templates.get(&name).and_then(|files| files.last());
-        last.is_some_and(|clauses| !clauses[0].heading.place.is_built_in())
+    pub fn is_llvms(&self, place: Place<'_>) -> bool {
+        if self.is_whole { place.is_in_prelude() } else { place.is_built_in() }
     }
 
-    fn add(
-        &mut self,
-        declarations: &'a [Declaration<'a>],
-        around: &Conditions<'a>,
-        hooks: &Hooks,
-    ) -> Result<()> {
+    /// The files that define the template `name`. There are none if it is written in Rust.
+    pub fn levels(&self, name: Symbol) -> &[Vec<Clause<'a>>] {
+        self.templates.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    fn add(&mut self, declarations: &'a [Declaration<'a>], around: &Conditions<'a>) {
         for declaration in declarations {
             self.count += 1;
-            let conditions = around.clone();
             match declaration {
                 Declaration::If(condition, then, otherwise) => {
                     let order = self.count;
                     for (holds, branch) in [(true, then), (false, otherwise)] {
-                        self.add(branch, &[around, &[(*condition, holds, order)][..]].concat(), hooks)?;
+                        match self.chosen_table(*condition, then, otherwise) {
+                            Some(chosen) if chosen == holds => self.add(branch, around),
+                            Some(_) => {}
+                            None => self.add(branch, &[around, &[(*condition, holds, order)][..]].concat()),
+                        }
                     }
                 }
                 Declaration::Rules(opcodes, lines, place) => {
-                    self.note(*place);
-                    self.note_withs(lines);
-                    self.blocks.push(Block { opcodes, lines, conditions, is_built_in: place.is_built_in() });
+                    let block = self.declared((&opcodes[..], &lines[..]), *place, around);
+                    self.blocks.push(block);
                 }
                 Declaration::Let(heading, value) => {
-                    let name = heading.name.as_str();
-                    let earlier = self.lets.entry(heading.name).or_default();
-                    let is_llvms = earlier.first().is_some_and(|it| it.heading.place.is_built_in())
-                        || hooks.declared_parameters().any(|(parameter, _)| parameter == name)
-                        || Function::called(name, heading.parameters).is_some();
-                    earlier.push(Definition { heading, value: *value, conditions, order: self.count });
-                    self.define(heading, is_llvms)?;
+                    let definition = self.declared((heading, *value), heading.place, around);
+                    self.lets.entry(heading.name).or_default().push(definition);
                 }
                 Declaration::Clause(heading, guard, body) => {
-                    self.add_clause(Clause { heading, guard: *guard, body, conditions })?;
-                }
-                Declaration::Expansion(action, opcodes, heading) if !heading.place.is_built_in() => {
-                    if !conditions.is_empty() {
-                        let error =
-                            heading.place.error(format!("cannot export a `{action}` line under an `if`"));
-                        return Err(error.with_help("name the template in a rule, after `with`"));
+                    let clause = self.declared((heading, *guard, body), heading.place, around);
+                    let levels = self.templates.entry(heading.name).or_default();
+                    match levels.last_mut().filter(|last| last[0].place.shares_file_with(heading.place)) {
+                        Some(last) => last.push(clause),
+                        None => levels.push(vec![clause]),
                     }
-                    self.note(heading.place);
-                    self.expansions.push((*action, opcodes));
                 }
-                Declaration::Intrinsic(line) if !line.place().is_built_in() => {
-                    return Err(line.place().error("cannot export an `intrinsic` line"));
+                Declaration::Expansion(action, opcodes, heading) => {
+                    let line = self.declared((*action, &opcodes[..], heading.name), heading.place, around);
+                    self.expansions.push(line);
                 }
-                Declaration::Other(what, place) if !place.is_built_in() => {
-                    let message = format!("cannot export {what}: only rules and templates become C++");
-                    return Err(place.error(message));
+                Declaration::Intrinsic(line) => {
+                    let line = self.declared(*line, line.place(), around);
+                    self.intrinsics.push(line);
                 }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn add_clause(&mut self, clause: Clause<'a>) -> Result<()> {
-        let heading = clause.heading;
-        match clause.body {
-            _ if !heading.place.is_built_in() => {}
-            Body::Forward(other) => _ = self.used_by_built_ins.insert(*other),
-            Body::Statements(lines) => {
-                self.used_by_built_ins.extend(lines.iter().filter_map(|line| match line.operation {
-                    Operation::Call(name, _) => Some(name),
-                    _ => None,
-                }));
-            }
-            _ => {}
-        }
-        let files = self.templates.entry(heading.name).or_default();
-        match files.last_mut().filter(|last| last[0].heading.place.shares_file_with(heading.place)) {
-            Some(last) => last.push(clause),
-            None => files.push(vec![clause]),
-        }
-        self.define(heading, self.used_by_built_ins.contains(&heading.name))
-    }
-
-    fn define(&mut self, heading: &Heading<'a>, is_llvms: bool) -> Result<()> {
-        self.note(heading.place);
-        if is_llvms && !heading.place.is_built_in() {
-            let message =
-                format!("cannot export a new `{}`: LLVM's own C++ stands for that name", heading.name);
-            let error = heading.place.error(message);
-            return Err(error.with_help("give yours another name, and use that in a rule"));
-        }
-        Ok(())
-    }
-
-    fn note(&mut self, place: Place<'a>) {
-        self.files.extend((!place.is_built_in()).then(|| place.file()));
-    }
-
-    fn note_withs(&mut self, lines: &[Declaration<'_>]) {
-        for line in lines {
-            match line {
-                Declaration::Rule(rule, ..) if rule.is_built_in() => {
-                    self.used_by_built_ins.extend(rule.with())
-                }
-                Declaration::If(_, then, otherwise) => {
-                    [then, otherwise].into_iter().for_each(|it| self.note_withs(it))
+                Declaration::Other(what, place) if !self.is_llvms(*place) => {
+                    self.files.insert(place.file());
+                    self.others.push((what, *place));
                 }
                 _ => {}
             }
         }
+    }
+
+    fn declared<T>(&mut self, it: T, place: Place<'a>, around: &Conditions<'a>) -> Declared<'a, T> {
+        let is_llvms = self.is_llvms(place);
+        if is_llvms { &mut self.llvms_files } else { &mut self.files }.insert(place.file());
+        Declared { it, place, conditions: around.clone(), is_llvms, order: self.count }
+    }
+
+    /// Which branch this subtarget takes, if LLVM's `if` only chooses between the tables of two generations.
+    fn chosen_table(
+        &self,
+        condition: Expression<'_>,
+        then: &[Declaration<'_>],
+        otherwise: &[Declaration<'_>],
+    ) -> Option<bool> {
+        let is_table = |branch: &[Declaration<'_>]| {
+            let is_elsewhere = |it: &Declaration<'_>| matches!(it, Declaration::Rules(.., place) if !place.shares_file_with(condition.place()));
+            branch.iter().any(is_elsewhere)
+        };
+        let Form::Has(feature) = condition.form() else { return None };
+        let chooses = self.is_llvms(condition.place()) && is_table(then) && is_table(otherwise);
+        chooses.then(|| self.table.has_feature(feature.as_str()))
     }
 }
