@@ -52,16 +52,8 @@ struct Column {
 impl Formula {
     /// The results of float operations that lie whole within `bits`, each with its offset.
     pub fn floats_in(&self, bits: &Bits) -> Vec<(u32, Bits)> {
-        match bits.definition() {
-            Some((Head::Function(function), _)) if self.float_call(function).is_some() => {
-                vec![(0, bits.clone())]
-            }
-            Some((Head::Operator(Operator::Concat), ref parts)) if let [high, low] = &parts[..] => {
-                let above = self.floats_in(high).into_iter().map(|(offset, it)| (offset + low.width(), it));
-                self.floats_in(low).into_iter().chain(above).collect()
-            }
-            _ => Vec::new(),
-        }
+        let is_float = |(_, part): &(u32, Bits)| matches!(part.definition(), Some((Head::Function(function), _)) if self.float_call(function).is_some());
+        bits.parts().into_iter().filter(is_float).collect()
     }
 
     fn float_call(&self, function: usize) -> Option<Arc<FloatCall>> {

@@ -1,10 +1,15 @@
-//! Floating-point formats and modes. Every format's values are held exactly in an `f64`.
+//! Floating-point formats and modes. The values of each format of up to 64 bits are held exactly in an `f64`.
 
 use gisel_mir::{Flags, FloatFormat, Type};
+use rustc_apfloat::ieee::{Double, Quad};
+use rustc_apfloat::{Float, FloatConvert};
 
 /// The fast-math flags that let a single instruction give another result.
 pub const FAST_MATH: Flags =
     Flags::NNAN.union(Flags::NINF).union(Flags::NSZ).union(Flags::AFN).union(Flags::ARCP);
+
+/// The fast-math flags that only let several instructions be rewritten together.
+pub const REARRANGING: Flags = Flags::CONTRACT.union(Flags::REASSOC);
 
 /// How a function treats floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,15 +49,17 @@ pub enum Approximation {
 }
 
 impl Approximation {
-    /// Where the result for `argument` lies among the allowed ones: from -1, the lowest, to 1, the highest.
+    /// Where the result for `argument`, of `width` bits, lies among the allowed ones: from -1, the lowest, to 1,
+    /// the highest. The hardware works on magnitudes, so the sign makes no difference.
     #[inline]
-    pub(crate) fn bias(self, argument: u64) -> f64 {
+    pub(crate) fn bias(self, argument: u64, width: u32) -> f64 {
         match self {
             Approximation::Nearest => 0.0,
             Approximation::Low => -1.0,
             Approximation::High => 1.0,
             Approximation::Mixed(seed) => {
-                scramble(argument ^ scramble(!seed)) as i64 as f64 / i64::MAX as f64
+                scramble(argument & !u64::MAX.unbounded_shl(width - 1) ^ scramble(!seed)) as i64 as f64
+                    / i64::MAX as f64
             }
         }
     }
@@ -214,4 +221,15 @@ pub(crate) fn power_of_two(exponent: i32) -> f64 {
 #[inline]
 fn exponent_of(value: f64) -> i32 {
     (value.to_bits() >> 52 & 0x7ff) as i32 - 1023
+}
+
+/// A float of 128 bits with the same value.
+pub(crate) fn quad_from(value: f64) -> Quad {
+    Double::from_bits(value.to_bits().into()).convert(&mut false).value
+}
+
+/// The nearest double.
+pub(crate) fn quad_to_double(value: Quad) -> f64 {
+    let nearest: Double = value.convert(&mut false).value;
+    f64::from_bits(nearest.to_bits() as u64)
 }

@@ -19,7 +19,7 @@
 //! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
 //! | `value` | Bit vectors, with their undef and poison bits |
 //! | `formula`, `term` | SMT terms, which know nothing of MIR's instructions |
-//! | `settings`, `float` | Plain data |
+//! | `settings`, `nans`, `float` | Plain data |
 
 mod columns;
 mod element;
@@ -27,6 +27,7 @@ mod float;
 mod formula;
 mod generic;
 mod machine;
+mod nans;
 mod operation;
 mod packing;
 mod program;
@@ -38,7 +39,7 @@ mod value;
 
 pub use columns::{Columns, Tape};
 pub use element::{Element, Spread};
-pub use float::{Approximation, Encoding, FAST_MATH, FloatMode, Flushing};
+pub use float::{Approximation, Encoding, FAST_MATH, FloatMode, Flushing, REARRANGING};
 pub use formula::Formula;
 pub use machine::{
     Access, AddressSpace, Aperture, Choice, Effect, EffectKind, Environment, Execution, HiddenInput, Hooks,
@@ -47,6 +48,6 @@ pub use machine::{
 };
 pub use operation::Operation;
 pub use program::Program;
-pub use semantics::{Generic, Semantics};
+pub use semantics::{Generic, Meaning, Semantics};
 pub use settings::{FLUSHES, Nondeterminism, Settings, WAVE_LANES};
 pub use value::{Allowed, Bits, Tolerance, Value};

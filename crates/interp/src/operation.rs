@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::FloatFormat;
 
-use crate::element::{Domain, Elementwise, Kernel};
+use crate::element::{Domain, Elementwise, Ieee, Kernel};
 use crate::{Bits, Element, Execution, Spread, Stop, Wave};
 
 /// What an instruction does. Its *arguments* are its explicit sources that are registers or numbers.
@@ -76,6 +76,27 @@ impl Operation {
         self
     }
 
+    /// Tells a solver what this float operation computes.
+    pub(crate) fn exactly(mut self, ieee: Option<Ieee>) -> Operation {
+        if let Body::Elements(operation) = &mut self.body {
+            operation.ieee = ieee;
+        }
+        self
+    }
+
+    /// Keeps this float operation from giving a signalling NaN.
+    pub(crate) fn quiet(mut self) -> Operation {
+        if let Body::Elements(operation) = &mut self.body {
+            let define = operation.define.clone();
+            operation.define = Arc::new(move |e| {
+                let result = define(e);
+                e.keep_quiet();
+                result
+            });
+        }
+        self
+    }
+
     /// A side effect that both functions of a comparison must have alike, such as a call or a barrier.
     /// Its results are arbitrary, but the same in both.
     pub fn effect() -> Operation {
@@ -101,8 +122,13 @@ impl Operation {
     }
 
     fn elementwise(domain: Domain, f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
-        let operation =
-            Elementwise { domain, define: Arc::new(f), kernel: None, is_hardware_dependent: false };
+        let operation = Elementwise {
+            domain,
+            define: Arc::new(f),
+            kernel: None,
+            is_hardware_dependent: false,
+            ieee: None,
+        };
         Operation { body: Body::Elements(operation), whole_wave: None, precondition: None }
     }
 }
@@ -116,6 +142,13 @@ impl Operation {
             operation.is_hardware_dependent = true;
         }
         self
+    }
+
+    /// Applies this operation of one argument to each argument, and gives the results side by side. `None`
+    /// unless it works element by element.
+    pub fn packed(self) -> Option<Operation> {
+        let each = self.as_elementwise()?.clone();
+        Some(Operation::lane(move |step| step.run_packed(&each)))
     }
 
     /// Makes the instructions that compute this one's arguments run with every lane active, back to

@@ -10,11 +10,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::element::Domain;
+use crate::generic::quad;
 use crate::machine::{Frame, Instruction, Slot};
 use crate::operation::{Body, WholeWave};
 use crate::{
-    Aperture, Bits, FloatMode, HiddenInput, Operation, Semantics, Stop, Unit, Unsupported, Value, WAVE_LANES,
-    packing,
+    Aperture, Bits, FloatMode, HiddenInput, Meaning, Operation, Semantics, Stop, Unit, Unsupported, Value,
+    WAVE_LANES, packing,
 };
 
 /// A function that is ready to [run](Program::run).
@@ -199,8 +200,14 @@ impl<'f> Program<'f> {
                 flags.contains(OperandFlags::IMPLICIT) || is_unread || operand.as_imm().is_some();
         }
         let name = intrinsic.map_or(opcode.name(), Symbol::as_str);
-        let lookup = || self.semantics.operation(name).or_else(|| Operation::generic(opcode));
-        let model = self.operations.entry((opcode, intrinsic)).or_insert_with(lookup).clone();
+        let model = match self.meaning(inst, name) {
+            Meaning::Operation(operation) => Some(operation),
+            Meaning::Nothing => {
+                (results, args, observed) = Default::default();
+                Some(Operation::lane(|_| Ok(())))
+            }
+            Meaning::Unknown => None,
+        };
         let is_opaque = model.is_none() && !only_observes && !matches!(opcode, op::G_PHI | op::PHI);
         if model.is_none() {
             results.extend(implicit_results.into_iter().filter_map(|operand| self.slot(operand)));
@@ -230,6 +237,17 @@ impl<'f> Program<'f> {
             signature,
         };
         Prepared { instruction, operation, is_opaque, is_whole_wave: false }
+    }
+
+    fn meaning(&mut self, inst: Inst, name: &str) -> Meaning {
+        let (function, opcode) = (self.function, self.function.opcode(inst));
+        if let Some(meaning) = self.semantics.meaning(function, inst) {
+            return meaning;
+        }
+        let lookup = || self.semantics.operation(name).or_else(|| Operation::generic(opcode));
+        let model = self.operations.entry((opcode, function.intrinsic(inst))).or_insert_with(lookup).clone();
+        let wide = self.is_float(inst).then(|| quad::meaning(function, inst)).flatten();
+        wide.unwrap_or(model.map_or(Meaning::Unknown, Meaning::Operation))
     }
 
     fn add_hidden_input(&mut self, input: &HiddenInput) {

@@ -16,6 +16,12 @@ pub trait Semantics: Send + Sync {
         None
     }
 
+    /// What `inst` does, where that depends on more than its name.
+    #[doc(hidden)]
+    fn meaning(&self, _function: &Function, _inst: Inst) -> Option<Meaning> {
+        None
+    }
+
     /// The parts of the physical register `name` (without its `$`), lowest first. By default a
     /// register is one part, as wide as the widest value that is copied to or from it.
     #[doc(hidden)]
@@ -72,6 +78,17 @@ pub trait Semantics: Send + Sync {
     }
 }
 
+/// What one instruction does.
+#[derive(Clone)]
+pub enum Meaning {
+    /// This.
+    Operation(Operation),
+    /// Nothing that a lane can see, whatever its operands say.
+    Nothing,
+    /// There is no model of it.
+    Unknown,
+}
+
 /// Generic MIR, with nothing added.
 #[derive(Clone, Copy, Debug)]
 pub struct Generic;
@@ -82,6 +99,10 @@ impl Semantics for Generic {}
 impl Semantics for Vec<Arc<dyn Semantics>> {
     fn operation(&self, name: &str) -> Option<Operation> {
         self.iter().find_map(|layer| layer.operation(name))
+    }
+
+    fn meaning(&self, function: &Function, inst: Inst) -> Option<Meaning> {
+        self.iter().find_map(|layer| layer.meaning(function, inst))
     }
 
     fn register(&self, name: &str) -> Option<Vec<Unit>> {

@@ -31,6 +31,10 @@ pub struct Settings {
     /// Where the function's denormal mode is dynamic, which of [`FLUSHES`] it flushes, a bit each.
     #[doc(hidden)]
     pub flushes: u8,
+    /// Whether a run that tracks nondeterminism allows what `contract`, `reassoc` and `arcp` let a pass make of
+    /// several instructions. Otherwise it takes them as they are written.
+    #[doc(hidden)]
+    pub rearranges: bool,
 }
 
 impl Default for Settings {
@@ -42,6 +46,7 @@ impl Default for Settings {
             approximation: Approximation::Nearest,
             exploited_flags: Flags::empty(),
             flushes: 0,
+            rearranges: false,
         }
     }
 }

@@ -69,6 +69,26 @@ pub(crate) enum BinaryOp {
     AShr,
 }
 
+/// How a bit vector is read as a float of SMT-LIB's theory of those. In print it is the function that does so.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub width: u32,
+    pub fraction_bits: u32,
+}
+
+impl Layout {
+    pub const QUAD: Layout = Layout { width: 128, fraction_bits: 112 };
+
+    pub fn exponent_bits(self) -> u32 {
+        self.width - self.fraction_bits - 1
+    }
+
+    /// The constant or the function called `name`, for these floats.
+    pub fn special(self, name: &str) -> String {
+        format!("(_ {name} {} {})", self.exponent_bits(), self.fraction_bits + 1)
+    }
+}
+
 impl Term {
     /// `operator` on `operands`, whose widths must suit it.
     pub fn new(operator: Operator, operands: SmallVec<[Atom; 3]>) -> Term {
@@ -193,5 +213,11 @@ impl fmt::Display for Sort {
             Sort::Bool => f.write_str("Bool"),
             Sort::BitVec(width) => write!(f, "(_ BitVec {width})"),
         }
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.special("to_fp"))
     }
 }

@@ -8,8 +8,8 @@ crate::parameters! {
     pub(crate) ALL;
     /// llc keeps `nuw`, `nsw`, `exact` and the like on pieces and padding. On, the engine drops them.
     DROPS_POISON_FLAGS: bool = "DropsPoisonFlags";
-    /// llc copies `nnan`, `ninf`, `nsz` and `afn` to padding and to the steps of an expansion, where they need
-    /// not hold. On, the engine and the built-in templates drop them.
+    /// llc copies fast-math flags to padding and to the steps of an expansion, where they need not hold.
+    /// On, the engine and the built-in templates drop all but `arcp`.
     DROPS_FAST_MATH_FLAGS: bool = "DropsFastMathFlags";
     /// llc widens a class test with `G_FPEXT`, which makes a subnormal normal and a signalling NaN quiet.
     KEEPS_FLOAT_CLASSES: bool = "KeepsFloatClasses";

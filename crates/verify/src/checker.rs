@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use crate::choices::{Search, has_frozen};
 use crate::compare::{Findings, Pair, nominal};
 use crate::doubts::{self, Doubts};
-use crate::{Mismatch, Solver, slices};
+use crate::{Mismatch, Solver, flags, slices};
 
 /// How many steps the original may spend in loops on one input, unless that is meant to run long.
 pub(crate) const STEP_LIMIT: u64 = 50_000;
@@ -176,6 +176,19 @@ impl<'f> Checker<'f> {
     }
 
     pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
+        // Most candidates compute what is written, which is the cheaper and the sharper thing to check.
+        let trial = self.trial_with(inputs, settings, effort);
+        let is_open = matches!(trial.finding, Finding::Differs(_) | Finding::Inconclusive);
+        if !is_open || !flags::may_be_rearranged(self.original.function()) {
+            return trial;
+        }
+        let mut rearranging = settings;
+        rearranging.rearranges = true;
+        let second = self.trial_with(inputs, rearranging, effort);
+        Trial { work: trial.work + second.work, ..second }
+    }
+
+    fn trial_with(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
         let original = self.original.run(inputs, settings);
         let trial = self.trial_after(&original, inputs, settings, effort);
         if !original.uses_approximation || trial.finding.is_failure() {

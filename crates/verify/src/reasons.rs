@@ -13,8 +13,8 @@ pub enum Invalid {
     IllFormed(VerifyError),
     #[error("the code is ill-formed: {}{}", place(.0), .0.message())]
     IllFormedInFile(Diagnostic),
-    #[error("`{}`, which the original lacks, lets these be rearranged\n  {}\n  {}", keyword(*.flags), .pair[0], .pair[1])]
-    AddedRearrangement { flags: Flags, pair: [String; 2] },
+    #[error("`{}`, which the original lacks, lets this be rearranged with its neighbours\n  {inst}", keyword(*.flags))]
+    AddedRearrangement { flags: Flags, inst: String },
 }
 
 fn place(error: &Diagnostic) -> String {

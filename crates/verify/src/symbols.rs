@@ -88,21 +88,22 @@ impl Symbols<'_> {
             let taken: Vec<bool> = symbols.path.borrow().iter().map(|&(_, taken)| taken).collect();
             pending
                 .extend((symbols.forced.len()..taken.len()).rev().map(|at| [&taken[..at], &[true]].concat()));
-            match condition.map(|condition| symbols.script(&condition)) {
+            match condition.map(|condition| symbols.on_path(&condition)) {
                 Err(stop) => obstacle = obstacle.or(Some(Unproved::Stopped(stop))),
-                Ok(None) => {}
-                Ok(Some(script)) if script.len() > size => {
-                    obstacle = Some(Unproved::OverBudget);
-                    break;
-                }
-                Ok(Some(script)) => {
-                    size -= script.len();
-                    questions.push((script, symbols));
+                Ok(goal) if goal.is_zero() => {}
+                Ok(goal) => {
+                    let script = symbols.formula.script(&goal, &symbols.wanted());
+                    let Some(rest) = size.checked_sub(script.len()) else {
+                        obstacle = Some(Unproved::OverBudget);
+                        break;
+                    };
+                    size = rest;
+                    questions.push((script, goal, symbols));
                 }
             }
         }
-        for (script, symbols) in questions {
-            match solver.map_or(Reply::OutOfTime, |solver| solver.run(&script)) {
+        for (script, goal, symbols) in questions {
+            match solver.map_or(Reply::OutOfTime, |solver| symbols.ask(solver, &script, &goal)) {
                 Reply::Unsat => {}
                 Reply::Sat(values) => return symbols.inputs(values).map(Some).ok_or(Unproved::NoModel),
                 Reply::OutOfTime | Reply::OutOfMemory if is_hasty => return Err(Unproved::OverBudget),
@@ -131,13 +132,32 @@ impl Symbols<'_> {
         self.given.filter(|_| arguments.iter().all(|it| it.to_int().is_some()))
     }
 
-    /// Asks whether `goal` can hold on the path of the last run; `None` if it plainly cannot.
-    fn script(&self, goal: &Bits) -> Option<String> {
-        let on_path =
-            |all: Bits, (condition, taken): &(Bits, bool)| all.and(&condition.equals(&(*taken).into()));
-        let (goal, asked) = (self.path.borrow().iter().fold(goal.clone(), on_path), self.asked.borrow());
-        let wanted = asked.iter().flat_map(|(value, (_, arguments))| [value].into_iter().chain(arguments));
-        (!goal.is_zero()).then(|| self.formula.script(&goal, &Vec::from_iter(wanted.cloned())))
+    /// The condition that `goal` holds on the path of the last run.
+    fn on_path(&self, goal: &Bits) -> Bits {
+        let and = |all: Bits, (condition, taken): &(Bits, bool)| all.and(&condition.equals(&(*taken).into()));
+        self.path.borrow().iter().fold(goal.clone(), and)
+    }
+
+    /// The terms whose values make up an input.
+    fn wanted(&self) -> Vec<Bits> {
+        let asked = self.asked.borrow();
+        asked
+            .iter()
+            .flat_map(|(value, (_, arguments))| [value].into_iter().chain(arguments))
+            .cloned()
+            .collect()
+    }
+
+    /// Runs `script`, in which floating-point operations are uninterpreted. If that meets `goal`, it asks again
+    /// with IEEE's. Those give only some of the results that a run may, so they cannot rule out a choice.
+    fn ask(&self, solver: &dyn Solver, script: &str, goal: &Bits) -> Reply {
+        let reply = solver.run(script);
+        let is_open = matches!(reply, Reply::Sat(_)) && self.given.is_none();
+        let exact = is_open.then(|| self.formula.script_with_floats(goal, &self.wanted())).flatten();
+        match exact.map(|script| solver.run(&script)) {
+            None | Some(Reply::OutOfTime | Reply::OutOfMemory) => reply,
+            Some(better) => better,
+        }
     }
 
     /// The inputs in which the terms that were asked for have `values`; `None` if some are missing.

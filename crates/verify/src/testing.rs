@@ -89,6 +89,7 @@ impl Checker<'_> {
             let mut trial = self.trial(&case, effort);
             let mut exploiting = |flags| {
                 case.exploited_flags = flags::to_exploit(flags, tally.tried);
+                (!case.exploited_flags.is_empty()).then_some(())?;
                 let Finding::Differs(mismatch) = self.trial(&case, Effort::Bound).finding else {
                     return None;
                 };

@@ -32,7 +32,7 @@ impl Checker<'_> {
         let seen = seen.take();
         let replace = |inst: Inst, index: usize, value: &mut Value| {
             let Some(reg) = original.defs(inst).nth(index) else { return };
-            for tolerance in value.clone().tolerances().iter().filter(|it| it.is_approximate()) {
+            for tolerance in value.clone().tolerances().iter().filter(|it| it.has_choice()) {
                 let fits = |(_, bits): &&(u32, Bits)| {
                     bits.width() == tolerance.format.bits()
                         && bits.to_u64().is_some_and(|it| tolerance.allows(it))

@@ -1,7 +1,7 @@
 //! What a function's calling convention and attributes, and the subtarget, say about how it runs.
 
 use gisel_legalizer::LegalizerOptions;
-use gisel_mir::Function;
+use gisel_mir::{Function, IrGlobal};
 use gisel_rules::Table;
 
 use crate::parameters::{self, Feature};
@@ -141,4 +141,10 @@ pub(crate) fn implicit_arguments_offset_on(function: &Function, is_hsa: bool, ha
     let align = if is_hsa { 8 } else { 4 };
     // With no operating system, the nine launch sizes come first.
     explicit.next_multiple_of(align) as i64 + if has_os { 0 } else { 36 }
+}
+
+/// The one address that `!absolute_symbol` allows.
+pub(crate) fn absolute_address_of(global: &IrGlobal) -> Option<u64> {
+    let (start, end) = global.absolute_symbol.as_ref()?;
+    start.to_u64().filter(|&start| end.to_u64() == start.checked_add(1))
 }

@@ -1,8 +1,8 @@
 //! What RISC-V's own generic opcodes compute.
 
-use gisel_interp::{Bits, Element, Encoding, Operation, Semantics, Value};
+use gisel_interp::{Bits, Element, Encoding, Operation, Semantics, Unavailable, Value};
 use gisel_mir::op::*;
-use gisel_mir::{Opcode, Type};
+use gisel_mir::{Function, Inst, Opcode, Type};
 
 /// The meaning of the opcodes in `opcodes.rules`.
 #[derive(Clone, Copy, Debug)]
@@ -16,9 +16,9 @@ impl Semantics for Riscv {
             "G_SRAW" => on_low_words(G_ASHR),
             "G_ROLW" => on_low_words(G_ROTL),
             "G_RORW" => on_low_words(G_ROTR),
-            "G_DIVW" => on_low_words(G_SDIV),
-            "G_DIVUW" => on_low_words(G_UDIV),
-            "G_REMUW" => on_low_words(G_UREM),
+            "G_DIVW" => divide_words(signed_quotient),
+            "G_DIVUW" => divide_words(Bits::udiv),
+            "G_REMUW" => divide_words(Bits::urem),
             "G_CLZW" => on_low_words(G_CTLZ),
             "G_CTZW" => on_low_words(G_CTTZ),
             "G_FCVT_W_RV64" => to_word(i32::MIN.into(), i32::MAX.into()),
@@ -26,6 +26,12 @@ impl Semantics for Riscv {
             "G_FCLASS" => Operation::float(class),
             _ => return None,
         })
+    }
+
+    fn lacks(&self, function: &Function, inst: Inst) -> Option<Unavailable> {
+        let name = Some(function.opcode(inst).name()).filter(|name| name.starts_with("G_FCVT_"))?;
+        let mode = function.sources(inst).last()?.as_imm()?;
+        (!matches!(mode, 0..=4 | 7)).then_some(Unavailable::Form(name, "with this rounding mode"))
     }
 }
 
@@ -40,6 +46,20 @@ fn on_low_words(opcode: Opcode) -> Operation {
         let result = step.apply(opcode, Type::S32, &Vec::from_iter(&words))?;
         step.set(0, result.sext(step.result_type(0).bits()))
     })
+}
+
+/// The hardware defines every division. By zero, the quotient is all ones and the remainder is the dividend.
+fn divide_words(divide: fn(&Bits, &Bits) -> Bits) -> Operation {
+    Operation::lane(move |step| {
+        let both = step.arg(0)?.zext(32).concat(&step.arg(1)?.zext(32));
+        let result = both.test(|both| divide(&both.extract(0, 32), &both.extract(32, 32)));
+        step.set(0, result.sext(step.result_type(0).bits()))
+    })
+}
+
+fn signed_quotient(a: &Bits, b: &Bits) -> Bits {
+    let magnitude = a.negate_if(&a.sign()).udiv(&b.negate_if(&b.sign()));
+    magnitude.negate_if(&a.sign().xor(&b.sign()).and(&b.any()))
 }
 
 /// A saturating conversion to 32 bits, sign-extended. The second argument is the `rm` field.

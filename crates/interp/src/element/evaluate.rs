@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use gisel_mir::Flags;
 use smallvec::SmallVec;
 
+use super::floats::Readings;
 use super::kernel::{Arguments, Kernel};
-use super::{Context, Element, Spread};
-use crate::formula::Evaluator;
-use crate::{Allowed, Bits, Formula, Value};
+use super::{Context, Element, Ieee, Spread};
+use crate::{Allowed, Bits, Tolerance, Value};
 
 /// An operation that computes each element of its results from the same elements of its arguments.
 #[derive(Clone)]
@@ -19,6 +18,8 @@ pub(crate) struct Elementwise {
     pub kernel: Option<Kernel>,
     /// Whether the results depend on the [`Approximation`](crate::Approximation).
     pub is_hardware_dependent: bool,
+    /// What a solver is told that a float operation computes.
+    pub ieee: Option<Ieee>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +30,9 @@ pub(crate) enum Domain {
 
 /// One result of a float operation, with the flags and the mode of one instruction.
 pub(crate) struct FloatCall {
-    context: Context,
+    pub(super) context: Context,
     pub operation: Elementwise,
-    result: usize,
+    pub(super) result: usize,
 }
 
 impl FloatCall {
@@ -44,7 +45,7 @@ impl FloatCall {
         let mut bits: [Bits; FloatCall::MAX_ARGUMENTS] = Default::default();
         let count = bits.iter_mut().zip(arguments).map(|(slot, argument)| *slot = argument).count();
         let bits = bits.each_ref();
-        let (first, element) = self.operation.call(&self.context, &bits[..count])?;
+        let (first, element) = self.operation.call_on_sets(&self.context, &bits[..count], &[])?;
         let allowed = match element.tolerance {
             _ if !element.poison.is_zero() => Allowed::Poison,
             _ if !self.context.is_tracked => Allowed::Exact,
@@ -68,31 +69,67 @@ impl Elementwise {
     pub fn evaluate(&self, context: &Context, args: &[&Value]) -> Option<(Value, Option<Value>)> {
         let (domain, is_tracked) = (self.domain, context.is_tracked);
         let bits: SmallVec<[&Bits; 4]> = args.iter().map(|arg| arg.bits()).collect();
+        let are_known = args.iter().all(|arg| arg.is_known());
         let mut may_be_poison = true;
         let (first, second) = match (domain, bits.iter().find_map(|bits| bits.formula())) {
             (Domain::Float, Some(formula)) => self.on_terms(context, formula, &bits),
             _ => {
-                let (first, element) = self.call(context, &bits)?;
+                let sets = args.iter().filter(|_| !are_known).map(|arg| self.set_of(arg));
+                let sets: SmallVec<[_; 4]> = sets.collect();
+                let (first, element) = self.call_on_sets(context, &bits, &sets)?;
                 may_be_poison = element.may_be_poison;
                 let finish = |value: Value, index: usize| {
                     let is_unspecified = is_tracked && element.is_unspecified[index];
                     value.unknown_if(&is_unspecified.into(), false).poison_if(&element.poison)
                 };
-                let first = match element.tolerance {
-                    Some(tolerance) if is_tracked => Value::with_tolerance(first, tolerance),
-                    _ => element.exploit_flags(first).into(),
+                let first = match (&element.tolerance, &element.varying) {
+                    _ if !is_tracked => element.exploit_flags(element.choose_nan(first)).into(),
+                    (Some(tolerance), _) => Value::with_tolerance(first, *tolerance),
+                    (None, Some(varying)) => Value::from(first).unknown_in(varying),
+                    (None, None) => first.into(),
                 };
                 (finish(first, 0), element.second.clone().map(|second| finish(second.into(), 1)))
             }
         };
-        if args.iter().all(|arg| arg.is_known()) {
+        if are_known {
             return Some((first, second));
         }
         Some(self.propagate(context, args, (first, second), may_be_poison))
     }
 
+    /// The nominal first result, and the rest of what the definition says.
     #[inline]
     pub(super) fn call<'e>(&self, context: &'e Context, args: &'e [&'e Bits]) -> Option<(Bits, Element<'e>)> {
+        self.read(context, args, Readings::default())
+    }
+
+    /// The same, and what else the results may be if the operands are read in another way.
+    #[inline]
+    fn call_on_sets<'e>(
+        &self,
+        context: &'e Context,
+        args: &'e [&'e Bits],
+        sets: &'e [Option<&'e Tolerance>],
+    ) -> Option<(Bits, Element<'e>)> {
+        let (first, mut element) = self.read(context, args, Readings::new(sets, 0))?;
+        element.unspecified_if(element.readings.misses_a_set());
+        let mut toggled = 0u8;
+        while context.is_tracked && toggled != element.readings.met {
+            // The next subset of the choices that have come up.
+            toggled = toggled.wrapping_sub(element.readings.met) & element.readings.met;
+            let (its_first, other) = self.read(context, args, Readings::new(sets, toggled))?;
+            element.admit(&first, &its_first, &other);
+        }
+        Some((first, element))
+    }
+
+    #[inline]
+    fn read<'e>(
+        &self,
+        context: &'e Context,
+        args: &'e [&'e Bits],
+        readings: Readings<'e>,
+    ) -> Option<(Bits, Element<'e>)> {
         let mut element = Element {
             args,
             context,
@@ -102,32 +139,17 @@ impl Elementwise {
             is_relaxed: false,
             may_be_poison: false,
             tolerance: None,
+            varying: None,
+            readings,
             is_malformed: false,
         };
         let bits = (self.define)(&mut element);
         (!element.is_malformed).then_some((bits, element))
     }
 
-    /// The results of a float operation on terms. To a solver they are uninterpreted functions, whose
-    /// names hold all that the results depend on.
-    fn on_terms(&self, context: &Context, formula: &Formula, args: &[&Bits]) -> (Value, Option<Value>) {
-        let Context { name, flags, predicate, mode, bfloats, widths, .. } = *context;
-        let approximation = self.is_hardware_dependent.then_some(context.approximation);
-        let mut name = format!("{name} {predicate:?} {mode:?} {bfloats} {approximation:?}");
-        let is_for_columns = formula.contents().is_for_columns;
-        if is_for_columns {
-            name += &format!(" {flags:?} {}", context.is_tracked);
-        }
-        // Whether a flag lets the result change is uninterpreted too, with one function for each flag.
-        let applies = |flag: Flags| formula.uninterpreted(&format!("{name} {flag:?}"), args, 1);
-        let poison = if flags.contains(Flags::NNEG) { args[0].sign() } else { false.into() };
-        let poison = context.exploited_flags.iter().fold(poison, |poison, flag| poison.or(&applies(flag)));
-        let result = |result: usize| {
-            let call = || FloatCall { context: context.clone(), operation: self.clone(), result };
-            let evaluator = is_for_columns.then(|| Arc::new(call()) as Evaluator);
-            let bits = formula.call(&format!("{name} {result}"), args, widths[result], evaluator);
-            Value::from(bits).poison_if(&poison)
-        };
-        (result(0), (widths[1] > 0).then(|| result(1)))
+    /// The set of floats that `arg` may be, if this operation can follow each member.
+    pub(super) fn set_of<'v>(&self, arg: &'v Value) -> Option<&'v Tolerance> {
+        let [set] = arg.tolerances() else { return None };
+        (self.domain == Domain::Float && set.is_pair() && set.format.bits() == arg.width()).then_some(set)
     }
 }

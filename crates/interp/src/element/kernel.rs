@@ -105,7 +105,7 @@ impl Kernel {
         Kernel(Arc::new(move |context, arguments, results| {
             let ((from, columns), to, approximation) =
                 (inputs(context, arguments)?, output(context)?, context.approximation);
-            specialized!(from, to => zip(columns, results, |[x]| to.write(f(from.read(x), to.format, approximation.bias(x)))));
+            specialized!(from, to => zip(columns, results, |[x]| to.write(f(from.read(x), to.format, approximation.bias(x, from.format.bits())))));
             Some(())
         }))
     }

@@ -1,14 +1,18 @@
 //! What the definition of an operation sees of one element, and how it describes its results.
 
 mod evaluate;
+mod floats;
+mod ieee;
 mod kernel;
 mod spread;
+mod terms;
 
 pub(crate) use evaluate::{Domain, Elementwise, FloatCall};
 use gisel_mir::{Flags, FloatFormat, Predicate};
+pub(crate) use ieee::{Ieee, NanRule, Rounding};
 pub(crate) use kernel::{Kernel, ROWS, zip};
 
-use crate::{Approximation, Bits, Encoding, FloatMode, Tolerance};
+use crate::{Approximation, Bits, FloatMode, Tolerance};
 
 /// One element of an instruction: its arguments, and the means to describe its results.
 ///
@@ -26,6 +30,9 @@ pub struct Element<'e> {
     /// Whether other arguments might make the results poison.
     may_be_poison: bool,
     tolerance: Option<Tolerance>,
+    /// The bits of a first result without a tolerance that may also be flipped.
+    varying: Option<Bits>,
+    readings: floats::Readings<'e>,
     is_malformed: bool,
 }
 
@@ -138,31 +145,6 @@ impl Element<'_> {
         self.may_be_poison = true;
     }
 
-    /// The first `N` arguments as floats, flushed if the mode says so.
-    pub fn floats<const N: usize>(&mut self) -> [f64; N] {
-        std::array::from_fn(|index| {
-            let (format, bits) = self.encoding(index);
-            let value = self.checked(format.decode(bits));
-            self.unspecified_if(self.may_flush(format) && format.is_denormal(value));
-            if self.flushing(format).inputs { format.flush(value) } else { value }
-        })
-    }
-
-    /// The float nearest to `exact`, as the first result.
-    pub fn round(&mut self, exact: f64) -> Bits {
-        let format = self.format();
-        let (any_zero, may_flush) = (self.has(Flags::NSZ), self.may_flush(format));
-        self.tolerance = Some(Tolerance { any_zero, may_flush, ..Tolerance::new(format, exact) });
-        let value = self.checked(format.round(exact));
-        let flushes = self.flushing(format).outputs;
-        Bits::new(self.width(), format.encode(if flushes { format.flush(value) } else { value }))
-    }
-
-    /// The format of the first result.
-    pub fn format(&mut self) -> FloatFormat {
-        self.required(self.context.format(0, self.width()))
-    }
-
     /// Makes the results poison if the instruction has `flag` and `is_violated` holds.
     #[inline]
     pub(crate) fn check_flag(&mut self, flag: Flags, is_violated: impl FnOnce() -> Bits) {
@@ -175,12 +157,6 @@ impl Element<'_> {
 /// What the generic opcodes and the built-in targets need besides.
 #[doc(hidden)]
 impl Element<'_> {
-    /// The format and the encoding of argument `index`.
-    pub fn encoding(&mut self, index: usize) -> (FloatFormat, u64) {
-        let (width, bits) = self.args.get(index).map_or((0, None), |arg| (arg.width(), arg.to_u64()));
-        (self.required(self.context.format(index + 1, width)), bits.unwrap_or(0))
-    }
-
     /// The first arguments, which must have these widths.
     pub fn sized<const N: usize>(&mut self, widths: [u32; N]) -> [Bits; N] {
         std::array::from_fn(|index| {
@@ -194,30 +170,9 @@ impl Element<'_> {
     /// magnitude to 1 for the greatest, and 0 for the nearest. An operation that asks must be
     /// [declared](crate::Operation::hardware_dependent) to do so.
     pub fn bias(&self) -> f64 {
-        self.context.approximation.bias(self.args.first().and_then(|arg| arg.to_u64()).unwrap_or(0))
-    }
-
-    /// The treatment of the denormals of `format`.
-    pub(crate) fn flushing(&self, format: FloatFormat) -> crate::Flushing {
-        self.context.mode.flushing(format)
-    }
-
-    fn required(&mut self, format: Option<FloatFormat>) -> FloatFormat {
-        self.is_malformed |= format.is_none();
-        format.unwrap_or(FloatFormat::Single)
-    }
-
-    /// Rounds an intermediate result, and flushes it if the mode says so.
-    pub(crate) fn intermediate(&mut self, exact: f64) -> f64 {
-        let format = self.format();
-        let value = format.round(exact);
-        self.unspecified_if(self.may_flush(format) && format.is_denormal(value));
-        if self.flushing(format).outputs { format.flush(value) } else { value }
-    }
-
-    /// Widens the tolerance of the result that was last [rounded](Element::round).
-    pub fn allow(&mut self, widen: impl FnOnce(&mut Tolerance)) {
-        self.tolerance.as_mut().map(widen);
+        let first = self.args.first().and_then(|arg| Some((arg.to_u64()?, arg.width().max(1))));
+        let (argument, width) = first.unwrap_or((0, 1));
+        self.context.approximation.bias(argument, width)
     }
 
     /// If `condition` holds, any results are allowed, and the computed ones are only an example.
@@ -231,40 +186,13 @@ impl Element<'_> {
         self.unspecified_if(condition);
     }
 
-    /// If `condition` holds, a conversion is out of range. That is poison in the original function, and
-    /// an arbitrary number in legalized code.
-    pub(crate) fn out_of_range_if(&mut self, condition: bool) {
-        self.poison_if((condition && self.context.is_tracked).into());
-    }
-
     /// If `condition` holds, any second result is allowed.
     pub fn second_unspecified_if(&mut self, condition: bool) {
         self.is_unspecified[1] |= condition;
     }
 
-    fn may_flush(&self, format: FloatFormat) -> bool {
-        let flushing = self.flushing(format);
-        flushing.inputs || flushing.outputs || flushing.tolerated || self.has(Flags::AFN)
-    }
-
-    /// Passes `value` on, and makes the results poison if it violates `nnan` or `ninf`.
-    pub(crate) fn checked(&mut self, value: f64) -> f64 {
-        let flags = if self.context.is_tracked { self.context.flags } else { self.context.exploited_flags };
-        if flags.intersects(Flags::NNAN | Flags::NINF) {
-            let flag = if value.is_nan() { Flags::NNAN } else { Flags::NINF };
-            self.poison_if((!value.is_finite() && flags.contains(flag)).into());
-        }
-        value
-    }
-
-    /// The first result, changed as far as the exploited fast-math flags allow.
-    fn exploit_flags(&self, nominal: Bits) -> Bits {
-        let flags = self.context.exploited_flags;
-        match (nominal.to_u64(), &self.tolerance) {
-            _ if flags.is_empty() || self.context.is_tracked => nominal,
-            _ if self.is_relaxed && flags.contains(Flags::AFN) => nominal.not(),
-            (Some(bits), Some(tolerance)) => nominal.like(tolerance.farthest(bits, flags)),
-            _ => nominal,
-        }
+    /// Allows the `mask` bits of a first result that has no tolerance to be anything.
+    pub(crate) fn vary(&mut self, mask: Bits) {
+        self.varying = Some(self.varying.as_ref().map_or(mask.clone(), |known| known.or(&mask)));
     }
 }

@@ -31,10 +31,8 @@ impl Elementwise {
             Domain::Integer(spread) if !context.flags.intersects(POISON_FLAGS) => spread,
             _ => Spread::All,
         };
-        // The payload of a NaN is unknown, but that does not matter to a floating-point operation.
-        let is_nan =
-            |arg: &Value| matches!(arg.tolerances(), [it] if it.is_nan() && it.format.bits() == arg.width());
-        let open_bits = |arg: &&Value| match self.domain == Domain::Float && is_nan(arg) {
+        // A float operation has already followed each member of a small set.
+        let open_bits = |arg: &&Value| match self.set_of(arg).is_some() {
             true => arg.bits().like(0),
             false => arg.unknown().xor(arg.poison_bits()),
         };

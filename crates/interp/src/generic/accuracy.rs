@@ -1,7 +1,8 @@
 //! The floating-point operations that are allowed an error, and how much.
 //!
 //! The bounds are those of OpenCL C, and under `afn` those of its relaxed mode. Outside the domain
-//! for which that mode gives a bound, any result is allowed.
+//! for which that mode gives a bound, any result is allowed. `afn` also lets a denormal result be
+//! flushed, but not a denormal operand.
 
 use std::f64::consts::{LOG2_10, PI};
 
@@ -46,7 +47,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         }),
         G_FPOW => Operation::float(|e| {
             let [x, y] = e.floats();
-            power(e, x, y)
+            let result = power(e, x, y);
+            // A signalling NaN may be taken for a quiet one, whose power can be 1.
+            if e.has_signalling(2) {
+                e.allow_instead(f64::NAN);
+            }
+            result
         }),
         G_FPOWI => Operation::float(|e| {
             let ([x], n) = (e.floats(), e.number(1));
@@ -57,15 +63,13 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FDIV | G_STRICT_FDIV => Operation::float(|e| {
             let [x, y] = e.floats();
             let by_reciprocal = e.has(Flags::ARCP).then(|| x * e.intermediate(y.recip()));
-            let (quotient, format) = (e.round(x / y), e.format());
-            e.allow(|tolerance| {
-                tolerance.alternative = by_reciprocal.filter(|&it| format.encode(it) != format.encode(x / y));
-            });
+            let quotient = e.round(x / y);
+            by_reciprocal.into_iter().for_each(|product| e.allow_instead(product));
             if e.has(Flags::AFN) {
                 let limit = power_of_two(-e.format().min_exponent() / 2 - 1);
                 let is_moderate = |value: f64| (limit.recip()..=limit).contains(&value.abs());
-                e.relaxed_if(!is_moderate(x) || !is_moderate(y));
-                e.allow(|tolerance| tolerance.ulps = 2.5);
+                e.relaxed_if(!is_moderate(x.abs().max(1.0)) || x.is_nan() || !is_moderate(y));
+                e.allow(|tolerance| (tolerance.ulps, tolerance.may_flush) = (2.5, true));
             }
             quotient
         })
@@ -88,9 +92,10 @@ fn unary(
 
 fn bounded(e: &mut Element, exact: f64, (narrow, wide): Ulps, relaxed: Relaxed) -> Bits {
     let (nominal, strict) = (e.round(exact), if e.width() == 16 { narrow } else { wide });
-    e.allow(|tolerance| tolerance.ulps = strict);
+    let is_relaxed = e.has(Flags::AFN);
+    e.allow(|tolerance| (tolerance.ulps, tolerance.may_flush) = (strict, tolerance.may_flush || is_relaxed));
     match relaxed {
-        _ if !e.has(Flags::AFN) => {}
+        _ if !is_relaxed => {}
         Relaxed::Ulps(ulps) => e.allow(|tolerance| tolerance.ulps = ulps.max(strict)),
         Relaxed::Absolute(absolute) => e.allow(|tolerance| tolerance.absolute = absolute),
         Relaxed::Anything => e.relaxed_if(true),

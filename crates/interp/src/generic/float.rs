@@ -7,13 +7,48 @@ use gisel_mir::op::*;
 use gisel_mir::{ApInt, Flags, FloatFormat, Opcode};
 
 use super::accuracy;
-use crate::element::Kernel;
+use crate::element::{Ieee, Kernel, NanRule, Rounding};
 use crate::{Bits, Element, Encoding, Operation, Spread};
 
 /// Scrambles the result of a conversion that is out of range, so that no expansion can rely on saturation.
 const OUT_OF_RANGE_NOISE: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
+    let operation = definition(opcode)?.exactly(ieee(opcode));
+    // Unlike the others, a strict operation must make a NaN quiet.
+    Some(if opcode.name().starts_with("G_STRICT_") { operation.quiet() } else { operation })
+}
+
+/// The operation of IEEE 754 that `opcode` is.
+pub(super) fn ieee(opcode: Opcode) -> Option<Ieee> {
+    let extremum = |nan, minimum: Opcode| Ieee::Extremum { nan, is_minimum: opcode == minimum };
+    Some(match opcode {
+        G_FADD | G_STRICT_FADD => Ieee::Arithmetic("fp.add", 2),
+        G_FSUB | G_STRICT_FSUB => Ieee::Arithmetic("fp.sub", 2),
+        G_FMUL | G_STRICT_FMUL => Ieee::Arithmetic("fp.mul", 2),
+        G_FDIV | G_STRICT_FDIV => Ieee::Arithmetic("fp.div", 2),
+        G_FMA | G_STRICT_FMA => Ieee::Arithmetic("fp.fma", 3),
+        G_FSQRT | G_STRICT_FSQRT => Ieee::Arithmetic("fp.sqrt", 1),
+        G_FPEXT | G_FPTRUNC | G_FCANONICALIZE => Ieee::Convert,
+        G_FCEIL => Ieee::Round(Rounding::Up),
+        G_FFLOOR => Ieee::Round(Rounding::Down),
+        G_INTRINSIC_TRUNC => Ieee::Round(Rounding::TowardZero),
+        G_INTRINSIC_ROUND => Ieee::Round(Rounding::TiesAway),
+        G_FRINT | G_FNEARBYINT | G_INTRINSIC_ROUNDEVEN => Ieee::Round(Rounding::TiesToEven),
+        G_FMINNUM | G_FMAXNUM => extremum(NanRule::Loose, G_FMINNUM),
+        G_FMINNUM_IEEE | G_FMAXNUM_IEEE => extremum(NanRule::SignallingWins, G_FMINNUM_IEEE),
+        G_FMINIMUM | G_FMAXIMUM => extremum(NanRule::Wins, G_FMINIMUM),
+        G_FMINIMUMNUM | G_FMAXIMUMNUM => extremum(NanRule::Loses, G_FMINIMUMNUM),
+        G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => Ieee::Compare,
+        G_IS_FPCLASS => Ieee::Class,
+        G_FPTOSI | G_FPTOUI => Ieee::ToInteger { is_signed: opcode == G_FPTOSI, saturates: false },
+        G_FPTOSI_SAT | G_FPTOUI_SAT => Ieee::ToInteger { is_signed: opcode == G_FPTOSI_SAT, saturates: true },
+        G_SITOFP | G_UITOFP => Ieee::FromInteger { is_signed: opcode == G_SITOFP },
+        _ => return None,
+    })
+}
+
+fn definition(opcode: Opcode) -> Option<Operation> {
     Some(match opcode {
         G_FADD | G_STRICT_FADD => Operation::rounded(|[a, b], _| a + b),
         G_FSUB | G_STRICT_FSUB => Operation::rounded(|[a, b], _| a - b),
@@ -27,7 +62,11 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         G_FMAD => Operation::float(|e| {
             let [a, b, c] = e.floats();
             let product = e.intermediate(a * b);
-            e.round(product + c)
+            let (result, format) = (e.round(product + c), e.format());
+            if e.has(Flags::CONTRACT) {
+                e.allow_instead(format.fused(a, b, c));
+            }
+            result
         }),
 
         // These three touch the sign bit alone, whatever the mode.
@@ -72,14 +111,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             e.round(fraction)
         }),
 
-        G_FMINNUM => extremum(Nan::Loose, true),
-        G_FMAXNUM => extremum(Nan::Loose, false),
-        G_FMINNUM_IEEE => extremum(Nan::SignallingWins, true),
-        G_FMAXNUM_IEEE => extremum(Nan::SignallingWins, false),
-        G_FMINIMUM => extremum(Nan::Wins, true),
-        G_FMAXIMUM => extremum(Nan::Wins, false),
-        G_FMINIMUMNUM => extremum(Nan::Loses, true),
-        G_FMAXIMUMNUM => extremum(Nan::Loses, false),
+        _ if let Some(Ieee::Extremum { nan, is_minimum }) = ieee(opcode) => extremum(nan, is_minimum),
         G_FCMP | G_STRICT_FCMP | G_STRICT_FCMPS => Operation::float(|e| {
             let [a, b] = e.floats();
             Bits::new(e.width(), e.predicate().holds(a.partial_cmp(&b)).into())
@@ -91,10 +123,12 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
         })
         .with_kernel(Kernel::inspecting(is_of_class)),
 
-        G_FPTOSI => to_integer(true, f64::trunc),
-        G_FPTOUI => to_integer(false, f64::trunc),
-        G_LROUND | G_LLROUND => to_integer(true, f64::round),
-        G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT => to_integer(true, f64::round_ties_even),
+        G_FPTOSI => to_integer(true, f64::trunc, poison),
+        G_FPTOUI => to_integer(false, f64::trunc, poison),
+        G_LROUND | G_LLROUND => to_integer(true, f64::round, |e, is| e.unspecified_if(is)),
+        G_INTRINSIC_LRINT | G_INTRINSIC_LLRINT => {
+            to_integer(true, f64::round_ties_even, |e, is| e.unspecified_if(is))
+        }
         G_FPTOSI_SAT => Operation::float(|e| saturated(e.floats::<1>()[0].trunc(), true, e.width()).0),
         G_FPTOUI_SAT => Operation::float(|e| saturated(e.floats::<1>()[0].trunc(), false, e.width()).0),
         G_SITOFP => Operation::float(|e| {
@@ -113,10 +147,10 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
 
 /// `afn` allows it to round twice, by way of 32 bits.
 fn truncate(e: &mut Element) -> Bits {
-    let ([x], format) = (e.floats(), e.format());
-    let (result, single) = (e.round(x), FloatFormat::Single.round(x));
-    if e.has(Flags::AFN) && format.encode(single) != format.encode(x) {
-        e.allow(|tolerance| tolerance.alternative = Some(single));
+    let [x] = e.floats();
+    let result = e.round(x);
+    if e.has(Flags::AFN) {
+        e.allow_instead(FloatFormat::Single.round(x));
     }
     result
 }
@@ -130,7 +164,7 @@ fn canonicalize(e: &mut Element) -> Bits {
     let (format, bits) = e.encoding(0);
     let (value, flushing) = (e.checked(format.decode(bits)), e.flushing(format));
     let result = e.round(if flushing.inputs || flushing.outputs { format.flush(value) } else { value });
-    e.allow(|tolerance| tolerance.is_quiet = true);
+    e.keep_quiet();
     result
 }
 
@@ -149,34 +183,23 @@ fn round_in_direction(e: &mut Element) -> Bits {
     e.round((whole * unit).clamp(-limit, limit))
 }
 
-/// What a minimum or maximum makes of a NaN and a number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Nan {
-    Wins,
-    Loses,
-    SignallingWins,
-    /// A quiet NaN loses, a signalling one may win, and the zeros are not ordered.
-    Loose,
-}
-
-fn extremum(nan: Nan, is_minimum: bool) -> Operation {
+fn extremum(nan: NanRule, is_minimum: bool) -> Operation {
     let choose = move |[a, b]: [f64; 2], signals: bool| match (a.is_nan(), b.is_nan()) {
         (false, false) if a.total_cmp(&b).is_lt() == is_minimum => a,
         (false, false) => b,
-        _ if nan == Nan::Wins || nan == Nan::SignallingWins && signals => f64::NAN,
+        _ if nan == NanRule::Wins || nan == NanRule::SignallingWins && signals => f64::NAN,
         (true, _) => b,
         (_, true) => a,
     };
     Operation::float(move |e| {
         let [a, b] = e.floats();
-        let signals =
-            [0, 1].map(|index| e.encoding(index)).iter().any(|&(format, bits)| format.is_signalling(bits));
+        let signals = e.has_signalling(2);
         let result = e.round(choose([a, b], signals));
-        if nan == Nan::Loose {
-            e.allow(|tolerance| {
-                tolerance.any_zero |= a == b && a.to_bits() != b.to_bits();
-                tolerance.alternative = (signals && !tolerance.exact.is_nan()).then_some(f64::NAN);
-            });
+        match nan {
+            NanRule::Loose if signals => e.allow_instead(f64::NAN),
+            NanRule::Loose => e.allow(|tolerance| tolerance.any_zero |= a == b && a.to_bits() != b.to_bits()),
+            NanRule::SignallingWins => e.keep_quiet(),
+            NanRule::Wins | NanRule::Loses => {}
         }
         result
     })
@@ -186,16 +209,26 @@ fn extremum(nan: Nan, is_minimum: bool) -> Operation {
 /// `classes` has a bit for a signalling NaN, a quiet one, and each class of number from -inf to +inf.
 #[inline]
 fn is_of_class(format: FloatFormat, bits: u64, classes: u64) -> bool {
-    let (sign, fraction_bits) = (1 << (format.bits() - 1), format.fraction_bits());
-    let (magnitude, infinity) = (bits & !sign, format.encode(f64::INFINITY));
-    let at_least = |limit: u64| u64::from(magnitude >= limit);
-    let from_zero = at_least(1) + at_least(1 << fraction_bits) + at_least(infinity);
-    let of_number = if bits & sign != 0 { 5 - from_zero } else { 6 + from_zero };
-    let class = if magnitude > infinity { bits >> (fraction_bits - 1) & 1 } else { of_number };
-    classes >> class & 1 == 1
+    classes >> class_of(format.bits(), format.fraction_bits(), bits.into()) & 1 == 1
 }
 
-fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
+/// The number of the bit for a float of `width` bits.
+#[inline]
+pub(super) fn class_of(width: u32, fraction_bits: u32, bits: u128) -> u32 {
+    let sign = 1 << (width - 1);
+    let (magnitude, infinity) = (bits & !sign, sign - (1 << fraction_bits));
+    let at_least = |limit: u128| u32::from(magnitude >= limit);
+    let from_zero = at_least(1) + at_least(1 << fraction_bits) + at_least(infinity);
+    let of_number = if bits & sign != 0 { 5 - from_zero } else { 6 + from_zero };
+    if magnitude > infinity { (bits >> (fraction_bits - 1) & 1) as u32 } else { of_number }
+}
+
+fn poison(e: &mut Element, condition: bool) {
+    e.poison_if(condition.into());
+}
+
+/// `out_of_range` is told whether the integer cannot hold the result.
+fn to_integer(signed: bool, round: fn(f64) -> f64, out_of_range: fn(&mut Element, bool)) -> Operation {
     let convert = move |x: f64, width: u32| match saturated(round(x), signed, width) {
         (value, true) => (value, true),
         (value, false) => (value.xor(&value.like(OUT_OF_RANGE_NOISE)), false),
@@ -203,7 +236,7 @@ fn to_integer(signed: bool, round: fn(f64) -> f64) -> Operation {
     Operation::float(move |e| {
         let [x] = e.floats();
         let (value, fits) = convert(x, e.width());
-        e.out_of_range_if(!fits);
+        out_of_range(e, !fits);
         value
     })
     .with_kernel(Kernel::converting(move |x, width| convert(x, width).0))

@@ -6,6 +6,7 @@ mod float;
 mod integer;
 mod memory;
 mod movement;
+pub(crate) mod quad;
 mod reduction;
 
 use gisel_mir::{Opcode, op};

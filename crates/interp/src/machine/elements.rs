@@ -44,14 +44,26 @@ impl Execution<'_, '_> {
         let bfloats = if operation.domain == Domain::Float { bfloats(types) } else { 0 };
         let widths = [ty.element_bits(), self.result_type(1).element_bits()];
         let context = self.context(self.instruction.name, widths, bfloats);
+        if self.may_rearrange(operation) {
+            return self.run_rearranged(operation, &context);
+        }
         let args: SmallVec<[_; 4]> = slots.iter().map(|&slot| self.machine.slot(slot, self.lane)).collect();
         let (first, second) =
             self.each_element(&context, operation, ty.lanes(), &args, |index| self.arg_type(index))?;
-        let is_inexact = |it: &Tolerance| it.is_approximate() && it.exact.is_finite();
-        let uses_approximation = args.into_iter().any(|arg| arg.tolerances().iter().any(is_inexact));
+        let uses_approximation =
+            args.into_iter().any(|arg| arg.tolerances().iter().any(Tolerance::has_choice));
         self.machine.outcome.uses_approximation |= uses_approximation;
         self.set(0, first)?;
         second.map_or(Ok(()), |second| self.set(1, second))
+    }
+
+    /// Gives each argument its share of the result.
+    pub(crate) fn run_packed(&mut self, operation: &Elementwise) -> Result<(), Stop> {
+        let width = self.result_type(0).bits() / self.num_args().max(1) as u32;
+        let context = self.context(self.instruction.name, [width, 0], 0);
+        let part =
+            |index| Ok(self.each_element(&context, operation, 1, &[self.arg(index)?], |_| Type::NONE)?.0);
+        self.set(0, (0..self.num_args()).map(part).collect::<Result<Value, Stop>>()?)
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Fast-math flags on the instructions that only move the bits of floats, such as `G_FNEG` and `G_SELECT`.
+//! The instructions that only move the bits of floats, such as `G_FNEG` and `G_SELECT`, and their fast-math flags.
 //!
 //! A run that tracks nondeterminism marks the bits that the flags allow to change. One that resolves it
 //! ignores the flags, except for those that it is told to [exploit](crate::Settings::exploited_flags).
@@ -15,6 +15,9 @@ impl Execution<'_, '_> {
     #[inline]
     pub(crate) fn apply_value_flags(&mut self) -> Result<(), Stop> {
         let moves = matches!(self.instruction.opcode, G_FNEG | G_FABS | G_FCOPYSIGN | G_SELECT | G_PHI);
+        if moves && !matches!(self.instruction.opcode, G_SELECT | G_PHI) {
+            self.keep_tolerances()?;
+        }
         if !moves || !self.flags().intersects(VALUE_FLAGS) {
             return Ok(());
         }
@@ -24,6 +27,29 @@ impl Execution<'_, '_> {
             self.flags() & if machine.is_tracked() { VALUE_FLAGS } else { machine.settings.exploited_flags };
         let elements = machine.slot(self.instruction.results[0], self.lane).elements(ty).into_iter();
         self.set(0, Value::from_iter(elements.map(|it| apply(it, format, flags, machine.is_tracked()))))
+    }
+
+    /// Gives the result of an instruction that only sets the sign what is known of the floats in its operand.
+    fn keep_tolerances(&mut self) -> Result<(), Stop> {
+        let (operand, ty) = (self.arg(0)?, self.result_type(0));
+        if operand.tolerances().is_empty() {
+            return Ok(());
+        }
+        let results = self.machine.slot(self.instruction.results[0], self.lane).elements(ty);
+        let keep = |(operand, result): (Value, Value)| {
+            let &[mut set] = operand.tolerances() else { return result };
+            match self.instruction.opcode {
+                _ if set.format.bits() != result.width() || result.is_poison() => return result,
+                G_FNEG => set = set.negated(),
+                _ if !set.is_nan() => return result,
+                _ if result.unknown().sign().is_zero() => {
+                    set.nans.is_negative = result.bits().sign().to_u64().map(|sign| sign == 1);
+                }
+                _ => set.nans.is_negative = None,
+            }
+            Value::with_tolerance(result.bits().clone(), set)
+        };
+        self.set(0, Value::from_iter(operand.elements(ty).into_iter().zip(results).map(keep)))
     }
 }
 

@@ -11,6 +11,7 @@ mod hooks;
 mod instruction;
 mod memory;
 mod outcome;
+mod rearrangement;
 mod stop;
 mod symbols;
 
@@ -45,6 +46,7 @@ pub(crate) struct Machine<'a> {
     /// How many undefined values have been made, and how many opaque effects there have been.
     pub undefs_taken: usize,
     pub opaque_effects: u64,
+    pub expressions: rearrangement::Expressions,
     pub outcome: Outcome,
 }
 

@@ -2,6 +2,7 @@
 
 use gisel_mir::{Flags, FloatFormat};
 
+use crate::nans::Nans;
 use crate::{Bits, Encoding};
 
 /// What one result of an operation may be, besides its nominal value.
@@ -24,7 +25,7 @@ pub struct Tolerance {
     pub offset: u32,
     /// Its format.
     pub format: FloatFormat,
-    /// The result before rounding. A NaN stands for every NaN.
+    /// The result before rounding. A NaN stands for all that the operation may give.
     pub exact: f64,
     /// The error allowed, in units in the last place.
     pub ulps: f64,
@@ -34,10 +35,10 @@ pub struct Tolerance {
     pub(crate) any_zero: bool,
     /// Whether a zero may stand for a denormal.
     pub(crate) may_flush: bool,
-    /// Another result that is allowed, once it is rounded.
-    pub(crate) alternative: Option<f64>,
-    /// Whether a NaN must be quiet.
-    pub(crate) is_quiet: bool,
+    /// Other results before rounding, which are allowed the same error.
+    pub(crate) alternatives: [Option<f64>; 3],
+    /// Which NaNs are allowed, if any is.
+    pub(crate) nans: Nans,
 }
 
 impl Tolerance {
@@ -51,14 +52,62 @@ impl Tolerance {
             absolute: 0.0,
             any_zero: false,
             may_flush: false,
-            alternative: None,
-            is_quiet: false,
+            alternatives: [None; 3],
+            nans: Nans::default(),
         }
+    }
+
+    /// Allows `exact` too. False if there is no room for it.
+    pub(crate) fn add(&mut self, exact: f64) -> bool {
+        let is_same = |known: f64| match self.is_approximate() {
+            true => known.to_bits() == exact.to_bits() || known.is_nan() && exact.is_nan(),
+            false => self.format.encode(known) == self.format.encode(exact),
+        };
+        let is_known = self.results().any(is_same);
+        is_known || self.alternatives.iter_mut().find(|it| it.is_none()).map(|it| *it = Some(exact)).is_some()
+    }
+
+    /// Allows all that `other` does too. False if there is no room for it.
+    pub(crate) fn add_all(&mut self, other: &Tolerance) -> bool {
+        (self.ulps, self.absolute) = (self.ulps.max(other.ulps), self.absolute.max(other.absolute));
+        self.any_zero |= other.any_zero;
+        self.may_flush |= other.may_flush;
+        self.nans.add_all(&other.nans);
+        other.results().all(|exact| self.add(exact))
+    }
+
+    /// The set of the members with their signs flipped.
+    pub(crate) fn negated(mut self) -> Tolerance {
+        (self.exact, self.alternatives) = (-self.exact, self.alternatives.map(|it| it.map(|it| -it)));
+        self.nans.is_negative = self.nans.is_negative.map(|it| !it);
+        self
     }
 
     /// Whether only NaNs are in the set.
     pub(crate) fn is_nan(&self) -> bool {
-        self.exact.is_nan() && self.alternative.is_none()
+        self.results().all(f64::is_nan)
+    }
+
+    /// Whether the set has several numbers, besides the zeros, so that what follows depends on which it is.
+    pub fn has_choice(&self) -> bool {
+        let mut finite = self.results().filter(|it| it.is_finite());
+        finite.next().is_some() && (self.is_approximate() || self.alternatives[0].is_some())
+    }
+
+    /// Whether a float operation can tell at most two members apart: the nominal one and its
+    /// [twin](Tolerance::twin).
+    pub(crate) fn is_pair(&self) -> bool {
+        self.is_nan() || self.alternatives[0].is_none() && !self.is_approximate()
+    }
+
+    /// The other member of a [pair](Tolerance::is_pair): a signalling NaN, the opposite zero, or a denormal
+    /// and the zero that it is flushed to.
+    pub(crate) fn twin(&self, nominal: u64) -> Option<u64> {
+        if self.is_nan() {
+            return self.nans.signalling(self.format);
+        }
+        let members = [self.exact, 0f64.copysign(self.exact), 0f64.copysign(-self.exact)];
+        members.map(|it| self.format.encode(it)).into_iter().find(|&it| it != nominal && self.allows(it))
     }
 
     /// Whether the result may be off by more than rounding.
@@ -84,21 +133,25 @@ impl Tolerance {
 
     /// Whether the float `actual` is in the set.
     pub fn allows(&self, actual: u64) -> bool {
-        let value = self.format.decode(actual);
-        let instead = |exact: f64| Tolerance { exact, alternative: None, ..*self }.allows(actual);
-        if self.alternative.is_some_and(instead) {
-            return true;
+        if self.format.decode(actual).is_nan() {
+            return self.results().any(f64::is_nan) && self.nans.contains(self.format, actual);
         }
-        if self.exact.is_nan() || value.is_nan() {
-            return self.exact.is_nan()
-                && value.is_nan()
-                && !(self.is_quiet && self.format.is_signalling(actual));
-        }
-        let bound = self.bound();
+        self.results().any(|exact| !exact.is_nan() && Tolerance { exact, ..*self }.is_near(actual))
+    }
+
+    /// Whether the number `actual` may stand for the exact result.
+    fn is_near(&self, actual: u64) -> bool {
+        let (value, bound) = (self.format.decode(actual), self.bound());
+        let has_sign = value.is_sign_negative() == self.exact.is_sign_negative();
+        let is_flushed = self.may_flush && self.exact.abs() - bound < self.format.min_normal();
         actual == self.format.encode(self.exact)
             || value == 0.0 && self.any_zero && self.format.round(self.exact) == 0.0
-            || value == 0.0 && self.may_flush && self.exact.abs() - bound < self.format.min_normal()
+            || value == 0.0 && is_flushed && (has_sign || self.any_zero || self.is_approximate())
             || self.is_approximate() && self.exact.is_finite() && self.distance(actual) <= bound
+    }
+
+    fn results(&self) -> impl Iterator<Item = f64> + use<> {
+        [self.exact].into_iter().chain(self.alternatives.into_iter().flatten())
     }
 
     /// A member of the set that lies as far from `nominal` as the fast-math `flags` allow.
@@ -109,7 +162,7 @@ impl Tolerance {
         }
         let reach = self.bound() - format.ulp(self.exact) / 2.0;
         let displaced = self.exact + if nominal & 1 == 0 { reach } else { -reach };
-        let by_arcp = self.alternative.filter(|_| flags.contains(Flags::ARCP));
+        let by_arcp = self.alternatives[0].filter(|_| flags.contains(Flags::ARCP));
         let by_afn = (reach > 0.0 && flags.contains(Flags::AFN)).then_some(displaced);
         let mut candidates = by_arcp.into_iter().chain(by_afn).map(|value| format.encode(value));
         candidates.find(|&bits| self.allows(bits)).unwrap_or(nominal)
@@ -120,8 +173,8 @@ impl Tolerance {
         let format = self.format;
         let is_tiny = self.exact.abs() < format.min_normal();
         let mask = match () {
-            _ if self.alternative.is_some() => u64::MAX,
-            _ if self.exact.is_nan() => !format.encode(f64::INFINITY),
+            _ if self.alternatives[0].is_some() => u64::MAX,
+            _ if self.exact.is_nan() => self.nans.varying_bits(format),
             _ if self.exact.is_infinite() => 0,
             _ if self.is_approximate() || self.may_flush && is_tiny && self.exact != 0.0 => u64::MAX,
             _ if self.any_zero && format.round(self.exact) == 0.0 => format.encode(-0.0),

@@ -29,7 +29,7 @@ impl Rewriter<'_> {
 
     /// Those of an instruction's `flags` that go on to the steps of a built-in expansion.
     pub(crate) fn inheritable_flags(&mut self, flags: Flags) -> Flags {
-        let fast = Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN;
+        let fast = Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::AFN | Flags::CONTRACT | Flags::REASSOC;
         let drops = flags.intersects(fast) && self.is_switched_on(crate::quirks::DROPS_FAST_MATH_FLAGS);
         if drops { flags - fast } else { flags }
     }

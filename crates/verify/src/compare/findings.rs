@@ -52,7 +52,7 @@ impl<'r> Findings<'r> {
         expected: &Value,
         actual: &Value,
     ) -> Check {
-        let actual = (self.reading)(expected, actual);
+        let actual = (self.reading)(expected, actual).with_nans_of(expected);
         let is_wrong = mismatch::violates(ty, expected, &actual);
         self.forbid(&is_wrong, || Mismatch::Value {
             site: site(),

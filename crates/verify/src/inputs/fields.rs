@@ -52,6 +52,8 @@ impl Field {
 pub(super) enum Kind {
     Integer,
     Float(FloatFormat),
+    /// A float of 128 bits.
+    Quad,
     /// With at least this alignment.
     Pointer(u64),
     /// One of so many lanes of a divisor. A zero in any of them is undefined behaviour.
@@ -278,7 +280,8 @@ fn kind(program: &Program, inst: Inst, index: usize, reg: Reg) -> Kind {
         | (G_UDIVFIX | G_SDIVFIX | G_UDIVFIXSAT | G_SDIVFIXSAT, 1) => Kind::Divisor(first.lanes()),
         (G_SITOFP | G_UITOFP, _) => Kind::Integer,
         _ if program.is_float(inst) || function.flags(inst).intersects(gisel_interp::FAST_MATH) => {
-            function.ty(reg).float_format().map_or(Kind::Integer, Kind::Float)
+            let wide = if function.ty(reg).element_bits() == 128 { Kind::Quad } else { Kind::Integer };
+            function.ty(reg).float_format().map_or(wide, Kind::Float)
         }
         _ => Kind::Integer,
     }

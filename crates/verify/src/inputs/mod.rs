@@ -295,6 +295,7 @@ impl<'c> Sampler<'c> {
                 Bits::new(width, rng.u64(..=u64::from(2 * limit))).negate_if(&rng.bool().into())
             }
             (Kind::Float(format), ..) if is_tame => numbers::moderate_float(rng, format),
+            (Kind::Quad, 5.., _) if width == 128 => numbers::quad(rng, is_tame),
             _ if is_tame => numbers::noise(rng, width),
             (_, 0..3, _) if let Some(other) = other => numbers::near(rng, &other.zext(width)),
             (_, 3, _) | (Kind::Integer, 5, _)

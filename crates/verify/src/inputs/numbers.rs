@@ -48,6 +48,25 @@ pub(super) fn float(rng: &mut Rng, format: FloatFormat) -> Bits {
     Bits::new(width, magnitude | u64::from(rng.u32(..5) < 2) << (width - 1))
 }
 
+/// A float of 128 bits: a double with more digits. Those at the ends of its range may move to the wider ends.
+pub(super) fn quad(rng: &mut Rng, is_moderate: bool) -> Bits {
+    let double =
+        if is_moderate { moderate_float(rng, FloatFormat::Double) } else { float(rng, FloatFormat::Double) };
+    let exponent = match double.extract(52, 11).to_u64().unwrap_or(0) {
+        low @ ..3 if low == 0 || rng.bool() => low,
+        high @ 0x7fc.. if high == 0x7ff || rng.bool() => high + (0x7fff - 0x7ff),
+        middle => middle + (0x3fff - 0x3ff),
+    };
+    let digits = if rng.bool() { Bits::zero(60) } else { integer(rng, 60) };
+    let mut fraction = digits.concat(&double.zext(52));
+    // Next to halfway between two narrower floats.
+    if let Some(kept) = [10, 23, 52].get(rng.usize(..12)) {
+        let tie = Bits::sign_bit(112 - kept).concat(&fraction.extract(112 - kept, *kept));
+        fraction = nudge(tie, rng);
+    }
+    Bits::from_iter([fraction, Bits::new(15, exponent), double.sign()])
+}
+
 /// A float near 1 with all its digits in use. Many such can be added or multiplied without overflow.
 pub(super) fn moderate_float(rng: &mut Rng, format: FloatFormat) -> Bits {
     let magnitude = (1.0 + rng.f64()) * 2f64.powi(rng.i32(-2..2));

@@ -1,7 +1,7 @@
 //! Address spaces, casts between them, and the addresses of globals.
 
-use gisel_interp::{AddressSpace, Bits, Execution, Operation, Stop, Value};
-use gisel_mir::{Function, Operand, Type};
+use gisel_interp::{AddressSpace, Bits, Execution, Meaning, Operation, Stop, Value};
+use gisel_mir::{Function, Inst, Operand, Type, op};
 
 use super::hardware::Hardware;
 use super::preloaded;
@@ -12,15 +12,9 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
         "G_ADDRSPACE_CAST" => Operation::lane(move |step| cast_all(hardware, step, true)),
         "llvm.amdgcn.addrspacecast.nonnull" => Operation::lane(move |step| cast_all(hardware, step, false)),
-        "G_GLOBAL_VALUE" | "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => Operation::lane(|step| {
-            let ty = step.result_type(0);
-            if matches!(ty.address_space(), LOCAL | REGION) {
-                return Err(
-                    step.unsupported("of a variable in LDS or GDS, whose address the legalizer assigns")
-                );
-            }
-            step.set(0, symbol(step)?.zext(ty.bits()))
-        }),
+        "G_GLOBAL_VALUE" | "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => {
+            Operation::lane(|step| step.set(0, symbol(step)?.zext(step.result_type(0).bits())))
+        }
         // The stack pointer counts the bytes of all lanes.
         "G_STACKSAVE" | "G_AMDGPU_WAVE_ADDRESS" => Operation::lane(move |step| {
             let pointer = if step.num_args() > 0 {
@@ -41,6 +35,23 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         }
         _ => return None,
     })
+}
+
+/// The legalizer assigns the address of a variable in LDS or GDS, unless the module has done so for a kernel.
+pub(super) fn meaning(function: &Function, inst: Inst) -> Option<Meaning> {
+    let (op::G_GLOBAL_VALUE, &[Operand::Reg(result), Operand::Global(name, offset)]) =
+        (function.opcode(inst), function.operands(inst))
+    else {
+        return None;
+    };
+    let ty = Some(function.ty(result)).filter(|ty| matches!(ty.address_space(), LOCAL | REGION))?;
+    let global = function.header.module().global(name.as_str());
+    let is_fixed = ty.address_space() == LOCAL && abi::Convention::of(function) == abi::Convention::Kernel;
+    let address = global.and_then(abi::absolute_address_of).filter(|_| is_fixed);
+    Some(address.map_or(Meaning::Unknown, |address| {
+        let address = Bits::new(ty.bits(), address.wrapping_add_signed(offset));
+        Meaning::Operation(Operation::lane(move |step| step.set(0, address.clone())))
+    }))
 }
 
 /// Flat, global and constant pointers share one memory. Flat ones reach the segments through apertures.

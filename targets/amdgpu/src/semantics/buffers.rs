@@ -4,12 +4,14 @@
 //! cache policy and data, in the same order.
 
 use gisel_interp::{Bits, Execution, Operation, Stop, Value};
-use gisel_mir::{Type, op};
+use gisel_mir::{MemFlags, Type, op};
 
 use super::channels::{Channels, HALF, WORD, respond};
 use super::hardware::Hardware;
 
 const DESCRIPTOR_BITS: u32 = 128;
+
+type Extend = fn(&Value, u32) -> Value;
 
 /// Which operands follow the descriptor.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,15 +30,19 @@ struct Form {
     is_typed: bool,
     /// The width in memory of an instruction for bytes or shorts.
     short_bits: Option<u32>,
+    /// How such data fills its register.
+    extend: Extend,
     is_d16: bool,
     is_tfe: bool,
 }
 
 pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
     Some(match name {
-        "llvm.amdgcn.s.buffer.load" | "G_AMDGPU_S_BUFFER_LOAD" => scalar_load(None),
-        "G_AMDGPU_S_BUFFER_LOAD_UBYTE" => scalar_load(Some(8)),
-        "G_AMDGPU_S_BUFFER_LOAD_USHORT" => scalar_load(Some(HALF)),
+        "llvm.amdgcn.s.buffer.load" | "G_AMDGPU_S_BUFFER_LOAD" => scalar_load(None, Value::zext),
+        "G_AMDGPU_S_BUFFER_LOAD_UBYTE" => scalar_load(Some(8), Value::zext),
+        "G_AMDGPU_S_BUFFER_LOAD_SBYTE" => scalar_load(Some(8), Value::sext),
+        "G_AMDGPU_S_BUFFER_LOAD_USHORT" => scalar_load(Some(HALF), Value::zext),
+        "G_AMDGPU_S_BUFFER_LOAD_SSHORT" => scalar_load(Some(HALF), Value::sext),
         "llvm.amdgcn.s.buffer.prefetch.data" | "G_AMDGPU_S_BUFFER_PREFETCH" => Operation::lane(|step| {
             let operands = arguments(step, [DESCRIPTOR_BITS, WORD, WORD])?;
             step.effect("s.buffer.prefetch", operands, 0);
@@ -58,14 +64,27 @@ fn arguments<const N: usize>(step: &Execution, widths: [u32; N]) -> Result<Vec<V
     (0..N).map(|index| Ok(step.arg(index)?.zext(widths[index]))).collect()
 }
 
-/// Each word is an uninterpreted function of its own, so that a wider load gives the same first words.
-fn scalar_load(short_bits: Option<u32>) -> Operation {
+fn scalar_load(short_bits: Option<u32>, extend: Extend) -> Operation {
     Operation::lane(move |step| {
         let (operands, width) = (arguments(step, [DESCRIPTOR_BITS, WORD, WORD])?, step.result_type(0).bits());
-        let word = |index| step.uninterpreted(&format!("s.buffer.load {index}"), &operands, false, WORD);
-        let words: Value = (0..width.div_ceil(WORD).max(1)).map(word).collect();
-        step.set(0, words.zext(short_bits.unwrap_or(width)).zext(width))
+        let data = invariant_data(step, [0, 1, 2].map(|at| &operands[at]), short_bits.unwrap_or(width))?;
+        step.set(0, extend(&data, width))
     })
+}
+
+/// Memory that never changes. Each word is an uninterpreted function of its own offset, so a load may be widened,
+/// split, or turned from a scalar one into a vector one.
+fn invariant_data(
+    step: &Execution,
+    [resource, offset, policy]: [&Value; 3],
+    bits: u32,
+) -> Result<Value, Stop> {
+    let word = |index: u32| {
+        let offset =
+            step.apply(op::G_ADD, Type::S32, &[offset, &Bits::new(WORD, (4 * index).into()).into()])?;
+        Ok(step.uninterpreted("s.buffer.load", &[resource.clone(), offset, policy.clone()], false, WORD))
+    };
+    Ok((0..bits.div_ceil(WORD).max(1)).map(word).collect::<Result<Value, Stop>>()?.zext(bits))
 }
 
 impl Form {
@@ -81,9 +100,10 @@ impl Form {
         };
         let (action, is_tfe) = without_suffix(action, ".tfe");
         let (action, is_d16) = without_suffix(action, ".d16");
+        let extend = if matches!(action, "load.sbyte" | "load.sshort") { Value::sext } else { Value::zext };
         let (action, short_bits) = match action {
-            "load.ubyte" => ("load", Some(8)),
-            "load.ushort" => ("load", Some(HALF)),
+            "load.ubyte" | "load.sbyte" => ("load", Some(8)),
+            "load.ushort" | "load.sshort" => ("load", Some(HALF)),
             "store.byte" => ("store", Some(8)),
             "store.short" => ("store", Some(HALF)),
             "load" if is_typed => ("load.format", None),
@@ -92,7 +112,7 @@ impl Form {
             _ if action.starts_with("atomic.") => (action, None),
             _ => return None,
         };
-        Some(Form { layout, action: action.to_owned(), is_typed, short_bits, is_d16, is_tfe })
+        Some(Form { layout, action: action.to_owned(), is_typed, short_bits, extend, is_d16, is_tfe })
     }
 
     fn access(&self, step: &mut Execution, hardware: Hardware) -> Result<(), Stop> {
@@ -106,12 +126,24 @@ impl Form {
         operands.extend(self.address(step, operands.len())?);
         let name =
             format!("buffer.{} of {bits} bits{}", self.action, if has_halves { " in halves" } else { "" });
-        let (data, status) = respond(step, &name, operands, is_load, bits);
-        let status = (self.is_tfe || step.num_results() > 1).then_some(status);
+        let (has_status, flags) = (self.is_tfe || step.num_results() > 1, step.access(0)?.flags);
+        let is_invariant = flags.contains(MemFlags::INVARIANT) && !flags.contains(MemFlags::VOLATILE);
+        let (data, status) = match &operands[..] {
+            [resource, _, offset, scalar_offset, is_structured, policy]
+                if self.action == "load" && is_invariant && !has_status && is_structured.bits().is_zero() =>
+            {
+                let offset = step.apply(op::G_ADD, Type::S32, &[offset, scalar_offset])?;
+                (invariant_data(step, [resource, &offset, policy], bits)?, None)
+            }
+            _ => {
+                let (data, status) = respond(step, &name, operands, is_load, bits);
+                (data, has_status.then_some(status))
+            }
+        };
         match step.num_results() {
             0 => Ok(()),
             _ if bits < WORD && !has_halves => {
-                Channels::adjacent(1, WORD).write(step, &data.zext(WORD), status)
+                Channels::adjacent(1, WORD).write(step, &(self.extend)(&data, WORD), status)
             }
             _ => channels.write(step, &data, status),
         }

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use gisel_interp::{Bits, Element, Encoding, Operation};
-use gisel_mir::{FloatFormat, op};
+use gisel_interp::{Bits, Element, Encoding, Meaning, Operation};
+use gisel_mir::{FloatFormat, Function, Inst, op};
 
 use super::hardware::Hardware;
 
@@ -24,6 +24,9 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.sqrt" => approximation(f64::sqrt),
         "llvm.amdgcn.log" => approximation(libm::log2),
         "llvm.amdgcn.exp2" => approximation(libm::exp2),
+        "llvm.amdgcn.rcp.legacy" => approximation(|x| if x == 0.0 { x } else { x.recip() }),
+        "llvm.amdgcn.rsq.legacy" => approximation(|x| if x == 0.0 { x } else { reciprocal_root(x) }),
+        "llvm.amdgcn.log.clamp" => approximation(|x| libm::log2(x).clamp(f32::MIN.into(), f32::MAX.into())),
         "llvm.amdgcn.rsq.clamp" => Operation::float(|e| {
             let ([x], format) = (e.floats(), e.format());
             let root = approximate(reciprocal_root, x, format, e.bias());
@@ -56,8 +59,17 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "llvm.amdgcn.fmul.legacy" => {
             Operation::rounded(|[a, b], _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
         }
-        "G_AMDGPU_FMIN_LEGACY" => Operation::rounded(|[a, b], _| if a < b { a } else { b }),
-        "G_AMDGPU_FMAX_LEGACY" => Operation::rounded(|[a, b], _| if a >= b { a } else { b }),
+        "llvm.amdgcn.fma.legacy" => {
+            Operation::rounded(
+                |[a, b, c], format| if a == 0.0 || b == 0.0 { 0.0 + c } else { format.fused(a, b, c) },
+            )
+        }
+        "llvm.amdgcn.fmad.ftz" => Operation::rounded(|operands, format| {
+            let [a, b, c] = operands.map(|it| format.flush(it));
+            format.flush(format.round(format.flush(format.round(a * b)) + c))
+        }),
+        "G_AMDGPU_FMIN_LEGACY" => choose(|a, b| a < b),
+        "G_AMDGPU_FMAX_LEGACY" => choose(|a, b| a >= b),
         "G_AMDGPU_CLAMP" => Operation::rounded(|[x], _| if x > 0.0 { x.min(1.0) } else { 0.0 }),
         "llvm.amdgcn.fmed3" | "G_AMDGPU_FMED3" => Operation::float(|e| {
             let mut values = e.floats::<3>();
@@ -69,7 +81,34 @@ pub(super) fn operation(hardware: Hardware, name: &str) -> Option<Operation> {
         "G_AMDGPU_CVT_F32_UBYTE1" => convert_byte(1),
         "G_AMDGPU_CVT_F32_UBYTE2" => convert_byte(2),
         "G_AMDGPU_CVT_F32_UBYTE3" => convert_byte(3),
+        "llvm.amdgcn.cvt.off.f32.i4" => Operation::float(|e| {
+            let sixteenths = e.arg(0).zext(4).sext(8).to_u64().unwrap_or(0) as i8;
+            e.round(f64::from(sixteenths) / 16.0)
+        }),
+        "llvm.amdgcn.cvt.pkrtz" => Operation::float(|e| {
+            let ([x], format) = (e.floats(), e.format());
+            let limit =
+                if x.is_finite() { format.decode(format.encode(f64::INFINITY) - 1) } else { f64::INFINITY };
+            e.round(((x / format.ulp(x)).trunc() * format.ulp(x)).clamp(-limit, limit))
+        })
+        .packed()?,
         _ => return None,
+    })
+}
+
+/// Without the mode's `dx10-clamp`, a clamp lets a NaN through.
+pub(super) fn meaning(function: &Function, inst: Inst) -> Option<Meaning> {
+    let keeps_nans = || function.header.get("machineFunctionInfo.mode.dx10-clamp") == Some("false");
+    (function.opcode(inst).name() == "G_AMDGPU_CLAMP" && keeps_nans()).then(|| {
+        Meaning::Operation(Operation::rounded(|[x], _| if x <= 0.0 { 0.0 } else { x.clamp(0.0, 1.0) }))
+    })
+}
+
+/// A select of the first operand if `prefers` it, and otherwise of the second.
+fn choose(prefers: fn(f64, f64) -> bool) -> Operation {
+    Operation::float(move |e| {
+        let [a, b] = e.floats();
+        e.pass_on(if prefers(a, b) { 0 } else { 1 })
     })
 }
 

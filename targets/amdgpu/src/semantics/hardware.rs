@@ -14,9 +14,21 @@ pub(super) enum Generation {
     Gfx9,
     Gfx10,
     Gfx11,
+    Gfx12,
 }
 
 use Generation::*;
+
+/// Intrinsics, and the features of which they need one.
+const OPTIONAL: [(&[&str], &[&str]); 7] = [
+    (&["udot2", "sdot2"], &["dot2-insts"]),
+    (&["udot4", "udot8"], &["dot7-insts"]),
+    (&["sdot4", "sdot8"], &["dot1-insts", "dot8-insts"]),
+    (&["sudot4", "sudot8"], &["dot8-insts"]),
+    (&["qsad.pk.u16.u8"], &["qsad-insts"]),
+    (&["bitop3"], &["bitop3-insts"]),
+    (&["ashr.pk.i8.i32", "ashr.pk.u8.i32"], &["ashr-pk-insts"]),
+];
 
 #[derive(Clone, Copy)]
 pub(super) struct Hardware {
@@ -38,6 +50,7 @@ pub(super) struct Hardware {
     has_dpp: bool,
     has_row_share: bool,
     has_16_bits: bool,
+    has_optional: [bool; OPTIONAL.len()],
 }
 
 impl Hardware {
@@ -47,13 +60,16 @@ impl Hardware {
 
     pub fn with(has: &dyn Fn(&str) -> bool) -> Hardware {
         let newest_first = [
+            ("gfx12-insts", Gfx12),
             ("gfx11-insts", Gfx11),
             ("gfx10-insts", Gfx10),
             ("gfx9-insts", Gfx9),
             ("gfx8-insts", Vi),
             ("ci-insts", Ci),
         ];
-        let generation = newest_first.into_iter().find(|(feature, _)| has(feature)).map_or(Si, |it| it.1);
+        // A generic processor has the features of no generation, and takes one from the triple.
+        let oldest = if has("os-amdhsa") && !has("southern-islands") { Ci } else { Si };
+        let generation = newest_first.into_iter().find(|(feature, _)| has(feature)).map_or(oldest, |it| it.1);
         let is_wave32 = !has("wavefrontsize64") && (has("wavefrontsize32") || generation >= Gfx10);
         Hardware {
             generation: Some(generation),
@@ -70,6 +86,7 @@ impl Hardware {
             has_dpp: has("dpp"),
             has_row_share: generation >= Gfx10 || has("gfx90a-insts"),
             has_16_bits: has("16-bit-insts"),
+            has_optional: OPTIONAL.map(|(_, features)| features.iter().copied().any(has)),
         }
     }
 
@@ -85,17 +102,18 @@ impl Hardware {
     /// What `inst` needs, if this processor lacks that.
     pub fn missing_instruction(self, function: &Function, inst: Inst) -> Option<Unavailable> {
         let generation = self.generation?;
-        let name = function.intrinsic(inst).map_or(function.opcode(inst).name(), Symbol::as_str);
+        let name = name_of(function, inst);
         let first_source = function.source_regs(inst).next();
         let is_short = first_source.is_some_and(|reg| function.ty(reg).element_bits() == 16);
         let (exists, form) = match name.trim_start_matches("llvm.amdgcn.") {
             "update.dpp" | "mov.dpp" if !self.has_dpp => (false, ""),
             "update.dpp" | "mov.dpp" => match function.sources(inst).iter().find_map(|it| it.as_imm())? {
-                0x130..=0x13f => (generation < Gfx10, "with a shift of the whole wave"),
+                0x130 | 0x134 | 0x138 | 0x13c => (generation < Gfx10, "with a shift of the whole wave"),
                 0x142 | 0x143 => (generation < Gfx10, "with row_bcast"),
                 0x150..=0x15f => (self.has_row_share, "with row_share"),
                 0x160..=0x16f => (generation >= Gfx10, "with row_xmask"),
-                _ => (true, ""),
+                0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => (true, ""),
+                _ => (false, "with this control"),
             },
             "G_AMDGPU_MAD_U64_U32" | "G_AMDGPU_MAD_I64_I32" => (generation >= Ci, ""),
             "perm" | "ds.permute" | "ds.bpermute" => (generation >= Vi, ""),
@@ -113,7 +131,15 @@ impl Hardware {
             {
                 (self.has_16_bits, "of 16 bits")
             }
-            _ => (true, ""),
+            "rcp.legacy" | "rsq.legacy" | "log.clamp" => (generation < Vi, ""),
+            _ if name.starts_with("G_AMDGPU_BUFFER_") || name.starts_with("G_AMDGPU_TBUFFER_") => {
+                let offset = function.sources(inst).iter().find_map(|it| it.as_imm())?;
+                let bits = if generation >= Gfx12 { 23 } else { 12 };
+                ((0..1 << bits).contains(&offset), "with so large an immediate offset")
+            }
+            short => {
+                (OPTIONAL.iter().zip(self.has_optional).all(|(it, has)| has || !it.0.contains(&short)), "")
+            }
         };
         (!exists).then_some(if form.is_empty() {
             Unavailable::Instruction(name)
@@ -121,4 +147,9 @@ impl Hardware {
             Unavailable::Form(name, form)
         })
     }
+}
+
+/// That of the intrinsic, or else of the opcode.
+pub(super) fn name_of(function: &Function, inst: Inst) -> &'static str {
+    function.intrinsic(inst).map_or(function.opcode(inst).name(), Symbol::as_str)
 }

@@ -35,7 +35,7 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
     })
 }
 
-fn whole(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
+pub(super) fn whole(f: impl Fn(&mut Element) -> Bits + Send + Sync + 'static) -> Operation {
     Operation::integer(Spread::All, f)
 }
 

@@ -3,6 +3,7 @@
 //! `docs/reference/semantics.md` says how the approximate instructions are modelled.
 
 mod addresses;
+mod banks;
 mod buffers;
 mod channels;
 mod control;
@@ -12,12 +13,15 @@ mod hardware;
 mod images;
 mod integer;
 mod lanes;
+mod packed;
 mod preloaded;
+mod waterfall;
 
 use std::sync::Arc;
 
 use gisel_interp::{
-    AddressSpace, Aperture, Bits, FloatMode, Flushing, HiddenInput, Operation, Semantics, Unavailable, Unit,
+    AddressSpace, Aperture, Bits, FloatMode, Flushing, HiddenInput, Meaning, Operation, Semantics,
+    Unavailable, Unit,
 };
 use gisel_mir::{Function, Inst, Symbol};
 use hardware::Hardware;
@@ -39,9 +43,14 @@ impl Semantics for Hardware {
             buffers::operation,
             images::operation,
         ];
+        let on_all = [integer::operation, packed::operation, banks::operation, lanes::operation];
         (families.iter().find_map(|family| family(*self, name)))
-            .or_else(|| integer::operation(name))
-            .or_else(|| lanes::operation(name))
+            .or_else(|| on_all.iter().find_map(|family| family(name)))
+    }
+
+    fn meaning(&self, function: &Function, inst: Inst) -> Option<Meaning> {
+        let families = [float::meaning, addresses::meaning, waterfall::meaning, banks::meaning];
+        families.iter().find_map(|family| family(function, inst))
     }
 
     fn apertures(&self, function: &Function) -> Option<Vec<Aperture>> {

@@ -11,7 +11,7 @@ use gisel_mir::{
 use super::Implicit::Def;
 use super::arguments::{CONSTANT_POINTER, load_constant};
 use super::{SCC, emit_machine, set_class};
-use crate::abi::{self, Convention, space};
+use crate::abi::{self, Convention, absolute_address_of, space};
 use crate::parameters::Feature;
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -134,12 +134,6 @@ fn is_named_barrier(ty: &IrType) -> bool {
         IrType::Struct { fields, .. } => fields.first().is_some_and(is_named_barrier),
         _ => false,
     }
-}
-
-/// The one address that `!absolute_symbol` allows.
-fn absolute_address_of(global: &IrGlobal) -> Option<u64> {
-    let (start, end) = global.absolute_symbol.as_ref()?;
-    start.to_u64().filter(|&start| end.to_u64() == start.checked_add(1))
 }
 
 /// Whether the function lays out LDS, as opposed to using its caller's.
