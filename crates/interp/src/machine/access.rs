@@ -57,7 +57,8 @@ impl Execution<'_, '_> {
         // The legalizer may add stack objects after the last, and no pointer of the original may reach those.
         let last = last_of(&first);
         let owned = last.sub(&Memory::stack_base(last.width())).is_below(self.machine.frame.end);
-        let on_stack = Memory::is_stack(&first).or(&Memory::is_stack(&last));
+        let reaches_stack = Memory::stack_base(first.width()).sub(&first).is_below(size.into());
+        let on_stack = Memory::is_stack(&first).or(&reaches_stack);
         self.undefined_if(&on_stack.and(&owned.not()), UndefinedBehaviour::PastStack)?;
         Ok(self.machine.definitions.alias(space, &first).unwrap_or((space, first)))
     }

@@ -49,7 +49,7 @@ impl Execution<'_, '_> {
     /// A symbol's address is a hash of its name.
     #[doc(hidden)]
     pub fn address_of(&self, operand: Operand, width: u32) -> Result<Bits, Stop> {
-        let scatter = |name: &str| Bits::new(width, (FxBuildHasher.hash_one(name) % 0x3ffe + 2) << 16);
+        let scatter = |name: &str| symbol_address(FxBuildHasher.hash_one(name), width);
         let plus = |base: Bits, offset: i64| base.add(&Bits::new(64, offset as u64).sext(width));
         match operand {
             Operand::Stack(slot) => {
@@ -81,7 +81,16 @@ impl Execution<'_, '_> {
     }
 }
 
+/// Symbols lie 64 KiB apart. A space that is too small for that is cut into 1,024 parts, and they get the upper half.
+fn symbol_address(hash: u64, width: u32) -> Bits {
+    Bits::new(
+        width,
+        if width < 32 { (512 + hash % 448) << width.saturating_sub(10) } else { (hash % 0x3ffe + 2) << 16 },
+    )
+}
+
 /// The entries of the constant pool lie in order above the addresses of the symbols.
 fn pool_address(id: u32, width: u32) -> Bits {
-    Bits::new(width, (0x4000 + u64::from(id)) << 16)
+    let id = u64::from(id);
+    Bits::new(width, if width < 32 { (960 + id) << width.saturating_sub(10) } else { (0x4000 + id) << 16 })
 }

@@ -213,6 +213,7 @@ impl<'a> Declarations<'a> {
         found.ok_or_else(|| {
             Diagnostic::new(format!("a triple that starts with `{architecture}` is not simulated"))
                 .with_help("`--target` chooses the target, and its `architecture` lines declare its triples")
+                .with_help("a target whose `convention` names a `stand-in` takes the LLVM IR of any triple")
         })
     }
 

@@ -5,6 +5,7 @@ mod isolate;
 mod listing;
 mod passes;
 mod reply;
+mod stand_in;
 mod translate;
 
 use std::collections::HashMap;
@@ -87,6 +88,10 @@ impl Llc {
     }
 
     fn command(&self, simulator: &Simulator, ir: &str) -> Result<Vec<String>, Diagnostic> {
+        if let Some(triple) = stand_in::triple(simulator) {
+            let cause = format!("llc lacks this target: `{triple}` stands in only to translate LLVM IR");
+            return Err(Diagnostic::new(cause));
+        }
         let subtarget = simulator.subtarget_on(ir_text::triple(ir))?;
         let mut command = vec![self.find(simulator, subtarget.table().release())?.program];
         command.extend(flags(simulator, ir));

@@ -6,7 +6,7 @@ use gisel_mir::{Diagnostic, Module};
 use gisel_simulator::ir_text::{self, Definition};
 use gisel_simulator::{Input, LeftOut, Simulator};
 
-use super::{GOES_ON, Isolated, Llc, Reply, isolate};
+use super::{GOES_ON, Isolated, Llc, Reply, isolate, stand_in};
 use crate::process::Exit;
 
 const DROPPED: &str = "llc makes no code for it, as for any function that is unused or always inlined";
@@ -18,7 +18,11 @@ pub(super) fn under_oldest_release(
     name: &str,
     bytes: &[u8],
 ) -> Result<Input, Diagnostic> {
-    let translate = |simulator: &Simulator| Translation { llc, simulator, name }.run(bytes);
+    let translate = |simulator: &Simulator| match stand_in::triple(simulator) {
+        // The attributes name the processors of a target that llc has.
+        Some(_) => Translation { llc, simulator: &simulator.clone().ignoring_attributes(), name }.run(bytes),
+        None => Translation { llc, simulator, name }.run(bytes),
+    };
     if simulator.is_open() && llc.chosen.is_some() {
         return translate(simulator);
     }
@@ -59,9 +63,11 @@ impl Translation<'_> {
     fn run(&self, bytes: &[u8]) -> Result<Input, Diagnostic> {
         let [given, ir] = self.texts(bytes)?;
         let definitions = ir_text::definitions(&ir);
+        let has_stand_in = stand_in::triple(self.simulator).is_some();
         let options = ["-stop-before=legalizer", "-pass-remarks=remove-incompatible"];
+        let options = if has_stand_in { stand_in::OPTIONS } else { &options };
         let Isolated { rest, culprits } =
-            self.isolate(&ir, &definitions, (0..definitions.len()).collect(), &options)?;
+            self.isolate(&ir, &definitions, (0..definitions.len()).collect(), options)?;
         let (reply, file) = (self.checked(rest, &given)?, format!("{} as MIR", self.name));
         let crashes: HashMap<&str, String> =
             culprits.iter().map(|(at, reply)| (&*definitions[*at].name, reply.cause())).collect();
@@ -91,6 +97,12 @@ impl Translation<'_> {
         if !left_out.is_empty() {
             module = Module::split(&file, kept)?;
         }
+        if has_stand_in {
+            let sample = self.isolate(stand_in::EMPTY_FUNCTION, &[], Vec::new(), options)?.rest.output;
+            let sample = Module::split(&file, sample)?;
+            module =
+                Module::split(&file, stand_in::fitted(&module, &sample, &*self.simulator.subtarget()?)?)?;
+        }
         left_out.extend(dropped);
         module.mark_translated();
         // The attributes now say what llc has taken.
@@ -107,7 +119,10 @@ impl Translation<'_> {
         wanted: Vec<usize>,
         options: &[&str],
     ) -> Result<Isolated, Diagnostic> {
-        let command = self.llc.command(self.simulator, ir)?;
+        let command = match stand_in::triple(self.simulator) {
+            Some(triple) => stand_in::command(self.llc, self.simulator, triple)?,
+            None => self.llc.command(self.simulator, ir)?,
+        };
         let options = [&GOES_ON[..], options].concat();
         let mut without_signature = HashSet::new();
         isolate(wanted, |wanted, patience| {

@@ -3,10 +3,11 @@
 use gisel_legalizer::{argument_extension, passes_by_pointer};
 use gisel_mir::op::*;
 use gisel_mir::{Builder, CType, Dst, Function, Opcode, Operand, Reg, Type};
-use gisel_rules::{RegisterLists, Table};
+use gisel_rules::{Place, Places, RegisterLists, Table};
 
 use super::routines::{INT_BITS, describe_accesses};
 use super::site::Site;
+use super::stack::Area;
 
 /// The calling convention of a table. With none, any register will do, and spare bits mean nothing.
 #[derive(Clone, Copy)]
@@ -23,20 +24,16 @@ pub(super) enum Fault {
 /// The arguments of a call that no parameter has taken yet.
 pub(super) struct Arguments<'a> {
     abi: Abi<'a>,
+    site: &'a Site,
     rest: &'a [(Reg, Reg)],
-    order: Order<'a>,
-}
-
-/// Follows values through a convention's registers.
-struct Order<'t> {
-    lists: Option<&'t RegisterLists>,
-    words: usize,
-    floats: usize,
+    places: Option<Places<'a>>,
+    stack: Option<Area>,
 }
 
 impl<'t> Abi<'t> {
-    pub fn arguments(self, passed: &'t [(Reg, Reg)]) -> Arguments<'t> {
-        Arguments { abi: self, rest: passed, order: Order::of(self.0.map(|it| &it.convention().arguments)) }
+    pub fn arguments(self, site: &'t Site) -> Arguments<'t> {
+        let places = self.0.map(Table::convention).map(|it| it.places(&it.arguments));
+        Arguments { abi: self, site, rest: &site.arguments, places, stack: None }
     }
 
     pub fn is_by_pointer(self, seen_as: CType) -> bool {
@@ -59,8 +56,10 @@ impl<'t> Abi<'t> {
         let bits = builder.function.ty(value).bits();
         let count = bits.div_ceil(part.bits());
         let own = &site.results[..site.results.len().min(count as usize)];
-        let mut order = Order::of(self.0.map(|it| &it.convention().results));
-        own.iter().try_for_each(|&(register, _)| order.expect(builder.function, register, seen_as))?;
+        if let Some(convention) = self.0.map(Table::convention) {
+            let place = convention.places(&convention.results).take(bits, seen_as);
+            self.expect(builder.function, &convention.results, &place, own.iter().map(|it| it.0))?;
+        }
 
         let padded = Type::scalar(count * part.bits());
         let extend = |builder: &mut Builder| builder.value(self.extension(seen_as, padded), padded, &[value]);
@@ -70,6 +69,31 @@ impl<'t> Abi<'t> {
         builder.inst(if count == 1 { COPY } else { G_UNMERGE_VALUES }, &parts, &[whole.into()]);
         site.leave_results_undefined(builder, own.len());
         Ok(())
+    }
+
+    /// Checks that `registers` are those of `place`. One that no list has may be another name for the right
+    /// register, and passes.
+    fn expect(
+        self,
+        function: &Function,
+        lists: &RegisterLists,
+        place: &Place,
+        registers: impl Iterator<Item = Reg>,
+    ) -> Result<(), Fault> {
+        let word_bits = self.0.and_then(|table| table.convention().word_bits);
+        // Whether it is for floats, and how many registers or words come before it.
+        let position = |name| {
+            let find = |list: &[_]| list.iter().position(|&it| it == name);
+            let words = |bits: u32| bits.div_ceil(word_bits.unwrap_or(bits)) as usize;
+            let sized = || lists.integers.iter().find_map(|(bits, list)| Some(find(list)? * words(*bits)));
+            let float = || lists.floats.iter().find_map(|(_, list)| Some((true, find(list)?)));
+            find(&lists.words).or_else(sized).map(|at| (false, at)).or_else(float)
+        };
+        let is_right = |(index, register): (usize, Reg)| {
+            let expected = place.registers.get(index).copied().and_then(position);
+            function.reg_name(register).and_then(position).is_none_or(|actual| Some(actual) == expected)
+        };
+        if registers.enumerate().all(is_right) { Ok(()) } else { Err(Fault::Misplaced) }
     }
 
     /// Returns from the function, as the callee of a tail call does. `unchanged` is an argument that it returns.
@@ -123,10 +147,14 @@ impl Arguments<'_> {
         Ok(builder.value(G_TRUNC, ty, &[whole]))
     }
 
-    /// The next argument, which must be a pointer.
+    /// The next argument, as a pointer.
     pub fn address(&mut self, builder: &mut Builder) -> Result<Reg, Fault> {
         let address = self.gather(builder, CType::Address)?;
-        if builder.function.ty(address).is_pointer() { Ok(address) } else { Err(Fault::Misplaced) }
+        match self.abi.0 {
+            _ if builder.function.ty(address).is_pointer() => Ok(address),
+            Some(table) => Ok(builder.value(G_INTTOPTR, table.dialect().pointer(0), &[address])),
+            None => Err(Fault::Misplaced),
+        }
     }
 
     /// Checks that no argument is left.
@@ -134,36 +162,42 @@ impl Arguments<'_> {
         if self.rest.is_empty() { Ok(()) } else { Err(Fault::NoModel) }
     }
 
-    /// The contents of all the registers of the next parameter.
+    /// The contents of all the registers and stack slots of the next parameter.
     fn gather(&mut self, builder: &mut Builder, seen_as: CType) -> Result<Reg, Fault> {
-        let part = builder.function.ty(self.rest.first().ok_or(Fault::NoModel)?.1).bits();
-        let count = seen_as.bits().unwrap_or(part).div_ceil(part);
-        let own = self.rest.split_off(..count as usize).ok_or(Fault::NoModel)?;
-        own.iter().try_for_each(|&(register, _)| self.order.expect(builder.function, register, seen_as))?;
-        let parts: Vec<Reg> = own.iter().map(|&(_, value)| value).collect();
+        let next = self.rest.first().map(|&(_, value)| builder.function.ty(value).bits());
+        let bits = seen_as.bits().or_else(|| self.address_bits(next)).ok_or(Fault::NoModel)?;
+        let place = self.places.as_mut().map(|places| places.take(bits, seen_as));
+        let (part, count, offsets) = match &place {
+            Some(place) if !place.offsets.is_empty() => {
+                (place.part_bits, place.registers.len(), &place.offsets[..])
+            }
+            _ => next.map(|part| (part, bits.div_ceil(part) as usize, &[][..])).ok_or(Fault::NoModel)?,
+        };
+        let own = self.rest.split_off(..count).ok_or(Fault::NoModel)?;
+        if let Some((table, place)) = self.abi.0.zip(place.as_ref()) {
+            self.abi.expect(
+                builder.function,
+                &table.convention().arguments,
+                place,
+                own.iter().map(|it| it.0),
+            )?;
+        }
+        let mut parts: Vec<Reg> = own.iter().map(|&(_, value)| value).collect();
+        for &offset in offsets {
+            self.stack = self.stack.take().or_else(|| Area::in_place_of(builder, self.site.stack?));
+            parts.push(self.stack.as_ref().ok_or(Fault::NoModel)?.load(builder, offset, Type::scalar(part)));
+        }
         match parts[..] {
             [only] => Ok(only),
             _ if parts.iter().any(|&reg| builder.function.ty(reg).bits() != part) => Err(Fault::NoModel),
-            _ => Ok(builder.value(G_MERGE_VALUES, Type::scalar(part * count), &parts)),
+            _ => Ok(builder.value(G_MERGE_VALUES, Type::scalar(part * parts.len() as u32), &parts)),
         }
     }
-}
 
-impl<'t> Order<'t> {
-    fn of(lists: Option<&'t RegisterLists>) -> Order<'t> {
-        Order { lists, words: 0, floats: 0 }
-    }
-
-    /// Checks that the next part of a value belongs in `register`. One that no list has may be another name
-    /// for the right register, and passes.
-    fn expect(&mut self, function: &Function, register: Reg, seen_as: CType) -> Result<(), Fault> {
-        let Some((lists, name)) = self.lists.zip(function.reg_name(register)) else { return Ok(()) };
-        let place = |list: &[_]| list.iter().position(|&it| it == name);
-        let (word, float) = (place(&lists.words), lists.floats.iter().find_map(|(_, list)| place(list)));
-        let is_float = matches!(seen_as, CType::Float(bits) if lists.float(bits, self.floats).is_some());
-        let (next, actual) = if is_float { (&mut self.floats, float) } else { (&mut self.words, word) };
-        let is_right = actual == Some(*next) || word.or(float).is_none();
-        *next += 1;
-        if is_right { Ok(()) } else { Err(Fault::Misplaced) }
+    /// The size of a pointer or a length. If it takes one register, it is that of the `next` value.
+    fn address_bits(&self, next: Option<u32>) -> Option<u32> {
+        let Some(table) = self.abi.0 else { return next };
+        let pointer = table.dialect().pointer(0).bits();
+        next.filter(|_| table.convention().word_bits.is_none_or(|word| word >= pointer)).or(Some(pointer))
     }
 }

@@ -4,6 +4,7 @@
 mod abi;
 mod routines;
 mod site;
+mod stack;
 
 use std::borrow::Cow;
 
@@ -19,8 +20,10 @@ use site::Site;
 /// If a physical register has to survive a call, the function is returned unchanged and its calls have no
 /// model, because it is not known which registers a callee preserves.
 pub(super) fn without_calls<'f>(function: &'f Function, table: Option<&Table>) -> Cow<'f, Function> {
-    let calls: Vec<(Site, Routine)> =
-        site::all(function).filter_map(|site| routine(function, &site, table).map(|it| (site, it))).collect();
+    let stack_pointer = table.and_then(|table| table.convention().stack_pointer);
+    let calls: Vec<(Site, Routine)> = site::all(function, stack_pointer)
+        .filter_map(|site| routine(function, &site, table).map(|it| (site, it)))
+        .collect();
     if calls.is_empty() || site::keeps_registers_across(function, calls.iter().map(|(site, _)| site)) {
         return Cow::Borrowed(function);
     }
@@ -37,9 +40,11 @@ fn routine(function: &Function, site: &Site, table: Option<&Table>) -> Option<Ro
     let register_bits = site.result_type(function).map_or(0, Type::bits);
     let result_bits = |routine: &Routine| routine.result.and_then(CType::bits).unwrap_or(0);
     let plain = CallingConvention::default();
-    let named =
-        table.map_or(&plain, Table::convention).routines().filter(|routine| routine.name == site.name);
-    named.min_by_key(|routine| result_bits(routine).abs_diff(register_bits)).map(routines::as_declared)
+    let convention = table.map_or(&plain, Table::convention);
+    let named = convention.routines().filter(|routine| routine.name == site.name);
+    let routine = named.min_by_key(|routine| result_bits(routine).abs_diff(register_bits))?;
+    let is_own = convention.own_routines.iter().any(|own| own.name == site.name);
+    Some(if is_own { routine.clone() } else { routines::as_declared(routine) })
 }
 
 /// `None` if the registers do not suit the routine.
@@ -61,10 +66,14 @@ fn replace(function: &mut Function, site: &Site, routine: &Routine, abi: Abi) ->
 }
 
 fn call(builder: &mut Builder, site: &Site, routine: &Routine, abi: Abi) -> Result<(), Fault> {
-    let mut arguments = abi.arguments(&site.arguments);
+    let mut arguments = abi.arguments(site);
     let by_pointer = routine.result.filter(|&result| abi.is_by_pointer(result));
     let result_address = by_pointer.map(|_| arguments.address(builder)).transpose()?;
-    let sources = routine.parameters.iter().map(|&parameter| arguments.take(builder, parameter));
+    let sources = routine.parameters.iter().enumerate().map(|(index, &parameter)| match parameter {
+        // The last parameter of `memcpy` and its like is the length.
+        CType::Address if index + 1 < routine.parameters.len() => arguments.address(builder),
+        _ => arguments.take(builder, parameter),
+    });
     let sources: Vec<Reg> = sources.collect::<Result<_, _>>()?;
     let stored = routine.stored.iter().map(|_| arguments.address(builder));
     let addresses: Vec<Reg> = result_address.map(Ok).into_iter().chain(stored).collect::<Result<_, _>>()?;

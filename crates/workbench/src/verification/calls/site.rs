@@ -1,7 +1,7 @@
 //! Finds calls by name, and the instructions that pass their arguments and results.
 
 use gisel_mir::op::*;
-use gisel_mir::{Builder, Function, Inst, Operand, OperandFlags, Properties, Reg, Type};
+use gisel_mir::{Builder, Function, Inst, Operand, OperandFlags, Properties, Reg, Symbol, Type};
 use rustc_hash::FxHashSet;
 
 /// One call.
@@ -14,19 +14,21 @@ pub(super) struct Site {
     pub results: Vec<(Reg, Option<Reg>)>,
     /// Those copies, and the moves of the stack pointer.
     pub frame: Vec<Inst>,
+    /// The copy of the stack pointer through which further arguments would be stored.
+    pub stack: Option<Inst>,
     /// Whether the callee returns to this function's caller.
     pub is_tail_call: bool,
 }
 
-pub(super) fn all(function: &Function) -> impl Iterator<Item = Site> {
+pub(super) fn all(function: &Function, stack_pointer: Option<Symbol>) -> impl Iterator<Item = Site> {
     function.blocks().iter().flat_map(move |&block| {
         let insts: Vec<Inst> = function.block_insts(block).collect();
-        (0..insts.len()).filter_map(move |place| Site::at(function, &insts, place))
+        (0..insts.len()).filter_map(move |place| Site::at(function, &insts, place, stack_pointer))
     })
 }
 
 impl Site {
-    fn at(function: &Function, block: &[Inst], place: usize) -> Option<Site> {
+    fn at(function: &Function, block: &[Inst], place: usize, stack_pointer: Option<Symbol>) -> Option<Site> {
         let call = block[place];
         let name = function.operands(call).iter().find_map(|operand| match operand {
             Operand::Verbatim(text) => text.as_str().strip_prefix('&'),
@@ -57,7 +59,9 @@ impl Site {
             }
         }
         let is_tail_call = function.is(call, Properties::TERMINATOR);
-        Some(Site { call, name, arguments, results, frame, is_tail_call })
+        let is_pointer = |reg| function.is_physical(reg) && function.reg_name(reg) == stack_pointer;
+        let stack = before.clone().rfind(|&(_, _, from)| is_pointer(from)).map(|(inst, ..)| inst);
+        Some(Site { call, name, arguments, results, frame, stack, is_tail_call })
     }
 
     /// The values that are passed and received.
@@ -100,7 +104,8 @@ pub(super) fn keeps_registers_across<'s>(
     function: &Function,
     sites: impl Iterator<Item = &'s Site> + Clone,
 ) -> bool {
-    let frames: FxHashSet<Inst> = sites.clone().flat_map(|site| site.frame.iter().copied()).collect();
+    let frames: FxHashSet<Inst> =
+        sites.clone().flat_map(|site| site.frame.iter().copied().chain(site.stack)).collect();
     let calls: FxHashSet<Inst> = sites.map(|site| site.call).collect();
     let pointers: FxHashSet<Reg> = frames.iter().filter_map(|&it| adjusted_pointer(function, it)).collect();
     let reached: Vec<_> =
