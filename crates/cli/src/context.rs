@@ -7,10 +7,11 @@ use std::time::Duration;
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use gisel_legalizer::LegalizerOptions;
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, Function};
 use gisel_rules::unknown_name;
-use gisel_simulator::{Input, Simulator};
+use gisel_simulator::{Input, Simulator, Subtarget};
 use gisel_tools::Llc;
+use gisel_workbench::Footprints;
 
 use crate::files::Files;
 use crate::io::{Error, Io, Result, Status, refuse};
@@ -22,6 +23,8 @@ pub struct Context<'a> {
     pub targets: &'a Targets,
     pub matches: &'a ArgMatches,
     pub files: &'a Files,
+    /// What earlier runs under `--watch` have learnt.
+    pub footprints: Option<&'a Footprints>,
     /// Whether a RUN line has called this command by the name of llc.
     pub as_llc: bool,
     /// The whole command line, for the commands that describe or run the others.
@@ -157,6 +160,25 @@ impl Context<'_> {
     pub fn only_input(&self) -> Result<&Path> {
         let [path] = self.files.inputs()? else { return refuse("this command takes one file") };
         Ok(path)
+    }
+
+    /// The functions of `paths`, for a sweep on `subtarget` whatever their attributes say.
+    pub fn functions<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p PathBuf>,
+        subtarget: &Subtarget,
+        llc: &Llc,
+        io: &mut Io,
+    ) -> Result<Vec<Function>> {
+        let (simulator, mut functions) = (subtarget.simulator().clone().ignoring_attributes(), Vec::new());
+        for path in paths {
+            let input = self.input(path, &simulator, llc)?;
+            input.left_out.iter().for_each(|it| io.warn(it.warning(&input.name)));
+            for document in input.module.documents() {
+                functions.push(document.parse(subtarget.dialect())?);
+            }
+        }
+        Ok(functions)
     }
 
     /// Does `work` for each input on each side, or for those that have the function of `--function`. A bad file does

@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
 use gisel_simulator::{BuiltInTarget, Target};
+use gisel_workbench::Footprints;
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -108,9 +109,11 @@ fn execute(targets: &Targets, matches: &clap::ArgMatches, io: &mut Io, as_llc: b
     let Cli { command, watch } = Cli::from_arg_matches(matches)?;
     let (_, matches) = matches.subcommand().expect("a command is required");
     let find = || Files::find(matches, command.layout(), || targets.tools());
+    let footprints = watch.then(Footprints::default);
+    let footprints = footprints.as_ref();
     let run = |files: &Files, io: &mut Io| {
         files.open(io)?;
-        command.run(&Context { targets, matches, files, as_llc, definition, dispatch }, io)
+        command.run(&Context { targets, matches, files, footprints, as_llc, definition, dispatch }, io)
     };
     match watch {
         true if io.is_own_process => watch::run(find, run, io),

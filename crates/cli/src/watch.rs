@@ -8,7 +8,7 @@ use gisel_mir::counted;
 use crate::files::Files;
 use crate::io::{Io, Result, Status, refuse};
 
-const INTERVAL: Duration = Duration::from_millis(200);
+const INTERVAL: Duration = Duration::from_millis(20);
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 /// Calls `once` on the files that `find` gives, now and after each change, until the user interrupts it.

@@ -65,10 +65,10 @@ pub mod workbench {
         Assembly, Compiled, Cost, Fault, LeftOut, Legalized, MachineCode, Stage, Unit,
     };
     pub use gisel_workbench::{
-        CodeChange, ExplainedStep, Explanation, Export, ExportForm, Finding, Frame, FunctionChange, Link,
-        LintReport, Page, Probe, ProbeOutcome, Progress, QueryChange, Reduction, Scope, Statistics,
-        StepCounts, Symptom, Trace, TraceStep, Universe, assemble, diff_machine_code, diff_module,
-        diff_universe, explain, export, lint, reduce, report,
+        CodeChange, Coverage, ExplainedStep, Explanation, Export, ExportForm, Finding, Footprints, Frame,
+        FunctionChange, Link, LintReport, Page, Plan, PlannedProbe, Probe, ProbeOutcome, Progress,
+        QueryChange, Reduction, Scope, Statistics, StepCounts, Symptom, Trace, TraceStep, Universe, Variant,
+        assemble, diff_machine_code, diff_module, diff_universe, explain, export, lint, reduce, report,
     };
 
     /// Searches for cheaper rules. Start from [`Search`](suggest::Search).

@@ -42,4 +42,4 @@ pub use gisel_rules::{Parameter, ParameterKind};
 pub use options::LegalizerOptions;
 pub use outcome::{FailureKind, Outcome, Unable, require};
 pub use rewriter::{Hooks, Regs, Rewriter};
-pub use trace::{BeyondLlc, Combine, Event, Observer, Task, TaskResult};
+pub use trace::{BeyondLlc, Combine, Event, Footprint, Observer, Task, TaskResult};

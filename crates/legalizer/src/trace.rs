@@ -3,12 +3,18 @@
 use std::fmt;
 
 use gisel_mir::{Function, Inst, Symbol};
-use gisel_rules::{Answer, ClauseId, Query};
+use gisel_rules::{Answer, Query, Remark};
 
 /// Receives every [`Event`] of a run. Closures are observers.
 pub trait Observer {
     /// Called with the function as it is at the moment of the event.
     fn event(&mut self, function: &Function, event: Event);
+
+    /// Where it wants the remarks of each template that runs, if it does.
+    #[doc(hidden)]
+    fn remarks(&mut self) -> Option<&mut Vec<Remark>> {
+        None
+    }
 }
 
 impl<F: FnMut(&Function, Event)> Observer for F {
@@ -26,9 +32,6 @@ pub enum Event {
     Start(Inst, Task),
     /// The template or recipe of this name is about to run.
     Expanding(Symbol),
-    /// This clause of a user's template is about to run.
-    #[doc(hidden)]
-    UserClause(ClauseId),
     /// The step goes on, but llc could not take it, for this reason.
     LlcCannot(&'static str),
     /// An instruction was inserted.
@@ -53,6 +56,18 @@ pub enum Task {
     Combine,
     /// Remove it, because nothing needs it.
     EraseDead,
+}
+
+/// What the legalization of one function has used of the table, each thing once.
+#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
+pub struct Footprint {
+    /// The queries of its instructions, and those that combines and expansions asked on the side.
+    pub queries: Vec<Query>,
+    /// The templates and recipes that it started.
+    pub expansions: Vec<Symbol>,
+    /// Whether it met a call of an intrinsic.
+    pub has_intrinsics: bool,
 }
 
 /// A step that gisel took, and llc could not take. It displays as a warning.

@@ -1,10 +1,10 @@
 //! What tools ask about rules, beyond their answers.
 
 use gisel_mir::{Location, Symbol, Type};
-use rustc_hash::FxHashSet;
 
 use crate::eval::{Evaluator, Subject, Values};
 use crate::expr::{Binary, Expr, Kind, NodeId, Target, Value};
+use crate::parts::Part;
 use crate::rule::one_line;
 use crate::{Query, Result, Rule, RuleId, Table};
 
@@ -36,34 +36,14 @@ impl Table {
 
     /// The types that `rules` spell out, themselves or through the names that they use, in order.
     pub fn types_named(&self, rules: impl IntoIterator<Item = RuleId>) -> Vec<Type> {
-        let (mut seen, mut types) = (FxHashSet::default(), Vec::new());
-        let mut pending: Vec<NodeId> =
-            rules.into_iter().flat_map(|id| &self.code[self.rule(id).arguments]).copied().collect();
-        while let Some(id) = pending.pop() {
-            let mut follow = |definition: Option<u32>| {
-                definition.filter(|&it| seen.insert(it)).map(|it| self.lets[it as usize].body)
-            };
-            match self.code[id].expr {
-                Expr::Constant(_) | Expr::Pointer(_) | Expr::Vector(..) => {
-                    if let Ok(Value::Type(ty)) = Evaluator::new(self, Subject::Subtarget).eval(id, &[]) {
-                        types.push(ty);
-                    }
-                }
-                Expr::Call(_, arguments, Target::Let(definition)) => {
-                    pending.extend(self.code[arguments].iter().copied().chain(follow(Some(definition))));
-                }
-                Expr::Inherited(definition, _) => {
-                    pending.extend(follow(self.lets[definition as usize].previous))
-                }
-                Expr::Call(_, list, _) | Expr::Tuple(list) | Expr::Set(list) => {
-                    pending.extend(&self.code[list])
-                }
-                Expr::Unary(_, operand) => pending.push(operand),
-                Expr::Binary(_, left, right) => pending.extend([left, right]),
-                Expr::If(condition, then, otherwise) => pending.extend([condition, then, otherwise]),
-                Expr::Local(_) | Expr::Physical(_) | Expr::Has(_) | Expr::Flag(_) => {}
-            }
-        }
+        let spelled = |part| {
+            let Part::Node(id) = part else { return None };
+            matches!(self.code[id].expr, Expr::Constant(_) | Expr::Pointer(_) | Expr::Vector(..))
+                .then_some(())?;
+            let value = Evaluator::new(self, Subject::Subtarget).eval(id, &[]);
+            if let Ok(Value::Type(ty)) = value { Some(ty) } else { None }
+        };
+        let mut types = Vec::from_iter(self.all_parts(rules.into_iter().map(Part::Rule)).filter_map(spelled));
         types.sort_unstable();
         types.dedup();
         types

@@ -19,9 +19,10 @@
 //! ```
 
 mod allow;
+mod branch;
 mod builder;
-mod clauses;
 mod convention;
+mod edit;
 mod errors;
 mod eval;
 mod expr;
@@ -32,19 +33,22 @@ pub mod limits;
 mod load;
 pub mod outline;
 mod parameter;
+mod parts;
 mod places;
 mod query;
 mod rule;
 mod source;
 mod stray;
+mod survey;
 mod syntax;
 mod table;
 pub mod view;
 
 pub use allow::{Allow, Lint};
+pub use branch::{Branch, BranchKind, Remark};
 pub use builder::{Condition, Mutation, Rules, Types};
-pub use clauses::ClauseId;
 pub use convention::{CallingConvention, MachineLine, RegisterLists};
+pub use edit::Edit;
 pub use eval::{Expanded, Host, Template};
 pub use files::{RuleFiles, reachable_files};
 pub use intrinsic::IntrinsicCall;
@@ -54,6 +58,7 @@ pub use places::{Place, Places};
 pub use query::{Action, Answer, MemDesc, Query, RuleId};
 pub use rule::Rule;
 pub use source::{Origin, unknown_name};
+pub use survey::Survey;
 pub use table::{Table, Trial};
 
 type Result<T> = std::result::Result<T, gisel_mir::Diagnostic>;

@@ -98,8 +98,12 @@ impl fmt::Display for Query {
             write!(f, "{} {ty}", if index == 0 { "" } else { "," })?;
         }
         let Some(memory) = self.memory else { return Ok(()) };
-        let atomic = if memory.ordering == AtomicOrdering::NotAtomic { "" } else { "atomic " };
-        write!(f, " ({atomic}memory {}, align {})", memory.ty, memory.align_bits / 8)
+        match memory.ordering {
+            AtomicOrdering::NotAtomic => f.write_str(" ("),
+            AtomicOrdering::Monotonic => f.write_str(" (atomic "),
+            other => write!(f, " ({other} "),
+        }?;
+        write!(f, "memory {}, align {})", memory.ty, memory.align_bits / 8)
     }
 }
 

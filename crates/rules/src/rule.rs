@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Symbol};
 
-use crate::Allow;
 use crate::expr::{FormId, List, Name};
 use crate::source::{Origin, Role, Source, Span};
+use crate::{Allow, Branch, BranchKind};
 
 /// One line of a `rules` block, or one `intrinsic` line. It displays as its text on one line.
 pub struct Rule {
@@ -70,6 +70,11 @@ impl Rule {
     /// The template or recipe that it names after `with`.
     pub fn with(&self) -> Option<Symbol> {
         self.with.map(|name| name.symbol)
+    }
+
+    /// The branch that is taken when it decides.
+    pub fn branch(&self) -> Branch {
+        Branch { span: self.span, kind: BranchKind::Rule }
     }
 
     /// Its `allow` marks.

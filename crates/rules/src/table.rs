@@ -84,11 +84,7 @@ impl Table {
     /// The answer of the first rule that matches. A rule that cannot be evaluated answers
     /// [`Action::Unsupported`].
     pub fn answer(&self, query: &Query) -> Answer {
-        let mut evaluator = Evaluator::new(self, Subject::Query(query));
-        let matched = self.rules(query.opcode).iter().find_map(|&id| {
-            evaluator.rule(id).unwrap_or(Some(Answer { rule: Some(id), ..Answer::new(Action::Unsupported) }))
-        });
-        matched.unwrap_or(Answer::new(Action::NotFound))
+        Evaluator::new(self, Subject::Query(query)).answer(query.opcode)
     }
 
     /// The rules of `opcode`, in the order in which they are tried.
@@ -197,7 +193,14 @@ impl Table {
         if function.opcode(inst).is_intrinsic() {
             arguments.retain(|operand| !matches!(operand, Operand::Intrinsic(_)));
         }
-        Evaluator::new(self, Subject::Instruction(host, inst, &arguments)).expand(template, &arguments)
+        let remarks = host.wants_remarks().then(Vec::new);
+        let mut evaluator = Evaluator::new(self, Subject::Instruction(host, inst, &arguments));
+        evaluator.remarks = remarks;
+        let outcome = evaluator.expand(template, &arguments);
+        if let Some(remarks) = evaluator.remarks.take() {
+            evaluator.host()?.hear(&remarks);
+        }
+        outcome
     }
 }
 
@@ -208,6 +211,14 @@ impl fmt::Debug for Table {
 }
 
 impl Evaluator<'_> {
+    #[inline]
+    pub(crate) fn answer(&mut self, opcode: Opcode) -> Answer {
+        let matched = self.table.rules(opcode).iter().find_map(|&id| {
+            self.rule(id).unwrap_or(Some(Answer { rule: Some(id), ..Answer::new(Action::Unsupported) }))
+        });
+        matched.unwrap_or(Answer::new(Action::NotFound))
+    }
+
     fn rule(&mut self, id: RuleId) -> Result<Option<Answer>> {
         let rule = self.table.rule(id);
         let mut arguments = Values::new();

@@ -16,6 +16,8 @@ pub struct TargetInfo {
     pub intrinsic_headers: &'static [(&'static str, &'static str)],
     /// Its C++ in LLVM, if gisel knows that.
     pub back_end: Option<BackEnd>,
+    /// The settings of a function, other than the default, that its expansions or instructions heed.
+    pub function_modes: &'static [FunctionMode],
 }
 
 /// What a patch for one of LLVM's back ends must know about it.
@@ -29,6 +31,19 @@ pub struct BackEnd {
     pub accessors: &'static [(&'static str, &'static str)],
     /// For each release, the opcodes that share one list of rules on some subtarget, a line for each list.
     pub groups: &'static [(u32, &'static str)],
+}
+
+/// A setting of a whole function, in which sweeps also try a user's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionMode {
+    /// What the title of a probe says of it.
+    pub title: &'static str,
+    /// The calling convention of the IR function, or nothing.
+    pub convention: &'static str,
+    /// The attributes of the IR function, in each of their spellings. The first that the release reads is used.
+    pub attributes: &'static [&'static str],
+    /// The YAML keys that are false, as dotted paths.
+    pub cleared_keys: &'static [&'static str],
 }
 
 /// One figure in the comments after a function's assembly.

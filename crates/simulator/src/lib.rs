@@ -21,7 +21,7 @@ pub mod threads;
 pub use compiler::{Assembly, Compiled, Compiler, Cost, Fault, Figure, Legalized, MachineCode, Stage, Unit};
 pub use convention::Convention;
 pub use error::{Error, Unlegalized};
-pub use info::{BackEnd, CostColumn, LlcOption, TargetInfo};
+pub use info::{BackEnd, CostColumn, FunctionMode, LlcOption, TargetInfo};
 pub use input::{Input, LeftOut};
 pub use job::Job;
 pub use passes::{Breakdown, BreakdownKind, Build, Pipeline, Step, Subject};

@@ -17,6 +17,7 @@ pub struct Subtarget {
     simulator: Simulator,
     stands_in: bool,
     without_users_overlays: OnceLock<Option<Arc<Subtarget>>>,
+    before_last_overlay: OnceLock<Option<Arc<Subtarget>>>,
 }
 
 impl Subtarget {
@@ -27,13 +28,15 @@ impl Subtarget {
         stands_in: bool,
     ) -> Subtarget {
         let convention = simulator.target().convention.overridden_by(table.convention());
+        let (without_users_overlays, before_last_overlay) = Default::default();
         Subtarget {
             table,
             options,
             convention,
             simulator,
             stands_in,
-            without_users_overlays: OnceLock::new(),
+            without_users_overlays,
+            before_last_overlay,
         }
     }
 
@@ -99,7 +102,12 @@ impl Subtarget {
     /// Whether `rule` is not gisel's own: neither of a built-in table, nor of a built-in overlay.
     pub fn is_users_rule(&self, rule: RuleId) -> bool {
         let rule = self.table.rule(rule);
-        rule.origin() == Origin::User && !self.simulator.is_built_in_overlay(rule.file())
+        self.is_users_file(rule.file(), rule.origin())
+    }
+
+    /// The same for a whole file.
+    pub fn is_users_file(&self, name: &str, origin: Origin) -> bool {
+        origin == Origin::User && !self.simulator.is_built_in_overlay(name)
     }
 
     /// This subtarget with only the built-in overlays, if it has others and loads without them.
@@ -110,8 +118,10 @@ impl Subtarget {
     }
 
     /// This subtarget without its last overlay, if it has one and loads without it.
-    pub fn before_last_overlay(&self) -> Option<Arc<Subtarget>> {
-        self.simulator.before_last_overlay()?.subtarget().ok()
+    pub fn before_last_overlay(&self) -> Option<&Subtarget> {
+        self.before_last_overlay
+            .get_or_init(|| self.simulator.before_last_overlay()?.subtarget().ok())
+            .as_deref()
     }
 
     /// The registers that probes use.

@@ -1,7 +1,8 @@
 //! Tells what an overlay changes, and what the user's own rules have a part in.
 
-use gisel_legalizer::{Event, Failure, FailureKind, Legalizer, Task};
+use gisel_legalizer::{Event, Failure, FailureKind, Legalizer, Observer, Task};
 use gisel_mir::{Function, Operand};
+use gisel_rules::{Action, Query};
 use gisel_simulator::{Subtarget, Unlegalized};
 
 /// Whether the user's own rules are why `function` fails on `subtarget` in this way: they loop or make bad code, or it is
@@ -22,20 +23,37 @@ pub(crate) fn runs_users_rules(function: &Function, subtarget: &Subtarget) -> bo
             ran |= answer.rule.is_some_and(|rule| subtarget.is_users_rule(rule));
         }
     });
-    let differs = |base: &Subtarget| is_changed(&mut base.legalizer(), &mut subtarget.legalizer(), function);
-    ran || subtarget.without_users_overlays().is_some_and(differs)
+    let result =
+        |side: &Subtarget| Legalized::new(&mut side.legalizer(), function, &mut |_: &Function, _| {});
+    ran || subtarget.without_users_overlays().is_some_and(|base| result(base) != result(subtarget))
 }
 
-/// Whether two legalizers make different code of `function`, fail differently, or differ in what llc could do.
-pub(crate) fn is_changed(before: &mut Legalizer, after: &mut Legalizer, function: &Function) -> bool {
-    let run = |legalizer: &mut Legalizer| {
+/// What a legalizer makes of a function. Two are equal if they have the same code or fail alike, and do not differ in
+/// what llc could do.
+pub(crate) struct Legalized {
+    function: Function,
+    fault: Option<(FailureKind, Query, Action)>,
+    beyond_llc: Vec<Query>,
+}
+
+impl Legalized {
+    pub fn new(legalizer: &mut Legalizer, function: &Function, observer: &mut dyn Observer) -> Legalized {
         let mut function = function.clone();
         let fault = |failure: Failure| (failure.kind(), failure.query(), failure.answer().action);
-        let fault = legalizer.run(&mut function).err().map(fault);
-        (function, fault, Vec::from_iter(legalizer.beyond_llc().iter().map(|step| step.query)))
-    };
-    let (before, after) = (run(before), run(after));
-    before.1 != after.1 || before.1.is_none() && (before.2 != after.2 || !is_code_same(&before.0, &after.0))
+        let fault = legalizer.observe(&mut function, observer).err().map(fault);
+        Legalized {
+            function,
+            fault,
+            beyond_llc: legalizer.beyond_llc().iter().map(|step| step.query).collect(),
+        }
+    }
+}
+
+impl PartialEq for Legalized {
+    fn eq(&self, other: &Legalized) -> bool {
+        let is_same = || self.beyond_llc == other.beyond_llc && is_code_same(&self.function, &other.function);
+        self.fault == other.fault && (self.fault.is_some() || is_same())
+    }
 }
 
 /// Whether two descendants of one function have the same instructions on the same registers.

@@ -4,13 +4,13 @@ use gisel_legalizer::{Event, Legalizer, Task};
 use gisel_mir::{Diagnostic, Function, Module, Opcode};
 use gisel_rules::{Answer, Query, Table};
 use gisel_simulator::{Job, Simulator, Subtarget, Unlegalized};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::changed::{is_broken_by_users_rules, is_code_same};
 use crate::outcome::instruction_count;
 use crate::parallel::sweep;
-use crate::{Frame, Probe, Progress, Universe};
+use crate::{Frame, Plan, PlannedProbe, Probe, Progress, Scope, Variant};
 
 /// A query that two subtargets treat differently. Each pair is before, then after.
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ use crate::{Frame, Probe, Progress, Universe};
 pub struct QueryChange {
     /// The query.
     pub query: Query,
+    /// The form of it that is compared: the plain one, unless only another differs or breaks.
+    pub variant: Variant,
     /// The answers, with the opcode's default filled in for `with`. They may be alike.
     pub answers: [Answer; 2],
     /// The instruction counts of its probe; `None` where that fails.
@@ -28,7 +30,44 @@ pub struct QueryChange {
     pub is_broken: [bool; 2],
 }
 
+/// What [`diff_probes`] found.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// The queries that may differ.
+    pub changes: Vec<QueryChange>,
+    /// How many queries there are.
+    pub total: usize,
+    /// How many of them either side legalizes.
+    pub legalized: usize,
+}
+
 impl QueryChange {
+    /// Compares the sides on one probe.
+    #[doc(hidden)]
+    pub fn new(sides: [&Subtarget; 2], variant: &Variant) -> Result<QueryChange, Diagnostic> {
+        QueryChange::with(sides, &mut sides.map(Subtarget::legalizer), variant)
+    }
+
+    fn with(
+        sides: [&Subtarget; 2],
+        legalizers: &mut [Legalizer; 2],
+        variant: &Variant,
+    ) -> Result<QueryChange, Diagnostic> {
+        let probe = Probe::of(sides[1], variant)?;
+        let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run_unrecorded(legalizer));
+        Ok(QueryChange {
+            query: variant.query,
+            variant: variant.clone(),
+            answers: sides.map(|side| resolved(side.table(), &variant.query)),
+            counts: outcomes.each_ref().map(|outcome| outcome.count()),
+            is_code_same: is_code_same(&outcomes[0].function, &outcomes[1].function),
+            is_broken: [0, 1].map(|side| {
+                let failure = outcomes[side].failure.as_ref();
+                failure.is_some_and(|it| is_broken_by_users_rules(&probe.function, sides[side], it.kind()))
+            }),
+        })
+    }
+
     /// Whether the action or the code differs.
     pub fn differs(&self) -> bool {
         self.counts[0] != self.counts[1]
@@ -79,44 +118,29 @@ pub fn diff_universe(
     opcodes: &[Opcode],
     progress: Progress,
 ) -> (Vec<QueryChange>, usize) {
-    let compared = diff_queries(sides, &queries_of(sides, opcodes), Frame::Registers, progress);
-    let total = compared.len();
-    (compared.into_iter().filter(QueryChange::differs).collect(), total)
+    let Comparison { mut changes, total, .. } =
+        diff_probes(sides, opcodes.into(), Frame::Registers, progress);
+    changes.retain(QueryChange::differs);
+    (changes, total)
 }
 
-/// What either side's universe asks about `opcodes`, or with none about all opcodes.
-pub fn queries_of(sides: [&Subtarget; 2], opcodes: &[Opcode]) -> Vec<Query> {
-    let universes = sides.map(Universe::new);
-    let mut opcodes: IndexSet<Opcode> = opcodes.iter().copied().collect();
-    if opcodes.is_empty() {
-        opcodes.extend(universes.iter().flat_map(Universe::opcodes));
-    }
-    let of_opcode = |&opcode| universes.iter().flat_map(move |universe| universe.candidates(opcode));
-    Vec::from_iter(opcodes.iter().flat_map(of_opcode).collect::<IndexSet<Query>>())
-}
-
-/// Compares the sides on each of `queries` that has a probe.
-pub fn diff_queries(
-    sides: [&Subtarget; 2],
-    queries: &[Query],
-    frame: Frame,
-    progress: Progress,
-) -> Vec<QueryChange> {
-    let compare = |legalizers: &mut [Legalizer; 2], query: &Query| {
-        let probe = Probe::in_frame(sides[1], query, frame).ok()?;
-        let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run_unrecorded(legalizer));
-        Some(QueryChange {
-            query: *query,
-            answers: sides.map(|side| resolved(side.table(), query)),
-            counts: outcomes.each_ref().map(|outcome| outcome.count()),
-            is_code_same: is_code_same(&outcomes[0].function, &outcomes[1].function),
-            is_broken: [0, 1].map(|side| {
-                let failure = outcomes[side].failure.as_ref();
-                failure.is_some_and(|it| is_broken_by_users_rules(&probe.function, sides[side], it.kind()))
-            }),
-        })
+/// Compares the sides on the probes of `scope`.
+pub fn diff_probes(sides: [&Subtarget; 2], scope: Scope, frame: Frame, progress: Progress) -> Comparison {
+    let plan = Plan::between(sides, scope, frame, progress);
+    let compare = |legalizers: &mut [Legalizer; 2], family: &Vec<PlannedProbe>| {
+        let variants = family.iter().filter(|planned| !planned.is_guess()).filter_map(PlannedProbe::variant);
+        let mut changes = variants.filter_map(|variant| QueryChange::with(sides, legalizers, variant).ok());
+        let plain = changes.next()?;
+        // Only under the user's own rules can another form be broken where the plain one merely differs.
+        let is_settled = plain.is_broken[1] || plain.differs() && !plan.derived.contains_key(&plain.query);
+        let others = changes.take(if is_settled { 0 } else { usize::MAX });
+        let weight = |change: &QueryChange| (change.is_broken[1], change.differs());
+        Some(others.fold(plain, |best, other| if weight(&other) > weight(&best) { other } else { best }))
     };
-    sweep(queries, progress, || sides.map(Subtarget::legalizer), compare)
+    let changes = sweep(&plan.families, progress, || sides.map(Subtarget::legalizer), compare);
+    let ([unreached, working], legalized) =
+        (plan.unreached, changes.iter().filter(|it| it.counts != [None; 2]));
+    Comparison { total: unreached + changes.len(), legalized: working + legalized.count(), changes }
 }
 
 /// Legalizes each function of a module under both simulators, which get one release unless they have chosen theirs.

@@ -8,7 +8,7 @@ use gisel_mir::{Builder, Dst, Inst, MemFlags, MemOperand, Opcode, Reg, Type};
 use gisel_simulator::{Convention, Subtarget};
 
 /// Where a probe's values come from and go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Frame {
     /// Registers. A vector such as `<4 x s8>` takes one for each lane, so nothing has to unpack it.
@@ -35,8 +35,9 @@ pub(crate) struct Glue<'f> {
     pub exit: Opcode,
     /// The first word of the registers that no input has taken.
     pub next_word: u32,
-    /// The type of the pointers to the values, if those are in memory.
-    pointer: Option<Type>,
+    frame: Frame,
+    /// The type of the pointers to values in memory.
+    pointer: Type,
 }
 
 impl<'f> Glue<'f> {
@@ -46,15 +47,22 @@ impl<'f> Glue<'f> {
             .dialect()
             .opcode(convention.exit())
             .unwrap_or_else(|| Opcode::machine(convention.exit()));
-        let pointer =
-            (frame == Frame::Memory).then(|| subtarget.dialect().pointer(convention.address_space()));
-        Glue { builder, convention, exit, next_word: 0, pointer }
+        let pointer = subtarget.dialect().pointer(convention.address_space());
+        Glue { builder, convention, exit, next_word: 0, frame, pointer }
+    }
+
+    pub fn word_bits(&self) -> u32 {
+        self.convention.word_bits()
     }
 
     /// A new value that comes from the frame.
     pub fn input(&mut self, ty: Type) -> Reg {
-        let Some(pointer) = self.pointer else { return self.in_registers(ty) };
-        let address = self.in_registers(pointer);
+        if self.frame == Frame::Memory { self.loaded(ty) } else { self.in_registers(ty) }
+    }
+
+    /// A new value that comes from memory.
+    pub fn loaded(&mut self, ty: Type) -> Reg {
+        let address = self.in_registers(self.pointer);
         let load = self.builder.inst(G_LOAD, &[ty.into()], &[address.into()]);
         self.access(load, MemFlags::LOAD, ty);
         self.builder.function.reg(load, 0)
@@ -94,11 +102,11 @@ impl<'f> Glue<'f> {
     pub fn exit(&mut self, results: &[Reg]) {
         let mut kept = Vec::new();
         for &result in results {
-            let Some(pointer) = self.pointer else {
+            if self.frame == Frame::Registers {
                 self.output(result, &mut kept);
                 continue;
-            };
-            let address = self.in_registers(pointer);
+            }
+            let address = self.in_registers(self.pointer);
             let store = self.builder.inst(G_STORE, &[], &[result.into(), address.into()]);
             self.access(store, MemFlags::STORE, self.builder.function.ty(result));
         }

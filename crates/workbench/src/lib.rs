@@ -1,8 +1,8 @@
 //! Tools for studying rules. They all watch the one engine through its trace.
 //!
 //! A [`Universe`] lists the queries worth asking about an opcode, a [`Probe`] turns one into a
-//! function, and running it gives a [`ProbeOutcome`]: the chain of actions and the final code. [`lint`] and
-//! [`diff_universe`] sweep the universe; [`explain`] and [`diff_module`] work on a user's functions.
+//! function, and running it gives a [`ProbeOutcome`]: the chain of actions and the final code. A
+//! [`Plan`] adds the probes that a user's rules call for, and [`lint`] and [`diff_universe`] sweep them; [`explain`] and [`diff_module`] work on a user's functions.
 //! Results are plain data. llc and the solver come in through interfaces, so nothing here starts a process.
 //!
 //! ```
@@ -16,6 +16,7 @@
 //! # Ok::<(), gisel::Diagnostic>(())
 //! ```
 
+mod accesses;
 pub mod audit;
 mod bless;
 mod branch;
@@ -23,6 +24,7 @@ mod changed;
 mod diff;
 mod explanation;
 mod export;
+mod footprints;
 mod glue;
 mod lint;
 pub mod lit;
@@ -30,6 +32,7 @@ mod machine_code;
 mod objections;
 mod outcome;
 mod parallel;
+mod plan;
 mod probe;
 mod query_text;
 mod reduce;
@@ -37,24 +40,27 @@ mod report;
 mod scope;
 mod shapes;
 mod shrink;
+mod source;
 mod statistics;
 pub mod suggest;
 mod trace;
 mod universe;
-mod variants;
+mod variant;
 pub mod verification;
 
 pub use branch::{Branch, Tone};
 pub use changed::is_broken_by_users_rules;
-pub use diff::{FunctionChange, QueryChange, diff_module, diff_queries, diff_universe, queries_of};
+pub use diff::{Comparison, FunctionChange, QueryChange, diff_module, diff_probes, diff_universe};
 pub use explanation::{ExplainedStep, Explanation, explain};
 pub use export::{Export, ExportForm, export};
+pub use footprints::Footprints;
 pub use glue::Frame;
 pub use lint::{Finding, LintReport, lint};
-pub use machine_code::{CodeChange, assemble, diff_machine_code, diff_machine_code_of_queries};
+pub use machine_code::{CodeChange, assemble, diff_machine_code, diff_machine_code_of_probes};
 pub use objections::llc_objections;
 pub use outcome::{Link, ProbeOutcome};
 pub use parallel::{Progress, in_parallel};
+pub use plan::{Coverage, Plan, PlannedProbe};
 pub use probe::Probe;
 pub use query_text::{QueryOnSide, QueryText, generic_opcode};
 pub use reduce::{Reduction, Symptom, reduce};
@@ -64,3 +70,4 @@ pub use shrink::{Shrinker, without_ir};
 pub use statistics::{Statistics, StepCounts};
 pub use trace::{Trace, TraceStep};
 pub use universe::Universe;
+pub use variant::Variant;

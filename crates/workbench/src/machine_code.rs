@@ -1,14 +1,13 @@
 //! Takes a file or a list of queries through the legalizer, and on through llc.
 
 use gisel_mir::{Diagnostic, Function};
-use gisel_rules::Query;
 use gisel_simulator::{
     Assembly, Compiled, Compiler, Cost, Fault, Input, Job, Legalized, MachineCode, Simulator, Stage,
     Subtarget, Unit,
 };
 use indexmap::IndexMap;
 
-use crate::{Frame, Probe, Progress, in_parallel};
+use crate::{Probe, Progress, Variant, in_parallel};
 
 /// How many probes llc gets in one run.
 const BATCH: usize = 100;
@@ -40,21 +39,20 @@ pub fn diff_machine_code(sides: [&Input; 2], compiler: &dyn Compiler) -> Result<
     compare(simulators.each_ref(), &unit, compiler).map_err(|error| in_file(sides[0], error))
 }
 
-/// The same for the probe of each of `queries`.
-pub fn diff_machine_code_of_queries(
+/// The same for the probe of each of `variants`.
+pub fn diff_machine_code_of_probes(
     sides: [&Subtarget; 2],
-    queries: &[Query],
-    frame: Frame,
+    variants: &[Variant],
     compiler: &dyn Compiler,
     progress: Progress,
 ) -> Result<Vec<CodeChange>, Diagnostic> {
-    let batches = in_parallel(&Vec::from_iter(queries.chunks(BATCH)), progress, |batch| {
+    let batches = in_parallel(&Vec::from_iter(variants.chunks(BATCH)), progress, |batch| {
         let unit = |_, simulator: &Simulator| {
             let subtarget = simulator.subtarget()?;
-            Ok(unit_of_functions(batch.iter().map(|query| legal_probe(&subtarget, query, frame))))
+            Ok(unit_of_functions(batch.iter().map(|variant| legal_probe(&subtarget, variant))))
         };
         let mut changes = compare(sides.map(Subtarget::simulator), &unit, compiler)?;
-        changes.iter_mut().zip(*batch).for_each(|(change, query)| change.name = query.to_string());
+        changes.iter_mut().zip(*batch).for_each(|(change, variant)| change.name = variant.to_string());
         Ok(changes)
     });
     Ok(batches.into_iter().collect::<Result<Vec<_>, Diagnostic>>()?.concat())
@@ -113,9 +111,8 @@ pub(crate) fn unit_of_functions(functions: impl Iterator<Item = Result<Function,
     Unit { ir: String::new(), functions: functions.enumerate().map(ready).collect() }
 }
 
-fn legal_probe(subtarget: &Subtarget, query: &Query, frame: Frame) -> Result<Function, String> {
-    let mut function =
-        Probe::in_frame(subtarget, query, frame).map_err(|error| error.message().to_owned())?.function;
+fn legal_probe(subtarget: &Subtarget, variant: &Variant) -> Result<Function, String> {
+    let mut function = Probe::of(subtarget, variant).map_err(|error| error.message().to_owned())?.function;
     subtarget.legalize(&mut function).map(|()| function).map_err(|failure| failure.to_string())
 }
 

@@ -3,19 +3,15 @@
 use gisel_legalizer::{Legalizer, Observer};
 use gisel_mir::op::*;
 use gisel_mir::{
-    ApInt, Builder, Diagnostic, Dst, Float, FloatFormat, Function, Inst, MemFlags, MemOperand, Operand,
-    Position, Predicate, Properties, Reg, StackObject, Symbol, Type, verify,
+    AtomicOrdering, Builder, Diagnostic, Dst, Function, Inst, MemFlags, MemOperand, Operand, Position,
+    Properties, Reg, Type, parse_functions, verify,
 };
 use gisel_rules::Query;
-use gisel_simulator::Subtarget;
+use gisel_simulator::{FunctionMode, Subtarget};
 
 use crate::glue::{Frame, Glue};
-use crate::{ProbeOutcome, Trace};
-
-/// How many bytes a probed `G_MEMCPY` or `G_MEMSET` covers.
-const BLOCK_BYTES: u32 = 16;
-/// The most results and operands of an intrinsic that is probed.
-const MOST_OPERANDS: [usize; 2] = [2, 5];
+use crate::variant::has_probes;
+use crate::{ProbeOutcome, Trace, Variant};
 
 /// A function with one instruction of interest. Its inputs come from a [`Frame`], and its
 /// results go back there. Printed, it is a file that llc accepts too.
@@ -38,75 +34,46 @@ impl Probe {
 
     /// The same, with the values in `frame`.
     pub fn in_frame(subtarget: &Subtarget, query: &Query, frame: Frame) -> Result<Probe, Diagnostic> {
-        let (opcode, wanted) = (query.opcode, query.opcode.signature().num_types());
-        if !Probe::supports(query) {
-            return Err(Diagnostic::new(format!("{opcode} cannot be built from types alone")));
+        Probe::of(subtarget, &Variant::new(*query, frame))
+    }
+
+    /// Builds the probe of one form of a query.
+    pub fn of(subtarget: &Subtarget, variant: &Variant) -> Result<Probe, Diagnostic> {
+        let Variant { query, call, frame, .. } = *variant;
+        if call.is_none() {
+            check_types(subtarget, &query)?;
         }
-        if query.types.iter().enumerate().any(|(index, ty)| ty.is_valid() != (index < wanted)) {
-            return Err(Diagnostic::new(format!("{opcode} takes {wanted} types, one for each type index")));
-        }
-        if let Some(refusal) =
-            subtarget.dialect().vector_refusal().filter(|_| query.types.iter().any(|ty| ty.is_vector()))
-        {
-            return Err(Diagnostic::new(refusal));
-        }
-        let mut function = Function::new("probe");
+        let mut function =
+            variant.mode.map_or_else(|| Ok(Function::new("probe")), |it| in_mode(subtarget, it))?;
         function.set_dialect(subtarget.dialect());
         let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget, frame);
-        let (results, sources) = operands(&mut glue, query);
-        let inst = place(&mut glue, query, &results, sources);
+        let mut sources = Vec::from_iter(call.map(|call| Operand::Intrinsic(call.name)));
+        for (place, (ty, typical)) in variant.slots().iter().enumerate() {
+            sources.push(glue.source(variant.source(place).unwrap_or(typical), *ty, query.types[0]));
+        }
+        let inst = place(&mut glue, variant, sources);
         let results: Vec<Reg> = glue.builder.function.defs(inst).collect();
-        glue.exit(&results);
-        function.set_memory(inst, &accesses(query));
-        verify(&function, subtarget.dialect()).map_err(|fault| Diagnostic::new(fault.message))?;
+        match variant.keeps_results {
+            true => _ = glue.builder.keep(glue.exit, &[], &results),
+            false => glue.exit(&results),
+        }
+        function.set_flags(inst, variant.flags);
+        function.set_memory(inst, &accesses(variant));
+        match call {
+            Some(_) => _ = subtarget.table().intrinsic_call(&function, inst).map_err(Diagnostic::new)?,
+            None => verify(&function, subtarget.dialect()).map_err(|fault| Diagnostic::new(fault.message))?,
+        }
         Ok(Probe { function, inst, frame })
     }
 
-    /// Calls of each intrinsic that an overlay names, with their titles. The types are only guesses.
-    pub(crate) fn of_overlaid_intrinsics(subtarget: &Subtarget) -> Vec<(String, Probe)> {
-        let table = subtarget.table();
-        let is_overlaid =
-            |&name: &Symbol| table.intrinsic(name).rule.is_some_and(|it| !table.rule(it).is_built_in());
-        let names = table.intrinsic_names().iter().map(|name| Symbol::new(name)).filter(is_overlaid);
-        names.flat_map(|name| Probe::guesses_at(subtarget, name)).collect()
-    }
-
-    /// Calls of the intrinsic `name` on a few common types, with their titles.
-    pub(crate) fn guesses_at(subtarget: &Subtarget, name: Symbol) -> impl Iterator<Item = (String, Probe)> {
-        let counts = (0..=MOST_OPERANDS[0])
-            .flat_map(|results| (0..=MOST_OPERANDS[1]).map(move |sources| [results, sources]));
-        let types = [Type::S32, Type::S16, Type::S64, Type::vector(2, Type::S16)];
-        counts.flat_map(move |counts| types.map(|ty| (counts, ty))).filter_map(move |(counts, ty)| {
-            Some((format!("{name} on {ty}"), Probe::of_intrinsic(subtarget, name, counts, ty)?))
-        })
-    }
-
-    /// The probe of a call of the intrinsic `name`, with so many results and operands, all of type `ty`.
-    fn of_intrinsic(
-        subtarget: &Subtarget,
-        name: Symbol,
-        [results, sources]: [usize; 2],
-        ty: Type,
-    ) -> Option<Probe> {
-        let mut function = Function::new("probe");
-        function.set_dialect(subtarget.dialect());
-        let mut glue = Glue::new(Builder::in_new_block(&mut function), subtarget, Frame::Registers);
-        let mut operands = vec![Operand::Intrinsic(name)];
-        operands.extend((0..sources).map(|_| Operand::from(glue.input(ty))));
-        let opcode = if results == 0 { G_INTRINSIC_W_SIDE_EFFECTS } else { G_INTRINSIC };
-        let inst = glue.builder.inst(opcode, &vec![ty.into(); results], &operands);
-        let results: Vec<Reg> = glue.builder.function.defs(inst).collect();
-        glue.exit(&results);
-        subtarget.table().intrinsic_call(&function, inst).is_ok().then_some(Probe {
-            function,
-            inst,
-            frame: Frame::Registers,
-        })
+    /// A user's own function, in which no instruction is of more interest than the first. `None` if it is empty.
+    pub(crate) fn around(function: &Function) -> Option<Probe> {
+        Some(Probe { inst: function.insts().next()?, function: function.clone(), frame: Frame::Registers })
     }
 
     /// The function as a short `.mir` file.
     pub fn mir(&self) -> String {
-        self.function.print(gisel_mir::Style::Brief)
+        self.function.header.module().text().to_owned() + &self.function.print(gisel_mir::Style::Brief)
     }
 
     /// Legalizes the function, and records how.
@@ -131,108 +98,82 @@ impl Probe {
         let failure = legalizer.run(&mut self.function).err();
         ProbeOutcome { function: self.function, inst: self.inst, failure, trace, inputs, frame: self.frame }
     }
-
-    fn supports(query: &Query) -> bool {
-        let names_something = matches!(
-            query.opcode,
-            G_GLOBAL_VALUE
-                | G_CONSTANT_POOL
-                | G_BLOCK_ADDR
-                | G_JUMP_TABLE
-                | G_PTRAUTH_GLOBAL_VALUE
-                | G_READ_REGISTER
-                | G_WRITE_REGISTER
-        );
-        let jumps = query.opcode.is(Properties::TERMINATOR) && query.opcode != G_BRCOND;
-        query.opcode.is(Properties::GENERIC) && !(names_something || jumps || query.opcode.is_intrinsic())
-    }
 }
 
-fn operands(glue: &mut Glue, query: &Query) -> (Vec<Dst>, Vec<Operand>) {
-    let ([first, second, third], signature) = (query.types, query.opcode.signature());
-    let mut inputs =
-        |ty: Type, count: u32| (0..count).map(|_| glue.input(ty).into()).collect::<Vec<Operand>>();
-    match query.opcode {
-        G_UNMERGE_VALUES => (vec![first.into(); (second.bits() / first.bits()) as usize], inputs(second, 1)),
-        G_MERGE_VALUES | G_CONCAT_VECTORS => {
-            (vec![first.into()], inputs(second, first.bits() / second.bits()))
-        }
-        G_BUILD_VECTOR | G_BUILD_VECTOR_TRUNC => (vec![first.into()], inputs(second, first.lanes())),
-        G_PHI => (vec![first.into()], inputs(first, 2)),
-        G_BRCOND => (Vec::new(), inputs(first, 1)),
-        G_MEMCPY | G_MEMMOVE | G_MEMCPY_INLINE | G_MEMSET => {
-            let mut sources = [inputs(first, 1), inputs(second, 1)].concat();
-            sources.push(glue.builder.constant(third, BLOCK_BYTES.into()).into());
-            sources.resize(signature.num_operands(), Operand::Imm(0));
-            (Vec::new(), sources)
-        }
-        _ => {
-            let ty = |operand| signature.type_index(operand).map(|index| query.types[index]);
-            let results = (0..signature.num_defs()).map(|operand| ty(operand).unwrap_or(Type::S32).into());
-            let sources = (signature.num_defs()..signature.num_operands()).map(|operand| match ty(operand) {
-                Some(ty) => glue.input(ty).into(),
-                None => non_register(glue.builder.function, query),
-            });
-            (results.collect(), sources.collect())
-        }
+fn check_types(subtarget: &Subtarget, query: &Query) -> Result<(), Diagnostic> {
+    let (opcode, wanted) = (query.opcode, query.opcode.signature().num_types());
+    if !has_probes(opcode) {
+        return Err(Diagnostic::new(format!("{opcode} cannot be built from types alone")));
     }
+    if query.types.iter().enumerate().any(|(index, ty)| ty.is_valid() != (index < wanted)) {
+        return Err(Diagnostic::new(format!("{opcode} takes {wanted} types, one for each type index")));
+    }
+    let refusal =
+        subtarget.dialect().vector_refusal().filter(|_| query.types.iter().any(|ty| ty.is_vector()));
+    refusal.map_or(Ok(()), |refusal| Err(Diagnostic::new(refusal)))
 }
 
-/// A typical value for the operand that has no type index.
-fn non_register(function: &mut Function, query: &Query) -> Operand {
-    let [first, second, _] = query.types;
-    match query.opcode {
-        G_CONSTANT | G_STEP_VECTOR | G_VSCALE => {
-            function.make_int(&ApInt::from_signed(first.element_bits(), -3))
-        }
-        G_FCONSTANT => Float::from_f64(first.float_format().unwrap_or(FloatFormat::Double), 1.5).into(),
-        G_ICMP => Predicate::Slt.into(),
-        G_FCMP => Predicate::FOlt.into(),
-        G_FRAME_INDEX => function.stack.push(StackObject::new(4, 4)).into(),
-        G_SHUFFLE_VECTOR => {
-            let mask: Vec<_> =
-                (0..first.lanes()).map(|lane| Some((3 * lane + 1) % (2 * second.lanes()))).collect();
-            function.make_shuffle_mask(&mask)
-        }
-        G_SEXT_INREG => Operand::Imm((first.element_bits() / 2).into()),
-        // The topmost field.
-        G_EXTRACT | G_INSERT => Operand::Imm(first.bits().abs_diff(second.bits()).into()),
-        // Infinite or NaN.
-        G_IS_FPCLASS => Operand::Imm(0x207),
-        G_DYN_STACKALLOC | G_FENCE | G_VAARG => Operand::Imm(4),
-        _ => Operand::Imm(0),
-    }
+/// A function without a body that has the settings of `mode`.
+fn in_mode(subtarget: &Subtarget, mode: &FunctionMode) -> Result<Function, Diagnostic> {
+    let read = |attributes: &&str| {
+        let words = ["define", mode.convention, "void @probe()", attributes, "{ ret void }"];
+        let definition = Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(" ");
+        let text = format!("--- |\n  {definition}\n...\n---\nname: probe\n...\n");
+        parse_functions("probe", &text, subtarget.dialect()).ok()?.pop()
+    };
+    let unknown = || Diagnostic::new(format!("this release cannot spell {}", mode.title));
+    let mut function = mode.attributes.iter().find_map(read).ok_or_else(unknown)?;
+    mode.cleared_keys.iter().for_each(|key| function.header.set(key, "false"));
+    Ok(function)
 }
 
 /// Inserts the instruction, with the blocks that it needs, and leaves the builder after it.
-fn place(glue: &mut Glue, query: &Query, results: &[Dst], mut sources: Vec<Operand>) -> Inst {
-    if !matches!(query.opcode, G_PHI | G_BRCOND) {
-        return glue.builder.inst(query.opcode, results, &sources);
+fn place(glue: &mut Glue, variant: &Variant, sources: Vec<Operand>) -> Inst {
+    let (opcode, results) =
+        (variant.query.opcode, Vec::from_iter(variant.results().into_iter().map(Dst::from)));
+    if opcode != G_PHI && !opcode.is(Properties::TERMINATOR) {
+        return glue.builder.inst(opcode, &results, &sources);
     }
-    let condition = if query.opcode == G_PHI { glue.input(Type::S1).into() } else { sources[0] };
+    let condition =
+        if opcode == G_PHI { Some(glue.input(Type::S1).into()) } else { sources.first().copied() };
     let builder = &mut glue.builder;
-    let [entry, side, join] =
-        [builder.function.blocks()[0], builder.function.add_block(), builder.function.add_block()];
+    let above = builder.function.block_at(builder.position);
+    let Some(condition) = condition else {
+        let below = builder.function.add_block();
+        let inst = builder.inst(opcode, &[], Some(below.into()).filter(|_| opcode == G_BR).as_slice());
+        builder.function.block_mut(above).successors = vec![(below, None)];
+        builder.position = Position::End(below);
+        return inst;
+    };
+    let [side, join] = [builder.function.add_block(), builder.function.add_block()];
     let branch = builder.inst(G_BRCOND, &[], &[condition, join.into()]);
-    builder.function.block_mut(entry).successors = vec![(join, None), (side, None)];
+    builder.function.block_mut(above).successors = vec![(join, None), (side, None)];
     builder.function.block_mut(side).successors = vec![(join, None)];
-    builder.position = Position::End(join);
-    if query.opcode == G_BRCOND {
-        return branch;
+    if variant.has_jump {
+        builder.position = Position::End(side);
+        builder.inst(G_BR, &[], &[join.into()]);
     }
-    sources.insert(1, entry.into());
-    sources.push(side.into());
-    builder.inst(G_PHI, results, &sources)
+    builder.position = Position::End(join);
+    match opcode {
+        G_PHI => builder.inst(G_PHI, &results, &[sources[0], above.into(), sources[1], side.into()]),
+        _ => branch,
+    }
 }
 
-fn accesses(query: &Query) -> Vec<MemOperand> {
+fn accesses(&Variant { query, is_volatile, .. }: &Variant) -> Vec<MemOperand> {
     let Some(memory) = query.memory else { return Vec::new() };
     let access = |flags, pointer: Type| {
         let mut access =
             MemOperand::new(flags, memory.ty, (memory.align_bits / 8).max(1), pointer.address_space());
+        access.flags.set(MemFlags::VOLATILE, is_volatile);
         access.ordering = memory.ordering;
         if matches!(query.opcode, G_ATOMIC_CMPXCHG | G_ATOMIC_CMPXCHG_WITH_SUCCESS) {
-            access.failure_ordering = memory.ordering;
+            // An exchange that fails stores nothing, and so cannot release.
+            access.failure_ordering = match memory.ordering {
+                AtomicOrdering::Release => AtomicOrdering::Monotonic,
+                AtomicOrdering::AcqRel => AtomicOrdering::Acquire,
+                other => other,
+            };
         }
         access
     };

@@ -1,13 +1,16 @@
 //! The types that sweeps cover.
 
 use gisel_mir::op::*;
-use gisel_mir::{AtomicOrdering, Opcode, Properties, ScalarKind, Type};
-use gisel_rules::{Action, MemDesc, Query, Table};
+use gisel_mir::{Opcode, ScalarKind, Type};
+use gisel_rules::{Action, Query, Survey, Table};
 use gisel_simulator::Subtarget;
-use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use crate::Probe;
+use crate::accesses::with_accesses;
 use crate::shapes::{Role, roles};
+
+type IndexSet<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
 const SCALARS: &[u32] = &[1, 7, 8, 16, 24, 32, 33, 48, 64, 65, 96, 128, 256];
 /// Sizes of elements, each with its lane counts.
@@ -20,11 +23,12 @@ const VECTORS: &[(u32, &[u32])] = &[
     (64, &[2, 3, 4, 8, 16]),
     (128, &[2]),
 ];
-const FURTHER_VECTORS: &[(u32, &[u32])] = &[(8, &[6, 16]), (16, &[6, 7]), (32, &[6, 7, 12, 17]), (64, &[5])];
-const FURTHER_AMOUNTS: &[u32] = &[16, 64];
 const FLOATS: &[u32] = &[16, 32, 64];
-/// In bytes.
-const ALIGNMENTS: &[u64] = &[1, 2, 4, 8, 16];
+
+/// The most bits of a type that a number in a rule gives rise to.
+const MOST_BITS: u32 = 8192;
+/// How many of the numbers in a rule are taken for sizes.
+const MOST_THRESHOLDS: usize = 24;
 
 /// The queries that `lint`, `diff`, `report` and `verify --sweep` ask of a subtarget.
 ///
@@ -36,8 +40,8 @@ pub struct Universe<'s> {
     types: Vec<Type>,
     /// Whether floats may have any size.
     is_wide: bool,
-    /// The sizes that an amount or a count may have besides the usual ones.
-    amounts: &'static [u32],
+    /// The sizes at which a user's rules change their mind, if this universe is for those.
+    thresholds: Option<Vec<u32>>,
 }
 
 impl<'s> Universe<'s> {
@@ -63,7 +67,7 @@ impl<'s> Universe<'s> {
                 pointers.iter().filter(is_first).filter(|it| it.bits() <= 64).map(|it| it.with_lanes(2)),
             ),
         );
-        Universe { subtarget, types, is_wide: false, amounts: &[] }
+        Universe { subtarget, types, is_wide: false, thresholds: None }
     }
 
     /// A universe about ten times as large, for questions that need no legalization.
@@ -81,16 +85,46 @@ impl<'s> Universe<'s> {
         types.extend(
             pointers.iter().flat_map(|pointer| [2, 3, 4, 16, 33].map(|lanes| pointer.with_lanes(lanes))),
         );
-        Universe { subtarget, types, is_wide: true, amounts: &[] }
+        Universe { subtarget, types, is_wide: true, thresholds: None }
     }
 
-    /// The universe with more lengths of vector, and with amounts of other sizes than their values.
-    pub(crate) fn broad(subtarget: &'s Subtarget) -> Universe<'s> {
-        let mut types = Universe::new(subtarget).types;
-        for &(bits, counts) in FURTHER_VECTORS {
-            types.extend(counts.iter().map(|&lanes| Type::vector(lanes, Type::scalar(bits))));
+    /// This universe with every ordering and kind, and with types at and beside what the conditions of `survey`
+    /// mention. Also gives those types.
+    pub(crate) fn around(mut self, survey: &Survey) -> (Universe<'s>, IndexSet<Type>) {
+        let numbers = survey.numbers.iter().filter_map(|&it| u32::try_from(it).ok());
+        let numbers = Vec::from_iter(numbers.filter(|it| (2..=MOST_BITS).contains(it)).take(MOST_THRESHOLDS));
+        let beside = |number: u32| [number, number + 1, number.saturating_sub(1)];
+        let mut elements = IndexSet::<Type>::from_iter([32, 16, 8, 64, 1].map(Type::scalar));
+        elements.extend(survey.types.iter().map(|ty| ty.element().without_kind()));
+        let mut shapes = Vec::new();
+        for ty in survey.types.iter().map(|ty| ty.without_kind()) {
+            shapes.extend(beside(ty.lanes()).map(|lanes| (lanes, ty.element())));
+            let sizes = beside(ty.element_bits()).into_iter().filter(|&bits| bits > 0 && !ty.has_pointers());
+            shapes.extend(sizes.map(|bits| (ty.lanes(), Type::scalar(bits))));
         }
-        Universe { subtarget, types, is_wide: false, amounts: FURTHER_AMOUNTS }
+        for &number in &numbers {
+            shapes.extend(
+                beside(number).into_iter().flat_map(|it| [1, 2].map(|lanes| (lanes, Type::scalar(it)))),
+            );
+            for &element in &elements {
+                let filling = number / element.bits();
+                let counts = beside(number).into_iter().chain(beside(filling)).chain([2 * filling]);
+                shapes.extend(counts.map(|lanes| (lanes, element)));
+            }
+        }
+        let fits = |&(lanes, element): &(u32, Type)| {
+            (1..=Type::MAX_LANES).contains(&lanes) && lanes * element.bits() <= MOST_BITS
+        };
+        let mut types = IndexSet::from_iter(shapes.into_iter().filter(fits).map(|it| it.1.with_lanes(it.0)));
+        // A number may be an address space.
+        types.extend(
+            numbers
+                .iter()
+                .map(|&space| self.subtarget.dialect().pointer(space))
+                .filter(|_| survey.asks_for_spaces),
+        );
+        self.types.extend(&types);
+        (Universe { thresholds: Some(numbers), ..self }, types)
     }
 
     /// The opcodes that have rules.
@@ -112,21 +146,22 @@ impl<'s> Universe<'s> {
 
     /// The queries about `opcode` for which a [`Probe`] can be built, in a fixed order.
     pub fn queries(&self, opcode: Opcode) -> Vec<Query> {
-        self.probes(opcode).map(|(query, _)| query).collect()
-    }
-
-    /// The same, each with its probe.
-    pub(crate) fn probes(&self, opcode: Opcode) -> impl Iterator<Item = (Query, Probe)> {
-        let candidates = self.candidates(opcode).into_iter();
-        candidates.filter_map(|query| Some((query, Probe::new(self.subtarget, &query).ok()?)))
+        self.candidates(opcode)
+            .into_iter()
+            .filter(|query| Probe::new(self.subtarget, query).is_ok())
+            .collect()
     }
 
     /// The queries about `opcode`, before the verifier has had its say.
     pub(crate) fn candidates(&self, opcode: Opcode) -> Vec<Query> {
+        self.candidates_and_guests(opcode).into_iter().map(|(query, _)| query).collect()
+    }
+
+    /// The same, each with its *guest*, if any: a type that is not usual for its index, such as an amount of 7 bits.
+    pub(crate) fn candidates_and_guests(&self, opcode: Opcode) -> Vec<(Query, Option<Type>)> {
         let table = self.subtarget.table();
         let named = table.types_named(table.rules(opcode).iter().copied());
         let pool: IndexSet<Type> = self.types.iter().chain(&named).copied().collect();
-        // Each with the type that it has only because a rule spells it out, if any.
         let mut queries = vec![(Query::new(opcode, &[]), None)];
         let unusual = if self.is_wide { Vec::from_iter(pool.iter().copied()) } else { named };
         for (index, role) in roles(opcode).into_iter().enumerate().take(opcode.signature().num_types()) {
@@ -145,31 +180,34 @@ impl<'s> Universe<'s> {
             queries = queries.into_iter().flat_map(extend).collect();
         }
         queries.retain(|(query, guest)| self.is_wide || guest.is_none_or(|ty| is_invited(table, query, ty)));
-        let queries = queries.into_iter().flat_map(|(query, _)| with_accesses(query));
-        queries.flat_map(|query| [query].into_iter().chain(self.distinguished_kinds(query))).collect()
+        let mut all = Vec::with_capacity(queries.len());
+        for (query, guest) in queries {
+            for query in with_accesses(query, self.thresholds.as_deref()) {
+                all.extend([query].into_iter().chain(self.other_kinds(query)).map(|query| (query, guest)));
+            }
+        }
+        all
     }
 
-    /// `query` with each kind of value for which another rule decides.
-    fn distinguished_kinds(&self, query: Query) -> IndexSet<Query> {
-        if self.is_wide || !self.subtarget.dialect().spelling().typed_scalars {
-            return IndexSet::new();
+    /// `query` with each kind of value for which another rule decides, or for a user's rules with each.
+    fn other_kinds(&self, query: Query) -> IndexSet<Query> {
+        let takes_all = self.thresholds.is_some();
+        if self.is_wide && !takes_all || !self.subtarget.dialect().spelling().typed_scalars {
+            return IndexSet::default();
         }
         let (table, kinds) =
             (self.subtarget.table(), [ScalarKind::Integer, ScalarKind::Float, ScalarKind::BFloat]);
-        let usual = table.answer(&query).rule;
-        kinds
-            .into_iter()
-            .map(|kind| with_kinds(query, kind))
-            .filter(|it| table.answer(it).rule != usual)
-            .collect()
+        let usual = (!takes_all).then(|| table.answer(&query).rule);
+        let is_wanted = |it: &Query| *it != query && usual.is_none_or(|rule| table.answer(it).rule != rule);
+        kinds.into_iter().map(|kind| with_kinds(query, kind)).filter(is_wanted).collect()
     }
 
     /// Whether each type that stands for floats has a floating-point format.
-    pub(crate) fn is_meaningful(&self, query: &Query) -> bool {
+    pub(crate) fn is_meaningful(query: &Query) -> bool {
         roles(query.opcode)
             .into_iter()
             .zip(query.types)
-            .all(|(role, ty)| !role.is_float() || self.is_of(Role::Float, ty))
+            .all(|(role, ty)| !role.is_float() || FLOATS.contains(&ty.element_bits()))
     }
 
     /// `first` is the type of index 0, or none while that is being chosen.
@@ -189,19 +227,18 @@ impl<'s> Universe<'s> {
             }
             Role::Scalar(sizes) => sizes.iter().map(|&bits| Type::scalar(bits)).collect(),
             Role::Lanes(sizes) => {
-                let counts = if first.is_valid() { vec![first.lanes()] } else { vec![1, 2, 3, 4, 8, 32] };
+                let counts: IndexSet<u32> = match self.thresholds {
+                    _ if first.is_valid() => [first.lanes()].into_iter().collect(),
+                    Some(_) => pool.iter().map(|ty| ty.lanes()).collect(),
+                    None => [1, 2, 3, 4, 8, 32].into_iter().collect(),
+                };
                 let element = |&bits: &u32| Type::scalar(if bits == 0 { first.element_bits() } else { bits });
-                let further = if sizes.contains(&0) && first.lanes() <= 2 { self.amounts } else { &[] };
-                counts
-                    .into_iter()
-                    .flat_map(|lanes| {
-                        sizes.iter().chain(further).map(move |bits| element(bits).with_lanes(lanes))
-                    })
-                    .collect()
+                let of_length = |lanes| sizes.iter().map(move |bits| element(bits).with_lanes(lanes));
+                counts.into_iter().flat_map(of_length).collect()
             }
             Role::LanesOf(&class) => those(&|ty| self.is_of(class, ty) && ty.lanes() == first.lanes()),
-            Role::Condition => IndexSet::from([Type::S1, first.with_element(Type::S1)]),
-            Role::Element => IndexSet::from([first.element()]),
+            Role::Condition => IndexSet::from_iter([Type::S1, first.with_element(Type::S1)]),
+            Role::Element => IndexSet::from_iter([first.element()]),
             Role::Alike(&class) => those(&|ty| self.is_of(class, ty) && ty.element() == first.element()),
             Role::SameSize => those(&|ty| ty.bits() == first.bits()),
             Role::Multiple => those(&|ty| is_multiple(first, ty) || is_multiple(ty, first)),
@@ -244,41 +281,4 @@ fn is_invited(table: &Table, query: &Query, ty: Type) -> bool {
     let answer = table.answer(query);
     matches!(answer.action, Action::Legal | Action::Lower | Action::Custom)
         && table.types_named(answer.rule).contains(&ty)
-}
-
-/// The query with each size and alignment of memory that suits its opcode.
-fn with_accesses(query: Query) -> Vec<Query> {
-    let value = query.types[0];
-    let access =
-        |ty: Type, bytes: u64, ordering| query.with_memory(MemDesc { ty, align_bits: 8 * bytes, ordering });
-    let natural = |ty: Type| u64::from(ty.bytes().next_power_of_two());
-    let sizes = match query.opcode {
-        G_LOAD | G_STORE | G_SEXTLOAD | G_ZEXTLOAD => {
-            let extends = value.is_scalar() && matches!(value.bits(), 16 | 32 | 64);
-            let narrow = [1, 8, 16, 24, 32]
-                .map(Type::scalar)
-                .into_iter()
-                .filter(|ty| extends && ty.bits() < value.bits());
-            let halved = (matches!(value.lanes(), 2 | 4)
-                && [Type::S16, Type::S32].contains(&value.element()))
-            .then(|| value.with_element_bits(value.element_bits() / 2));
-            narrow.chain(halved).chain([value]).collect::<Vec<_>>()
-        }
-        G_MEMCPY | G_MEMMOVE | G_MEMCPY_INLINE | G_MEMSET | G_BZERO => {
-            return vec![access(Type::S8, 4, AtomicOrdering::NotAtomic)];
-        }
-        opcode if opcode.is(Properties::LOAD | Properties::STORE) => {
-            return vec![access(value, natural(value), AtomicOrdering::Monotonic)];
-        }
-        _ => return vec![query],
-    };
-    let mut queries = Vec::new();
-    for ty in sizes {
-        let alignments = ALIGNMENTS.iter().filter(|&&bytes| bytes <= natural(ty).max(4));
-        queries.extend(alignments.map(|&bytes| access(ty, bytes, AtomicOrdering::NotAtomic)));
-        if matches!(ty.bits(), 8 | 16 | 32 | 64) && !ty.is_vector() {
-            queries.push(access(ty, natural(ty), AtomicOrdering::Monotonic));
-        }
-    }
-    queries
 }

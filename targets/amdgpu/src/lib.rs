@@ -3,6 +3,7 @@
 mod abi;
 mod back_end;
 mod known_bits;
+mod modes;
 mod parameters;
 mod recipes;
 mod semantics;
@@ -36,6 +37,7 @@ pub const INFO: TargetInfo = TargetInfo {
     ],
     intrinsic_headers: &[("amdgcn", "AMDGPU"), ("r600", "R600")],
     back_end: Some(back_end::AMDGPU),
+    function_modes: modes::ALL,
 };
 
 /// The target, with its built-in overlays.

@@ -1,29 +1,30 @@
 //! `gisel lint`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use console::Color;
 use gisel_mir::{Diagnostic, counted};
 use gisel_rules::{Lint, Rule};
 use gisel_simulator::Subtarget;
-use gisel_workbench::{Finding, Scope, lint};
+use gisel_workbench::{Coverage, Finding, LintReport, Scope, lint};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::io::{Io, Result, Status};
-use crate::options::{Jobs, SubtargetArgs, query};
+use crate::options::{InputArgs, Jobs, SubtargetArgs, query};
 use crate::print::{self, Paint, json};
 use crate::sides::Side;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "--mcpu takes a list, by default the target's usual processors. The exit status is 1 for an error, or if there is no probe."
+    after_help = "--mcpu takes a list, by default the target's usual processors. The exit status is 1 for an error, for a branch of your rules that no probe reaches, or if there is no probe."
 )]
 pub struct Args {
-    /// Sweep only these opcodes
-    #[arg(value_name = "OPCODE")]
-    opcodes: Vec<String>,
+    /// Sweep only these opcodes; try the functions of these files too
+    #[arg(value_name = "OPCODE|PATH")]
+    paths: Vec<PathBuf>,
     /// Show all warnings and allowed findings in full, each with its .mir
     #[arg(short, long)]
     verbose: bool,
@@ -37,6 +38,8 @@ pub struct Args {
     jobs: Jobs,
     #[command(flatten)]
     subtarget: SubtargetArgs,
+    #[command(flatten)]
+    input: InputArgs,
 }
 
 /// A finding, and all the processors that have it. The first of them shows it.
@@ -55,15 +58,26 @@ struct Names {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let (mut entries, mut names) = (IndexMap::new(), Names::default());
+    cx.refuse_options(&["ignore_attributes"], "in a sweep, whose subtarget counts for every function")?;
+    let (llc, sides) = (cx.llc(&args.input, false)?, cx.sides_for_probes(&args.subtarget)?);
+    let (opcodes, files) =
+        (query::opcodes_and_files(&args.paths).0, query::opcodes_and_files(cx.files.inputs()?).1);
+    let mut reports = Vec::new();
+    for Side { simulator, .. } in &sides {
+        let subtarget = simulator.subtarget()?;
+        let opcodes = query::opcodes(subtarget.dialect(), &opcodes)?;
+        let functions = cx.functions(files.iter().copied(), &subtarget, &llc, io)?;
+        let (mut scope, progress) = (Scope::from(&opcodes), print::progress_bar(io));
+        (scope.only_changed, scope.functions, scope.footprints) = (args.changed, &functions, cx.footprints);
+        reports.push((args.jobs.install(|| lint(&subtarget, scope, &progress))?, subtarget));
+    }
+    LintReport::reconcile(&mut reports);
+
+    let (mut entries, mut names, mut coverage) = (IndexMap::new(), Names::default(), Coverage::default());
     let (mut subtargets, mut probes) = (Vec::new(), 0);
-    for Side { name, simulator } in cx.sides_for_probes(&args.subtarget)? {
-        let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
-        let opcodes = query::opcodes(subtarget.dialect(), &args.opcodes)?;
-        let mut scope = Scope::from(&opcodes);
-        scope.only_changed = args.changed;
-        let report = args.jobs.install(|| lint(&subtarget, scope, &progress))?;
+    for ((report, subtarget), Side { name, .. }) in reports.into_iter().zip(&sides) {
         subtargets.push(subtarget.clone());
+        coverage += report.coverage;
         let unused = names.unused.get_or_insert_with(|| report.unused_definitions.clone());
         unused.retain(|old| report.unused_definitions.iter().any(|new| new.location() == old.location()));
         let is_repeated =
@@ -83,15 +97,20 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     let entries: Vec<Entry> = entries.into_values().collect();
     if args.json {
         let (findings, subtargets) = (json::list(&entries, Entry::json), json::subtargets(&subtargets));
-        let names = names.json();
+        let severity = |miss| if coverage.errors().any(|it| it == miss) { "error" } else { "warning" };
+        let missed =
+            Value::from_iter(coverage.missed().filter_map(|it| json_of(it, "not-checked", severity(it))));
+        let (names, coverage) = (names.json(), json!({ "branches": coverage.total(), "missed": missed }));
         json::print(
-            json!({ "probes": probes, "findings": findings, "names": names, "subtargets": subtargets }),
+            json!({ "probes": probes, "findings": findings, "names": names, "coverage": coverage, "subtargets": subtargets }),
             io,
         )?;
     } else {
-        print(&entries, &names, probes, &subtargets, args, io)?;
+        print(&entries, &names, &coverage, probes, &subtargets, args, io)?;
     }
-    let has_errors = !names.unknown.is_empty() || entries.iter().any(|entry| entry.finding.is_error());
+    let has_errors = !names.unknown.is_empty()
+        || !coverage.passes(false)
+        || entries.iter().any(|entry| entry.finding.is_error());
     let is_empty = probes == 0 && !has_errors;
     Ok(Status::found_if(has_errors)
         .max(io.fail_if(is_empty, "nothing was checked: there is no probe to try")))
@@ -101,6 +120,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
 fn print(
     entries: &[Entry],
     names: &Names,
+    coverage: &Coverage,
     probes: usize,
     subtargets: &[Arc<Subtarget>],
     args: &Args,
@@ -122,12 +142,18 @@ fn print(
         }
     }
     let unused = names.unused.as_deref().unwrap_or_default();
-    unused.iter().chain(&names.unknown).try_for_each(|it| writeln!(io.stdout, "{}\n", it.render(paint.0)))?;
+    let mut others = unused.iter().chain(&names.unknown).chain(coverage.missed());
+    others.try_for_each(|it| writeln!(io.stdout, "{}\n", it.render(paint.0)))?;
     errors.iter().try_for_each(|entry| entry.print_in_full(paint, io))?;
     print::simulated(subtargets, io)?;
-    let errors = counted(errors.len() + names.unknown.len(), "error");
-    let listed = counted(warnings.len() - unlisted + unused.len(), "warning");
+    let missed = coverage.errors().count();
+    let errors = counted(errors.len() + names.unknown.len() + missed, "error");
+    let listed =
+        counted(warnings.len() - unlisted + unused.len() + coverage.missed().count() - missed, "warning");
     write!(io.stdout, "{} in {}", paint.bold(format!("{errors} and {listed}")), counted(probes, "probe"))?;
+    if coverage.total() > 0 {
+        write!(io.stdout, "; {coverage}")?;
+    }
     let more = unlisted + allowed.len();
     if !args.verbose && more > 0 {
         write!(io.stdout, "; --verbose adds {more} that built-in rules have or marks allow")?;
@@ -139,12 +165,15 @@ impl Names {
     fn json(&self) -> Value {
         let unknown = self.unknown.iter().map(|it| (it, "unknown-intrinsic", "error"));
         let all = unknown.chain(self.unused.iter().flatten().map(|it| (it, "unused", "warning")));
-        all.filter_map(|(it, kind, severity)| {
-            let place = it.location()?;
-            Some(json!({ "kind": kind, "severity": severity, "message": it.message(), "file": place.file, "line": place.line }))
-        })
-        .collect()
+        all.filter_map(|(it, kind, severity)| json_of(it, kind, severity)).collect()
     }
+}
+
+fn json_of(fault: &Diagnostic, kind: &str, severity: &str) -> Option<Value> {
+    let place = fault.location()?;
+    Some(
+        json!({ "kind": kind, "severity": severity, "message": fault.message(), "file": place.file, "line": place.line }),
+    )
 }
 
 impl Entry {

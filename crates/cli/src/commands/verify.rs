@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use gisel_mir::{Module, counted};
 use gisel_simulator::{Input, Simulator, read};
-use gisel_workbench::Scope;
-use gisel_workbench::verification::{Checked, Tally, Verifier};
+use gisel_tools::Llc;
+use gisel_workbench::verification::{Checked, Sweep, Tally, Verifier};
+use gisel_workbench::{Coverage, Scope};
 
 use crate::context::{Context, Turn};
 use crate::io::{Io, Result, Status};
@@ -33,11 +34,11 @@ pub struct Args {
     /// Check another tool's output, in place of legalizing: a file, or a folder with one for each input
     #[arg(long, value_name = "AFTER")]
     against: Option<PathBuf>,
-    /// Check these opcodes, or all, on every type of the universe, in place of a file
-    #[arg(long, value_name = "OPCODE", num_args = 0.., conflicts_with_all = ["paths", "function", "against", "ignore_attributes"])]
-    sweep: Option<Vec<String>>,
+    /// Check the rules of these opcodes, or of all, on probes. Files add their functions to those
+    #[arg(long, value_name = "OPCODE", num_args = 0.., conflicts_with_all = ["function", "against", "ignore_attributes"])]
+    sweep: Option<Vec<PathBuf>>,
     /// Sweep only what the last --rules changes
-    #[arg(long, requires_all = ["sweep", "rules"], conflicts_with = "paths")]
+    #[arg(long, requires_all = ["sweep", "rules"])]
     changed: bool,
     /// Fail wherever a check did not happen: on any unchecked function, an input that passes the step limit, a time-out of --prove, or a part that a sweep left out
     #[arg(long)]
@@ -73,13 +74,20 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         cx.refuse_pass_options("with --against, since gisel legalizes nothing then")?;
     }
     let solver = args.proof.prover()?;
-    let (mut total, mut status) = (Tally::default(), Status::Fine);
-    if let Some(opcodes) = &args.sweep {
+    let mut total = Tally::default();
+    let status;
+    if let Some(words) = &args.sweep {
+        let mut coverage = Coverage::default();
         let sides = sides::listed(&cx.simulator(&args.subtarget)?, &args.subtarget, &[]);
         for Side { name, simulator } in &sides {
             print::title(if sides.len() > 1 { name } else { "" }, io)?;
-            total += sweep(simulator, opcodes, args, &solver, io)?;
+            let sweep = sweep(cx, simulator, words, args, (&llc, &solver), io)?;
+            total += sweep.tally;
+            coverage += sweep.coverage;
         }
+        io.stdout.flush()?;
+        coverage.missed().for_each(|error| _ = io.report(error.clone().into()));
+        status = Status::found_if(!coverage.passes(args.strict));
     } else {
         let read = |path: &Path| {
             let (name, bytes) = cx.files.read(path)?;
@@ -162,23 +170,26 @@ fn verify_file(
 }
 
 fn sweep(
+    cx: &Context,
     simulator: &Simulator,
-    opcodes: &[String],
+    words: &[PathBuf],
     args: &Args,
-    solver: &Prover,
+    (llc, solver): (&Llc, &Prover),
     io: &mut Io,
-) -> Result<Tally> {
-    let (subtarget, progress) = (simulator.subtarget()?, print::progress_bar(io));
-    let opcodes = query::opcodes(subtarget.dialect(), opcodes)?;
-    let mut scope = Scope::from(&opcodes);
-    scope.only_changed = args.changed;
+) -> Result<Sweep> {
+    let (subtarget, (opcodes, files)) = (simulator.subtarget()?, query::opcodes_and_files(words));
+    let opcodes = query::opcodes(subtarget.dialect(), &opcodes)?;
+    let functions = cx.functions(files.into_iter().chain(cx.files.inputs()?), &subtarget, llc, io)?;
+    let (mut scope, progress) = (Scope::from(&opcodes), print::progress_bar(io));
+    (scope.only_changed, scope.functions, scope.footprints) = (args.changed, &functions, cx.footprints);
     let mut verifier = args.configure(Verifier::for_sweep(simulator.target()), solver);
     verifier.exhaustive = args.exhaustive.then_some(&|_, _| {});
     let sweep = args.jobs.install(|| verifier.sweep(&subtarget, scope, &{ progress }))?;
 
     let reproducer = Reproducer::new(Path::new("-"), true, &args.subtarget, simulator);
     for (first, others) in sweep.faults.iter().filter_map(|group| group.split_first()) {
-        write!(io.stdout, "{}", describe(first, "probe", &reproducer))?;
+        let is_given = functions.iter().any(|function| function.name == first.name);
+        write!(io.stdout, "{}", describe(first, if is_given { &first.name } else { "probe" }, &reproducer))?;
         first.source.iter().try_for_each(|source| write!(io.stdout, " <<'EOF'\n{source}EOF"))?;
         let listed = Vec::from_iter(others.iter().take(LISTED).map(|it| &*it.name)).join("; ");
         match others.len() {
@@ -189,16 +200,19 @@ fn sweep(
     }
     print::simulated([&subtarget], io)?;
     write!(io.stdout, "{}", solver.remark())?;
-    writeln!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
+    write!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
+    match sweep.coverage.total() {
+        0 => writeln!(io.stdout)?,
+        _ => writeln!(io.stdout, "; {}", sweep.coverage)?,
+    }
     if let count @ 1.. = sweep.wrong_before {
-        let cause = "changed, but go wrong at the same step without the overlay";
+        let cause = "go wrong or get no verdict without the overlay too";
         writeln!(
             io.stdout,
-            "not checked: {count} more {cause}; `--rules sound` before it lets them be checked"
+            "left out: {count} more {cause}; `--rules sound` before it corrects llc's own faults"
         )?;
     }
-    sweep.missed_clauses.into_iter().for_each(|warning| io.warn(warning));
-    Ok(sweep.tally)
+    Ok(sweep)
 }
 
 /// `name` is that of the function in the file that `reproducer` runs.

@@ -39,6 +39,13 @@ pub fn words(paths: &[PathBuf]) -> Option<Vec<String>> {
     (!first.contains(['.', '/', '-'])).then(|| paths.iter().map(|word| word.display().to_string()).collect())
 }
 
+/// The opcodes and the files among the `words` of a sweep.
+pub fn opcodes_and_files(words: &[PathBuf]) -> (Vec<String>, Vec<&PathBuf>) {
+    let is_file = |word: &&PathBuf| word.to_string_lossy().contains(['.', '/', '-']) || word.is_dir();
+    let (files, opcodes): (Vec<_>, Vec<_>) = words.iter().partition(is_file);
+    (opcodes.iter().map(|word| word.display().to_string()).collect(), files)
+}
+
 /// The opcodes with rules that a list names. Case and the `G_` do not matter.
 pub fn opcodes(dialect: &Dialect, names: &[String]) -> Result<Vec<Opcode>> {
     if items(names).is_empty() && !names.is_empty() {

@@ -12,7 +12,7 @@ use crate::outcome::{FailureKind, Outcome, Unable};
 use crate::query::query_of;
 use crate::quirks;
 use crate::rewriter::{Hooks, Rewriter, State, is_dead};
-use crate::trace::{BeyondLlc, Event, Observer, Task, TaskResult};
+use crate::trace::{BeyondLlc, Event, Footprint, Observer, Task, TaskResult};
 pub use failure::Failure;
 
 /// Legalizes functions by one table. It remembers the table's answers, so keep one for each thread.
@@ -39,13 +39,21 @@ impl<'a> Legalizer<'a> {
         function: &mut Function,
         observer: Option<&mut dyn Observer>,
     ) -> Result<(), Failure> {
+        self.start(function, observer).map_or(Ok(()), |mut run| run.run())
+    }
+
+    /// `None` for a function without a body.
+    #[inline]
+    fn start<'r>(
+        &'r mut self,
+        function: &'r mut Function,
+        observer: Option<&'r mut (dyn Observer + '_)>,
+    ) -> Option<Run<'r>> {
         self.beyond_llc.clear();
-        if function.blocks().is_empty() {
-            return Ok(());
-        }
+        function.blocks().first()?;
         let observer = observer.map(|observer| observer as &mut dyn Observer);
         let rw = Rewriter::new(function, self.setup, &mut self.state, observer);
-        Run { rw, combines: self.combines, updated: Vec::new(), beyond_llc: &mut self.beyond_llc }.run()
+        Some(Run { rw, combines: self.combines, updated: Vec::new(), beyond_llc: &mut self.beyond_llc })
     }
 }
 
@@ -64,6 +72,16 @@ impl<'a> Legalizer<'a> {
     /// The steps of the last function that llc could not have taken, each kind once.
     pub fn beyond_llc(&self) -> &[BeyondLlc] {
         &self.beyond_llc
+    }
+
+    /// What the last function has used of the table.
+    pub fn footprint(&self) -> &Footprint {
+        &self.state.footprint
+    }
+
+    /// Carries out the table's answer for `inst`, and leaves all else as it is. Tells whether that worked.
+    pub fn step(&mut self, function: &mut Function, inst: Inst, observer: &mut dyn Observer) -> bool {
+        self.start(function, Some(observer)).is_some_and(|mut run| run.ask(inst).is_none_or(|it| it.is_ok()))
     }
 
     /// The question that the table is asked about the generic instruction `inst`.
@@ -103,14 +121,8 @@ impl Run<'_> {
             if self.erase_if_dead(inst) {
                 continue;
             }
-            let query = query_of(&self.rw, inst);
-            let answer = self.rw.answer_for(inst, &query);
-            self.rw.report(Event::Start(inst, Task::Legalize(query, answer)));
-            if answer.action == Action::Legal {
-                self.rw.report(Event::Finish(inst, TaskResult::Unchanged));
-                continue;
-            }
-            match self.rewrite(inst, query, answer) {
+            let Some(outcome) = self.ask(inst) else { continue };
+            match outcome {
                 Ok(()) => self.check_progress(inst)?,
                 Err(reason) if self.rw.is_artifact(inst) && reason.kind != FailureKind::BadRecipe => {
                     parked.push((inst, reason))
@@ -125,6 +137,19 @@ impl Run<'_> {
         }
         parked.iter().rev().for_each(|&(inst, _)| self.rw.state.enqueue(inst));
         Ok(())
+    }
+
+    /// Does what the table says about `inst`. `None` if it is legal.
+    #[inline(always)]
+    fn ask(&mut self, inst: Inst) -> Option<Outcome> {
+        let query = query_of(&self.rw, inst);
+        let answer = self.rw.answer_for(inst, &query);
+        self.rw.report(Event::Start(inst, Task::Legalize(query, answer)));
+        if answer.action == Action::Legal {
+            self.rw.report(Event::Finish(inst, TaskResult::Unchanged));
+            return None;
+        }
+        Some(self.rewrite(inst, query, answer))
     }
 
     fn combine_all(&mut self) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! Runs what a rule names: a template, or else a Rust recipe.
 
 use gisel_mir::{Diagnostic, Dst, Flags, Function, Inst, MemOperand, Opcode, Operand, Reg, Symbol};
-use gisel_rules::{Answer, ClauseId, Expanded, Host, Query};
+use gisel_rules::{Answer, Expanded, Host, Query, Remark};
 use smallvec::SmallVec;
 
 use super::Rewriter;
@@ -36,7 +36,10 @@ impl Rewriter<'_> {
 
     fn run_template_or_recipe(&mut self, inst: Inst, name: Symbol, by_user: bool) -> Outcome {
         self.report(Event::Expanding(name));
-        let table = self.table();
+        let (table, used) = (self.table(), &mut self.state.footprint.expansions);
+        if !used.contains(&name) {
+            used.push(name);
+        }
         let Some(template) = table.template(name) else { return self.run_recipe(inst, name) };
         match table.expand(template, inst, &mut Replacing { rw: self, by_user }) {
             Ok(Expanded::Replaced) => {
@@ -51,6 +54,10 @@ impl Rewriter<'_> {
             Ok(_) => Err(Unable::because(format!("no clause of the template {name} applies"))),
             Err(error) => Err(Unable::in_template(error)),
         }
+    }
+
+    fn remarks(&mut self) -> Option<&mut Vec<Remark>> {
+        self.observer.as_mut()?.remarks()
     }
 
     fn run_recipe(&mut self, inst: Inst, name: Symbol) -> Outcome {
@@ -79,8 +86,12 @@ impl Host for Replacing<'_, '_> {
         self.by_user
     }
 
-    fn enter(&mut self, clause: ClauseId) {
-        self.rw.report(Event::UserClause(clause));
+    fn wants_remarks(&mut self) -> bool {
+        self.rw.remarks().is_some()
+    }
+
+    fn hear(&mut self, remarks: &[Remark]) {
+        self.rw.remarks().into_iter().for_each(|heard| heard.extend(remarks));
     }
 
     fn emit(

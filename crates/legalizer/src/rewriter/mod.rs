@@ -190,12 +190,20 @@ impl<'a> Rewriter<'a> {
     /// What the table says about `query`.
     #[inline]
     pub(crate) fn answer(&mut self, query: &Query) -> Answer {
-        self.state.answers.get(query).copied().unwrap_or_else(|| self.learn(query))
+        match self.state.answers.get(query) {
+            Some(&(answer, run)) if run == self.state.runs => answer,
+            _ => self.first_answer(query),
+        }
     }
 
+    /// The same, for a query that this function has not asked yet.
     #[cold]
-    fn learn(&mut self, query: &Query) -> Answer {
-        *self.state.answers.entry(*query).or_insert(self.table.answer(query))
+    fn first_answer(&mut self, query: &Query) -> Answer {
+        let State { answers, runs, footprint, .. } = &mut *self.state;
+        footprint.queries.push(*query);
+        let (answer, run) = answers.entry(*query).or_insert_with(|| (self.table.answer(query), 0));
+        *run = *runs;
+        *answer
     }
 
     /// What the table says about `inst`, which asks `query`. An intrinsic goes by its name.
@@ -203,6 +211,7 @@ impl<'a> Rewriter<'a> {
     pub(crate) fn answer_for(&mut self, inst: Inst, query: &Query) -> Answer {
         match self.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
             Some(name) => {
+                self.state.footprint.has_intrinsics = true;
                 *self.state.intrinsic_answers.entry(name).or_insert_with(|| self.table.intrinsic(name))
             }
             None => self.answer(query),

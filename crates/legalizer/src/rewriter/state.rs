@@ -10,6 +10,7 @@ use super::cse::CseMap;
 use super::{Marks, Notes};
 use crate::lineage::Lineage;
 use crate::options::LegalizerOptions;
+use crate::trace::Footprint;
 
 /// From one function to the next it keeps the table's answers, and the allocations of the rest.
 #[derive(Default)]
@@ -18,7 +19,10 @@ pub(crate) struct State {
     pub(super) worklists: Worklists,
     pub lineage: Lineage,
     /// What the table has answered so far, which spares evaluating the rules again for each instruction.
-    pub(super) answers: FxHashMap<Query, Answer>,
+    /// Each answer has the number of the last run that asked for it.
+    pub(super) answers: FxHashMap<Query, (Answer, u64)>,
+    pub(super) runs: u64,
+    pub footprint: Footprint,
     pub(super) intrinsic_answers: FxHashMap<Symbol, Answer>,
     /// Counts insertions, edits and removals.
     pub changes: u64,
@@ -68,6 +72,10 @@ impl State {
     /// Starts on `function`, with all that its entry reaches on the worklists.
     #[inline(never)]
     pub(super) fn reset(&mut self, function: &Function) {
+        self.runs += 1;
+        self.footprint.queries.clear();
+        self.footprint.expansions.clear();
+        self.footprint.has_intrinsics = false;
         self.notes.reset(function);
         self.worklists.ordinary.clear();
         self.worklists.artifacts.clear();

@@ -4,8 +4,8 @@ use gisel_mir::Diagnostic;
 
 use super::Evaluator;
 use super::operators::{self, float};
-use crate::Result;
 use crate::expr::{Binary, Value};
+use crate::{Remark, Result};
 
 impl Evaluator<'_> {
     #[inline(never)]
@@ -15,13 +15,25 @@ impl Evaluator<'_> {
             Equal => self.equal(left, right)?,
             NotEqual => !self.equal(left, right)?,
             In => self.contains(right, left)?,
-            Less | LessEqual | Greater | GreaterEqual => operators::compare(operator, left, right)?,
+            Less | LessEqual | Greater | GreaterEqual => {
+                self.remark_on(left, right);
+                operators::compare(operator, left, right)?
+            }
             _ => return operators::arithmetic(operator, left.clone(), right.clone()),
         }))
     }
 
     #[inline]
+    fn remark_on(&mut self, left: &Value, right: &Value) {
+        if let (Value::Int(_) | Value::Nothing, Value::Int(_) | Value::Nothing) = (left, right) {
+            let number = |value: &Value| if let Value::Int(number) = *value { Some(number) } else { None };
+            self.remark(|| Remark::Compared(number(left), number(right)));
+        }
+    }
+
+    #[inline]
     fn equal(&mut self, left: &Value, right: &Value) -> Result<bool> {
+        self.remark_on(left, right);
         match (left, right) {
             (Value::Type(left), &Value::Type(right)) => Ok(left.matches(right)),
             (Value::Int(left), Value::Int(right)) => Ok(left == right),

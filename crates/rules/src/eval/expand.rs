@@ -11,7 +11,7 @@ use super::audit::rehearse;
 use super::operators::float;
 use crate::expr::{List, Name, Pattern, Value};
 use crate::syntax::{Body, Clause, Expand, Memory, Operation, Statement};
-use crate::{Answer, ClauseId, Origin, Query, Result};
+use crate::{Answer, Branch, BranchKind, Origin, Query, Remark, Result};
 
 type Regs = SmallVec<[Reg; 2]>;
 type Frame = SmallVec<[Value; 16]>;
@@ -53,8 +53,12 @@ pub trait Host {
     fn is_chosen_by_user(&self) -> bool {
         false
     }
-    /// Is told that one of the [user's clauses](crate::Table::user_clauses) is about to run.
-    fn enter(&mut self, _clause: ClauseId) {}
+    /// Whether it wants to [hear](Host::hear) of the template's way through its branches.
+    fn wants_remarks(&mut self) -> bool {
+        false
+    }
+    /// Is told what an expansion did, once that is over.
+    fn hear(&mut self, _remarks: &[Remark]) {}
     /// Builds an instruction, and gives the registers that hold its results.
     fn emit(
         &mut self,
@@ -160,9 +164,7 @@ impl<'a> Evaluator<'a> {
             let clause = &*expand.clause;
             let holds = |guard| self.condition(guard, arguments);
             if clause.parameters == given && clause.guard.map_or(Ok(true), holds)? {
-                if let Some(id) = self.table.user_clause(expand) {
-                    self.host()?.enter(id);
-                }
+                self.remark(|| Remark::Took(Branch { span: expand.name.span, kind: BranchKind::Clause }));
                 return Ok(Some((expand.name, clause)));
             }
         }

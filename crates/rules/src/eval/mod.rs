@@ -21,7 +21,7 @@ pub(crate) use subject::Subject;
 
 use self::audit::Audit;
 use crate::expr::{Binary, Code, Expr, Kind, List, NodeId, Target, Value};
-use crate::{Result, Table, limits};
+use crate::{Branch, BranchKind, Remark, Result, Table, limits};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
 
@@ -31,6 +31,8 @@ pub(crate) struct Evaluator<'a> {
     pub code: &'a Code,
     /// The type indices that were looked at, as a bit each.
     pub indices: u8,
+    /// What it has done so far, if anyone wants to know.
+    pub remarks: Option<Vec<Remark>>,
     audit: Audit,
     subject: Subject<'a>,
     /// Whether the subject was looked at. A `let` that does not look is a constant.
@@ -42,7 +44,25 @@ pub(crate) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(table: &'a Table, subject: Subject<'a>) -> Evaluator<'a> {
         let (code, audit) = (&table.code, Audit::default());
-        Evaluator { table, code, indices: 0, audit, subject, looked: false, steps: 0, depth: 0 }
+        Evaluator {
+            table,
+            code,
+            indices: 0,
+            remarks: None,
+            audit,
+            subject,
+            looked: false,
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    #[inline]
+    fn remark(&mut self, remark: impl FnOnce() -> Remark) {
+        if let Some(remarks) = &mut self.remarks {
+            std::hint::cold_path();
+            remarks.push(remark());
+        }
     }
 
     #[inline]
@@ -104,7 +124,7 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn condition(&mut self, id: NodeId, frame: &[Value]) -> Result<bool> {
-        self.eval_as(id, frame, |_, value| value.bool())
+        self.eval_as(id, frame, |_, value| value.bool()).inspect(|&it| self.remark(|| Remark::Decided(it)))
     }
 
     pub fn eval_all(&mut self, list: List, frame: &[Value]) -> Result<Values> {
@@ -153,6 +173,8 @@ impl<'a> Evaluator<'a> {
             Expr::Binary(operator, left, right) => self.binary(operator, left, right, frame),
             Expr::If(condition, then, otherwise) => {
                 let arm = if self.condition(condition, frame)? { then } else { otherwise };
+                let code = self.code;
+                self.remark(|| Remark::Took(Branch { span: code[arm].span, kind: BranchKind::Arm }));
                 self.eval(arm, frame)
             }
             _ => self.uncommon(expr, frame),
@@ -169,14 +191,20 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Physical(name) => Ok(Value::Reg(self.host()?.function().physical_reg(name))),
             Expr::Has(feature) => Ok(self.table.enabled.contains(&feature).into()),
-            Expr::Flag(flags) => Ok(self.of_instruction(gisel_mir::Function::flags)?.contains(flags).into()),
+            Expr::Flag(flags) => {
+                self.remark(|| Remark::AskedFlags(flags));
+                Ok(self.of_instruction(gisel_mir::Function::flags)?.contains(flags).into())
+            }
             Expr::Call(_, _, Target::Opcode(opcode)) => Ok(opcode.into()),
             Expr::Call(_, _, Target::Predicate(index)) => {
                 Ok((self.table.predicates[index as usize].1)(&self.query()?).into())
             }
             Expr::Call(name, arguments, Target::Fact) => {
                 let operands = self.operands(arguments, frame)?;
-                Ok(self.host()?.fact(name, &operands)?.map_or(Value::Nothing, Value::Int))
+                let value = self.host()?.fact(name, &operands)?;
+                let has_register = || operands.iter().any(|operand| operand.as_reg().is_some());
+                self.remark(|| Remark::AskedFact { name, has_register: has_register(), value });
+                Ok(value.map_or(Value::Nothing, Value::Int))
             }
             Expr::Call(name, _, Target::Unresolved) => Err(Diagnostic::new(format!("unknown name `{name}`"))),
             Expr::Inherited(id, arguments) => match self.table.lets[id as usize].previous {

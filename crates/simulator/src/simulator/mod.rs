@@ -238,7 +238,7 @@ impl Simulator {
     }
 
     /// This simulator without its last overlay, if it has one.
-    pub(crate) fn before_last_overlay(&self) -> Option<Simulator> {
+    pub fn before_last_overlay(&self) -> Option<Simulator> {
         (!self.overlays.is_empty()).then(|| self.clone().changed(|this| drop(this.overlays.pop())))
     }
 

@@ -26,7 +26,7 @@ pub use symptom::{Harm, Symptom};
 use self::batch::{Batch, Outcome};
 use self::bench::Benches;
 use crate::verification::Verifier;
-use crate::{Probe, Progress, Universe};
+use crate::{Frame, Probe, Progress, Universe, Variant};
 
 /// How many probes or mutants llc gets in one run.
 const BATCH: usize = 100;
@@ -131,8 +131,10 @@ impl<'a> Auditor<'a> {
             let plain = probes.iter().map(|(query, probe)| (query.to_string(), probe.function.clone()));
             let plain = session.run(&Batch::of_probes(&benches, plain));
             let passed = probes.iter().filter(|(query, _)| plain.passed.contains(&query.to_string()));
-            let variants = passed.flat_map(|(query, probe)| probe.variants(query));
-            let variants = Vec::from_iter(variants.map(|(title, probe)| (title, probe.function)));
+            let variants =
+                passed.flat_map(|&(query, _)| Variant::new(*query, Frame::Registers).usual_others());
+            let built = |it: Variant| Some((it.to_string(), Probe::of(&subtarget, &it).ok()?.function));
+            let variants = Vec::from_iter(variants.filter_map(built));
             let batches = variants.chunks(BATCH).map(|it| Batch::of_probes(&benches, it.iter().cloned()));
             let others = session.run_all(&Vec::from_iter(batches));
             Vec::from_iter([plain].into_iter().chain(others))

@@ -4,13 +4,13 @@ use gisel_legalizer::Legalizer;
 use gisel_rules::{Lint, RuleId, Table};
 use gisel_simulator::Subtarget;
 
-use super::faults::{self, Fault};
-use super::subjects::{Subject, Trial};
+use super::faults::{self, Fault, Subject};
+use crate::Probe;
 
 /// The subtarget without the overlays.
 pub(super) struct Baseline<'s> {
     subtarget: &'s Subtarget,
-    pub legalizer: Legalizer<'s>,
+    legalizer: Legalizer<'s>,
 }
 
 impl<'s> Baseline<'s> {
@@ -18,23 +18,26 @@ impl<'s> Baseline<'s> {
         Baseline { subtarget, legalizer: subtarget.legalizer() }
     }
 
-    /// Marks `fault`, which `trial` meets under `table`, if the overlays have caused it.
-    pub fn judge(&mut self, trial: &Trial, fault: &mut Fault, table: &Table) {
+    /// Marks `fault`, which `subject` meets under `table`, if the overlays have caused it.
+    pub fn judge(&mut self, subject: &Subject, fault: &mut Fault, table: &Table) {
         if fault.lint == Lint::LlcCannot {
+            let earlier = faults::find(self.subtarget, &mut self.legalizer, subject);
+            fault.is_new = earlier.is_none_or(|it| (it.lint, it.culprit) != (fault.lint, fault.culprit));
             return;
         }
-        fault.is_new = match self.fault_of(trial) {
+        fault.is_new = match self.fault_of(subject) {
             None => true,
             Some(earlier) if earlier == fault.lint || fault.lint == Lint::Unsupported => false,
             // The overlays lead further than before, perhaps to something that never worked.
             Some(_) => {
-                let culprit = Subject::Query(fault.culprit).trials(self.subtarget);
-                culprit.first().is_some_and(|culprit| self.fault_of(culprit) != Some(fault.lint))
+                let (query, title) = (fault.culprit, subject.title);
+                let probe = Probe::new(self.subtarget, &query);
+                probe.is_ok_and(|probe| self.fault_of(&Subject { probe, query, title }) != Some(fault.lint))
             }
         };
         if fault.is_new && fault.lint == Lint::Unsupported {
             fault.lint = Lint::Regression;
-            fault.notes.push(format!("without the overlays, {} can be legalized", trial.title));
+            fault.notes.push(format!("without the overlays, {} can be legalized", subject.title));
             let own = |&rule: &RuleId| !table.rule(rule).is_built_in();
             fault.rule = fault
                 .rule
@@ -45,8 +48,8 @@ impl<'s> Baseline<'s> {
         }
     }
 
-    fn fault_of(&mut self, trial: &Trial) -> Option<Lint> {
-        faults::find(self.subtarget, &mut self.legalizer, trial)
+    fn fault_of(&mut self, subject: &Subject) -> Option<Lint> {
+        faults::find(self.subtarget, &mut self.legalizer, subject)
             .map(|it| it.lint)
             .filter(|&it| it != Lint::LlcCannot)
     }

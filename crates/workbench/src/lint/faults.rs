@@ -1,12 +1,21 @@
 //! Faults that show when a probe is legalized.
 
+use std::fmt::Display;
+
 use gisel_legalizer::{Event, Failure, FailureKind, Legalizer, Observer, Task, TaskResult};
 use gisel_mir::{Dialect, Function, Inst, VerifyError, verify, verify_inst};
 use gisel_rules::{Lint, Query, RuleId, Table};
 use gisel_simulator::Subtarget;
 
-use super::subjects::Trial;
-use crate::ProbeOutcome;
+use crate::{Probe, ProbeOutcome};
+
+/// One function to legalize.
+pub(super) struct Subject<'a> {
+    pub probe: Probe,
+    /// That of its instruction of interest.
+    pub query: Query,
+    pub title: &'a dyn Display,
+}
 
 /// What goes wrong with one probe.
 pub(super) struct Fault {
@@ -32,19 +41,19 @@ impl Fault {
     }
 }
 
-/// The first fault that `trial` meets.
-pub(super) fn find(subtarget: &Subtarget, legalizer: &mut Legalizer, trial: &Trial) -> Option<Fault> {
+/// The first fault that `subject` meets.
+pub(super) fn find(subtarget: &Subtarget, legalizer: &mut Legalizer, subject: &Subject) -> Option<Fault> {
     let (table, dialect) = (subtarget.table(), subtarget.dialect());
     let mut watch = TypeWatch { dialect, task: None, touched: Vec::new(), fault: None };
-    let outcome = trial.probe.clone().observe(legalizer, &mut watch);
+    let outcome = subject.probe.clone().observe(legalizer, &mut watch);
     let at_end = || Some((verify(&outcome.function, dialect).err()?, None));
     let fault = match (watch.fault, &outcome.failure) {
-        (None, Some(failure)) => of_failure(table, &outcome, failure, trial),
+        (None, Some(failure)) => of_failure(table, &outcome, failure, subject),
         (fault, _) => match fault.or_else(at_end) {
             Some((fault, task)) => {
                 let (culprit, answer) = match task {
                     Some(Task::Legalize(query, answer)) => (query, answer),
-                    _ => (trial.query, table.answer(&trial.query)),
+                    _ => (subject.query, table.answer(&subject.query)),
                 };
                 let message = format!("{culprit} expands to bad code: {}", fault.message);
                 Fault {
@@ -63,7 +72,7 @@ pub(super) fn find(subtarget: &Subtarget, legalizer: &mut Legalizer, trial: &Tri
     Some(Fault { overlay_rule, length: outcome.inputs + outcome.trace.steps().len(), ..fault })
 }
 
-fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, trial: &Trial) -> Fault {
+fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, subject: &Subject) -> Fault {
     let (query, answer) = (failure.query(), failure.answer());
     // Of the rules in a cycle, the one that was laid on last has closed it.
     let in_cycle = failure.cycle().iter().filter_map(|&(_, rule)| rule);
@@ -86,11 +95,11 @@ fn of_failure(table: &Table, outcome: &ProbeOutcome, failure: &Failure, trial: &
             let notes = failure.cycle().iter().filter_map(link).collect();
             return Fault {
                 notes,
-                ..Fault::new(Lint::Cycle, rule, query, format!("the rules loop on {}", trial.title))
+                ..Fault::new(Lint::Cycle, rule, query, format!("the rules loop on {}", subject.title))
             };
         }
-        (kind, _) if query == trial.query => {
-            (lint_of(kind), format!("{}: {}", trial.title, failure.reason()))
+        (kind, _) if query == subject.query => {
+            (lint_of(kind), format!("{}: {}", subject.title, failure.reason()))
         }
         (kind, _) => (lint_of(kind), format!("{query}: {}", failure.reason())),
     };

@@ -1,24 +1,23 @@
-//! Finds the faults of a rule set by trying it on the whole universe.
+//! Finds the faults of a rule set by trying it on the probes of a [`Plan`].
 
 mod baseline;
-mod coverage;
+mod fates;
 mod faults;
-mod subjects;
 
 use baseline::Baseline;
+use faults::Subject;
+use gisel_legalizer::Legalizer;
 use gisel_mir::{Diagnostic, Opcode, Symbol};
-use gisel_rules::{Lint, Query, RuleId};
+use gisel_rules::{Branch, Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
-use subjects::Subject;
 
-use crate::changed::is_changed;
 use crate::parallel::sweep;
-use crate::{Probe, Progress, Scope, Universe};
+use crate::{Coverage, Plan, PlannedProbe, Probe, Progress, Scope, Universe};
 
-/// How good an example is, best first: one that asks the faulty query itself, a plain one, a short one.
-type Rank = (bool, bool, usize);
+/// How good an example is, best first: a standard one, one that asks the faulty query itself, a plain one, a short one.
+type Rank = (bool, bool, bool, usize);
 
 /// What [`lint`] found.
 #[derive(Clone, Debug)]
@@ -32,6 +31,21 @@ pub struct LintReport {
     pub unknown_intrinsics: Vec<Diagnostic>,
     /// A warning for each definition of an overlay that nothing uses.
     pub unused_definitions: Vec<Diagnostic>,
+    /// Which of the user's branches the probes have reached.
+    pub coverage: Coverage,
+    /// The file and the line of each rule that decides some query.
+    deciding: IndexSet<(String, usize)>,
+}
+
+impl LintReport {
+    /// Takes back each finding that a rule is hidden, if one of the other subtargets needs that rule.
+    pub fn reconcile(reports: &mut [(LintReport, impl AsRef<Subtarget>)]) {
+        let deciding = IndexSet::<_>::from_iter(reports.iter().flat_map(|it| it.0.deciding.iter().cloned()));
+        for (report, subtarget) in reports {
+            let is_needed = |rule| deciding.contains(&place(subtarget.as_ref(), rule));
+            report.findings.retain(|finding| finding.lint != Lint::Hidden || !is_needed(finding.rule));
+        }
+    }
 }
 
 /// One fault of one rule.
@@ -71,63 +85,29 @@ pub struct Finding {
 /// # Ok::<(), gisel::Diagnostic>(())
 /// ```
 pub fn lint<'a>(subtarget: &Subtarget, scope: impl Into<Scope<'a>>, progress: Progress) -> LintReport {
-    let Scope { opcodes, only_changed } = scope.into();
-    // Where the rules do not load without the last overlay, it has changed everything.
-    let Some(before) = only_changed.then(|| subtarget.before_last_overlay()).flatten() else {
-        return lint_among(subtarget, subtarget.without_users_overlays(), opcodes, Probing::All, progress);
-    };
-    let key = |side: &Subtarget, finding: &Finding| {
-        let rule = side.table().rule(finding.rule);
-        (finding.lint, rule.file().to_owned(), rule.line(), finding.message.clone())
-    };
-    let old = lint_among(&before, None, opcodes, Probing::None, &|_, _| {}).findings;
-    let old: IndexSet<_> = old.iter().map(|finding| key(&before, finding)).collect();
-    let mut report = lint_among(subtarget, Some(&before), opcodes, Probing::Changed, progress);
-    report.findings.retain(|finding| !old.contains(&key(subtarget, finding)));
-    report
-}
-
-/// Which probes are legalized. The table itself is always looked at.
-#[derive(Clone, Copy, PartialEq)]
-enum Probing {
-    All,
-    /// Those that the base legalizes differently.
-    Changed,
-    None,
-}
-
-fn lint_among(
-    subtarget: &Subtarget,
-    base: Option<&Subtarget>,
-    opcodes: &[Opcode],
-    probing: Probing,
-    progress: Progress,
-) -> LintReport {
-    let (table, universe) = (subtarget.table(), Universe::broad(subtarget));
-    let (is_whole, old_universe) = (opcodes.is_empty(), base.map(Universe::broad));
-    let universes = || [&universe].into_iter().chain(&old_universe);
-    let opcodes: IndexSet<Opcode> = if is_whole {
-        universes().flat_map(Universe::opcodes).collect()
-    } else {
-        opcodes.iter().copied().collect()
-    };
+    let (scope, table) = (scope.into(), subtarget.table());
+    let mut plan = Plan::new(subtarget, scope, progress);
+    let before = plan.before.filter(|_| scope.only_changed);
+    let opcodes =
+        plan.opcodes.iter().copied().filter(|&opcode| before.is_none() || plan.edit.may_touch(opcode));
     let opcodes = Vec::from_iter(opcodes);
-    let queries_of = |&opcode: &Opcode| {
-        let candidates: IndexSet<Query> =
-            universes().flat_map(|universe| universe.candidates(opcode)).collect();
-        candidates.into_iter().filter(|query| Probe::new(subtarget, query).is_ok()).collect()
-    };
-    let by_opcode: Vec<Vec<Query>> = opcodes.par_iter().map(queries_of).collect();
-    let mut queries = by_opcode.concat();
-    let (mut findings, witnesses) = coverage::hidden_rules(subtarget, &opcodes, &queries);
-    findings.extend(by_opcode.iter().flat_map(|queries| coverage::unchecked_indices(table, queries)));
-    queries.extend(witnesses.into_iter().filter(|query| universe.is_meaningful(query)));
-
-    let intrinsics = if is_whole { Subject::intrinsics(subtarget) } else { Vec::new() };
-    let subjects: Vec<Subject> = queries.into_iter().map(Subject::Query).chain(intrinsics).collect();
-    let subjects = if probing == Probing::None { &[][..] } else { &subjects };
-    let (probed, probes) = probe(subtarget, base, subjects, probing, progress);
+    let (mut findings, fates) = of_table(subtarget, &opcodes, &plan);
+    if let Some(before) = before {
+        let key = |side: &Subtarget, it: &Finding| (it.lint, place(side, it.rule), it.message.clone());
+        let old =
+            IndexSet::<_>::from_iter(of_table(before, &opcodes, &plan).0.iter().map(|it| key(before, it)));
+        findings.retain(|finding| !old.contains(&key(subtarget, finding)));
+    } else {
+        fates.witnesses.into_iter().filter(Universe::is_meaningful).for_each(|query| plan.add(query));
+    }
+    let (probed, checked) = probe(&plan, before.is_some(), progress);
     findings.extend(probed);
+    let mut coverage = plan.coverage(checked);
+    for (file, line) in
+        findings.iter().filter(|it| it.lint == Lint::Hidden).map(|it| place(subtarget, it.rule))
+    {
+        coverage.excuse(&file, line);
+    }
     for finding in &mut findings {
         let rule = table.rule(finding.rule);
         let mark = rule.allows().iter().find(|allow| allow.lint == finding.lint);
@@ -142,45 +122,90 @@ fn lint_among(
     let in_rust: Vec<Symbol> = parameters.chain(hooks.recipe_names()).chain(hooks.step_names()).collect();
     LintReport {
         findings,
-        probes,
+        probes: plan.probes().count(),
         unknown_intrinsics: table.unknown_intrinsics(),
         unused_definitions: table.unused_definitions(&in_rust),
+        coverage,
+        deciding: fates.deciding.into_iter().map(|rule| place(subtarget, rule)).collect(),
     }
 }
 
-/// One finding for each kind of fault of each rule, and the number of probes.
-fn probe(
-    subtarget: &Subtarget,
-    base: Option<&Subtarget>,
-    subjects: &[Subject],
-    probing: Probing,
-    progress: Progress,
-) -> (Vec<Finding>, usize) {
-    let try_one = |(legalizer, baseline): &mut (_, Option<Baseline>), subject: &Subject| {
-        let mut trials = subject.trials(subtarget);
-        if let (Some(baseline), Probing::Changed) = (baseline.as_mut(), probing) {
-            trials.retain(|trial| is_changed(&mut baseline.legalizer, legalizer, &trial.probe.function));
-        }
-        let find = |trial: &subjects::Trial| {
-            let mut fault = faults::find(subtarget, legalizer, trial)?;
-            baseline.iter_mut().for_each(|baseline| baseline.judge(trial, &mut fault, subtarget.table()));
-            let rank: Rank = (fault.culprit != trial.query, !trial.is_plain, fault.length);
-            let source = (!trial.is_plain).then(|| trial.probe.mir());
-            let finding = Finding::new(fault.lint, fault.rule?, trial.query, fault.message);
-            Some((Finding { notes: fault.notes, is_new: fault.is_new, source, ..finding }, rank))
-        };
-        let mut found: Vec<(Finding, Rank)> = trials.iter().filter_map(find).collect();
-        if trials.iter().any(|trial| trial.is_guess) {
-            // A wrong guess is no fault, but a line of one's own must work for some guess.
-            let never_works = found.len() == trials.len();
-            let is_own = |finding: &Finding| !subtarget.table().rule(finding.rule).is_built_in();
-            found.retain(|(it, _)| it.lint == Lint::Cycle || never_works && (is_own(it) || it.is_new));
-        }
-        Some((found, trials.len()))
+/// What tells a rule in several tables.
+fn place(subtarget: &Subtarget, rule: RuleId) -> (String, usize) {
+    let rule = subtarget.table().rule(rule);
+    (rule.file().to_owned(), rule.line())
+}
+
+/// The faults that the answers of one side show, without any legalization.
+fn of_table(side: &Subtarget, opcodes: &[Opcode], plan: &Plan) -> (Vec<Finding>, fates::Fates) {
+    let universe = Universe::new(side);
+    let by_opcode: Vec<Vec<Query>> = opcodes.par_iter().map(|&opcode| universe.queries(opcode)).collect();
+    let asked = Vec::from_iter(by_opcode.iter().flatten().chain(plan.derived.keys()).copied());
+    let mut fates = fates::fates(side, opcodes, &asked);
+    let mut findings = std::mem::take(&mut fates.hidden);
+    findings.extend(by_opcode.iter().flat_map(|queries| fates::unchecked_indices(side.table(), queries)));
+    (findings, fates)
+}
+
+/// The finding of one probe, if it has one. It is an error if that finding is not to be laid at the rules of the sweep.
+fn try_one(
+    plan: &Plan,
+    planned: &PlannedProbe,
+    only_changed: bool,
+    (legalizer, baseline): &mut (Legalizer, Option<Baseline>),
+) -> Result<Option<(Finding, Rank)>, Lint> {
+    let Some(probe) = planned.build(plan.subtarget) else { return Ok(None) };
+    let query =
+        planned.variant().map_or_else(|| Legalizer::query(&probe.function, probe.inst), |it| it.query);
+    let subject = Subject { probe, query, title: planned };
+    let Some(mut fault) = faults::find(plan.subtarget, legalizer, &subject) else { return Ok(None) };
+    baseline.iter_mut().for_each(|baseline| baseline.judge(&subject, &mut fault, plan.subtarget.table()));
+    let rule = fault.rule.ok_or(fault.lint)?;
+    let is_own = fault.is_new || plan.edit.has_rule(rule);
+    // The code around the instruction may be what the rules lack, and most artifacts count on being combined.
+    let is_bare = planned.variant().is_some_and(|variant| variant.keeps_results);
+    let is_noise = match fault.lint {
+        Lint::Unsupported => !planned.is_standard && !planned.is_plain() && !planned.is_guess(),
+        Lint::NoRecipe => is_bare && !fault.is_new,
+        _ => false,
     };
-    let results = sweep(subjects, progress, || (subtarget.legalizer(), base.map(Baseline::new)), try_one);
-    let (probes, mut grouped) = (results.iter().map(|(_, count)| count).sum(), IndexMap::new());
-    for (finding, rank) in results.into_iter().flat_map(|(found, _)| found) {
+    if is_noise {
+        return Err(Lint::Unsupported);
+    }
+    if !is_own && (only_changed || !planned.is_standard) {
+        return Err(fault.lint);
+    }
+    let rank: Rank = (!planned.is_standard, fault.culprit != query, !planned.is_plain(), fault.length);
+    let source = (!planned.is_plain()).then(|| subject.probe.mir());
+    let example = if planned.variant().is_some() { query } else { fault.culprit };
+    let finding = Finding::new(fault.lint, rule, example, fault.message);
+    Ok(Some((Finding { notes: fault.notes, is_new: fault.is_new, source, ..finding }, rank)))
+}
+
+/// One finding for each kind of fault of each rule, and the branches that were checked.
+fn probe(plan: &Plan, only_changed: bool, progress: Progress) -> (Vec<Finding>, Vec<Branch>) {
+    let subtarget = plan.subtarget;
+    let try_family = |state: &mut _, family: &Vec<PlannedProbe>| {
+        let (mut found, mut checked, mut works) = (Vec::new(), Vec::<Branch>::new(), false);
+        for planned in family {
+            let outcome = try_one(plan, planned, only_changed, state);
+            works |= matches!(outcome, Ok(None));
+            checked
+                .extend(planned.branches.iter().filter(|_| !outcome.as_ref().is_err_and(|it| it.is_error())));
+            found.extend(outcome.ok().flatten());
+        }
+        if family[0].is_guess() {
+            // A wrong guess is no fault, but a line of one's own must work for some guess.
+            let is_own = |finding: &Finding| !subtarget.table().rule(finding.rule).is_built_in();
+            found.retain(|(it, _)| it.lint == Lint::Cycle || !works && (is_own(it) || it.is_new));
+        }
+        Some((found, checked))
+    };
+    let state = || (subtarget.legalizer(), plan.before.map(Baseline::new));
+    let (found, checked): (Vec<_>, Vec<_>) =
+        sweep(&plan.families, progress, state, try_family).into_iter().unzip();
+    let mut grouped = IndexMap::new();
+    for (finding, rank) in found.into_iter().flatten() {
         let key = (
             finding.lint,
             finding.rule,
@@ -193,7 +218,7 @@ fn probe(
             (*best, *best_rank) = (Finding { count: best.count, ..finding }, rank);
         }
     }
-    (grouped.into_values().map(|(finding, _)| finding).collect(), probes)
+    (grouped.into_values().map(|(finding, _)| finding).collect(), checked.concat())
 }
 
 impl Finding {

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use self::sheet::{Sheet, to_json};
-use crate::{Frame, Progress, Universe, in_parallel};
+use crate::{Frame, Progress, in_parallel};
 
 /// What [`report`] made.
 #[derive(Clone, Debug)]
@@ -46,15 +46,13 @@ pub fn report(
     progress: Progress,
 ) -> Page {
     let (names, subtargets): (Vec<String>, Vec<Arc<Subtarget>>) = subtargets.iter().cloned().unzip();
-    let universes: Vec<Universe> = subtargets.iter().map(|subtarget| Universe::new(subtarget)).collect();
     let mut opcodes: IndexSet<Opcode> = opcodes.iter().copied().collect();
     if opcodes.is_empty() {
-        opcodes.extend(universes.iter().flat_map(Universe::opcodes));
+        opcodes.extend(subtargets.iter().flat_map(|subtarget| subtarget.table().opcodes()));
         opcodes.sort_by_key(|opcode| opcode.index());
     }
-    let mut sheets = in_parallel(&Vec::from_iter(opcodes), progress, |&opcode| {
-        Sheet::new(opcode, &subtargets, &universes, frame)
-    });
+    let mut sheets =
+        in_parallel(&Vec::from_iter(opcodes), progress, |&opcode| Sheet::new(opcode, &subtargets, frame));
     sheets.retain(|sheet| !sheet.types.is_empty());
 
     let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();

@@ -14,7 +14,7 @@ use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::{Frame, Link, Probe, ProbeOutcome, Universe, is_broken_by_users_rules};
+use crate::{Frame, Link, Plan, Probe, ProbeOutcome, Scope, Universe, is_broken_by_users_rules};
 
 #[derive(Serialize)]
 pub(super) struct Sheet {
@@ -86,14 +86,18 @@ struct Store {
 }
 
 impl Sheet {
-    pub(super) fn new(
-        opcode: Opcode,
-        subtargets: &[Arc<Subtarget>],
-        universes: &[Universe],
-        frame: Frame,
-    ) -> Sheet {
-        let queries: IndexSet<Query> =
-            universes.iter().flat_map(|universe| universe.queries(opcode)).collect();
+    pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> Sheet {
+        let opcodes = [opcode];
+        let plans = Vec::from_iter(subtargets.iter().map(|it| Plan::whole(it, Scope::from(&opcodes), frame)));
+        // Of the queries that come from the user's rules, the explored ones stand for the rest.
+        let shown = plans.iter().flat_map(|plan| {
+            let plain = plan
+                .families
+                .iter()
+                .filter_map(|family| Some((family[0].is_standard, family[0].variant()?.query)));
+            plain.filter(|(is_standard, query)| *is_standard || plan.derived.get(query) == Some(&true))
+        });
+        let queries: IndexSet<Query> = shown.map(|(_, query)| query).collect();
         let main = Universe::value_index(opcode);
         let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
         let mut store = Store::default();

@@ -10,8 +10,8 @@ use gisel_simulator::{Compiler, Simulator, Subtarget};
 use super::search::Searcher;
 use super::{Candidate, Override, Rejection};
 use crate::machine_code::unit_of_functions;
-use crate::verification::{Solver, Verdict, Verifier};
-use crate::{Frame, Probe, Progress, is_broken_by_users_rules};
+use crate::verification::{Checked, Solver, Verdict, Verifier};
+use crate::{Footprints, Frame, Probe, Progress, Scope, is_broken_by_users_rules};
 
 /// How to search, and for how long.
 #[derive(Clone, Copy)]
@@ -85,11 +85,14 @@ impl Search<'_> {
             counts_machine_code: self.compiler.is_some(),
         };
         all.sort_by_key(|it| (ranking.cost(it), it.overrides.len()));
+        let footprints = Footprints::default();
         for candidate in all {
             let verdict = match ranking.cost(&candidate) {
                 None => Err(Rejection::Unselectable),
                 Some(_) if ranking.best.len() >= self.listed => Err(Rejection::Costlier),
-                Some(_) => self.check(&candidate, &*candidate.applied_to(simulator).subtarget()?),
+                Some(_) => {
+                    self.check(&candidate, &*candidate.applied_to(simulator).subtarget()?, &footprints)
+                }
             };
             match verdict {
                 Ok(verdict) => ranking.best.push((candidate, verdict)),
@@ -100,21 +103,36 @@ impl Search<'_> {
         Ok(ranking)
     }
 
-    /// Checks each query that the candidate overrides as a sweep does, with its flags and predicates.
-    /// The verdict is the weakest of theirs.
-    fn check(&self, candidate: &Candidate, subtarget: &Subtarget) -> Result<Verdict, Rejection> {
-        let mut verifier = Verifier::new(subtarget.simulator().target());
-        verifier.solver = self.solver;
+    /// Checks the candidate's rules as a sweep of what they change does. The plain probe of each query that it overrides
+    /// must pass, even if it is wrong now. The verdict is the weakest of theirs.
+    fn check(
+        &self,
+        candidate: &Candidate,
+        subtarget: &Subtarget,
+        footprints: &Footprints,
+    ) -> Result<Verdict, Rejection> {
+        let mut thorough = Verifier::new(subtarget.simulator().target());
+        thorough.solver = self.solver;
         let mut weakest = Verdict::Proved;
         for (query, _) in &candidate.overrides {
-            Probe::new(subtarget, query).map_err(|_| Rejection::Unchecked)?;
-            for verdict in verifier.verdicts(subtarget, query) {
-                let verdict = verdict.ok_or(Rejection::Fails)?;
-                Rejection::of(&verdict).map_or(Ok(()), Err)?;
-                weakest = std::cmp::min_by_key(weakest, verdict, strength);
-            }
+            let probe = Probe::new(subtarget, query).map_err(|_| Rejection::Unchecked)?;
+            let verdict = thorough.verify(&probe.function, subtarget).map_err(|_| Rejection::Fails)?.verdict;
+            Rejection::of(&verdict).map_or(Ok(()), Err)?;
+            weakest = std::cmp::min_by_key(weakest, verdict, strength);
         }
-        Ok(weakest)
+        let opcodes = Vec::from_iter(candidate.overrides.iter().map(|(query, _)| query.opcode));
+        let scope = Scope {
+            only_changed: true,
+            until_fault: true,
+            footprints: Some(footprints),
+            ..Scope::from(&opcodes)
+        };
+        let sweep = Verifier::for_sweep(subtarget.simulator().target()).sweep(subtarget, scope, &|_, _| {});
+        let rejection = |checked: &Checked| match &checked.outcome {
+            Ok(report) => Rejection::of(&report.verdict),
+            Err(_) => Some(Rejection::Fails),
+        };
+        sweep.faults.iter().flatten().find_map(rejection).map_or(Ok(weakest), Err)
     }
 
     /// A rule for packed vectors often loses on unpacked ones, and the reverse.

@@ -16,13 +16,13 @@
 mod blame;
 mod byte_order;
 mod calls;
-mod clauses;
 mod conditions;
 mod files;
 mod meanings;
 mod model;
 mod overlaps;
 mod sweep;
+mod sweeper;
 mod tally;
 mod verifier;
 mod witness;

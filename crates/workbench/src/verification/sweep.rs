@@ -1,19 +1,14 @@
-//! Checks the rules themselves: every opcode on every type of the universe.
+//! Checks the rules themselves, on the probes of a [`Plan`].
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use gisel_legalizer::FailureKind;
-use gisel_mir::{Diagnostic, Opcode};
-use gisel_rules::Query;
-use gisel_simulator::{Subtarget, Target, Unlegalized};
-use gisel_verify::Verdict;
+use gisel_rules::Branch;
+use gisel_simulator::{Subtarget, Target};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
-use super::clauses::Clauses;
-use super::{Checked, NotLegalized, Report, Tally, Verifier};
-use crate::changed::{is_broken_by_users_rules, is_changed, runs_users_rules};
-use crate::{Probe, Progress, Scope, Universe, in_parallel};
+use super::sweeper::{Fate, Sweeper};
+use super::{Checked, Report, Tally, Verifier};
+use crate::{Coverage, Plan, PlannedProbe, Progress, Scope, in_parallel};
 
 /// What [`Verifier::sweep`] found.
 #[derive(Clone, Debug, Default)]
@@ -25,25 +20,17 @@ pub struct Sweep {
     pub faults: Vec<Vec<Checked>>,
     /// How many more probes the rules have no way to legalize, and had none without the user's overlays.
     pub unsupported: usize,
-    /// How many changed probes go wrong at the same step without the last overlay, and so say nothing about it.
+    /// How many more go wrong without the rules that the sweep is about too, and so say nothing about those.
     pub wrong_before: usize,
-    /// A warning for each template clause of the overlays that no probe runs.
-    pub missed_clauses: Vec<Diagnostic>,
+    /// Which of the user's branches were checked.
+    pub coverage: Coverage,
 }
 
-/// What came of one probe.
-enum Fate {
-    Checked(Opcode, Box<Checked>),
-    Unsupported,
-    WrongBefore { runs_users_rules: bool },
-}
-
-struct Sweeper<'a> {
-    subtarget: &'a Subtarget,
-    verifier: &'a Verifier<'a>,
-    /// The subtarget without the last overlay, if only what that changes is checked.
-    before: Option<Arc<Subtarget>>,
-    clauses: Clauses,
+impl Sweep {
+    /// Whether the [tally](Tally::passes) and the [coverage](Coverage::passes) pass.
+    pub fn passes(&self, strictly: bool) -> bool {
+        self.tally.passes(strictly) && self.coverage.passes(strictly)
+    }
 }
 
 impl<'a> Verifier<'a> {
@@ -55,26 +42,53 @@ impl<'a> Verifier<'a> {
         verifier
     }
 
-    /// Checks the probe of each query in `scope`, and of those that pass the variants too.
-    pub fn sweep<'s>(&self, subtarget: &Subtarget, scope: impl Into<Scope<'s>>, progress: Progress) -> Sweep {
-        let (Scope { opcodes, only_changed }, universe) = (scope.into(), Universe::new(subtarget));
-        let (is_whole, before) =
-            (opcodes.is_empty(), only_changed.then(|| subtarget.before_last_overlay()).flatten());
-        let opcodes = if is_whole { universe.opcodes() } else { opcodes.to_vec() };
-        let queries: Vec<Query> = opcodes.par_iter().flat_map(|&opcode| universe.queries(opcode)).collect();
-        let clauses = Clauses::new(subtarget, before.as_deref());
-        let sweeper = Sweeper { subtarget, verifier: self, clauses, before };
-        let fates = in_parallel(&queries, progress, |query| sweeper.with_variants(query));
-        let intrinsics = if is_whole { sweeper.intrinsics() } else { Vec::new() };
+    /// Checks the plain probe of each query in `scope`, and the variants of those that have no fault.
+    pub fn sweep<'s>(
+        &self,
+        subtarget: &'s Subtarget,
+        scope: impl Into<Scope<'s>>,
+        progress: Progress,
+    ) -> Sweep {
+        let scope = scope.into();
+        let plan = Plan::new(subtarget, scope, progress);
+        let (sweeper, has_fault) = (
+            Sweeper { verifier: self, plan: &plan, only_changed: scope.only_changed },
+            AtomicBool::new(false),
+        );
+        // What a guess at a built-in intrinsic computes says nothing about the rules.
+        let families =
+            Vec::from_iter(plan.families.iter().filter(|it| !(it[0].is_guess() && it[0].is_standard)));
+        let check = |family: &&Vec<PlannedProbe>| {
+            let (mut fates, mut checked) = (Vec::new(), Vec::<Branch>::new());
+            for (place, planned) in family.iter().enumerate() {
+                if scope.until_fault && has_fault.load(Ordering::Relaxed) {
+                    break;
+                }
+                let Some(fate) = sweeper.check(planned) else { continue };
+                checked.extend(planned.branches.iter().filter(|&&branch| fate.covers(branch)));
+                let (is_fault, is_plain) = (fate.is_fault(), planned.is_plain());
+                let is_unsupported = matches!(fate, Fate::Unsupported);
+                has_fault.fetch_or(is_fault, Ordering::Relaxed);
+                fates.push(fate);
+                if is_plain && is_fault {
+                    checked.extend(family[place..].iter().flat_map(|other| &other.branches));
+                    break;
+                }
+                if is_plain && is_unsupported && family.iter().all(|other| other.branches == planned.branches)
+                {
+                    break;
+                }
+            }
+            (fates, checked)
+        };
+        let (fates, checked): (Vec<_>, Vec<_>) = in_parallel(&families, progress, check).into_iter().unzip();
 
-        let (mut sweep, mut faults) = (Sweep::default(), IndexMap::<_, Vec<Checked>>::new());
-        for fate in fates.into_iter().flatten().chain(intrinsics) {
+        let mut sweep = Sweep { coverage: plan.coverage(checked.concat()), ..Sweep::default() };
+        let mut faults = IndexMap::<_, Vec<Checked>>::new();
+        for fate in fates.into_iter().flatten() {
             match fate {
                 Fate::Unsupported => sweep.unsupported += 1,
-                Fate::WrongBefore { runs_users_rules } => {
-                    sweep.wrong_before += 1;
-                    sweep.tally.hiding_users_rules += usize::from(runs_users_rules);
-                }
+                Fate::WrongBefore { .. } => sweep.wrong_before += 1,
                 Fate::Checked(opcode, checked) => {
                     sweep.tally.add(&checked);
                     if !checked.passes() {
@@ -89,69 +103,7 @@ impl<'a> Verifier<'a> {
             }
         }
         sweep.faults = faults.into_values().collect();
-        sweep.missed_clauses = sweeper.clauses.missed(subtarget, is_whole);
-        sweep.tally.left_out = sweep.wrong_before + sweep.missed_clauses.len();
+        sweep.tally.left_out = sweep.wrong_before;
         sweep
-    }
-
-    /// What a sweep finds for the probe of `query` and its variants; `None` for one that is not legalized.
-    pub(crate) fn verdicts(&self, subtarget: &Subtarget, query: &Query) -> Vec<Option<Verdict>> {
-        let sweeper = Sweeper { subtarget, verifier: self, before: None, clauses: Clauses::default() };
-        let verdict =
-            |fate| if let Fate::Checked(_, it) = fate { it.outcome.ok().map(|it| it.verdict) } else { None };
-        sweeper.with_variants(query).into_iter().map(verdict).collect()
-    }
-}
-
-impl Sweeper<'_> {
-    fn with_variants(&self, query: &Query) -> Vec<Fate> {
-        let Ok(probe) = Probe::new(self.subtarget, query) else { return Vec::new() };
-        let plain = self.check(&probe, &query.to_string());
-        let passes = plain.iter().all(|fate| matches!(fate, Fate::Checked(_, it) if it.passes()));
-        let variants = if passes { probe.variants(query) } else { Vec::new() };
-        plain
-            .into_iter()
-            .chain(variants.iter().filter_map(|(title, variant)| self.check(variant, title)))
-            .collect()
-    }
-
-    /// Checks the intrinsics that an overlay expands. Their types are guessed, so no failure but a loop means anything.
-    fn intrinsics(&self) -> Vec<Fate> {
-        let probes = Probe::of_overlaid_intrinsics(self.subtarget);
-        let is_meaningful = |fate: &Fate| match fate {
-            Fate::Checked(_, it) => it.failure().is_none_or(|failure| failure.kind == FailureKind::Cycle),
-            fate => !matches!(fate, Fate::Unsupported),
-        };
-        probes.iter().filter_map(|(title, probe)| self.check(probe, title)).filter(is_meaningful).collect()
-    }
-
-    /// `None` if the last overlay does not change the probe, and only what it changes is checked.
-    fn check(&self, probe: &Probe, title: &str) -> Option<Fate> {
-        let (function, subtarget) = (&probe.function, self.subtarget);
-        let runs_new_clause = self.clauses.note(function, subtarget);
-        if let Some(before) = &self.before
-            && !is_changed(&mut before.legalizer(), &mut subtarget.legalizer(), function)
-        {
-            return None;
-        }
-        let outcome = self.verifier.verify(function, subtarget);
-        if let Err(Unlegalized { kind, .. }) = outcome
-            && !Unlegalized::is_fault_of_rules(kind)
-            && !is_broken_by_users_rules(function, subtarget, kind)
-        {
-            return Some(Fate::Unsupported);
-        }
-        let report = outcome.as_ref().ok();
-        if let (Some(before), Some(culprit), false) =
-            (&self.before, report.and_then(Report::culprit), runs_new_clause)
-            && self.verifier.verify(function, before).is_ok_and(|old| old.culprit() == Some(culprit))
-        {
-            return Some(Fate::WrongBefore { runs_users_rules: runs_users_rules(function, subtarget) });
-        }
-        let source = report.and_then(|it| it.verdict.refutation()).map(|_| function.to_string());
-        let checked = Checked::new(title, outcome.map_err(NotLegalized::Failed), || {
-            runs_users_rules(function, subtarget)
-        });
-        Some(Fate::Checked(function.opcode(probe.inst), Box::new(Checked { source, ..checked })))
     }
 }

@@ -62,19 +62,21 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         cx.refuse_options(&ACCESS, "without a query, such as G_LOAD s32 p1")?;
     }
     let SubtargetArgs { rules, .. } = &args.subtarget;
-    let each_side = |more: &[PathBuf]| {
-        let choices = SubtargetArgs { rules: [&args.base_rules, more].concat(), ..args.subtarget.clone() };
-        match has_files {
-            true => cx.sides(&choices, &args.input),
-            false => Ok(sides::listed(&cx.simulator(&choices)?, &choices, &[])),
-        }
+    let choices = SubtargetArgs { rules: [&args.base_rules[..], rules].concat(), ..args.subtarget.clone() };
+    let full = match has_files {
+        true => cx.sides(&choices, &args.input)?,
+        false => sides::listed(&cx.simulator(&choices)?, &choices, &[]),
     };
-    let full = each_side(rules)?;
     let is_overlay = !rules.is_empty() && (args.each || full.len() == 1);
     let rounds: Vec<[Side; 2]> = if is_overlay {
         let names = Vec::from_iter(rules.iter().map(|path| path.to_string_lossy())).join(", ");
-        let pair = |(before, after)| [before, Side { name: format!("with {names}"), ..after }];
-        each_side(&[])?.into_iter().zip(full).map(pair).collect()
+        // With the very same target on both sides, only what the overlays reach has to be compared.
+        let pair = |after: Side| {
+            let simulator =
+                rules.iter().fold(after.simulator.clone(), |it, _| it.before_last_overlay().unwrap_or(it));
+            [Side { simulator, name: after.name }, Side { name: format!("with {names}"), ..after }]
+        };
+        full.into_iter().map(pair).collect()
     } else {
         let usage = "name two processors, as in `--mcpu si,vi`, two releases, as in `--llvm 22,23`, or a processor \
                      and an overlay, as in `--mcpu vi --rules my.rules`; `--each` tries an overlay on each of several";
@@ -95,7 +97,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         } else {
             let frame = args.frame.unwrap_or(if args.options.asm { Frame::Memory } else { Frame::Registers });
             let query = words.as_deref().map(|words| (words, &args.access));
-            queries::run(simulators.each_ref(), query, &args.opcode, frame, &view, io)?
+            queries::run(simulators.each_ref(), query, &args.opcode, (frame, cx.footprints), &view, io)?
         });
     }
     Ok(status)

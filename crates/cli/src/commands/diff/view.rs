@@ -69,7 +69,7 @@ impl View<'_> {
         if self.options.all { usize::MAX } else { ROWS_PER_OPCODE }
     }
 
-    pub fn actions(&self, query: Query, answers: [Answer; 2]) -> Vec<String> {
+    pub fn actions(&self, query: impl ToString, answers: [Answer; 2]) -> Vec<String> {
         let after = if answers[0].to_string() == answers[1].to_string() {
             self.paint.dim("the same")
         } else {

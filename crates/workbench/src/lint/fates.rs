@@ -20,15 +20,21 @@ enum Fate {
     Hidden(Query, IndexSet<RuleId>),
 }
 
-/// The rules that match some query but never get one. Also a query for each rule that decides none
-/// of `asked`, but is not hidden. A rule that several opcodes share needs to serve only one.
-pub(super) fn hidden_rules(
-    subtarget: &Subtarget,
-    opcodes: &[Opcode],
-    asked: &[Query],
-) -> (Vec<Finding>, Vec<Query>) {
+/// What becomes of the rules of some opcodes.
+pub(super) struct Fates {
+    /// The rules that match some query, but never get one.
+    pub hidden: Vec<Finding>,
+    /// Those that decide a query.
+    pub deciding: FxHashSet<RuleId>,
+    /// A query for each of them that decides none of those that were asked.
+    pub witnesses: Vec<Query>,
+}
+
+/// A rule that several opcodes share needs to serve only one.
+pub(super) fn fates(subtarget: &Subtarget, opcodes: &[Opcode], asked: &[Query]) -> Fates {
     let (table, universe) = (subtarget.table(), Universe::wide(subtarget));
-    let deciding: FxHashSet<RuleId> = asked.par_iter().filter_map(|query| table.answer(query).rule).collect();
+    let mut deciding: FxHashSet<RuleId> =
+        asked.par_iter().filter_map(|query| table.answer(query).rule).collect();
     let listed = opcodes.iter().flat_map(|&opcode| table.rules(opcode)).copied();
     let suspects: FxHashSet<RuleId> = listed.filter(|rule| !deciding.contains(rule)).collect();
     let of_opcode = |&opcode: &Opcode| {
@@ -48,6 +54,7 @@ pub(super) fn hidden_rules(
             Fate::Hidden(query, takers) => _ = hidden.entry(rule).or_insert((query, takers)),
             Fate::Overridden => _ = cleared.insert(rule),
             Fate::Decides(query) => {
+                deciding.insert(rule);
                 witnesses.extend((cleared.insert(rule) && opcodes.contains(&query.opcode)).then_some(query))
             }
         }
@@ -58,7 +65,7 @@ pub(super) fn hidden_rules(
         let notes = takers.iter().map(|&taker| format!("hidden by {:?}", table.rule(taker))).collect();
         Finding { notes, ..Finding::new(Lint::Hidden, rule, query, message) }
     });
-    (findings.collect(), witnesses)
+    Fates { hidden: findings.collect(), deciding, witnesses }
 }
 
 /// `None` if the rule matches nothing.
