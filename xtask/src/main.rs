@@ -10,6 +10,7 @@ mod diff_llc;
 mod diff_lli;
 mod mutate;
 mod mutate_meaning;
+mod mutate_rules;
 mod workspace;
 
 use std::process::ExitCode;
@@ -35,7 +36,7 @@ enum Task {
     DiffFilecheck(diff_filecheck::Args),
     /// Compare the interpreter with an installed lli, on equivalent IR
     DiffLli(diff_lli::Args),
-    /// Plant faults in legalized code, and count those that testing finds (needs z3)
+    /// Plant faults in legalized code, and count those that testing finds (needs z3); or in rules, for the sweeps
     Mutate(mutate::Args),
 }
 

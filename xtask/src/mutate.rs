@@ -20,7 +20,13 @@ const REQUIRED_PERCENT: usize = 95;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many functions to mutate
+    /// Plant the faults in the text of the built-in templates, and count those that `lint` and a sweep find
+    #[arg(long, conflicts_with = "timeout")]
+    rules: bool,
+    /// With --rules, fail unless so many of the mutants are caught. Some of the rest are as right as before
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, requires = "rules")]
+    at_least: usize,
+    /// How many mutants to make
     #[arg(long, default_value_t = 1000)]
     count: usize,
     /// The seed of the programs and the mutations
@@ -39,6 +45,9 @@ struct Mutant {
 }
 
 pub fn run(args: &Args) -> Result<bool> {
+    if args.rules {
+        return crate::mutate_rules::run(args.count, args.seed, args.at_least);
+    }
     let solver = Z3::new("z3", args.timeout)?;
     let simulators = CPUS.map(Simulator::amdgpu);
     let (mut mutants, mut next) = (Vec::new(), 0);

@@ -10,6 +10,7 @@ mod lint;
 mod machine_code;
 mod own_rules;
 mod suggest;
+mod sweeps;
 mod targets;
 
 use serde_json::Value;

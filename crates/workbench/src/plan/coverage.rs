@@ -44,6 +44,11 @@ impl Coverage {
         self.0.len()
     }
 
+    /// The file and the line of each branch that was checked.
+    pub fn covered(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.iter().filter(|it| it.1.is_none()).map(|((file, line, _), _)| (&**file, *line))
+    }
+
     /// A message for each branch that was not checked, in the order of the files. It is only a warning in the files of
     /// a target with features, where the branch may serve another subtarget.
     pub fn missed(&self) -> impl Iterator<Item = &Diagnostic> {
