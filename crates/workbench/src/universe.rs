@@ -161,7 +161,10 @@ impl<'s> Universe<'s> {
     pub(crate) fn candidates_and_guests(&self, opcode: Opcode) -> Vec<(Query, Option<Type>)> {
         let table = self.subtarget.table();
         let named = table.types_named(table.rules(opcode).iter().copied());
-        let pool: IndexSet<Type> = self.types.iter().chain(&named).copied().collect();
+        let mut pool: IndexSet<Type> = self.types.iter().chain(&named).copied().collect();
+        if self.thresholds.is_some() && roles(opcode).contains(&Role::SameSize) {
+            pool.extend(Vec::from_iter(pool.iter().flat_map(|&ty| of_same_size(ty))));
+        }
         let mut queries = vec![(Query::new(opcode, &[]), None)];
         let unusual = if self.is_wide { Vec::from_iter(pool.iter().copied()) } else { named };
         for (index, role) in roles(opcode).into_iter().enumerate().take(opcode.signature().num_types()) {
@@ -254,6 +257,13 @@ impl<'s> Universe<'s> {
             _ => true,
         }
     }
+}
+
+/// The scalar and the vectors of words and halves that are as large as `ty`.
+fn of_same_size(ty: Type) -> impl Iterator<Item = Type> {
+    let fits = move |&bits: &u32| ty.bits().is_multiple_of(bits) && ty.bits() / bits <= Type::MAX_LANES;
+    let sizes = [ty.bits(), 32, 16].into_iter().filter(move |bits| ty.bits() <= MOST_BITS && fits(bits));
+    sizes.map(move |bits| Type::scalar(bits).with_lanes(ty.bits() / bits))
 }
 
 fn with_type(mut query: Query, index: usize, ty: Type) -> Query {

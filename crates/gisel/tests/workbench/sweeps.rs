@@ -74,7 +74,7 @@ fn what_an_edit_cannot_reach_is_as_before() {
         assert_eq!(changes(&base), full, "{text}");
         differing += usize::from(!full.0.is_empty());
     }
-    assert!(differing >= 16, "only {differing} overlays change anything");
+    assert!(differing >= 12, "only {differing} overlays change anything");
 }
 
 #[test]

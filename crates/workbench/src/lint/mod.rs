@@ -7,7 +7,7 @@ mod faults;
 use baseline::Baseline;
 use faults::Subject;
 use gisel_legalizer::Legalizer;
-use gisel_mir::{Diagnostic, Opcode, Symbol};
+use gisel_mir::{Diagnostic, Opcode, Properties, Symbol};
 use gisel_rules::{Branch, Lint, Query, RuleId};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
@@ -163,12 +163,10 @@ fn try_one(
     let rule = fault.rule.ok_or(fault.lint)?;
     let is_own = fault.is_new || plan.edit.has_rule(rule);
     // The code around the instruction may be what the rules lack, and most artifacts count on being combined.
-    let is_bare = planned.variant().is_some_and(|variant| variant.keeps_results);
-    let is_noise = match fault.lint {
-        Lint::Unsupported => !planned.is_standard && !planned.is_plain() && !planned.is_guess(),
-        Lint::NoRecipe => is_bare && !fault.is_new,
-        _ => false,
-    };
+    let is_in_context = !planned.is_standard && !planned.is_plain() && !planned.is_guess();
+    let is_artifact = fault.culprit.opcode.is(Properties::ARTIFACT);
+    let is_noise = is_in_context
+        && (fault.lint == Lint::Unsupported || fault.lint == Lint::NoRecipe && is_artifact && !fault.is_new);
     if is_noise {
         return Err(Lint::Unsupported);
     }

@@ -31,7 +31,7 @@ const SMALL_CODE: FunctionMode =
 /// Something that a variant can be the first to show. Each but the first is that of one path through the branches.
 #[derive(PartialEq, Eq, Hash)]
 enum Novelty {
-    /// The conditions came out in this way.
+    /// The conditions came out in this way, and these facts had values.
     Route(u64),
     /// On a route, the sides of the comparison with this number differ by this little.
     Threshold(u64, usize, i128),
@@ -91,8 +91,12 @@ impl<'a, 's> Explorer<'a, 's> {
             return;
         }
         let Some(look) = Look::at(&variant, self.subtarget, self.legalizer) else { return };
-        let is_decision = |remark: &&Remark| matches!(remark, Remark::Took(_) | Remark::Decided(_));
-        let route = hash(Vec::from_iter(look.remarks.iter().filter(is_decision)));
+        let decision = |&remark: &Remark| match remark {
+            Remark::Took(_) | Remark::Decided(_) => Some(remark),
+            Remark::AskedFact { value, .. } => Some(Remark::Decided(value.is_some())),
+            _ => None,
+        };
+        let route = hash(Vec::from_iter(look.remarks.iter().filter_map(decision)));
         let (mut leads_on, mut is_new) = (self.seen.insert(Novelty::Route(route)), is_wanted);
         for (number, remark) in look.remarks.iter().enumerate() {
             match *remark {
