@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use gisel_legalizer::{Event, Task, TaskResult};
 use gisel_mir::{ApInt, Function, Inst, Opcode, Symbol};
-use gisel_rules::{Action, Query};
 use gisel_simulator::Subtarget;
 use gisel_verify::{Checker, Mismatch, Refutation, TestOptions};
 
@@ -35,8 +34,6 @@ pub struct Blame {
     pub expansion: Option<Symbol>,
     /// The `file:line` and the text of the rule that chose the action.
     pub rule: Option<(String, String)>,
-    /// What the table was asked, and what it said to do.
-    pub(super) asked: Option<Box<(Query, Action)>>,
 }
 
 pub(super) fn find(
@@ -146,11 +143,6 @@ fn describe(function: &Function, inst: Inst, task: Task, number: usize, subtarge
         instruction: function.display_inst(inst),
         action: answer.map_or_else(|| "remove as dead".to_owned(), |answer| answer.to_string()),
         expansion: None,
-        asked: if let Task::Legalize(query, answer) = task {
-            Some((query, answer.action).into())
-        } else {
-            None
-        },
         rule: rule.map(|rule| (format!("{}:{}", rule.file(), rule.line()), rule.text().to_owned())),
     }
 }

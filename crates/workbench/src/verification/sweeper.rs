@@ -1,7 +1,7 @@
 //! Checks one probe of a sweep, and tells the user's faults from those that were there before.
 
 use gisel_legalizer::FailureKind;
-use gisel_mir::{Function, Opcode};
+use gisel_mir::{Function, Opcode, Symbol};
 use gisel_rules::{Branch, BranchKind};
 use gisel_simulator::{Subtarget, Unlegalized};
 
@@ -94,12 +94,14 @@ impl Sweeper<'_> {
     ) -> Result<bool, Box<Report>> {
         let (subtarget, edit) = (self.plan.subtarget, &self.plan.edit);
         let is_equivalent = || self.are_equivalent(&probe.function, [before, subtarget]);
-        let action = |blame: &Blame| (blame.asked.as_ref().map(|it| it.1), blame.expansion);
         let is_edits_step = |blame: &Blame| {
-            let is_like = |old: &Blame| (old.opcode, action(old)) == (blame.opcode, action(blame));
+            let (table, place) = (subtarget.table(), blame.rule.as_ref().map(|(place, _)| place));
+            let own = table.rules(blame.opcode).iter().filter(|&&rule| edit.has_rule(rule));
+            let mut places =
+                own.map(|&rule| format!("{}:{}", table.rule(rule).file(), table.rule(rule).line()));
             blame.expansion.is_some_and(|name| edit.changes_template(name))
-                || blame.asked.as_ref().is_some_and(|it| edit.changes(&it.0))
-                    && !old.blame.as_ref().is_some_and(is_like)
+                || places.any(|own| Some(&own) == place)
+                    && old.blame.as_ref().map(kind_of) != Some(kind_of(blame))
         };
         if new.blame.as_ref().is_some_and(is_edits_step) {
             return if is_equivalent() { Ok(true) } else { Err(Box::new(new.clone())) };
@@ -131,6 +133,11 @@ impl Sweeper<'_> {
         let refines = |original, candidate| passes(&self.verifier.compare_on(original, candidate, sides[1]));
         refines(&old, &new) && refines(&new, &old)
     }
+}
+
+/// What a step does, whichever types it does that on.
+fn kind_of(blame: &Blame) -> (Opcode, Option<&str>, Option<Symbol>) {
+    (blame.opcode, blame.action.split(' ').next(), blame.expansion)
 }
 
 fn passes(verdict: &Verdict) -> bool {
