@@ -1,18 +1,13 @@
-//! Runs two functions on one input, and compares what they do.
-
-use std::cell::Cell;
+//! Two functions that are to be compared, their inputs, and what an input may show.
 
 use gisel_interp::{
     Approximation, Environment, Inputs, Nondeterminism, Outcome, Program, Semantics, Settings, Stop, Unit,
-    Unsupported,
 };
-use gisel_mir::{Flags, Function, Inst};
-use rustc_hash::FxHashSet;
+use gisel_mir::{Flags, Function};
 
-use crate::choices::{Search, has_frozen};
-use crate::compare::{Findings, Pair, nominal};
-use crate::doubts::{self, Doubts};
-use crate::{Mismatch, Solver, flags, slices};
+use crate::compare::{Findings, Pair, Promises};
+use crate::unmatched::{self, Unmatched};
+use crate::{Mismatch, Solver};
 
 /// How many steps the original may spend in loops on one input, unless that is meant to run long.
 pub(crate) const STEP_LIMIT: u64 = 50_000;
@@ -95,8 +90,8 @@ pub struct Checker<'f> {
     /// convention passes implicitly, such as the address of a table, and are taken to be zero.
     pub(crate) implicit: Vec<Unit>,
     /// Those of the original, and those of the candidate.
-    pub(crate) doubts: [Doubts; 2],
-    live: FxHashSet<Inst>,
+    pub(crate) unmatched: [Unmatched; 2],
+    pub(crate) promises: Promises,
 }
 
 /// How far to go into what the original can make of undef.
@@ -137,8 +132,9 @@ impl<'f> Checker<'f> {
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
-        let (doubts, live) = (doubts::find(&original, &candidate), slices::live(original.function()));
-        Checker { original, candidate, candidate_size, implicit, doubts, live }
+        let (unmatched, promises) =
+            (unmatched::find(&original, &candidate), Promises::of(original.function()));
+        Checker { original, candidate, candidate_size, implicit, unmatched, promises }
     }
 
     /// The errors of the hardware under which the candidate must be right.
@@ -160,90 +156,6 @@ impl<'f> Checker<'f> {
         if has_two_results { &self.approximations()[1..3] } else { self.approximations() }
     }
 
-    /// What is wrong with the candidate on one input, if anything is.
-    pub fn replay(&self, case: &Case) -> Option<Mismatch> {
-        let Finding::Differs(mismatch) = self.trial(case, Effort::Search(None)).finding else { return None };
-        Some(mismatch)
-    }
-
-    /// Whether the candidate is wrong on one input, or reaches an instruction that has no model.
-    pub fn fails(&self, case: &Case) -> bool {
-        self.trial(case, Effort::Search(None)).finding.is_failure()
-    }
-
-    pub(crate) fn trial(&self, case: &Case, effort: Effort) -> Trial {
-        self.trial_in(&case.inputs, case.settings(), effort)
-    }
-
-    pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
-        // Most candidates compute what is written, which is the cheaper and the sharper thing to check.
-        let trial = self.trial_with(inputs, settings, effort);
-        let is_open = matches!(trial.finding, Finding::Differs(_) | Finding::Inconclusive);
-        if !is_open || !flags::may_be_rearranged(self.original.function()) {
-            return trial;
-        }
-        let mut rearranging = settings;
-        rearranging.rearranges = true;
-        let second = self.trial_with(inputs, rearranging, effort);
-        Trial { work: trial.work + second.work, ..second }
-    }
-
-    fn trial_with(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
-        let original = self.original.run(inputs, settings);
-        let trial = self.trial_after(&original, inputs, settings, effort);
-        if !original.uses_approximation || trial.finding.is_failure() {
-            return trial;
-        }
-        let Trial { finding, work, .. } =
-            self.trial_after(&self.run_with_witnesses(inputs, settings), inputs, settings, Effort::Bound);
-        let finding = if finding.is_failure() { Finding::Inconclusive } else { finding };
-        Trial::new(finding, trial.work + 2 * work)
-    }
-
-    fn trial_after(
-        &self,
-        original: &Outcome,
-        environment: &dyn Environment,
-        settings: Settings,
-        effort: Effort,
-    ) -> Trial {
-        let is_stuck = matches!(original.stop, Some(Stop::Undefined(..))) && has_frozen(original);
-        match original.stop {
-            None | Some(Stop::Trap | Stop::Unavailable(_)) => {}
-            Some(stop @ Stop::Unsupported(_)) => return Trial::new(Finding::CannotRun(stop), original.work),
-            _ if is_stuck && matches!(effort, Effort::Search(_)) => {}
-            stop => return Trial::new(Finding::Vacuous(stop), original.work),
-        }
-        let both_settings = [settings, self.candidate_settings(settings, original.work)];
-        let candidate = self.candidate.run(environment, both_settings[1]);
-        let (work, mut findings) = (original.work + candidate.work, Findings::new(&nominal));
-        let finding = match (original.stop, candidate.stop) {
-            (_, Some(stop @ (Stop::Unsupported(_) | Stop::StepLimit(_)))) => Finding::CannotRun(stop),
-            (_, Some(stop @ Stop::Unavailable(_))) => Finding::Differs(Mismatch::Stopped(stop)),
-            (Some(stop @ Stop::Unavailable(_)), _) => Finding::CannotRun(stop),
-            _ if is_stuck => Finding::Bounded,
-            _ => match Finding::of(&self.pair(original, &candidate, environment, settings), &mut findings) {
-                Finding::Agrees { .. } | Finding::Vacuous(_)
-                    if findings.has_open_bits && !original.choices.is_empty() =>
-                {
-                    Finding::Bounded
-                }
-                Finding::Differs(mismatch) => match self.beyond_doubt(mismatch, environment, both_settings) {
-                    Ok(mismatch) => Finding::Differs(mismatch),
-                    Err(name) => Finding::CannotRun(Stop::Unsupported(Unsupported::Instruction(name))),
-                },
-                finding => finding,
-            },
-        };
-        match (finding, effort) {
-            (Finding::Bounded, Effort::Search(_)) if self.doubts.iter().all(Doubts::is_empty) => {
-                Search { checker: self, candidate: &candidate, environment, settings, work: Cell::new(work) }
-                    .run(effort)
-            }
-            (finding, _) => Trial::new(finding, work),
-        }
-    }
-
     pub(crate) fn pair<'p>(
         &'p self,
         original: &'p Outcome,
@@ -256,7 +168,7 @@ impl<'f> Checker<'f> {
             candidate,
             environment,
             is_wave: settings.mask.is_some(),
-            live: &self.live,
+            promises: &self.promises,
             any_address: None,
         }
     }
@@ -289,7 +201,7 @@ impl Finding {
         }
     }
 
-    fn is_failure(&self) -> bool {
+    pub fn is_failure(&self) -> bool {
         matches!(self, Finding::Differs(_) | Finding::CannotRun(_))
     }
 }

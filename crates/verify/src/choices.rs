@@ -7,6 +7,7 @@
 use std::cell::Cell;
 
 use gisel_interp::{Bits, Environment, Hooks, Outcome, Settings, Stop, Value};
+use gisel_mir::op::{G_FCMP, G_FPTOSI, G_FPTOUI, G_SITOFP, G_UITOFP};
 
 use crate::checker::{Effort, Finding, Trial};
 use crate::compare::{Findings, Reading, nominal};
@@ -143,6 +144,7 @@ impl Search<'_> {
     /// Whether it is certain that no choice makes the original agree. Without a solver, the terms must show that.
     fn is_impossible(&self, effort: Effort) -> bool {
         let agrees = |symbols: &Symbols| {
+            symbols.has_exact_floats.set(self.checker.has_exact_floats());
             let original = self.run_original(symbols, &|number, mask| {
                 symbols.variable(&format!("choice {number}"), mask.width())
             });
@@ -166,6 +168,13 @@ impl Search<'_> {
 }
 
 impl Checker<'_> {
+    /// Whether no operation of the original can make a NaN, or has another choice of results.
+    fn has_exact_floats(&self) -> bool {
+        let function = self.original.function();
+        let mut floats = function.insts().filter(|&inst| self.original.is_float(inst));
+        floats.all(|inst| matches!(function.opcode(inst), G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI | G_FCMP))
+    }
+
     /// Whether the original has a float that may be something other than its term: one with an error, or flushed.
     fn has_loose_floats(&self) -> bool {
         let function = self.original.function();

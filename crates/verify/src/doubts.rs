@@ -6,41 +6,18 @@
 use std::cell::Cell;
 
 use gisel_interp::{Environment, Hooks, Outcome, Program, Settings, Value};
-use gisel_mir::{Inst, Properties, Symbol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use gisel_mir::{Inst, Properties};
 
 use crate::compare::{Findings, nominal};
+use crate::unmatched::Unmatched;
 use crate::{Checker, Mismatch, slices};
 
-/// The instructions with no model that the other side lacks, each with its name.
-pub(crate) type Doubts = FxHashMap<Inst, &'static str>;
-
-/// What a run met of them.
+/// What a run met of such instructions.
 #[derive(Default)]
 struct Met {
     name: Cell<Option<&'static str>>,
     /// Whether one had side effects. Whatever reads memory or state after it is in doubt too.
     effect: Cell<bool>,
-}
-
-/// Those of the original that the candidate has turned into something else, and those that it adds.
-pub(crate) fn find(original: &Program, candidate: &Program) -> [Doubts; 2] {
-    let [given, kept]: [FxHashSet<Symbol>; 2] =
-        [original, candidate].map(|it| it.opaque_instructions().map(|(.., signature)| signature).collect());
-    let function = original.function();
-    // An intrinsic that has only a side effect cannot be expanded into instructions that have a model.
-    // If the candidate lacks it, that is a fault.
-    let may_be_expanded = |inst| {
-        if function.num_defs(inst) == 0 {
-            let is_opcode = function.intrinsic(inst).is_none() && function.is(inst, Properties::GENERIC);
-            return is_opcode || !function.memory(inst).is_empty();
-        }
-        function.defs(inst).any(|reg| function.is_used(reg)) || function.is(inst, Properties::SIDE_EFFECTS)
-    };
-    let lost =
-        original.opaque_instructions().filter(|&(inst, _, it)| !kept.contains(&it) && may_be_expanded(inst));
-    let gained = candidate.opaque_instructions().filter(|(.., it)| !given.contains(it));
-    [lost.map(|(inst, name, _)| (inst, name)).collect(), gained.map(|(inst, name, _)| (inst, name)).collect()]
 }
 
 impl Checker<'_> {
@@ -51,12 +28,12 @@ impl Checker<'_> {
         environment: &dyn Environment,
         settings: [Settings; 2],
     ) -> Result<Mismatch, &'static str> {
-        if self.doubts.iter().all(Doubts::is_empty) {
+        if self.unmatched.iter().all(Unmatched::is_empty) {
             return Ok(mismatch);
         }
         let met = Met::default();
         let run = |side: usize, program: &Program| {
-            run_marked(program, &self.doubts[side], environment, settings[side], &met)
+            run_marked(program, &self.unmatched[side], environment, settings[side], &met)
         };
         let (original, candidate) = (run(0, &self.original), run(1, &self.candidate));
         let Some(name) = met.name.get() else { return Ok(mismatch) };
@@ -84,7 +61,7 @@ impl Checker<'_> {
         let function = self.candidate.function();
         let is_doubtful = |inst: Inst| {
             let sources = slices::above(function, function.defs(inst));
-            sources.iter().filter_map(|&reg| function.def(reg)).any(|it| self.doubts[1].contains_key(&it))
+            sources.iter().filter_map(|&reg| function.def(reg)).any(|it| self.unmatched[1].contains_key(&it))
         };
         let tap = |inst: Inst, _, value: &mut Value| {
             if value.is_poison() && is_doubtful(inst) {
@@ -98,14 +75,14 @@ impl Checker<'_> {
 /// A run in which poison marks all that is in doubt.
 fn run_marked(
     program: &Program,
-    doubts: &Doubts,
+    unmatched: &Unmatched,
     environment: &dyn Environment,
     settings: Settings,
     met: &Met,
 ) -> Outcome {
     let (function, marked, is_after_effect) = (program.function(), Cell::new(None), Cell::new(false));
     let announce = |inst: Inst, _: Option<&_>| {
-        let name = doubts.get(&inst).copied();
+        let name = unmatched.get(&inst).copied();
         let acts = Properties::SIDE_EFFECTS | Properties::LOAD | Properties::STORE | Properties::TERMINATOR;
         let is_effect = name.is_some() && (function.is(inst, acts) || !function.memory(inst).is_empty());
         is_after_effect.update(|it| it || is_effect);

@@ -25,6 +25,8 @@ mod shrink;
 mod slices;
 mod symbols;
 mod testing;
+mod trial;
+mod unmatched;
 mod verdict;
 mod witness;
 

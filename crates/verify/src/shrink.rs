@@ -103,7 +103,7 @@ impl Search<'_> {
             let plain = sampler.with_floats(&self.best.case, floats);
             plain != self.best.case && self.attempt(|case| *case = plain)
         }) {
-            self.least_error = self.error_of(&self.best.mismatch).unwrap_or(0.0);
+            self.least_error = self.error_of(&self.best.mismatch).unwrap_or(0.0) * (1.0 - GLARING_ERROR);
             return true;
         }
         let mut largest = first;

@@ -1,6 +1,6 @@
 //! Runs functions on terms, and asks a solver about each path through their branches.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use gisel_interp::{Bits, Environment, Formula, Inputs, Stop, Unit};
 use gisel_mir::{ApInt, Symbol};
@@ -52,6 +52,8 @@ pub(crate) struct Symbols<'a> {
     formula: Formula,
     /// Numbers for the inputs, so that only what a run makes with [`Symbols::variable`] varies.
     given: Option<&'a dyn Environment>,
+    /// Whether each floating-point operation has only the one result that the solver knows.
+    pub has_exact_floats: Cell<bool>,
     /// The registers that are zero.
     implicit: &'a [Unit],
     /// The inputs that were read, each with its value and then its arguments.
@@ -149,10 +151,10 @@ impl Symbols<'_> {
     }
 
     /// Runs `script`, in which floating-point operations are uninterpreted. If that meets `goal`, it asks again
-    /// with IEEE's. Those give only some of the results that a run may, so they cannot rule out a choice.
+    /// with IEEE's. Those mostly give only some of the results that a run may, and then cannot rule out a choice.
     fn ask(&self, solver: &dyn Solver, script: &str, goal: &Bits) -> Reply {
         let reply = solver.run(script);
-        let is_open = matches!(reply, Reply::Sat(_)) && self.given.is_none();
+        let is_open = matches!(reply, Reply::Sat(_)) && (self.given.is_none() || self.has_exact_floats.get());
         let exact = is_open.then(|| self.formula.script_with_floats(goal, &self.wanted())).flatten();
         match exact.map(|script| solver.run(&script)) {
             None | Some(Reply::OutOfTime | Reply::OutOfMemory) => reply,

@@ -1,6 +1,7 @@
 //! Tests a candidate on many inputs, one at a time.
 
 use gisel_interp::Stop;
+use gisel_mir::op;
 
 use crate::checker::{Effort, Finding, STEP_LIMIT, worst};
 use crate::inputs::{Sampler, Trips};
@@ -66,6 +67,11 @@ impl Checker<'_> {
     ) -> Verdict {
         let exhaustive = sampler.exhaustive_count();
         let mut tally = Tally::default();
+        // Each value meets only one choice of the candidate's undef bits, so edge values get more.
+        let candidate = self.candidate.function();
+        let chooses =
+            candidate.insts().any(|inst| matches!(candidate.opcode(inst), op::G_IMPLICIT_DEF | op::G_FREEZE));
+        let further = if chooses && exhaustive > Some(1) { options.samples } else { 0 };
         // An input on which the original defines nothing is made up for, with up to four times the samples.
         let is_enough = |&Tally { tried, work, ref evidence, .. }: &Tally| match exhaustive {
             _ if tried < MIN_SAMPLES => false,
@@ -73,7 +79,7 @@ impl Checker<'_> {
                 evidence.over_step_limit >= MAX_LONG_RUNS || tried >= 4 * MAX_LONG_RUNS
             }
             Some(count) if work / 4 < options.exhaustive_work && evidence.over_step_limit == 0 => {
-                tried >= count
+                tried >= count + further
             }
             _ => evidence.inputs >= options.samples || tried >= 4 * options.samples || work >= options.work,
         };

@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use gisel::mir::{ApInt, Dialect, FloatFormat, parse_functions};
-use gisel_interp::{Generic, Inputs, Program, Settings, Value};
+use gisel_interp::{Generic, Inputs, Program, Settings, Stop, Value};
 use operations::{Class, Operation};
 use rayon::prelude::*;
 use regex::{Captures, Regex};
@@ -103,8 +103,11 @@ fn test(operation: &Operation, width: u32, count: u32, rng: &mut Rng) -> Result<
         inputs
             .registers
             .extend(OPERANDS.map(Into::into).into_iter().zip(operands.clone().map(|it| vec![it])));
-        let mut outputs = program.run(&inputs, Settings::default()).outputs;
-        let result = outputs.pop().ok_or_else(|| format!("cannot run {title}"))?.value;
+        let mut outcome = program.run(&inputs, Settings::default());
+        if matches!(outcome.stop, Some(Stop::Undefined(..))) {
+            continue;
+        }
+        let result = outcome.outputs.pop().ok_or_else(|| format!("cannot run {title}"))?.value;
         if result.is_known() || !result.tolerances().is_empty() {
             rows.push((operands, result));
         }

@@ -165,8 +165,9 @@ fn verify_file(
             writeln!(io.stdout, "{}", describe(function, &function.name, &reproducer))?;
         }
     }
+    write!(io.stdout, "{}", solver.remark())?;
     print::simulated(&subtargets, io)?;
-    Ok(writeln!(io.stdout, "{}{tally}", solver.remark()).map(|()| tally)?)
+    Ok(writeln!(io.stdout, "{tally}").map(|()| tally)?)
 }
 
 fn sweep(
@@ -198,8 +199,8 @@ fn sweep(
             count => writeln!(io.stdout, "\n  likewise: {listed}; and {} more", count - LISTED)?,
         }
     }
-    print::simulated([&subtarget], io)?;
     write!(io.stdout, "{}", solver.remark())?;
+    print::simulated([&subtarget], io)?;
     write!(io.stdout, "{}; {} more are not supported by the rules", sweep.tally, sweep.unsupported)?;
     match sweep.coverage.total() {
         0 => writeln!(io.stdout)?,

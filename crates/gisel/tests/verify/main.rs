@@ -19,7 +19,7 @@ fn a_reproducer_prints_the_wrong_result() {
         include_str!("../../../../testdata/faults/poison.mir"),
         include_str!("../../../../testdata/faults/float.mir"),
     ] {
-        let (status, report) = gisel("verify - --mcpu gfx900", source);
+        let (status, report) = gisel("verify --no-prove - --mcpu gfx900", source);
         let after = |prefix| report.lines().filter_map(move |line| line.trim().strip_prefix(prefix));
         assert!(status == 1 && after("reproduce: gisel ").count() >= 3, "{report}");
         for (command, actual) in after("reproduce: gisel ").zip(after("actual   ")) {
@@ -31,12 +31,15 @@ fn a_reproducer_prints_the_wrong_result() {
 
 #[test]
 fn a_sweep_finds_a_fault_that_sound_lacks() {
-    let (status, report) = gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --jobs 1", "");
+    let (status, report) = gisel("verify --no-prove --sweep bitcast --mcpu gfx9 --samples 10 --jobs 1", "");
     assert!(status == 1 && report.contains("G_BITCAST <3 x s16>, <2 x s24>: refuted"), "{report}");
     let (command, probe) =
         report.split_once("reproduce: gisel ").unwrap().1.split_once(" <<'EOF'\n").unwrap();
     assert_eq!(gisel(command, probe.split_once("EOF\n").unwrap().0).0, 0);
-    assert_eq!(gisel("verify --sweep bitcast --mcpu gfx9 --samples 10 --rules sound --strict", "").0, 0);
+    assert_eq!(
+        gisel("verify --no-prove --sweep bitcast --mcpu gfx9 --samples 10 --rules sound --strict", "").0,
+        0
+    );
 }
 
 #[test]
@@ -50,8 +53,10 @@ fn the_expansions_of_exact_operations_are_exact() {
                 format!("%x:_({ty}) = COPY {x}; %y:_({ty}) = COPY {y}; %r:_({ty}) = {opcode}; {x} = COPY %r");
             // llc's root and quotient of doubles are not, next to a tie: see testdata/faults/ties.mir.
             let cure = if opcode.starts_with("G_F") && ty == "s64" { "--rules sound" } else { "" };
-            let (status, report) =
-                gisel(&format!("verify - --strict --samples 400 --mcpu {cpu} {cure}"), &function(&body));
+            let (status, report) = gisel(
+                &format!("verify --no-prove - --strict --samples 400 --mcpu {cpu} {cure}"),
+                &function(&body),
+            );
             assert_eq!(status, 0, "{report}");
         }
     }

@@ -10,7 +10,10 @@ fn verify(flags: &str, rules: &str, before: &str, after: Option<&str>) -> (u8, S
         format!("{option} '{}'", folder.path().join(name).display())
     };
     let against = after.map(|after| option("--against", "after.mir", &function(after))).unwrap_or_default();
-    gisel(&format!("verify - {flags} {} {against}", option("--rules", "my.rules", rules)), &function(before))
+    gisel(
+        &format!("verify --no-prove - {flags} {} {against}", option("--rules", "my.rules", rules)),
+        &function(before),
+    )
 }
 
 /// The verdict's first word.

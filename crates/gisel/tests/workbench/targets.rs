@@ -78,7 +78,7 @@ fn the_target_says_what_a_true_condition_is() {
                 is_needed,
                 "{choice} {how}"
             );
-            expect(gisel("verify - --target RULES --samples 200", &rules, &mir), 0, "f: tested");
+            expect(gisel("verify --no-prove - --target RULES --samples 200", &rules, &mir), 0, "f: tested");
         }
     }
     // Code that is right where true is 1 is wrong where it is -1.
@@ -88,9 +88,9 @@ fn the_target_says_what_a_true_condition_is() {
     );
     let mir =
         function("%0:_(s32) = COPY $r0; %1:_(s32) = COPY $r1; %2:_(s32) = G_SCMP %0, %1; $r0 = COPY %2");
-    expect(gisel("verify - --target RULES", &trusting, &mir), 1, "f: refuted");
+    expect(gisel("verify --no-prove - --target RULES", &trusting, &mir), 1, "f: refuted");
     let lowered = trusting.replace("custom() with subtract", "lower()");
-    expect(gisel("verify - --target RULES --samples 200", &lowered, &mir), 0, "f: tested");
+    expect(gisel("verify --no-prove - --target RULES --samples 200", &lowered, &mir), 0, "f: tested");
 }
 
 #[test]

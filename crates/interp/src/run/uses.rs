@@ -11,7 +11,7 @@ use super::{Run, lanes_of};
 use crate::machine::{Flow, Instruction, Slot};
 use crate::operation::Body;
 use crate::program::Prepared;
-use crate::{Stop, Value};
+use crate::{Operation, Stop, Value};
 
 /// How many instructions may be computed again for one use.
 const MAX_REPEATS_FOR_A_USE: usize = 24;
@@ -27,6 +27,8 @@ pub(super) struct Derivations<'a> {
 struct Derivation<'a> {
     prepared: &'a Prepared,
     result: usize,
+    /// The lanes that it ran in, which need not be those of its user.
+    mask: u64,
     /// The number of the first undefined value that it made. Bits such as those of `G_ANYEXT` stay the same.
     first_undef: usize,
     is_used: bool,
@@ -67,7 +69,7 @@ impl<'a> Run<'a> {
         }
         for (result, slot) in instruction.results.iter().enumerate().filter(|it| it.1.physical.is_none()) {
             if is_derived && is_repeatable(prepared) {
-                let derivation = Derivation { prepared, result, first_undef, is_used: false };
+                let derivation = Derivation { prepared, result, mask, first_undef, is_used: false };
                 self.derivations.by_slot.insert(slot.index, derivation);
             } else {
                 self.machine.outcome.shares_choice |= is_derived && instruction.opcode != G_FREEZE;
@@ -92,7 +94,7 @@ impl<'a> Run<'a> {
     fn with_own_uses(&mut self, prepared: &Prepared, mask: u64) -> Result<Option<Instruction>, Stop> {
         let mut own: Option<Instruction> = None;
         for (index, &given) in prepared.instruction.args.iter().enumerate() {
-            let mut slot = self.repeat(given, mask)?.unwrap_or(given);
+            let mut slot = self.repeat(given)?.unwrap_or(given);
             let machine = &self.machine;
             let is_choice = |lane| {
                 let value = machine.slot(slot, lane);
@@ -114,12 +116,12 @@ impl<'a> Run<'a> {
     }
 
     /// If `slot` was derived from a choice and has been used, a slot that holds another of its values.
-    fn repeat(&mut self, slot: Slot, mask: u64) -> Result<Option<Slot>, Stop> {
+    fn repeat(&mut self, slot: Slot) -> Result<Option<Slot>, Stop> {
         let Some(derivation) = self.derivations.by_slot.get_mut(&slot.index) else { return Ok(None) };
         if !std::mem::replace(&mut derivation.is_used, true) {
             return Ok(None);
         }
-        let Derivation { prepared, result, first_undef, .. } = *derivation;
+        let Derivation { prepared, result, mask, first_undef, .. } = *derivation;
         if self.derivations.repeats_left.contains(&0) {
             self.machine.outcome.shares_choice = true;
             return Ok(None);
@@ -146,7 +148,8 @@ impl<'a> Run<'a> {
 fn is_repeatable(prepared: &Prepared) -> bool {
     let Instruction { opcode, args, .. } = &prepared.instruction;
     let is_pure = match &prepared.operation {
-        Ok(operation) if matches!(operation.body, Body::Elements(_)) => true,
+        Ok(Operation { body: Body::Elements(_), .. }) => true,
+        Ok(Operation { body: Body::Wave(_), .. }) => false,
         _ => {
             opcode.is(Properties::GENERIC) && !has_effects(prepared) && *opcode != G_FREEZE || *opcode == COPY
         }

@@ -30,7 +30,12 @@ fn check(width: u32, bfloat: bool, code: &str, expected: impl Fn([u128; 3]) -> O
     program.mode_mut().bfloat = bfloat;
     for _ in 0..SAMPLES {
         let operands = [(); 3].map(|()| draw(&mut rng, width));
-        let result = program.run(&inputs(&operands), Settings::default()).outputs.remove(0).value;
+        let Some(result) =
+            program.run(&inputs(&operands), Settings::default()).outputs.pop().map(|it| it.value)
+        else {
+            assert!(expected(operands).is_none(), "{code} stops on {operands:x?}");
+            continue;
+        };
         let actual = result.bits().to_int().filter(|_| result.is_known()).map(|bits| bits.low_u128());
         let expected = expected(operands).map(|value| value & u128::MAX >> (128 - result.width()));
         assert_eq!(actual, expected, "{code} at {width} bits on {operands:x?}");

@@ -30,7 +30,8 @@ fn undefined_bits_spread_no_further_than_they_can() {
     assert_eq!(after("G_LSHR", 8), "0x00????12");
     assert_eq!(after("G_ASHR", 8), "0x??????12");
     // An operation that can give poison is taken to do so once an operand is undefined.
-    assert_eq!(after("G_UDIV", 3), "poison");
+    assert_eq!(after("exact G_UDIV", 3), "poison");
+    assert_eq!(after("G_UDIV", 3), "undef");
 }
 
 #[test]

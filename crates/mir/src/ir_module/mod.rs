@@ -1,7 +1,7 @@
 //! The LLVM IR module at the top of a `.mir` file.
 //!
-//! It is carried through as text. Only the declarations that are asked for are read, and no function
-//! body is. What cannot be read counts as absent: checking IR is llc's job.
+//! It is carried through as text. Only the declarations that are asked for are read, and of a function's
+//! body only the flags of its phis. What cannot be read counts as absent: checking IR is llc's job.
 
 mod function;
 mod global;
@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::text::Source;
-use crate::{ApInt, Symbol};
+use crate::{ApInt, Flags, Symbol};
 use function::Attributes;
 pub use function::IrFunction;
 pub use global::IrGlobal;
@@ -134,6 +134,25 @@ impl IrModule {
             .function
             .get_or_init(|| IrFunction::read(self, declaration.start).map(Box::new))
             .as_deref()
+    }
+
+    /// The fast-math flags of each `phi` of the function called `name`, in order.
+    #[doc(hidden)]
+    pub fn phi_flags(&self, name: &str) -> Vec<Flags> {
+        let Some(mut tokens) = self.declaration(name).map(|it| self.tokens(it.start)) else {
+            return Vec::new();
+        };
+        let flag = |word| match word {
+            "fast" => Some(Flags::NNAN | Flags::NINF | Flags::NSZ),
+            _ => Flags::from_keyword(word),
+        };
+        let mut all = Vec::new();
+        while let Some(token) = tokens.next() {
+            if token == "=" && tokens.eat("phi") {
+                all.push(tokens.by_ref().map_while(flag).collect());
+            }
+        }
+        all
     }
 
     fn declaration(&self, name: &str) -> Option<&Declaration> {

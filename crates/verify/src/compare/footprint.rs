@@ -106,10 +106,11 @@ impl Pair<'_> {
         Ok(())
     }
 
-    /// Whether to believe that `read` is `dereferenceable`. A load that was widened has only inherited that flag.
+    /// Whether to believe that `read` is `dereferenceable`. It must be promised by the original, or be an invariant
+    /// load that the calling convention provides for. A load that was widened has only inherited the flag.
     fn is_dereferenceable(&self, read: &Transfer) -> Bits {
         let has_flag = |it: &Transfer| it.operand.flags.contains(MemFlags::DEREFERENCEABLE);
-        if !has_flag(read) {
+        if !has_flag(read) || self.promises.dereferenceable.is_empty() && !read.is_invariant {
             return false.into();
         }
         Bits::any_of(self.original.transfers.iter().filter(|it| has_flag(it)).map(|it| overlap(it, read)))

@@ -8,10 +8,26 @@ mod order;
 
 pub(crate) use findings::{Check, Findings, Reading, nominal};
 use gisel_interp::{Bits, Environment, Outcome, Output, Place, Stop, Value};
-use gisel_mir::{Inst, Type};
+use gisel_mir::{Function, Inst, MemFlags, MemOperand, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Behaviour, Mismatch, Site};
+use crate::{Behaviour, Mismatch, Site, slices};
+
+/// What the text of the original says of its loads, whether or not they run.
+pub(crate) struct Promises {
+    /// The instructions whose results matter.
+    live: FxHashSet<Inst>,
+    pub dereferenceable: Vec<MemOperand>,
+}
+
+impl Promises {
+    pub fn of(original: &Function) -> Promises {
+        let accesses = original.insts().flat_map(|inst| original.memory(inst));
+        let dereferenceable =
+            accesses.filter(|it| it.flags.contains(MemFlags::DEREFERENCEABLE)).copied().collect();
+        Promises { live: slices::live(original), dereferenceable }
+    }
+}
 
 /// The two outcomes of one input.
 pub(crate) struct Pair<'a> {
@@ -19,8 +35,7 @@ pub(crate) struct Pair<'a> {
     pub candidate: &'a Outcome,
     pub environment: &'a dyn Environment,
     pub is_wave: bool,
-    /// The instructions of the original whose results matter.
-    pub live: &'a FxHashSet<Inst>,
+    pub promises: &'a Promises,
     /// Gives a variable of some width, which stands for every address. Without it, each store is looked at.
     pub any_address: Option<&'a dyn Fn(u32) -> Bits>,
 }

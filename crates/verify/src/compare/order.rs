@@ -26,7 +26,7 @@ impl Pair<'_> {
         let mut kept = self.sample(&self.candidate.transfers).filter(is_plain);
         kept.try_for_each(|access| self.stays_in_place(access, fences, findings))?;
         let given = self.sample(&self.original.transfers).filter(is_plain);
-        let mut loads = given.filter(|it| !it.is_store && self.live.contains(&it.inst));
+        let mut loads = given.filter(|it| !it.is_store && self.promises.live.contains(&it.inst));
         loads.try_for_each(|load| self.is_loaded_anew(load, fences, findings))
     }
 

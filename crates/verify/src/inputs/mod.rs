@@ -97,7 +97,11 @@ impl<'c> Sampler<'c> {
     }
 
     pub fn case(&mut self, index: u64) -> Case {
-        self.case_with(index, (self.enumerates && self.trips == Trips::Any).then_some(index))
+        // An odd factor visits every value, and makes the first few differ in all their bits.
+        let is_counting =
+            self.trips == Trips::Any && self.exhaustive_count().is_some_and(|count| index < count);
+        let value = is_counting.then_some(index.wrapping_mul(0x9e37));
+        self.case_with(index, value)
     }
 
     /// A case in which the bits that the original reads are those of `value`.

@@ -75,7 +75,9 @@ fn a_tape_computes_what_single_runs_do() {
                     let value = ApInt::new(32, columns.variable(index)[row].into());
                     inputs.registers.insert(name.into(), vec![value]);
                 }
-                let alone = program.run(&inputs, settings).outputs[0].value.bits().to_u64();
+                // A division by zero has no result.
+                let Some(output) = program.run(&inputs, settings).outputs.pop() else { continue };
+                let alone = output.value.bits().to_u64();
                 assert_eq!(Some(columns.result(0)[row]), alone, "{ty} {operation} {inputs:?}");
             }
         }

@@ -1,10 +1,6 @@
 //! Effects are a part of what a function means.
 
-use crate::test;
-
-fn verdicts<const N: usize>(original: &str, candidates: &[impl AsRef<str>; N]) -> [&'static str; N] {
-    candidates.each_ref().map(|candidate| test(original, candidate.as_ref()).name())
-}
+use crate::verdicts;
 
 #[test]
 fn an_atomic_keeps_its_ordering_and_its_scope() {

@@ -2,6 +2,8 @@
 
 mod bulk;
 mod effects;
+mod memory;
+mod undef;
 
 use gisel_interp::Generic;
 use gisel_mir::{ApInt, Dialect, Function, parse_functions};
@@ -20,6 +22,10 @@ fn test(original: &str, candidate: &str) -> Verdict {
     let mut options = TestOptions::default();
     (options.samples, options.column_work) = (500, 0);
     Checker::new(&function(original), &function(candidate), &Generic).test(&options)
+}
+
+fn verdicts<const N: usize>(original: &str, candidates: &[impl AsRef<str>; N]) -> [&'static str; N] {
+    candidates.each_ref().map(|candidate| test(original, candidate.as_ref()).name())
 }
 
 #[track_caller]

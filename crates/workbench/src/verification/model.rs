@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gisel_interp::{AddressSpace, Semantics};
-use gisel_mir::Function;
+use gisel_mir::{Function, op};
 use gisel_simulator::Subtarget;
 
 use super::byte_order::with_swaps;
@@ -44,7 +44,7 @@ impl<'a> Model<'a> {
             true => Cow::Owned(meanings::spell_out(&with_swaps(function)?, table)?.into_owned()),
             false => meanings::spell_out(function, table)?,
         };
-        let function = then(function, |it| with_target_conditions(it, self.subtarget));
+        let function = then(then(function, with_phi_flags), |it| with_target_conditions(it, self.subtarget));
         Ok(then(function, |it| without_calls(it, Some(table))))
     }
 }
@@ -58,6 +58,19 @@ impl Semantics for WidestAccess {
         description.widest_access = self.0;
         Some(description)
     }
+}
+
+/// The IR translator drops the fast-math flags of a phi. Until the legalizer has run, they can be read from the IR.
+fn with_phi_flags(function: &Function) -> Cow<'_, Function> {
+    let phis = Vec::from_iter(function.insts().filter(|&inst| function.opcode(inst) == op::G_PHI));
+    if phis.is_empty() || function.header.flag("legalized") == Some(true) {
+        return Cow::Borrowed(function);
+    }
+    let (flags, mut flagged) = (function.header.module().phi_flags(&function.name), Cow::Borrowed(function));
+    for (&phi, &given) in phis.iter().zip(&flags).filter(|it| flags.len() == phis.len() && !it.1.is_empty()) {
+        flagged.to_mut().set_flags(phi, function.flags(phi) | given);
+    }
+    flagged
 }
 
 /// `function` after `change`, with no copy if that changes nothing.
