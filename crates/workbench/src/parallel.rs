@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-/// How many queries share one legalizer, and so its cache of answers.
-const CHUNK: usize = 64;
+/// Into how many runs a thread's share of the queries is cut. Those of one run share a legalizer, and so its cache of
+/// answers.
+const RUNS_PER_THREAD: usize = 32;
 
 /// Is told how many items of how many are done. It is called from several threads.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -32,5 +33,6 @@ pub(crate) fn sweep<Q: Sync, S, T: Send>(
         let mut state = state();
         chunk.iter().filter_map(|query| work(&mut state, query)).collect::<Vec<T>>()
     };
-    in_parallel(&Vec::from_iter(queries.chunks(CHUNK)), progress, chunk).into_iter().flatten().collect()
+    let length = queries.len() / (RUNS_PER_THREAD * rayon::current_num_threads()) + 1;
+    in_parallel(&Vec::from_iter(queries.chunks(length)), progress, chunk).into_iter().flatten().collect()
 }

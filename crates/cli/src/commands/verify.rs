@@ -207,11 +207,11 @@ fn sweep(
         _ => writeln!(io.stdout, "; {}", sweep.coverage)?,
     }
     if let count @ 1.. = sweep.wrong_before {
-        let cause = "go wrong or get no verdict without the overlay too";
-        writeln!(
-            io.stdout,
-            "left out: {count} more {cause}; `--rules sound` before it corrects llc's own faults"
-        )?;
+        write!(io.stdout, "left out: {count} more go wrong or get no verdict without your rules too")?;
+        if let harmless @ 1.. = sweep.tally.harmless {
+            write!(io.stdout, ", though in {harmless} your own step is right")?;
+        }
+        writeln!(io.stdout, "; `--rules sound` before yours corrects llc's faults")?;
     }
     Ok(sweep)
 }

@@ -8,20 +8,22 @@ mod coverage;
 mod derive;
 mod explore;
 mod look;
+mod planned;
 mod values;
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 pub use coverage::Coverage;
 use coverage::Gap;
 use derive::{Derived, Deriver};
 use gisel_legalizer::Legalizer;
-use gisel_mir::{Function, Opcode, Symbol};
+use gisel_mir::{Opcode, Symbol};
 use gisel_rules::{Branch, Edit, Query};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
 use look::Remarks;
+pub use planned::PlannedProbe;
+use planned::Subject;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -62,22 +64,6 @@ pub struct Plan<'a> {
     due: BTreeSet<Branch>,
     /// The branches of the probes that were left out because their code is as before.
     harmless: FxHashSet<Branch>,
-}
-
-/// One function of a [`Plan`]. It displays as its title.
-#[derive(Clone, Debug)]
-pub struct PlannedProbe<'a> {
-    subject: Subject<'a>,
-    /// Whether a sweep has it whatever the rules say.
-    pub(crate) is_standard: bool,
-    /// The user's branches that its legalization takes.
-    pub(crate) branches: Vec<Branch>,
-}
-
-#[derive(Clone, Debug)]
-enum Subject<'a> {
-    Variant(Variant),
-    Given(&'a Function),
 }
 
 impl<'a> Plan<'a> {
@@ -157,13 +143,11 @@ impl<'a> Plan<'a> {
             };
             let are_wanted: Vec<bool> =
                 records.par_iter().map(|it| it.as_deref().is_some_and(matters)).collect();
-            for (place, record) in
-                records.iter().enumerate().filter(|it| !are_wanted[it.0] && plain[it.0].call.is_none())
-            {
-                let record = record.iter().filter(|_| !edit.touches(&plain[place].query));
-                record.for_each(|record| {
-                    unreached = [unreached[0] + 1, unreached[1] + usize::from(record.works)]
-                });
+            for ((variant, record), &is_wanted) in plain.iter().zip(&records).zip(&are_wanted) {
+                let is_compared = is_wanted || variant.call.is_some() || edit.touches(&variant.query);
+                if let Some(record) = record.as_ref().filter(|_| !is_compared) {
+                    unreached = [unreached[0] + 1, unreached[1] + usize::from(record.works)];
+                }
             }
             are_wanted
         });
@@ -304,44 +288,6 @@ impl<'a> Plan<'a> {
             coverage.add(self.subtarget.table(), branch, gap, !self.edit.may_serve_others(branch));
         }
         coverage
-    }
-}
-
-impl<'a> PlannedProbe<'a> {
-    fn new(subject: Subject<'a>, is_standard: bool) -> PlannedProbe<'a> {
-        PlannedProbe { subject, is_standard, branches: Vec::new() }
-    }
-
-    /// What its probe is built from, unless it is one of the scope's functions.
-    pub fn variant(&self) -> Option<&Variant> {
-        if let Subject::Variant(variant) = &self.subject { Some(variant) } else { None }
-    }
-
-    /// Its probe, if the verifier accepts that.
-    pub fn build(&self, subtarget: &Subtarget) -> Option<Probe> {
-        match &self.subject {
-            Subject::Variant(variant) => Probe::of(subtarget, variant).ok(),
-            Subject::Given(function) => Probe::around(function),
-        }
-    }
-
-    /// Whether it calls an intrinsic on types that are only a guess, so that the rules may well refuse them.
-    pub fn is_guess(&self) -> bool {
-        self.variant().is_some_and(|variant| variant.call.is_some())
-    }
-
-    /// Whether a query alone gives it.
-    pub(crate) fn is_plain(&self) -> bool {
-        self.variant().is_some_and(Variant::is_plain)
-    }
-}
-
-impl fmt::Display for PlannedProbe<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.subject {
-            Subject::Variant(variant) => variant.fmt(f),
-            Subject::Given(function) => f.write_str(&function.name),
-        }
     }
 }
 

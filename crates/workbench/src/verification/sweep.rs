@@ -88,7 +88,10 @@ impl<'a> Verifier<'a> {
         for fate in fates.into_iter().flatten() {
             match fate {
                 Fate::Unsupported => sweep.unsupported += 1,
-                Fate::WrongBefore { .. } => sweep.wrong_before += 1,
+                Fate::WrongBefore { is_harmless } => {
+                    sweep.wrong_before += 1;
+                    sweep.tally.harmless += usize::from(is_harmless);
+                }
                 Fate::Checked(opcode, checked) => {
                     sweep.tally.add(&checked);
                     if !checked.passes() {

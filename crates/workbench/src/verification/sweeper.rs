@@ -43,7 +43,7 @@ impl Fate {
 }
 
 impl Sweeper<'_> {
-    /// `None` if the probe has no probe, or is a wrong guess.
+    /// `None` if the probe cannot be built, or is a wrong guess.
     pub fn check(&self, planned: &PlannedProbe) -> Option<Fate> {
         let subtarget = self.plan.subtarget;
         let probe = planned.build(subtarget)?;

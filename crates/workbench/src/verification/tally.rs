@@ -57,8 +57,10 @@ pub struct Tally {
     pub solver_timeouts: usize,
     /// The proofs on which the solver broke down.
     pub solver_failures: usize,
-    /// The probes and template clauses that a sweep had to leave out.
+    /// The probes that a sweep had to leave out, since they go wrong without the user's rules too.
     pub left_out: usize,
+    /// Those of them in which the user's rules were still seen to do no harm.
+    pub harmless: usize,
 }
 
 impl Checked {
@@ -108,7 +110,7 @@ impl Tally {
 
     /// Whether no function got a verdict.
     pub fn is_empty(&self) -> bool {
-        self.proved + self.tested + self.refuted + self.overpromised == 0
+        self.proved + self.tested + self.refuted + self.overpromised + self.harmless == 0
     }
 
     /// Whether something was checked, nothing is wrong, and all that the user's rules had a part in has a verdict.
@@ -133,6 +135,7 @@ impl std::ops::AddAssign for Tally {
         self.solver_timeouts += other.solver_timeouts;
         self.solver_failures += other.solver_failures;
         self.left_out += other.left_out;
+        self.harmless += other.harmless;
     }
 }
 
