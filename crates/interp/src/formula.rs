@@ -9,6 +9,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::term::{Atom, Head, Layout, Operator, Sort, Term};
 
+/// Turning floats straight into clauses takes z3 about a third of the time of its own strategy.
+const CHECK_FLOATS: &str =
+    "check-sat-using (then simplify solve-eqs fpa2bv simplify ackermannize_bv bit-blast sat)";
+
 /// A growing set of hash-consed terms, to which symbolic [`Bits`](crate::Bits) refer. Clones share the set.
 #[derive(Clone, Default)]
 pub struct Formula(Arc<Mutex<Contents>>);
@@ -57,7 +61,9 @@ impl Formula {
 impl Contents {
     /// A script that asks whether `goal` can be true, and for the values that `wanted` then have.
     pub fn script(&self, goal: &Atom, wanted: &[Atom]) -> String {
-        "(set-logic QF_UFBV)\n".to_owned() + &self.definitions(false) + &self.question(goal, wanted)
+        "(set-logic QF_UFBV)\n".to_owned()
+            + &self.definitions(false)
+            + &self.question("check-sat", goal, wanted)
     }
 
     /// The same with the definitions of the floats that `goal` needs, if it needs some and all have one.
@@ -71,7 +77,8 @@ impl Contents {
             let constraint = self.as_bool(constraint);
             _ = writeln!(facts, "(assert (let ((r t{index}){operands}) {relation}))(assert {constraint})");
         }
-        (!facts.is_empty()).then(|| self.definitions(true) + &facts + &self.question(goal, wanted))
+        (!facts.is_empty())
+            .then(|| self.definitions(true) + &facts + &self.question(CHECK_FLOATS, goal, wanted))
     }
 
     /// For each term, whether any of `atoms` depends on it.
@@ -108,10 +115,10 @@ impl Contents {
         script
     }
 
-    fn question(&self, goal: &Atom, wanted: &[Atom]) -> String {
+    fn question(&self, check: &str, goal: &Atom, wanted: &[Atom]) -> String {
         let (goal, wanted) = (self.as_bool(goal), self.as_bit_vectors(wanted));
         // `true` is there because the list must not be empty.
-        format!("(assert {goal})\n(check-sat)\n(get-value ({wanted} true))\n")
+        format!("(assert {goal})\n({check})\n(get-value ({wanted} true))\n")
     }
 
     fn is_bool(&self, atom: &Atom) -> bool {

@@ -41,7 +41,9 @@ impl WrongFloat {
     pub fn describe(self, inputs: &[(FloatFormat, f64)]) -> String {
         let given: String = inputs.iter().map(|&(format, value)| shortest(format, value) + ", ").collect();
         let [actual, expected] = [self.actual, self.expected].map(|value| shortest(self.format, value));
-        format!("{}{given}it gives {actual}, not {expected}", if inputs.is_empty() { "" } else { "for " })
+        let are_nans = self.actual.is_nan() && self.expected.is_nan();
+        let result = if are_nans { "the wrong NaN".to_owned() } else { format!("{actual}, not {expected}") };
+        format!("{}{given}it gives {result}", if inputs.is_empty() { "" } else { "for " })
     }
 }
 

@@ -255,6 +255,9 @@ impl fmt::Display for Mismatch {
             return Ok(());
         };
         let (Tolerance { format, exact, ulps, absolute, .. }, error) = (tolerance, tolerance.error(bits));
+        if exact.is_nan() && format.decode(bits).is_nan() {
+            return f.write_str("\n  this NaN is not among those that the original may give");
+        }
         write!(f, "\n  as {}: {:.9e} for {exact:.9e}", format.name(), format.decode(bits))?;
         match () {
             _ if !error.is_finite() || !tolerance.is_approximate() => Ok(()),

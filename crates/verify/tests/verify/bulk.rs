@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use gisel_interp::{
-    Bits, Environment, Formula, Generic, Inputs, Nondeterminism, Program, Settings, Tape, Unit,
+    Bits, Encoding, Environment, Formula, Generic, Inputs, Nondeterminism, Program, Settings, Tape, Unit,
 };
 use gisel_mir::{ApInt, Function};
 use gisel_verify::{Checker, TestOptions, Verdict};
@@ -76,9 +76,22 @@ fn a_tape_computes_what_single_runs_do() {
                     inputs.registers.insert(name.into(), vec![value]);
                 }
                 // A division by zero has no result.
-                let Some(output) = program.run(&inputs, settings).outputs.pop() else { continue };
-                let alone = output.value.bits().to_u64();
-                assert_eq!(Some(columns.result(0)[row]), alone, "{ty} {operation} {inputs:?}");
+                let Some(alone) = program.run(&inputs, settings).outputs.pop() else { continue };
+                // Where a single run chooses among the NaNs, a tape gives the preferred one.
+                let gives_float = operation.starts_with("G_F")
+                    && !["G_FPTOSI", "G_FSHL"].iter().any(|it| operation.starts_with(it));
+                let format = alone.ty.float_format().filter(|_| gives_float);
+                let lanes = alone.value.elements(alone.ty).into_iter().map(|lane| {
+                    match (format, lane.bits().to_u64()) {
+                        (Some(format), Some(bits)) => lane.bits().like(format.encode(format.decode(bits))),
+                        _ => lane.bits().clone(),
+                    }
+                });
+                assert_eq!(
+                    Some(columns.result(0)[row]),
+                    Bits::from_iter(lanes).to_u64(),
+                    "{ty} {operation} {inputs:?}"
+                );
             }
         }
     }
