@@ -2,7 +2,10 @@
 //!
 //! This is a model of the hardware. It has not been compared with a GPU. A DPP *row* is 16 lanes, and a *bank* 4.
 
-use gisel_interp::{Bits, Execution, Operation, Stop, Value, Wave};
+use gisel_interp::{Bits, Execution, Meaning, Operation, Stop, Value, Wave};
+use gisel_mir::{Function, Inst};
+
+use super::hardware::name_of;
 
 pub(super) fn operation(name: &str) -> Option<Operation> {
     Some(match name.strip_prefix("llvm.amdgcn.")? {
@@ -27,6 +30,24 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         "strict.wwm" | "wwm" => each_lane(|wave, lane| argument(wave, lane, 0)).ends_whole_wave(),
         _ => return None,
     })
+}
+
+/// A ballot alone does not make a function run as a wave. With one lane, it is an uninterpreted function.
+pub(super) fn meaning(function: &Function, inst: Inst) -> Option<Meaning> {
+    (name_of(function, inst) == "llvm.amdgcn.ballot").then(|| Meaning::Operation(each_lane(ballot)))
+}
+
+fn ballot(wave: &mut Wave, lane: usize) -> Result<Value, Stop> {
+    let width = wave.lane(lane).result_type(0).bits();
+    if wave.lanes() == 1 {
+        let own = argument(wave, lane, 0)?;
+        return Ok(wave.lane(lane).uninterpreted("ballot", &[own], false, width));
+    }
+    let vote = |voter| match wave.is_active(voter) {
+        true => Ok(argument(wave, voter, 0)?.zext(1)),
+        false => Ok(Bits::zero(1).into()),
+    };
+    (0..width as usize).map(vote).collect()
 }
 
 /// An operation that gives each active lane what `result` says.

@@ -49,7 +49,8 @@ impl Semantics for Hardware {
     }
 
     fn meaning(&self, function: &Function, inst: Inst) -> Option<Meaning> {
-        let families = [float::meaning, addresses::meaning, waterfall::meaning, banks::meaning];
+        let families =
+            [float::meaning, addresses::meaning, waterfall::meaning, banks::meaning, lanes::meaning];
         families.iter().find_map(|family| family(function, inst))
     }
 
