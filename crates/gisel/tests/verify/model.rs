@@ -208,10 +208,10 @@ fn inherited_flags_that_allow_more_than_the_original_are_reported_apart() {
 
 #[test]
 fn a_refutation_shows_a_simple_example() {
-    let rules = "rules G_FEXP10 { custom() with wrong }\nexpand wrong(%d, %x) {\n %d = G_FEXP2 %x\n}";
+    let rules = "rules G_FEXP10 { custom() with wrong }\nexpand wrong(%d, %x) {\n %d = G_FEXP %x\n}";
     let (_, report) = verify("--mcpu gfx900", rules, &unary("%r:_(s32) = G_FEXP10 %x"), None);
     assert!(
-        report.starts_with("f: refuted: for 1.0, it gives 2.0") && report.contains("not 10.0\n"),
+        report.starts_with("f: refuted: for 1.0, it gives 2.71828") && report.contains("not 10.0\n"),
         "{report}"
     );
 }
