@@ -98,10 +98,12 @@ impl Search<'_> {
     fn larger_error(&mut self, sampler: &mut Sampler) -> bool {
         let Some(first) = self.error_of(&self.best.mismatch) else { return false };
         let pairs = PLAIN_FLOATS.into_iter().flat_map(|second| PLAIN_FLOATS.map(|first| [first, second]));
+        // The input that was found may be a plain one already.
+        let is_glaring = first >= GLARING_ERROR && !sampler.floats_of(&self.best.case).is_empty();
         self.least_error = GLARING_ERROR;
         if pairs.into_iter().any(|floats| {
             let plain = sampler.with_floats(&self.best.case, floats);
-            plain != self.best.case && self.attempt(|case| *case = plain)
+            (is_glaring || plain != self.best.case) && self.attempt(|case| *case = plain)
         }) {
             self.least_error = self.error_of(&self.best.mismatch).unwrap_or(0.0) * (1.0 - GLARING_ERROR);
             return true;
