@@ -29,6 +29,8 @@ pub struct BackEnd {
     pub subtarget: &'static str,
     /// Features, each with the method of that class that tests it.
     pub accessors: &'static [(&'static str, &'static str)],
+    /// The names of processors that gisel has and llc lacks.
+    pub own_processors: &'static [&'static str],
     /// For each release, the opcodes that share one list of rules on some subtarget, a line for each list.
     pub groups: &'static [(u32, &'static str)],
 }

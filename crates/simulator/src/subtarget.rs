@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use gisel_legalizer::{Failure, Hooks, Legalizer, LegalizerOptions, Observer};
-use gisel_mir::{Dialect, Function};
+use gisel_mir::{Diagnostic, Dialect, Function};
 use gisel_rules::{Origin, RuleId, Table};
 
 use crate::{Convention, Simulator};
@@ -122,6 +122,23 @@ impl Subtarget {
         self.before_last_overlay
             .get_or_init(|| self.simulator.before_last_overlay()?.subtarget().ok())
             .as_deref()
+    }
+
+    /// The option that tells llc of the processor. A name that is not known to llc stands for the processor that
+    /// leads its line, or else for the features that it adds.
+    pub fn processor_flag(&self, is_known: impl Fn(&str) -> bool) -> Result<String, Diagnostic> {
+        let (table, cpu) = (&self.table, self.simulator.choice().cpu.as_str());
+        let Some(leader) = table.processors().iter().find(|it| it.names.contains(&cpu)).map(|it| it.names[0])
+        else {
+            return Ok(format!("-mcpu={cpu}"));
+        };
+        if let Some(name) = [cpu, leader].into_iter().find(|name| is_known(name)) {
+            return Ok(format!("-mcpu={name}"));
+        }
+        let plain = self.simulator.clone().cpu("").subtarget()?;
+        let is_added = |name: &&str| table.has_feature(name) && !plain.table().has_feature(name);
+        let added = table.features().iter().map(|it| it.name).filter(is_added).map(|it| format!("+{it}"));
+        Ok(format!("-mattr={}", Vec::from_iter(added).join(",")))
     }
 
     /// The registers that probes use.

@@ -59,7 +59,8 @@ pub fn build(gisel: &str, options: &[String], form: Form, release: u32) -> Resul
 
     let flags = output(&[&*format!("llvm-config-{release}"), "--cxxflags"], "")?.replace("-I/", "-isystem /");
     let compile = |more: &[&str]| {
-        let own = ["-DNDEBUG", "-Wall", "-Wextra", "-Werror", "-fPIC"];
+        // Random rules compare what is always equal.
+        let own = ["-DNDEBUG", "-Wall", "-Wextra", "-Werror", "-Wno-tautological-compare", "-fPIC"];
         output(
             &Vec::from_iter(
                 ["c++"].into_iter().chain(flags.split_whitespace()).chain(own).chain(more.iter().copied()),

@@ -7,6 +7,7 @@ use gisel_workbench::{Export, ExportForm};
 use crate::context::Context;
 use crate::io::{Io, Result, Status, refuse};
 use crate::options::SubtargetArgs;
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,6 +20,9 @@ pub struct Args {
     /// Where to write the class of `--target FILE` [default: at the top of the C++]
     #[arg(long, value_name = "FILE", conflicts_with = "plugin")]
     header: Option<PathBuf>,
+    /// Where to write the lit test of the overlays
+    #[arg(long, value_name = "FILE.mir")]
+    test: Option<PathBuf>,
     #[command(flatten)]
     subtarget: SubtargetArgs,
 }
@@ -31,6 +35,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         _ => ExportForm::Patch,
     };
     let export = Export::new(&simulator, form)?;
+    let test = args.test.is_some().then(|| export.test(&print::progress_bar(io))).transpose()?;
     let mut code = export.to_string();
     if let Some(path) = &args.header {
         let Some([header, source]) =
@@ -42,5 +47,7 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
         code = source;
     }
     export.omissions().iter().for_each(|omission| io.warn(omission.clone()));
-    cx.files.write(None, &[&code], io).map(|()| Status::Fine)
+    cx.files.write(None, &[&code], io)?;
+    args.test.as_ref().zip(test).map_or(Ok(()), |(path, test)| cx.files.write_to(path, &[&test], io))?;
+    Ok(Status::Fine)
 }

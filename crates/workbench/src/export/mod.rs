@@ -2,7 +2,7 @@
 //!
 //! Each module uses only those before it. `catalog` sorts the declarations into LLVM's own and those to export, and
 //! `edits` finds where the second change the first. `expression`, `template` and `table` translate them into pieces of
-//! `cpp`, and `file` puts those in order.
+//! `cpp`, and `file` puts those in order. `test` writes the lit test, for some of the `processors`.
 
 mod catalog;
 mod cpp;
@@ -10,22 +10,25 @@ mod edits;
 mod error;
 mod expression;
 mod file;
+mod processors;
 mod table;
 mod template;
+mod test;
+
+use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
 use gisel_simulator::{Simulator, Subtarget};
-use rustc_hash::FxHashMap;
 
 use self::catalog::Catalog;
-use self::cpp::layout::lay_out;
-use self::cpp::syntax::{comment, enumeration};
 use self::edits::Edits;
 use self::error::Result;
 use self::expression::Expressions;
 use self::file::{File, Parts};
+use self::processors::Processors;
 use self::table::{Groups, Home};
 use self::template::Templates;
+use crate::Progress;
 
 /// What an [`Export`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,8 @@ pub enum ExportForm {
 
 /// Rules as C++ for their release of LLVM. It displays as one file.
 pub struct Export {
+    subtarget: Arc<Subtarget>,
+    processors: Processors,
     file: File,
     /// The comments at its top, and what a plugin has at its end.
     heading: String,
@@ -66,43 +71,32 @@ impl Export {
     pub fn new(simulator: &Simulator, form: ExportForm) -> Result<Export> {
         let subtarget = simulator.subtarget()?;
         let declarations = subtarget.table().declarations();
-        let file = translate(
-            &subtarget,
-            &Catalog::new(subtarget.table(), &declarations, form == ExportForm::Class),
-            form,
-        )?;
-
-        // The table of each generation may define a name in its own way. Processors that read the same files agree.
-        let mut known = FxHashMap::<String, bool>::default();
-        let mut fits = |cpu: &str| {
-            let Ok(other) = simulator.clone().cpu(cpu).subtarget() else { return false };
-            let declarations = other.table().declarations();
-            let catalog = Catalog::new(other.table(), &declarations, form == ExportForm::Class);
-            let routines = other.table().convention().own_routines.iter().map(|it| &*it.name);
-            let files =
-                enumeration(catalog.llvms_files.iter().chain(&catalog.files).copied().chain(routines));
-            *known.entry(files).or_insert_with(|| {
-                translate(&other, &catalog, form).is_ok_and(|other| other.code == file.code)
-            })
-        };
-        let named = subtarget.table().processors().iter().filter(|it| !it.names.is_empty());
-        let (fitting, others): (Vec<_>, Vec<_>) = named.partition(|it| fits(it.names[0]));
-        let names = Vec::from_iter(fitting.iter().flat_map(|it| &it.names).copied());
-        let processors = (!others.is_empty()).then_some(&names[..]);
-
-        let limit = processors.map_or(String::new(), |names| {
-            let others = Vec::from_iter(others.iter().flat_map(|it| &it.names).copied());
-            let (limit, listed) = if others.len() < names.len() {
-                ("not right for", &others[..])
-            } else {
-                ("right only for", names)
-            };
-            let text =
-                format!("The tables of the processors differ, so it is {limit}: {}.", listed.join(", "));
-            lay_out(&format!("//\n{}", comment("//", &text)))
+        let is_whole = form == ExportForm::Class;
+        let file = translate(&subtarget, &Catalog::new(subtarget.table(), &declarations, is_whole), form)?;
+        let processors = Processors::new(&subtarget, is_whole, |other, catalog| {
+            translate(other, catalog, form).is_ok_and(|other| other.code == file.code)
         });
-        let end = if form == ExportForm::Plugin { file::pass(processors) } else { String::new() };
-        Ok(Export { heading: format!("{}{limit}{}", file.title, file.notes), file, end })
+        let heading = format!("{}{}{}", file.title, processors.note(), file.notes);
+        let end = if form == ExportForm::Plugin {
+            file::pass(processors.limit().as_deref())
+        } else {
+            String::new()
+        };
+        Ok(Export { subtarget: subtarget.clone(), processors, file, heading, end })
+    }
+
+    /// The lit test of the overlays: a function for each query that they change and for each of their branches, and a
+    /// RUN line for each processor that gets other code.
+    pub fn test(&self, progress: Progress) -> Result<String> {
+        let accessors = self.subtarget.simulator().target().info.back_end.map_or(&[][..], |it| it.accessors);
+        let is_tested = |name: &&str| {
+            let has_accessor =
+                |it: &(&str, &str)| it.0 == *name && self.file.code.contains(&format!("ST.{}()", it.1));
+            accessors.iter().any(has_accessor) || self.file.code.contains(&format!("\"+{name}\""))
+        };
+        let tested =
+            Vec::from_iter(self.subtarget.table().features().iter().map(|it| it.name).filter(is_tested));
+        test::write(&self.processors.candidates(&self.subtarget, &tested), &self.file.title, progress)
     }
 
     /// What the rules say and the C++ does not, such as a switch of the engine.
@@ -121,7 +115,7 @@ impl Export {
 
 impl std::fmt::Display for Export {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Export { file, heading, end } = self;
+        let Export { file, heading, end, .. } = self;
         let header = file.header.as_ref().map_or(String::new(), |header| format!("{header}\n"));
         write!(f, "{heading}\n{header}{}\n{}{end}", file.includes, file.code)
     }

@@ -1,5 +1,6 @@
 //! The operators, on values of any sort.
 
+use gisel_mir::Opcode;
 use gisel_rules::view::{Binary, Unary};
 
 use super::code::{Binding, Code, Sort};
@@ -99,6 +100,9 @@ pub fn choose(condition: Code, first: Code, second: Code) -> Result<Code> {
         _ if has(Sort::Register) || has(Sort::Destination) => {
             (Sort::Register, register(first)?, register(second)?)
         }
+        (Sort::Opcode, Sort::Opcode) if !is_generic_enumerator(&first) || !is_generic_enumerator(&second) => {
+            (Sort::Opcode, as_unsigned(first), as_unsigned(second))
+        }
         (a, b) if a == b && !a.is_integer() => (a, first, second),
         (a, b) if a.is_float() || b.is_float() => (Sort::Number, float(first)?, float(second)?),
         _ => {
@@ -110,4 +114,20 @@ pub fn choose(condition: Code, first: Code, second: Code) -> Result<Code> {
     };
     let text = format!("{} ? {} : {second}", condition.within(Binding::Or), first.within(Binding::Or));
     Ok(Code { range, known, ..Code::new(sort, Binding::Choice, text) })
+}
+
+/// Whether an opcode, or a choice among some, has the type of LLVM's own enumerators.
+fn is_generic_enumerator(opcode: &Code) -> bool {
+    opcode
+        .text
+        .rsplit(' ')
+        .next()
+        .is_some_and(|last| last.starts_with("G_") || Opcode::builtin(last).is_some())
+}
+
+/// An opcode in a type that mixes with all others.
+fn as_unsigned(opcode: Code) -> Code {
+    let is_enumerator =
+        is_generic_enumerator(&opcode) || opcode.fixed.is_some() && opcode.text.contains("::");
+    if is_enumerator { Code::atom(Sort::Opcode, format!("unsigned({opcode})")) } else { opcode }
 }

@@ -68,7 +68,8 @@ impl Omission {
 impl Parts<'_, '_> {
     pub(super) fn title(&self) -> String {
         let release = self.subtarget.table().release().map_or(String::new(), |release| format!(" {release}"));
-        let files = enumeration(&self.expressions.catalog.files);
+        let files = Some(enumeration(&self.expressions.catalog.files)).filter(|files| !files.is_empty());
+        let files = files.unwrap_or("no rules".to_owned());
         lay_out(&comment("//", &format!("Exported by gisel from {files}, for LLVM{release}.")))
     }
 

@@ -162,7 +162,5 @@ pub fn intrinsic_headers(target: &gisel_simulator::Target) -> Vec<(String, Strin
     let prefix = target.architecture().trim_end_matches(|it: char| it.is_ascii_digit());
     let listed =
         Vec::from_iter(target.info.intrinsic_headers.iter().map(|it| (it.0.to_owned(), it.1.to_owned())));
-    let name = super::cpp::names::camel_case(prefix);
-    let name = target.info.back_end.map_or(name, |it| it.name.to_owned());
-    if listed.is_empty() { vec![(prefix.to_owned(), name)] } else { listed }
+    if listed.is_empty() { vec![(prefix.to_owned(), prefix.to_uppercase())] } else { listed }
 }

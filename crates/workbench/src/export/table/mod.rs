@@ -148,7 +148,8 @@ impl Translation {
             let is_taken = |it: Written| generic.contains(&(it.rule as *const Rule));
             let text = dispatch.statements(lines, is_taken, &[Action::Lower], Shape::Method)?;
             let unit = &dispatch.templates.expressions.unit;
-            is_generic = !unit.reaches(&unit.declare_constants(&text), is_its_own);
+            let is_complete = unit.needed_by(&text).values().all(|it| it.missing.is_none());
+            is_generic = is_complete && !unit.reaches(&unit.declare_constants(&text), is_its_own);
             if is_generic && !text.is_empty() {
                 self.lower.entry(text).or_default().push(name.to_owned());
             }
