@@ -40,6 +40,8 @@ pub struct Catalog<'a> {
     /// The files that are exported, and those that are LLVM's.
     pub files: IndexSet<&'a str>,
     pub llvms_files: IndexSet<&'a str>,
+    /// Whether the size of a pointer depends on the subtarget.
+    pub has_varying_pointers: bool,
     count: usize,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Catalog<'a> {
             others,
             files,
             llvms_files,
+            has_varying_pointers: false,
             count: 0,
         };
         catalog.add(declarations, &Vec::new());
@@ -111,9 +114,12 @@ impl<'a> Catalog<'a> {
                     let line = self.declared(*line, line.place(), around);
                     self.intrinsics.push(line);
                 }
-                Declaration::Other(what, place) if !self.is_llvms(*place) => {
-                    self.files.insert(place.file());
-                    self.others.push((what, *place));
+                Declaration::Other(what, place) => {
+                    self.has_varying_pointers |= *what == "an address space" && !around.is_empty();
+                    if !self.is_llvms(*place) {
+                        self.files.insert(place.file());
+                        self.others.push((what, *place));
+                    }
                 }
                 _ => {}
             }

@@ -134,6 +134,13 @@ static unsigned getAddressSpaceOrZero(LLT Ty) {
 
 //---
 
+static LLT getPointerType(const TargetSubtargetInfo &ST, unsigned Space) {
+  const TargetMachine &TM = ST.getTargetLowering()->getTargetMachine();
+  return LLT::pointer(Space, TM.getPointerSizeInBits(Space));
+}
+
+//---
+
 /// One lane is a scalar.
 static LLT withNumLanes(LLT Ty, unsigned Lanes) {
   return LLT::scalarOrVector(ElementCount::getFixed(Lanes), Ty.getScalarType());

@@ -29,6 +29,8 @@ pub struct Unit {
     /// The name of each function, by its text without that.
     by_text: FxHashMap<String, String>,
     names: Names,
+    /// Whether the subtarget must be asked for the size of a pointer.
+    has_varying_pointers: bool,
     /// The functions without a body that have yet to be [located](Unit::locate).
     unlocated: Vec<usize>,
 }
@@ -55,8 +57,8 @@ impl Function {
 }
 
 impl Unit {
-    pub fn with_support() -> Unit {
-        let mut unit = Unit::default();
+    pub fn with_support(has_varying_pointers: bool) -> Unit {
+        let mut unit = Unit { has_varying_pointers, ..Unit::default() };
         for text in SUPPORT.split(SUPPORT_RULE) {
             let name = unit.names.fresh(name_in(text));
             unit.push(&name, text, Kind::Support, None);
@@ -71,6 +73,9 @@ impl Unit {
                 let (lanes, element) = (ty.lanes(), self.ty(ty.element()));
                 (format!("V{lanes}{element}"), format!("LLT::fixed_vector({lanes}, {element})"))
             }
+            _ if ty.is_pointer() && self.has_varying_pointers => {
+                (format!("P{}", ty.address_space()), format!("getPointerType(ST, {})", ty.address_space()))
+            }
             _ if ty.is_pointer() => {
                 (format!("P{}", ty.address_space()), format!("LLT::pointer({}, {bits})", ty.address_space()))
             }
@@ -81,7 +86,7 @@ impl Unit {
         };
         let code = self.constant(Sort::Type, &name, &value);
         self.constants[&code.text].0 = (ty.is_vector(), ty.has_pointers(), ty.element_bits(), ty.lanes());
-        Code { fixed: Some(Fixed::Type(ty)), ..code }
+        Code { fixed: (!ty.has_pointers() || !self.has_varying_pointers).then_some(Fixed::Type(ty)), ..code }
     }
 
     /// A variable that each function declares if it uses it. It is called `name`, unless another value is.

@@ -82,7 +82,7 @@ impl<'a> Expressions<'a> {
             catalog,
             hooks,
             back_end,
-            unit: Unit::with_support(),
+            unit: Unit::with_support(catalog.has_varying_pointers),
             lets: FxHashMap::default(),
             depth: 0,
             steps: 0,

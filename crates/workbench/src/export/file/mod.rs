@@ -26,7 +26,9 @@ const INTRINSIC: &str = "cast<GIntrinsic>(MI).getIntrinsicID()";
 /// The headers that all exports need.
 const HEADERS: [&str; 3] = ["LegalizerHelper.h", "LegalizerInfo.h", "MachineIRBuilder.h"];
 /// The others, each with the names that ask for it.
-const HEADERS_BY_NAME: [(&str, &str); 10] = [
+const HEADERS_BY_NAME: [(&str, &str); 12] = [
+    ("llvm/CodeGen/TargetLowering.h", "getTargetLowering"),
+    ("llvm/Target/TargetMachine.h", "TargetMachine"),
     ("llvm/CodeGen/GlobalISel/LostDebugLocObserver.h", "Lost"),
     ("llvm/CodeGen/GlobalISel/GISelValueTracking.h", "getValueTracking"),
     ("llvm/CodeGen/GlobalISel/GenericMachineInstrs.h", "GIntrinsic"),
