@@ -103,26 +103,13 @@ impl Llc {
         Ok(command)
     }
 
-    /// A name of gisel's own stands for the processor that leads its line, or else for the features that it adds.
     fn processor_flag(&self, program: &str, subtarget: &Subtarget) -> Result<String, Diagnostic> {
-        let (table, cpu) = (subtarget.table(), subtarget.simulator().choice().cpu.as_str());
-        let Some(leader) = table.processors().iter().find(|it| it.names.contains(&cpu)).map(|it| it.names[0])
-        else {
-            return Ok(format!("-mcpu={cpu}"));
-        };
-        let is_known = |flag: &String| {
-            let command = [vec![program.to_owned(), flag.clone()], flags(subtarget.simulator(), "")].concat();
+        subtarget.processor_flag(|name| {
+            let start = vec![program.to_owned(), format!("-mcpu={name}")];
+            let command = [start, flags(subtarget.simulator(), "")].concat();
             let ask = || self.run(&command, &[], b"", 1).is_ok_and(|reply| reply.unknown_processor.is_none());
             remembered(&self.known, command.clone(), ask)
-        };
-        if let Some(flag) = [cpu, leader].map(|name| format!("-mcpu={name}")).into_iter().find(is_known) {
-            return Ok(flag);
-        }
-        let plain = subtarget.simulator().clone().cpu("").subtarget()?;
-        let is_added = |name: &&str| table.has_feature(name) && !plain.table().has_feature(name);
-        let added: Vec<_> =
-            table.features().iter().map(|it| it.name).filter(is_added).map(|it| format!("+{it}")).collect();
-        Ok(format!("-mattr={}", added.join(",")))
+        })
     }
 
     fn find(&self, simulator: &Simulator, release: Option<u32>) -> Result<Version, Diagnostic> {
