@@ -29,6 +29,9 @@ pub struct BackEnd {
     pub subtarget: &'static str,
     /// Features, each with the method of that class that tests it.
     pub accessors: &'static [(&'static str, &'static str)],
+    /// C++ for its facts and steps, with `//---` between the functions. `checkNeverNull` stands for the fact `neverNull`,
+    /// and `buildAperture` for the step `aperture`.
+    pub support: &'static str,
     /// The names of processors that gisel has and llc lacks.
     pub own_processors: &'static [&'static str],
     /// For each release, the opcodes that share one list of rules on some subtarget, a line for each list.

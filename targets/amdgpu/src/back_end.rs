@@ -55,6 +55,7 @@ pub(crate) const AMDGPU: BackEnd = BackEnd {
         ("gfx10-3-insts", "hasGFX10_3Insts"),
         ("gfx1250-insts", "hasGFX1250Insts"),
     ],
+    support: include_str!("../llvm/support.cpp"),
     own_processors: &["si", "ci", "vi", "gfx9", "gfx10", "gfx11", "gfx12"],
     groups: &[(22, include_str!("../llvm/groups-22.txt")), (23, include_str!("../llvm/groups-23.txt"))],
 };

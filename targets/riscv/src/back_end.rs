@@ -24,6 +24,7 @@ pub(crate) const RISCV: BackEnd = BackEnd {
         ("zbs", "hasStdExtZbs"),
         ("zicond", "hasStdExtZicond"),
     ],
+    support: "",
     own_processors: &["rv32i", "rv32im", "rv32gc", "rv64i", "rv64im", "rv64gc"],
     groups: &[(22, include_str!("../llvm/groups-22.txt"))],
 };

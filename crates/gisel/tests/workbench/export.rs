@@ -154,8 +154,8 @@ fn the_overlays_and_targets_of_gisel_export_within_80_columns() {
 fn what_the_cpp_leaves_out_is_named_in_it_and_in_a_warning() {
     let cases = [
         (
-            "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverDenormal(%x) = unchanged",
-            "`neverDenormal`",
+            "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverNull(%x) = unchanged",
+            "`neverNull`",
             2,
         ),
         (
@@ -184,8 +184,8 @@ fn what_has_no_cpp_is_refused_by_name_and_line() {
     let cases = [
         (
             "--plugin",
-            "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverDenormal(%x) = unchanged",
-            "`neverDenormal`",
+            "rules G_FABS { custom() with mine }\nexpand mine(%d, %x) if neverNull(%x) = unchanged",
+            "`neverNull`",
             2,
         ),
         ("", "rules G_SHL { minScalar(1, type(0)) }", "depends on the query", 1),

@@ -142,8 +142,9 @@ fn translate(subtarget: &Subtarget, catalog: &Catalog<'_>, form: ExportForm) -> 
         ExportForm::Plugin => Home::Plugin,
         ExportForm::Class => Home::Class,
     };
-    let edits = Edits::new(catalog);
-    let mut templates = Templates::new(Expressions::new(catalog, subtarget.hooks(), back_end), &edits);
+    let (edits, support) = (Edits::new(catalog), target.info.back_end.map_or("", |it| it.support));
+    let mut templates =
+        Templates::new(Expressions::new(catalog, subtarget.hooks(), back_end, support), &edits);
     let table = table::translate(&mut templates, &home)?;
     let parts = Parts { subtarget, expressions: &templates.expressions, table: &table };
     match form {

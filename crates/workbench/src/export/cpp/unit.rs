@@ -57,9 +57,10 @@ impl Function {
 }
 
 impl Unit {
-    pub fn with_support(has_varying_pointers: bool) -> Unit {
+    /// `own` is the support that only this target has.
+    pub fn with_support(own: &str, has_varying_pointers: bool) -> Unit {
         let mut unit = Unit { has_varying_pointers, ..Unit::default() };
-        for text in SUPPORT.split(SUPPORT_RULE) {
+        for text in SUPPORT.split(SUPPORT_RULE).chain(own.split_terminator(SUPPORT_RULE)) {
             let name = unit.names.fresh(name_in(text));
             unit.push(&name, text, Kind::Support, None);
         }

@@ -7,11 +7,13 @@ use super::{Expressions, Scope, Subject};
 use crate::export::cpp::code::{Binding, Code, Parameter, Sort};
 use crate::export::cpp::collection::Value;
 use crate::export::cpp::integer;
+use crate::export::cpp::names::camel_case;
 use crate::export::cpp::range::Range;
 use crate::export::cpp::syntax::comment;
 use crate::export::cpp::unit::UNNAMED;
 use crate::export::error::{Result, refusal};
 
+const INSTRUCTION: (&str, &str) = ("const MachineInstr &MI", "MI");
 const OPTIONAL: Parameter = Parameter { sort: Sort::Int64, is_small: false, is_optional: true };
 
 impl Expressions<'_> {
@@ -21,6 +23,7 @@ impl Expressions<'_> {
         let number = || integer::narrowed(arguments[1].clone(), Range::INT64);
         let count = |text| Code::unsigned(text, Range::SIZE);
         let test = |text| Code::atom(Sort::Bool, text);
+        let condition = format!("check{}", camel_case(name));
         // From LLVM 23 on, the analysis of known bits answers this.
         let never = |nans: &str| match self.has_kinds() {
             true => x().map(|x| test(format!("VT.isKnownNever{nans}({x})"))),
@@ -50,9 +53,12 @@ impl Expressions<'_> {
             ("isFloatConstant", [_, _]) => test(format!("isFloatConstant({}, {}, MRI)", x()?, number()?)),
             ("neverMultipleOf", [_, _]) => test(format!("isNeverMultipleOf({}, {}, MRI)", x()?, number()?)),
             ("optimizesForSize", []) => test("MI.getMF()->getFunction().hasOptSize()".to_owned()),
+            _ if self.unit.supports(&condition) => {
+                test(self.foreign(name, ("bool", condition), &[INSTRUCTION], &arguments)?)
+            }
             _ if self.hooks.fact_names().any(|fact| fact == Symbol::new(name)) => {
                 let head = ("std::optional<int64_t>", function_name(name, arguments.len(), Sort::Int64));
-                OPTIONAL.read(&self.foreign(name, head, &[("const MachineInstr &MI", "MI")], &arguments)?)
+                OPTIONAL.read(&self.foreign(name, head, &[INSTRUCTION], &arguments)?)
             }
             (_, []) if scope.horizon.is_none() && scope.subject != Subject::Instruction => {
                 let head = ("bool", function_name(name, 0, Sort::Bool));
@@ -62,8 +68,9 @@ impl Expressions<'_> {
         })
     }
 
-    /// A call of a function that stands for what gisel has in Rust as `name`. It is declared with the result and the
-    /// name in `head`, and its body is left to the user. `context` has its first parameters, and their arguments.
+    /// A call of a function that stands for what gisel has in Rust as `name`. Unless the support has it, it is declared with
+    /// the result and the name in `head`, and its body is left to the user.
+    /// `context` has its first parameters, and their arguments.
     pub fn foreign(
         &mut self,
         name: &str,
@@ -77,6 +84,9 @@ impl Expressions<'_> {
             let (parameter, text) = argument.as_argument(false)?;
             declared.push(parameter.declare("").trim_end().to_owned());
             passed.push(text);
+        }
+        if self.unit.supports(&head.1) {
+            return Ok(format!("{}({})", head.1, passed.join(", ")));
         }
         let purpose = comment("///", &format!("To be written: gisel has `{name}` in Rust."));
         let text = format!("{purpose}{} {UNNAMED}({});\n", head.0, declared.join(", "));

@@ -77,12 +77,17 @@ pub fn flag_names(flags: Flags) -> impl Iterator<Item = String> {
 }
 
 impl<'a> Expressions<'a> {
-    pub fn new(catalog: &'a Catalog<'a>, hooks: &'a Hooks, back_end: Option<BackEnd>) -> Expressions<'a> {
+    pub fn new(
+        catalog: &'a Catalog<'a>,
+        hooks: &'a Hooks,
+        back_end: Option<BackEnd>,
+        support: &str,
+    ) -> Expressions<'a> {
         Expressions {
             catalog,
             hooks,
             back_end,
-            unit: Unit::with_support(catalog.has_varying_pointers),
+            unit: Unit::with_support(support, catalog.has_varying_pointers),
             lets: FxHashMap::default(),
             depth: 0,
             steps: 0,

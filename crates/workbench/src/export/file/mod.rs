@@ -34,7 +34,7 @@ const HEADERS_BY_NAME: [(&str, &str); 12] = [
     ("llvm/CodeGen/GlobalISel/GenericMachineInstrs.h", "GIntrinsic"),
     (
         "llvm/CodeGen/GlobalISel/Utils.h",
-        "getConstantValue isFloatConstant isKnownNeverNaN isKnownNeverSNaN mayBeFolded isNeverMultipleOf",
+        "getConstantValue isFloatConstant isKnownNeverNaN isKnownNeverSNaN mayBeFolded isNeverMultipleOf getOpcodeDef",
     ),
     ("llvm/CodeGen/LowLevelTypeUtils.h", "getFltSemanticForLLT"),
     ("llvm/CodeGen/TargetInstrInfo.h", "TargetInstrInfo"),

@@ -152,10 +152,12 @@ impl<'a> Templates<'a> {
         }
         let function = format!("legalize{}", camel_case(name.as_str()));
         let context = [("LegalizerHelper &Helper", "Helper"), ("MachineInstr &MI", "MI")];
-        Ok(shape.return_whether(&match self.expressions.unit.supports(&function) {
-            true => format!("{function}(Helper, MI)"),
-            false => self.expressions.foreign(name.as_str(), ("bool", function), &context, &[])?,
-        }))
+        Ok(shape.return_whether(&self.expressions.foreign(
+            name.as_str(),
+            ("bool", function),
+            &context,
+            &[],
+        )?))
     }
 
     /// Whether the last of `levels` is LLVM's, and does what it does there.
