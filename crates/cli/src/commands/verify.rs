@@ -128,6 +128,7 @@ impl Args {
         options.needs_every_end = self.strict;
         if let Some(samples) = self.samples {
             (options.samples, options.work, options.column_work) = (samples, u64::MAX, 0);
+            verifier.emphasis = 1;
         }
         verifier
     }

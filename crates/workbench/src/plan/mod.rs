@@ -32,6 +32,9 @@ use crate::footprints::Record;
 use crate::parallel::sweep;
 use crate::{Frame, Probe, Progress, Scope, Universe, Variant};
 
+/// How many ways through the user's rules are told apart, to test each harder once.
+const MOST_WAYS: usize = 24;
+
 /// The probes that `lint`, `verify --sweep`, `diff` and `report` try.
 ///
 /// ```
@@ -102,6 +105,17 @@ impl<'a> Plan<'a> {
             new > 0 || place == 0 && is_leading(planned)
         });
         examples.map(|(_, planned)| planned).collect()
+    }
+
+    /// Among the explored queries, the first probe for each set of branches, mode and size of element.
+    pub(crate) fn first_of_each_way(&self) -> Vec<&Variant> {
+        let mut seen = FxHashSet::default();
+        let firsts = self.probes().filter_map(|planned| {
+            let variant = planned.variant().filter(|it| self.derived.get(&it.query) == Some(&true))?;
+            seen.insert((&planned.branches, variant.mode, variant.query.types[0].element_bits()))
+                .then_some(variant)
+        });
+        firsts.take(MOST_WAYS).collect()
     }
 
     /// All probes of `scope`, whether or not an overlay changes them.

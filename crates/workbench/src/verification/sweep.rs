@@ -39,7 +39,15 @@ impl<'a> Verifier<'a> {
         let mut verifier = Verifier::new(target);
         (verifier.options.samples, verifier.options.work) = (300, 20_000);
         (verifier.options.exhaustive_work, verifier.options.column_work) = (20_000, 1 << 19);
-        verifier
+        Verifier { emphasis: 16, ..verifier }
+    }
+
+    fn emphatic(mut self) -> Verifier<'a> {
+        let options = &mut self.options;
+        for amount in [&mut options.samples, &mut options.work, &mut options.column_work] {
+            *amount = amount.saturating_mul(self.emphasis);
+        }
+        self
     }
 
     /// Checks the plain probe of each query in `scope`, and the variants of those that have no fault.
@@ -51,10 +59,16 @@ impl<'a> Verifier<'a> {
     ) -> Sweep {
         let scope = scope.into();
         let plan = Plan::new(subtarget, scope, progress);
-        let (sweeper, has_fault) = (
-            Sweeper { verifier: self, plan: &plan, only_changed: scope.only_changed },
-            AtomicBool::new(false),
-        );
+        let (emphatic, firsts, has_fault) =
+            (self.emphatic(), plan.first_of_each_way(), AtomicBool::new(false));
+        let sweeper = |planned: &PlannedProbe| {
+            let is_first = planned.variant().is_some_and(|variant| firsts.contains(&variant));
+            Sweeper {
+                verifier: if is_first { &emphatic } else { self },
+                plan: &plan,
+                only_changed: scope.only_changed,
+            }
+        };
         // What a guess at a built-in intrinsic computes says nothing about the rules.
         let families =
             Vec::from_iter(plan.families.iter().filter(|it| !(it[0].is_guess() && it[0].is_standard)));
@@ -64,7 +78,7 @@ impl<'a> Verifier<'a> {
                 if scope.until_fault && has_fault.load(Ordering::Relaxed) {
                     break;
                 }
-                let Some(fate) = sweeper.check(planned) else { continue };
+                let Some(fate) = sweeper(planned).check(planned) else { continue };
                 checked.extend(planned.branches.iter().filter(|&&branch| fate.covers(branch)));
                 let (is_fault, is_plain) = (fate.is_fault(), planned.is_plain());
                 let is_unsupported = matches!(fate, Fate::Unsupported);

@@ -21,6 +21,8 @@ pub struct Verifier<'a> {
     pub solver: Option<&'a (dyn Solver + Sync)>,
     /// Makes it try [every input](Checker::test_exhaustively), and is told how far that has got.
     pub exhaustive: Option<Progress<'a>>,
+    /// How many times as hard a sweep tests the first probe that takes each way through the user's rules.
+    pub emphasis: u64,
 }
 
 /// What became of one function's legalization.
@@ -41,6 +43,7 @@ impl<'a> Verifier<'a> {
             options: TestOptions::default(),
             solver: None,
             exhaustive: None,
+            emphasis: 1,
         }
     }
 
