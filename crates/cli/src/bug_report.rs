@@ -58,6 +58,9 @@ impl<'a> BugReport<'a> {
             (!finding.reproducer.is_complete).then(|| "More --tries may make it smaller.".to_owned()),
         );
         report.extend(finding.known.iter().map(|reason| format!("known: {reason}")));
+        let caution =
+            |name| format!("caution: gisel has no model of {name}, and llc may know more of its result");
+        report.extend(finding.unmodelled.iter().map(caution));
         report.push(format!("llc: {llc}"));
         report.extend(output.iter().map(|body| format!("gives:\n{body}")));
         report.push(match symptom {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, Module};
 
-use crate::Simulator;
+use crate::{Simulator, ir_text};
 
 /// A build of llc whose passes are under test. It runs with the triple, processor and features of the simulator.
 pub trait Build: Sync {
@@ -86,6 +86,16 @@ pub enum BreakdownKind {
     Fallback,
     /// llc reported an error.
     Error,
+}
+
+impl Subject {
+    /// The names of its functions.
+    pub fn names(&self) -> Vec<String> {
+        match self.first {
+            0 => ir_text::definitions(&self.ir).into_iter().map(|it| it.name).collect(),
+            _ => self.functions.iter().map(|it| it.0.clone()).collect(),
+        }
+    }
 }
 
 impl Pipeline {

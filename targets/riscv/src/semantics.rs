@@ -21,6 +21,13 @@ impl Semantics for Riscv {
             "G_REMUW" => divide_words(Bits::urem),
             "G_CLZW" => on_low_words(G_CTLZ),
             "G_CTZW" => on_low_words(G_CTTZ),
+            "G_CLSW" => on_low_words(G_CTLS),
+            "G_BREV8" => Operation::lane(|step| {
+                let (x, ty) = (step.arg(0)?.clone(), step.result_type(0));
+                let reversed = step.apply(G_BITREVERSE, ty, &[&x])?;
+                let within_bytes = step.apply(G_BSWAP, ty, &[&reversed])?;
+                step.set(0, within_bytes)
+            }),
             "G_FCVT_W_RV64" => to_word(i32::MIN.into(), i32::MAX.into()),
             "G_FCVT_WU_RV64" => to_word(0.0, u32::MAX.into()),
             "G_FCLASS" => Operation::float(class),

@@ -269,7 +269,10 @@ impl Files {
         };
         // Each output, with the input whose result it is if there are several.
         let mut outputs: Vec<(PathBuf, Option<&PathBuf>)> = match self.is_output_folder {
-            true if self.layout == Layout::Folder => vec![(self.output.join("1.mir"), None)],
+            true if self.layout == Layout::Folder => {
+                let file = self.output.is_file().then(|| self.output.clone());
+                file.into_iter().chain([self.output.join("1.mir")]).map(|output| (output, None)).collect()
+            }
             true => self.inputs.iter().map(|input| (self.output_for(Some(input)), Some(input))).collect(),
             false => vec![(self.output.clone(), None)],
         };

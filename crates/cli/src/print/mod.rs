@@ -39,11 +39,15 @@ pub fn simulated<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>, i
 }
 
 pub fn simulated_line<'a>(subtargets: impl IntoIterator<Item = &'a Arc<Subtarget>>) -> Option<String> {
-    let mut by_release = IndexMap::<_, IndexSet<&str>>::new();
+    let mut by_release = IndexMap::<_, IndexSet<String>>::new();
     for subtarget in subtargets {
-        by_release.entry(subtarget.table().release()).or_default().insert(subtarget.processor());
+        let (used, asked) = (subtarget.processor(), &subtarget.simulator().choice().cpu);
+        let is_other = subtarget.stands_in() && subtarget.table().processor().is_some_and(|it| it != asked);
+        let name =
+            if is_other && !asked.is_empty() { format!("{used} for {asked}") } else { used.to_owned() };
+        by_release.entry(subtarget.table().release()).or_default().insert(name);
     }
-    let group = |(release, processors): (Option<u32>, IndexSet<&str>)| {
+    let group = |(release, processors): (Option<u32>, IndexSet<String>)| {
         let processors = Vec::from_iter(processors).join(", ");
         release.map_or(processors.clone(), |release| format!("{processors} with LLVM {release}"))
     };

@@ -63,10 +63,7 @@ impl Build for Llc {
         subject: &Subject,
         places: &[usize],
     ) -> Result<Vec<Step>, Diagnostic> {
-        let names: Vec<String> = match subject.first {
-            0 => ir_text::definitions(&subject.ir).into_iter().map(|it| it.name).collect(),
-            _ => subject.functions.iter().map(|it| it.0.clone()).collect(),
-        };
+        let names = subject.names();
         let translation = Translation { llc: self, simulator, name: &subject.name };
         let mut runs = Runs { translation, pipeline, subject, wanted: (0..names.len()).collect(), names };
         let mut steps: Vec<Step> = Vec::new();

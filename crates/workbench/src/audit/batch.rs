@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::bench::{Bench, Pair, by_name};
+use super::change::change;
 use super::symptom::{Check, Judge, Sides};
-use super::{Audit, Change, Harm, Name, Session, Source, Symptom};
-use crate::outcome::instruction_count;
+use super::{Audit, Harm, Name, Session, Source, Symptom};
 use crate::verification::{Checked, Verdict};
 
 pub(super) struct Batch<'a> {
@@ -95,22 +95,17 @@ impl<'a> Session<'a> {
         &self,
         Source { name, bytes, simulator }: &Source,
     ) -> Result<Vec<Batch<'a>>, Diagnostic> {
-        let batch = |benches: &Arc<Pair<'a>>, subject: Subject, functions: Vec<String>| {
+        let batch = |benches: &Arc<Pair<'a>>, subject: Subject| {
             let wanted =
-                functions.into_iter().filter(|it| self.auditor.function.is_none_or(|only| only == it));
+                subject.names().into_iter().filter(|it| self.auditor.function.is_none_or(|only| only == it));
             let names =
                 wanted.map(|function| (function.clone(), Name { file: name.clone(), function })).collect();
             Batch { benches: benches.clone(), subject, names, is_generated: false }
         };
         if Input::is_ir(name, bytes) {
             let ir = self.auditor.llc.read_ir(&simulator.clone().open(), name, bytes)?;
-            let functions = ir_text::definitions(&ir).into_iter().map(|it| it.name).collect();
             let benches = self.benches.get(simulator, &ir)?;
-            return Ok(vec![batch(
-                &benches,
-                Subject { name: name.clone(), ir, ..Subject::default() },
-                functions,
-            )]);
+            return Ok(vec![batch(&benches, Subject { name: name.clone(), ir, ..Subject::default() })]);
         }
         let module = read::module(name, read::text(name, bytes.clone())?)?;
         if module.documents().is_empty() {
@@ -134,12 +129,7 @@ impl<'a> Session<'a> {
         }
         let of_documents = |(first, documents): (usize, Vec<&Document>)| {
             let functions = Vec::from_iter(documents.iter().map(|it| (it.name().to_owned(), it.print())));
-            let names = functions.iter().map(|it| it.0.clone()).collect();
-            batch(
-                &benches,
-                Subject { name: name.clone(), ir: ir.clone(), functions, first, is_small: false },
-                names,
-            )
+            batch(&benches, Subject { name: name.clone(), ir: ir.clone(), functions, first, is_small: false })
         };
         Ok(by_first.into_iter().map(of_documents).collect())
     }
@@ -184,76 +174,73 @@ impl<'a> Session<'a> {
         new: &Panel,
         base: Option<&Panel>,
     ) -> Outcome<'a> {
-        let (title, verifier) = (&batch.names[name], &self.auditor.verifier);
-        let (mut outcome, mut gone, mut passes) = (Outcome::default(), None, true);
+        let (title, survived) = (&batch.names[name], new.survived(name));
+        let (mut outcome, mut passes) = (Outcome::default(), true);
         let audit = &mut outcome.audit;
         audit
             .changes
             .extend(base.and_then(|base| change(title, [base, new].map(|it| it.last_function(name)))));
-        for (judge, &place) in new.judges.iter().zip(&new.run.places) {
-            let pass = &new.run.bench.pipeline.passes[place];
-            if let Some(loss) = judge.loss(name).filter(|_| gone.is_none()) {
-                if batch.is_generated {
+        for (step, (judge, &place)) in new.judges.iter().zip(&new.run.places).enumerate() {
+            let (pass, loss) = (&new.run.bench.pipeline.passes[place], judge.loss(name));
+            let check = match loss {
+                Some(_) if batch.is_generated => {
                     audit.unsupported += 1;
                     return outcome;
                 }
-                if place == batch.subject.first && loss.kind != BreakdownKind::Fallback {
-                    audit.errors.push(Diagnostic::new(format!("cannot read {title}: {}", loss.cause)));
-                }
-                gone = Some("llc does not get it as far as this pass");
-            }
-            let check = gone
-                .map(|reason| Check::Unchecked(reason.to_owned()))
-                .or_else(|| judge.check(name, verifier));
+                None if step <= survived => judge.check(name, &self.auditor.verifier),
+                _ => Some(Check::Unchecked("llc does not get it as far as this pass".to_owned())),
+            };
+            let unread = loss.filter(|it| place == batch.subject.first && it.kind != BreakdownKind::Fallback);
+            audit
+                .errors
+                .extend(unread.map(|it| Diagnostic::new(format!("cannot read {title}: {}", it.cause))));
             let Some(check) = check else { continue };
             passes &= matches!(check, Check::Unchanged | Check::Passes(_));
-            let (mut verdict, mut reason) = (None, None);
-            match check {
-                Check::Unchanged => {
-                    audit.passes.entry(pass.clone()).or_default().unchanged += 1;
-                    verdict = Some(Verdict::Proved);
-                }
-                Check::Passes(passed) => verdict = Some(passed),
-                Check::Unchecked(why) => reason = Some(why),
-                Check::Fails(symptom, sides) => {
-                    let harm = symptom.harm();
-                    let is_old = base.map(|base| base.harm(name, pass, self) == Some(harm));
-                    if batch.is_generated
-                        && matches!(harm, Harm::Fallback | Harm::Error)
-                        && is_old != Some(false)
-                    {
-                        audit.unsupported += 1;
-                        return outcome;
-                    }
-                    match &symptom {
-                        Symptom::Miscompile(_, found) => verdict = Some(found.clone()),
-                        Symptom::Breakdown(_) => {
-                            gone = Some("llc does not get it as far as this pass");
-                            reason = Some("the pass gives no code".to_owned());
-                        }
-                    }
-                    if is_old == Some(true) {
-                        audit.inherited += 1;
-                        continue;
-                    }
-                    if new.run.bench.checked.contains(&place) {
-                        let (origin, name) = (origin.clone(), name.to_owned());
-                        outcome.suspects.push(Suspect { origin, name, place, symptom, sides });
-                    }
+            if let Check::Fails(symptom, _) = &check {
+                let is_old = base.map(|base| base.harm(name, pass, self) == Some(symptom.harm()));
+                let is_refused = matches!(symptom.harm(), Harm::Fallback | Harm::Error);
+                if batch.is_generated && is_refused && is_old != Some(false) {
+                    audit.unsupported += 1;
+                    return outcome;
+                } else if is_old == Some(true) {
+                    audit.inherited += 1;
+                    continue;
                 }
             }
             // The IR translator has no MIR to be compared with.
             if place > 0 {
-                let tally = &mut audit.passes.entry(pass.clone()).or_default().tally;
-                verdict.into_iter().for_each(|it| tally.add(&Checked::new(name, Ok(it.into()), || false)));
-                tally.unchecked += usize::from(reason.is_some());
-                reason.into_iter().for_each(|it| {
-                    audit.unchecked.entry(it).or_default().push((title.clone(), pass.clone()))
+                count(audit, pass, title, &check);
+            }
+            if let (Check::Fails(symptom, sides), true) = (check, new.run.bench.checked.contains(&place)) {
+                outcome.suspects.push(Suspect {
+                    origin: origin.clone(),
+                    name: name.to_owned(),
+                    place,
+                    symptom,
+                    sides,
                 });
             }
         }
         outcome.passed.extend(passes.then(|| title.function.clone()));
         outcome
+    }
+}
+
+fn count(audit: &mut Audit, pass: &str, name: &Name, check: &Check) {
+    let own = audit.passes.entry(pass.to_owned()).or_default();
+    own.unchanged += usize::from(matches!(check, Check::Unchanged));
+    let verdict = match check {
+        Check::Unchanged => Ok(&Verdict::Proved),
+        Check::Passes(verdict) | Check::Fails(Symptom::Miscompile(_, verdict), _) => Ok(verdict),
+        Check::Fails(..) => Err("the pass gives no code"),
+        Check::Unchecked(reason) => Err(&**reason),
+    };
+    match verdict {
+        Ok(verdict) => own.tally.add(&Checked::new(&name.function, Ok(verdict.clone().into()), || false)),
+        Err(reason) => {
+            own.tally.unchecked += 1;
+            audit.unchecked.entry(reason.to_owned()).or_default().push((name.clone(), pass.to_owned()));
+        }
     }
 }
 
@@ -263,25 +250,6 @@ fn subject_for(to: &Bench, from: &Bench, subject: &Subject) -> Subject {
         to.pipeline.passes.iter().position(|name| Some(name) == from.pipeline.passes.get(subject.first));
     let state = [[true, false], [true, true]].map(|state| from.place_after(state) <= subject.first);
     Subject { first: same.unwrap_or_else(|| to.place_after(state)), ..subject.clone() }
-}
-
-fn change(name: &Name, sides: [Option<Function>; 2]) -> Option<Change> {
-    // Releases differ in whether types have kinds, and in the names of a few opcodes.
-    let plain = |mut function: Function| {
-        function.regs().for_each(|reg| function.set_type(reg, function.ty(reg).without_kind()));
-        for inst in Vec::from_iter(function.insts()) {
-            let mut accesses = function.memory(inst).to_vec();
-            accesses.iter_mut().for_each(|access| access.ty = access.ty.without_kind());
-            function.set_memory(inst, &accesses);
-        }
-        function.set_dialect(&gisel_mir::Dialect::default());
-        (instruction_count(&function), function.display_renumbered())
-    };
-    let is_one_release =
-        sides.iter().flatten().map(|it| it.spelling().typed_scalars).is_sorted_by(|a, b| a == b);
-    let as_written = |function: Function| (instruction_count(&function), function.display_renumbered());
-    let code = sides.map(|side| side.map(|it| if is_one_release { as_written(it) } else { plain(it) }));
-    (code[0] != code[1]).then(|| Change { name: name.clone(), code })
 }
 
 impl<'r> Run<'r> {

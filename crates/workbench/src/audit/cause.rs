@@ -8,13 +8,13 @@ use gisel_mir::{Function, Inst, Properties, Reg};
 use super::symptom::{POISON_FLAGS, Sides};
 use super::{Harm, Symptom};
 
-pub(super) const WIDENS: &str = "keeps the flags of an operation that it widens";
-pub(super) const OVERPROMISES: &str = "copies fast-math flags to where they do not hold";
+const WIDENS: &str = "keeps the flags of an operation that it widens";
+const OVERPROMISES: &str = "copies fast-math flags to where they do not hold";
 
 /// The cause, if that shows even in a large function.
 pub(super) fn evident(symptom: &Symptom, sides: &Sides) -> Option<String> {
     match symptom {
-        Symptom::Miscompile(Harm::Overpromise, _) => Some(OVERPROMISES.to_owned()),
+        Symptom::Miscompile(Harm::Overpromise, _) if is_legalization(sides) => Some(OVERPROMISES.to_owned()),
         Symptom::Miscompile(..) => {
             let (before, after) = (&sides.before.as_ref()?.0, sides.after.as_ref()?);
             let all = sides.overflagged.iter().all(|&inst| is_widened(before, after, inst));
@@ -28,7 +28,7 @@ pub(super) fn evident(symptom: &Symptom, sides: &Sides) -> Option<String> {
 /// The cause. It says most of a function that is reduced.
 pub(super) fn of(symptom: &Symptom, sides: &Sides) -> String {
     evident(symptom, sides).unwrap_or_else(|| {
-        let mut names = touched(sides);
+        let (mut names, replacement) = rewrite(sides);
         let Some(root) = names.pop() else {
             return if let Symptom::Breakdown(it) = symptom {
                 summary(&it.cause)
@@ -36,47 +36,53 @@ pub(super) fn of(symptom: &Symptom, sides: &Sides) -> String {
                 "new code".to_owned()
             };
         };
-        match Vec::from_iter(BTreeSet::from_iter(names)).join(", ") {
-            others if others.is_empty() => root.to_owned(),
-            others => format!("{root} of {others}"),
-        }
+        let others = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
+        let others = if others.is_empty() { others } else { format!(" of {others}") };
+        format!("{root}{others}{}", replacement.map(|it| format!(" becomes {it}")).unwrap_or_default())
     })
 }
 
-/// The operations that the pass removes, in order; or else those that it edits; or else the glue that it changes.
-pub(super) fn touched(sides: &Sides) -> Vec<&'static str> {
-    let Some((before, _)) = &sides.before else { return Vec::new() };
-    let shapes = |with_sources| {
-        BTreeSet::from_iter(
-            sides.after.iter().flat_map(|after| after.insts().map(move |it| shape(after, it, with_sources))),
-        )
-    };
-    let pick = |(with_sources, with_glue): (bool, bool)| {
-        let kept = shapes(with_sources);
-        let is_wanted =
-            |&inst: &Inst| before.is(inst, Properties::GENERIC) && with_glue || computes(before, inst);
-        let gone =
-            before.insts().filter(is_wanted).filter(|&it| !kept.contains(&shape(before, it, with_sources)));
-        Vec::from_iter(
-            gone.map(|inst| before.intrinsic(inst).map_or(before.opcode(inst).name(), |it| it.as_str())),
-        )
-    };
-    let mut tiers = [(false, false), (true, false), (true, true)].into_iter().map(pick);
-    tiers.find(|names| !names.is_empty()).unwrap_or_default()
+/// The names of the operations that the pass has touched, and of what now computes the last of them. The legalizer's
+/// choice of that says little, since it goes by the type.
+pub(super) fn rewrite(sides: &Sides) -> (Vec<&'static str>, Option<&'static str>) {
+    let Some((before, _)) = &sides.before else { return Default::default() };
+    let insts = touched(before, sides);
+    let result = insts.last().and_then(|&last| before.defs(last).next()).map(|reg| before.display_reg(reg));
+    let replacement = sides.after.as_ref().filter(|_| !is_legalization(sides)).and_then(|after| {
+        let defines = |&inst: &Inst| after.defs(inst).any(|reg| Some(after.display_reg(reg)) == result);
+        after.insts().find(defines).map(|inst| name(after, inst))
+    });
+    (insts.into_iter().map(|inst| name(before, inst)).collect(), replacement)
+}
+
+fn name(function: &Function, inst: Inst) -> &'static str {
+    function.intrinsic(inst).map_or(function.opcode(inst).name(), |it| it.as_str())
+}
+
+fn is_legalization(Sides { before, after, .. }: &Sides) -> bool {
+    let is_legal = |function: &Function| function.header.flag("legalized") == Some(true);
+    after.as_ref().is_some_and(is_legal) && !before.as_ref().is_some_and(|it| is_legal(&it.0))
+}
+
+/// The operations that the pass removes or edits, in order; or else the glue that it changes.
+fn touched(before: &Function, sides: &Sides) -> Vec<Inst> {
+    // The legalizer renames the operands of much that it leaves alone.
+    let with_sources = !is_legalization(sides);
+    let shape = |function: &Function, inst| shape(function, inst, with_sources);
+    let mut kept = BTreeSet::new();
+    sides.after.iter().for_each(|after| kept.extend(after.insts().map(|inst| shape(after, inst))));
+    let gone = before.insts().filter(|&inst| !kept.contains(&shape(before, inst)));
+    let (operations, mut glue): (Vec<_>, Vec<_>) = gone.partition(|&inst| computes(before, inst));
+    glue.retain(|&inst| before.is(inst, Properties::GENERIC));
+    if operations.is_empty() { glue } else { operations }
 }
 
 /// What an instruction that a pass leaves alone has in common with its earlier self. Registers keep their numbers.
 fn shape(function: &Function, inst: Inst, with_sources: bool) -> String {
-    let describe = |reg: Reg, with_name: bool| {
-        format!(
-            " {}:{}",
-            if with_name { function.display_reg(reg) } else { String::new() },
-            function.ty(reg).without_kind()
-        )
-    };
-    let results = function.defs(inst).map(|reg| describe(reg, true));
-    let sources = function.source_regs(inst).map(|reg| describe(reg, with_sources));
-    results.chain(sources).fold(function.opcode(inst).to_string(), |text, word| text + &word)
+    let describe = |reg: Reg| format!(" {}:{}", function.display_reg(reg), function.ty(reg).without_kind());
+    let registers =
+        function.defs(inst).chain(function.source_regs(inst).filter(|_| with_sources)).map(describe);
+    registers.fold(function.opcode(inst).to_string(), |text, word| text + &word)
 }
 
 /// Whether `inst` does more than to name a value or to move its bits.

@@ -3,18 +3,22 @@
 //! Where the cause is not evident, it is read off the reduced function. Suspects in which the pass touched the same
 //! instructions share one reduction.
 
-use indexmap::IndexMap;
+use gisel_interp::Program;
+use gisel_mir::Properties;
+use indexmap::{IndexMap, IndexSet};
 
 use super::batch::Suspect;
+use super::symptom::Sides;
 use super::{Finding, Session, cause, known};
 use crate::in_parallel;
+use crate::verification::Model;
 
 impl Session<'_> {
     pub fn findings(&self, suspects: Vec<Suspect>) -> Vec<Finding> {
         let mut alike = IndexMap::<_, Vec<Suspect>>::new();
         for suspect in suspects {
             let Suspect { symptom, sides, .. } = &suspect;
-            let likeness = cause::evident(symptom, sides).ok_or_else(|| cause::touched(sides));
+            let likeness = cause::evident(symptom, sides).ok_or_else(|| cause::rewrite(sides));
             alike.entry((suspect.pass().to_owned(), symptom.harm(), likeness)).or_default().push(suspect);
         }
         let groups = Vec::from_iter(alike.into_values());
@@ -52,8 +56,18 @@ impl Session<'_> {
             smallest.origin.benches.new.simulator.subtarget().ok().and_then(|it| it.table().release());
         let known = known::reason(&pass, &cause, &reproducer.symptom, sides, release);
         let functions = group.iter().map(|it| it.origin.names[&it.name].clone()).collect();
-        Finding { pass, cause, known, functions, reproducer }
+        Finding { pass, cause, known, unmodelled: unmodelled(sides), functions, reproducer }
     }
+}
+
+/// The operations without effects whose results a refutation of `sides` has been free to choose.
+fn unmodelled(Sides { before, after, .. }: &Sides) -> Vec<&'static str> {
+    let Some((before, subtarget)) = before.as_ref().filter(|_| after.is_some()) else { return Vec::new() };
+    let model = Model::new(subtarget.simulator().target().semantics(), subtarget);
+    let Ok(function) = model.prepare(before) else { return Vec::new() };
+    let program = Program::new(&function, model.semantics());
+    let pure = program.opaque_instructions().filter(|it| !function.is(it.0, Properties::SIDE_EFFECTS));
+    IndexSet::<_>::from_iter(pure.map(|it| it.1)).into_iter().collect()
 }
 
 impl Suspect<'_> {

@@ -6,6 +6,7 @@
 mod batch;
 mod bench;
 mod cause;
+mod change;
 mod findings;
 mod known;
 mod mutate;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gisel_mir::{Diagnostic, Opcode, Properties};
-use gisel_rules::Query;
+use gisel_rules::{Query, unknown_name};
 use gisel_simulator::{Build, Simulator, Subtarget};
 use rayon::prelude::*;
 pub use results::{Audit, Change, Finding, Name, PassTally, Reproducer};
@@ -94,6 +95,12 @@ impl<'a> Auditor<'a> {
         let batches =
             batches.into_iter().filter_map(|it| it.map_err(|error| outcomes.push(error.into())).ok());
         let batches = Vec::from_iter(batches.flatten());
+        if let Some(wanted) = self.function.filter(|_| !batches.is_empty()) {
+            let names = Vec::from_iter(batches.iter().flat_map(|it| it.subject.names()));
+            if !names.iter().any(|name| name == wanted) {
+                outcomes.push(unknown_name("function", wanted, names.iter().map(String::as_str)).into());
+            }
+        }
         outcomes.extend(session.run_all(&batches));
         session.finish(outcomes)
     }

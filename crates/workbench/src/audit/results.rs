@@ -59,6 +59,8 @@ pub struct Finding {
     pub cause: String,
     /// Why it is taken to be a fault that is known already, if it is.
     pub known: Option<String>,
+    /// The operations in it that have no model. llc may know more of their results than the witness assumes.
+    pub unmodelled: Vec<&'static str>,
     /// The functions that show it.
     pub functions: Vec<Name>,
     /// The smallest function that was found to show it.

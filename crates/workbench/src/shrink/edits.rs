@@ -83,10 +83,11 @@ impl Editor<'_> {
         let (mut slice, mut pending) =
             (Slice::new(), VecDeque::from_iter(definers(root).map(|inst| (inst, 1))));
         while let Some((inst, distance)) = pending.pop_front() {
-            // Old inputs are renewed too, so that no two share a register. A constant is as small as an input.
+            // Old inputs are renewed too, so that they get the first registers, unless that takes a cast. A constant is
+            // as small as an input.
             let is_far = distance > depth && definers(inst).next().is_some();
-            let is_replaced =
-                (is_far || is_input(function, inst) || names_block(function, inst)) && self.can_replace(inst);
+            let is_replaced = (is_far || self.is_plain_input(inst) || names_block(function, inst))
+                && self.can_replace(inst);
             if !is_replaced && names_block(function, inst) {
                 return None;
             }
@@ -102,6 +103,12 @@ impl Editor<'_> {
     fn only(&self, root: Inst, slice: &Slice) -> Function {
         let mut function = edited(self.function, Function::clear_blocks);
         let mut glue = Glue::new(Builder::in_new_block(&mut function), self.subtarget, Frame::Registers);
+        if slice
+            .iter()
+            .any(|(&place, &is_replaced)| !is_replaced && is_input(self.function, self.insts[place]))
+        {
+            glue.next_word = self.first_free_word();
+        }
         for (inst, is_replaced) in
             slice.iter().map(|(&place, &it)| (self.insts[place], it)).chain([(root, false)])
         {
@@ -127,6 +134,12 @@ impl Editor<'_> {
         glue.next_word = self.first_free_word();
         cut.iter().for_each(|&inst| self.replace(inst, &mut glue));
         tidied(function)
+    }
+
+    /// Whether `inst` is an input that one of the convention's registers can hold as it is.
+    fn is_plain_input(&self, inst: Inst) -> bool {
+        let fits = |reg| self.subtarget.convention().register(0, self.function.ty(reg)).is_some();
+        is_input(self.function, inst) && self.results(inst).all(fits)
     }
 
     fn can_replace(&self, inst: Inst) -> bool {
@@ -162,7 +175,9 @@ impl Editor<'_> {
         let word = Type::scalar(convention.word_bits());
         let is_taken =
             |&first: &u32| convention.register(first, word).is_some_and(|name| units.contains(&*name));
-        (0..WORDS).rfind(is_taken).map_or(0, |last| last + 1)
+        // A short list of registers starts again from its first.
+        let end = (1..WORDS).find(|&first| convention.register(first, word) == convention.register(0, word));
+        (0..end.unwrap_or(WORDS)).rfind(is_taken).map_or(0, |last| last + 1)
     }
 }
 

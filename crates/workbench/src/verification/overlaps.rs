@@ -2,20 +2,25 @@
 //!
 //! To the interpreter, each name is a register of its own. That is right, and makes for plain witnesses, as long as a
 //! value is read under the name that it was given. Where it is not, all names of the family become the widest.
+//!
+//! A register's size is that of the widest copy from or to it. So where one function copies the result of a call
+//! and the other does not, the other gets a copy too.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use gisel_mir::op::COPY;
-use gisel_mir::{Builder, Function, Position, Symbol, Type};
+use gisel_mir::{Builder, Function, Position, Reg, Symbol, Type};
 use gisel_rules::CallingConvention;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The registers that must be known by their widest name.
 pub struct Overlaps<'c> {
     convention: &'c CallingConvention,
     /// For each such family, by its widest member, the widest that is named, with its size.
     widest: FxHashMap<Symbol, (u32, Symbol)>,
+    /// The size of the widest copy of each register, in any of the functions.
+    sizes: FxHashMap<Symbol, u32>,
 }
 
 /// How the functions use one family.
@@ -60,7 +65,11 @@ impl<'c> Overlaps<'c> {
         let widest = families
             .into_iter()
             .filter_map(|(family, it)| Some((family, it.named.into_iter().max_by_key(|it| it.0)?)));
-        Overlaps { convention, widest: widest.collect() }
+        let mut sizes = FxHashMap::<Symbol, u32>::default();
+        for (name, bits) in functions.iter().flat_map(|function| copies(function)) {
+            sizes.entry(name).and_modify(|size| *size = bits.max(*size)).or_insert(bits);
+        }
+        Overlaps { convention, widest: widest.collect(), sizes }
     }
 
     /// What the register `name` is called in a function that has been [renamed](Self::rename).
@@ -70,25 +79,28 @@ impl<'c> Overlaps<'c> {
 
     /// `function` with one name for each of these families. A copy from or to a part of it truncates or extends.
     pub fn rename<'f>(&self, original: &'f Function) -> Cow<'f, Function> {
-        let mut function = Cow::Borrowed(original);
-        for inst in original.insts().filter(|_| !self.widest.is_empty()) {
+        let (mut function, own) = (Cow::Borrowed(original), FxHashSet::from_iter(copies(original)));
+        for inst in original.insts() {
             for (index, operand) in original.operands(inst).iter().enumerate() {
-                let name = operand
-                    .as_reg()
-                    .filter(|&reg| original.is_physical(reg))
-                    .and_then(|reg| original.reg_name(reg));
-                let Some((bits, name)) = name.and_then(|name| self.whole(name.as_str())) else { continue };
+                let Some(name) = operand.as_reg().and_then(|reg| physical_name(original, reg)) else {
+                    continue;
+                };
+                let is_copy = original.opcode(inst) == COPY && index < 2;
+                let is_result = !is_copy && original.is_def(inst, index);
+                let wider = self.sizes.get(&name).filter(|&&bits| is_result && !own.contains(&(name, bits)));
+                let Some((bits, name)) = self.whole(name.as_str()).or(wider.map(|&bits| (bits, name))) else {
+                    continue;
+                };
                 let function = function.to_mut();
                 let whole = function.physical_reg(name);
                 function.set_operand(inst, index, whole);
-                if original.opcode(inst) == COPY && index < 2 {
-                    let source = function.reg(inst, 1);
-                    let wide = Builder { function, position: Position::Before(inst) }.value(
-                        COPY,
-                        Type::scalar(bits),
-                        &[source],
-                    );
+                if is_copy {
+                    let (source, position) = (function.reg(inst, 1), Position::Before(inst));
+                    let wide = Builder { function, position }.value(COPY, Type::scalar(bits), &[source]);
                     function.set_operand(inst, 1, wide);
+                } else if is_result {
+                    let position = function.after(inst);
+                    Builder { function, position }.value(COPY, Type::scalar(bits), &[whole]);
                 }
             }
         }
@@ -109,7 +121,24 @@ fn accesses(function: &Function) -> impl Iterator<Item = (Symbol, bool)> {
             .iter()
             .enumerate()
             .filter(move |it| function.is_def(inst, it.0) == is_def);
-        let physical = operands.filter_map(|it| it.1.as_reg()).filter(|&reg| function.is_physical(reg));
-        physical.filter_map(move |reg| Some((function.reg_name(reg)?, is_def)))
+        operands.filter_map(move |it| Some((physical_name(function, it.1.as_reg()?)?, is_def)))
     })
+}
+
+/// Each physical register that `function` copies from or to, with the size of the value.
+fn copies(function: &Function) -> impl Iterator<Item = (Symbol, u32)> {
+    let pairs = function
+        .insts()
+        .filter(|&inst| function.opcode(inst) == COPY)
+        .flat_map(|inst| [(inst, 0), (inst, 1)]);
+    let sized = pairs.filter_map(|(inst, side)| {
+        let [own, other] =
+            [side, 1 - side].map(|index| function.operands(inst).get(index).and_then(|it| it.as_reg()));
+        Some((physical_name(function, own?)?, function.ty(other?).bits()))
+    });
+    sized.filter(|it| it.1 > 0)
+}
+
+fn physical_name(function: &Function, reg: Reg) -> Option<Symbol> {
+    function.reg_name(reg).filter(|_| function.is_physical(reg))
 }

@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gisel_simulator::Subtarget;
-use gisel_tools::{Llc, Z3};
+use gisel_tools::Llc;
 use gisel_workbench::audit::{Audit, Auditor, Source};
 use gisel_workbench::verification::Verifier;
 
 use crate::bug_report::BugReport;
 use crate::context::Context;
 use crate::io::{Io, Result, Status};
+use crate::options::proof::{ProofArgs, Prover};
 use crate::options::{InputArgs, Jobs, SubtargetArgs, items, query};
 use crate::print;
 
@@ -52,9 +53,8 @@ pub struct Args {
     /// How many smaller functions to try for each reduction
     #[arg(long, value_name = "N", default_value_t = 600)]
     tries: usize,
-    /// Try to prove each check that passes its tests, with z3
-    #[arg(long)]
-    prove: bool,
+    #[command(flatten)]
+    proof: ProofArgs,
     /// A folder for the reproducers
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -70,7 +70,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
-    let audit = audit(args, cx, io)?;
+    let prover = args.proof.prover()?;
+    let audit = audit(args, &prover, cx, io)?;
     let mut status =
         audit.errors.iter().map(|error| io.report_unread(error.clone())).max().unwrap_or(Status::Fine);
     let is_empty = audit.tally().is_empty() && audit.findings.is_empty() && audit.inherited == 0;
@@ -85,21 +86,20 @@ pub fn run(args: &Args, cx: &Context, io: &mut Io) -> Result<Status> {
     }
     match args.json {
         true => print::json::print(json::document(&audit, &reports, args), io)?,
-        false => text::print(&audit, &reports, args, io)?,
+        false => text::print(&audit, &reports, args, &prover, io)?,
     }
     status = status.max(io.fail_if(is_empty, "nothing was checked"));
     Ok(status.max(Status::found_if(!audit.findings.is_empty())))
 }
 
-fn audit(args: &Args, cx: &Context, io: &Io) -> Result<Audit> {
+fn audit(args: &Args, prover: &Prover, cx: &Context, io: &Io) -> Result<Audit> {
     let (llc, sides) = (cx.llc(&args.input, true)?, cx.open_sides(&args.subtarget, &args.input)?);
     let base = args
         .base_llc
         .clone()
         .map(|it| Llc::new(Some(it), Duration::from_secs(args.input.llc_timeout.into())));
-    let solver = args.prove.then(|| Z3::new("z3", 10)).transpose()?;
     let mut verifier = Verifier::for_sweep(sides[0].simulator.target());
-    (verifier.solver, verifier.options.seed) = (solver.as_ref().map(|z3| z3 as _), args.seed);
+    (verifier.solver, verifier.options.seed) = (prover.solver().map(|z3| z3 as _), args.seed);
 
     let (passes, progress, mut auditor) =
         (items(&args.pass), print::progress_bar(io), Auditor::new(&llc, verifier));

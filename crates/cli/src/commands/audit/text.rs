@@ -8,6 +8,7 @@ use gisel_workbench::audit::{Audit, Change};
 use super::Args;
 use crate::bug_report::BugReport;
 use crate::io::{Io, Result};
+use crate::options::proof::Prover;
 use crate::print::{self, Columns, Paint};
 
 /// How many of the functions that share a finding or a reason are named.
@@ -17,7 +18,7 @@ const CHANGES: usize = 40;
 
 const SIDES: [&str; 2] = ["base", "new"];
 
-pub fn print(audit: &Audit, reports: &[BugReport], args: &Args, io: &mut Io) -> Result<()> {
+pub fn print(audit: &Audit, reports: &[BugReport], args: &Args, prover: &Prover, io: &mut Io) -> Result<()> {
     for report in reports {
         let functions = &report.finding.functions;
         print::title(&report.title, io)?;
@@ -58,7 +59,7 @@ pub fn print(audit: &Audit, reports: &[BugReport], args: &Args, io: &mut Io) -> 
         let known = audit.findings.iter().filter(|it| it.known.is_some()).count();
         writeln!(io.stdout, "{}, {known} known", counted(reports.len(), "finding"))?;
     }
-    Ok(writeln!(io.stdout, "{}", audit.tally())?)
+    Ok(writeln!(io.stdout, "{}{}", prover.remark(), audit.tally())?)
 }
 
 fn changes(changes: &[Change], args: &Args, io: &mut Io) -> Result<()> {
