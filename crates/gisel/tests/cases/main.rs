@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for list in WalkDir::new("tests/cases").sort_by_file_name().into_iter().map(|it| it.unwrap().into_path())
     {
-        let needs_llc = list.ends_with("with-llc.txt");
+        let needs_llc = list.ends_with("with-llc.txt") || list.ends_with("with-llc-23.txt");
         let text = if needs_llc || list.ends_with("list.txt") { fs::read_to_string(&list) } else { continue };
         for (case, number) in text.unwrap().lines().zip(1..).filter(|it| it.0.starts_with(char::is_numeric)) {
             let (folder, case) = (list.with_file_name(""), case.to_owned());
