@@ -115,7 +115,7 @@ fn is_widened(before: &Function, after: &Function, inst: Inst) -> bool {
 /// llc's `message` without the registers and types of the instruction that it quotes.
 fn summary(message: &str) -> String {
     let Some((reason, quoted)) = message.split_once(": ") else { return message.to_owned() };
-    let mut words = quoted.split([' ', '(', ')', ',', '@']);
+    let mut words = quoted.split([' ', '(', ')', ',', '@', ':']);
     match words.clone().find(|it| it.starts_with("llvm.")).or_else(|| words.find(|it| it.starts_with("G_"))) {
         Some(name) => format!("{reason}: {name}"),
         None => format!("{reason}: {}", quoted.split([':', '\'']).next().unwrap_or_default().trim()),
