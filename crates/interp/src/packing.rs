@@ -4,17 +4,23 @@
 //! it that a poison lane does not spoil its neighbours. That is allowed only where there are lanes.
 
 use gisel_mir::op::*;
-use gisel_mir::{Function, Inst, Properties, Reg};
+use gisel_mir::{Function, Inst, MemFlags, Properties, Reg};
 
 /// How many instructions above an operand its constants may lie.
 const MASK_DEPTH: u32 = 8;
 
-/// Whether `function` has vectors, or may load bytes side by side that it has stored one by one.
+/// Whether `function` has vectors.
 pub(crate) fn has_lanes(function: &Function) -> bool {
-    let any = |properties| function.insts().any(|inst| function.is(inst, properties));
-    let has_vectors =
-        function.insts().flat_map(|inst| function.defs(inst)).any(|reg| function.ty(reg).is_vector());
-    has_vectors || any(Properties::LOAD) && any(Properties::STORE)
+    function.insts().flat_map(|inst| function.defs(inst)).any(|reg| function.ty(reg).is_vector())
+}
+
+/// Whether `candidate` loads more bytes than `original`, which may have stored poison there. Such bytes are padding.
+pub(crate) fn loads_padding(original: &Function, candidate: &Function) -> bool {
+    let bytes = |function: &Function, direction: MemFlags| -> u64 {
+        let accesses = function.insts().flat_map(|inst| function.memory(inst));
+        accesses.filter(|it| it.flags.contains(direction)).map(|it| u64::from(it.ty.bytes())).sum()
+    };
+    bytes(original, MemFlags::STORE) > 0 && bytes(candidate, MemFlags::LOAD) > bytes(original, MemFlags::LOAD)
 }
 
 /// Whether `inst` sets or clears the bits of a mask.

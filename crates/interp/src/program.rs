@@ -114,7 +114,7 @@ impl<'f> Program<'f> {
     pub fn pair(functions: [&'f Function; 2], semantics: &'f dyn Semantics) -> [Program<'f>; 2] {
         let [mut original, mut candidate] = functions.map(|function| Program::new(function, semantics));
         [original.frame, candidate.frame] = Frame::shared(functions[0], functions[1]);
-        candidate.packs_lanes = original.packs_lanes;
+        candidate.packs_lanes = original.packs_lanes || packing::loads_padding(functions[0], functions[1]);
         original.open_apertures(&functions);
         candidate.apertures.clear();
         original.apertures.iter().for_each(|it| candidate.add_aperture(it.clone()));

@@ -31,6 +31,9 @@ pub struct Settings {
     /// Where the function's denormal mode is dynamic, which of [`FLUSHES`] it flushes, a bit each.
     #[doc(hidden)]
     pub flushes: u8,
+    /// Whether to leave out what other threads do to memory.
+    #[doc(hidden)]
+    pub is_alone: bool,
     /// Whether a run that tracks nondeterminism allows what `contract`, `reassoc` and `arcp` let a pass make of
     /// several instructions. Otherwise it takes them as they are written.
     #[doc(hidden)]
@@ -46,6 +49,7 @@ impl Default for Settings {
             approximation: Approximation::Nearest,
             exploited_flags: Flags::empty(),
             flushes: 0,
+            is_alone: false,
             rearranges: false,
         }
     }

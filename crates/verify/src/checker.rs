@@ -132,8 +132,10 @@ impl<'f> Checker<'f> {
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
-        let (unmatched, promises) =
-            (unmatched::find(&original, &candidate), Promises::of(original.function()));
+        let (unmatched, promises) = (
+            unmatched::find(&original, &candidate),
+            Promises::new(original.function(), candidate.function()),
+        );
         Checker { original, candidate, candidate_size, implicit, unmatched, promises }
     }
 

@@ -7,7 +7,8 @@
 use std::cell::Cell;
 
 use gisel_interp::{Bits, Environment, Hooks, Outcome, Settings, Stop, Value};
-use gisel_mir::op::{G_FCMP, G_FPTOSI, G_FPTOUI, G_SITOFP, G_UITOFP};
+use gisel_mir::Reg;
+use gisel_mir::op::*;
 
 use crate::checker::{Effort, Finding, Trial};
 use crate::compare::{Findings, Reading, nominal};
@@ -168,11 +169,20 @@ impl Search<'_> {
 }
 
 impl Checker<'_> {
-    /// Whether no operation of the original can make a NaN, or has another choice of results.
+    /// Whether each operation of the original has one result, or else is a NaN that goes straight to an output.
     fn has_exact_floats(&self) -> bool {
         let function = self.original.function();
-        let mut floats = function.insts().filter(|&inst| self.original.is_float(inst));
-        floats.all(|inst| matches!(function.opcode(inst), G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI | G_FCMP))
+        let is_output = |reg: Reg| {
+            let mut users = function.insts().filter(|&inst| function.source_regs(inst).any(|it| it == reg));
+            users.all(|inst| function.defs(inst).all(|result| function.is_physical(result)))
+        };
+        function.insts().filter(|&inst| self.original.is_float(inst)).all(|inst| {
+            match function.opcode(inst) {
+                G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI | G_FCMP => true,
+                G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FPEXT | G_FPTRUNC => function.defs(inst).all(is_output),
+                _ => false,
+            }
+        })
     }
 
     /// Whether the original has a float that may be something other than its term: one with an error, or flushed.

@@ -61,8 +61,6 @@ pub enum AccessFault {
     RisesAbove(Box<Effect>),
     /// It has been moved below a release.
     SinksBelow(Box<Effect>),
-    /// This load of the original is left out, in favour of a value from before an acquire.
-    Stale(Box<Effect>),
 }
 
 impl Mismatch {
@@ -217,7 +215,6 @@ fn describe_access(f: &mut fmt::Formatter<'_>, access: &Transfer, fault: &Access
         }
         AccessFault::RisesAbove(effect) => write!(f, "has been moved above {effect}"),
         AccessFault::SinksBelow(effect) => write!(f, "has been moved below {effect}"),
-        AccessFault::Stale(effect) => write!(f, "is replaced by a value from before {effect}"),
     }
 }
 

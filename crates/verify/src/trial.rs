@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use gisel_interp::{Environment, Outcome, Settings, Stop, UndefinedBehaviour, Unsupported};
-use gisel_mir::{MemFlags, MemOperand};
 
 use crate::checker::{Effort, Finding, Trial};
 use crate::choices::{Search, has_frozen};
@@ -88,7 +87,14 @@ impl Checker<'_> {
                 finding => finding,
             },
         };
+        let may_race =
+            || !settings.is_alone && self.pair(original, &candidate, environment, settings).sinks_a_load();
         match (finding, effort) {
+            (Finding::Differs(_), _) if may_race() => {
+                let mut alone = settings;
+                alone.is_alone = true;
+                self.trial_with(environment, alone, effort)
+            }
             (Finding::Bounded, Effort::Search(_)) if self.unmatched.iter().all(Unmatched::is_empty) => {
                 Search { checker: self, candidate: &candidate, environment, settings, work: Cell::new(work) }
                     .run(effort)
@@ -101,11 +107,7 @@ impl Checker<'_> {
     fn breaks_promise(&self, stop: Stop) -> bool {
         use UndefinedBehaviour::*;
         let Stop::Undefined(inst, Misaligned | PastAddressSpace | PastStack) = stop else { return false };
-        let is_promised = |own: &MemOperand| {
-            let shape = |it: &MemOperand| (it.ty.bytes(), it.align(), it.address_space);
-            own.flags.contains(MemFlags::DEREFERENCEABLE)
-                && self.promises.dereferenceable.iter().any(|it| shape(it) == shape(own))
-        };
-        self.candidate.function().memory(inst).iter().any(is_promised)
+        let operands = self.candidate.function().memory(inst);
+        operands.iter().any(|operand| self.promises.vouches_for(operand))
     }
 }

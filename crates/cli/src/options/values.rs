@@ -1,8 +1,8 @@
 //! Inputs and results, as they are written on the command line.
 
 use gisel_interp::{
-    Approximation, Encoding, FAST_MATH, FLUSHES, FloatMode, Inputs, Program, Semantics, Unit, Value,
-    WAVE_LANES,
+    Approximation, Encoding, FAST_MATH, FLUSHES, FloatMode, Inputs, Program, REARRANGING, Semantics, Unit,
+    Value, WAVE_LANES,
 };
 use gisel_mir::{ApInt, Flags, FloatFormat, Type};
 
@@ -97,8 +97,9 @@ pub fn estimates(text: &str) -> Result<Approximation, String> {
 
 /// Reads a fast-math flag.
 pub fn flag(text: &str) -> Result<Flags, String> {
-    let known = || format!("expected one of {}", FAST_MATH.keywords().collect::<Vec<_>>().join(", "));
-    Flags::from_keyword(text).filter(|&flag| FAST_MATH.contains(flag)).ok_or_else(known)
+    let exploitable = FAST_MATH | REARRANGING;
+    let known = || format!("expected one of {}", exploitable.keywords().collect::<Vec<_>>().join(", "));
+    Flags::from_keyword(text).filter(|&flag| exploitable.contains(flag)).ok_or_else(known)
 }
 
 /// An integer, or a float as wide as the register; with an `h` after it a half, and with `bf` a `bfloat`.

@@ -19,9 +19,9 @@ impl Execution<'_, '_> {
             let has_changed = self.machine.outcome.memory.is_written(space, &address, size);
             self.undefined_if(&has_changed, UndefinedBehaviour::InvariantChanged)?;
         }
-        self.record_access(transfer, None);
+        self.record_access(transfer.clone(), None);
         self.machine.hooks.announce.inspect(|announce| announce(self.instruction.inst, Some(&address)));
-        Ok(self.peek(space, &address, size))
+        Ok(self.after_other_threads(&transfer, self.peek(space, &address, size)))
     }
 
     /// Writes `value`, a whole number of bytes, through the pointer in argument `pointer`.
@@ -55,8 +55,7 @@ impl Execution<'_, '_> {
         self.undefined_if(&last.ult(first), UndefinedBehaviour::PastAddressSpace)?;
         let (space, first) = self.through_apertures(space, first, &last)?;
         // The legalizer may add stack objects after the last, and no pointer of the original may reach those.
-        let last = last_of(&first);
-        let owned = last.sub(&Memory::stack_base(last.width())).is_below(self.machine.frame.end);
+        let owned = self.machine.frame.contains(&first.sub(&Memory::stack_base(first.width())), size);
         let reaches_stack = Memory::stack_base(first.width()).sub(&first).is_below(size.into());
         let on_stack = Memory::is_stack(&first).or(&reaches_stack);
         self.undefined_if(&on_stack.and(&owned.not()), UndefinedBehaviour::PastStack)?;
@@ -119,6 +118,7 @@ impl Execution<'_, '_> {
             stack_object: named.map(|it| self.address_of(it, address.width())).transpose()?,
             is_invariant: !is_store && is_constant,
             is_private: describe(space).is_private,
+            acquires: if is_constant { 0 } else { self.machine.interference.acquires },
             lane: self.lane,
             moment: self.machine.outcome.work,
         })

@@ -110,6 +110,7 @@ impl Execution<'_, '_> {
         let may_reach_stack = matches!(kind, EffectKind::Event(_)) && !is_fence && !values.is_empty();
         let (outcome, lane) = (&mut self.machine.outcome, self.lane);
         let (stores_before, moment) = (outcome.memory.num_stores(), outcome.work);
+        self.machine.interference.note(acquires, releases, stores_before);
         outcome.effects.push(Effect {
             kind,
             lane,

@@ -81,6 +81,11 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// The uninterpreted function of an address and a time that says what other threads have stored: a byte, and
+    /// above it a bit that is set if they have.
+    #[doc(hidden)]
+    pub const OTHER_THREADS: &str = "other threads";
+
     /// The number that stands for one call of an uninterpreted function.
     #[doc(hidden)]
     pub fn opaque_key(name: &str, arguments: &[&Bits]) -> u64 {
@@ -120,6 +125,13 @@ impl Environment for Inputs {
             return result.zext(width).into();
         }
         let Some(seed) = self.opaque_seed else { return Bits::zero(width) };
+        if let (Inputs::OTHER_THREADS, [address, time]) = (name, arguments) {
+            // On most inputs the function is alone. Otherwise whole words change, at half of the times.
+            let (address, time) = (address.to_u64().unwrap_or(0), time.to_u64());
+            let is_changed = seed / 4 % 3 == 0 && word(seed << 2, time) & 1 << 20 != 0;
+            let byte = word(seed, (address / 4, time)).to_le_bytes()[address as usize % 4];
+            return Bits::new(width, if is_changed { 0x100 | u64::from(byte) } else { 0 });
+        }
         let words = (0..width.div_ceil(32)).map(|index| Bits::new(32, word(seed, (call, index)).into()));
         Bits::from_iter(words).zext(width)
     }

@@ -78,11 +78,18 @@ impl Memory {
 
     /// Whether any store covers one of the `size` bytes at `address`.
     pub fn is_written(&self, space: u32, address: &Bits, size: u32) -> Bits {
+        self.is_written_since(0, space, address, size)
+    }
+
+    /// The same for the stores from number `first` on.
+    pub(super) fn is_written_since(&self, first: usize, space: u32, address: &Bits, size: u32) -> Bits {
         if let Some(start) = address.zext(64).to_u64().filter(|_| !self.has_terms) {
-            let has = |at: u32| self.latest.contains_key(&(space, start.wrapping_add(at.into())));
+            let has = |at: u32| {
+                self.latest.get(&(space, start.wrapping_add(at.into()))).is_some_and(|it| it.0 >= first)
+            };
             return (!self.stores.is_empty() && (0..size).any(has)).into();
         }
-        let own = self.stores().filter(|store| store.0 == space);
+        let own = self.stores_from(first).filter(|store| store.0 == space);
         Bits::any_of(own.map(|(_, start, length)| Memory::overlap((address, size), (start, length))))
     }
 

@@ -9,6 +9,7 @@ mod execution;
 mod fast_math;
 mod hooks;
 mod instruction;
+mod interference;
 mod memory;
 mod outcome;
 mod rearrangement;
@@ -21,6 +22,7 @@ pub use execution::{Execution, Wave};
 use gisel_mir::{Block, Function, Opcode};
 pub use hooks::Hooks;
 pub(crate) use instruction::{Instruction, Slot};
+pub(crate) use interference::Interference;
 pub use memory::{AddressSpace, Aperture, Memory};
 pub use outcome::{Access, Effect, EffectKind, Outcome, Output, Place, Transfer};
 pub use stop::{Stop, Unavailable, UndefinedBehaviour, Unsupported};
@@ -47,6 +49,7 @@ pub(crate) struct Machine<'a> {
     pub undefs_taken: usize,
     pub opaque_effects: u64,
     pub expressions: rearrangement::Expressions,
+    pub interference: Interference,
     pub outcome: Outcome,
 }
 

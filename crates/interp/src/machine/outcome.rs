@@ -123,6 +123,8 @@ pub struct Transfer {
     pub is_invariant: bool,
     /// Whether no other thread sees these bytes.
     pub is_private: bool,
+    /// How many acquires came before it; none count for invariant memory.
+    pub acquires: u32,
     /// The lane that did it.
     pub lane: usize,
     /// When, as for an [`Effect`].

@@ -40,7 +40,7 @@ pub enum UndefinedBehaviour {
     Misaligned,
     #[error("an access past the end of the address space")]
     PastAddressSpace,
-    #[error("an access past the last stack object")]
+    #[error("an access past the end of a stack object")]
     PastStack,
     #[error("two lanes store different things to one place")]
     Race,

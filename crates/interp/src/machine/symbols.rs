@@ -11,8 +11,10 @@ use crate::{Bits, Execution, Memory, Stop};
 #[derive(Clone, Default)]
 pub(crate) struct Frame {
     offsets: FxHashMap<StackSlot, u64>,
+    /// The start of each object, and its size rounded up to its alignment.
+    extents: Vec<(u64, u64)>,
     /// Where the last object ends.
-    pub end: u64,
+    end: u64,
 }
 
 impl Frame {
@@ -32,7 +34,7 @@ impl Frame {
             first.push(slot, object.size, object.align.max(twin.map_or(1, |(_, it)| it.align)));
             second.offsets.extend(twin.map(|(twin, _)| (twin, first.offsets[&slot])));
         }
-        second.end = first.end;
+        (second.end, second.extents) = (first.end, first.extents.clone());
         unmatched.into_iter().for_each(|(slot, object)| second.push(slot, object.size, object.align));
         [first, second]
     }
@@ -40,7 +42,20 @@ impl Frame {
     fn push(&mut self, slot: StackSlot, size: u64, align: u64) {
         let start = self.end.checked_next_multiple_of(align).unwrap_or(self.end);
         self.offsets.insert(slot, start);
+        let size = size.checked_next_multiple_of(align).unwrap_or(size);
+        self.extents.push((start, size));
         self.end = start.saturating_add(size);
+    }
+
+    /// Whether the `size` bytes at `offset` lie within one object.
+    pub fn contains(&self, offset: &Bits, size: u32) -> Bits {
+        let rooms = self
+            .extents
+            .iter()
+            .filter_map(|&(start, extent)| Some((start, extent.checked_sub(size.into())?)));
+        Bits::any_of(
+            rooms.map(|(start, room)| offset.sub(&offset.like(start)).is_below(room.saturating_add(1))),
+        )
     }
 }
 

@@ -63,6 +63,7 @@ impl Program<'_> {
             flow: Flow::Next,
             undefs_taken: 0,
             opaque_effects: 0,
+            interference: Default::default(),
             expressions: Default::default(),
             outcome: Outcome {
                 mode,

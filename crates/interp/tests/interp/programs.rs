@@ -99,7 +99,7 @@ fn bad_accesses_are_undefined_behaviour() {
     let stack = "%s:_(p5) = G_FRAME_INDEX %stack.0; %o:_(s64) = G_ZEXT %a; %q:_(p5) = G_PTR_ADD %s, %o
         G_STORE %a, %q :: (store (s8), addrspace 5); RET implicit %a";
     assert_eq!(run(stack, &[3]), "0x00000003");
-    assert_eq!(run(stack, &[4]), "undefined behaviour: an access past the last stack object");
+    assert_eq!(run(stack, &[4]), "undefined behaviour: an access past the end of a stack object");
 }
 
 #[test]

@@ -78,6 +78,13 @@ fn is_as_strong((expected, actual): (AtomicOrdering, AtomicOrdering)) -> bool {
     actual >= expected && (expected, actual) != (AtomicOrdering::Acquire, AtomicOrdering::Release)
 }
 
+/// The first operand of a `G_FENCE` is its ordering, and a greater number is no weaker if it orders both ways.
+fn is_stronger_fence(expected: &Effect, actual: &Effect) -> bool {
+    let ordering = |it: &Effect| it.values.first()?.bits().to_u64();
+    let is_fence = matches!(expected.kind, EffectKind::Event(name) if name.as_str().starts_with("G_FENCE "));
+    is_fence && actual.acquires && actual.releases && ordering(actual) > ordering(expected)
+}
+
 fn operands(expected: &Effect, actual: &Effect, findings: &mut Findings) -> Check {
     if let Some((wanted, used)) = access_of(expected).zip(access_of(actual)) {
         let (site, width) = (|| Site::Address(expected.clone().into()), wanted.address.width());
@@ -88,7 +95,8 @@ fn operands(expected: &Effect, actual: &Effect, findings: &mut Findings) -> Chec
             &used.address.zext(width).into(),
         )?;
     }
-    (1..).zip(expected.values.iter().zip(&actual.values)).try_for_each(|(number, (wanted, used))| {
+    let pairs = (1..).zip(expected.values.iter().zip(&actual.values));
+    pairs.skip(usize::from(is_stronger_fence(expected, actual))).try_for_each(|(number, (wanted, used))| {
         let site = || Site::Operand(number, expected.clone().into());
         findings.compare(site, Type::scalar(wanted.width()), wanted, &used.zext(wanted.width()))
     })

@@ -106,11 +106,13 @@ impl Pair<'_> {
         Ok(())
     }
 
-    /// Whether to believe that `read` is `dereferenceable`. It must be promised by the original, or be an invariant
-    /// load that the calling convention provides for. A load that was widened has only inherited the flag.
+    /// Whether to believe that `read` is `dereferenceable`. A load that was widened has only inherited the flag.
     fn is_dereferenceable(&self, read: &Transfer) -> Bits {
         let has_flag = |it: &Transfer| it.operand.flags.contains(MemFlags::DEREFERENCEABLE);
-        if !has_flag(read) || self.promises.dereferenceable.is_empty() && !read.is_invariant {
+        let is_skipped = |inst| self.original.transfers.iter().all(|it| it.inst != inst);
+        if !self.promises.implicit.contains(&read.inst)
+            && !self.promises.backing(&read.operand).any(is_skipped)
+        {
             return false.into();
         }
         Bits::any_of(self.original.transfers.iter().filter(|it| has_flag(it)).map(|it| overlap(it, read)))

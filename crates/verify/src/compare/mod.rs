@@ -5,29 +5,15 @@ mod findings;
 mod footprint;
 mod operands;
 mod order;
+mod promises;
 
 pub(crate) use findings::{Check, Findings, Reading, nominal};
 use gisel_interp::{Bits, Environment, Outcome, Output, Place, Stop, Value};
-use gisel_mir::{Function, Inst, MemFlags, MemOperand, Type};
+use gisel_mir::Type;
+pub(crate) use promises::Promises;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Behaviour, Mismatch, Site, slices};
-
-/// What the text of the original says of its loads, whether or not they run.
-pub(crate) struct Promises {
-    /// The instructions whose results matter.
-    live: FxHashSet<Inst>,
-    pub dereferenceable: Vec<MemOperand>,
-}
-
-impl Promises {
-    pub fn of(original: &Function) -> Promises {
-        let accesses = original.insts().flat_map(|inst| original.memory(inst));
-        let dereferenceable =
-            accesses.filter(|it| it.flags.contains(MemFlags::DEREFERENCEABLE)).copied().collect();
-        Promises { live: slices::live(original), dereferenceable }
-    }
-}
+use crate::{Behaviour, Mismatch, Site};
 
 /// The two outcomes of one input.
 pub(crate) struct Pair<'a> {

@@ -68,17 +68,15 @@ impl Pair<'_> {
 
     /// Whether an invariant load stands for one of the original's that is not.
     fn adds_invariance(&self, access: &Transfer) -> Bits {
-        let loads = |all: &[Transfer], is_invariant: bool| {
-            let kind = all.iter().filter(|it| !it.is_store && it.is_invariant == is_invariant);
+        if !access.is_invariant || self.promises.implicit.contains(&access.inst) {
+            return false.into();
+        }
+        let loads = |is_invariant: bool| {
+            let kind =
+                self.original.transfers.iter().filter(|it| !it.is_store && it.is_invariant == is_invariant);
             Bits::any_of(kind.map(|it| overlap(it, access)))
         };
-        let is_new =
-            if access.is_invariant { loads(&self.original.transfers, true).not() } else { false.into() };
-        if is_new.is_zero() {
-            return is_new;
-        }
-        is_new
-            .and(&loads(&self.original.transfers, false))
-            .and(&loads(&self.candidate.transfers, false).not())
+        let is_new = loads(true).not();
+        if is_new.is_zero() { is_new } else { is_new.and(&loads(false)) }
     }
 }

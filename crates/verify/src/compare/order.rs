@@ -24,10 +24,18 @@ impl Pair<'_> {
             !it.is_invariant && !it.operand.is_atomic() && !it.operand.flags.contains(MemFlags::VOLATILE)
         };
         let mut kept = self.sample(&self.candidate.transfers).filter(is_plain);
-        kept.try_for_each(|access| self.stays_in_place(access, fences, findings))?;
-        let given = self.sample(&self.original.transfers).filter(is_plain);
-        let mut loads = given.filter(|it| !it.is_store && self.promises.live.contains(&it.inst));
-        loads.try_for_each(|load| self.is_loaded_anew(load, fences, findings))
+        kept.try_for_each(|access| self.stays_in_place(access, fences, findings))
+    }
+
+    /// Whether the candidate loads after an acquire what the original loads only before it. Another thread that changed
+    /// those bytes at that acquire would have raced with the original.
+    pub fn sinks_a_load(&self) -> bool {
+        self.candidate.transfers.iter().filter(|it| !it.is_store && it.acquires > 0).any(|load| {
+            let given =
+                self.original.transfers.iter().filter(|it| !it.is_store && !overlap(it, load).is_zero());
+            let times = Vec::from_iter(given.map(|it| it.acquires));
+            times.iter().any(|&time| time < load.acquires) && !times.contains(&load.acquires)
+        })
     }
 
     /// If the original accesses these bytes in the same way, it must do so at a place from which the access may move here.
@@ -46,27 +54,6 @@ impl Pair<'_> {
         }
         crossings.into_iter().try_for_each(|(overlaps, fault)| {
             findings.forbid(&overlaps.and(&may_come_from.not()), || Mismatch::access(access, fault))
-        })
-    }
-
-    /// Between a release and an acquire, another thread may store. What was loaded or stored before is then stale.
-    fn is_loaded_anew(&self, load: &Transfer, fences: &[Fence], findings: &mut Findings) -> Check {
-        let mut before =
-            fences[..place(fences, load, ORIGINAL)].iter().filter(|it| binds(it[ORIGINAL], load)).rev();
-        let Some(acquire) = before.find(|it| it[ORIGINAL].acquires) else { return Ok(()) };
-        let Some(release) = [acquire].into_iter().chain(before).find(|it| it[ORIGINAL].releases) else {
-            return Ok(());
-        };
-        let any = |is_wanted: &dyn Fn(&Transfer) -> bool| {
-            let wanted = self.candidate.transfers.iter().filter(|it| it.lane == load.lane && is_wanted(it));
-            Bits::any_of(wanted.map(|it| overlap(it, load)))
-        };
-        let is_fresh = any(&|it| {
-            it.moment >= acquire[CANDIDATE].moment && (!it.is_store || obstacle(fences, load, it).is_none())
-        });
-        let is_stale = any(&|it| it.moment < release[CANDIDATE].moment).and(&is_fresh.not());
-        findings.forbid(&is_stale, || {
-            Mismatch::access(load, AccessFault::Stale(acquire[ORIGINAL].clone().into()))
         })
     }
 }

@@ -94,7 +94,7 @@ impl Environment for Planter<'_> {
 
     fn opaque(&self, name: &str, arguments: &[&Bits], width: u32) -> Bits {
         let unplanted = || self.rest.opaque(name, arguments, width);
-        if arguments.iter().any(|it| it.to_int().is_none()) {
+        if name == Inputs::OTHER_THREADS || arguments.iter().any(|it| it.to_int().is_none()) {
             return unplanted();
         }
         let State { runs, reader, results, .. } = &mut *self.state.borrow_mut();

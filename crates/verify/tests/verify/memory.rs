@@ -1,6 +1,6 @@
 //! What may be read, what memory operands may claim, and what accesses may be moved across.
 
-use crate::{refutation, verdicts};
+use crate::verdicts;
 
 const LOAD: &str = "%r:_(s32) = G_LOAD %p :: (load (s32), addrspace 1)";
 const STORE: &str = "G_STORE %a, %p :: (store (s32), addrspace 1)";
@@ -31,6 +31,11 @@ fn only_a_dereferenceable_load_is_speculated() {
         let load = format!("%v:_(s32) = G_LOAD %p :: ({how}load (s32), addrspace 1); ");
         assert_eq!(verdicts(&guarded("", &load), &[guarded(&load, "")]), [verdict]);
         assert_eq!(verdicts(&guarded("", &load.replace(how, "")), &[guarded(&load, "")]), ["refuted"]);
+        let invariant = load.replace("load (", "invariant load (");
+        assert_eq!(
+            verdicts(&guarded("", &invariant.replace(how, "")), &[guarded(&invariant, "")]),
+            ["refuted"]
+        );
     }
 }
 
@@ -79,18 +84,33 @@ fn an_access_may_only_sink_below_an_acquire_and_rise_above_a_release() {
 }
 
 #[test]
-fn what_was_stored_before_a_barrier_is_loaded_again() {
-    let mismatch = |fences: &str| {
-        refutation(&format!("{STORE}; {fences}; {LOAD}"), &format!("{STORE}; {fences}; %r:_(s32) = COPY %a"))
-            .mismatch
+fn other_threads_change_what_was_released_and_what_is_shared() {
+    let forwarded = |between: &str, load: &str| {
+        let both = |result: &str| {
+            format!(
+                "{STORE}; {between}; %v:_(s32) = G_LOAD %p :: ({load} (s32), addrspace 1); %r:_(s32) = COPY {result}"
+            )
+        };
+        verdicts(&both("%v"), &[both("%a")])[0]
     };
-    assert!(mismatch(&format!("{RELEASE}; {ACQUIRE}")).to_string().contains("a value from before G_FENCE"));
+    assert_eq!(forwarded(&format!("{RELEASE}; {ACQUIRE}"), "load"), "refuted");
+    assert_eq!([RELEASE, ACQUIRE].map(|fence| forwarded(fence, "load")), ["tested"; 2]);
+    assert_eq!(["volatile load", "load monotonic"].map(|load| forwarded(RELEASE, load)), ["refuted"; 2]);
+    let twice = |result: &str| {
+        format!(
+            "{}; {ACQUIRE}; {}; %r:_(s32) = COPY {result}",
+            LOAD.replace("%r", "%v"),
+            LOAD.replace("%r", "%w")
+        )
+    };
+    assert_eq!(verdicts(&twice("%w"), &[twice("%w"), twice("%v")]), ["tested", "refuted"]);
+}
+
+#[test]
+fn a_fence_may_only_get_stronger() {
     assert_eq!(
-        verdicts(
-            &format!("{STORE}; {RELEASE}; {LOAD}"),
-            &[format!("{STORE}; {RELEASE}; %r:_(s32) = COPY %a")]
-        ),
-        ["tested"]
+        verdicts(ACQUIRE, &["G_FENCE 7, 1", "G_FENCE 6, 1", RELEASE]),
+        ["tested", "tested", "refuted"]
     );
 }
 
