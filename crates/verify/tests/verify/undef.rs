@@ -46,7 +46,8 @@ fn a_division_must_not_be_speculated() {
         assert_stricter(&format!("%q:_(s32) = {opcode} %a, %b; {ZERO}"), ZERO);
     }
     let by_all_ones = |opcode| format!("%d:_(s32) = G_CONSTANT i32 -1; %q:_(s32) = {opcode} %a, %d; {ZERO}");
-    assert_eq!(verdicts(ZERO, &["G_UREM", "G_SREM"].map(by_all_ones)), ["tested", "refuted"]);
+    let original = format!("%s:_(s32) = G_ADD %a, %a; {ZERO}");
+    assert_eq!(verdicts(&original, &["G_UREM", "G_SREM"].map(by_all_ones)), ["tested", "refuted"]);
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! Checks one probe of a sweep, and tells the user's faults from those that were there before.
 
+use gisel_interp::Stop;
 use gisel_legalizer::FailureKind;
 use gisel_mir::{Function, Opcode, Symbol};
 use gisel_rules::{Branch, BranchKind};
 use gisel_simulator::{Subtarget, Unlegalized};
 
-use super::{Blame, Checked, NotLegalized, Report, Verdict, Verifier};
+use super::{Blame, Checked, NotLegalized, Report, Unchecked, Verdict, Verifier};
 use crate::changed::{is_broken_by_users_rules, runs_users_rules};
 use crate::{Plan, PlannedProbe, Probe};
 
@@ -43,7 +44,7 @@ impl Fate {
 }
 
 impl Sweeper<'_> {
-    /// `None` if the probe cannot be built, or is a wrong guess.
+    /// `None` if the probe cannot be built, is a wrong guess, or always has undefined behaviour.
     pub fn check(&self, planned: &PlannedProbe) -> Option<Fate> {
         let subtarget = self.plan.subtarget;
         let probe = planned.build(subtarget)?;
@@ -57,6 +58,10 @@ impl Sweeper<'_> {
             {
                 return Some(Fate::Unsupported);
             }
+            // No rule can be wrong about a division by what is always zero.
+            Ok(Report {
+                verdict: Verdict::Unchecked(Unchecked::AlwaysStops(Stop::Undefined(..))), ..
+            }) => return None,
             _ => {}
         }
         let is_judged = self.only_changed || !planned.is_standard;
