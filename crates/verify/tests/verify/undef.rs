@@ -42,11 +42,11 @@ fn only_the_undef_lanes_at_the_end_of_a_vector_are_padding() {
 
 #[test]
 fn a_division_must_not_be_speculated() {
+    let original = format!("%s:_(s32) = G_ADD %a, %b; {ZERO}");
     for opcode in ["G_UDIV", "G_SDIV", "G_UREM", "G_SREM"] {
-        assert_stricter(&format!("%q:_(s32) = {opcode} %a, %b; {ZERO}"), ZERO);
+        assert_stricter(&format!("%q:_(s32) = {opcode} %a, %b; {ZERO}"), &original);
     }
     let by_all_ones = |opcode| format!("%d:_(s32) = G_CONSTANT i32 -1; %q:_(s32) = {opcode} %a, %d; {ZERO}");
-    let original = format!("%s:_(s32) = G_ADD %a, %a; {ZERO}");
     assert_eq!(verdicts(&original, &["G_UREM", "G_SREM"].map(by_all_ones)), ["tested", "refuted"]);
 }
 
