@@ -14,7 +14,7 @@ const MOST_IMMEDIATES: u32 = 64;
 /// A few constants, for an expansion in Rust, whose questions cannot be seen.
 pub fn few_constants(ty: Type) -> Vec<Source> {
     let bits = i128::from(ty.element_bits());
-    integers(ty, [1, 0, -1, 3, bits / 2, bits - 1].map(|it| ApInt::from_signed(ty.element_bits(), it)))
+    integers(ty, [1, 0, -1, 3, bits / 2, bits - 1, bits].map(|it| ApInt::from_signed(ty.element_bits(), it)))
 }
 
 /// Small numbers, the ends of the range, powers of two with their neighbours, and those of `numbers`.
