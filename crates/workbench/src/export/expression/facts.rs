@@ -81,6 +81,9 @@ impl Expressions<'_> {
         let (mut declared, mut passed): (Vec<String>, Vec<String>) =
             context.iter().map(|it| (it.0.to_owned(), it.1.to_owned())).unzip();
         for argument in arguments {
+            if argument.sort == Sort::Indexed {
+                return Err(refusal(format!("`{name}` of a type in place of its register")));
+            }
             let (parameter, text) = argument.as_argument(false)?;
             declared.push(parameter.declare("").trim_end().to_owned());
             passed.push(text);
