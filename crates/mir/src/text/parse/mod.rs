@@ -28,7 +28,7 @@ struct Parser<'s> {
     document: &'s Document,
     dialect: &'s Dialect,
     function: &'s mut Function,
-    /// Virtual registers by number. One that lies beyond the end is in `sparse`.
+    /// Virtual registers by number. It grows up to its capacity, and higher numbers are in `sparse`.
     numbered: Vec<PackedOption<Reg>>,
     sparse: FxHashMap<u32, Reg>,
     named: FxHashMap<&'s str, Reg>,
@@ -103,7 +103,7 @@ impl<'s> Parser<'s> {
             document,
             dialect,
             function,
-            numbered: vec![None.into(); 4 * insts],
+            numbered: Vec::with_capacity(4 * insts),
             sparse: FxHashMap::default(),
             named: FxHashMap::default(),
             blocks: FxHashMap::default(),

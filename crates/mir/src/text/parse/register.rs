@@ -99,7 +99,7 @@ impl<'s> Parser<'s> {
     #[inline]
     pub(super) fn numbered_register(&mut self, number: u32) -> Reg {
         let Some(known) = self.numbered.get_mut(number as usize) else {
-            return self.sparse_register(number);
+            return self.high_register(number);
         };
         known.expand().unwrap_or_else(|| {
             let reg = self.function.new_numbered_reg(number);
@@ -109,7 +109,12 @@ impl<'s> Parser<'s> {
     }
 
     #[cold]
-    fn sparse_register(&mut self, number: u32) -> Reg {
+    fn high_register(&mut self, number: u32) -> Reg {
+        let room = self.numbered.capacity();
+        if (number as usize) < room {
+            self.numbered.resize(room.min(2 * number as usize + 64), None.into());
+            return self.numbered_register(number);
+        }
         *self.sparse.entry(number).or_insert_with(|| self.function.new_numbered_reg(number))
     }
 

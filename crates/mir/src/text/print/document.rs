@@ -60,12 +60,15 @@ impl Printer<'_> {
                 self.text(std::mem::take(&mut heading));
             }
             self.number_after("  - { id: ", function.reg_number(reg).into());
-            self.text(", class: ");
-            match function.reg_class(reg).map_or("_", Symbol::as_str) {
-                class if Node::is_plain(class) => self.text(class),
-                class => self.yaml(&Node::scalar(class)),
+            match function.reg_class(reg).map(Symbol::as_str) {
+                None => self.text(", class: _"),
+                Some(class) if Node::is_plain(class) => self.texts([", class: ", class]),
+                Some(class) => {
+                    self.text(", class: ");
+                    self.yaml(&Node::scalar(class));
+                }
             }
-            for (key, value) in details.into_iter().flat_map(|(_, details)| details) {
+            for (key, value) in details.map_or(&[][..], |(_, details)| details) {
                 self.texts([", ", key, ": "]);
                 self.yaml(value);
             }

@@ -25,6 +25,21 @@ pub enum Style {
     Brief,
 }
 
+/// The digits of each number below a thousand, with leading zeros. The first is the lowest byte.
+static THREE_DIGITS: [u32; 1000] = {
+    let (mut table, mut n) = ([0; 1000], 0);
+    while n < table.len() {
+        table[n] = u32::from_le_bytes([
+            b'0' + (n / 100) as u8,
+            b'0' + (n / 10 % 10) as u8,
+            b'0' + (n % 10) as u8,
+            0,
+        ]);
+        n += 1;
+    }
+    table
+};
+
 struct Printer<'a> {
     function: &'a Function,
     out: Vec<u8>,
@@ -34,6 +49,18 @@ struct Printer<'a> {
     types_each_result: bool,
     /// If registers and metadata are renumbered: the new number for each sigil and old number.
     numbers: Option<FxHashMap<(char, u64), u64>>,
+    /// Most functions have few types.
+    recent_types: [SpelledType; RECENT_TYPES],
+}
+
+const RECENT_TYPES: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+struct SpelledType {
+    ty: Type,
+    /// The longest is `(<65535 x p16777215>)`.
+    text: [u8; 24],
+    len: usize,
 }
 
 impl Function {
@@ -54,8 +81,14 @@ impl Function {
     }
 
     fn printed(&self, verbose: bool, print: impl FnOnce(&mut Printer)) -> String {
-        let mut printer =
-            Printer { function: self, out: Vec::new(), verbose, types_each_result: false, numbers: None };
+        let mut printer = Printer {
+            function: self,
+            out: Vec::new(),
+            verbose,
+            types_each_result: false,
+            numbers: None,
+            recent_types: Default::default(),
+        };
         print(&mut printer);
         String::from_utf8(printer.out).expect("only text is printed")
     }
@@ -123,21 +156,26 @@ impl Printer<'_> {
         write!(self.out, "{value}").expect("memory takes any text");
     }
 
-    /// The digits are gathered in one word, because a copy of a fixed length is a single store.
+    /// The first `len` of `bytes`. A copy of a fixed length is a single store, and needs no call.
+    #[inline]
+    fn first_of<const N: usize>(&mut self, bytes: &[u8; N], len: usize) {
+        let end = self.out.len() + len;
+        self.out.extend_from_slice(bytes);
+        self.out.truncate(end);
+    }
+
     #[inline]
     fn unsigned(&mut self, value: u64) {
-        if value >= 100_000_000 {
-            return self.formatted(value);
+        if value >= 1000 {
+            return self.thousands(value);
         }
-        let (mut rest, mut digits, mut end) = (value as u32, 0u64, self.out.len());
-        loop {
-            (rest, digits, end) = (rest / 10, digits << 8 | u64::from(b'0' + (rest % 10) as u8), end + 1);
-            if rest == 0 {
-                break;
-            }
-        }
-        self.out.extend_from_slice(&digits.to_le_bytes());
-        self.out.truncate(end);
+        let zeros = usize::from(value < 100) + usize::from(value < 10);
+        self.first_of(&(THREE_DIGITS[value as usize] >> (8 * zeros)).to_le_bytes(), 3 - zeros);
+    }
+
+    fn thousands(&mut self, value: u64) {
+        self.unsigned(value / 1000);
+        self.first_of(&THREE_DIGITS[(value % 1000) as usize].to_le_bytes(), 3);
     }
 
     #[inline]
@@ -205,13 +243,27 @@ impl Printer<'_> {
         self.number_after("%bb.", block.index() as u64);
     }
 
-    /// A type in parentheses.
+    /// A valid type in parentheses.
+    #[inline]
     fn ty(&mut self, ty: Type) {
+        match self.recent_types.iter().find(|recent| recent.ty == ty) {
+            Some(&SpelledType { text, len, .. }) => self.first_of(&text, len),
+            None => self.new_ty(ty),
+        }
+    }
+
+    #[inline(never)]
+    fn new_ty(&mut self, ty: Type) {
+        let start = self.out.len();
         self.text("(");
         ty.spell(|text, number| {
             self.text(text);
             number.into_iter().for_each(|number| self.unsigned(number.into()));
         });
         self.text(")");
+        let mut recent = SpelledType { ty, len: self.out.len() - start, ..SpelledType::default() };
+        recent.text[..recent.len].copy_from_slice(&self.out[start..]);
+        self.recent_types.copy_within(..RECENT_TYPES - 1, 1);
+        self.recent_types[0] = recent;
     }
 }
