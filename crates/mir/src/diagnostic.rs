@@ -23,7 +23,16 @@ struct Parts {
     related: Option<Diagnostic>,
     further: Vec<Diagnostic>,
     is_warning: bool,
-    is_unsupported: bool,
+    kind: DiagnosticKind,
+}
+
+/// The errors that some caller treats differently from the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum DiagnosticKind {
+    #[default]
+    Other,
+    Unsupported,
+    UnknownFeatures,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +86,7 @@ impl Diagnostic {
 
     /// Whether the input is sound, but is something that gisel does not simulate.
     pub fn is_unsupported(&self) -> bool {
-        self.0.is_unsupported
+        self.0.kind == DiagnosticKind::Unsupported
     }
 
     /// Adds a line of advice.
@@ -169,8 +178,20 @@ impl Diagnostic {
     /// Says that the input is [not simulated](Self::is_unsupported).
     #[must_use]
     pub fn into_unsupported(mut self) -> Diagnostic {
-        self.0.is_unsupported = true;
+        self.0.kind = DiagnosticKind::Unsupported;
         self
+    }
+
+    /// Says that a subtarget was asked for with features that its rules do not know.
+    #[must_use]
+    pub fn about_unknown_features(mut self) -> Diagnostic {
+        self.0.kind = DiagnosticKind::UnknownFeatures;
+        self
+    }
+
+    /// Whether it [says that](Self::about_unknown_features).
+    pub fn is_about_unknown_features(&self) -> bool {
+        self.0.kind == DiagnosticKind::UnknownFeatures
     }
 
     /// Suggests those of `known` that are spelled most like `name`, if any is close.

@@ -65,18 +65,13 @@ impl<'t> Edit<'t> {
     ///
     /// If so, a function whose legalization uses nothing that the edit changes gets the same code as before.
     pub fn is_confined(&self, mut parameters: impl Iterator<Item = &'static str>) -> bool {
-        let is_other = |item: &Item| {
-            let is_code = matches!(item, Item::Let(_) | Item::Rules(..) | Item::Expand(_) | Item::If(..));
-            let is_line = matches!(item, Item::Lower(..) | Item::Custom(..) | Item::Include(_));
-            !(is_code || is_line || matches!(item, Item::Intrinsic(_) | Item::Variants(..)))
-        };
         let is_changed = |name| {
             self.uses_new(
                 self.table.definitions.get(&Symbol::new(name)).map(|&definition| Part::Let(definition)),
             )
         };
         self.before.is_some_and(|before| before.enabled == self.table.enabled)
-            && !self.adds_lines(is_other)
+            && !self.adds_lines(|item| !item.is_code())
             && !parameters.any(is_changed)
     }
 

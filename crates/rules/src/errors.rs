@@ -11,7 +11,7 @@ use gisel_mir::{Diagnostic, Symbol};
 use rustc_hash::FxHashSet;
 
 use crate::source::{Source, Sources, Span};
-use crate::{Result, limits};
+use crate::{Origin, Result, limits};
 
 #[derive(Default)]
 pub(crate) struct Errors {
@@ -88,6 +88,16 @@ impl Errors {
             return self.follow_up();
         }
         self.add(span, || source.unknown(span, what, known));
+    }
+
+    /// Reports that the name at `used` does not fit its definition at `defined`. Where a user's definition
+    /// does not fit the built-in files, that is one error, at the definition.
+    pub fn contradiction(&self, sources: &Sources, used: Span, defined: Span, message: String) {
+        let (span, other, note) = match [used, defined].map(|span| sources.source(span).origin) {
+            [Origin::BuiltIn, Origin::User] => (defined, used, "it is used here"),
+            _ => (used, defined, "it is defined here"),
+        };
+        self.add(span, || sources.error(span, message).with_related(sources.error(other, note)));
     }
 
     /// Counts a fault that only follows from an error that is reported already.

@@ -52,7 +52,7 @@ pub use edit::Edit;
 pub use eval::{Expanded, Host, Template};
 pub use files::{RuleFiles, reachable_files};
 pub use intrinsic::IntrinsicCall;
-pub use load::{Feature, Loader, NameKind, Processor};
+pub use load::{Feature, Loader, NameKind, Processor, time_reading_rules};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};
 pub use places::{Place, Places};
 pub use query::{Action, Answer, MemDesc, Query, RuleId};

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use crate::errors::Errors;
 use crate::eval::{Builtin, RuleForm};
 use crate::expr::{Code, Let, Name};
-use crate::source::{Source, Sources, Span};
-use crate::syntax::{Expand, Item, KEYWORDS, Syntax, parse_file};
+use crate::source::{Source, Span};
+use crate::syntax::{Item, KEYWORDS, Syntax, parse_file};
 use crate::{Origin, Table};
 
 /// What a [`Definition`] defines.
@@ -83,9 +83,14 @@ pub fn functions() -> impl Iterator<Item = &'static str> {
 /// What the text of one file defines, in order. A declaration that has a syntax error is left out.
 pub fn of_text(file: &str, text: &str) -> Vec<Definition> {
     let mut syntax = Syntax::default();
-    let items =
-        parse_file(&mut syntax, &Errors::default(), Source::new(file, text.to_owned(), Origin::User, false));
-    Outline { sources: &syntax.sources, code: &syntax.code, lets: &syntax.lets }.of(&items)
+    let items = parse_file(
+        &mut syntax,
+        &Errors::default(),
+        Source::new(file, text.to_owned(), Origin::User, false),
+        false,
+    );
+    let code = Code { loaded: syntax.code, ..Code::default() };
+    Outline(&Table { sources: syntax.sources, code, lets: syntax.lets, ..Table::default() }).of(&items)
 }
 
 #[doc(hidden)]
@@ -99,7 +104,7 @@ impl Table {
         let clauses = templates.flat_map(|template| &template.clauses).map(|clause| clause.name.span);
         let effective: FxHashSet<Span> =
             lets.map(|id| self.lets[id as usize].name.span).chain(clauses).collect();
-        let mut all = Outline { sources: &self.sources, code: &self.code, lets: &self.lets }.of(&self.items);
+        let mut all = Outline(self).of(&self.items);
         all.retain(|it| !matches!(it.kind, Defined::Let | Defined::Template) || effective.contains(&it.span));
         all
     }
@@ -110,11 +115,7 @@ impl Table {
     }
 }
 
-struct Outline<'a> {
-    sources: &'a Sources,
-    code: &'a Code,
-    lets: &'a [Let],
-}
+struct Outline<'a>(&'a Table);
 
 impl Outline<'_> {
     fn of(&self, items: &[Item]) -> Vec<Definition> {
@@ -123,20 +124,21 @@ impl Outline<'_> {
 
     fn of_item(&self, item: &Item) -> Vec<Definition> {
         let plain = |kind, &Name { symbol, span }: &Name| {
-            let source = self.sources.0[span.file as usize].clone();
+            let source = self.0.sources.0[span.file as usize].clone();
             Definition { name: symbol, kind, parameters: Vec::new(), source, span, end: span.end }
         };
         let first = |locals: &str, count| locals.split_whitespace().take(count).map(str::to_owned).collect();
         match item {
             Item::If(_, then, otherwise) => [self.of(then), self.of(otherwise)].concat(),
             &Item::Let(id) => {
-                let Let { name, parameters, locals, body, .. } = &self.lets[id as usize];
-                let (parameters, end) = (first(locals, *parameters), self.code[*body].span.end);
+                let Let { name, parameters, locals, body, .. } = &self.0.lets[id as usize];
+                let (parameters, end) = (first(locals, *parameters), self.0.code[*body].span.end);
                 vec![Definition { parameters, end, ..plain(Defined::Let, name) }]
             }
-            Item::Expand(Expand { name, clause }) => {
-                let parameters = first(&clause.locals, clause.parameters);
-                let end = clause.guard.map_or(name.span, |guard| self.code[guard].span).end;
+            Item::Expand(expand) => {
+                let (name, clause) = (&expand.name, self.0.clause(expand));
+                let parameters = first(&clause.locals, expand.parameters);
+                let end = clause.guard.map_or(name.span, |guard| self.0.code[guard].span).end;
                 vec![Definition { parameters, end, ..plain(Defined::Template, name) }]
             }
             Item::Feature(name, ..) => vec![plain(Defined::Feature, name)],

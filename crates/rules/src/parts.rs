@@ -70,8 +70,8 @@ impl Table {
                 parts.extend(template.clauses.iter().map(|expand| Part::Clause(template, expand)))
             }
             Part::Clause(template, expand) => {
-                parts.extend(expand.clause.guard.map(Part::Node));
-                self.add_parts_of_body(template, &expand.clause.body, parts);
+                parts.extend(self.clause(expand).guard.map(Part::Node));
+                self.add_parts_of_body(template, &self.clause(expand).body, parts);
             }
             Part::Let(id) => parts.push(Part::Node(self.lets[id as usize].body)),
             Part::Node(id) => match self.code[id].expr {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use gisel_mir::{AtomicOrdering, MemOperand, Opcode, Symbol, Type};
 
+use crate::expr::DeferredId;
+
 /// All that rules may know about an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -28,7 +30,14 @@ pub struct MemDesc {
 
 /// A rule of one [`Table`](crate::Table). Ids rise in the order in which rules were read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct RuleId(pub(crate) u32);
+pub struct RuleId {
+    /// How many rules that are not deferred come no later than it. So it sorts as if none were.
+    pub(crate) rank: u32,
+    /// Its block, if that is deferred.
+    pub(crate) owner: Option<DeferredId>,
+    /// Its place among the rules of that block, or else among all others.
+    pub(crate) index: u32,
+}
 
 gisel_mir::named_enum! {
     /// What to do with an instruction.
@@ -60,6 +69,13 @@ pub struct Answer {
     pub with: Option<Symbol>,
     /// The rule that matched.
     pub rule: Option<RuleId>,
+}
+
+impl RuleId {
+    /// The rule at `index` among those that were read while loading.
+    pub(crate) fn loaded(index: usize) -> RuleId {
+        RuleId { rank: index as u32 + 1, owner: None, index: index as u32 }
+    }
 }
 
 impl Query {

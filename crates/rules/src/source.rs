@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gisel_mir::Diagnostic;
+use gisel_mir::{Diagnostic, Symbol};
+
+use crate::expr::Name;
 
 /// Up to how many alternatives an error lists in full.
 const LISTED: usize = 200;
@@ -53,6 +55,12 @@ impl Sources {
         self.source(span).text(span)
     }
 
+    /// Whether `span` lies in the prelude, and the target is a user's: one to which the prelude is only lent.
+    pub fn is_lent(&self, span: Span) -> bool {
+        let root = || self.0.iter().find(|source| source.role == Role::Target);
+        self.source(span).role == Role::Prelude && root().is_some_and(|root| root.origin == Origin::User)
+    }
+
     /// Points an error that has no place yet at `span`.
     pub fn locate(&self, span: Span, error: Diagnostic) -> Diagnostic {
         if error.location().is_some() { error } else { self.error(span, error.message()) }
@@ -85,6 +93,15 @@ impl Source {
 
     pub fn text(&self, span: Span) -> &str {
         &self.text[span.range()]
+    }
+
+    #[inline]
+    pub fn name_at(&self, span: Span) -> Name {
+        let symbol = match self.text {
+            Cow::Borrowed(text) => Symbol::of_static(&text[span.range()]),
+            Cow::Owned(_) => Symbol::new(self.text(span)),
+        };
+        Name { symbol, span }
     }
 
     /// The lines of comment just above the line of `span`, without their `#`.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::expr::{Expr, Name, Value};
 use crate::source::{Role, Span};
-use crate::syntax::{Body, Item, Operation};
+use crate::syntax::{Body, Contents, Entry, Expand, Item, Operation};
 use crate::{Origin, RuleId, Table};
 
 #[doc(hidden)]
@@ -13,8 +13,9 @@ impl Table {
     /// An error for each intrinsic that an overlay's template or definition names, and that does not exist.
     pub fn unknown_intrinsics(&self) -> Vec<Diagnostic> {
         let clauses = self.templates.values().flat_map(|template| &template.clauses);
-        let statements =
-            clauses.flat_map(|it| if let Body::Statements(all) = &it.clause.body { &all[..] } else { &[] });
+        let bodies =
+            clauses.filter(|it| self.is_beyond_built_in(it.name.span)).map(|it| &self.clause(it).body);
+        let statements = bodies.flat_map(|it| if let Body::Statements(all) = it { &all[..] } else { &[] });
         let definitions = self.definitions.values().map(|&id| self.code[self.lets[id as usize].body].span);
         let active: Vec<Span> = statements
             .map(|it| it.span)
@@ -24,7 +25,7 @@ impl Table {
         let is_active = |span: Span| {
             active.iter().any(|it| it.file == span.file && (it.start..it.end).contains(&span.start))
         };
-        let unknown = self.code.nodes.iter().filter_map(|node| match node.expr {
+        let unknown = self.code.loaded.nodes.iter().filter_map(|node| match node.expr {
             Expr::Constant(Value::Operand(Operand::Intrinsic(name))) if is_active(node.span) => {
                 self.catalog.resolve(name).is_none().then_some((name, node.span))
             }
@@ -42,9 +43,10 @@ impl Table {
     /// A warning for each `let` and template of an overlay that replaces nothing, and that nothing uses.
     /// `in_rust` are the parameters that Rust reads, and the recipes and steps that it offers.
     pub fn unused_definitions(&self, in_rust: &[Symbol]) -> Vec<Diagnostic> {
+        // What is deferred uses no name that is new in an overlay.
         let mut used: FxHashSet<Symbol> = in_rust.iter().copied().collect();
         used.extend(self.rules.iter().filter_map(|rule| rule.with()));
-        let calls = self.code.nodes.iter().map(|node| &node.expr);
+        let calls = self.code.loaded.nodes.iter().map(|node| &node.expr);
         used.extend(calls.filter_map(|it| if let Expr::Call(name, ..) = *it { Some(name) } else { None }));
         note_uses(&self.items, &mut used);
 
@@ -69,7 +71,14 @@ impl Table {
 
     /// Every rule that was read, also those that were replaced.
     pub fn all_rules(&self) -> impl Iterator<Item = RuleId> {
-        (0..self.rules.len() as u32).map(RuleId)
+        let mut all = Vec::from_iter((0..self.rules.len()).map(RuleId::loaded));
+        for item in &self.items {
+            if let Item::Rules(_, contents @ Contents::Deferred(_)) = item {
+                add_rules(self.entries(contents), &mut all);
+            }
+        }
+        all.sort_unstable();
+        all.into_iter()
     }
 
     /// The intrinsics that are known by name, in order.
@@ -80,6 +89,19 @@ impl Table {
     fn is_beyond_built_in(&self, span: Span) -> bool {
         let source = self.sources.source(span);
         source.role == Role::Overlay || source.origin == Origin::User
+    }
+}
+
+/// Adds the rules among `entries`, in both branches of each `if`.
+fn add_rules(entries: &[Entry], rules: &mut Vec<RuleId>) {
+    for entry in entries {
+        match entry {
+            &Entry::Rule(id) => rules.push(id),
+            Entry::Inherited => {}
+            Entry::If(_, then, otherwise) => {
+                [then, otherwise].into_iter().for_each(|it| add_rules(it, rules))
+            }
+        }
     }
 }
 
@@ -94,7 +116,7 @@ fn note_uses(items: &[Item], used: &mut FxHashSet<Symbol>) {
             Item::Lower(names, with) | Item::Custom(names, with) | Item::Meaning(names, with) => {
                 used.extend(names.iter().chain([with]).map(|name| name.symbol));
             }
-            Item::Expand(expand) => match &expand.clause.body {
+            Item::Expand(Expand { clause: Contents::Read(clause), .. }) => match &clause.body {
                 Body::Forward(name) => _ = used.insert(name.symbol),
                 Body::Statements(statements) => {
                     used.extend(statements.iter().filter_map(|it| match it.operation {

@@ -92,12 +92,12 @@ impl<'t> Surveyor<'t> {
     fn template(&mut self, template: &'t Template) {
         let mut settled = Vec::new();
         for expand in &template.clauses {
-            let clause = &*expand.clause;
+            let clause = self.table.clause(expand);
             let truth = clause.guard.map_or(Some(true), |guard| self.truth(guard, 0));
-            if truth == Some(false) || settled.contains(&clause.parameters) {
+            if truth == Some(false) || settled.contains(&expand.parameters) {
                 continue;
             }
-            settled.extend(truth.map(|_| clause.parameters));
+            settled.extend(truth.map(|_| expand.parameters));
             if !matches!(clause.body, Body::Inherited) {
                 self.add_branch(expand.name.span, BranchKind::Clause);
             }

@@ -1,20 +1,22 @@
 //! The flattened rules of one subtarget.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gisel_mir::{Diagnostic, Dialect, Inst, Opcode, Operand, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::eval::{Arguments, Evaluator, Subject, Values};
-use crate::expr::{Code, Kind, Let, NodeId};
+use crate::expr::{Code, Kind, Let, NodeId, Summary};
 use crate::intrinsic::Intrinsics;
+use crate::load::{Deferred, RuleList};
+use crate::rule::one_line;
 use crate::source::Sources;
-use crate::syntax::Item;
+use crate::syntax::{Decision, Item};
 use crate::{
-    Action, Answer, CallingConvention, Expanded, Feature, Host, Parameter, ParameterValue, Processor, Query,
-    Result, Rule, RuleId, Template,
+    Action, Answer, CallingConvention, Expanded, Feature, Host, NameKind, Parameter, ParameterValue,
+    Processor, Query, Result, Rule, RuleId, Template,
 };
 
 pub(crate) type Predicate = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
@@ -25,7 +27,11 @@ pub struct Table {
     pub(crate) sources: Sources,
     pub(crate) code: Code,
     pub(crate) lets: Vec<Let>,
+    /// What is known of each `let`; `None` while its own body is being checked.
+    pub(crate) summaries: FxHashMap<u32, Option<Summary>>,
+    /// Those that were read while loading.
     pub(crate) rules: Vec<Rule>,
+    pub(crate) deferred: Vec<Deferred>,
     /// The declarations of all files, with both branches of each `if`.
     pub(crate) items: Vec<Item>,
     pub(crate) dialect: Dialect,
@@ -36,19 +42,20 @@ pub struct Table {
     pub(crate) features: Vec<Feature>,
     pub(crate) enabled: FxHashSet<Symbol>,
     /// By [`Opcode::index`].
-    pub(crate) lists: Vec<Vec<RuleId>>,
+    pub(crate) lists: Vec<RuleList>,
     /// What the `lower` and `custom` lines name.
     pub(crate) expansions: FxHashMap<(Opcode, Action), Symbol>,
     /// What the `meaning` lines name.
     pub(crate) meanings: FxHashMap<Opcode, Symbol>,
     pub(crate) catalog: Arc<Intrinsics>,
     /// The patterns of the lines that have a rule, in order.
-    pub(crate) intrinsics: Vec<(Symbol, RuleId)>,
+    pub(crate) intrinsics: OnceLock<Vec<(Symbol, RuleId)>>,
     pub(crate) disabled_combines: FxHashSet<&'static str>,
     pub(crate) templates: FxHashMap<Symbol, Template>,
     /// The last `let` of each name.
     pub(crate) definitions: FxHashMap<Symbol, u32>,
     pub(crate) predicates: Vec<(Symbol, Predicate)>,
+    pub(crate) in_rust: FxHashSet<(NameKind, Symbol)>,
 }
 
 /// What one rule, taken alone, makes of a query.
@@ -89,7 +96,7 @@ impl Table {
 
     /// The rules of `opcode`, in the order in which they are tried.
     pub fn rules(&self, opcode: Opcode) -> &[RuleId] {
-        self.lists.get(opcode.index()).map_or(&[], Vec::as_slice)
+        self.lists.get(opcode.index()).map_or(&[], |list| self.flattened(opcode, list))
     }
 
     /// The opcodes that have rules, in the order of [`Dialect::opcodes`].
@@ -98,8 +105,22 @@ impl Table {
     }
 
     /// A rule of this table.
+    #[inline]
     pub fn rule(&self, id: RuleId) -> &Rule {
-        &self.rules[id.0 as usize]
+        &id.owner.map_or(&self.rules[..], |block| self.rules_of_block(block))[id.index as usize]
+    }
+
+    pub(crate) fn knows(&self, kind: NameKind, name: Symbol) -> bool {
+        self.in_rust.contains(&(kind, name))
+    }
+
+    pub(crate) fn known(&self, kind: NameKind) -> impl Iterator<Item = &'static str> {
+        self.in_rust.iter().filter(move |known| known.0 == kind).map(|known| known.1.as_str())
+    }
+
+    /// Lazily, since only an error that is reported needs them.
+    pub(crate) fn opcode_names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once_with(|| self.dialect.opcodes()).flatten().map(|opcode| opcode.name())
     }
 }
 
@@ -129,7 +150,15 @@ impl Table {
 
     /// Each name or pattern on an `intrinsic` line that decides what happens, with that line. Later ones win.
     pub fn intrinsics(&self) -> &[(Symbol, RuleId)] {
-        &self.intrinsics
+        self.intrinsics.get_or_init(|| {
+            let mut all = Vec::new();
+            for line in &self.catalog.lines {
+                let Some(Decision::Rule(rule)) = line.decision else { continue };
+                let texts = line.patterns.iter().map(|pattern| one_line(pattern.source.text(pattern.span)));
+                all.extend(texts.map(|text| (Symbol::new(&text), rule)));
+            }
+            all
+        })
     }
 
     /// Tries one rule, whatever the rules before it say.

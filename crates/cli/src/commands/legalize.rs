@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use clap::builder::BoolishValueParser;
 use gisel_legalizer::{BeyondLlc, FailureKind};
 use gisel_mir::{Diagnostic, Style, counted};
+use gisel_rules::time_reading_rules;
 use gisel_simulator::{Input, Job, Unlegalized};
 use gisel_workbench::{Statistics, StepCounts, is_broken_by_users_rules, llc_objections};
 use indexmap::IndexSet;
@@ -253,9 +254,11 @@ fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {
     if args.global_isel_abort == 1 && !args.stats && first_failure.precedes(&job) {
         return Outcome::default();
     }
-    let (start, mut steps) = (Instant::now(), StepCounts::default());
+    let (start, reading, mut steps) = (Instant::now(), time_reading_rules(), StepCounts::default());
     let result = if args.stats { job.observe(&mut steps) } else { job.legalize() };
-    let legalize_time = start.elapsed();
+    // A rule is parsed when it is first used.
+    let reading = time_reading_rules() - reading;
+    let legalize_time = start.elapsed().saturating_sub(reading);
     let failure = result.err().map(|failure| job.describe(&failure));
     if failure.is_some() {
         first_failure.note(&job);
@@ -277,7 +280,7 @@ fn process(mut job: Job, args: &Args, first_failure: &FirstFailure) -> Outcome {
     let start = Instant::now();
     let mut text = job.function.print(if args.simplify_mir { Style::Simplified } else { Style::Full });
     text.shrink_to_fit();
-    let times = [job.parse_time, legalize_time, start.elapsed()];
+    let times = [job.parse_time + reading, legalize_time, start.elapsed()];
     Outcome { text, failure, fault, loops, warnings, times, steps }
 }
 

@@ -1,5 +1,6 @@
 //! `gisel legalize`, as a user meets it.
 
+mod built_in_tables;
 mod combines;
 mod cse;
 mod group_ops;

@@ -140,7 +140,7 @@ impl Run<'_> {
     }
 
     /// Does what the table says about `inst`. `None` if it is legal.
-    #[inline(always)]
+    #[inline]
     fn ask(&mut self, inst: Inst) -> Option<Outcome> {
         let query = query_of(&self.rw, inst);
         let answer = self.rw.answer_for(inst, &query);

@@ -209,13 +209,18 @@ impl<'a> Rewriter<'a> {
     /// What the table says about `inst`, which asks `query`. An intrinsic goes by its name.
     #[inline]
     pub(crate) fn answer_for(&mut self, inst: Inst, query: &Query) -> Answer {
-        match self.intrinsic(inst).filter(|_| query.opcode.is_intrinsic()) {
-            Some(name) => {
-                self.state.footprint.has_intrinsics = true;
-                *self.state.intrinsic_answers.entry(name).or_insert_with(|| self.table.intrinsic(name))
-            }
-            None => self.answer(query),
+        if query.opcode.is_intrinsic()
+            && let Some(name) = self.intrinsic(inst)
+        {
+            return self.intrinsic_answer(name);
         }
+        self.answer(query)
+    }
+
+    #[inline(never)]
+    fn intrinsic_answer(&mut self, name: Symbol) -> Answer {
+        self.state.footprint.has_intrinsics = true;
+        *self.state.intrinsic_answers.entry(name).or_insert_with(|| self.table.intrinsic(name))
     }
 
     /// The action for `opcode` on `types`.

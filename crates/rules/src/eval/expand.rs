@@ -101,7 +101,7 @@ impl Template {
 
     /// Whether a clause has this many parameters.
     pub(crate) fn takes(&self, count: usize) -> bool {
-        self.clauses.iter().any(|expand| expand.clause.parameters == count)
+        self.clauses.iter().any(|expand| expand.parameters == count)
     }
 }
 
@@ -160,10 +160,10 @@ impl<'a> Evaluator<'a> {
 
     fn choose(&mut self, template: &'a Template, arguments: &[Value]) -> Result<Option<(Name, &'a Clause)>> {
         let given = arguments.len();
-        for expand in &template.clauses {
-            let clause = &*expand.clause;
+        for expand in template.clauses.iter().filter(|expand| expand.parameters == given) {
+            let clause = self.table.clause(expand);
             let holds = |guard| self.condition(guard, arguments);
-            if clause.parameters == given && clause.guard.map_or(Ok(true), holds)? {
+            if clause.guard.map_or(Ok(true), holds)? {
                 self.remark(|| Remark::Took(Branch { span: expand.name.span, kind: BranchKind::Clause }));
                 return Ok(Some((expand.name, clause)));
             }
@@ -172,7 +172,7 @@ impl<'a> Evaluator<'a> {
             return Ok(None);
         }
         let first = &template.clauses[0];
-        let (name, parameters) = (first.name, first.clause.parameters);
+        let (name, parameters) = (first.name, first.parameters);
         let message = format!("`{}` has {parameters} parameters, but is given {given} operands", name.symbol);
         Err(self.table.sources.error(name.span, message))
     }

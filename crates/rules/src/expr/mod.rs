@@ -5,7 +5,8 @@
 mod kind;
 mod value;
 
-use std::ops::Index;
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
 use std::sync::OnceLock;
 
 use gisel_mir::{Flags, Symbol};
@@ -16,19 +17,38 @@ pub(crate) use value::{Pattern, Value};
 
 use crate::source::Span;
 
-/// Expressions, which refer to each other by index.
+/// The expressions of a table.
 #[derive(Default)]
 pub(crate) struct Code {
+    /// All that was read while loading.
+    pub loaded: Arena,
+    /// One for each deferred declaration, once that is read.
+    pub deferred: Vec<OnceLock<Box<Arena>>>,
+}
+
+/// Expressions that were read together. They refer to each other by index.
+#[derive(Default)]
+pub(crate) struct Arena {
+    /// The deferred declaration that they are part of.
+    pub owner: Option<DeferredId>,
     pub nodes: Vec<Node>,
     pub lists: Vec<NodeId>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct NodeId(pub u32);
+/// A `rules` block or a clause that is read when it is first used. Ids rise in the order of the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct DeferredId(NonZeroU32);
 
-/// A range of [`Code::lists`].
+#[derive(Clone, Copy)]
+pub(crate) struct NodeId {
+    pub owner: Option<DeferredId>,
+    pub index: u32,
+}
+
+/// A range of [`Arena::lists`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct List {
+    pub owner: Option<DeferredId>,
     pub start: u32,
     pub len: u32,
 }
@@ -111,16 +131,71 @@ pub(crate) struct Let {
     pub constant: OnceLock<Value>,
 }
 
+/// What the checker has found out about a [`Let`].
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    pub kind: Kind,
+    /// A part of it that only templates may use.
+    pub template_only: Option<Span>,
+    /// Whether it and all that it uses are free of errors.
+    pub is_sound: bool,
+}
+
+impl DeferredId {
+    pub fn new(index: usize) -> DeferredId {
+        DeferredId(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+impl Code {
+    #[inline]
+    fn arena(&self, owner: Option<DeferredId>) -> &Arena {
+        match owner {
+            None => &self.loaded,
+            Some(id) => self.deferred[id.index()].get().expect("only what is read has expressions"),
+        }
+    }
+}
+
 impl Index<NodeId> for Code {
     type Output = Node;
 
     #[inline]
     fn index(&self, id: NodeId) -> &Node {
-        &self.nodes[id.0 as usize]
+        &self.arena(id.owner)[id]
     }
 }
 
 impl Index<List> for Code {
+    type Output = [NodeId];
+
+    #[inline]
+    fn index(&self, list: List) -> &[NodeId] {
+        &self.arena(list.owner)[list]
+    }
+}
+
+impl Index<NodeId> for Arena {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index as usize]
+    }
+}
+
+impl IndexMut<NodeId> for Arena {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.index as usize]
+    }
+}
+
+impl Index<List> for Arena {
     type Output = [NodeId];
 
     #[inline]

@@ -18,6 +18,12 @@ pub(crate) type Variants = FxHashMap<Symbol, Arc<Pattern>>;
 impl Pattern {
     /// If this covers `name`, the settings of the choices that spell it.
     pub fn settings_for(&self, name: &str, variants: &Variants) -> Option<Settings> {
+        // Nearly all patterns do not, and that is far quicker to tell without the settings.
+        if name.len() < u128::BITS as usize
+            && self.walk(Reached { name, ends: 1 }, variants).ends >> name.len() == 0
+        {
+            return None;
+        }
         let Unread(ways) = self.walk(Unread(smallvec![(name, Settings::new())]), variants);
         ways.into_iter().find(|(rest, _)| rest.is_empty()).map(|(_, settings)| settings)
     }
@@ -33,19 +39,28 @@ impl Pattern {
     }
 
     pub fn settings(&self) -> impl Iterator<Item = Setting> {
-        self.pieces.iter().filter_map(|piece| if let &Piece::Setting(it) = piece { Some(it) } else { None })
+        self.parsed
+            .get()
+            .into_iter()
+            .flatten()
+            .filter_map(|piece| if let &Piece::Setting(it) = piece { Some(it) } else { None })
     }
 
     pub fn references(&self) -> impl Iterator<Item = Name> {
-        self.pieces.iter().filter_map(|piece| if let &Piece::Variants(it) = piece { Some(it) } else { None })
+        self.parsed
+            .get()
+            .into_iter()
+            .flatten()
+            .filter_map(|piece| if let &Piece::Variants(it) = piece { Some(it) } else { None })
     }
 
     fn walk<W: Ways>(&self, mut ways: W, variants: &Variants) -> W {
         // For each open choice, the ways into it and those out of its earlier alternatives.
         let mut choices: SmallVec<[(W, W); 2]> = SmallVec::new();
-        for &piece in &self.pieces {
+        for &piece in self.pieces() {
             match (piece, choices.last_mut()) {
                 (_, None) if ways.is_empty() => break,
+                (Piece::Text(_), _) if ways.is_empty() => {}
                 (Piece::Text(span), _) => ways.text(self.source.text(span)),
                 (Piece::Rest, _) => ways.rest(),
                 (Piece::Setting(setting), _) => ways.set(setting),
@@ -71,6 +86,38 @@ trait Ways: Clone + Default {
     fn text(&mut self, text: &str);
     fn rest(&mut self) {}
     fn set(&mut self, _: Setting) {}
+}
+
+/// How far some way has read the name that is being matched, as a bit for each length.
+#[derive(Clone, Copy, Default)]
+struct Reached<'a> {
+    name: &'a str,
+    ends: u128,
+}
+
+impl Ways for Reached<'_> {
+    fn is_empty(&self) -> bool {
+        self.ends == 0
+    }
+
+    fn add(&mut self, others: Self) {
+        *self = Reached { ends: self.ends | others.ends, ..others };
+    }
+
+    fn text(&mut self, text: &str) {
+        let mut starts = std::mem::take(&mut self.ends);
+        while starts != 0 {
+            let start = starts.trailing_zeros() as usize;
+            if self.name.as_bytes()[start..].starts_with(text.as_bytes()) {
+                self.ends |= 1 << (start + text.len());
+            }
+            starts &= starts - 1;
+        }
+    }
+
+    fn rest(&mut self) {
+        self.ends = u128::from(self.ends != 0) << self.name.len();
+    }
 }
 
 /// For each way, what is left of the name that is being matched, and the settings so far.

@@ -101,12 +101,13 @@ impl<'a> Features<'a> {
                 self.switch_on(name, states)
             }
         }
-        match Vec::from_iter(unknown)[..] {
-            [] => Ok(()),
-            [only] => Err(unknown_name("feature", only, self.names())),
-            ref several => Err(Diagnostic::new(format!("unknown features `{}`", several.join("`, `")))
-                .with_help("an `ignore feature` line in a rule file accepts them")),
-        }
+        let error = match Vec::from_iter(unknown)[..] {
+            [] => return Ok(()),
+            [only] => unknown_name("feature", only, self.names()),
+            ref several => Diagnostic::new(format!("unknown features `{}`", several.join("`, `")))
+                .with_help("an `ignore feature` line in a rule file accepts them"),
+        };
+        Err(error.about_unknown_features())
     }
 
     /// Switches `name` on, with all that it implies.

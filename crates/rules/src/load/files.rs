@@ -12,6 +12,9 @@ use crate::source::{Role, Source};
 use crate::syntax::{Item, Syntax, parse_file};
 use crate::{Origin, Result, limits, unknown_name};
 
+/// About how many declarations a file has. Room that stays unused costs no memory.
+const ITEMS_PER_FILE: usize = 16;
+
 pub(super) struct Reader<'a> {
     pub syntax: Syntax,
     /// What the target's releases changed. It takes effect after the processor's file.
@@ -21,19 +24,22 @@ pub(super) struct Reader<'a> {
     /// The files that are being read, by number, outermost first.
     open: Vec<usize>,
     bytes: usize,
+    /// Whether the target's built-in files are only skimmed, from here on.
+    defers: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(loader: &'a Loader<'a>, errors: &'a Errors) -> Reader<'a> {
+    pub fn new(loader: &'a Loader<'a>, errors: &'a Errors, defers: bool) -> Reader<'a> {
         let mut syntax = Syntax::default();
         // About one node for ten bytes. Growing step by step would copy them all several times.
         syntax.code.nodes.reserve(loader.files.iter().map(|file| file.text.len()).sum::<usize>() / 10);
-        Reader { syntax, release_layers: Vec::new(), loader, errors, open: Vec::new(), bytes: 0 }
+        Reader { syntax, release_layers: Vec::new(), loader, errors, open: Vec::new(), bytes: 0, defers }
     }
 
-    /// Reads the prelude and the root.
+    /// Reads the prelude and the root. The list has room for all other files too.
     pub fn root(&mut self) -> Result<Vec<Item>> {
-        let (prelude, mut items) = (self.loader.prelude.map(|name| (name, Role::Prelude)), Vec::new());
+        let prelude = self.loader.prelude.map(|name| (name, Role::Prelude));
+        let mut items = Vec::with_capacity(self.loader.files.len() * ITEMS_PER_FILE);
         for (name, role) in prelude.into_iter().chain([(self.loader.root, Role::Target)]) {
             let unknown = || unknown_name("rule file", name, self.offered_names());
             self.read(self.offered(name, role).ok_or_else(unknown)?, 0, &mut items)?;
@@ -113,7 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, mut source: Source, depth: usize, spliced: &mut Vec<Item>) -> Result<()> {
-        if source.text.contains('\r') {
+        if memchr::memchr(b'\r', source.text.as_bytes()).is_some() {
             source.text = source.text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
         self.bytes += source.text.len();
@@ -124,7 +130,8 @@ impl<'a> Reader<'a> {
             )));
         }
         self.open.push(self.syntax.sources.0.len());
-        let items = parse_file(&mut self.syntax, self.errors, source);
+        let defers = self.defers && source.origin == Origin::BuiltIn && source.role != Role::Overlay;
+        let items = parse_file(&mut self.syntax, self.errors, source, defers);
         self.splice(items, depth, spliced)?;
         self.open.pop();
         Ok(())
@@ -146,8 +153,11 @@ impl<'a> Reader<'a> {
                 }
                 Item::If(condition, then, otherwise) => {
                     let (mut spliced_then, mut spliced_otherwise) = (Vec::new(), Vec::new());
+                    // A branch that is not taken need not be sound, so it could not be read later.
+                    let defers = std::mem::take(&mut self.defers);
                     self.splice(then, depth + 1, &mut spliced_then)?;
                     self.splice(otherwise, depth + 1, &mut spliced_otherwise)?;
+                    self.defers = defers;
                     spliced.push(Item::If(condition, spliced_then, spliced_otherwise));
                 }
                 other => spliced.push(other),

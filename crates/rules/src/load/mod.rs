@@ -9,6 +9,7 @@
 
 mod check;
 mod convention;
+mod deferred;
 mod features;
 mod files;
 mod flatten;
@@ -16,27 +17,25 @@ mod release;
 mod subtarget;
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gisel_mir::Symbol;
 use rustc_hash::FxHashSet;
 
+pub use deferred::time_reading_rules;
+pub(crate) use deferred::{Deferred, RuleList};
 pub use features::Feature;
 pub use subtarget::Processor;
 
-use self::check::Checker;
 use self::files::Reader;
 use self::subtarget::Subtarget;
 use crate::errors::Errors;
 use crate::eval::RuleForm;
-use crate::expr::Name;
+use crate::expr::{Code, Name};
 use crate::source::Source;
 use crate::syntax::Syntax;
 use crate::table::Predicate;
 use crate::{Origin, ParameterKind, Query, Result, Rule, RuleFiles, Table};
-
-/// About how many declarations a file has. Room that stays unused costs no memory.
-const ITEMS_PER_FILE: usize = 32;
 
 /// Says which rules to load, for which subtarget, and what Rust adds to them.
 #[derive(Default)]
@@ -55,6 +54,7 @@ pub struct Loader<'a> {
     abi: Option<&'a str>,
     requires_abi: bool,
     is_open: bool,
+    defers: bool,
     attributes: Vec<(&'a str, &'a str)>,
     features: Vec<&'a str>,
     names: FxHashSet<(NameKind, Symbol)>,
@@ -137,6 +137,13 @@ impl<'a> Loader<'a> {
         Loader { is_open, ..self }
     }
 
+    /// With `defers`, a `rules` block or a clause of the target's built-in files is read when it is first used,
+    /// unless an overlay could make it wrong. That is for a built-in root, which tests load without this.
+    #[doc(hidden)]
+    pub fn deferring(self, defers: bool) -> Self {
+        Loader { defers, ..self }
+    }
+
     /// Gives the IR attribute `key` to every function that lacks it.
     pub fn attribute(mut self, key: &'a str, value: &'a str) -> Self {
         self.attributes.push((key, value));
@@ -199,35 +206,54 @@ impl<'a> Loader<'a> {
     /// Reads and checks the rules. The error carries [all](gisel_mir::Diagnostic::all) that the files have, by
     /// file and position, up to a limit.
     pub fn load(&self) -> Result<Table> {
+        // Only the whole text tells all errors.
+        self.load_either_file(self.defers)
+            .or_else(|error| if self.defers { self.load_either_file(false) } else { Err(error) })
+    }
+
+    /// Loads the processor's file, or else its fallback.
+    fn load_either_file(&self, defers: bool) -> Result<Table> {
         let mut has_fallback = false;
         let table = Errors::collect(|errors| {
-            self.load_table(errors, |subtarget| {
+            self.load_table(errors, defers, |subtarget| {
                 has_fallback = subtarget.fallback.is_some() && !subtarget.changes.is_empty();
                 subtarget.file
             })
         });
         // Any error but the refusal of a feature comes again.
         if table.is_err() && has_fallback {
-            return Errors::collect(|errors| self.load_table(errors, |subtarget| subtarget.fallback));
+            return Errors::collect(|errors| self.load_table(errors, defers, |subtarget| subtarget.fallback));
         }
         table
     }
 
-    fn load_table(&self, errors: &Errors, file_of: impl FnOnce(&Subtarget) -> Option<Name>) -> Result<Table> {
-        let mut reader = Reader::new(self, errors);
+    fn load_table(
+        &self,
+        errors: &Errors,
+        defers: bool,
+        file_of: impl FnOnce(&Subtarget) -> Option<Name>,
+    ) -> Result<Table> {
+        let mut reader = Reader::new(self, errors, defers);
         let mut root = reader.root()?;
         let releases = release::releases(&root, self.release, self.is_open)?;
         let mut overlays = std::mem::take(&mut reader.release_layers);
-        overlays.extend(reader.overlays()?);
+        let own_overlays = reader.overlays()?;
+        if defers {
+            deferred::refuse_other_declarations(&own_overlays)?;
+        }
+        overlays.extend(own_overlays);
         let subtarget =
             subtarget::choose(self, &reader.syntax.sources, errors, root.iter().chain(&overlays))?;
-        let mut own = Vec::with_capacity(self.files.len() * ITEMS_PER_FILE);
-        file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut own))?;
-        subtarget::refuse_declarations(&reader.syntax.sources, errors, &own);
-        let Syntax { sources, code, lets, mut rules } = reader.syntax;
+        let own = root.len();
+        file_of(&subtarget).map_or(Ok(()), |file| reader.include(file, 0, &mut root))?;
+        subtarget::refuse_declarations(&reader.syntax.sources, errors, &root[own..]);
+        let Syntax { sources, code, lets, mut rules, skipped, .. } = reader.syntax;
+        let code = Code { loaded: code, deferred: skipped.iter().map(|_| OnceLock::new()).collect() };
         rules.iter_mut().for_each(|rule| bind_form(rule, errors));
         let mut table =
             Table { sources, code, lets, rules, predicates: self.predicates.clone(), ..Table::default() };
+        (table.deferred, table.in_rust) =
+            (skipped.into_iter().map(Deferred::new).collect(), self.names.clone());
         (table.processor, table.enabled) = (subtarget.name, subtarget.enabled);
         (table.processors, table.features) = (subtarget.processors, subtarget.features);
         table.release = self.release.or(releases.first().copied());
@@ -235,8 +261,8 @@ impl<'a> Loader<'a> {
         table.dialect.spelling_mut().later_release_advice =
             later.map(|it| format!("choose LLVM {it} with `--llvm {it}`"));
         self.attributes.iter().for_each(|(key, value)| table.dialect.assume_attribute(key, value));
-        root.extend(own.into_iter().chain(overlays));
-        flatten::flatten(Checker::new(self, errors, &mut table), subtarget.changes, &root)?;
+        root.extend(overlays);
+        flatten::flatten(self, errors, &mut table, subtarget.changes, &root)?;
         table.items = root;
         if self.is_open {
             table.dialect.open();
@@ -246,15 +272,9 @@ impl<'a> Loader<'a> {
 
     /// The releases of LLVM that the rules model, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>> {
-        Errors::collect(|errors| release::releases(&Reader::new(self, errors).root()?, None, self.is_open))
-    }
-
-    fn knows(&self, kind: NameKind, name: Symbol) -> bool {
-        self.names.contains(&(kind, name))
-    }
-
-    fn known(&self, kind: NameKind) -> impl Iterator<Item = &'static str> {
-        self.names.iter().filter(move |known| known.0 == kind).map(|known| known.1.as_str())
+        Errors::collect(|errors| {
+            release::releases(&Reader::new(self, errors, self.defers).root()?, None, self.is_open)
+        })
     }
 }
 

@@ -227,9 +227,10 @@ pub(super) fn refuse_declarations(sources: &Sources, errors: &Errors, items: &[I
     for item in items {
         let names = match item {
             Item::Feature(name, ..) | Item::Release(_, Some(name)) => std::slice::from_ref(name),
-            Item::Processor(ProcessorItem { names, .. }) | Item::Os(names, _) | Item::Abi(names, _) => names,
-            Item::Ignore(names) | Item::Refuse(names, _) | Item::Architecture(names, ..) => names,
-            Item::Features(names) => names,
+            Item::Processor(processor) => &processor.names,
+            Item::Architecture(names, ..) => names,
+            Item::Os(names, _) | Item::Abi(names, _) => names,
+            Item::Ignore(names) | Item::Refuse(names, _) | Item::Features(names) => names,
             Item::If(_, then, otherwise) => {
                 [then, otherwise].iter().for_each(|branch| refuse_declarations(sources, errors, branch));
                 continue;

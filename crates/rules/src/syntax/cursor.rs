@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Diagnostic, Symbol};
+use gisel_mir::Diagnostic;
 
 use super::Syntax;
 use crate::errors::Errors;
@@ -25,6 +25,8 @@ pub(super) struct Parser<'a> {
     pub locals: Vec<&'a str>,
     /// The `let` that is being parsed, for `inherited`.
     pub current_let: Option<u32>,
+    /// Whether it skips what can be [parsed later](super::deferral).
+    pub defers: bool,
     file: u32,
     /// Where the last token ended.
     end: usize,
@@ -48,7 +50,7 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
-fn is_label_byte(byte: u8) -> bool {
+pub(super) fn is_label_byte(byte: u8) -> bool {
     is_word_byte(byte) || matches!(byte, b'-' | b'.' | b'*')
 }
 
@@ -67,6 +69,7 @@ impl<'a> Parser<'a> {
             line_start: at,
             locals,
             current_let,
+            defers: false,
             file,
             end: at,
             brackets: 0,
@@ -181,8 +184,8 @@ impl<'a> Parser<'a> {
 
     pub fn name(&mut self, what: &str) -> Result<Name> {
         let start = self.at;
-        let symbol = Symbol::new(self.word(what)?);
-        Ok(Name { symbol, span: self.span_from(start) })
+        self.word(what)?;
+        Ok(self.source.name_at(self.span_from(start)))
     }
 
     pub fn label(&mut self, what: &str) -> Result<Name> {
@@ -190,7 +193,8 @@ impl<'a> Parser<'a> {
         if label.is_empty() {
             return Err(self.expected(what));
         }
-        Ok(Name { symbol: Symbol::new(self.advance(label.len())), span: self.span_from(start) })
+        self.advance(label.len());
+        Ok(self.source.name_at(self.span_from(start)))
     }
 
     pub fn string(&mut self, what: &str) -> Result<&'a str> {
@@ -255,6 +259,10 @@ impl<'a> Parser<'a> {
         matches!(self.peek(), b'\n' | b'}') || self.at_end()
     }
 
+    pub fn is_nested(&self) -> bool {
+        self.depth > 0
+    }
+
     /// Runs `parse` one level deeper.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let depth = self.depth;
@@ -304,13 +312,13 @@ impl<'a> Parser<'a> {
 
     pub fn node(&mut self, start: usize, expr: Expr) -> NodeId {
         self.syntax.code.nodes.push(Node { expr, span: self.span_from(start) });
-        NodeId(self.syntax.code.nodes.len() as u32 - 1)
+        NodeId { owner: self.syntax.code.owner, index: self.syntax.code.nodes.len() as u32 - 1 }
     }
 
     pub fn list(&mut self, nodes: &[NodeId]) -> List {
         let start = self.syntax.code.lists.len() as u32;
         self.syntax.code.lists.extend_from_slice(nodes);
-        List { start, len: nodes.len() as u32 }
+        List { owner: self.syntax.code.owner, start, len: nodes.len() as u32 }
     }
 
     pub fn span(&self, start: usize, end: usize) -> Span {

@@ -1,6 +1,6 @@
 //! `intrinsic` lines, and the `variants` that their names share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gisel_mir::Symbol;
 use smallvec::SmallVec;
@@ -63,7 +63,8 @@ pub(crate) enum Count {
 pub(crate) struct Pattern {
     pub source: Arc<Source>,
     pub span: Span,
-    pub pieces: Vec<Piece>,
+    /// Not set if the pattern was skipped, which it is only if it has no settings and no variants.
+    pub parsed: OnceLock<Vec<Piece>>,
 }
 
 #[derive(Clone, Copy)]
@@ -134,9 +135,14 @@ impl Parser<'_> {
     }
 
     fn pattern(&mut self) -> Result<Pattern> {
-        let (start, mut pieces) = (self.at, Vec::new());
+        let start = self.at;
+        let parsed = if self.skip_plain_pattern() { OnceLock::new() } else { self.whole_pattern()?.into() };
+        Ok(Pattern { source: self.source.clone(), span: self.span_from(start), parsed })
+    }
+
+    pub(super) fn whole_pattern(&mut self) -> Result<Vec<Piece>> {
+        let mut pieces = Vec::new();
         self.pieces(&mut pieces)?;
-        let span = self.span_from(start);
         if let Some(&Piece::Text(mut last)) = pieces.last()
             && self.source.text(last).ends_with('*')
         {
@@ -144,7 +150,7 @@ impl Parser<'_> {
             pieces.pop();
             pieces.extend([Piece::Text(last), Piece::Rest]);
         }
-        Ok(Pattern { source: self.source.clone(), span, pieces })
+        Ok(pieces)
     }
 
     /// Text, choices and variants with no blank between them.

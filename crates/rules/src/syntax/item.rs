@@ -54,11 +54,13 @@ const PROPERTIES: &[(Properties, &str)] = &[
     (Properties::BARRIER, "barrier"),
 ];
 
-/// Parses one file. Its expressions, definitions and rules are added to `syntax`.
-pub(crate) fn parse_file(syntax: &mut Syntax, errors: &Errors, source: Source) -> Vec<Item> {
+/// Parses one file. Its expressions, definitions and rules are added to `syntax`. If it `defers`, what can
+/// be parsed later is skipped.
+pub(crate) fn parse_file(syntax: &mut Syntax, errors: &Errors, source: Source, defers: bool) -> Vec<Item> {
     let (source, file) = (Arc::new(source), syntax.sources.0.len() as u32);
     syntax.sources.0.push(source.clone());
     let mut parser = Parser::new(syntax, errors, &source, file);
+    parser.defers = defers;
     let mut items = Vec::new();
     loop {
         parser.skip_lines();
@@ -94,7 +96,7 @@ impl Parser<'_> {
         let start = self.at;
         self.locals.clear();
         Ok(match self.word("a declaration such as `rules`")? {
-            "rules" => Item::Rules(self.opcodes()?, self.block(&["if"], Self::entry)?),
+            "rules" => Item::Rules(self.opcodes()?, self.contents(self.at, Self::entries)?),
             "let" => self.definition()?,
             "expand" => Item::Expand(self.expand()?),
             "if" => self.branches(&KEYWORDS, Self::item, Item::If)?,
@@ -106,14 +108,15 @@ impl Parser<'_> {
             "meaning" => Item::Meaning(self.opcodes()?, self.with()?.ok_or_else(|| self.expected("`with`"))?),
             "opcode" => self.opcode_declaration()?,
             "addrspace" => self.address_space()?,
-            "processor" => Item::Processor(self.processor()?),
+            "processor" => Item::Processor(self.processor()?.into()),
             "feature" if self.peek() == b'(' => Item::Features(self.names()?),
-            "feature" => Item::Feature(self.label("a feature's name")?, self.feature()?),
+            "feature" => Item::Feature(self.label("a feature's name")?, self.feature()?.into()),
             "architecture" => {
                 let names = self.labels("an architecture")?;
                 let has_list = self.eat(b':') && !matches!(self.peek(), b'+' | b'-');
                 let listed = has_list.then(|| self.labels("a processor"));
-                Item::Architecture(names, listed.transpose()?.unwrap_or_default(), self.switches()?)
+                let processors = listed.transpose()?.unwrap_or_default();
+                Item::Architecture(names.into(), processors.into(), self.switches()?.into())
             }
             "abi" => Item::Abi(self.heading("the name of an ABI")?, self.switches()?),
             "convention" => {
@@ -215,8 +218,8 @@ impl Parser<'_> {
 
     pub(super) fn quoted(&mut self, what: &str) -> Result<Name> {
         let start = self.at;
-        let symbol = Symbol::new(self.string(what)?);
-        Ok(Name { symbol, span: self.span(start + 1, start + 1 + symbol.as_str().len()) })
+        let len = self.string(what)?.len();
+        Ok(self.source.name_at(self.span(start + 1, start + 1 + len)))
     }
 
     /// What follows `if`: a condition, a block, and perhaps `else`.
@@ -257,6 +260,10 @@ impl Parser<'_> {
         Ok(Item::Let(id))
     }
 
+    pub(super) fn entries(&mut self) -> Result<Vec<Entry>> {
+        self.block(&["if"], Self::entry)
+    }
+
     fn entry(&mut self) -> Result<Entry> {
         if self.eat_word("inherited") {
             return Ok(Entry::Inherited);
@@ -285,8 +292,12 @@ impl Parser<'_> {
             self.allow(&mut allows)?;
         }
         let (source, form) = (self.source.clone(), FormId::default());
+        let index = self.syntax.rules.len();
         self.syntax.rules.push(Rule { source, span, line, layer: 0, name, form, arguments, with, allows });
-        Ok(RuleId(self.syntax.rules.len() as u32 - 1))
+        Ok(match self.syntax.code.owner {
+            None => RuleId::loaded(index),
+            owner => RuleId { rank: self.syntax.rank, owner, index: index as u32 },
+        })
     }
 
     pub(super) fn with(&mut self) -> Result<Option<Name>> {

@@ -5,6 +5,7 @@
 
 mod convention;
 mod cursor;
+mod deferral;
 mod expression;
 mod intrinsic;
 mod item;
@@ -18,29 +19,33 @@ use gisel_mir::{Flags, KeyState, Properties, Signature, Symbol};
 use smallvec::SmallVec;
 
 pub(crate) use convention::ConventionLine;
+pub(crate) use deferral::{Contents, Skipped, sound};
 pub(crate) use intrinsic::{
     Count, Decision, Group, GroupKind, Line, OperandList, Pattern, Piece, Setting, Settings,
 };
 pub(crate) use item::{KEYWORDS, parse_file};
 pub(crate) use lines::named_files;
 
-use crate::expr::{Code, Let, List, Name, NodeId};
+use crate::expr::{Arena, Let, List, Name, NodeId};
 use crate::source::{Sources, Span};
 use crate::{Rule, RuleId};
 
-/// All that was parsed for one table.
+/// All that was parsed for one table, or for one deferred declaration.
 #[derive(Default)]
 pub(crate) struct Syntax {
     pub sources: Sources,
-    pub code: Code,
+    pub code: Arena,
     pub lets: Vec<Let>,
     pub rules: Vec<Rule>,
+    pub skipped: Vec<Skipped>,
+    /// For a deferred declaration, how many rules were read before it was skipped.
+    pub rank: u32,
 }
 
-/// A top-level declaration.
+/// A top-level declaration. A table has over a thousand, so the large kinds are boxed.
 pub(crate) enum Item {
     Include(Name),
-    Feature(Name, FeatureItem),
+    Feature(Name, Box<FeatureItem>),
     /// Features of which nothing is said but their names.
     Features(Vec<Name>),
     /// Features that `-mattr` may name, to no effect.
@@ -50,9 +55,9 @@ pub(crate) enum Item {
     Keep(Vec<Name>),
     /// Processors that exist but are not modelled, and why.
     Refuse(Vec<Name>, String),
-    Processor(ProcessorItem),
+    Processor(Box<ProcessorItem>),
     /// What a triple may start with, the processors that go with it if not all do, and the features that it implies.
-    Architecture(Vec<Name>, Vec<Name>, Vec<(Name, bool)>),
+    Architecture(Box<[Name]>, Box<[Name]>, Box<[(Name, bool)]>),
     /// Values of `-target-abi`, and the features that they imply.
     Abi(Vec<Name>, Vec<(Name, bool)>),
     Convention(Span, Vec<ConventionLine>),
@@ -77,7 +82,7 @@ pub(crate) enum Item {
     Rename(Name, Name),
     Let(u32),
     If(NodeId, Vec<Item>, Vec<Item>),
-    Rules(Vec<Name>, Vec<Entry>),
+    Rules(Vec<Name>, Contents<Vec<Entry>>),
     Lower(Vec<Name>, Name),
     Custom(Vec<Name>, Name),
     /// Opcodes, and the template that says what they compute.
@@ -85,6 +90,14 @@ pub(crate) enum Item {
     Intrinsic(Arc<Line>),
     Variants(Name, Arc<Pattern>),
     Expand(Expand),
+}
+
+impl Item {
+    /// Whether it only says how instructions are legalized.
+    pub fn is_code(&self) -> bool {
+        matches!(self, Item::Let(_) | Item::Rules(..) | Item::Expand(_) | Item::If(..) | Item::Include(_))
+            || matches!(self, Item::Lower(..) | Item::Custom(..) | Item::Intrinsic(_) | Item::Variants(..))
+    }
 }
 
 pub(crate) struct FeatureItem {
@@ -115,12 +128,13 @@ pub(crate) enum Entry {
 #[derive(Clone)]
 pub(crate) struct Expand {
     pub name: Name,
-    pub clause: Arc<Clause>,
+    pub parameters: usize,
+    pub has_guard: bool,
+    pub clause: Contents<Arc<Clause>>,
 }
 
 /// What follows the name of an `expand`.
 pub(crate) struct Clause {
-    pub parameters: usize,
     pub slots: usize,
     /// The name of each slot, with spaces between.
     pub locals: String,

@@ -21,13 +21,25 @@ struct Written<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn expand(&mut self) -> Result<Expand> {
-        Ok(Expand { name: self.name("a template's name")?, clause: Arc::new(self.clause()?) })
+        let name = self.name("a template's name")?;
+        let (start, has_guard) = (self.at, self.clause_heading()?);
+        let parameters = self.locals.len();
+        Ok(Expand {
+            name,
+            parameters,
+            has_guard,
+            clause: self.contents(start, |parser| parser.clause(has_guard))?,
+        })
     }
 
-    fn clause(&mut self) -> Result<Clause> {
-        self.parameters()?;
+    /// Declares the parameters, and tells whether a guard follows.
+    pub(super) fn clause_heading(&mut self) -> Result<bool> {
+        self.parameters().map(|()| self.eat_continuation("if"))
+    }
+
+    pub(super) fn clause(&mut self, has_guard: bool) -> Result<Arc<Clause>> {
         let parameters = self.locals.len();
-        let guard = self.eat_continuation("if").then(|| self.expression()).transpose()?;
+        let guard = has_guard.then(|| self.expression()).transpose()?;
         self.skip_lines();
         let body = if self.eat(b'=') {
             let other = self.name("`unchanged`, or the name of a template or recipe")?;
@@ -43,7 +55,7 @@ impl<'a> Parser<'a> {
                 parser.statement(&mut open).inspect_err(|_| parser.declare_results_at(start))
             })?)
         };
-        Ok(Clause { parameters, slots: self.locals.len(), locals: self.locals.join(" "), guard, body })
+        Ok(Arc::new(Clause { slots: self.locals.len(), locals: self.locals.join(" "), guard, body }))
     }
 
     pub(super) fn parameters(&mut self) -> Result<()> {

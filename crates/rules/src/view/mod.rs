@@ -122,14 +122,15 @@ impl Table {
                 }
                 Item::Rules(names, entries) => {
                     let place = Place(self, names.first()?.span);
-                    Declaration::Rules(symbols(names), self.view_entries(entries), place)
+                    Declaration::Rules(symbols(names), self.view_entries(self.entries(entries)), place)
                 }
                 Item::Let(id) => {
                     let Let { name, parameters, locals, body, .. } = &self.lets[*id as usize];
                     Declaration::Let(heading(*name, *parameters, locals), part(*body))
                 }
-                Item::Expand(syntax::Expand { name, clause }) => {
-                    let heading = heading(*name, clause.parameters, &clause.locals);
+                Item::Expand(expand) => {
+                    let clause = self.clause(expand);
+                    let heading = heading(expand.name, expand.parameters, &clause.locals);
                     Declaration::Clause(heading, clause.guard.map(part), self.view_body(&clause.body))
                 }
                 Item::Lower(names, with) => {

@@ -61,7 +61,8 @@ pub(super) fn describe(item: &Item) -> Option<(&'static str, Span)> {
         }
         Item::Processor(processor) => ("a processor", processor.names.first()?.span),
         Item::Refuse(names, _) => ("a processor", names.first()?.span),
-        Item::Architecture(names, ..) | Item::Os(names, _) => ("a triple", names.first()?.span),
+        Item::Architecture(names, ..) => ("a triple", names.first()?.span),
+        Item::Os(names, _) => ("a triple", names.first()?.span),
         Item::Abi(names, _) => ("an ABI", names.first()?.span),
         Item::Convention(span, _) => ("a calling convention", *span),
         Item::RefuseVectors(reason) => ("a refusal of vectors", reason.span),

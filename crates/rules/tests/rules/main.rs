@@ -1,6 +1,7 @@
 //! Rule text in, answers, instructions or errors out.
 
 mod answers;
+mod deferral;
 mod errors;
 mod layers;
 mod parameters;

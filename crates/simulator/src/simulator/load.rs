@@ -84,7 +84,7 @@ impl Simulator {
         let lists: BTreeSet<&str> = attributes.collect();
         let features = lists.into_iter().fold(self.choice.features.clone(), |all, list| joined(&all, list));
         let error = self.load(&Choice { features, ..choice.clone() }).err()?;
-        error.message().starts_with("unknown feature").then_some(error)
+        error.is_about_unknown_features().then_some(error)
     }
 
     /// Refuses an unknown processor, which would go unnoticed if the functions of `module` name their own.
@@ -135,7 +135,9 @@ impl Simulator {
 
     pub(super) fn table(&self, target: &Target, choice: &Choice) -> Result<Table, Diagnostic> {
         let loader = target.loader_for(&choice.triple).rule_files(&*self.rule_files).open(self.is_open);
-        let mut loader = loader.features(&choice.features);
+        // An open simulator tries choices that no test has, and needs their errors.
+        let defers = !(self.reads_all_rules || self.is_open || target.has_users_files());
+        let mut loader = loader.features(&choice.features).deferring(defers);
         if !choice.layout.is_empty() {
             loader = loader.overlay("the data layout", &layout_rules(&choice.layout, !target.has_tables()));
         }

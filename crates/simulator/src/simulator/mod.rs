@@ -32,6 +32,7 @@ pub struct Simulator {
     attributes: Attributes,
     /// Whether it only [runs and checks](Self::open) code.
     is_open: bool,
+    reads_all_rules: bool,
     overlays: Vec<Overlay>,
     options: LegalizerOptions,
     level: u8,
@@ -88,6 +89,7 @@ impl Simulator {
             is_abi_chosen: false,
             attributes: Attributes::Followed,
             is_open: false,
+            reads_all_rules: false,
             overlays: Vec::new(),
             options: LegalizerOptions::default(),
             level: 2,
@@ -222,6 +224,11 @@ impl Simulator {
     /// Lets `target-cpu` and `target-features` count as they do in llc. This is the default.
     pub fn following_attributes(self) -> Simulator {
         Simulator { attributes: Attributes::Followed, ..self }
+    }
+
+    /// Reads and checks all built-in rules when they load. By default most wait for their first use.
+    pub fn reading_all_rules(self) -> Simulator {
+        self.changed(|this| this.reads_all_rules = true)
     }
 
     /// The options that tell llc of these choices, but for the processor, which llc may know by another name.

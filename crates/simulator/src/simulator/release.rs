@@ -8,7 +8,8 @@ use crate::{BuiltInTarget, Target};
 impl Simulator {
     /// The releases of LLVM that the target models, oldest first.
     pub fn releases(&self) -> Result<Vec<u32>, Diagnostic> {
-        self.target.loader().rule_files(&*self.rule_files).open(self.is_open).releases()
+        // Nothing that is deferred is read for this.
+        self.target.loader().rule_files(&*self.rule_files).open(self.is_open).deferring(true).releases()
     }
 
     /// This simulator, with the release that `module` needs unless one is chosen: the first later one that

@@ -2,9 +2,9 @@
 
 use gisel_mir::{Symbol, Type, counted, parse_type};
 
-use super::{Checker, Summary};
+use super::Checker;
 use crate::eval::{Builtin, vector};
-use crate::expr::{Binary, Expr, Kind, List, Node, NodeId, Parameters, Target, Unary, Value};
+use crate::expr::{Binary, Expr, Kind, List, Node, NodeId, Parameters, Summary, Target, Unary, Value};
 use crate::source::Span;
 use crate::{NameKind, limits};
 
@@ -20,7 +20,7 @@ impl Checker<'_> {
 
     pub(super) fn expect_all(&mut self, list: List, wanted: impl Fn(usize) -> Kind) {
         for index in 0..list.len as usize {
-            self.expect(self.table.code[list][index], wanted(index));
+            self.expect(self.code[list][index], wanted(index));
         }
     }
 
@@ -44,17 +44,20 @@ impl Checker<'_> {
 
     #[cold]
     fn mismatch(&self, id: NodeId, wanted: &str, found: Kind) {
-        let (table, message) = (&*self.table, format!("expected {wanted}, found {found}"));
-        match table.code[id] {
-            Node { expr: Expr::Call(_, _, Target::Let(definition)), span } => {
-                self.contradiction(span, table.lets[definition as usize].name.span, message)
-            }
+        let (table, message) = (self.table, format!("expected {wanted}, found {found}"));
+        match self.code[id] {
+            Node { expr: Expr::Call(_, _, Target::Let(definition)), span } => self.errors.contradiction(
+                &table.sources,
+                span,
+                table.lets[definition as usize].name.span,
+                message,
+            ),
             Node { span, .. } => self.report(span, message),
         }
     }
 
     fn kind(&mut self, id: NodeId) -> Kind {
-        let span = self.table.code[id].span;
+        let span = self.code[id].span;
         if self.depth == limits::CALL_DEPTH {
             self.report(span, format!("calls nest deeper than the limit of {} levels", limits::CALL_DEPTH));
             return Kind::Any;
@@ -66,7 +69,7 @@ impl Checker<'_> {
     }
 
     fn infer(&mut self, id: NodeId, span: Span) -> Kind {
-        match self.table.code[id].expr {
+        match self.code[id].expr {
             Expr::Constant(ref value) => value.kind(),
             Expr::Local(_) => Kind::Any,
             Expr::Pointer(_) => Kind::Type,
@@ -110,7 +113,7 @@ impl Checker<'_> {
     fn vector(&mut self, id: NodeId, lanes: NodeId, element: NodeId) -> Kind {
         self.expect(lanes, Kind::Int);
         self.expect(element, Kind::Type);
-        let code = &self.table.code;
+        let code = &self.code;
         if let (&Expr::Constant(Value::Int(lanes)), &Expr::Constant(Value::Type(element))) =
             (&code[lanes].expr, &code[element].expr)
         {
@@ -123,7 +126,7 @@ impl Checker<'_> {
     }
 
     fn replace_by_type(&mut self, id: NodeId, ty: Type) -> Kind {
-        self.table.code.nodes[id.0 as usize].expr = Expr::Constant(ty.into());
+        self.code[id].expr = Expr::Constant(ty.into());
         Kind::Type
     }
 
@@ -170,12 +173,12 @@ impl Checker<'_> {
     }
 
     fn call(&mut self, id: NodeId, name: Symbol, arguments: List) -> Kind {
-        let (span, text) = (self.table.code[id].span, name.as_str());
+        let (span, text) = (self.code[id].span, name.as_str());
         if let Some(ty) = self.typed_scalar(name, span).filter(|_| arguments.len == 0) {
             return self.replace_by_type(id, ty);
         }
         let target = self.resolve(name, span);
-        self.table.code.nodes[id.0 as usize].expr = Expr::Call(name, arguments, target);
+        self.code[id].expr = Expr::Call(name, arguments, target);
         let (parameters, kind) = match target {
             Target::Let(definition) => return self.call_definition(definition, span, arguments),
             Target::Builtin(builtin) if builtin.get().needs_host() => {
@@ -183,7 +186,7 @@ impl Checker<'_> {
             }
             Target::Builtin(builtin) => (builtin.get().parameters, builtin.get().result),
             Target::Opcode(opcode) => {
-                self.table.code.nodes[id.0 as usize].expr = Expr::Constant(opcode.into());
+                self.code[id].expr = Expr::Constant(opcode.into());
                 (Parameters::exactly(&[]), Kind::Opcode)
             }
             Target::Predicate(_) => (Parameters::exactly(&[]), Kind::Bool),
@@ -211,12 +214,12 @@ impl Checker<'_> {
             return self.report(span, "scalable vectors are not simulated");
         }
         if name.starts_with("G_") {
-            return self.unknown(span, "opcode", self.opcode_names());
+            return self.unknown(span, "opcode", self.table.opcode_names());
         }
         let defined =
             self.table.definitions.keys().chain(self.table.predicates.iter().map(|predicate| &predicate.0));
-        let known = defined.map(|name| name.as_str()).chain(self.opcode_names());
-        let in_rust = Builtin::names().chain(self.loader.known(NameKind::Fact));
+        let known = defined.map(|name| name.as_str()).chain(self.table.opcode_names());
+        let in_rust = Builtin::names().chain(self.table.known(NameKind::Fact));
         self.unknown(span, "name", known.chain(in_rust.map(|name| name as &str)));
     }
 
@@ -230,7 +233,7 @@ impl Checker<'_> {
         } else if arguments.len as usize != parameters {
             let message =
                 format!("`{name}` takes {}, not {}", counted(parameters, "argument"), arguments.len);
-            self.contradiction(span, defined, message);
+            self.errors.contradiction(&self.table.sources, span, defined, message);
         } else if let Some(summary) = self.definition(id) {
             self.template_only = self.template_only.or(summary.template_only);
             if summary.is_sound {
@@ -247,8 +250,9 @@ impl Checker<'_> {
         Kind::Any
     }
 
-    pub(super) fn definition(&mut self, id: u32) -> Option<Summary> {
-        if let Some(&summary) = self.summaries.get(&id) {
+    /// Checks a `let`, unless that is done. `None` while its own body is being checked.
+    pub fn definition(&mut self, id: u32) -> Option<Summary> {
+        if let Some(&summary) = self.table.summaries.get(&id).or_else(|| self.summaries.get(&id)) {
             return summary;
         }
         self.summaries.insert(id, None);

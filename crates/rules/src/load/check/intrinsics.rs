@@ -2,22 +2,31 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{IntrinsicNames, Operand, Symbol};
+use gisel_mir::{IntrinsicNames, Operand};
 
 use super::Checker;
 use crate::expr::{Expr, Kind, List, Value};
 use crate::intrinsic::{Intrinsics, Variants};
-use crate::rule::one_line;
 use crate::syntax::{Count, Decision, Line, Pattern, Setting};
 use crate::{Origin, Result, limits};
 
 impl Checker<'_> {
-    /// Gives the table and its dialect the checked `intrinsics`.
-    pub fn intrinsics(&mut self, mut intrinsics: Intrinsics) -> Result<()> {
+    /// Checks `intrinsics`, and drops the lines that use unknown variants.
+    pub fn intrinsics(&mut self, intrinsics: &mut Intrinsics) -> Result<()> {
         let mut variants: Vec<&Pattern> = intrinsics.variants.values().map(Arc::as_ref).collect();
         variants.sort_unstable_by_key(|pattern| pattern.span);
         variants.into_iter().flat_map(Pattern::settings).for_each(|setting| self.setting(setting));
         intrinsics.lines.retain(|line| self.line(line, &intrinsics.variants));
+        let all = intrinsics.lines.iter().flat_map(|line| &line.patterns);
+        let mut all = all.chain(intrinsics.variants.values().map(Arc::as_ref));
+        if all.any(|pattern| pattern.source.origin == Origin::User) {
+            self.limit_names(intrinsics)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn limit_names(&self, intrinsics: &Intrinsics) -> Result<()> {
         let mut bytes = 0usize;
         for line in &intrinsics.lines {
             for pattern in &line.patterns {
@@ -29,8 +38,6 @@ impl Checker<'_> {
                 }
             }
         }
-        self.table.catalog = Arc::new(intrinsics);
-        self.table.dialect.set_intrinsics(self.table.catalog.clone());
         Ok(())
     }
 
@@ -55,9 +62,7 @@ impl Checker<'_> {
             }
         }
         if let Some(Decision::Rule(rule)) = line.decision {
-            self.rule(rule, None);
-            let text = |pattern: &Pattern| Symbol::new(&one_line(pattern.source.text(pattern.span)));
-            self.table.intrinsics.extend(line.patterns.iter().map(|pattern| (text(pattern), rule)));
+            self.rule(self.table.rule(rule));
         }
         is_complete
     }
@@ -65,13 +70,13 @@ impl Checker<'_> {
     fn setting(&mut self, setting: Setting) {
         self.template_only = None;
         self.expect(setting.value, Kind::Any);
-        self.refuse_template_only(self.table.code[setting.value].span, "this setting sees no instruction");
+        self.refuse_template_only(self.code[setting.value].span, "this setting sees no instruction");
     }
 
     /// If a user's template calls an intrinsic with these `operands`, gives it the name that llc prints.
     pub(super) fn drop_type_suffix(&mut self, operands: List) {
-        let Some(&first) = self.table.code[operands].first() else { return };
-        let node = &mut self.table.code.nodes[first.0 as usize];
+        let Some(&first) = self.code[operands].first() else { return };
+        let node = &mut self.code[first];
         if let Expr::Constant(Value::Operand(Operand::Intrinsic(name))) = &mut node.expr
             && self.table.sources.source(node.span).origin == Origin::User
         {

@@ -8,23 +8,23 @@ use gisel_mir::{ScalarKind, Symbol, Type};
 use super::Checker;
 use crate::eval::Builtin;
 use crate::expr::Target;
-use crate::source::{Role, Span};
-use crate::{NameKind, Origin};
+use crate::source::Span;
+use crate::{NameKind, Origin, Table};
 
 impl Checker<'_> {
     /// What `name` means where it is written, at `span`.
     pub(super) fn resolve(&mut self, name: Symbol, span: Span) -> Target {
-        let Some(&last) = self.table.definitions.get(&name) else { return self.undefined(name) };
-        match (self.is_lent(span), self.is_lent_definition(last)) {
+        let Some(&last) = self.table.definitions.get(&name) else { return self.table.undefined(name) };
+        match (self.table.sources.is_lent(span), self.is_lent_definition(last)) {
             (true, false) => {
                 let earlier = |&id: &u32| self.table.lets[id as usize].previous;
                 let own = std::iter::successors(Some(last), earlier).find(|&id| self.is_lent_definition(id));
                 match own {
                     Some(own) => Target::Let(if self.fits(last, own) { last } else { own }),
-                    None => self.undefined(name).or(Target::Let(last)),
+                    None => self.table.undefined(name).or(Target::Let(last)),
                 }
             }
-            (false, true) => self.undefined(name).or(Target::Let(last)),
+            (false, true) => self.table.undefined(name).or(Target::Let(last)),
             _ => Target::Let(last),
         }
     }
@@ -36,21 +36,15 @@ impl Checker<'_> {
         let (kind, bits) = (ScalarKind::from_name(letters)?, digits.parse().ok()?);
         let is_users = self.table.sources.source(span).origin == Origin::User;
         let is_taken = || {
-            self.table.definitions.contains_key(&name) || !matches!(self.undefined(name), Target::Unresolved)
+            self.table.definitions.contains_key(&name)
+                || !matches!(self.table.undefined(name), Target::Unresolved)
         };
         (kind.has_size(bits) && bits <= Type::MAX_BITS && !(is_users && is_taken()))
             .then(|| self.table.dialect.spelling().ty(Type::scalar(bits).with_kind(kind)))
     }
 
-    /// Whether `span` lies in the prelude, and the target is a user's: one to which the prelude is only lent.
-    pub fn is_lent(&self, span: Span) -> bool {
-        let sources = &self.table.sources;
-        let root = || sources.0.iter().find(|source| source.role == Role::Target);
-        sources.source(span).role == Role::Prelude && root().is_some_and(|root| root.origin == Origin::User)
-    }
-
     fn is_lent_definition(&self, id: u32) -> bool {
-        self.is_lent(self.table.lets[id as usize].name.span)
+        self.table.sources.is_lent(self.table.lets[id as usize].name.span)
     }
 
     /// Whether the definition `new` takes as many parameters as `old`, and gives the same kind.
@@ -62,14 +56,16 @@ impl Checker<'_> {
         let kinds = self.definition(new).zip(self.definition(old));
         kinds.is_none_or(|(new, old)| new.kind == old.kind)
     }
+}
 
+impl Table {
     /// What `name` means if no `let` defines it.
-    fn undefined(&self, name: Symbol) -> Target {
-        let predicate = || self.table.predicates.iter().rposition(|predicate| predicate.0 == name);
+    pub(crate) fn undefined(&self, name: Symbol) -> Target {
+        let predicate = || self.predicates.iter().rposition(|predicate| predicate.0 == name);
         (Builtin::named(name.as_str()).map(Target::Builtin))
-            .or_else(|| self.table.dialect.opcode(name.as_str()).map(Target::Opcode))
+            .or_else(|| self.dialect.opcode(name.as_str()).map(Target::Opcode))
             .or_else(|| predicate().map(|index| Target::Predicate(index as u32)))
-            .or_else(|| self.loader.knows(NameKind::Fact, name).then_some(Target::Fact))
+            .or_else(|| self.knows(NameKind::Fact, name).then_some(Target::Fact))
             .unwrap_or(Target::Unresolved)
     }
 }
