@@ -1,6 +1,7 @@
 //! Each stage on its own: `cargo bench -p gisel`.
 
 use std::hint::black_box;
+use std::ops::Deref;
 
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use gisel::mir::{Style, parse_functions};
@@ -60,7 +61,10 @@ fn rules(criterion: &mut Criterion) {
         types.flat_map(|ty| opcodes.map(|opcode| Query::new(opcode, &[ty, ty]))).collect();
     for generation in GENERATIONS {
         let load = || Simulator::amdgpu(generation).subtarget().unwrap();
+        let load_all =
+            || Simulator::amdgpu(generation).deref().clone().reading_all_rules().subtarget().unwrap();
         criterion.benchmark_group("load").bench_function(generation, |bencher| bencher.iter(load));
+        criterion.benchmark_group("load-all").bench_function(generation, |bencher| bencher.iter(load_all));
         let subtarget = load();
         let mut group = criterion.benchmark_group("query");
         group.throughput(Throughput::Elements(queries.len() as u64)).bench_function(generation, |bencher| {

@@ -23,6 +23,7 @@ pub struct Cost {
     pub peak_bytes: f64,
 }
 
+#[derive(Clone, Copy)]
 pub enum Tool<'a> {
     Llc(&'a str),
     Gisel(&'a Path),

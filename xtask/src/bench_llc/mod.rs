@@ -13,10 +13,12 @@ const RANDOM_PROGRAMS: u64 = 2000;
 /// The smaller size of each pair of inputs that shows growth. The larger is ten times that.
 const CHAIN_LENGTH: usize = 5000;
 const FUNCTIONS: usize = 1000;
+/// A run of a few milliseconds varies more, so it is repeated this many times as often.
+const BRIEF_RUNS_EACH: u32 = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// .mir files, or folders of them. With none, made-up inputs are timed
+    /// .mir files, or folders of them. With none, random programs and the growth of the cost are timed
     paths: Vec<PathBuf>,
     /// The processor for files whose IR names no triple
     #[arg(long, default_value = "gfx900")]
@@ -32,6 +34,7 @@ pub struct Args {
     gisel: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy)]
 struct Bench<'a> {
     llc: Tool<'a>,
     gisel: Tool<'a>,
@@ -41,14 +44,16 @@ struct Bench<'a> {
 pub fn run(args: &Args) -> Result<()> {
     let gisel = workspace::Gisel { release: true, gisel: args.gisel.clone() }.build()?;
     let bench = Bench { llc: Tool::Llc(&args.llc), gisel: Tool::Gisel(&gisel), runs: args.runs };
+    let chains =
+        |count, length| (0..count).map(move |i| gisel_random::chain(&format!("f{i}"), length)).collect();
+    let brief = Bench { runs: BRIEF_RUNS_EACH * args.runs, ..bench };
+    brief.compare("One small function", &[made("small", &args.mcpu, chains(1, 4))?])?;
+    brief.compare("A short file of many types", &[made("types", &args.mcpu, many_types())?])?;
     if !args.paths.is_empty() {
         let files = workspace::mir_files(&args.paths)?.into_iter();
         let inputs: Vec<Input> = files.map(|path| given(path, &args.mcpu)).collect::<Result<_>>()?;
         return bench.compare(&format!("{} files", inputs.len()), &inputs);
     }
-    let chains =
-        |count, length| (0..count).map(move |i| gisel_random::chain(&format!("f{i}"), length)).collect();
-    bench.compare("One small file", &[made("small", &args.mcpu, chains(1, 4))?])?;
     bench.growth(
         &format!("{CHAIN_LENGTH} instructions in one block on tahiti, and ten times as many"),
         &made("chain", "tahiti", chains(1, CHAIN_LENGTH))?,
@@ -62,6 +67,34 @@ pub fn run(args: &Args) -> Result<()> {
     // A child's peak memory is never less than that of this process, which these programs make grow.
     let random = legalizable_programs(&args.llc, RANDOM_PROGRAMS, &flags(&args.mcpu))?;
     bench.compare("Random programs", &[made("random", &args.mcpu, random)?])
+}
+
+/// A function for each of many types, as in a test of one opcode. Each passes its values in whole registers.
+fn many_types() -> String {
+    let scalars = [1, 7, 8, 16, 24, 32, 48, 64, 96, 128, 256].map(|bits| (1, bits));
+    let vectors = [8, 16, 32, 64].into_iter().flat_map(|bits| [2, 3, 4, 5, 8].map(|lanes| (lanes, bits)));
+    let function = |(lanes, bits): (u32, u32)| {
+        let words = (lanes * bits).div_ceil(32);
+        let registers =
+            |first| Vec::from_iter((first..first + words).map(|it| format!("vgpr{it}"))).join("_");
+        let (whole, exact) = (format!("s{}", 32 * words), format!("s{}", lanes * bits));
+        let ty = if lanes == 1 { exact.clone() } else { format!("<{lanes} x s{bits}>") };
+        let [trunc, extend] = if whole == exact { ["COPY"; 2] } else { ["G_TRUNC", "G_ANYEXT"] };
+        let cast = if lanes == 1 { "COPY" } else { "G_BITCAST" };
+        let argument = |name: &str, registers: String| {
+            format!(
+                "    %{name}0:_({whole}) = COPY ${registers}\n    %{name}1:_({exact}) = {trunc} %{name}0\n    \
+                 %{name}:_({ty}) = {cast} %{name}1\n"
+            )
+        };
+        let (left, right, result) =
+            (argument("x", registers(0)), argument("y", registers(words)), registers(0));
+        format!(
+            "---\nname: and_{lanes}_{bits}\nbody: |\n  bb.0:\n{left}{right}    %z:_({ty}) = G_AND %x, %y\n    \
+             %z1:_({exact}) = {cast} %z\n    %z0:_({whole}) = {extend} %z1\n    ${result} = COPY %z0\n...\n"
+        )
+    };
+    scalars.into_iter().chain(vectors).map(function).collect()
 }
 
 fn given(path: PathBuf, cpu: &str) -> Result<Input> {
@@ -86,11 +119,13 @@ const ROWS: [Row; 3] = [
 
 impl Bench<'_> {
     fn compare(&self, title: &str, inputs: &[Input]) -> Result<()> {
-        let (mut totals, mut passes) = ([Cost::default(); 2], [0.0; 2]);
+        let (mut totals, mut passes, mut on_one_thread) = ([Cost::default(); 2], [0.0; 2], 0.0);
         for input in inputs {
             let tools = [&self.llc, &self.gisel];
             let costs = self.in_turn(|side| Ok(tools[side].run(input, &[])?.0))?;
             let seconds = self.in_turn(|side| tools[side].pass_seconds(input))?;
+            let alone = (0..self.runs).map(|_| Ok(self.gisel.run(input, &["--jobs=1"])?.0));
+            on_one_thread += median_cost(&alone.collect::<Result<Vec<_>>>()?).cpu_seconds;
             for (side, total) in totals.iter_mut().enumerate() {
                 let cost = median_cost(&costs[side]);
                 total.seconds += cost.seconds;
@@ -100,7 +135,11 @@ impl Bench<'_> {
             }
         }
         print_table(title, ["llc", "gisel"], totals, |[llc, gisel]| llc / gisel);
-        print_row("pass, one thread", passes.map(|seconds| seconds * 1e3), "ms", passes[0] / passes[1]);
+        for (label, seconds) in
+            [("CPU, one thread", [totals[0].cpu_seconds, on_one_thread]), ("pass, one thread", passes)]
+        {
+            print_row(label, seconds.map(|seconds| seconds * 1e3), "ms", seconds[0] / seconds[1]);
+        }
         Ok(())
     }
 
