@@ -1,6 +1,6 @@
 //! Runs llc and z3, and reads their replies.
 //!
-//! Every child process goes through [`process::run`], so each has a time limit, and [`cleanup`] can end it.
+//! Every child process goes through [`process`], so each has a time limit, and [`cleanup`] can end it.
 
 pub mod cleanup;
 mod llc;

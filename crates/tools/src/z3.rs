@@ -1,12 +1,15 @@
 //! The z3 solver, as an external program.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{fmt, io};
 
 use gisel_mir::{ApInt, Diagnostic};
 use gisel_verify::{Reply, Solver};
 
-use crate::process::{self, Exit};
+use crate::process::{Exit, Server};
 
 const MEMORY_LIMIT_MEGABYTES: u32 = 2048;
 /// How long after its own limit z3 is stopped.
@@ -17,22 +20,38 @@ const BUDGET: u32 = 1_000_000;
 /// Only a z3 that fails to count reaches this.
 const SECONDS_ON_A_BUDGET: u32 = 60;
 
-/// An installed z3.
-#[derive(Clone, Debug)]
+/// z3 is told to print this after each answer.
+const END: &str = "answered";
+/// How many bytes of questions are remembered with their answers.
+const MAX_REMEMBERED_BYTES: usize = 64 << 20;
+
+/// An installed z3. One process serves each thread that asks, and a question that recurs is asked once.
+#[derive(Clone)]
 pub struct Z3 {
     program: PathBuf,
     seconds: u32,
     /// How many of its own steps it may take over one question.
     budget: Option<u32>,
+    /// Whether it marks the end of an answer. If not, only its exit does.
+    marks_end: bool,
+    shared: Arc<Mutex<Shared>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    idle: Vec<Server>,
+    replies: HashMap<String, Reply>,
+    remembered_bytes: usize,
 }
 
 impl Z3 {
     /// The z3 that `program` starts, which gets `seconds` for each question. It must answer a trivial one.
     pub fn new(program: impl Into<PathBuf>, seconds: u32) -> Result<Z3, Diagnostic> {
-        let z3 = Z3 { program: program.into(), seconds, budget: None };
-        let cause = match z3.run("(assert false)(check-sat)") {
-            Reply::Unsat => return Ok(z3),
-            Reply::BrokeDown(cause) => cause,
+        let z3 =
+            Z3 { program: program.into(), seconds, budget: None, marks_end: false, shared: Arc::default() };
+        let cause = match z3.ask("(assert false)(check-sat)") {
+            (Reply::Unsat, marks_end) => return Ok(Z3 { marks_end, ..z3 }),
+            (Reply::BrokeDown(cause), _) => cause,
             _ => format!("`{}` does not answer as z3 does", z3.program.display()),
         };
         Err(Diagnostic::new(format!("proofs need the z3 solver: {cause}")).with_help(
@@ -44,27 +63,67 @@ impl Z3 {
     pub fn on_a_budget(program: impl Into<PathBuf>) -> Result<Z3, Diagnostic> {
         Ok(Z3 { budget: Some(BUDGET), ..Z3::new(program, SECONDS_ON_A_BUDGET)? })
     }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The reply, and whether z3 has marked its end.
+    fn ask(&self, script: &str) -> (Reply, bool) {
+        let program = self.program.display();
+        match self.exchange(script) {
+            Err(cause) => (Reply::BrokeDown(format!("cannot run `{program}`: {cause}")), false),
+            Ok((_, Some(Exit::Hung))) => (Reply::OutOfTime, false),
+            Ok((_, Some(Exit::Crashed))) => (Reply::BrokeDown(format!("`{program}` died")), false),
+            Ok((text, exit)) => (read_reply(&text), exit.is_none()),
+        }
+    }
+
+    fn exchange(&self, script: &str) -> io::Result<(String, Option<Exit>)> {
+        let idle = self.shared().idle.pop();
+        let mut server = idle.map_or_else(|| self.start(), Ok)?;
+        server.send(format!("{script}(echo \"{END}\")(reset)\n"), !self.marks_end);
+        let (text, exit) = server.receive(END, Duration::from_secs(self.seconds.into()) + GRACE)?;
+        // After `(reset)` z3 takes the very steps of a new process, unless it was interrupted.
+        if self.marks_end && exit.is_none() && matches!(read_reply(&text), Reply::Sat(_) | Reply::Unsat) {
+            self.shared().idle.push(server);
+        }
+        Ok((text, exit))
+    }
+
+    fn start(&self) -> io::Result<Server> {
+        let limits = [
+            format!("-t:{}", 1000 * u64::from(self.seconds)),
+            format!("-memory:{MEMORY_LIMIT_MEGABYTES}"),
+            format!("rlimit={}", self.budget.unwrap_or(0)),
+        ];
+        let options = limits.iter().map(String::as_str).chain(["-smt2", "-in"]).map(AsRef::as_ref);
+        Server::start(&Vec::from_iter([self.program.as_os_str()].into_iter().chain(options)))
+    }
 }
 
 impl Solver for Z3 {
     fn run(&self, script: &str) -> Reply {
-        let program = self.program.display().to_string();
-        let (time, memory) = (format!("-T:{}", self.seconds), format!("-memory:{MEMORY_LIMIT_MEGABYTES}"));
-        let patience = Duration::from_secs(self.seconds.into()) + GRACE;
-        let steps = format!("rlimit={}", self.budget.unwrap_or(0));
-        match process::run(&[&*program, &time, &memory, &steps, "-smt2", "-in"], script.as_bytes(), patience)
-        {
-            Err(cause) => Reply::BrokeDown(format!("cannot run `{program}`: {cause}")),
-            Ok(ending) => match ending.exit {
-                Exit::Hung => Reply::OutOfTime,
-                Exit::Crashed => Reply::BrokeDown(format!("`{program}` died")),
-                Exit::Status(_) => read_reply(&(ending.stdout + &ending.stderr)),
-            },
+        if let Some(known) = self.shared().replies.get(script) {
+            return known.clone();
         }
+        let (reply, _) = self.ask(script);
+        let mut shared = self.shared();
+        if !matches!(reply, Reply::BrokeDown(_)) && shared.remembered_bytes < MAX_REMEMBERED_BYTES {
+            shared.remembered_bytes += script.len();
+            shared.replies.insert(script.to_owned(), reply.clone());
+        }
+        reply
     }
 
-    fn is_hasty(&self) -> bool {
+    fn is_on_a_budget(&self) -> bool {
         self.budget.is_some()
+    }
+}
+
+impl fmt::Debug for Z3 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Z3").field("program", &self.program).finish_non_exhaustive()
     }
 }
 
