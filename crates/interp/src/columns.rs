@@ -64,22 +64,16 @@ impl Formula {
 impl Tape {
     /// `None` unless `results` can be computed from `variables` alone, and all of these have at most 64 bits.
     pub fn new(formula: &Formula, variables: &[Bits], results: &[Bits]) -> Option<Tape> {
-        let terms = formula.contents().terms.clone();
         let mut places: FxHashMap<Atom, usize> = variables.iter().map(Bits::atom).zip(0..).collect();
-        let mut needed = vec![false; terms.len()];
-        let mut pending: Vec<Atom> = results.iter().map(Bits::atom).collect();
-        while let Some(atom) = pending.pop() {
-            if let Atom::Term { index, .. } = atom
-                && !places.contains_key(&atom)
-                && !std::mem::replace(&mut needed[index as usize], true)
-            {
-                pending.extend_from_slice(&terms[index as usize].operands);
-            }
-        }
+        let needed = formula.contents().needed_by(results.iter().map(Bits::atom), |_| false);
         let variable = |bits: &Bits| Step { width: bits.width(), source: Source::Variable, operands: vec![] };
         let mut steps: Vec<Step> = variables.iter().map(variable).collect();
-        for (index, term) in (0..).zip(&terms).filter(|&(index, _)| needed[index as usize]) {
+        for index in needed {
+            let term = formula.contents().terms[index as usize].clone();
             let width = term.sort.width();
+            if places.contains_key(&Atom::Term { index, width }) {
+                continue;
+            }
             let is_narrow = width <= 64 && term.operands.iter().all(|operand| operand.width() <= 64);
             let source = match term.head {
                 Head::Operator(operator) if is_narrow => Source::Narrow(operator),
@@ -161,7 +155,9 @@ impl Columns<'_> {
             match &step.source {
                 Source::Variable | Source::Constant(_) => {}
                 &Source::Narrow(operator) => self.narrow(operator, step, &mut column.narrow),
-                &Source::Wide(operator) => column.fill(|row| Some(self.wide(operator, step, row)))?,
+                &Source::Wide(operator) => {
+                    column.fill(|row| Some(Bits::apply(operator, |at| self.cell(step.operands[at], row))))?;
+                }
                 Source::Float(call) => {
                     let typed = |&at: &usize| (self.tape.steps[at].width, &self.columns[at].narrow[..]);
                     let columns: SmallVec<[_; 4]> = step.operands.iter().map(typed).collect();
@@ -200,18 +196,6 @@ impl Columns<'_> {
                 let shift = self.tape.steps[step.operands[1]].width;
                 zip([0, 1].map(column), results, |[high, low]| high << shift | low);
             }
-        }
-    }
-
-    fn wide(&self, operator: Operator, step: &Step, row: usize) -> Bits {
-        let cell = |index: usize| self.cell(step.operands[index], row);
-        match operator {
-            Operator::Binary(op) => cell(0).binary(op, &cell(1)),
-            Operator::Equal => cell(0).equals(&cell(1)),
-            Operator::UnsignedLess => cell(0).ult(&cell(1)),
-            Operator::IfThenElse => cell(0).select(&cell(1), &cell(2)),
-            Operator::Extract { offset, width } => cell(0).extract(offset, width),
-            Operator::Concat => cell(1).concat(&cell(0)),
         }
     }
 

@@ -17,6 +17,7 @@
 //! | `generic`, `semantics`, `operation` | What each opcode does |
 //! | `machine` | The state of a run, and one instruction's view of it |
 //! | `columns`, `element` | Evaluating an operation on one vector element, for many inputs or for one |
+//! | `script` | Questions for a solver |
 //! | `value` | Bit vectors, with their undef and poison bits |
 //! | `formula`, `term` | SMT terms, which know nothing of MIR's instructions |
 //! | `settings`, `nans`, `float` | Plain data |
@@ -32,13 +33,14 @@ mod operation;
 mod packing;
 mod program;
 mod run;
+mod script;
 mod semantics;
 mod settings;
 mod term;
 mod value;
 
 pub use columns::{Columns, Tape};
-pub use element::{Element, Spread};
+pub use element::{Element, POISON_FLAGS, Spread};
 pub use float::{Approximation, Encoding, FAST_MATH, FloatMode, Flushing, REARRANGING};
 pub use formula::Formula;
 pub use machine::{
@@ -47,7 +49,8 @@ pub use machine::{
     Unsupported, Wave,
 };
 pub use operation::Operation;
-pub use program::Program;
+pub use program::{Program, has_effect};
+pub use script::OwnFloats;
 pub use semantics::{Generic, Meaning, Semantics};
 pub use settings::{FLUSHES, Nondeterminism, Settings, WAVE_LANES};
 pub use value::{Allowed, Bits, Tolerance, Value};

@@ -117,6 +117,10 @@ impl Operation {
         Operation { precondition: Some(precondition), ..self }
     }
 
+    pub(crate) fn is_cross_lane(&self) -> bool {
+        matches!(self.body, Body::Wave(_))
+    }
+
     pub(crate) fn as_elementwise(&self) -> Option<&Elementwise> {
         if let Body::Elements(operation) = &self.body { Some(operation) } else { None }
     }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::element::Domain;
 use crate::generic::quad;
 use crate::machine::{Frame, Instruction, Slot};
-use crate::operation::{Body, WholeWave};
+use crate::operation::WholeWave;
 use crate::{
     Aperture, Bits, FloatMode, HiddenInput, Meaning, Operation, Semantics, Stop, Unit, Unsupported, Value,
     WAVE_LANES, packing,
@@ -44,6 +44,8 @@ pub(crate) struct BlockCode {
     pub phis: Range<usize>,
     pub body: Range<usize>,
     pub fallthrough: Option<Block>,
+    /// Its place in reverse post-order.
+    pub rank: usize,
 }
 
 pub(crate) struct Prepared {
@@ -77,6 +79,7 @@ impl<'f> Program<'f> {
             operations: FxHashMap::default(),
             slot_of: FxHashMap::default(),
         };
+        let ranks: FxHashMap<Block, usize> = function.reverse_post_order().into_iter().zip(0..).collect();
         for (position, &block) in function.blocks().iter().enumerate() {
             let start = program.code.len();
             for inst in function.block_insts(block).filter(|&inst| !function.is(inst, Properties::DEBUG)) {
@@ -87,7 +90,8 @@ impl<'f> Program<'f> {
             let body = start + program.code[start..].iter().take_while(is_phi).count();
             let follows = |next: &Block| function.block(block).successors.iter().any(|(s, _)| s == next);
             let fallthrough = function.blocks().get(position + 1).copied().filter(follows);
-            let code = BlockCode { phis: start..body, body: body..program.code.len(), fallthrough };
+            let rank = ranks.get(&block).copied().unwrap_or(ranks.len() + position);
+            let code = BlockCode { phis: start..body, body: body..program.code.len(), fallthrough, rank };
             program.blocks.insert(block, code);
         }
         program.mark_whole_wave_regions();
@@ -102,6 +106,11 @@ impl<'f> Program<'f> {
     /// The function.
     pub fn function(&self) -> &'f Function {
         self.function
+    }
+
+    /// What its target's instructions mean.
+    pub fn semantics(&self) -> &'f dyn Semantics {
+        self.semantics
     }
 
     /// The mode in which the function starts, for changing it.
@@ -143,7 +152,25 @@ impl<'f> Program<'f> {
 
     /// Whether any instruction works across lanes, so that the function must run as a wave.
     pub fn is_cross_lane(&self) -> bool {
-        self.operations.values().flatten().any(|operation| matches!(operation.body, Body::Wave(_)))
+        self.operations.values().flatten().any(Operation::is_cross_lane)
+    }
+
+    /// Each instruction that works across lanes, by the rank of its block and its signature.
+    pub fn cross_lane_instructions(&self) -> Vec<(Option<usize>, Symbol)> {
+        let rank = |inst| Some(self.blocks[&self.function.block_of(inst)?].rank);
+        let found = self.code.iter().filter(|it| it.operation.as_ref().is_ok_and(Operation::is_cross_lane));
+        found.map(|it| (rank(it.instruction.inst), it.instruction.signature(self.function))).collect()
+    }
+
+    /// The function as one lane sees it, to which each of those is an [effect](Operation::effect).
+    pub fn for_one_lane(mut self) -> Program<'f> {
+        self.operations.retain(|_, it| !it.as_ref().is_some_and(Operation::is_cross_lane));
+        for prepared in &mut self.code {
+            if prepared.operation.as_ref().is_ok_and(Operation::is_cross_lane) {
+                (prepared.operation, prepared.is_opaque) = (Ok(Operation::effect()), true);
+            }
+        }
+        self
     }
 
     /// The number of lanes in a wave.
@@ -161,6 +188,11 @@ impl<'f> Program<'f> {
     pub fn opaque_instructions(&self) -> impl Iterator<Item = (Inst, &'static str, Symbol)> {
         let opaque = self.code.iter().filter(|it| it.is_opaque).map(|it| &it.instruction);
         opaque.map(|it| (it.inst, it.name, it.signature(self.function)))
+    }
+
+    /// Whether the subtarget has every instruction.
+    pub fn is_available(&self) -> bool {
+        !self.code.iter().any(|it| matches!(it.operation, Err(Stop::Unavailable(_))))
     }
 
     /// How many instructions depend on the [`Approximation`](crate::Approximation).
@@ -329,6 +361,13 @@ impl<'f> Program<'f> {
     }
 }
 
+/// Whether `inst` does more than to compute its results from its operands.
+#[doc(hidden)]
+pub fn has_effect(function: &Function, inst: Inst) -> bool {
+    let acts = Properties::SIDE_EFFECTS | Properties::LOAD | Properties::STORE | Properties::TERMINATOR;
+    function.is(inst, acts) || !function.memory(inst).is_empty()
+}
+
 /// What stands for an instruction with no model, unless it branches.
 fn opaque(function: &Function, inst: Inst) -> Option<Operation> {
     let opcode = function.opcode(inst);
@@ -336,8 +375,7 @@ fn opaque(function: &Function, inst: Inst) -> Option<Operation> {
     if jumps || function.operands(inst).iter().any(|operand| operand.as_block().is_some()) {
         return None;
     }
-    let acts = Properties::SIDE_EFFECTS | Properties::LOAD | Properties::STORE | Properties::TERMINATOR;
-    let is_effect = opcode.is(acts) || !function.memory(inst).is_empty();
+    let is_effect = has_effect(function, inst);
     Some(Operation::lane(move |step| {
         if opcode.is(Properties::BARRIER) {
             step.finish();

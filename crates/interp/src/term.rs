@@ -106,6 +106,10 @@ impl Term {
 }
 
 impl Atom {
+    pub fn index(&self) -> Option<u32> {
+        if let Atom::Term { index, .. } = *self { Some(index) } else { None }
+    }
+
     pub fn width(&self) -> u32 {
         match self {
             Atom::Number(number) => number.width(),
@@ -168,14 +172,15 @@ pub(crate) fn low_mask(width: u32) -> u64 {
     !u64::MAX.unbounded_shl(width)
 }
 
+/// A number in SMT-LIB's spelling.
+pub(crate) fn literal(number: &ApInt) -> String {
+    format!("(_ bv{} {})", number.zext(number.width() + 1), number.width())
+}
+
 /// In SMT-LIB's spelling, like the others in this file.
-impl fmt::Display for Head {
+impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let operator = match *self {
-            Head::Operator(operator) => operator,
-            Head::Function(index) => return write!(f, "f{index}"),
-        };
-        f.write_str(match operator {
+        f.write_str(match *self {
             Operator::Binary(BinaryOp::Add) => "bvadd",
             Operator::Binary(BinaryOp::Sub) => "bvsub",
             Operator::Binary(BinaryOp::Mul) => "bvmul",
@@ -195,15 +200,6 @@ impl fmt::Display for Head {
             }
             Operator::Concat => "concat",
         })
-    }
-}
-
-impl fmt::Display for Atom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Atom::Number(number) => write!(f, "(_ bv{} {})", number.zext(number.width() + 1), number.width()),
-            Atom::Term { index, .. } => write!(f, "t{index}"),
-        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use gisel_mir::Flags;
+use gisel_mir::{ApInt, Flags};
 
 use super::Context;
 use crate::formula::FloatDefinition;
-use crate::term::Layout;
+use crate::term::{Layout, literal};
 use crate::{Bits, Encoding, Flushing};
 
 /// An operation that IEEE 754 defines.
@@ -29,6 +29,13 @@ pub(crate) enum Ieee {
     FromInteger {
         is_signed: bool,
     },
+}
+
+impl Ieee {
+    /// Whether its first two operands may change places.
+    pub fn is_commutative(self) -> bool {
+        matches!(self, Ieee::Arithmetic("fp.add" | "fp.mul" | "fp.fma", _) | Ieee::Extremum { .. })
+    }
 }
 
 /// The directions of rounding.
@@ -126,7 +133,8 @@ impl<'a> Application<'a> {
             None => (format!("(= r {value})"), true.into()),
         };
         let (operands, result) = (self.operands.clone(), self.layout);
-        FloatDefinition { relation, constraint: constraint.atom(), operands, result }
+        let is_costly = matches!(self.ieee, Ieee::Arithmetic(_, 3));
+        FloatDefinition { relation, is_costly, constraint: constraint.atom(), operands, result }
     }
 
     fn floats(&self) -> impl Iterator<Item = (Layout, &'a Bits)> {
@@ -185,13 +193,12 @@ fn any(conditions: impl Iterator<Item = String>) -> String {
 
 /// The saturating conversion. The other is poison wherever the two differ.
 fn to_integer(layout: Layout, x: &str, is_signed: bool, width: u32) -> String {
-    let least = if is_signed { Bits::sign_bit(width) } else { Bits::zero(width) };
-    let as_float = |limit: &Bits| {
-        format!("({layout} RTZ {})", if is_signed { limit.clone() } else { limit.zext(width + 1) }.atom())
-    };
+    let least = ApInt::high_ones(width, is_signed.into());
+    let greatest = &least ^ &ApInt::ones(width);
     let mut value = format!("((_ fp.to_{}bv {width}) RTZ {x})", if is_signed { 's' } else { 'u' });
-    for (relation, limit) in [("fp.lt", least.clone()), ("fp.gt", least.not())] {
-        value = format!("(ite ({relation} {x} {}) {} {value})", as_float(&limit), limit.atom());
+    for (relation, limit) in [("fp.lt", least), ("fp.gt", greatest)] {
+        let float = format!("({layout} RTZ {})", literal(&limit.zext(width + u32::from(!is_signed))));
+        value = format!("(ite ({relation} {x} {float}) {} {value})", literal(&limit));
     }
     format!("(ite (fp.isNaN {x}) (_ bv0 {width}) {value})")
 }

@@ -11,6 +11,7 @@ pub(crate) use evaluate::{Domain, Elementwise, FloatCall};
 use gisel_mir::{Flags, FloatFormat, Predicate};
 pub(crate) use ieee::{Ieee, NanRule, Rounding};
 pub(crate) use kernel::{Kernel, ROWS, zip};
+pub use spread::POISON_FLAGS;
 
 use crate::{Approximation, Bits, FloatMode, Tolerance};
 

@@ -7,13 +7,14 @@ use super::{Context, Domain, Elementwise, Packing, Spread};
 use crate::{Bits, Value};
 
 /// The poison-generating flags of integer operations.
-const POISON_FLAGS: Flags = Flags::NUW
+pub const POISON_FLAGS: Flags = Flags::NUW
     .union(Flags::NSW)
     .union(Flags::EXACT)
     .union(Flags::DISJOINT)
     .union(Flags::NNEG)
     .union(Flags::NUSW)
-    .union(Flags::INBOUNDS);
+    .union(Flags::INBOUNDS)
+    .union(Flags::SAMESIGN);
 
 type Results = (Value, Option<Value>);
 

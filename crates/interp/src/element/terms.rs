@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use gisel_mir::Flags;
+use smallvec::SmallVec;
 
 use super::ieee::Application;
-use super::{Context, Elementwise, FloatCall};
-use crate::formula::{Evaluator, FloatDefinition};
+use super::{Context, Elementwise, FloatCall, Ieee};
+use crate::formula::{Contents, Evaluator, FloatDefinition};
 use crate::term::{Atom, BinaryOp, Head, Operator};
 use crate::{Bits, Formula, Value};
 
@@ -21,6 +22,11 @@ impl Elementwise {
         args: &[&Bits],
     ) -> (Value, Option<Value>) {
         let Context { name, flags, predicate, mode, bfloats, widths, .. } = *context;
+        let mut ordered = SmallVec::<[&Bits; 4]>::from_slice(args);
+        if let (true, [a, b, ..]) = (self.ieee.is_some_and(Ieee::is_commutative), &mut ordered[..]) {
+            [*a, *b] = Bits::in_order(a, b);
+        }
+        let args = &ordered[..];
         let approximation = self.is_hardware_dependent.then_some(context.approximation);
         let mut name = format!("{name} {predicate:?} {mode:?} {bfloats} {approximation:?}");
         let is_for_columns = formula.contents().is_for_columns;
@@ -53,15 +59,11 @@ impl Elementwise {
 }
 
 impl Formula {
-    /// A script like [`Formula::script`], in which floats are IEEE's. `None` if `goal` has no floats, or one
-    /// that is not the result of an exact operation.
-    pub fn script_with_floats(&self, goal: &Bits, wanted: &[Bits]) -> Option<String> {
-        self.contents().script_with_floats(&goal.atom(), &Vec::from_iter(wanted.iter().map(Bits::atom)))
-    }
-
     fn describe(&self, result: &Bits, definition: Option<FloatDefinition>) {
         if let Atom::Term { index, .. } = result.atom() {
-            self.contents().floats.insert(index, definition);
+            let Contents { floats, side, .. } = &mut *self.contents();
+            let float = floats.entry(index).or_default();
+            (float.definition, float.sides) = (definition, float.sides | *side);
         }
     }
 }
@@ -90,22 +92,11 @@ impl Value {
 }
 
 impl Bits {
-    /// The terms and numbers that these bits are a concatenation of, each with its offset.
-    pub(crate) fn parts(&self) -> Vec<(u32, Bits)> {
-        match self.definition() {
-            Some((Head::Operator(Operator::Concat), ref parts)) if let [high, low] = &parts[..] => {
-                let above = high.parts().into_iter().map(|(offset, part)| (offset + low.width(), part));
-                low.parts().into_iter().chain(above).collect()
-            }
-            _ => vec![(0, self.clone())],
-        }
-    }
-
     /// The definition and the arguments of the exact operation that this is the result of.
     fn as_float(&self) -> Option<(FloatDefinition, Vec<Bits>)> {
         let Atom::Term { index, .. } = self.atom() else { return None };
-        let definition = self.formula()?.contents().floats.get(&index)?.clone()?;
-        Some((definition, self.definition()?.1))
+        let definition = self.formula()?.contents().floats.get(&index)?.definition.clone()?;
+        Some((definition, self.definition()?.1.into_vec()))
     }
 
     fn without_negation(&self) -> Bits {

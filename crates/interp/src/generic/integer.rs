@@ -102,9 +102,9 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
 
         G_ABS => whole(|e| e.arg(0).abs()),
         G_UMIN => binary(|a, b| a.ult(b).select(a, b)),
-        G_UMAX => binary(|a, b| a.ult(b).select(b, a)),
+        G_UMAX => binary(|a, b| b.ult(a).select(a, b)),
         G_SMIN => binary(|a, b| a.slt(b).select(a, b)),
-        G_SMAX => binary(|a, b| a.slt(b).select(b, a)),
+        G_SMAX => binary(|a, b| b.slt(a).select(a, b)),
         G_UCMP => three_way(Bits::ult),
         G_SCMP => three_way(Bits::slt),
         G_ICMP => whole(|e| {
@@ -318,6 +318,6 @@ fn assertion(normal_form: fn(&mut Element) -> Bits) -> Operation {
     whole(move |e| {
         let (value, expected) = (e.arg(0), normal_form(e));
         e.poison_if(value.differs(&expected));
-        value
+        expected
     })
 }

@@ -139,8 +139,11 @@ impl<'a> Execution<'_, 'a> {
 
     fn move_mask(&mut self, condition: &Value, count: fn(&Bits, &Bits) -> Bits) -> Result<(), Stop> {
         self.undefined_if(&condition.unknown().bit(0), UndefinedBehaviour::UnknownCondition)?;
+        // A branch on the condition is near, so deciding it makes no more paths.
+        let holds = condition.bits().bit(0);
+        let holds = self.decide(&holds).map_or(holds, Bits::from);
         let disabled = &mut self.machine.outcome.disabled;
-        *disabled = count(&disabled.zext(16), &condition.bits().bit(0).zext(16));
+        *disabled = count(&disabled.zext(16), &holds.zext(16));
         Ok(())
     }
 

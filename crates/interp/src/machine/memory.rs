@@ -17,6 +17,8 @@ pub struct Memory {
 struct Store {
     space: u32,
     address: Bits,
+    /// The address, as a term and an offset.
+    parts: [Bits; 2],
     value: Value,
     lane: usize,
 }
@@ -65,7 +67,9 @@ impl Memory {
 
     /// Replays the stores of `later`, of which this is an earlier state, until it has `count` of them.
     pub fn advance(&mut self, later: &Memory, count: usize) {
-        for Store { space, address, value, lane } in later.stores.iter().take(count).skip(self.stores.len()) {
+        for Store { space, address, value, lane, .. } in
+            later.stores.iter().take(count).skip(self.stores.len())
+        {
             self.write(*space, address.clone(), value.clone(), *lane);
         }
     }
@@ -151,7 +155,7 @@ impl Memory {
             ),
             None => self.has_terms = true,
         }
-        self.stores.push(Store { space, address, value, lane });
+        self.stores.push(Store { space, parts: address.base_and_offset(), address, value, lane });
     }
 
     /// The bytes from `start` on that one store left. Taking them together keeps a float's tolerance.
@@ -164,15 +168,26 @@ impl Memory {
 
     /// The byte at `address`, where that or the address of a store is a term.
     fn search(&self, environment: &dyn Environment, space: u32, address: &Bits) -> Value {
-        let mut byte = Value::from(environment.byte(space, address));
-        for store in self.stores.iter().filter(|store| store.space == space) {
-            let offset = address.zext(store.address.width()).sub(&store.address);
-            let size = store.value.width() / 8;
-            let candidates =
-                offset.to_u64().map_or(0..size.into(), |at| at..at.saturating_add(1).min(size.into()));
-            for at in candidates {
-                let is_here = Value::from(offset.equals(&offset.like(at)));
-                byte = is_here.select(&store.value.extract(at as u32 * 8, 8), &byte);
+        let ([base, own_offset], mut maybe, mut certain) = (address.base_and_offset(), Vec::new(), None);
+        for store in self.stores.iter().rev().filter(|store| store.space == space) {
+            let offset = match &store.parts {
+                [its_base, its_offset] if *its_base == base => own_offset.sub(its_offset),
+                _ => address.zext(store.address.width()).sub(&store.address),
+            };
+            match offset.to_u64() {
+                Some(at) if at >= u64::from(store.value.width() / 8) => {}
+                Some(at) => {
+                    certain = Some(store.value.extract(8 * at as u32, 8));
+                    break;
+                }
+                None => maybe.push((offset, &store.value)),
+            }
+        }
+        let mut byte = certain.unwrap_or_else(|| environment.byte(space, address).into());
+        for (offset, value) in maybe.into_iter().rev() {
+            for at in 0..value.width() / 8 {
+                let is_here = Value::from(offset.equals(&offset.like(at.into())));
+                byte = is_here.select(&value.extract(8 * at, 8), &byte);
             }
         }
         byte

@@ -66,8 +66,6 @@ pub enum Unsupported {
     TooLong(&'static str, u64),
     #[error("{0} after so many branches that depend on the inputs")]
     TooManyBranches(&'static str),
-    #[error("a branch on which the lanes of a wave disagree")]
-    DivergentBranch,
     /// A form that a target's model leaves out, in that target's own words.
     #[error("{0} {1}")]
     Form(&'static str, &'static str),

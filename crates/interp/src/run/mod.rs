@@ -1,8 +1,10 @@
 //! Runs a program: one lane, or a whole wave in lock step.
 
+mod paths;
 mod uses;
 
 use gisel_mir::{Block, Properties};
+use paths::{Edge, Paths};
 use uses::Derivations;
 
 use crate::element::Elementwise;
@@ -11,7 +13,7 @@ use crate::operation::Body;
 use crate::program::{Prepared, Program};
 use crate::{
     AddressSpace, Bits, Environment, Execution, FloatMode, Hooks, Operation, Outcome, Output, Place,
-    Settings, Stop, Unit, Unsupported, Value, WAVE_LANES, Wave,
+    Settings, Stop, Unit, Value, WAVE_LANES, Wave,
 };
 
 /// After so many blocks, a run starts to look out for a state that it has been in before.
@@ -23,7 +25,11 @@ struct Run<'a> {
     derivations: Derivations<'a>,
     /// The physical registers, by unit and then by lane; `None` until one is written.
     units: Vec<Option<Value>>,
+    paths: Paths,
 }
+
+/// Where control goes after an instruction, and in which lanes. The others go on to the next.
+type Turn = (Flow, u64);
 
 /// All that the rest of a run depends on, at the start of a block.
 struct Snapshot {
@@ -33,6 +39,7 @@ struct Snapshot {
     mode: FloatMode,
     slots: Vec<Value>,
     units: Vec<Option<Value>>,
+    paths: Paths,
 }
 
 impl Program<'_> {
@@ -74,7 +81,7 @@ impl Program<'_> {
             },
         };
         let (derivations, units) = (Derivations::new(self.code.len()), vec![None; self.units.len() * lanes]);
-        let mut run = Run { program: self, machine, derivations, units };
+        let mut run = Run { program: self, machine, derivations, units, paths: Paths::default() };
         let stop = run.run().err();
         let units = run.units.into_iter().enumerate();
         let written =
@@ -129,15 +136,17 @@ impl<'a> Run<'a> {
     fn run(&mut self) -> Result<(), Stop> {
         let (program, step_limit) = (self.program, self.machine.settings.step_limit);
         let limit = step_limit.saturating_add((program.code.len() + program.blocks.len()) as u64);
-        let (mut steps, mut previous, mut next) = (0, None, program.function.blocks().first().copied());
-        let (mut entered, mut snapshot) = (0u64, None);
-        while let Some(block) = next {
+        let (mut steps, mut entered, mut snapshot) = (0, 0u64, None);
+        self.paths.add(None, program.function.blocks().first().copied(), self.active_lanes());
+        while let edges = self.paths.take_next(|block| program.blocks[&block].rank)
+            && let Some(&Edge { to: block, .. }) = edges.first()
+        {
             let code = &program.blocks[&block];
             steps += 1 + (code.phis.len() + code.body.len()) as u64;
             if steps > limit {
                 return Err(Stop::StepLimit(step_limit));
             }
-            self.enter(&program.code[code.phis.clone()], previous)?;
+            self.enter(&program.code[code.phis.clone()], &edges)?;
             entered += 1;
             if snapshot.as_ref().is_some_and(|it| self.is_in(it, block)) {
                 return Err(Stop::Endless);
@@ -146,21 +155,33 @@ impl<'a> Run<'a> {
             if entered >= FIRST_SNAPSHOT && entered.is_power_of_two() {
                 snapshot = Some(self.snapshot(block));
             }
-            next = code.fallthrough;
+            let (mut running, mut returned) = (edges.iter().fold(0, |all, edge| all | edge.lanes), 0);
             for prepared in &program.code[code.body.clone()] {
-                match self.execute(prepared)? {
-                    Flow::Next => {}
+                match self.execute(prepared, running)? {
+                    (Flow::Next, _) => {}
                     // Tests list several returns in a row, to keep several values alive.
-                    Flow::Return => next = None,
-                    Flow::Jump(target) => {
-                        next = Some(target);
-                        break;
+                    (Flow::Return, lanes) => returned |= lanes,
+                    (Flow::Jump(target), lanes) => {
+                        self.paths.add(Some(block), Some(target), lanes);
+                        running &= !lanes;
                     }
                 }
+                if running == 0 {
+                    break;
+                }
             }
-            previous = Some(block);
+            self.paths.add(Some(block), code.fallthrough, running & !returned);
         }
         Ok(())
+    }
+
+    fn all_lanes(&self) -> u64 {
+        u64::MAX >> (WAVE_LANES - self.machine.lanes)
+    }
+
+    /// Those that are active on entry.
+    fn active_lanes(&self) -> u64 {
+        self.machine.settings.mask.unwrap_or(u64::MAX) & self.all_lanes()
     }
 
     fn counts(&self) -> [usize; 3] {
@@ -169,23 +190,30 @@ impl<'a> Run<'a> {
     }
 
     fn snapshot(&self, block: Block) -> Snapshot {
-        let (slots, units) = (self.machine.slots.clone(), self.units.clone());
-        Snapshot { block, counts: self.counts(), mode: self.machine.outcome.mode, slots, units }
+        let (slots, units, paths) = (self.machine.slots.clone(), self.units.clone(), self.paths.clone());
+        Snapshot { block, counts: self.counts(), mode: self.machine.outcome.mode, slots, units, paths }
     }
 
     fn is_in(&self, state: &Snapshot, block: Block) -> bool {
         (block, self.counts(), self.machine.outcome.mode) == (state.block, state.counts, state.mode)
-            && (&self.machine.slots, &self.units) == (&state.slots, &state.units)
+            && (&self.machine.slots, &self.units, &self.paths) == (&state.slots, &state.units, &state.paths)
     }
 
     /// Executes the PHIs of a block. All of them read before any writes.
-    fn enter(&mut self, phis: &[Prepared], from: Option<Block>) -> Result<(), Stop> {
+    fn enter(&mut self, phis: &[Prepared], edges: &[Edge]) -> Result<(), Stop> {
+        // The lanes that were never active may hold the results of a whole-wave region.
+        let idle = self.all_lanes() & !self.active_lanes();
         let (machine, mut moves) = (&mut self.machine, Vec::new());
-        for Prepared { instruction: phi, .. } in phis {
+        for (Prepared { instruction: phi, .. }, edge) in
+            phis.iter().flat_map(|phi| edges.iter().map(move |it| (phi, it)))
+        {
             let mut blocks = machine.function.sources(phi.inst).iter().filter_map(|it| it.as_block());
-            let source = blocks.position(|block| Some(block) == from).and_then(|index| phi.args.get(index));
+            let source =
+                blocks.position(|block| Some(block) == edge.from).and_then(|index| phi.args.get(index));
             machine.outcome.shares_choice |= source.is_some_and(|&it| self.derivations.contains(it));
-            for (lane, &result) in (0..machine.lanes).flat_map(|lane| Some(lane).zip(phi.results.first())) {
+            for (lane, &result) in
+                lanes_of(edge.lanes | idle).flat_map(|lane| Some(lane).zip(phi.results.first()))
+            {
                 let value = source.map(|&source| machine.slot(source, lane).clone());
                 moves.push((phi, result, lane, value.unwrap_or_default()));
             }
@@ -197,17 +225,15 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn execute(&mut self, prepared: &'a Prepared) -> Result<Flow, Stop> {
-        let (instruction, lanes) = (&prepared.instruction, self.machine.lanes);
+    fn execute(&mut self, prepared: &'a Prepared, running: u64) -> Result<Turn, Stop> {
+        let (instruction, all) = (&prepared.instruction, self.all_lanes());
         let operation = prepared.operation.as_ref().map_err(|&stop| stop)?;
-        let mask = self.machine.settings.mask.filter(|_| !prepared.is_whole_wave).unwrap_or(u64::MAX);
-        let all = u64::MAX >> (WAVE_LANES - lanes);
-        let (mask, is_cross_lane) = (mask & all, matches!(operation.body, Body::Wave(_)));
+        let mask = if prepared.is_whole_wave { all } else { running };
         let mut is_plain = self.derivations.is_empty();
-        for lane in lanes_of(if is_cross_lane { all } else { mask }) {
+        for lane in lanes_of(if operation.is_cross_lane() { all } else { mask }) {
             is_plain &= self.fetch(instruction, lane);
         }
-        let flow = match is_plain {
+        let turn = match is_plain {
             true => self.compute(operation, instruction, mask)?,
             false => self.compute_with_own_uses(prepared, mask)?,
         };
@@ -216,13 +242,13 @@ impl<'a> Run<'a> {
             let Outcome { disabled, acts_while_disabled, .. } = &mut self.machine.outcome;
             *acts_while_disabled = acts_while_disabled.or(&disabled.any());
         }
-        Ok(flow)
+        Ok(turn)
     }
 
     /// Sets the results of `instruction` in the lanes of `mask`.
-    fn compute(&mut self, operation: &Operation, instruction: &Instruction, mask: u64) -> Result<Flow, Stop> {
+    fn compute(&mut self, operation: &Operation, instruction: &Instruction, mask: u64) -> Result<Turn, Stop> {
         self.machine.outcome.work += u64::from(mask.count_ones());
-        let mut flow = None;
+        let mut turn = (Flow::Next, 0);
         if let Body::Wave(f) = &operation.body {
             f(&mut Wave { machine: &mut self.machine, instruction, mask })?;
         }
@@ -241,12 +267,12 @@ impl<'a> Run<'a> {
                     tap(instruction.inst, index, self.machine.slot_mut(slot, lane));
                 }
             }
-            let chosen = std::mem::replace(&mut self.machine.flow, Flow::Next);
-            if *flow.get_or_insert(chosen) != chosen {
-                return Err(Stop::Unsupported(Unsupported::DivergentBranch));
+            match std::mem::replace(&mut self.machine.flow, Flow::Next) {
+                Flow::Next => {}
+                flow => turn = (flow, turn.1 | 1 << lane),
             }
         }
-        Ok(flow.unwrap_or(Flow::Next))
+        Ok(turn)
     }
 
     /// Whether a lane that the execution mask leaves out would miss a store or an output here.

@@ -7,8 +7,8 @@ use gisel_mir::Properties;
 use gisel_mir::op::*;
 use rustc_hash::FxHashMap;
 
-use super::{Run, lanes_of};
-use crate::machine::{Flow, Instruction, Slot};
+use super::{Run, Turn, lanes_of};
+use crate::machine::{Instruction, Slot};
 use crate::operation::Body;
 use crate::program::Prepared;
 use crate::{Operation, Stop, Value};
@@ -54,7 +54,7 @@ impl Derivations<'_> {
 
 impl<'a> Run<'a> {
     /// Like [`Run::compute`], for an instruction that may have such operands.
-    pub(super) fn compute_with_own_uses(&mut self, prepared: &'a Prepared, mask: u64) -> Result<Flow, Stop> {
+    pub(super) fn compute_with_own_uses(&mut self, prepared: &'a Prepared, mask: u64) -> Result<Turn, Stop> {
         let (operation, instruction) =
             (prepared.operation.as_ref().map_err(|&it| it)?, &prepared.instruction);
         let num_slots = self.machine.slots.len();
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
         let own = self.with_own_uses(prepared, mask)?;
         let is_derived = own.is_some() || instruction.args.iter().any(|&it| self.derivations.contains(it));
         let first_undef = self.machine.undefs_taken;
-        let flow = self.compute(operation, own.as_ref().unwrap_or(instruction), mask)?;
+        let turn = self.compute(operation, own.as_ref().unwrap_or(instruction), mask)?;
         self.machine.slots.truncate(num_slots);
         if matches!(instruction.opcode, G_AND | G_OR | G_XOR | G_ADD | G_SUB) && !self.machine.is_tracked() {
             instruction.results.iter().for_each(|&slot| self.refresh(slot, mask));
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
                 self.derivations.by_slot.remove(&slot.index);
             }
         }
-        Ok(flow)
+        Ok(turn)
     }
 
     /// Gives the undef bits of a result new nominal values. Those of `u - u` would otherwise always be zero.

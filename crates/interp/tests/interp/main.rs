@@ -2,6 +2,7 @@
 
 mod native;
 mod programs;
+mod terms;
 mod wave;
 
 use gisel_interp::{Inputs, Outcome, Program, Semantics, Settings};

@@ -56,9 +56,18 @@ fn lanes_must_not_race_for_a_byte() {
 }
 
 #[test]
-fn lanes_must_agree_on_a_branch() {
-    let body =
-        "%odd:_(s1) = G_TRUNC %a; G_BRCOND %odd, %bb.2; bb.1:; RET implicit %a; bb.2:; RET implicit %odd";
-    assert_eq!(run(body, 0b1010), "0x1 0x1");
-    assert_eq!(run(body, 0b0110), "no model of a branch on which the lanes of a wave disagree");
+fn lanes_part_at_a_branch_and_meet_where_the_paths_join() {
+    let body = format!(
+        "%odd:_(s1) = G_TRUNC %a; G_BRCOND %odd, %bb.2; bb.1:; {NEXT}; bb.2:; \
+         %r:_(s8) = G_PHI %a, %bb.0, %n, %bb.1; %s:_(s8) = G_INTRINSIC intrinsic(@next), %r; RET implicit %s"
+    );
+    assert_eq!(run(&body, 0b1111), "0x01 0x03 0x03 undef");
+}
+
+#[test]
+fn a_lane_that_leaves_a_loop_waits_and_keeps_its_values() {
+    let body = "%one:_(s8) = G_CONSTANT i8 1; bb.1:; %i:_(s8) = G_PHI %one, %bb.0, %j, %bb.1; %j:_(s8) = G_ADD %i, %i; \
+                %more:_(s1) = G_ICMP intpred(ult), %i, %a; G_BRCOND %more, %bb.1; bb.2:; \
+                %n:_(s8) = G_INTRINSIC intrinsic(@next), %i; RET implicit %n";
+    assert_eq!(run(body, 0b1111), "0x01 0x02 0x04 undef");
 }

@@ -94,6 +94,12 @@ impl Header {
         self.node(path).is_some()
     }
 
+    /// The top-level keys that `other` lacks, or has another value for.
+    pub fn keys_unlike<'h>(&'h self, other: &'h Header) -> impl Iterator<Item = &'h str> {
+        let unlike = self.sections.iter().filter(|it| other.node(&it.key) != Some(&it.value));
+        unlike.map(|it| it.key.as_str())
+    }
+
     /// The path of each key, and after a map's those of its own keys.
     pub fn paths(&self) -> Vec<String> {
         fn of(path: &str, node: &Node) -> Vec<String> {

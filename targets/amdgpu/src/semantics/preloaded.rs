@@ -124,7 +124,8 @@ fn preloaded(hardware: Hardware, step: &mut Execution, name: &str) -> Result<Val
         Some(axis) => {
             let largest = abi::max_work_item_id(function, hardware.wave_lanes as u32, axis);
             let is_outside = value.bits().is_below(u64::from(largest) + 1).not().or(&value.unknown().any());
-            if largest == 0 { Bits::zero(width).into() } else { value.poison_if(&is_outside) }
+            let id = value.zext(u32::BITS - largest.leading_zeros()).zext(width);
+            if largest == 0 { id } else { id.poison_if(&is_outside) }
         }
         None => value,
     })

@@ -1,10 +1,14 @@
 //! Bit vectors that are either numbers or terms for a solver.
 
+mod cases;
+mod simplify;
+
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use gisel_mir::ApInt;
+use smallvec::SmallVec;
 
 use crate::formula::{Evaluator, Formula};
 use crate::term::{Atom, BinaryOp, Head, Operator, Sort, Term, low_mask};
@@ -77,14 +81,30 @@ impl Bits {
     }
 
     /// The head and the operands of a term.
-    pub(crate) fn definition(&self) -> Option<(Head, Vec<Bits>)> {
+    pub(crate) fn definition(&self) -> Option<(Head, SmallVec<[Bits; 3]>)> {
         let Repr::Term(formula, index) = &self.repr else { return None };
-        let bits = |atom: &Atom| match *atom {
-            Atom::Number(ref number) => number.clone().into(),
-            Atom::Term { index, width } => Bits { width, repr: Repr::Term(formula.clone(), index) },
-        };
         let term = &formula.contents().terms[*index as usize];
-        Some((term.head, term.operands.iter().map(bits).collect()))
+        Some((term.head, term.operands.iter().map(|atom| formula.bits_of(atom)).collect()))
+    }
+
+    /// The terms and numbers that these bits are a concatenation of, each with its offset.
+    pub(crate) fn parts(&self) -> Vec<(u32, Bits)> {
+        let (mut parts, mut pending) = (Vec::new(), vec![(0, self.clone())]);
+        while let Some((offset, bits)) = pending.pop() {
+            match bits.operands_of(Operator::Concat) {
+                Some([high, low]) => pending.extend([(offset + low.width, high), (offset, low)]),
+                None => parts.push((offset, bits)),
+            }
+        }
+        parts
+    }
+
+    /// The operands, if this is a term of `operator`.
+    fn operands_of<const N: usize>(&self, operator: Operator) -> Option<[Bits; N]> {
+        let Repr::Term(formula, index) = &self.repr else { return None };
+        let term = &formula.contents().terms[*index as usize];
+        (term.head == Head::Operator(operator))
+            .then(|| std::array::from_fn(|at| formula.bits_of(&term.operands[at])))
     }
 
     /// The number of bits.
@@ -165,16 +185,22 @@ impl Bits {
             (And, ..) if self.is_ones() => other.clone(),
             (And, ..) if other.is_ones() => self.clone(),
             (Or, ..) if self.is_ones() || other.is_ones() => Bits::ones(self.width),
-            (Add | Xor, ..) if let Some(folded) = self.with_constants_folded(op, other) => folded,
-            (Sub, ..) if let Some(distance) = self.distance_from(other) => distance,
-            (AShr, ..) if self.formula().is_none() && other.formula().is_some() => {
-                let sign = self.sign().fill(self.width);
-                self.xor(&sign).lshr(other).xor(&sign)
-            }
             _ => match self.formula().or(other.formula()) {
-                Some(formula) => formula.apply(Operator::Binary(op), &[self, other]),
+                Some(formula) => formula.binary(op, self, other),
                 None => op.on_integers(&self.number(), &other.number()).into(),
             },
+        }
+    }
+
+    /// The result of `operator`, whose operands `operand` gives by their numbers.
+    pub(crate) fn apply(operator: Operator, operand: impl Fn(usize) -> Bits) -> Bits {
+        match operator {
+            Operator::Binary(op) => operand(0).binary(op, &operand(1)),
+            Operator::Equal => operand(0).equals(&operand(1)),
+            Operator::UnsignedLess => operand(0).ult(&operand(1)),
+            Operator::IfThenElse => operand(0).select(&operand(1), &operand(2)),
+            Operator::Extract { offset, width } => operand(0).extract(offset, width),
+            Operator::Concat => operand(1).concat(&operand(0)),
         }
     }
 
@@ -186,33 +212,11 @@ impl Bits {
         }
     }
 
-    /// The term and the number that `op` combines into `self`.
-    fn split_constant(&self, op: BinaryOp) -> Option<[Bits; 2]> {
-        let (head, operands) = self.definition()?;
-        let parts: [Bits; 2] = operands.try_into().ok()?;
-        (head == Head::Operator(Operator::Binary(op)) && parts[1].formula().is_none()).then_some(parts)
-    }
-
-    /// `(x + 1) + 2` is `x + 3`. Addresses are then one term and an offset, and negations cancel.
-    fn with_constants_folded(&self, op: BinaryOp, other: &Bits) -> Option<Bits> {
-        other.formula().is_none().then_some(())?;
-        let [term, number] = self.split_constant(op)?;
-        Some(term.binary(op, &number.binary(op, other)))
-    }
-
-    /// The difference of two offsets from one term.
-    fn distance_from(&self, other: &Bits) -> Option<Bits> {
-        self.formula().and(other.formula())?;
-        let split = |it: &Bits| it.split_constant(BinaryOp::Add).unwrap_or_else(|| [it.clone(), it.like(0)]);
-        let ([base, offset], [other_base, other_offset]) = (split(self), split(other));
-        (base == other_base).then(|| offset.sub(&other_offset))
-    }
-
     /// Whether the two are equal.
     #[inline]
     pub fn equals(&self, other: &Bits) -> Bits {
         match self.formula().or(other.formula()) {
-            Some(formula) if self != other => formula.apply(Operator::Equal, &[self, other]),
+            Some(formula) if self != other => formula.equals(self, other),
             _ => (self == other).into(),
         }
     }
@@ -222,8 +226,9 @@ impl Bits {
     pub fn ult(&self, other: &Bits) -> Bits {
         match (&self.repr, &other.repr) {
             (Repr::Small(a), Repr::Small(b)) => (a < b).into(),
+            _ if other.is_zero() || self == other => false.into(),
             (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.apply(Operator::UnsignedLess, &[self, other])
+                formula.term(Operator::UnsignedLess, &[self, other])
             }
             _ => self.number().ucmp(&other.number()).is_lt().into(),
         }
@@ -233,9 +238,7 @@ impl Bits {
     #[inline]
     pub fn select(&self, then: &Bits, otherwise: &Bits) -> Bits {
         match self.formula() {
-            Some(formula) if then != otherwise => {
-                formula.apply(Operator::IfThenElse, &[self, then, otherwise])
-            }
+            Some(formula) if then != otherwise => formula.select(self, then, otherwise),
             _ => if self.is_zero() { otherwise } else { then }.clone(),
         }
     }
@@ -248,27 +251,8 @@ impl Bits {
             _ if width == self.width => self.clone(),
             _ if width == 0 => Bits::zero(0),
             Repr::Big(value) => value.extract(offset, width).into(),
-            Repr::Term(formula, _) => self.extract_from_term(formula, offset, width),
+            Repr::Term(formula, _) => formula.extract(self, offset, width),
         }
-    }
-
-    /// Looks through the extracts and concatenations that registers and vectors cause.
-    fn extract_from_term(&self, formula: &Formula, offset: u32, width: u32) -> Bits {
-        if let Some((Head::Operator(operator), operands)) = self.definition() {
-            match (operator, &operands[..]) {
-                (Operator::Extract { offset: start, .. }, [whole]) => {
-                    return whole.extract(start + offset, width);
-                }
-                (Operator::Concat, [_, low]) if offset + width <= low.width => {
-                    return low.extract(offset, width);
-                }
-                (Operator::Concat, [high, low]) if offset >= low.width => {
-                    return high.extract(offset - low.width, width);
-                }
-                _ => {}
-            }
-        }
-        formula.apply(Operator::Extract { offset, width }, &[self])
     }
 
     /// `self` with `high` above it.
@@ -281,25 +265,9 @@ impl Bits {
             }
             _ if self.width == 0 => high.clone(),
             _ if high.width == 0 => self.clone(),
-            (Repr::Term(..), Repr::Term(..)) if let Some(whole) = self.rejoined(high) => whole,
-            (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => {
-                formula.apply(Operator::Concat, &[high, self])
-            }
+            (Repr::Term(formula, _), _) | (_, Repr::Term(formula, _)) => formula.concat(self, high),
             _ => (&self.number().zext(width) | &high.number().zext(width).shl(self.width)).into(),
         }
-    }
-
-    /// `self` with `high` above it, if they are neighbouring parts of one term.
-    fn rejoined(&self, high: &Bits) -> Option<Bits> {
-        let part = |it: &Bits| match it.definition()? {
-            (Head::Operator(Operator::Extract { offset, .. }), mut operands) => {
-                Some((offset, operands.pop()?))
-            }
-            _ => None,
-        };
-        let ((offset, whole), (high_offset, high_whole)) = (part(self)?, part(high)?);
-        (whole == high_whole && high_offset == offset + self.width)
-            .then(|| whole.extract(offset, self.width + high.width))
     }
 
     /// Flips every bit.
@@ -471,7 +439,13 @@ impl From<ApInt> for Bits {
 /// Concatenates, with the first part lowest.
 impl FromIterator<Bits> for Bits {
     fn from_iter<I: IntoIterator<Item = Bits>>(parts: I) -> Bits {
-        parts.into_iter().fold(Bits::zero(0), |whole, part| whole.concat(&part))
+        fn join(parts: &[Bits]) -> Bits {
+            match parts.split_at(parts.len() / 2) {
+                ([], rest) => rest.first().cloned().unwrap_or_default(),
+                (low, high) => join(low).concat(&join(high)),
+            }
+        }
+        join(&SmallVec::<[Bits; 8]>::from_iter(parts))
     }
 }
 
@@ -481,11 +455,6 @@ impl Formula {
         self.call(name, arguments, width, None)
     }
 
-    /// An SMT-LIB script that asks whether the condition `goal` can hold, and what `wanted` then are.
-    pub fn script(&self, goal: &Bits, wanted: &[Bits]) -> String {
-        self.contents().script(&goal.atom(), &Vec::from_iter(wanted.iter().map(Bits::atom)))
-    }
-
     pub(crate) fn call(&self, name: &str, args: &[&Bits], width: u32, evaluator: Option<Evaluator>) -> Bits {
         let declaration = (name.to_owned(), args.iter().map(|arg| arg.width).collect(), width);
         let head = Head::Function(self.contents().functions.insert_full(declaration, evaluator).0);
@@ -493,8 +462,15 @@ impl Formula {
         self.define(Term { head, operands, sort: Sort::BitVec(width) })
     }
 
-    fn apply(&self, operator: Operator, operands: &[&Bits]) -> Bits {
+    fn term(&self, operator: Operator, operands: &[&Bits]) -> Bits {
         self.define(Term::new(operator, operands.iter().map(|operand| operand.atom()).collect()))
+    }
+
+    fn bits_of(&self, atom: &Atom) -> Bits {
+        match *atom {
+            Atom::Number(ref number) => number.clone().into(),
+            Atom::Term { index, width } => Bits { width, repr: Repr::Term(self.clone(), index) },
+        }
     }
 
     fn define(&self, term: Term) -> Bits {
