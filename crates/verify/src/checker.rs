@@ -7,7 +7,7 @@ use gisel_mir::{Flags, Function};
 
 use crate::compare::{Findings, Pair, Promises};
 use crate::unmatched::{self, Unmatched};
-use crate::{Mismatch, Solver};
+use crate::{Mismatch, Solver, is_same};
 
 /// How many steps the original may spend in loops on one input, unless that is meant to run long.
 pub(crate) const STEP_LIMIT: u64 = 50_000;
@@ -65,17 +65,23 @@ pub struct Case {
     /// What a dynamic denormal mode [flushes](Settings::flushes).
     #[doc(hidden)]
     pub flushes: u8,
-    /// Whether loops may run as long as they may by default in [`Settings`].
+    /// How many steps the original may spend in loops, if not the usual number.
     #[doc(hidden)]
-    pub runs_long: bool,
+    pub step_limit: Option<u64>,
 }
 
 impl Case {
+    /// Whether loops may run for longer than usual on this input.
+    #[doc(hidden)]
+    pub fn runs_long(&self) -> bool {
+        self.step_limit > Some(STEP_LIMIT)
+    }
+
     /// How the original runs on this input.
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         (settings.mask, settings.flushes) = (self.mask, self.flushes);
-        settings.step_limit = if self.runs_long { settings.step_limit } else { STEP_LIMIT };
+        settings.step_limit = self.step_limit.unwrap_or(STEP_LIMIT);
         (settings.approximation, settings.exploited_flags) = (self.approximation, self.exploited_flags);
         settings
     }
@@ -92,6 +98,8 @@ pub struct Checker<'f> {
     /// Those of the original, and those of the candidate.
     pub(crate) unmatched: [Unmatched; 2],
     pub(crate) promises: Promises,
+    /// Whether the candidate is right by [its text alone](is_same).
+    pub(crate) is_same: bool,
 }
 
 /// How far to go into what the original can make of undef.
@@ -127,8 +135,23 @@ pub(crate) enum Finding {
 impl<'f> Checker<'f> {
     /// Prepares both functions.
     pub fn new(original: &'f Function, candidate: &'f Function, semantics: &'f dyn Semantics) -> Checker<'f> {
-        let (candidate_size, live_ins) = (candidate.insts().count() as u64, &candidate.live_ins);
-        let [original, candidate] = Program::pair([original, candidate], semantics);
+        Checker::of(Program::pair([original, candidate], semantics))
+    }
+
+    /// The checker of one lane, if both functions work across lanes by the same instructions. It takes those for
+    /// effects with any results. So what it passes is right in a wave too, but what it refutes may be as well.
+    pub(crate) fn for_one_lane(&self) -> Option<Checker<'f>> {
+        let Checker { original, candidate, .. } = self;
+        let is_alike = original.cross_lane_instructions() == candidate.cross_lane_instructions();
+        (original.is_cross_lane() && is_alike && candidate.is_available()).then(|| {
+            let programs = Program::pair([original.function(), candidate.function()], original.semantics());
+            Checker::of(programs.map(Program::for_one_lane))
+        })
+    }
+
+    fn of([original, candidate]: [Program<'f>; 2]) -> Checker<'f> {
+        let (candidate_size, live_ins) =
+            (candidate.function().insts().count() as u64, &candidate.function().live_ins);
         let declared =
             live_ins.iter().filter(|(_, copy)| copy.is_some()).flat_map(|&(reg, _)| candidate.units_of(reg));
         let implicit = declared.filter(|&unit| original.units().all(|known| known != unit)).collect();
@@ -136,7 +159,8 @@ impl<'f> Checker<'f> {
             unmatched::find(&original, &candidate),
             Promises::new(original.function(), candidate.function()),
         );
-        Checker { original, candidate, candidate_size, implicit, unmatched, promises }
+        let is_same = candidate.is_available() && is_same(original.function(), candidate.function());
+        Checker { original, candidate, candidate_size, implicit, unmatched, promises, is_same }
     }
 
     /// The errors of the hardware under which the candidate must be right.

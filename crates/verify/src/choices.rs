@@ -12,6 +12,7 @@ use gisel_mir::op::*;
 
 use crate::checker::{Effort, Finding, Trial};
 use crate::compare::{Findings, Reading, nominal};
+use crate::questions::{Goal, satisfy};
 use crate::symbols::Symbols;
 use crate::{Checker, Mismatch};
 
@@ -152,19 +153,20 @@ impl Search<'_> {
             let mut findings = Findings::new(reading_after(&original));
             let compared =
                 self.checker.pair(&original, self.candidate, symbols, self.settings).compare(&mut findings);
-            Ok(match original.stop {
+            let wanted = match original.stop {
                 Some(Stop::Undefined(..)) => true.into(),
                 Some(stop) if stop != Stop::Trap => return Err(stop),
                 _ if original.shares_choice || findings.is_unsure => true.into(),
                 _ => {
                     original.undefined.or(&if compared.is_ok() { findings.wrong.not() } else { false.into() })
                 }
-            })
+            };
+            Ok(Goal { wanted, excluded: false.into() })
         };
         let solver = if let Effort::Search(solver) = effort { solver } else { None };
         self.work.update(|work| work + if solver.is_some() { SOLVER_WORK } else { 0 });
         !self.checker.has_loose_floats()
-            && matches!(Symbols::satisfy(Some(self.environment), &[], solver, &agrees), Ok(None))
+            && matches!(satisfy(Some(self.environment), &[], solver, &agrees), Ok(None))
     }
 }
 

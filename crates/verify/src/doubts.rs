@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use gisel_interp::{Environment, Hooks, Outcome, Program, Settings, Value};
-use gisel_mir::{Inst, Properties};
+use gisel_interp::{Environment, Hooks, Outcome, Program, Settings, Value, has_effect};
+use gisel_mir::Inst;
 
 use crate::compare::{Findings, nominal};
 use crate::unmatched::Unmatched;
@@ -83,8 +83,7 @@ fn run_marked(
     let (function, marked, is_after_effect) = (program.function(), Cell::new(None), Cell::new(false));
     let announce = |inst: Inst, _: Option<&_>| {
         let name = unmatched.get(&inst).copied();
-        let acts = Properties::SIDE_EFFECTS | Properties::LOAD | Properties::STORE | Properties::TERMINATOR;
-        let is_effect = name.is_some() && (function.is(inst, acts) || !function.memory(inst).is_empty());
+        let is_effect = name.is_some() && has_effect(function, inst);
         is_after_effect.update(|it| it || is_effect);
         met.effect.update(|it| it || is_effect);
         met.name.update(|first| first.or(name));

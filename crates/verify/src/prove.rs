@@ -9,12 +9,13 @@ use gisel_interp::{Bits, FAST_MATH, Hooks, Outcome, Settings, Stop};
 use crate::checker::{Effort, Finding};
 use crate::choices::{Guess, has_frozen, reading_after};
 use crate::compare::{Findings, Pair, Reading, nominal};
+use crate::questions::{Goal, satisfy};
 use crate::symbols::Symbols;
+use crate::testing::Tester;
 use crate::{Case, Checker, Evidence, Refutation, Solver, TestOptions, Unproved, Verdict, flags};
 
-/// How many inputs, and how many instructions, are tried before the solver is asked.
-const FIRST_SAMPLES: u64 = 100;
-const FIRST_WORK: u64 = 50_000;
+/// How many steps a run on terms may spend in loops. Each access there costs as much as all the stores before it.
+const STEP_LIMIT: u64 = 1_000;
 
 /// The result of an attempt at a proof.
 #[derive(Clone, Debug)]
@@ -30,14 +31,12 @@ pub enum Proof {
 impl Checker<'_> {
     /// Tests and proves. A few inputs find most faults sooner than a solver does, and a proof ends the testing.
     pub fn check(&self, solver: &dyn Solver, options: &TestOptions) -> Verdict {
-        let first_look = TestOptions {
-            samples: options.samples.min(FIRST_SAMPLES),
-            exhaustive_work: 0,
-            column_work: 0,
-            ..*options
-        };
-        let first_look = TestOptions { work: options.work.min(FIRST_WORK), ..first_look };
-        self.conclude(self.test(&first_look), solver, options, || self.test(options))
+        if let Some(verdict) = self.for_one_lane().map(|it| it.check(solver, options)).filter(Verdict::passes)
+        {
+            return verdict;
+        }
+        let mut tester = Tester::new(self, options);
+        self.conclude(tester.first_look(), solver, options, || tester.finish())
     }
 
     /// Asks `solver` unless the tests that gave `verdict` have found a fault. If there is no answer, the
@@ -71,6 +70,9 @@ impl Checker<'_> {
     /// Asks `solver` about all inputs. This also holds, vacuously, if the original defines no output;
     /// [`Checker::test`] reports that case.
     pub fn prove(&self, solver: &dyn Solver, options: &TestOptions) -> Proof {
+        if self.is_same {
+            return Proof::Holds;
+        }
         let effort = Effort::Search(Some(solver));
         for guesses in [&Guess::ALL[..1], &Guess::ALL] {
             let case = match self.counterexample(solver, guesses) {
@@ -103,9 +105,10 @@ impl Checker<'_> {
         }
         let dynamic = self.original.dynamic_modes();
         for flushes in (0..=dynamic).filter(|flushes| flushes & !dynamic == 0) {
-            let settings = Case { exploited_flags: FAST_MATH, flushes, ..Case::default() }.settings();
+            let mut settings = Case { exploited_flags: FAST_MATH, flushes, ..Case::default() }.settings();
+            settings.step_limit = if solver.is_on_a_budget() { STEP_LIMIT } else { settings.step_limit };
             let is_wrong = |symbols: &Symbols| self.violation(symbols, settings, guesses);
-            if let Some(inputs) = Symbols::satisfy(None, &self.implicit, Some(solver), &is_wrong)? {
+            if let Some(inputs) = satisfy(None, &self.implicit, Some(solver), &is_wrong)? {
                 return Ok(Some(Case { inputs, flushes, ..Case::default() }));
             }
         }
@@ -113,7 +116,8 @@ impl Checker<'_> {
     }
 
     /// The condition under which the candidate is wrong, on the path that `symbols` chooses.
-    fn violation(&self, symbols: &Symbols, settings: Settings, guesses: &[Guess]) -> Result<Bits, Stop> {
+    fn violation(&self, symbols: &Symbols, settings: Settings, guesses: &[Guess]) -> Result<Goal, Stop> {
+        symbols.formula.begin(false);
         let candidate = self.candidate.run(symbols, self.candidate_settings(settings, 0));
         let differs = |original: &Outcome, reading: Reading, name: &str| -> Result<(Bits, bool), Stop> {
             match (original.stop, candidate.stop) {
@@ -129,24 +133,23 @@ impl Checker<'_> {
             };
             let mut findings = Findings::new(reading);
             let is_certain = pair.compare(&mut findings).is_err();
-            let wrong = findings.wrong.or(&is_certain.into()).or(&candidate.undefined);
-            Ok((wrong.and(&original.undefined.not()), findings.has_open_bits))
+            Ok((findings.wrong.or(&is_certain.into()).or(&candidate.undefined), findings.has_open_bits))
         };
+        symbols.formula.begin(true);
         let tracked = self.original.run(symbols, settings);
-        let (mut wrong, has_open_bits) = differs(&tracked, &nominal, "address")?;
+        let (wrong, has_open_bits) = differs(&tracked, &nominal, "address")?;
         if !has_frozen(&tracked) && (tracked.choices.is_empty() || !has_open_bits) {
-            return Ok(wrong);
+            return Ok(Goal { wanted: wrong, excluded: tracked.undefined });
         }
-        wrong = if has_frozen(&tracked) { true.into() } else { tracked.undefined.not() };
+        let excluded = if has_frozen(&tracked) { false.into() } else { tracked.undefined };
+        let mut goal = Goal { wanted: true.into(), excluded };
         for (index, guess) in guesses.iter().enumerate() {
             let choose = |number, mask: &Bits| guess.bits(number, mask.width(), &candidate);
-            let original = self.original.run_with_hooks(
-                symbols,
-                settings,
-                Hooks { choose: Some(&choose), ..Hooks::default() },
-            );
-            wrong = wrong.and(&differs(&original, reading_after(&original), &format!("address {index}"))?.0);
+            let hooks = Hooks { choose: Some(&choose), ..Hooks::default() };
+            let original = self.original.run_with_hooks(symbols, settings, hooks);
+            let (wrong, _) = differs(&original, reading_after(&original), &format!("address {index}"))?;
+            goal = Goal { wanted: goal.wanted.and(&wrong), excluded: goal.excluded.or(&original.undefined) };
         }
-        Ok(wrong)
+        Ok(goal)
     }
 }

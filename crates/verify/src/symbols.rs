@@ -1,55 +1,17 @@
-//! Runs functions on terms, and asks a solver about each path through their branches.
+//! The inputs of a run on terms, and the path that it takes.
 
 use std::cell::{Cell, RefCell};
 
-use gisel_interp::{Bits, Environment, Formula, Inputs, Stop, Unit};
+use gisel_interp::{Bits, Environment, Formula, Inputs, Unit};
 use gisel_mir::{ApInt, Symbol};
 use indexmap::IndexMap;
 
-use crate::Unproved;
-
 const MAX_BRANCHES_ON_A_PATH: usize = 16;
-
-/// How much is asked of a solver.
-struct Limits {
-    paths: usize,
-    /// The bytes of all scripts together.
-    size: usize,
-}
-
-const THOROUGH: Limits = Limits { paths: 64, size: usize::MAX };
-const HASTY: Limits = Limits { paths: 16, size: 1 << 18 };
-
-/// An SMT solver.
-pub trait Solver {
-    /// Runs an SMT-LIB script that ends in one `check-sat` and one `get-value`.
-    fn run(&self, script: &str) -> Reply;
-
-    /// Whether it gives up early, so that large questions and many paths are not worth asking about.
-    fn is_hasty(&self) -> bool {
-        false
-    }
-}
-
-/// What a [`Solver`] made of a script.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reply {
-    /// The assertions cannot all hold.
-    Unsat,
-    /// They can. These are the bit vectors that `get-value` asked for, in order.
-    Sat(Vec<ApInt>),
-    /// It gave up, or was stopped at its time limit.
-    OutOfTime,
-    /// It reached its memory limit.
-    OutOfMemory,
-    /// It could not be started, died, or gave no answer that can be read. This is the cause, in words.
-    BrokeDown(String),
-}
 
 /// An environment in which the inputs are variables.
 #[derive(Default)]
 pub(crate) struct Symbols<'a> {
-    formula: Formula,
+    pub formula: Formula,
     /// Numbers for the inputs, so that only what a run makes with [`Symbols::variable`] varies.
     given: Option<&'a dyn Environment>,
     /// Whether each floating-point operation has only the one result that the solver knows.
@@ -70,51 +32,20 @@ enum Input {
     Opaque(String),
 }
 
-impl Symbols<'_> {
-    /// Inputs that meet the condition which `goal` gives for their path; `None` if there are none.
-    pub fn satisfy(
-        given: Option<&dyn Environment>,
-        implicit: &[Unit],
-        solver: Option<&dyn Solver>,
-        goal: &dyn Fn(&Symbols) -> Result<Bits, Stop>,
-    ) -> Result<Option<Inputs>, Unproved> {
-        let is_hasty = solver.is_none_or(Solver::is_hasty);
-        let Limits { paths, mut size } = if is_hasty { HASTY } else { THOROUGH };
-        let (mut pending, mut questions) = (vec![Vec::new()], Vec::new());
-        // A proof needs every path, but a counterexample only one. So those that can be run are asked about in any case.
-        let mut obstacle = None;
-        for _ in 0..paths {
-            let Some(forced) = pending.pop() else { break };
-            let symbols = Symbols { given, implicit, forced, ..Symbols::default() };
-            let condition = goal(&symbols);
-            let taken: Vec<bool> = symbols.path.borrow().iter().map(|&(_, taken)| taken).collect();
-            pending
-                .extend((symbols.forced.len()..taken.len()).rev().map(|at| [&taken[..at], &[true]].concat()));
-            match condition.map(|condition| symbols.on_path(&condition)) {
-                Err(stop) => obstacle = obstacle.or(Some(Unproved::Stopped(stop))),
-                Ok(goal) if goal.is_zero() => {}
-                Ok(goal) => {
-                    let script = symbols.formula.script(&goal, &symbols.wanted());
-                    let Some(rest) = size.checked_sub(script.len()) else {
-                        obstacle = Some(Unproved::OverBudget);
-                        break;
-                    };
-                    size = rest;
-                    questions.push((script, goal, symbols));
-                }
-            }
-        }
-        for (script, goal, symbols) in questions {
-            match solver.map_or(Reply::OutOfTime, |solver| symbols.ask(solver, &script, &goal)) {
-                Reply::Unsat => {}
-                Reply::Sat(values) => return symbols.inputs(values).map(Some).ok_or(Unproved::NoModel),
-                Reply::OutOfTime | Reply::OutOfMemory if is_hasty => return Err(Unproved::OverBudget),
-                Reply::OutOfTime => return Err(Unproved::OutOfTime),
-                Reply::OutOfMemory => return Err(Unproved::OutOfMemory),
-                Reply::BrokeDown(cause) => return Err(Unproved::BrokeDown(cause)),
-            }
-        }
-        obstacle.or((!pending.is_empty()).then_some(Unproved::TooManyPaths(paths))).map_or(Ok(None), Err)
+impl<'a> Symbols<'a> {
+    pub fn new(given: Option<&'a dyn Environment>, implicit: &'a [Unit], forced: Vec<bool>) -> Symbols<'a> {
+        Symbols { given, implicit, forced, ..Symbols::default() }
+    }
+
+    /// For each branch that the run has decided freely, the decisions that lead the other way there.
+    pub fn other_paths(&self) -> Vec<Vec<bool>> {
+        let taken = Vec::from_iter(self.path.borrow().iter().map(|&(_, taken)| taken));
+        (self.forced.len()..taken.len()).rev().map(|at| [&taken[..at], &[true]].concat()).collect()
+    }
+
+    /// Whether the inputs are variables.
+    pub fn is_open(&self) -> bool {
+        self.given.is_none()
     }
 
     /// A variable that is no input.
@@ -134,15 +65,15 @@ impl Symbols<'_> {
         self.given.filter(|_| arguments.iter().all(|it| it.to_int().is_some()))
     }
 
-    /// The condition that `goal` holds on the path of the last run.
-    fn on_path(&self, goal: &Bits) -> Bits {
-        let and = |all: Bits, (condition, taken): &(Bits, bool)| all.and(&condition.equals(&(*taken).into()));
-        self.path.borrow().iter().fold(goal.clone(), and)
+    /// The condition under which a run leaves this path.
+    pub fn off_path(&self) -> Bits {
+        Bits::any_of(self.path.borrow().iter().map(|(condition, taken)| condition.xor(&(*taken).into())))
     }
 
-    /// The terms whose values make up an input.
-    fn wanted(&self) -> Vec<Bits> {
-        let asked = self.asked.borrow();
+    /// Forgets the inputs that `goal` does not depend on, and gives the terms whose values make up the others.
+    pub fn inputs_of(&self, goal: &Bits) -> Vec<Bits> {
+        let (mut asked, is_needed) = (self.asked.borrow_mut(), self.formula.parts_of(goal));
+        asked.retain(|value, (input, _)| is_needed(value) || matches!(input, Input::Undef(_)));
         asked
             .iter()
             .flat_map(|(value, (_, arguments))| [value].into_iter().chain(arguments))
@@ -150,20 +81,8 @@ impl Symbols<'_> {
             .collect()
     }
 
-    /// Runs `script`, in which floating-point operations are uninterpreted. If that meets `goal`, it asks again
-    /// with IEEE's. Those mostly give only some of the results that a run may, and then cannot rule out a choice.
-    fn ask(&self, solver: &dyn Solver, script: &str, goal: &Bits) -> Reply {
-        let reply = solver.run(script);
-        let is_open = matches!(reply, Reply::Sat(_)) && (self.given.is_none() || self.has_exact_floats.get());
-        let exact = is_open.then(|| self.formula.script_with_floats(goal, &self.wanted())).flatten();
-        match exact.map(|script| solver.run(&script)) {
-            None | Some(Reply::OutOfTime | Reply::OutOfMemory) => reply,
-            Some(better) => better,
-        }
-    }
-
     /// The inputs in which the terms that were asked for have `values`; `None` if some are missing.
-    fn inputs(&self, values: Vec<ApInt>) -> Option<Inputs> {
+    pub fn inputs(&self, values: Vec<ApInt>) -> Option<Inputs> {
         let (mut inputs, mut values) = (Inputs::default(), values.into_iter());
         for (term, (input, arguments)) in self.asked.borrow().iter() {
             let mut next = |term: &Bits| Some(values.next()?.zext(term.width()));

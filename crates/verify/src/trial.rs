@@ -27,21 +27,37 @@ impl Checker<'_> {
     }
 
     pub(crate) fn trial_in(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
+        self.trial_from(&self.original.run(inputs, settings), inputs, settings, effort)
+    }
+
+    /// The same, where the original has been run.
+    pub(crate) fn trial_from(
+        &self,
+        original: &Outcome,
+        inputs: &dyn Environment,
+        settings: Settings,
+        effort: Effort,
+    ) -> Trial {
         // Most candidates compute what is written, which is the cheaper and the sharper thing to check.
-        let trial = self.trial_with(inputs, settings, effort);
+        let trial = self.trial_with(original, inputs, settings, effort);
         let is_open = matches!(trial.finding, Finding::Differs(_) | Finding::Inconclusive);
         if !is_open || !flags::may_be_rearranged(self.original.function()) {
             return trial;
         }
         let mut rearranging = settings;
         rearranging.rearranges = true;
-        let second = self.trial_with(inputs, rearranging, effort);
+        let second = self.trial_with(&self.original.run(inputs, rearranging), inputs, rearranging, effort);
         Trial { work: trial.work + second.work, ..second }
     }
 
-    fn trial_with(&self, inputs: &dyn Environment, settings: Settings, effort: Effort) -> Trial {
-        let original = self.original.run(inputs, settings);
-        let trial = self.trial_after(&original, inputs, settings, effort);
+    fn trial_with(
+        &self,
+        original: &Outcome,
+        inputs: &dyn Environment,
+        settings: Settings,
+        effort: Effort,
+    ) -> Trial {
+        let trial = self.trial_after(original, inputs, settings, effort);
         if !original.uses_approximation || trial.finding.is_failure() {
             return trial;
         }
@@ -93,7 +109,7 @@ impl Checker<'_> {
             (Finding::Differs(_), _) if may_race() => {
                 let mut alone = settings;
                 alone.is_alone = true;
-                self.trial_with(environment, alone, effort)
+                self.trial_with(&self.original.run(environment, alone), environment, alone, effort)
             }
             (Finding::Bounded, Effort::Search(_)) if self.unmatched.iter().all(Unmatched::is_empty) => {
                 Search { checker: self, candidate: &candidate, environment, settings, work: Cell::new(work) }

@@ -75,6 +75,11 @@ impl Verdict {
         if let Verdict::Refuted(it) | Verdict::Overpromised(it) = self { Some(it) } else { None }
     }
 
+    /// Whether it is proved or tested.
+    pub fn passes(&self) -> bool {
+        matches!(self, Verdict::Proved | Verdict::Tested(_))
+    }
+
     /// `proved`, `tested`, `refuted`, `overpromised` or `unchecked`.
     pub fn name(&self) -> &'static str {
         match self {

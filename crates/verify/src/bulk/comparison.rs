@@ -10,7 +10,7 @@ use gisel_mir::ApInt;
 use super::{INSTRUCTION_COST, Setback, Tally};
 use crate::checker::worst;
 use crate::compare::{Findings, nominal};
-use crate::inputs::{Placement, Planter, Row, Sampler, bits_in, laid_out};
+use crate::inputs::{Draft, Placement, Planter, Row, Sampler, bits_in, laid_out};
 use crate::{Case, Checker, Unchecked};
 
 /// Undefined values take their bits from so many words in turn.
@@ -150,7 +150,7 @@ impl<'c> Comparison<'c> {
                 |index: usize| columns.variable(index)[row] & !mask[index] | fixed[index] & mask[index];
             let (words, mut case) = ((0..mask.len()).map(word).collect(), case.clone());
             case.inputs.undef_bits = undef_bits.map(|word| ApInt::new(64, word.into())).to_vec();
-            self.checker.judge_alone(sampler.fill(case, &[words]), tally)
+            self.checker.judge_alone(sampler.plant(Draft { case, rows: vec![words] }).0, tally)
         })
     }
 }

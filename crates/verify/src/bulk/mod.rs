@@ -90,8 +90,7 @@ impl Checker<'_> {
             let share = if base.is_only_one() { TAPES } else { 1 };
             let Some(comparison) = Comparison::new(self, sampler, base) else {
                 // Another try may avoid undefined behaviour, but only if some input steers.
-                tapes += if share == TAPES { TAPES } else { 0 };
-                continue;
+                if share == TAPES { break } else { continue }
             };
             let (cost, budget) = (comparison.cost(), options.column_work / TAPES * share);
             let rows = (budget / cost).min(MAX_DRAWN_INPUTS / TAPES * share);

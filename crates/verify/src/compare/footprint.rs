@@ -33,7 +33,12 @@ impl Pair<'_> {
     /// The ranges of `stores`, or one byte in each address space that stands for them all.
     fn to_look_at<'s>(&self, stores: impl Iterator<Item = (u32, &'s Bits, u32)>) -> Vec<Range> {
         let ranges: Vec<Range> = stores.map(|(space, start, size)| (space, start.clone(), size)).collect();
-        let Some(any_address) = self.any_address else { return ranges };
+        // Stores at known distances from one another need no search for the last to each byte.
+        let base = |(space, start, _): &Range| {
+            (*space, start.to_int().is_none().then(|| start.base_and_offset()[0].clone()))
+        };
+        let is_apart = || ranges.iter().any(|it| base(it) != base(&ranges[0]) || it.2 > LARGEST_BLOCK as u32);
+        let Some(any_address) = self.any_address.filter(|_| is_apart()) else { return ranges };
         let spaces: BTreeMap<u32, u32> =
             ranges.iter().map(|(space, start, _)| (*space, start.width())).collect();
         spaces.into_iter().map(|(space, width)| (space, any_address(width), 1)).collect()

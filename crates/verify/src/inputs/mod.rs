@@ -13,7 +13,7 @@ pub(crate) use columns::{ColumnSampler, Placement};
 use fastrand::Rng;
 pub(crate) use fields::Layout;
 use fields::{Field, Kind};
-use gisel_interp::{Approximation, Bits, Encoding, Inputs, Program, Unit};
+use gisel_interp::{Approximation, Bits, Encoding, Inputs, Outcome, Program, Unit};
 use gisel_mir::{ApInt, FloatFormat, Function, Operand, op};
 pub(crate) use planter::Planter;
 
@@ -26,6 +26,13 @@ const ROUNDS_OF_A_LOOP: usize = 3;
 
 /// One value for all the bits of a [`Layout`], 64 to a word.
 pub(crate) type Row = Vec<u64>;
+
+/// A case whose bits are drawn, but not yet in their places.
+pub(crate) struct Draft {
+    pub case: Case,
+    /// One for each lane. An instruction that runs several times takes its bits from each in turn.
+    pub rows: Vec<Row>,
+}
 
 /// How often loops are to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,16 +104,23 @@ impl<'c> Sampler<'c> {
     }
 
     pub fn case(&mut self, index: u64) -> Case {
+        let draft = self.draft(index);
+        self.plant(draft).0
+    }
+
+    /// Case number `index`, but for what the original takes from memory and from calls.
+    pub fn draft(&mut self, index: u64) -> Draft {
         // An odd factor visits every value, and makes the first few differ in all their bits.
         let is_counting =
             self.trips == Trips::Any && self.exhaustive_count().is_some_and(|count| index < count);
         let value = is_counting.then_some(index.wrapping_mul(0x9e37));
-        self.case_with(index, value)
+        self.draft_with(index, value)
     }
 
     /// A case in which the bits that the original reads are those of `value`.
     pub fn case_of_value(&mut self, value: u64) -> Case {
-        self.case_with(value, Some(value))
+        let draft = self.draft_with(value, Some(value));
+        self.plant(draft).0
     }
 
     /// The floats that the original reads in the first lane of `case`.
@@ -149,12 +163,11 @@ impl<'c> Sampler<'c> {
         (0..all.width()).step_by(64).filter_map(|at| all.extract(at, 64).to_u64()).collect()
     }
 
-    fn case_with(&mut self, index: u64, value: Option<u64>) -> Case {
+    fn draft_with(&mut self, index: u64, value: Option<u64>) -> Draft {
         let may_loop = self.original.function().blocks().len() > 1 && !self.layout.taken.is_empty();
         let count = self.lanes.unwrap_or(if may_loop { ROUNDS_OF_A_LOOP } else { 1 });
         let rows: Vec<Row> = (0..count).map(|_| self.draw_row(index, value)).collect();
-        let case = self.surroundings(index);
-        self.fill(case, &rows)
+        Draft { case: self.surroundings(index), rows }
     }
 
     /// A case with all but the bits of the layout.
@@ -174,21 +187,27 @@ impl<'c> Sampler<'c> {
         Case { inputs, mask, approximation, flushes, ..Case::default() }
     }
 
-    /// `case`, with a row for each lane. An instruction that runs several times takes its bits from each in turn.
-    pub fn fill(&self, mut case: Case, rows: &[Row]) -> Case {
+    /// The whole case. If it took a run of the original to find the places of its bits, that comes with it.
+    pub fn plant(&self, Draft { mut case, rows }: Draft) -> (Case, Option<Outcome>) {
         for (unit, start) in laid_out(&self.units) {
             let lanes = rows.iter().take(self.lanes.filter(|_| !unit.uniform).unwrap_or(1));
             case.inputs
                 .registers
                 .insert(unit.name, lanes.map(|row| read_bits(row, start, unit.width)).collect());
         }
-        if !self.layout.taken.is_empty() {
-            let source = |round: usize, bits: Range<u32>| bits_in(&rows[round % rows.len()], bits);
-            let planter = Planter::new(&self.layout, &source, &case.inputs);
-            planter.run(self.original, case.settings());
-            planter.harvest()(&mut case.inputs);
+        if self.layout.taken.is_empty() {
+            return (case, None);
         }
-        case
+        let source = |round: usize, bits: Range<u32>| bits_in(&rows[round % rows.len()], bits);
+        let planter = Planter::new(&self.layout, &source, &case.inputs);
+        let outcome = planter.run(self.original, case.settings());
+        planter.harvest()(&mut case.inputs);
+        (case, Some(outcome))
+    }
+
+    /// Whether one lane runs, and every input takes it the same way.
+    pub fn has_one_path(&self) -> bool {
+        self.lanes.is_none() && !self.layout.fields.iter().any(|field| field.steers_branch)
     }
 
     /// The bits on which a branch or an address depends, as a mask; `None` if all fields are such.
@@ -330,10 +349,11 @@ fn constants(function: &Function) -> impl Iterator<Item = Bits> {
 
 fn write_bits(words: &mut [u64], places: &[u32], value: &Bits) {
     for (chunk, places) in places.chunks(64).enumerate() {
-        let digits = value.extract(64 * chunk as u32, places.len() as u32).to_u64().unwrap_or(0);
-        for (bit, &place) in places.iter().enumerate() {
-            let (word, shift) = (&mut words[place as usize / 64], place % 64);
-            *word = *word & !(1 << shift) | (digits >> bit & 1) << shift;
+        let mut rest = value.extract(64 * chunk as u32, places.len() as u32).to_u64().unwrap_or(0);
+        for run in places.chunk_by(|a, b| a + 1 == *b && b % 64 != 0) {
+            let (word, shift) = (&mut words[run[0] as usize / 64], run[0] % 64);
+            let mask = u64::MAX >> (64 - run.len()) << shift;
+            (*word, rest) = (*word & !mask | rest << shift & mask, rest.unbounded_shr(run.len() as u32));
         }
     }
 }

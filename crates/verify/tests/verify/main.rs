@@ -3,6 +3,7 @@
 mod bulk;
 mod effects;
 mod memory;
+mod sameness;
 mod undef;
 
 use gisel_interp::Generic;

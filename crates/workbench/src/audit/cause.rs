@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use gisel_interp::POISON_FLAGS;
 use gisel_mir::op::*;
 use gisel_mir::{Function, Inst, Properties, Reg};
 
-use super::symptom::{POISON_FLAGS, Sides};
+use super::symptom::Sides;
 use super::{Harm, Symptom};
 
 const WIDENS: &str = "keeps the flags of an operation that it widens";

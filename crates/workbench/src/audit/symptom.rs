@@ -3,21 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use gisel_mir::{Document, Flags, Function, Inst, named_enum};
+use gisel_interp::POISON_FLAGS;
+use gisel_mir::{Document, Function, Inst, named_enum};
 use gisel_simulator::{Breakdown, BreakdownKind, Step, Subtarget};
 
 use super::bench::{Bench, by_name};
 use crate::verification::{Mismatch, Verdict, Verifier};
-
-/// The flags that make poison where they do not hold, other than those of floats.
-pub(super) const POISON_FLAGS: Flags = Flags::NUW
-    .union(Flags::NSW)
-    .union(Flags::EXACT)
-    .union(Flags::DISJOINT)
-    .union(Flags::NNEG)
-    .union(Flags::NUSW)
-    .union(Flags::INBOUNDS)
-    .union(Flags::SAMESIGN);
 
 named_enum! {
     /// The kinds of finding, the gravest first.
@@ -127,6 +118,9 @@ impl<'s> Judge<'s> {
 fn compare(before: Function, after: Function, subtarget: Arc<Subtarget>, verifier: &Verifier) -> Check {
     if let Err(fault) = gisel_mir::verify(&before, subtarget.dialect()) {
         return Check::Unchecked(format!("the pass gets ill-formed code: {}", fault.message));
+    }
+    if gisel_verify::is_same(&before, &after) && gisel_mir::verify(&after, subtarget.dialect()).is_ok() {
+        return Check::Unchanged;
     }
     let verifier = Verifier { semantics: subtarget.simulator().target().semantics(), ..*verifier };
     let verdict = verifier.compare_on(&before, &after, &subtarget);

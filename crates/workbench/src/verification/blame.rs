@@ -55,7 +55,7 @@ pub(super) fn find(
         return None;
     }
     // Each step renumbers the undefined values, so the case's own undef bits may land elsewhere.
-    let mut cases = vec![case.clone(); if case.runs_long { 1 } else { UNDEF_VARIANTS }];
+    let mut cases = vec![case.clone(); if case.runs_long() { 1 } else { UNDEF_VARIANTS }];
     for (number, case) in (0u64..).zip(&mut cases[1..]) {
         let noise = |index: u64| {
             ApInt::new(64, (3 * number + index).wrapping_mul(0x9e37_79b9_7f4a_7c15).swap_bytes().into())

@@ -66,7 +66,7 @@ impl Sweeper<'_> {
         }
         let is_judged = self.only_changed || !planned.is_standard;
         if let Some(before) =
-            self.plan.before.filter(|_| is_judged && !outcome.as_ref().is_ok_and(|it| passes(&it.verdict)))
+            self.plan.before.filter(|_| is_judged && !outcome.as_ref().is_ok_and(|it| it.verdict.passes()))
         {
             match (&outcome, self.verifier.verify(function, before)) {
                 (Err(new), Err(old)) if new.kind == old.kind => {
@@ -124,7 +124,7 @@ impl Sweeper<'_> {
             Verdict::Refuted(_) if !template.is_some_and(|name| edit.changes_template(name)) => Ok(false),
             Verdict::Refuted(_) if is_equivalent() => Ok(true),
             Verdict::Refuted(_) => Err(Box::new(verdict.into())),
-            verdict => Ok(passes(&verdict) && !is_vacuous(&verdict)),
+            verdict => Ok(verdict.passes() && !is_vacuous(&verdict)),
         }
     }
 
@@ -135,7 +135,7 @@ impl Sweeper<'_> {
             _ = side.legalize(&mut function);
             function
         });
-        let refines = |original, candidate| passes(&self.verifier.compare_on(original, candidate, sides[1]));
+        let refines = |original, candidate| self.verifier.compare_on(original, candidate, sides[1]).passes();
         refines(&old, &new) && refines(&new, &old)
     }
 }
@@ -143,10 +143,6 @@ impl Sweeper<'_> {
 /// What a step does, whichever types it does that on.
 fn kind_of(blame: &Blame) -> (Opcode, Option<&str>, Option<Symbol>) {
     (blame.opcode, blame.action.split(' ').next(), blame.expansion)
-}
-
-fn passes(verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Proved | Verdict::Tested(_))
 }
 
 fn is_vacuous(verdict: &Verdict) -> bool {

@@ -66,7 +66,7 @@ pub struct Tally {
 impl Checked {
     /// Whether it is proved or tested.
     pub fn passes(&self) -> bool {
-        matches!(self.outcome, Ok(Report { verdict: Verdict::Proved | Verdict::Tested(_), .. }))
+        self.outcome.as_ref().is_ok_and(|report| report.verdict.passes())
     }
 
     /// How the rules fail on it, if they do.
