@@ -3,6 +3,7 @@
 mod bench_llc;
 mod browser;
 mod check_legalizer;
+mod check_playground;
 mod check_report;
 mod diff_export;
 mod diff_filecheck;
@@ -11,6 +12,7 @@ mod diff_lli;
 mod mutate;
 mod mutate_meaning;
 mod mutate_rules;
+mod playground;
 mod workspace;
 
 use std::process::ExitCode;
@@ -25,7 +27,11 @@ enum Task {
     /// Run the RUN lines of tests: `gisel check`, on testdata by default
     CheckLegalizer(check_legalizer::Args),
     /// Use the HTML report in headless Chromium
-    CheckReport(check_report::Args),
+    CheckReport(browser::Args),
+    /// Build the playground into target/playground (needs npm and Rust's wasm32 target)
+    Playground(playground::Args),
+    /// Use the built playground in headless Chromium, and compare it with the command
+    CheckPlayground(browser::Args),
     /// Compare gisel with an installed llc, on files or on random programs
     DiffLlc(diff_llc::Args),
     /// Compare gisel with llc on random expressions and templates, which llc gets as an exported plugin
@@ -44,6 +50,8 @@ fn main() -> ExitCode {
     let passed = match Task::parse() {
         Task::CheckLegalizer(args) => check_legalizer::run(&args),
         Task::CheckReport(args) => check_report::run(&args).map(|()| true),
+        Task::Playground(args) => playground::run(&args).map(|()| true),
+        Task::CheckPlayground(args) => check_playground::run(&args).map(|()| true),
         Task::DiffLlc(args) => diff_llc::run(&args),
         Task::DiffExport(args) => diff_export::run(&args),
         Task::BenchLlc(args) => bench_llc::run(&args).map(|()| true),

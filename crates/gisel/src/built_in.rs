@@ -43,6 +43,10 @@ pub struct Target(inner::Target);
 pub struct Simulator(inner::Simulator);
 
 impl Target {
+    /// The built-in targets.
+    #[doc(hidden)]
+    pub const BUILT_IN: &[BuiltInTarget] = TARGETS;
+
     /// AMDGPU, with its built-in overlays.
     pub fn amdgpu() -> Target {
         let mut target = gisel_amdgpu::target();

@@ -40,7 +40,7 @@ pub fn reachable_files(root: &Path, files: &dyn RuleFiles) -> Vec<PathBuf> {
 }
 
 /// `path` without its `.` and `folder/..`, to tell whether two paths are the same.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {

@@ -50,7 +50,7 @@ pub use builder::{Condition, Mutation, Rules, Types};
 pub use convention::{CallingConvention, MachineLine, RegisterLists};
 pub use edit::Edit;
 pub use eval::{Expanded, Host, Template};
-pub use files::{RuleFiles, reachable_files};
+pub use files::{RuleFiles, reachable_files, without_dots};
 pub use intrinsic::IntrinsicCall;
 pub use load::{Feature, Loader, NameKind, Processor, time_reading_rules};
 pub use parameter::{Parameter, ParameterKind, ParameterValue};

@@ -46,9 +46,9 @@ impl Definition {
         &self.source.name
     }
 
-    /// A note that points at the name.
-    pub fn place(&self) -> Diagnostic {
-        self.source.error(self.span, "it is defined here")
+    /// An error whose caret points at the name.
+    pub fn diagnostic(&self, message: impl Into<String>) -> Diagnostic {
+        self.source.error(self.span, message)
     }
 
     /// The lines that declare it, without the statements of a template.

@@ -3,7 +3,7 @@
 use gisel_legalizer::{Task, TaskResult};
 use gisel_rules::{Action, Answer, Rule, RuleId, Table};
 
-use crate::{ExplainedStep, Explanation};
+use crate::{ExplainedStep, Explanation, Link};
 
 /// A line of text, and the lines that hang from it.
 #[derive(Clone, Debug, Default)]
@@ -48,22 +48,26 @@ impl Branch {
         }
     }
 
+    /// One query of a probe's chain, with its answer.
+    pub fn of_link(link: &Link, table: &Table) -> Branch {
+        let times = if link.times > 1 { format!("{} × ", link.times) } else { String::new() };
+        let mut line = vec![(Tone::Plain, format!("{times}{}: ", link.query))];
+        line.extend(answered(Answer { with: link.expansion, ..link.answer }, table));
+        line.extend(link.llc_cannot.map(beyond_llc));
+        Branch::leaf(line)
+    }
+
     fn of_step(step: &ExplainedStep, table: &Table, why: bool) -> Branch {
-        let placed = |rule: &Rule| format!("{rule} at {}:{}", rule.file(), rule.line());
         let mut line = match (step.task, step.result) {
             (Task::Legalize(_, answer), _) => {
-                let answer = Answer { with: step.expansions.last().copied().or(answer.with), ..answer };
-                let rule = answer.rule.map(|id| (Tone::Rule(id), format!(" by {}", placed(table.rule(id)))));
-                [(Tone::Answer(answer.action), answer.to_string())].into_iter().chain(rule).collect()
+                answered(Answer { with: step.expansions.last().copied().or(answer.with), ..answer }, table)
             }
             (_, TaskResult::Combined(combine)) => vec![(Tone::Notable, format!("combine {combine}"))],
             (Task::Combine, _) => vec![(Tone::Aside, "no combine applies".to_owned())],
             _ => vec![(Tone::Aside, "dead".to_owned())],
         };
         line.extend((step.result == TaskResult::Failed).then(|| (Tone::Failure, ", which fails".to_owned())));
-        line.extend(
-            step.llc_cannot.map(|reason| (Tone::Notable, format!(", which llc cannot do: {reason}"))),
-        );
+        line.extend(step.llc_cannot.map(beyond_llc));
 
         let passed = if why { step.passed_over(table) } else { Vec::new() };
         let passed = passed
@@ -81,6 +85,19 @@ impl Branch {
     fn leaf(line: impl IntoIterator<Item = (Tone, String)>) -> Branch {
         Branch { line: Vec::from_iter(line), branches: Vec::new() }
     }
+}
+
+fn answered(answer: Answer, table: &Table) -> Vec<(Tone, String)> {
+    let rule = answer.rule.map(|id| (Tone::Rule(id), format!(" by {}", placed(table.rule(id)))));
+    [(Tone::Answer(answer.action), answer.to_string())].into_iter().chain(rule).collect()
+}
+
+fn placed(rule: &Rule) -> String {
+    format!("{rule} at {}:{}", rule.file(), rule.line())
+}
+
+fn beyond_llc(reason: &str) -> (Tone, String) {
+    (Tone::Notable, format!(", which llc cannot do: {reason}"))
 }
 
 #[doc(hidden)]

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::changed::{is_broken_by_users_rules, is_code_same};
 use crate::outcome::instruction_count;
 use crate::parallel::sweep;
-use crate::{Frame, Plan, PlannedProbe, Probe, Progress, Scope, Variant};
+use crate::{Frame, Plan, PlannedProbe, Probe, ProbeOutcome, Progress, Scope, Variant};
 
 /// A query that two subtargets treat differently. Each pair is before, then after.
 #[derive(Clone, Debug)]
@@ -55,17 +55,27 @@ impl QueryChange {
     ) -> Result<QueryChange, Diagnostic> {
         let probe = Probe::of(sides[1], variant)?;
         let outcomes = legalizers.each_mut().map(|legalizer| probe.clone().run_unrecorded(legalizer));
-        Ok(QueryChange {
+        let is_broken = [0, 1].map(|side| {
+            let failure = outcomes[side].failure.as_ref();
+            failure.is_some_and(|it| is_broken_by_users_rules(&probe.function, sides[side], it.kind()))
+        });
+        Ok(QueryChange { is_broken, ..QueryChange::between(sides, variant, outcomes.each_ref()) })
+    }
+
+    /// Compares what the sides have made of a probe, without asking whose fault a failure is.
+    pub(crate) fn between(
+        sides: [&Subtarget; 2],
+        variant: &Variant,
+        outcomes: [&ProbeOutcome; 2],
+    ) -> QueryChange {
+        QueryChange {
             query: variant.query,
             variant: variant.clone(),
             answers: sides.map(|side| resolved(side.table(), &variant.query)),
-            counts: outcomes.each_ref().map(|outcome| outcome.count()),
+            counts: outcomes.map(ProbeOutcome::count),
             is_code_same: is_code_same(&outcomes[0].function, &outcomes[1].function),
-            is_broken: [0, 1].map(|side| {
-                let failure = outcomes[side].failure.as_ref();
-                failure.is_some_and(|it| is_broken_by_users_rules(&probe.function, sides[side], it.kind()))
-            }),
-        })
+            is_broken: [false; 2],
+        }
     }
 
     /// Whether the action or the code differs.
@@ -126,7 +136,7 @@ pub fn diff_universe(
 
 /// Compares the sides on the probes of `scope`.
 pub fn diff_probes(sides: [&Subtarget; 2], scope: Scope, frame: Frame, progress: Progress) -> Comparison {
-    let plan = Plan::between(sides, scope, frame, progress);
+    let plan = Plan::between(sides, Scope { all_halves: true, ..scope }, frame, progress);
     let compare = |legalizers: &mut [Legalizer; 2], family: &Vec<PlannedProbe>| {
         let variants = family.iter().filter(|planned| !planned.is_guess()).filter_map(PlannedProbe::variant);
         let mut changes = variants.filter_map(|variant| QueryChange::with(sides, legalizers, variant).ok());

@@ -17,6 +17,8 @@
 //! ```
 
 mod accesses;
+mod alignment;
+mod assist;
 pub mod audit;
 mod bless;
 mod branch;
@@ -37,6 +39,7 @@ mod probe;
 mod query_text;
 mod reduce;
 mod report;
+mod review;
 mod scope;
 mod shapes;
 mod shrink;
@@ -48,6 +51,8 @@ mod universe;
 mod variant;
 pub mod verification;
 
+pub use alignment::{MACHINE_REGISTER, VIRTUAL_REGISTER, align_code};
+pub use assist::{Assistant, Paragraph, Signature, Term, TermKind};
 pub use branch::{Branch, Tone};
 pub use changed::is_broken_by_users_rules;
 pub use diff::{Comparison, FunctionChange, QueryChange, diff_module, diff_probes, diff_universe};
@@ -58,13 +63,14 @@ pub use glue::Frame;
 pub use lint::{Finding, LintReport, lint};
 pub use machine_code::{CodeChange, assemble, diff_machine_code, diff_machine_code_of_probes};
 pub use objections::llc_objections;
-pub use outcome::{Link, ProbeOutcome};
+pub use outcome::{Link, ProbeOutcome, instruction_count};
 pub use parallel::{Progress, in_parallel};
 pub use plan::{Coverage, Plan, PlannedProbe};
 pub use probe::Probe;
 pub use query_text::{QueryOnSide, QueryText, generic_opcode};
 pub use reduce::{Reduction, Symptom, reduce};
 pub use report::{Page, report};
+pub use review::{Check, Depth, Remark, Review};
 pub use scope::Scope;
 pub use shrink::{Shrinker, without_ir};
 pub use statistics::{Statistics, StepCounts};

@@ -112,7 +112,7 @@ impl ProbeOutcome {
 }
 
 /// The instructions of `function`, other than copies and debug information.
-pub(crate) fn instruction_count(function: &Function) -> usize {
+pub fn instruction_count(function: &Function) -> usize {
     function.insts().filter(|&inst| is_counted(function, inst)).count()
 }
 

@@ -73,7 +73,8 @@ impl<'a> QueryText<'a> {
         sides.iter().map(read).collect()
     }
 
-    fn query(&self, dialect: &Dialect) -> Result<Query> {
+    /// The query in `dialect`.
+    pub fn query(&self, dialect: &Dialect) -> Result<Query> {
         let opcode = generic_opcode(dialect, self.opcode)?;
         let types = self.types.iter().map(|ty| parse_type(ty, dialect)).collect::<Result<Vec<_>>>()?;
         let signature = opcode.signature();

@@ -18,6 +18,8 @@ pub struct Scope<'a> {
     pub footprints: Option<&'a Footprints>,
     /// Whether `Verifier::sweep` may stop once it has found a fault.
     pub until_fault: bool,
+    /// Whether `f16` and `bf16` are asked about even where no rule tells them from `s16`.
+    pub(crate) all_halves: bool,
 }
 
 impl<'a, T: AsRef<[Opcode]> + ?Sized> From<&'a T> for Scope<'a> {

@@ -42,6 +42,8 @@ pub struct Universe<'s> {
     is_wide: bool,
     /// The sizes at which a user's rules change their mind, if this universe is for those.
     thresholds: Option<Vec<u32>>,
+    /// Whether floats of 16 bits get both their kinds, whatever the rules say.
+    pub(crate) all_halves: bool,
 }
 
 impl<'s> Universe<'s> {
@@ -67,7 +69,7 @@ impl<'s> Universe<'s> {
                 pointers.iter().filter(is_first).filter(|it| it.bits() <= 64).map(|it| it.with_lanes(2)),
             ),
         );
-        Universe { subtarget, types, is_wide: false, thresholds: None }
+        Universe { subtarget, types, is_wide: false, thresholds: None, all_halves: false }
     }
 
     /// A universe about ten times as large, for questions that need no legalization.
@@ -85,7 +87,7 @@ impl<'s> Universe<'s> {
         types.extend(
             pointers.iter().flat_map(|pointer| [2, 3, 4, 16, 33].map(|lanes| pointer.with_lanes(lanes))),
         );
-        Universe { subtarget, types, is_wide: true, thresholds: None }
+        Universe { subtarget, types, is_wide: true, thresholds: None, all_halves: false }
     }
 
     /// This universe with every ordering and kind, and with types at and beside what the conditions of `survey`
@@ -201,7 +203,13 @@ impl<'s> Universe<'s> {
         let (table, kinds) =
             (self.subtarget.table(), [ScalarKind::Integer, ScalarKind::Float, ScalarKind::BFloat]);
         let usual = (!takes_all).then(|| table.answer(&query).rule);
-        let is_wanted = |it: &Query| *it != query && usual.is_none_or(|rule| table.answer(it).rule != rule);
+        let is_half = |(role, ty): (Role, Type)| {
+            role.is_float() && ty.is_valid() && ty.element_bits() == 16 && self.all_halves
+        };
+        let has_halves = roles(query.opcode).into_iter().zip(query.types).any(is_half);
+        let is_wanted = |it: &Query| {
+            *it != query && (has_halves || usual.is_none_or(|rule| table.answer(it).rule != rule))
+        };
         kinds.into_iter().map(|kind| with_kinds(query, kind)).filter(is_wanted).collect()
     }
 

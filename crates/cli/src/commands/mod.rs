@@ -8,6 +8,7 @@ mod explain;
 mod export;
 mod legalize;
 mod lint;
+mod lsp;
 mod query;
 mod reduce;
 mod report;
@@ -55,6 +56,8 @@ pub enum Command {
     Reduce(reduce::Args),
     /// Search for cheaper rules, and verify them
     Suggest(suggest::Args),
+    /// Serve an editor: errors, findings and verdicts while you type rules
+    Lsp(lsp::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell to write the script for
@@ -90,6 +93,7 @@ impl Command {
             Command::Run(args) => run::run(args, cx, io),
             Command::Audit(args) => audit::run(args, cx, io),
             Command::Verify(args) => verify::run(args, cx, io),
+            Command::Lsp(args) => lsp::run(args, cx, io),
             Command::Completions { shell } => {
                 let mut whole = (cx.definition)(cx.targets).bin_name("gisel");
                 whole.build();

@@ -1,18 +1,14 @@
 //! `--code`: two versions of a function, side by side.
 
 use console::Color;
-use regex_lite::Regex;
-use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
+use gisel_workbench::{VIRTUAL_REGISTER, align_code};
+use similar::{DiffTag, group_diff_ops};
 
 use crate::io::{Io, Result};
 use crate::print::{self, NARROWEST_COLUMN, Paint};
 
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 3;
-
-/// The patterns of a register in MIR, and in assembly, where its first letter tells its class.
-const VIRTUAL_REGISTER: &str = r"%\d+";
-pub const MACHINE_REGISTER: &str = r"\b([a-z])(\d+\b|\[\d+:\d+\])";
 
 /// Prints code in two columns.
 pub struct Columns<'a> {
@@ -35,20 +31,12 @@ impl Columns<'_> {
 
     /// Prints the parts of `sides` that differ, under `title`.
     pub fn code(&self, title: &str, sides: [&[String]; 2], register: &str, io: &mut Io) -> Result<()> {
-        // One new instruction renames all later registers, so lines are matched without those.
-        let register = Regex::new(register).expect("the pattern is valid");
-        let shapes =
-            sides.map(|lines| Vec::from_iter(lines.iter().map(|line| register.replace_all(line, "$1"))));
-        let changes = match shapes[0] == shapes[1] {
-            true => capture_diff_slices(Algorithm::Patience, sides[0], sides[1]),
-            false => capture_diff_slices(Algorithm::Patience, &shapes[0], &shapes[1]),
-        };
         let limit = (self.width.saturating_sub(3) / 2).max(NARROWEST_COLUMN);
         let widest = sides[0].iter().map(|line| line.chars().count()).chain([self.names[0].len()]).max();
         let width = widest.unwrap_or(0).min(limit);
         print::title(title, io)?;
         writeln!(io.stdout, "{}", self.paint.bold(format!("{:width$}   {}", self.names[0], self.names[1])))?;
-        for (place, hunk) in group_diff_ops(changes, CONTEXT).iter().enumerate() {
+        for (place, hunk) in group_diff_ops(align_code(sides, register), CONTEXT).iter().enumerate() {
             if place > 0 {
                 writeln!(io.stdout, "{}", self.paint.dim("..."))?;
             }

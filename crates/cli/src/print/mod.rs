@@ -8,7 +8,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use columns::{Columns, MACHINE_REGISTER};
+pub use columns::Columns;
 use console::{Alignment, Color, Style, Term, measure_text_width, pad_str};
 use gisel_rules::{Action, Answer, Rule};
 use gisel_simulator::Subtarget;

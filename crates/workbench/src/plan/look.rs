@@ -1,13 +1,12 @@
 //! One step on a probe, which is enough to see what its rule asks and which way it goes.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::EntityRef;
 use gisel_legalizer::{Event, Legalizer, Observer};
 use gisel_mir::Function;
 use gisel_rules::{Branch, Remark};
 use gisel_simulator::Subtarget;
-use rustc_hash::FxBuildHasher;
 
 use crate::shapes::has_floats;
 use crate::{Probe, Variant};
@@ -58,6 +57,25 @@ pub fn branches(remarks: &[Remark]) -> impl Iterator<Item = Branch> {
     remarks.iter().filter_map(|remark| if let Remark::Took(branch) = *remark { Some(branch) } else { None })
 }
 
+/// Hashes choose among probes, so they must not depend on the size of `usize`, which is smaller in the playground.
 pub fn hash(value: impl Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
+    let mut hasher = WordHasher(0);
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Takes each integer as words of 64 bits.
+struct WordHasher(u64);
+
+impl Hasher for WordHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(8) {
+            let word = chunk.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+            self.0 = self.0.wrapping_add(word).wrapping_mul(0xf135_7aea_2e62_a9c5);
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.rotate_left(26)
+    }
 }

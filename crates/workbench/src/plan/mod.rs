@@ -200,7 +200,9 @@ impl<'a> Plan<'a> {
         are_wanted: impl FnOnce(&Edit, &[&Variant]) -> Vec<bool>,
     ) {
         let deriver = Deriver { subtarget: self.subtarget, edit: &self.edit, frame };
-        let universes = Vec::from_iter(self.before.into_iter().chain([self.subtarget]).map(Universe::new));
+        let mut universes =
+            Vec::from_iter(self.before.into_iter().chain([self.subtarget]).map(Universe::new));
+        universes.iter_mut().for_each(|universe| universe.all_halves = scope.all_halves);
         let of_opcode = |&opcode: &Opcode| {
             let queries = universes.iter().flat_map(|universe| universe.candidates(opcode));
             let queries = Vec::from_iter(IndexSet::<Query, FxBuildHasher>::from_iter(queries));
@@ -305,7 +307,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn users_edit(subtarget: &Subtarget) -> Edit<'_> {
+pub(crate) fn users_edit(subtarget: &Subtarget) -> Edit<'_> {
     let before = subtarget.without_users_overlays().map(Subtarget::table);
     Edit::of_files(subtarget.table(), before, |name, origin| subtarget.is_users_file(name, origin))
 }

@@ -1,5 +1,6 @@
 //! One HTML page that shows what becomes of each opcode at each type.
 
+mod likeness;
 mod sheet;
 
 use std::sync::Arc;
@@ -27,11 +28,12 @@ pub struct Page {
 /// What `page.js` draws.
 #[derive(Serialize)]
 struct PageData {
+    /// The target and the release.
+    title: String,
     subtargets: Vec<String>,
     /// Whether they come in pairs, without and with the overlays.
     overlaid: bool,
     frame: &'static str,
-    releases: Vec<u32>,
     types: Vec<String>,
     opcodes: Vec<Sheet>,
 }
@@ -59,17 +61,22 @@ pub fn report(
     types.sort_by_key(|ty| ty.is_valid().then(|| column_order(*ty)));
     let types = types.into_iter().map(sheet::column_name).collect();
     let broken = sheets.iter().map(|it| it.broken).sum();
-    let releases =
-        Vec::from_iter(IndexSet::<u32>::from_iter(subtargets.iter().filter_map(|it| it.table().release())));
-    let data =
-        PageData { subtargets: names, overlaid, frame: frame.name(), releases, types, opcodes: sheets };
+    let (title, frame) = (title(&subtargets), frame.name());
+    let data = PageData { title, subtargets: names, overlaid, frame, types, opcodes: sheets };
     Page { html: page(&data), broken, is_empty: data.opcodes.is_empty() }
+}
+
+/// Such as `amdgcn, LLVM 22`.
+fn title(subtargets: &[Arc<Subtarget>]) -> String {
+    let targets = subtargets.iter().map(|it| it.simulator().target().architecture().to_owned());
+    let releases = subtargets.iter().filter_map(|it| Some(format!("LLVM {}", it.table().release()?)));
+    Vec::from_iter(IndexSet::<String>::from_iter(targets.chain(releases))).join(", ")
 }
 
 /// Scalars, vectors by element, then pointers.
 fn column_order(ty: Type) -> impl Ord {
     let address_space = ty.has_pointers().then(|| ty.address_space());
-    (ty.has_pointers(), ty.is_vector(), address_space, ty.element_bits(), ty.lanes())
+    (ty.has_pointers(), ty.is_vector(), address_space, ty.element_bits(), ty.kind() as u8, ty.lanes())
 }
 
 fn page(data: &PageData) -> String {

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{ action: string, count: number | null, code: number }} Outcome
- * @typedef {{ query: string, outcomes: number[] }} Form
+ * @typedef {{ query: string, outcomes: number[], classes: number[], telling?: string }} Form
  * @typedef {{ depth: number, times: number, query: string, action: string, answer: string, rule: number, fails: boolean }} Link
  * @typedef {{ rules: string[], chains: Link[][], codes: string[] }} Details
  * @typedef {{ name: string, summary: string, details: string, cells: Record<string, Form[]>, outcomes: Outcome[],
@@ -22,8 +22,8 @@ const FAILS = "✕";
 const COST_LIMITS = [1, 4, 16, 64, 256, Infinity];
 /** Each with its mark and its meaning. Of a cell's forms, the one whose change comes first here is shown. */
 const CHANGES = {
-  breaks: ["!", "newly fails"], worse: ["+", "longer"], mends: ["✓", "no longer fails"], better: ["−", "shorter"],
-  other: ["~", "other code, as long"], same: ["=", "the same"],
+  breaks: ["!", "newly fails"], worse: ["▲", "longer"], mends: ["✓", "no longer fails"], better: ["▼", "shorter"],
+  other: ["~", "differs otherwise"], same: ["=", "the same"],
 };
 /** @type {Record<string, RegExp>} */
 const TYPE_SETS = {
@@ -35,12 +35,14 @@ const PANEL_STEP = 40;
 
 /** @type {(id: string) => any} */
 const byId = id => document.getElementById(id);
-/** @type {{ subtargets: string[], overlaid: boolean, frame: string, releases: number[], types: string[], opcodes: Row[] }} */
+/** @type {{ title: string, subtargets: string[], overlaid: boolean, frame: string, types: string[], opcodes: Row[] }} */
 const report = JSON.parse(byId("data").textContent);
 /** What each `td` of the matrix stands for. @type {WeakMap<Element, Place>} */
 const places = new WeakMap();
-/** @type {Place | null} */
+/** Its cell and the panel both show its form. @type {Place | null} */
 let chosen = null;
+/** The names in "Only types", without blanks and brackets. @type {string[]} */
+let wanted = [];
 
 /** @type {(tag: string, properties?: object, ...children: (Node | string)[]) => HTMLElement} */
 function element(tag, properties = {}, ...children) {
@@ -97,6 +99,7 @@ function show() {
   const row = report.opcodes.find(row => row.name === query.split(" ")[0]);
   const found = Object.entries(row?.cells ?? {}).map(([type, forms]) => ({ row, type, form: forms.findIndex(form => form.query === query) }));
   chosen = found.find(place => place.form >= 0) ?? null;
+  readWanted();
   drawMatrix();
   drawDetails();
   byId("matrix").querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -109,11 +112,10 @@ const outcome = (row, form, subtarget) => row.outcomes[form.outcomes[subtarget]]
 
 /** @type {(row: Row, form: Form, subtarget: number, baseline: number) => Change} */
 function change(row, form, subtarget, baseline) {
-  const [after, before] = [subtarget, baseline].map(at => outcome(row, form, at));
-  if (after.count === null) return before.count === null ? "same" : "breaks";
-  if (before.count === null) return "mends";
-  if (after.count !== before.count) return after.count > before.count ? "worse" : "better";
-  return after.action === before.action && after.code === before.code ? "same" : "other";
+  if (form.classes[subtarget] === form.classes[baseline]) return "same";
+  const [after, before] = [subtarget, baseline].map(at => outcome(row, form, at).count);
+  if (after === before) return "other";
+  return after === null ? "breaks" : before === null ? "mends" : after > before ? "worse" : "better";
 }
 
 /** @type {(outcome: Outcome) => Look} */
@@ -124,12 +126,20 @@ function look({ action, count }) {
   return { text: `${count}`, className: `cost${COST_LIMITS.findIndex(limit => count <= limit)}`, words };
 }
 
+/** Whether "Only types" names `type` or its element. @type {(type: string) => boolean} */
+const isWanted = type => [type.replace(/[<> ]/g, ""), type.replace(/<\d+ x |>/g, "")].some(name => wanted.includes(name));
+
+/** The forms of a cell that have a wanted type, at any index or in memory. @type {(row: Row, type: string) => Form[]} */
+function wantedForms(row, type) {
+  const forms = row.cells[type] ?? [];
+  return wanted.length ? forms.filter(form => form.query.match(/<.*?>|\b[a-z]+\d+\b/g)?.some(isWanted)) : forms;
+}
+
 /** The usual form or, when subtargets are compared, the one whose change matters most. @type {(row: Row, type: string) => number} */
-function shownForm(row, type) {
-  const [subtarget, baseline] = compared();
-  if (baseline < 0) return 0;
-  const ranks = row.cells[type].map(form => Object.keys(CHANGES).indexOf(change(row, form, subtarget, baseline)));
-  return ranks.indexOf(Math.min(...ranks));
+function leadingForm(row, type) {
+  const [[subtarget, baseline], forms] = [compared(), wantedForms(row, type)];
+  const ranks = forms.map(form => baseline < 0 ? 0 : Object.keys(CHANGES).indexOf(change(row, form, subtarget, baseline)));
+  return row.cells[type].indexOf(forms[ranks.indexOf(Math.min(...ranks))]);
 }
 
 /** @type {(row: Row, form: Form) => Look} */
@@ -145,26 +155,33 @@ function formLook(row, form) {
 
 /** @type {(row: Row, type: string) => HTMLElement} */
 function drawCell(row, type) {
-  const forms = row.cells[type];
-  if (!forms) return element("td");
-  const form = shownForm(row, type);
-  const { text, className, words } = formLook(row, forms[form]);
+  const forms = wantedForms(row, type);
+  if (!forms.length) return element("td");
+  const isChosen = chosen?.row === row && chosen.type === type;
+  const form = isChosen ? chosen.form : leadingForm(row, type);
+  const { text, className, words } = formLook(row, row.cells[type][form]);
   const failing = forms.filter(form => outcome(row, form, compared()[0]).count === null).length;
-  const others = forms.length > 1 ? `; this is ${forms[form].query}, one of ${forms.length} forms, of which ${failing} fail` : "";
+  const others = row.cells[type].length > 1 ? `; this is ${row.cells[type][form].query}; of ${counted(forms.length, "form")}, ${failing} fail` : "";
   const title = `${row.name} ${type}: ${words}${others}`;
-  const cell = element("td", { className, title, ariaLabel: title, tabIndex: -1 }, text);
-  if (forms.length > 1) cell.append(element("sup", {}, `${forms.length}`));
-  cell.ariaSelected = `${chosen?.row === row && chosen.type === type}`;
+  const cell = element("td", { className, title, ariaLabel: title, ariaSelected: `${isChosen}`, tabIndex: -1 }, text);
+  const isPartly = failing > 0 && failing < forms.length;
+  if (forms.length > 1) cell.append(element("small", { className: isPartly ? "partly" : "" }, `${isPartly ? `${failing}${FAILS}/` : ""}${forms.length}`));
   places.set(cell, { row, type, form });
   return cell;
+}
+
+/** Draws anew the cell that is marked as chosen, and `next`. @type {(next?: Element) => void} */
+function redrawChoice(next) {
+  for (const cell of new Set([byId("matrix").querySelector("[aria-selected=true]"), next])) {
+    const place = places.get(cell);
+    if (place) cell.replaceWith(Object.assign(drawCell(place.row, place.type), { tabIndex: cell.getAttribute("tabindex") }));
+  }
 }
 
 /** The types that the controls ask for, of which `rows` have something to show. @type {(rows: Row[]) => string[]} */
 function columns(rows) {
   const present = report.types.filter(type => rows.some(row => isShown(row, type)));
-  const wanted = byId("only").value.toLowerCase().replace(/\s*x\s*/g, "x").split(/[\s,<>]+/).filter(Boolean);
-  const names = (/** @type {string} */ type) => [type.replace(/[<> ]/g, ""), type.replace(/<\d+ x |>/g, "")];
-  if (wanted.length) return present.filter(type => names(type).some(name => wanted.includes(name)));
+  if (wanted.length) return [...present.filter(isWanted), ...present.filter(type => !isWanted(type))];
   const inSet = present.filter(type => TYPE_SETS[byId("types").value].test(type));
   // An opcode that was searched for is not hidden because it has no common type.
   const lacking = byId("filter").value.trim() && byId("types").value === "common"
@@ -175,7 +192,11 @@ function columns(rows) {
 /** @type {(row: Row, type: string) => boolean} */
 function isShown(row, type) {
   const [subtarget, baseline] = compared();
-  return row.cells[type]?.some(form => baseline < 0 || change(row, form, subtarget, baseline) !== "same") ?? false;
+  return wantedForms(row, type).some(form => baseline < 0 || change(row, form, subtarget, baseline) !== "same");
+}
+
+function readWanted() {
+  wanted = byId("only").value.toLowerCase().replace(/\s*x\s*/g, "x").split(/[\s,<>]+/).filter(Boolean);
 }
 
 function drawMatrix() {
@@ -183,8 +204,12 @@ function drawMatrix() {
   const named = report.opcodes.filter(row => !words.length || words.some(word => row.name.toUpperCase().includes(word)));
   const types = columns(named);
   const rows = named.filter(row => types.some(type => isShown(row, type)));
+  const [subtarget, baseline] = compared();
+  const differing = (/** @type {Row} */ row) =>
+    types.flatMap(type => wantedForms(row, type)).filter(form => change(row, form, subtarget, baseline) !== "same");
+  const title = (/** @type {Row} */ row) => baseline < 0 ? row.name : `${row.name}: ${counted(differing(row).length, "differing form")}`;
   const line = (/** @type {Row} */ row) =>
-    element("tr", {}, element("th", { scope: "row" }, row.name), ...types.map(type => drawCell(row, type)));
+    element("tr", {}, element("th", { scope: "row", title: title(row) }, row.name), ...types.map(type => drawCell(row, type)));
   const heading = (/** @type {string} */ type) =>
     element("th", { scope: "col", ariaLabel: type }, type.replace(/<(\d+) x (.*)>/, "$1 ×\n$2"));
   byId("matrix").replaceChildren(
@@ -192,9 +217,8 @@ function drawMatrix() {
     element("tbody", {}, ...rows.map(line)));
   const entry = byId("matrix").querySelector("[aria-selected=true]") ?? byId("matrix").querySelector("td[tabindex]");
   if (entry) entry.tabIndex = 0;
-  const what = compared()[1] < 0 ? "shown" : "differ";
-  byId("status").textContent = `${rows.length} of ${report.opcodes.length} opcodes ${what} at these types; frame: ${report.frame}` +
-    report.releases.map((release) => `; LLVM ${release}`).join("");
+  const what = baseline < 0 ? "shown at these types" : `differ at these types, in ${counted(rows.flatMap(differing).length, "form")}`;
+  byId("status").textContent = `${rows.length} of ${report.opcodes.length} opcodes ${what}; frame: ${report.frame}`;
   drawLegend();
 }
 
@@ -203,12 +227,14 @@ function drawLegend() {
   const entries = byId("measure").value === "action"
     ? Object.entries(ACTIONS).map(([action, letter]) => [action, letter, action])
     : COST_LIMITS.map((limit, i) => [`cost${i}`, "n", range(limit, i)]);
-  entries.push(["fails", FAILS, "fails"], ["", "²", "forms"]);
+  entries.push(["fails", FAILS, "fails"]);
   // In a comparison the colours stand for the changes alone.
   const changes = Object.entries(CHANGES).map(([kind, [mark, meaning]]) => [kind, mark, meaning]);
   const shown = compared()[1] < 0 ? entries : [...changes, ...entries.filter(it => it[1] !== "n").map(([, ...rest]) => ["", ...rest])];
-  byId("legend").replaceChildren(...shown.map(([className, text, words]) =>
-    element("li", {}, element("b", { className }, text), ` ${words}`)));
+  const entry = (/** @type {string} */ tag) => (/** @type {string[]} */ [className, text, words]) =>
+    element("li", {}, element(tag, { className }, text), ` ${words}`);
+  const counts = [["", "3", "forms"], ["partly", `1${FAILS}/3`, "one of them fails"]];
+  byId("legend").replaceChildren(...shown.map(entry("b")), ...counts.map(entry("small")));
 }
 
 /** @type {(cell: HTMLElement) => void} */
@@ -243,12 +269,17 @@ function onKey(event) {
 /** @type {(cell: HTMLElement) => void} */
 function choose(cell) {
   if (!places.has(cell)) return;
-  byId("matrix").querySelector("[aria-selected=true]")?.setAttribute("aria-selected", "false");
-  cell.ariaSelected = "true";
-  focusCell(cell);
   chosen = places.get(cell);
+  redrawChoice(cell);
+  focusCell(byId("matrix").querySelector("[aria-selected=true]"));
   remember(false);
   drawDetails();
+}
+
+/** By address space, then by alignment, then by the types. @type {(a: Form, b: Form) => number} */
+function inOrder(a, b) {
+  const key = (/** @type {Form} */ { query }) => [query.match(/\bp\d+/g)?.reverse(), query.match(/align \d+/), query].join(" ");
+  return key(a).localeCompare(key(b), "en", { numeric: true });
 }
 
 async function drawDetails() {
@@ -256,8 +287,11 @@ async function drawDetails() {
   const forms = place?.row.cells[place.type] ?? [];
   byId("forms").hidden = forms.length < 2;
   byId("form-count").textContent = `${forms.length} forms`;
-  byId("form").replaceChildren(...forms.map((form, at) =>
-    new Option(`${form.query}  (${formLook(place.row, form).text})`, `${at}`, false, at === place.form)));
+  byId("form").replaceChildren(...forms.toSorted(inOrder).map(form =>
+    new Option(`${form.query}  (${formLook(place.row, form).text})`, `${forms.indexOf(form)}`, false, form === forms[place.form])));
+  const telling = forms[place?.form]?.telling;
+  byId("telling").textContent = telling ? `Some subtargets agree on this probe, but differ on ${telling}.` : "";
+  byId("details").scrollTo(0, 0);
   if (!place) {
     Object.assign(byId("heading"), { textContent: invitation, className: "" });
     return byId("results").replaceChildren();
@@ -297,6 +331,7 @@ function resizePanel(y) {
 
 await Promise.all(report.opcodes.map(async row => Object.assign(row, await unpack(row.summary))));
 for (const id of ["subtarget", "baseline"]) byId(id).append(...report.subtargets.map(name => new Option(name, name)));
+document.title = document.querySelector("h1").textContent = `gisel report: ${report.title}`;
 /** @type {Record<string, string>} */
 const start = startingView();
 const invitation = byId("heading").textContent;
@@ -304,6 +339,12 @@ const invitation = byId("heading").textContent;
 let typing = null;
 
 document.querySelector("header").addEventListener("input", ({ target }) => {
+  readWanted();
+  // These controls decide which form a cell shows.
+  if (chosen && ["subtarget", "baseline", "only"].includes(target.id) && (compared()[1] >= 0 || wanted.length)) {
+    const form = leadingForm(chosen.row, chosen.type);
+    chosen = form < 0 ? null : { ...chosen, form };
+  }
   remember(target === typing);
   typing = target instanceof HTMLInputElement ? target : null;
   drawMatrix();
@@ -312,6 +353,7 @@ document.querySelector("header").addEventListener("input", ({ target }) => {
 document.querySelector("header").addEventListener("focusout", () => typing = null);
 byId("form").addEventListener("input", () => {
   chosen = { ...chosen, form: Number(byId("form").value) };
+  redrawChoice();
   remember(false);
   drawDetails();
 });

@@ -14,7 +14,10 @@ use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::{Frame, Link, Plan, Probe, ProbeOutcome, Scope, Universe, is_broken_by_users_rules};
+use super::likeness::Likeness;
+use crate::{
+    Frame, Link, Plan, PlannedProbe, Probe, ProbeOutcome, Scope, Universe, Variant, is_broken_by_users_rules,
+};
 
 #[derive(Serialize)]
 pub(super) struct Sheet {
@@ -52,6 +55,8 @@ struct Form {
     query: String,
     /// One for each subtarget.
     outcomes: Vec<usize>,
+    #[serde(flatten)]
+    likeness: Likeness,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -87,22 +92,12 @@ struct Store {
 
 impl Sheet {
     pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> Sheet {
-        let opcodes = [opcode];
-        let plans = Vec::from_iter(subtargets.iter().map(|it| Plan::whole(it, Scope::from(&opcodes), frame)));
-        // Of the queries that come from the user's rules, the explored ones stand for the rest.
-        let shown = plans.iter().flat_map(|plan| {
-            let plain = plan
-                .families
-                .iter()
-                .filter_map(|family| Some((family[0].is_standard, family[0].variant()?.query)));
-            plain.filter(|(is_standard, query)| *is_standard || plan.derived.get(query) == Some(&true))
-        });
-        let queries: IndexSet<Query> = shown.map(|(_, query)| query).collect();
         let main = Universe::value_index(opcode);
         let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
         let mut store = Store::default();
-        let mut cells: IndexMap<Type, Vec<(Query, Vec<usize>)>> = IndexMap::new();
-        for query in queries {
+        let mut cells: IndexMap<Type, Vec<(Query, Form)>> = IndexMap::new();
+        for (query, variants) in probes(opcode, subtargets, frame) {
+            let likeness = Likeness::new(&variants, subtargets, &mut legalizers);
             let outcomes = subtargets.iter().zip(&mut legalizers).map(|(subtarget, legalizer)| {
                 match Probe::in_frame(subtarget, &query, frame) {
                     Ok(probe) => {
@@ -116,11 +111,12 @@ impl Sheet {
                     Err(refusal) => store.intern("", None, refusal.message().to_owned(), Vec::new()),
                 }
             });
-            cells.entry(query.types[main]).or_default().push((query, outcomes.collect()));
+            let form = Form { query: query.to_string(), outcomes: outcomes.collect(), likeness };
+            cells.entry(query.types[main]).or_default().push((query, form));
         }
         for (&value, forms) in &mut cells {
-            forms.sort_by_cached_key(|(query, outcomes)| {
-                let outcomes = || outcomes.iter().map(|&outcome| &store.outcomes[outcome]);
+            forms.sort_by_cached_key(|(query, form)| {
+                let outcomes = || form.outcomes.iter().map(|&outcome| &store.outcomes[outcome]);
                 let failures = outcomes().filter(|it| it.count.is_none()).count();
                 let illegal = outcomes().filter(|it| it.action != Action::Legal.name()).count();
                 let length: usize = outcomes().filter_map(|it| it.count).sum();
@@ -129,6 +125,25 @@ impl Sheet {
         }
         store.sheet(opcode, cells)
     }
+}
+
+/// The queries of `opcode` that the page shows, each with its probes on any of `subtargets`.
+fn probes(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> IndexMap<Query, IndexSet<Variant>> {
+    let (opcodes, mut probes) = ([opcode], IndexMap::<Query, IndexSet<Variant>>::new());
+    for subtarget in subtargets {
+        let plan = Plan::whole(subtarget, Scope { all_halves: true, ..Scope::from(&opcodes) }, frame);
+        for family in &plan.families {
+            // Of the queries that come from the user's rules, the explored ones stand for the rest.
+            let is_shown = |query: &Query| family[0].is_standard || plan.derived.get(query) == Some(&true);
+            if let Some(query) = family[0].variant().map(|plain| plain.query).filter(is_shown) {
+                probes
+                    .entry(query)
+                    .or_default()
+                    .extend(family.iter().filter_map(PlannedProbe::variant).cloned());
+            }
+        }
+    }
+    probes
 }
 
 /// In how many ways `query` departs from the form in which programs have an operation on `value`.
@@ -197,11 +212,11 @@ impl Store {
         self.outcomes.insert_full(Outcome { action, count, code, chain }).0
     }
 
-    fn sheet(&self, opcode: Opcode, cells: IndexMap<Type, Vec<(Query, Vec<usize>)>>) -> Sheet {
+    fn sheet(&self, opcode: Opcode, cells: IndexMap<Type, Vec<(Query, Form)>>) -> Sheet {
         let types = cells.keys().copied().collect();
-        let form = |(query, outcomes): (Query, _)| Form { query: query.to_string(), outcomes };
-        let cells =
-            cells.into_iter().map(|(ty, forms)| (column_name(ty), forms.into_iter().map(form).collect()));
+        let cells = cells
+            .into_iter()
+            .map(|(ty, forms)| (column_name(ty), forms.into_iter().map(|(_, form)| form).collect()));
         let chains = self.outcomes.iter().map(|outcome| &outcome.chain[..]).collect();
         let [rules, codes] = [&self.rules, &self.codes].map(Vec::from_iter);
         Sheet {

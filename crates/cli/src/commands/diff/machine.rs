@@ -65,7 +65,7 @@ impl View<'_> {
             self.columns().code(
                 &title(pair),
                 code.map(|code| &code.lines[..]),
-                print::MACHINE_REGISTER,
+                gisel_workbench::MACHINE_REGISTER,
                 io,
             )?;
         }

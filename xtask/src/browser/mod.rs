@@ -1,7 +1,10 @@
 //! Drives headless Chromium through its DevTools pipe.
 
+mod page;
+
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -9,13 +12,33 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::Result;
+use crate::{Result, workspace};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync";
-const KEY_CODES: &[(&str, u32)] =
-    &[("Tab", 9), ("Enter", 13), ("Home", 36), ("ArrowUp", 38), ("ArrowRight", 39), ("ArrowDown", 40)];
+const KEY_CODES: &[(&str, u32)] = &[
+    ("Tab", 9),
+    ("Enter", 13),
+    ("Escape", 27),
+    ("End", 35),
+    ("Home", 36),
+    ("ArrowUp", 38),
+    ("ArrowRight", 39),
+    ("ArrowDown", 40),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to put the main screenshot [default: in the task's folder under target]
+    #[arg(long)]
+    pub screenshot: Option<PathBuf>,
+    /// The browser
+    #[arg(long, default_value = "chromium")]
+    pub chromium: String,
+    #[command(flatten)]
+    pub gisel: workspace::Gisel,
+}
 
 /// A browser with one tab.
 pub struct Browser {
@@ -96,8 +119,10 @@ impl Browser {
     pub fn press(&mut self, keys: &[&str]) -> Result<()> {
         for key in keys {
             let (_, code) = KEY_CODES.iter().find(|(name, _)| name == key).ok_or("unknown key")?;
-            for kind in ["rawKeyDown", "keyUp"] {
-                let event = json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code });
+            for kind in ["keyDown", "keyUp"] {
+                // A button takes Enter as a character.
+                let text = if *key == "Enter" { "\r" } else { "" };
+                let event = json!({ "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code });
                 self.call("Input.dispatchKeyEvent", event)?;
             }
         }

@@ -1,0 +1,113 @@
+//! What an open file is laid over, or is a part of.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use gisel_mir::Diagnostic;
+use gisel_rules::{RuleFiles, reachable_files, without_dots};
+use gisel_simulator::read::DiskFiles;
+use gisel_simulator::{Simulator, Subtarget};
+use gisel_workbench::{Remark, Review};
+
+use crate::Choose;
+
+/// What a comment starts with that gives a file its own options.
+const OPTIONS_MARK: &str = "# gisel:";
+/// What a line starts with that an overlay has little use for.
+const SIGNS_OF_A_ROOT: [&str; 4] = ["convention", "architecture ", "addrspace default", "processor default"];
+
+/// The text of each open file. Any other is read from the disk.
+#[derive(Clone, Default)]
+pub struct Buffers(pub BTreeMap<PathBuf, Arc<str>>);
+
+impl RuleFiles for Buffers {
+    fn read(&self, path: &Path) -> Result<Option<String>, Diagnostic> {
+        match self.0.get(&without_dots(path)) {
+            Some(text) => Ok(Some(text.to_string())),
+            // Reading a pipe or a device might never end.
+            None if path.is_file() => DiskFiles.read(path),
+            None => Ok(None),
+        }
+    }
+}
+
+/// Simulators that read their rules from the editor.
+#[derive(Default)]
+pub struct Setup {
+    pub simulators: Vec<Simulator>,
+    /// The paths that loading them can ask for.
+    reads: Vec<PathBuf>,
+}
+
+impl Setup {
+    /// What the options in the file at `path` choose, or else those of the server. A file that looks like the root of
+    /// a target, and that those do not read, is a target of its own.
+    pub fn around(path: &Path, text: &str, choose: Choose, buffers: &Buffers) -> Result<Setup, Diagnostic> {
+        let folder = path.parent().unwrap_or(path);
+        let chosen = |options: &[String]| Setup::new(choose(options, folder)?, buffers);
+        let lines = || text.trim_start_matches('\u{feff}').lines();
+        if let Some(line) = lines().find(|line| line.starts_with(OPTIONS_MARK)) {
+            let options = shlex::split(&line[OPTIONS_MARK.len()..]);
+            let setup =
+                options.ok_or_else(|| Diagnostic::new("a quote is never closed")).and_then(|it| chosen(&it));
+            let start = line.as_ptr().addr() - text.as_ptr().addr();
+            return setup.map_err(|error| {
+                let placed =
+                    Diagnostic::at(&path.to_string_lossy(), text, start..start + line.len(), error.message());
+                error.help().iter().fold(placed, Diagnostic::with_help)
+            });
+        }
+        let usual = chosen(&[])?;
+        let is_root = lines().any(|line| SIGNS_OF_A_ROOT.iter().any(|sign| line.starts_with(sign)));
+        if is_root && usual.name_of(path).is_none() {
+            chosen(&[format!("--target={}", path.display())])
+        } else {
+            Ok(usual)
+        }
+    }
+
+    fn new(simulators: Vec<Simulator>, buffers: &Buffers) -> Result<Setup, Diagnostic> {
+        let mut setup = Setup::default();
+        for simulator in simulators {
+            let (simulator, reads) = simulator.reread_from(buffers.clone())?;
+            setup.simulators.push(simulator);
+            setup.reads = reads;
+        }
+        Ok(setup)
+    }
+
+    /// This setup with the file at `path` in its last overlay, since a check looks at that one alone.
+    pub fn with_file(&self, path: &Path, buffers: &Buffers) -> Result<Setup, Diagnostic> {
+        let (mut simulators, mut reads) = (self.simulators.clone(), self.reads.clone());
+        if self.name_of(path).is_none() {
+            simulators = simulators.into_iter().map(|it| it.rules_file(path)).collect::<Result<_, _>>()?;
+            reads.extend(reachable_files(path, buffers));
+        } else if simulators.iter().any(|it| it.without_users_overlays().is_some()) {
+            let earlier =
+                Setup::new(simulators.iter().filter_map(Simulator::before_last_overlay).collect(), buffers)?;
+            if earlier.name_of(path).is_some() {
+                return earlier.with_file(path, buffers);
+            }
+        }
+        Simulator::on_one_release(&mut simulators);
+        Ok(Setup { simulators, reads })
+    }
+
+    /// The subtargets, or else the errors of their files.
+    pub fn load(&self) -> Result<Vec<Arc<Subtarget>>, Vec<Remark>> {
+        // To find all errors takes the whole table, and the user is waiting. Each simulator keeps what it has loaded.
+        thread::scope(|scope| {
+            for simulator in &self.simulators {
+                scope.spawn(|| simulator.subtarget());
+            }
+        });
+        Review::load(&self.simulators)
+    }
+
+    /// What the tables call the file at `path`, if they read it.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
+        self.reads.iter().find(|read| without_dots(read) == path).map(|read| read.display().to_string())
+    }
+}
