@@ -43,9 +43,18 @@ pub fn run(args: &Args) -> Result<()> {
         report("overlay.html", 1, &["G_FPTOSI", "G_ADD", "--mcpu=vi,gfx9", "--rules=one-form.rules"])?;
 
     let typed = report("typed.html", 0, &["G_FDIV", "--mcpu=gfx9", "--llvm=23"])?;
-    let listed = workspace::output(&[&*gisel.to_string_lossy(), "diff", "--mcpu=vi,gfx9", "--json"], "")?;
+    let diff = |options: &[&str]| -> Result<Value> {
+        let listed =
+            workspace::output(&[&[&*gisel.to_string_lossy(), "diff", "--json"], options].concat(), "")?;
+        Ok(serde_json::from_str(&listed)?)
+    };
+    // Many of the queries that this changes are not in the universe.
+    fs::write("lanes.rules", "rules G_BSWAP {\n  scalarize(0)\n  inherited\n}\n")?;
+    let by_lanes = ["--mcpu=vi", "--rules=lanes.rules"];
+    let swaps = report("lanes.html", 0, &[&["G_BSWAP"], &by_lanes[..]].concat())?;
 
-    page.agrees_with_diff(&whole, &serde_json::from_str(&listed)?)?;
+    page.agrees_with_diff(&whole, "subtarget=gfx9&baseline=vi&types=all", &diff(&["--mcpu=vi,gfx9"])?)?;
+    page.agrees_with_diff(&swaps, "", &diff(&by_lanes)?)?;
     page.kinds(&typed)?;
     page.by_keyboard(&whole)?;
     page.comparing(&whole)?;
@@ -67,9 +76,9 @@ struct Page(Browser);
 
 impl Page {
     /// Each opcode has as many differing forms as `gisel diff` lists queries.
-    fn agrees_with_diff(&mut self, report: &Path, listed: &Value) -> Result<()> {
+    fn agrees_with_diff(&mut self, report: &Path, view: &str, listed: &Value) -> Result<()> {
         let changes = listed["changes"].as_array().ok_or("diff lists nothing")?;
-        self.open_at(report, "subtarget=gfx9&baseline=vi&types=all")?;
+        self.open_at(report, view)?;
         self.0.expect("#status", &format!("in {} forms", changes.len()))?;
         for group in changes.chunk_by(|a, b| a["query"]["opcode"] == b["query"]["opcode"]) {
             let row = format!(

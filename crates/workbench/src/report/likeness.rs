@@ -49,4 +49,8 @@ impl Likeness {
         }
         Likeness { classes, telling }
     }
+
+    pub fn has_difference(&self) -> bool {
+        self.classes.iter().any(|&class| class != 0)
+    }
 }

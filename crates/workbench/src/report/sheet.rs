@@ -81,6 +81,14 @@ struct ChainLink {
     fails: bool,
 }
 
+/// The probes of one query.
+#[derive(Default)]
+struct Family {
+    variants: IndexSet<Variant>,
+    /// If not, it is shown only where `diff` would list it.
+    is_always_shown: bool,
+}
+
 #[derive(Default)]
 struct Store {
     outcomes: IndexSet<Outcome>,
@@ -96,8 +104,11 @@ impl Sheet {
         let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
         let mut store = Store::default();
         let mut cells: IndexMap<Type, Vec<(Query, Form)>> = IndexMap::new();
-        for (query, variants) in probes(opcode, subtargets, frame) {
+        for (query, Family { variants, is_always_shown }) in families(opcode, subtargets, frame) {
             let likeness = Likeness::new(&variants, subtargets, &mut legalizers);
+            if !is_always_shown && !likeness.has_difference() {
+                continue;
+            }
             let outcomes = subtargets.iter().zip(&mut legalizers).map(|(subtarget, legalizer)| {
                 match Probe::in_frame(subtarget, &query, frame) {
                     Ok(probe) => {
@@ -127,23 +138,20 @@ impl Sheet {
     }
 }
 
-/// The queries of `opcode` that the page shows, each with its probes on any of `subtargets`.
-fn probes(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> IndexMap<Query, IndexSet<Variant>> {
-    let (opcodes, mut probes) = ([opcode], IndexMap::<Query, IndexSet<Variant>>::new());
+/// The queries of `opcode`, each with its probes on any of `subtargets`.
+fn families(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> IndexMap<Query, Family> {
+    let (opcodes, mut families) = ([opcode], IndexMap::<Query, Family>::new());
     for subtarget in subtargets {
         let plan = Plan::whole(subtarget, Scope { all_halves: true, ..Scope::from(&opcodes) }, frame);
-        for family in &plan.families {
+        for probes in &plan.families {
+            let Some(plain) = probes[0].variant() else { continue };
+            let family = families.entry(plain.query).or_default();
+            family.variants.extend(probes.iter().filter_map(PlannedProbe::variant).cloned());
             // Of the queries that come from the user's rules, the explored ones stand for the rest.
-            let is_shown = |query: &Query| family[0].is_standard || plan.derived.get(query) == Some(&true);
-            if let Some(query) = family[0].variant().map(|plain| plain.query).filter(is_shown) {
-                probes
-                    .entry(query)
-                    .or_default()
-                    .extend(family.iter().filter_map(PlannedProbe::variant).cloned());
-            }
+            family.is_always_shown |= probes[0].is_standard || plan.derived.get(&plain.query) == Some(&true);
         }
     }
-    probes
+    families
 }
 
 /// In how many ways `query` departs from the form in which programs have an operation on `value`.
