@@ -127,6 +127,9 @@ impl<'a> Server<'a> {
     }
 
     fn load_stale(&mut self) -> Result<()> {
+        if !self.documents.values().any(|document| document.is_stale) && self.is_busy() {
+            return Ok(());
+        }
         let buffers =
             Buffers(self.documents.iter().map(|(path, it)| (path.clone(), it.text.clone())).collect());
         for document in self.documents.values_mut().filter(|document| document.is_stale) {
@@ -144,18 +147,18 @@ impl<'a> Server<'a> {
         let Some(document) = self.documents.values_mut().find(is_meant) else { return Ok(()) };
         document.reviews.insert(check, review);
         publish(&self.connection, document, &self.built_in)?;
+        let (summary, name) = (document.summary(), places::path(&document.uri));
         if !is_last {
-            return Ok(());
+            return self.show_progress(&summary);
         }
         document.checking = None;
-        let (summary, name) = (document.summary(), places::path(&document.uri));
         self.log(MessageType::Info, format!("{}: {summary}", name.display()))?;
         self.show_progress(&summary)
     }
 
-    /// Begins a progress report if a check has started, or ends it with `summary` if the last one has ended.
+    /// Shows `summary` in a progress report, which lasts for as long as any file is being checked.
     fn show_progress(&mut self, summary: &str) -> Result<()> {
-        let is_busy = self.shows_progress && self.documents.values().any(|it| it.checking.is_some());
+        let is_busy = self.shows_progress && self.is_busy();
         let (token, value) = match (self.progress, is_busy) {
             (None, true) => {
                 self.tokens += 1;
@@ -165,11 +168,16 @@ impl<'a> Server<'a> {
                 self.connection.sender.send(request.into())?;
                 (self.tokens, json!({ "kind": "begin", "title": "Checking the rules" }))
             }
+            (Some(token), true) => (token, json!({ "kind": "report", "message": summary })),
             (Some(token), false) => (token, json!({ "kind": "end", "message": summary })),
-            _ => return Ok(()),
+            (None, false) => return Ok(()),
         };
         self.progress = is_busy.then_some(token);
         self.notify("$/progress", json!({ "token": token, "value": value }))
+    }
+
+    fn is_busy(&self) -> bool {
+        self.documents.values().any(|document| document.checking.is_some())
     }
 
     fn answer(&mut self, Request { id, method, params }: Request) -> Result<()> {

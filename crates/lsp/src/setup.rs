@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
+use std::{fs, thread};
 
 use gisel_mir::Diagnostic;
 use gisel_rules::{RuleFiles, reachable_files, without_dots};
@@ -42,13 +42,12 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// What the options in the file at `path` choose, or else those of the server. A file that looks like the root of
-    /// a target, and that those do not read, is a target of its own.
+    /// What the options in the file at `path` choose, or else those of the server. If those do not read the file,
+    /// its [`family`] decides: by its options, or by looking like a target.
     pub fn around(path: &Path, text: &str, choose: Choose, buffers: &Buffers) -> Result<Setup, Diagnostic> {
         let folder = path.parent().unwrap_or(path);
         let chosen = |options: &[String]| Setup::new(choose(options, folder)?, buffers);
-        let lines = || text.trim_start_matches('\u{feff}').lines();
-        if let Some(line) = lines().find(|line| line.starts_with(OPTIONS_MARK)) {
+        if let Some(line) = line_starting(text, &[OPTIONS_MARK]) {
             let options = shlex::split(&line[OPTIONS_MARK.len()..]);
             let setup =
                 options.ok_or_else(|| Diagnostic::new("a quote is never closed")).and_then(|it| chosen(&it));
@@ -60,9 +59,17 @@ impl Setup {
             });
         }
         let usual = chosen(&[])?;
-        let is_root = lines().any(|line| SIGNS_OF_A_ROOT.iter().any(|sign| line.starts_with(sign)));
-        if is_root && usual.name_of(path).is_none() {
-            chosen(&[format!("--target={}", path.display())])
+        if usual.name_of(path).is_some() {
+            return Ok(usual);
+        }
+        let files = family(path, buffers);
+        let text_with = |file: &Path, starts: &[&str]| {
+            buffers.read(file).ok().flatten().filter(|text| line_starting(text, starts).is_some())
+        };
+        if let Some(text) = text_with(&files[0], &[OPTIONS_MARK]) {
+            Setup::around(&files[0], &text, choose, buffers)
+        } else if files.iter().any(|file| text_with(file, &SIGNS_OF_A_ROOT).is_some()) {
+            chosen(&[format!("--target={}", files[0].display())])
         } else {
             Ok(usual)
         }
@@ -110,4 +117,20 @@ impl Setup {
     pub fn name_of(&self, path: &Path) -> Option<String> {
         self.reads.iter().find(|read| without_dots(read) == path).map(|read| read.display().to_string())
     }
+}
+
+/// The outermost file that includes the one at `path`, from its folder or the one above, or else that file itself. It
+/// comes first, before all that it reads.
+fn family(path: &Path, buffers: &Buffers) -> Vec<PathBuf> {
+    let entries = path.ancestors().skip(1).take(2).flat_map(fs::read_dir).flatten().flatten();
+    let near = entries.map(|entry| entry.path()).filter(|it| it.extension() == Some("rules".as_ref()));
+    let families = near.chain([path.to_owned()]).map(|root| reachable_files(&root, buffers));
+    let own = families.filter(|files| files.iter().any(|file| without_dots(file) == path));
+    own.max_by_key(|files| (files.len(), files[0].clone())).unwrap_or_else(|| vec![path.to_owned()])
+}
+
+fn line_starting<'t>(text: &'t str, starts: &[&str]) -> Option<&'t str> {
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .find(|line| starts.iter().any(|start| line.starts_with(start)))
 }

@@ -33,7 +33,8 @@ impl Editor {
             std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it))
         });
         let mut editor = Editor { server, messages, folder, count: 0, published: Default::default() };
-        let greeting = editor.request("initialize", json!({ "capabilities": {} }));
+        let greeting = editor
+            .request("initialize", json!({ "capabilities": { "window": { "workDoneProgress": true } } }));
         assert_eq!(greeting["result"]["serverInfo"]["name"], "gisel");
         editor.notify("initialized", json!({}));
         editor
@@ -77,6 +78,12 @@ impl Editor {
         self.diagnostics(name)
     }
 
+    /// Waits for the next change of the progress line, and gives its kind and its message.
+    pub fn next_progress(&mut self) -> String {
+        let value = &self.until(|message| message["method"] == "$/progress")["params"]["value"];
+        ["kind", "message"].map(|key| value[key].as_str().unwrap_or_default()).join(" ")
+    }
+
     /// Waits for lint and verify, and gives their summary.
     pub fn verdict(&mut self, name: &str) -> String {
         let start = format!("{}: ", self.path(name).display());
@@ -108,7 +115,7 @@ impl Editor {
         self.count += 1;
         let id = self.count;
         self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
-        self.until(|message| message["id"] == id)
+        self.until(|message| message["id"] == id && message["method"].is_null())
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

@@ -93,6 +93,34 @@ fn a_glance_refutes_before_the_complete_check_does() {
 }
 
 #[test]
+fn a_glance_ends_with_the_first_processor_that_has_a_fault() {
+    let mut editor = Editor::start(&["--mcpu=vi,gfx9"]);
+    let hidden_on_vi = "legalIf(!has(vop3p) && type(0) == s32)\n  legalFor(s32)";
+    let ill_typed = "expand bad(%r, %x) {\n  %r = G_ADD %x, 7\n}";
+    editor.write(
+        FILE,
+        &format!(
+            "rules G_FNEG {{\n  customFor(s64) with bad\n  {hidden_on_vi}\n  inherited\n}}\n{ill_typed}"
+        ),
+    );
+    let found = brief(&editor.next_diagnostics(FILE));
+    assert!(found.len() == 1 && found[0].ends_with("[ill-typed]\non vi"), "{found:#?}");
+    editor.verdict(FILE);
+    assert_has(&editor.diagnostics(FILE), "1:2 ", "[ill-typed]\non vi, gfx9");
+}
+
+#[test]
+fn the_progress_line_has_the_counts_of_each_stage() {
+    let mut editor = on_gfx9();
+    editor.write(FILE, BYTES);
+    let lines = [(); 5].map(|()| editor.next_progress());
+    assert_eq!(lines[0], "begin ");
+    assert!(lines[2].starts_with("report lint: at a glance, 0 errors"), "{lines:#?}");
+    assert!(lines[2].contains("verify: at a glance, ") && lines[2].contains(" 0 refuted"), "{lines:#?}");
+    assert!(lines[4].starts_with("end lint: 0 errors") && !lines[4].contains("glance"), "{lines:#?}");
+}
+
+#[test]
 fn a_file_is_checked_though_the_options_lay_others_over_it() {
     let mut editor = on_gfx9();
     fs::write(editor.path(FILE), "").unwrap();
@@ -309,6 +337,33 @@ fn a_file_can_choose_its_target() {
     assert_has(&editor.diagnostics("parts/add.rules"), "2:17 ", "`FloatTypes`");
     assert_has(&editor.write("root.rules", root), "2:", "`FloatTypes`");
     assert_eq!(editor.write("root.rules", &format!("{root}let FloatTypes = s64")), [] as [Value; 0]);
+}
+
+#[test]
+fn each_file_of_a_copied_target_is_read_as_a_part_of_it() {
+    let mut editor = on_gfx9();
+    let originals = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../targets/riscv/rules")).unwrap();
+    let paths = originals.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let files =
+        Vec::from_iter(paths.map(|path| {
+            (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap())
+        }));
+    files.iter().for_each(|(name, text)| fs::write(editor.path(name), text).unwrap());
+    for (name, text) in &files {
+        assert_eq!(brief(&editor.write(name, text)), [""; 0], "{name}");
+        editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(name) } }));
+    }
+    // The root does not include this one, so it is an overlay on AMDGPU.
+    assert_has(&editor.write(FILE, "rules G_ADD {\n  legalFor(FloatTypes, XLen)\n}"), "1:23 ", "`XLen`");
+}
+
+#[test]
+fn an_included_file_takes_the_options_of_the_one_that_includes_it() {
+    let mut editor = on_gfx9();
+    fs::write(editor.path(FILE), "# gisel: --target riscv32\ninclude \"parts/types.rules\"").unwrap();
+    let errors = editor.write("parts/types.rules", "let Mine = XLen, NarrowestFloat");
+    assert_has(&errors, "0:17 ", "`NarrowestFloat`");
+    assert_eq!(errors.len(), 1);
 }
 
 #[test]

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use gisel_mir::{Diagnostic, counted};
+use gisel_rules::Lint;
 use gisel_simulator::Subtarget;
 use serde::Deserialize;
 
 use super::culprit::Culprit;
 use super::{Remark, Review};
 use crate::plan::users_edit;
-use crate::verification::{Report, Tally, Verifier};
-use crate::{Coverage, Footprints, LintReport, Progress, Scope, lint};
+use crate::verification::{Report, Sweep, Tally, Verifier};
+use crate::{Coverage, Finding, Footprints, LintReport, Progress, Scope, lint};
 
 gisel_mir::named_enum! {
     /// A way to [review](Review) rules.
@@ -24,7 +25,8 @@ gisel_mir::named_enum! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Depth {
-    /// Only the opcodes whose own rules have changed, on few inputs. It can find faults, but never passes.
+    /// Only the opcodes whose own rules have changed, on few inputs, up to the first subtarget that has a fault.
+    /// It never passes.
     Glance,
     /// As far as the command.
     Complete,
@@ -71,8 +73,14 @@ impl Run<'_> {
     fn lint(&self) -> (Review, Coverage) {
         let (mut review, mut unused, mut coverage) =
             (Review::default(), Review::default(), Coverage::default());
-        let mut reports = self.on_each(|subtarget, scope| lint(subtarget, scope, self.progress));
+        let is_fault = |it: &Finding| it.allowed.is_none() && it.lint.is_error() && it.lint != Lint::Hidden;
+        let has_fault = |report: &LintReport| report.findings.iter().any(is_fault);
+        let mut reports = self.on_each(|subtarget, scope| lint(subtarget, scope, self.progress), has_fault);
         LintReport::reconcile(&mut reports);
+        if self.depth == Depth::Glance && reports.iter().any(|it| has_fault(&it.0)) {
+            // A subtarget that was not reached may need the rule.
+            reports.iter_mut().for_each(|it| it.0.findings.retain(|finding| finding.lint != Lint::Hidden));
+        }
         let probes = reports.iter().map(|(report, _)| report.probes).sum();
         for (report, subtarget) in reports {
             let processor = subtarget.processor();
@@ -99,7 +107,11 @@ impl Run<'_> {
     fn verify(&self) -> (Review, Coverage) {
         let (mut review, mut tally, mut coverage) =
             (Review::default(), Tally::default(), Coverage::default());
-        let sweeps = self.on_each(|it, scope| self.verifier(it).sweep(it, scope, self.progress));
+        let has_fault = |sweep: &Sweep| {
+            let mut reports = sweep.faults.iter().flatten().flat_map(|checked| &checked.outcome);
+            reports.any(|report| report.verdict.refutation().is_some())
+        };
+        let sweeps = self.on_each(|it, scope| self.verifier(it).sweep(it, scope, self.progress), has_fault);
         for (sweep, subtarget) in sweeps {
             for (checked, alike) in sweep.faults.iter().filter_map(|group| group.split_first()) {
                 // A probe that is not legalized counts here, but lint finds the rule at fault.
@@ -131,8 +143,13 @@ impl Run<'_> {
         verifier
     }
 
-    /// What `work` gives on each subtarget that has something to check at this depth.
-    fn on_each<T>(&self, work: impl Fn(&Subtarget, Scope) -> T) -> Vec<(T, &Arc<Subtarget>)> {
+    /// What `work` gives on each subtarget that has something to check at this depth. A glance ends with the first
+    /// result that `has_fault`.
+    fn on_each<T>(
+        &self,
+        work: impl Fn(&Subtarget, Scope) -> T,
+        has_fault: impl Fn(&T) -> bool,
+    ) -> Vec<(T, &Arc<Subtarget>)> {
         let on_one = |subtarget: &Subtarget| {
             let only_changed = subtarget.without_users_overlays().is_some();
             let scope = Scope { only_changed, footprints: Some(self.footprints), ..Scope::default() };
@@ -143,7 +160,14 @@ impl Run<'_> {
             opcodes.retain(|&opcode| edit.may_touch(opcode));
             (!opcodes.is_empty()).then(|| work(subtarget, Scope { opcodes: &opcodes, ..scope }))
         };
-        self.subtargets.iter().filter_map(|subtarget| Some((on_one(subtarget)?, subtarget))).collect()
+        let mut results = Vec::new();
+        for subtarget in self.subtargets {
+            results.extend(on_one(subtarget).map(|result| (result, subtarget)));
+            if self.depth == Depth::Glance && results.last().is_some_and(|it| has_fault(&it.0)) {
+                break;
+            }
+        }
+        results
     }
 }
 
