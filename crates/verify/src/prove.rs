@@ -14,7 +14,7 @@ use crate::symbols::Symbols;
 use crate::testing::Tester;
 use crate::{Case, Checker, Evidence, Refutation, Solver, TestOptions, Unproved, Verdict, flags};
 
-/// How many steps a run on terms may spend in loops. Each access there costs as much as all the stores before it.
+/// How many steps a run on terms may spend in loops, or on the accesses that may alias.
 const STEP_LIMIT: u64 = 1_000;
 
 /// The result of an attempt at a proof.

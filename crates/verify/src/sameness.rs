@@ -16,7 +16,7 @@ const PROGRESS_KEYS: [&str; 6] =
     ["legalized", "regBankSelected", "tracksRegLiveness", "noPhis", "isSSA", "noVRegs"];
 
 /// Whether `candidate` is `original` but for the names and banks of its registers, copies between them, the places of
-/// constants and of pointer casts, and dead code that it lacks.
+/// constants and of pointer casts, and dead code, if it has none left.
 pub fn is_same(original: &Function, candidate: &Function) -> bool {
     let has_same_code = |drops_dead_code| {
         let (first, second) = (Listing::new(original, drops_dead_code), Listing::new(candidate, false));

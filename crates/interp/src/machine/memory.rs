@@ -11,6 +11,7 @@ pub struct Memory {
     /// For each byte, the last store to it and its place there. It is valid while no address is a term.
     latest: FxHashMap<(u32, u64), (usize, u32)>,
     has_terms: bool,
+    stored_bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +64,11 @@ impl Memory {
     /// The number of stores.
     pub fn num_stores(&self) -> usize {
         self.stores.len()
+    }
+
+    /// How many stored bytes a load may have to choose from, because some address is a term.
+    pub(crate) fn aliased_bytes(&self) -> u64 {
+        if self.has_terms { self.stored_bytes } else { 0 }
     }
 
     /// Replays the stores of `later`, of which this is an earlier state, until it has `count` of them.
@@ -155,6 +161,7 @@ impl Memory {
             ),
             None => self.has_terms = true,
         }
+        self.stored_bytes += u64::from(value.width() / 8);
         self.stores.push(Store { space, parts: address.base_and_offset(), address, value, lane });
     }
 

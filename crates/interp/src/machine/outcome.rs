@@ -60,6 +60,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The work of comparing the addresses of accesses that are terms, in steps. It grows with their square.
+    pub(crate) fn alias_steps(&self) -> u64 {
+        self.memory.aliased_bytes() * self.transfers.len() as u64 / 8
+    }
+
     /// Gives the undef bits of the outputs and of memory the values that they happen to have.
     #[doc(hidden)]
     pub fn resolve_undef(&mut self) {

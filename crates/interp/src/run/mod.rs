@@ -169,6 +169,9 @@ impl<'a> Run<'a> {
                 if running == 0 {
                     break;
                 }
+                if self.machine.outcome.alias_steps() > limit {
+                    return Err(Stop::StepLimit(step_limit));
+                }
             }
             self.paths.add(Some(block), code.fallthrough, running & !returned);
         }

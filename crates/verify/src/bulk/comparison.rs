@@ -48,6 +48,10 @@ impl Base {
         })
     }
 
+    pub fn with_step_limit(self, steps: u64) -> Base {
+        Base { case: Case { step_limit: Some(steps), ..self.case }, ..self }
+    }
+
     /// Whether no input bit is fixed.
     pub fn is_only_one(&self) -> bool {
         self.mask.iter().all(|&word| word == 0)

@@ -28,6 +28,8 @@ const BLOCK: u64 = 1 << 18;
 /// How many tapes share the work, if some inputs steer, and how many draws may go to finding them.
 const TAPES: u64 = 4;
 const TRIES_FOR_TAPES: u64 = 12;
+/// A path through loops gets no tape if it has more steps. To make one would take longer than to run it.
+const MAX_TAPE_STEPS: u64 = 2_000;
 /// The cost of interpreting one instruction, or of checking one float against its tolerance, in tape steps.
 const INSTRUCTION_COST: u64 = 100;
 
@@ -87,6 +89,7 @@ impl Checker<'_> {
             (Tally::default(), Rng::with_seed(options.seed), 0, None);
         for index in 0..TRIES_FOR_TAPES {
             let Some(base) = Base::draw(sampler, index).filter(|_| tapes < TAPES) else { break };
+            let base = base.with_step_limit(MAX_TAPE_STEPS.min(options.column_work / ROWS / TAPES));
             let share = if base.is_only_one() { TAPES } else { 1 };
             let Some(comparison) = Comparison::new(self, sampler, base) else {
                 // Another try may avoid undefined behaviour, but only if some input steers.

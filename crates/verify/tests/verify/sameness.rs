@@ -67,7 +67,7 @@ fn dead_code_may_go_but_not_come() {
         "%d:_(s32) = G_UDIV %a, %b",
         "%d:_(s32) = G_LOAD %p :: (volatile load (s32))",
     ]
-    .map(|dead| function(&format!("{dead}; %r:_(s32) = G_ADD %a, %b")));
+    .map(|dead| function(&format!("{dead}; %r:_(s32) = G_ADD %a, %b; G_STORE %r, %p :: (store (s32))")));
     assert_eq!(
         [is_same(&divides, &plain), is_same(&plain, &divides), is_same(&loads, &plain)],
         [true, false, false]
