@@ -58,7 +58,9 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let ([x], n) = (e.floats(), e.number(1));
             let is_saturated = e.arg(1).width() > 32 && matches!(n, i32::MIN | i32::MAX);
             e.unspecified_if(is_saturated);
-            power(e, x, n.into())
+            let result = power(e, x, n.into());
+            allow_products(e, x, n.into());
+            result
         }),
         G_FDIV | G_STRICT_FDIV => Operation::float(|e| {
             let [x, y] = e.floats();
@@ -121,4 +123,14 @@ fn power(e: &mut Element, x: f64, y: f64) -> Bits {
     let is_ordinary = x > 0.0 && x.is_finite() && y.is_finite();
     let relaxed = if is_ordinary { Relaxed::Ulps(8192.0) } else { Relaxed::Anything };
     bounded(e, libm::pow(x, y), (4.0, 16.0), relaxed)
+}
+
+/// `G_FPOWI` may multiply in any order, and takes a reciprocal before or after that if `n` is negative.
+fn allow_products(e: &mut Element, x: f64, n: f64) {
+    let (format, ulps) = (e.format(), 2.0 * n.abs());
+    e.allow(|tolerance| tolerance.ulps = tolerance.ulps.max(ulps));
+    let (least, product) = (format.min_normal(), libm::pow(x.abs(), n.abs()));
+    let leaves_range = n < 0.0 && !(least..=least.recip()).contains(&product);
+    let rounds = x.is_finite() && x != 0.0 && x.abs() != 1.0;
+    e.unspecified_if(rounds && (leaves_range || ulps * format.ulp(1.0) > 1.0));
 }

@@ -121,7 +121,11 @@ impl Execution<'_, '_> {
             let mut allowed = if expression.is_regrouped { expression.tolerance(format) } else { written };
             allowed.may_flush |= written.may_flush || self.machine.outcome.mode.flushing(format).outputs;
             allowed.any_zero |= self.flags().contains(Flags::NSZ);
-            let is_listed = expression.is_regrouped || fusions.all(|fused| allowed.add(fused));
+            // The bound fails where an operand overflowed or underflowed in a narrower format.
+            let is_listed = match expression.is_regrouped {
+                true => allowed.allows(format.encode(nominal)),
+                false => fusions.all(|fused| allowed.add(fused)),
+            };
             self.approximately(plain, (is_listed && !is_unbounded).then_some(allowed))
         } else {
             let rewritten =

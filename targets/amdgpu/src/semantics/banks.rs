@@ -29,6 +29,15 @@ pub(super) fn operation(name: &str) -> Option<Operation> {
         "G_AMDGPU_S_MUL_U64_U32" => multiply_low_words(Bits::zext),
         "G_AMDGPU_S_MUL_I64_I32" => multiply_low_words(Bits::sext),
 
+        "G_AMDGPU_SMIN3" => twice(op::G_SMIN),
+        "G_AMDGPU_SMAX3" => twice(op::G_SMAX),
+        "G_AMDGPU_UMIN3" => twice(op::G_UMIN),
+        "G_AMDGPU_UMAX3" => twice(op::G_UMAX),
+        "G_AMDGPU_FMIN3" => twice(op::G_FMINNUM_IEEE),
+        "G_AMDGPU_FMAX3" => twice(op::G_FMAXNUM_IEEE),
+        "G_AMDGPU_FMINIMUM3" => twice(op::G_FMINIMUM),
+        "G_AMDGPU_FMAXIMUM3" => twice(op::G_FMAXIMUM),
+
         "G_AMDGPU_LOAD_D16_LO" => load_half(0, 2, Value::zext),
         "G_AMDGPU_LOAD_D16_LO_U8" => load_half(0, 1, Value::zext),
         "G_AMDGPU_LOAD_D16_LO_I8" => load_half(0, 1, Value::sext),
@@ -62,13 +71,21 @@ pub(super) fn meaning(function: &Function, inst: Inst) -> Option<Meaning> {
 }
 
 fn must_be_uniform(function: &Function, user: Inst, reg: Reg) -> bool {
-    let Some(name) = name_of(function, user).strip_prefix("llvm.amdgcn.") else { return false };
-    let is_none_of =
-        |places: &[usize]| places.iter().all(|&at| function.source_regs(user).nth(at) != Some(reg));
+    let name = name_of(function, user);
+    let Some(name) = name.strip_prefix("llvm.amdgcn.") else { return name == "G_AMDGPU_S_BUFFER_PREFETCH" };
+    let sources = Vec::from_iter(function.source_regs(user));
+    let is_none_of = |places: &[usize]| places.iter().all(|&at| sources.get(at) != Some(&reg));
+    // These take one operand through M0.
+    let ends_in_m0 = ["ds.gws.", "ds.append", "ds.consume", "interp.mov", "interp.p", "lds."];
     match name {
         "readlane" => is_none_of(&[0]),
         "writelane" => is_none_of(&[2]),
         "permlane16" | "permlanex16" => is_none_of(&[0, 1]),
+        "ds.ordered.add" | "ds.ordered.swap" => is_none_of(&[1]),
+        _ if ends_in_m0.iter().any(|it| name.starts_with(it)) => {
+            sources.split_last().is_some_and(|(_, others)| !others.contains(&reg))
+        }
+        _ if name.ends_with("load.lds") || name == "load.to.lds" => function.ty(reg) == Type::pointer(3, 32),
         _ => name == "inverse.ballot" || name.starts_with("s.") && !name.starts_with("s.buffer."),
     }
 }
@@ -115,6 +132,15 @@ fn multiply_low_words(extend: fn(&Bits, u32) -> Bits) -> Operation {
     whole(move |e| {
         let [a, b] = e.args().map(|factor| extend(&factor.zext(32), e.width()));
         a.mul(&b)
+    })
+}
+
+/// Applies `opcode` to the first two arguments, and again to that result and the third.
+fn twice(opcode: Opcode) -> Operation {
+    Operation::lane(move |step| {
+        let (ty, [a, b, c]) = (step.result_type(0), [0, 1, 2].map(|index| step.arg(index).cloned()));
+        let inner = step.apply(opcode, ty, &[&a?, &b?])?;
+        step.set(0, step.apply(opcode, ty, &[&inner, &c?])?)
     })
 }
 
