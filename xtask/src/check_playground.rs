@@ -28,6 +28,7 @@ pub fn run(args: &Args) -> Result<()> {
     // The command must call the rules what the page does.
     std::env::set_current_dir(&folder)?;
     page.typing()?;
+    page.typing_without_a_pause()?;
     page.mending_a_query()?;
     page.links_to_rules()?;
     page.runaway_rules()?;
@@ -43,7 +44,6 @@ pub fn run(args: &Args) -> Result<()> {
 impl Page {
     fn opening(&mut self, screenshot: &Path) -> Result<()> {
         self.open(&[])?;
-        self.finish()?;
         for (place, heading) in
             ["si 33 instructions", "vi 25 instructions", "gfx9 17 instructions"].iter().enumerate()
         {
@@ -51,23 +51,27 @@ impl Page {
         }
         self.browser.expect("#panel .added", "G_FSQRT")?;
         self.browser.expect("#panel .removed", "llvm.amdgcn.sqrt")?;
+        self.equals_command()?;
+        self.tab("code")?;
         self.browser.screenshot(screenshot)
     }
 
-    /// Every tab of every example says what the command does.
+    /// Those that the page does not open on.
     fn examples(&mut self) -> Result<()> {
-        let names = self.browser.evaluate("[...example.options].slice(1).map(it => it.text)")?;
+        let names = self.browser.evaluate("[...example.options].slice(2).map(it => it.text)")?;
         let mut refuted = 0;
         for name in names.as_array().into_iter().flatten() {
             self.choose(text(name))?;
-            self.finish()?;
             self.equals_command().map_err(|error| format!("in the example {name}: {error}"))?;
             refuted += usize::from(self.tab("verify")?.contains("refuted\ninputs: "));
         }
         (refuted == 1).then_some(()).ok_or_else(|| format!("{refuted} examples are refuted, not one").into())
     }
 
+    /// Every tab says what the command does.
     fn equals_command(&mut self) -> Result<()> {
+        // This also puts the state into the address.
+        self.tab("code")?;
         let state =
             self.browser.evaluate("Object.fromEntries(new URLSearchParams(location.hash.slice(1)))")?;
         let [rules, input, target] = ["rules", "input", "target"].map(|key| text(&state[key]));
@@ -76,7 +80,13 @@ impl Page {
         let processors = Vec::from_iter(text(&state["mcpu"]).split(','));
         let mcpu = |list: &str| Vec::from_iter((!list.is_empty()).then(|| format!("--mcpu={list}")));
 
-        self.tab("code")?;
+        // The slow commands run while the page works.
+        let mut options = [mcpu(&processors.join(",")), vec![own.to_owned()]].concat();
+        options.extend((target != "own").then(|| "--changed".to_owned()));
+        let linted: Value = serde_json::from_str(&self.command(&["lint", "--json"], &options, "")?)?;
+        let swept = self.command(&["verify", "--no-prove", "--sweep"], &options, "")?;
+        self.finish()?;
+
         let shown = self.browser.evaluate("[...panel.querySelectorAll('pre')].map(it => it.textContent)")?;
         let sides = if target == "own" { &[Some(own)][..] } else { &[Some(own), None] };
         let columns =
@@ -94,9 +104,6 @@ impl Page {
             }
         }
 
-        let mut options = [mcpu(&processors.join(",")), vec![own.to_owned()]].concat();
-        options.extend((target != "own").then(|| "--changed".to_owned()));
-        let linted: Value = serde_json::from_str(&self.command(&["lint", "--json"], &options, "")?)?;
         let findings =
             linted["findings"].as_array().into_iter().flatten().filter(|it| it["allowed"].is_null());
         let shown = self.tab("lint")?;
@@ -105,8 +112,7 @@ impl Page {
             .take(1)
             .try_for_each(|it| contains(&shown, it["message"].as_str().unwrap_or("a message")))?;
 
-        let (shown, swept) =
-            (self.tab("verify")?, self.command(&["verify", "--no-prove", "--sweep"], &options, "")?);
+        let shown = self.tab("verify")?;
         // The random inputs depend on the size of a pointer, so the witnesses may differ.
         let blame = swept.lines().map(str::trim).filter(|line| line.starts_with("first wrong at "));
         blame.take(1).try_for_each(|line| contains(&shown, line))?;
@@ -176,6 +182,17 @@ impl Page {
         self.browser.expect("#panel .steps", "alwaysLegal")?;
         let after = self.browser.evaluate(everything)?;
         (before == after).then_some(()).ok_or_else(|| format!("a link to {before} opens {after}").into())
+    }
+
+    /// With the page's clock stopped, an error of the rules is still marked.
+    fn typing_without_a_pause(&mut self) -> Result<()> {
+        self.open(&[("mcpu", "vi"), ("input", "G_ADD s32")])?;
+        self.finish()?;
+        self.browser.evaluate("setTimeout = () => 1")?;
+        self.browser.click("#rules .cm-content")?;
+        self.browser.type_in("let Mine = Nothing")?;
+        self.browser.expect("#rules .cm-lintRange-error", "Nothing")?;
+        self.browser.expect("#status", "Working")
     }
 
     /// A fault of the query is marked in its pane, and leaves the checks of the rules as they are.

@@ -1,9 +1,9 @@
 //! What an open file is laid over, or is a part of.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, thread};
 
 use gisel_mir::Diagnostic;
 use gisel_rules::{RuleFiles, reachable_files, without_dots};
@@ -98,18 +98,11 @@ impl Setup {
                 return earlier.with_file(path, buffers);
             }
         }
-        Simulator::on_one_release(&mut simulators);
         Ok(Setup { simulators, reads })
     }
 
     /// The subtargets, or else the errors of their files.
     pub fn load(&self) -> Result<Vec<Arc<Subtarget>>, Vec<Remark>> {
-        // To find all errors takes the whole table, and the user is waiting. Each simulator keeps what it has loaded.
-        thread::scope(|scope| {
-            for simulator in &self.simulators {
-                scope.spawn(|| simulator.subtarget());
-            }
-        });
         Review::load(&self.simulators)
     }
 

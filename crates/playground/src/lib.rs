@@ -28,6 +28,8 @@ struct Request {
 #[serde(tag = "task", rename_all = "lowercase")]
 enum Task {
     Choices,
+    /// Gives nothing but the errors of the rules.
+    Load,
     Code,
     Export,
     /// Verifies the input.
@@ -66,6 +68,7 @@ pub fn answer(request: &[u8]) -> String {
     let request = serde_json::from_slice(request).map_err(|cause| Diagnostic::new(cause.to_string()).into());
     let result = request.and_then(|Request { setup, task }| match task {
         Task::Choices => setup.choices(),
+        Task::Load => setup.subtargets().map(|_| Value::Null),
         Task::Code => code::columns(&setup),
         Task::Export => checks::export(&setup),
         Task::Test => checks::test(&setup),

@@ -65,13 +65,10 @@ impl Setup {
         }
         let lists = [&listed[..], simulator.target().info.default_processors, &[""]];
         let processors = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
-        let mut simulators =
-            Vec::from_iter(processors.iter().map(|name| simulator.clone().cpu(name).ignoring_attributes()));
-        Simulator::on_one_release(&mut simulators);
-        Ok(simulators)
+        Ok(processors.iter().map(|name| simulator.clone().cpu(name).ignoring_attributes()).collect())
     }
 
-    /// One subtarget for each processor, on the release that the input needs.
+    /// One subtarget for each processor, on the release that the rules and the input need.
     pub fn subtargets(&self) -> Result<Vec<Arc<Subtarget>>> {
         let simulators = self.simulators()?;
         let release = match self.input() {
@@ -81,7 +78,9 @@ impl Setup {
             }
             _ => None,
         };
-        Review::load(&Vec::from_iter(simulators.into_iter().map(|it| it.llvm(release)))).map_err(Errors)
+        let is_later = simulators[0].later_releases().any(|later| later.choice().release == release);
+        let on_release = |simulator: Simulator| if is_later { simulator.llvm(release) } else { simulator };
+        Review::load(&Vec::from_iter(simulators.into_iter().map(on_release))).map_err(Errors)
     }
 
     /// One line that has no register is a query.

@@ -340,6 +340,13 @@ fn a_file_can_choose_its_target() {
 }
 
 #[test]
+fn all_processors_get_the_release_that_one_needs() {
+    let mut editor = Editor::start(&["--mcpu=gfx900,gfx1310"]);
+    assert_eq!(brief(&editor.write(FILE, "let Mine = s32")), [""; 0]);
+    assert_has(&editor.write(FILE, "# gisel: --mcpu gfx1310"), "0:0 ", "--llvm 23");
+}
+
+#[test]
 fn each_file_of_a_copied_target_is_read_as_a_part_of_it() {
     let mut editor = on_gfx9();
     let originals = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../targets/riscv/rules")).unwrap();

@@ -35,8 +35,10 @@ const CHECKS = ["lint", "verify"];
 let state;
 /** It runs while the answers are for an earlier state. */
 let timer = 0;
+/** Whether `markErrors` waits for an answer. */
+let isLoading = false;
 
-const rules = new Pane("rules", [onEdit(edited), assistance((task, before) => helper.ask({ task, before, setup: state }))]);
+const rules = new Pane("rules", [onEdit(() => { edited(); markErrors(); }), assistance((task, before) => helper.ask({ task, before, setup: state }))]);
 const input = new Pane("input", [onEdit(edited)]);
 const table = new Pane("table", [readOnly]);
 /** @type {Record<string, Pane>} */
@@ -57,6 +59,17 @@ function edited() {
   clearTimeout(timer);
   timer = setTimeout(settle, PAUSE);
   drawTabs();
+}
+
+/** The errors of the rules do not wait for the pause. Of edits that come faster than they load, only the last is loaded. */
+async function markErrors() {
+  if (isLoading) return;
+  isLoading = true;
+  const setup = { ...state, input: "" };
+  const { errors = [] } = await helper.ask({ task: "load", setup });
+  isLoading = false;
+  if (setup.rules !== state.rules) markErrors();
+  else if (!answers().code) rules.mark(errors.filter(it => it.place?.file === "my.rules"));
 }
 
 function settle() {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use gisel_mir::Diagnostic;
 use gisel_simulator::{Simulator, Subtarget};
+use rayon::prelude::*;
 
 pub use self::check::{Check, Depth};
 
@@ -37,11 +38,11 @@ pub struct Review {
 }
 
 impl Review {
-    /// The subtarget of each simulator, or else all errors of their rule files.
+    /// The subtarget of each simulator, all on one release, or else all errors of their rule files.
     pub fn load(simulators: &[Simulator]) -> Result<Vec<Arc<Subtarget>>, Vec<Remark>> {
         let (mut subtargets, mut review) = (Vec::new(), Review::default());
-        for simulator in simulators {
-            match simulator.subtarget() {
+        for (simulator, loaded) in simulators.iter().zip(load_each(simulators)) {
+            match loaded {
                 Ok(subtarget) => subtargets.push(subtarget),
                 Err(errors) => errors
                     .all()
@@ -65,6 +66,23 @@ impl Review {
             processors.push(processor.to_owned());
         }
     }
+}
+
+/// After an error, a simulator that has no release reads its whole table again for each later one. While one types,
+/// errors are the rule, so the first that fails tries that for all.
+fn load_each(simulators: &[Simulator]) -> Vec<Result<Arc<Subtarget>, Diagnostic>> {
+    let on_oldest = |simulator: &Simulator| {
+        let release = simulator.choice().release.or_else(|| simulator.releases().ok()?.first().copied());
+        simulator.clone().llvm(release).subtarget()
+    };
+    let loaded: Vec<_> = simulators.par_iter().map(on_oldest).collect();
+    let failing = simulators.iter().zip(&loaded).find(|(_, loaded)| loaded.is_err());
+    if failing.is_none_or(|(it, _)| it.later_releases().all(|later| later.subtarget().is_err())) {
+        return loaded;
+    }
+    let mut simulators = simulators.to_vec();
+    Simulator::on_one_release(&mut simulators);
+    simulators.iter().map(Simulator::subtarget).collect()
 }
 
 impl From<Diagnostic> for Remark {
