@@ -27,8 +27,9 @@ impl Browser {
 
     /// Loads `address` anew, even if it differs from the present one only after its `#`.
     pub fn open(&mut self, address: &str) -> Result<()> {
-        self.evaluate("document.body.replaceChildren()")?;
-        self.call("Page.navigate", json!({ "url": "about:blank" }))?;
+        // Once this text is there, nothing can be read off the last page.
+        self.call("Page.navigate", json!({ "url": "data:text/html,<p id=between>blank" }))?;
+        self.expect("#between", "blank")?;
         self.call("Page.navigate", json!({ "url": address })).map(drop)
     }
 
