@@ -48,7 +48,7 @@ enum Link {
 struct Operand {
     nominal: f64,
     source: Option<(Link, Expression)>,
-    /// Whether several such expressions have this value.
+    /// Whether several such expressions have this value, or it has it only by overflow or underflow.
     is_ambiguous: bool,
 }
 
@@ -121,11 +121,7 @@ impl Execution<'_, '_> {
             let mut allowed = if expression.is_regrouped { expression.tolerance(format) } else { written };
             allowed.may_flush |= written.may_flush || self.machine.outcome.mode.flushing(format).outputs;
             allowed.any_zero |= self.flags().contains(Flags::NSZ);
-            // The bound fails where an operand overflowed or underflowed in a narrower format.
-            let is_listed = match expression.is_regrouped {
-                true => allowed.allows(format.encode(nominal)),
-                false => fusions.all(|fused| allowed.add(fused)),
-            };
+            let is_listed = expression.is_regrouped || fusions.all(|fused| allowed.add(fused));
             self.approximately(plain, (is_listed && !is_unbounded).then_some(allowed))
         } else {
             let rewritten =
@@ -145,7 +141,9 @@ impl Execution<'_, '_> {
             & if self.machine.is_tracked() { Flags::all() } else { self.source_flags(index) };
         let known = self.machine.expressions.with_value(nominal);
         let mut sources = known.filter_map(|source| Some((source.link_to(user, flags)?, source)));
-        let (source, is_ambiguous) = (sources.next(), sources.next().is_some());
+        let source = sources.next();
+        let is_lost = source.is_some_and(|(link, it)| link == Link::Regrouped && !it.rounds_to(nominal));
+        let is_ambiguous = is_lost || sources.next().is_some();
         match arg.tolerances() {
             [set] if source.is_some_and(|(link, _)| link == Link::Regrouped) && set.format == format => {
                 *arg = arg.bits().clone().into();
@@ -285,6 +283,11 @@ impl Expression {
         let is_shaky = 4.0 * other.slack * other.size >= magnitude;
         let size = if is_shaky { f64::INFINITY } else { other.size / magnitude / magnitude };
         self.times(Expression { value: (quad_from(1.0) / other.value).value, size, least, greatest, ..other })
+    }
+
+    /// Whether rounding alone can have made `nominal` of it.
+    fn rounds_to(&self, nominal: f64) -> bool {
+        (quad_to_double(self.value) - nominal).abs() <= self.slack * self.size
     }
 
     /// Whether no regrouping can overflow or underflow.
