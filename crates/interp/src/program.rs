@@ -220,7 +220,10 @@ impl<'f> Program<'f> {
         let mut only_observes = !opcode.is(Properties::GENERIC) && function.memory(inst).is_empty();
         for (index, &operand) in function.operands(inst).iter().enumerate() {
             let flags = function.operand_attrs(inst, index).flags;
-            let is_unread = flags.contains(OperandFlags::UNDEF) && !function.is_def(inst, index);
+            // A convergence token is no value.
+            let is_token = operand.as_reg().is_some_and(|reg| function.ty(reg) == Type::TOKEN);
+            let is_unread =
+                (flags.contains(OperandFlags::UNDEF) || is_token) && !function.is_def(inst, index);
             match (flags.contains(OperandFlags::IMPLICIT), function.is_def(inst, index)) {
                 (true, false) if !is_unread => observed.extend(self.slot(operand)),
                 (true, true) => implicit_results.push(operand),

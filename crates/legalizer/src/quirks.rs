@@ -68,4 +68,6 @@ crate::parameters! {
     /// llc picks the format of a folded `G_SITOFP` or `G_UITOFP` by the size of the whole vector. On, the
     /// engine goes by one lane.
     FOLDS_CONVERSIONS_BY_LANE: bool = "FoldsConversionsByLane";
+    /// llc 23 copies an integer to a float or back, which its verifier forbids. On, the engine casts it.
+    CASTS_BETWEEN_KINDS: bool = "CastsBetweenKinds";
 }

@@ -30,6 +30,7 @@ mod symbols;
 mod testing;
 mod trial;
 mod unmatched;
+mod validity;
 mod verdict;
 mod witness;
 

@@ -12,7 +12,7 @@ use crate::compare::{Findings, Pair, Reading, nominal};
 use crate::questions::{Goal, satisfy};
 use crate::symbols::Symbols;
 use crate::testing::Tester;
-use crate::{Case, Checker, Evidence, Refutation, Solver, TestOptions, Unproved, Verdict, flags};
+use crate::{Case, Checker, Evidence, Refutation, Solver, TestOptions, Unproved, Verdict, validity};
 
 /// How many steps a run on terms may spend in loops, or on the accesses that may alias.
 const STEP_LIMIT: u64 = 1_000;
@@ -100,7 +100,7 @@ impl Checker<'_> {
         if self.original.is_cross_lane() || self.candidate.is_cross_lane() {
             return Err(Unproved::CrossLane);
         }
-        if let Some(reason) = flags::unjustified_flag(self.original.function(), self.candidate.function()) {
+        if let Some(reason) = validity::fault(self.original.function(), self.candidate.function()) {
             return Err(Unproved::Invalid(reason));
         }
         let dynamic = self.original.dynamic_modes();

@@ -15,6 +15,10 @@ pub enum Invalid {
     IllFormedInFile(Diagnostic),
     #[error("`{}`, which the original lacks, lets this be rearranged with its neighbours\n  {inst}", keyword(*.flags))]
     AddedRearrangement { flags: Flags, inst: String },
+    #[error(
+        "this has no convergence token, although each convergent operation of the original has one\n  {0}"
+    )]
+    LostToken(String),
 }
 
 fn place(error: &Diagnostic) -> String {

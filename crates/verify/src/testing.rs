@@ -5,7 +5,7 @@ use gisel_mir::{Flags, op};
 
 use crate::checker::{Effort, Finding, STEP_LIMIT, worst};
 use crate::inputs::{Sampler, Trips};
-use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Unchecked, Verdict, flags};
+use crate::{Case, Checker, Evidence, Mismatch, TestOptions, Unchecked, Verdict, flags, validity};
 
 /// However large a function is, it is tried on this many inputs. A loop must end on as many.
 const MIN_SAMPLES: u64 = 24;
@@ -155,9 +155,7 @@ impl<'c> Tester<'c> {
     /// Runs one input at a time. There is a verdict only if one shows a fault.
     fn run_until(&mut self, is_enough: impl Fn(&Tally) -> bool) -> Option<Verdict> {
         let checker = self.checker;
-        if let Some(reason) =
-            flags::unjustified_flag(checker.original.function(), checker.candidate.function())
-        {
+        if let Some(reason) = validity::fault(checker.original.function(), checker.candidate.function()) {
             return Some(Verdict::invalid(reason));
         }
         while !is_enough(&self.tally) {

@@ -32,6 +32,8 @@ gisel_legalizer::parameters! {
     HAS_RAY_VECTORS: bool = "HasRayVectors";
     /// Whether the words of a ray can be one vector.
     HAS_JOINED_RAY: bool = "HasJoinedRay";
+    /// Whether the pieces of a lane operation get its convergence token. In llc they do not.
+    KEEPS_CONVERGENCE_TOKENS: bool = "KeepsConvergenceTokens";
 }
 
 /// A parameter that depends on no query. Without a value it is 0 or false.

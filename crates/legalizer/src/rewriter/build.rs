@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cse::{self, Lookup, Request};
 use super::{Marks, Regs, Rewriter};
+use crate::quirks;
 use crate::trace::Event;
 
 type Operands = SmallVec<[Operand; 16]>;
@@ -88,7 +89,11 @@ impl Rewriter<'_> {
 
     /// `COPY`.
     pub fn copy(&mut self, result: impl Into<Dst>, source: Reg) -> Reg {
-        self.op(COPY, result, &[source])
+        let result = result.into();
+        let (to, from) = (result.ty(self), self.ty(source));
+        let mixes_kinds = !to.matches(from) && to.without_kind() == from.without_kind();
+        let casts = mixes_kinds && self.is_switched_on(quirks::CASTS_BETWEEN_KINDS);
+        self.op(if casts { G_BITCAST } else { COPY }, result, &[source])
     }
 
     /// `G_ICMP` or `G_FCMP`, as the predicate demands.
@@ -262,7 +267,7 @@ impl Rewriter<'_> {
         let opcode = match result.ty(self).bits().cmp(&self.ty(source).bits()) {
             Ordering::Greater => extension,
             Ordering::Less => G_TRUNC,
-            Ordering::Equal => COPY,
+            Ordering::Equal => return self.copy(result, source),
         };
         self.op(opcode, result, &[source])
     }

@@ -78,7 +78,10 @@ SplitsVectorExponents | G_FPOWI | legalIf(type(0) == s32); scalarize(0) | G_UNME
 %0:_(<2 x s32>) = COPY $r0; %1:_(<2 x s32>) = COPY $r1; %9:_(<2 x s32>) = G_FPOWI %0, %1; RET %9
 
 FoldsConversionsByLane | G_FREEZE | legalIf(type(0) == s32); lower() with convert | half | 0 | 1
-%0:_(<2 x s16>) = COPY $r0; %9:_(<2 x s16>) = G_FREEZE %0; RET %9";
+%0:_(<2 x s16>) = COPY $r0; %9:_(<2 x s16>) = G_FREEZE %0; RET %9
+
+CastsBetweenKinds | G_BITCAST | alwaysLegal() | G_BITCAST | 0 | 1
+%0:_(f32) = COPY $r0; %1:_(i16) = G_TRUNC %0; %9:_(i32) = G_ANYEXT %1; RET %9";
 
 #[test]
 fn each_switch_turns_its_quirk_off() {
@@ -95,6 +98,7 @@ fn each_switch_turns_its_quirk_off() {
             panic!("malformed case: {case}")
         };
         let rules = format!("{TEMPLATES}rules {opcode} {{\n  {}\n}}", rules.replace("; ", "\n  "));
+        let rules = rules + if insts.contains("(f32)") { "\nenable spelling typed-scalars" } else { "" };
         let outputs = [String::new(), format!("let {switch} = true\n")]
             .map(|set| legalize(&(set + &rules), &hooks, insts));
         let count = |output: &String| output.matches(&text.replace("; ", "\n    ")).count().to_string();

@@ -178,7 +178,8 @@ impl Type {
     /// The highest address space.
     pub const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
     /// `s0`, the type of a convergence token.
-    pub(crate) const TOKEN: Type = Type::scalar(0);
+    #[doc(hidden)]
+    pub const TOKEN: Type = Type::scalar(0);
     /// `i1`
     pub const I1: Type = Type::integer(1);
     /// `i16`

@@ -6,7 +6,7 @@ use gisel_mir::{Flags, Inst, Operand, Reg, Type};
 use smallvec::SmallVec;
 
 use super::{only_result, typed_operand};
-use crate::parameters::Feature;
+use crate::parameters::{self, Feature};
 
 /// The only DPP controls that exist for 64-bit operands.
 const ROW_NEW_BROADCASTS: std::ops::RangeInclusive<i64> = 0x150..=0x15f;
@@ -84,13 +84,19 @@ fn moves_register_pairs(rw: &Rewriter<'_>, inst: Inst) -> bool {
 }
 
 /// `inst` again, with a result of type `ty` and with other registers at some operand indices.
-/// As in llc, it has neither the flags nor the convergence token.
+/// As in llc, it has no flags.
 fn repeat(rw: &mut Rewriter<'_>, inst: Inst, ty: Type, changes: impl Iterator<Item = (usize, Reg)>) -> Reg {
-    let mut operands: SmallVec<[Operand; 8]> = rw.explicit_operands(inst).into();
+    let keeps_token = parameters::of_subtarget(rw.table(), parameters::KEEPS_CONVERGENCE_TOKENS);
+    let kept = if keeps_token { rw.operands(inst) } else { rw.explicit_operands(inst) };
+    let mut operands: SmallVec<[Operand; 8]> = kept.into();
     for (index, reg) in changes {
         operands[index] = reg.into();
     }
     let copy = rw.emit_fresh(rw.opcode(inst), &[ty.into()], &operands[1..], Flags::empty());
+    for index in rw.explicit_operands(inst).len()..operands.len() {
+        let attrs = rw.operand_attrs(inst, index);
+        rw.function_mut().set_operand_attrs(copy, index, attrs);
+    }
     rw.reg(copy, 0)
 }
 
