@@ -70,3 +70,9 @@ define i32 @arithmetic_shifts(i32 %a) {
   %r = ashr exact i32 %s, 4
   ret i32 %r
 }
+
+; The store is erased.
+define void @volatile_store_of_poison(ptr %p) {
+  store volatile i32 poison, ptr %p
+  ret void
+}

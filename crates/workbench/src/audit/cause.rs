@@ -8,14 +8,23 @@ use gisel_mir::{Function, Inst, Properties, Reg};
 
 use super::symptom::Sides;
 use super::{Harm, Symptom};
+use crate::verification::{Invalid, Mismatch, Verdict};
 
 const WIDENS: &str = "keeps the flags of an operation that it widens";
 const OVERPROMISES: &str = "copies fast-math flags to where they do not hold";
+/// How many copies are looked through. Ill-formed code can have a cycle of them.
+const MAX_COPIES: usize = 8;
 
 /// The cause, if that shows even in a large function.
 pub(super) fn evident(symptom: &Symptom, sides: &Sides) -> Option<String> {
     match symptom {
         Symptom::Miscompile(Harm::Overpromise, _) if is_legalization(sides) => Some(OVERPROMISES.to_owned()),
+        Symptom::Miscompile(Harm::IllFormed, Verdict::Refuted(it))
+            if let Mismatch::Invalid(Invalid::IllFormed(fault)) = &it.mismatch
+                && !is_legalization(sides) =>
+        {
+            Some(fault.message.clone())
+        }
         Symptom::Miscompile(..) => {
             let (before, after) = (&sides.before.as_ref()?.0, sides.after.as_ref()?);
             let all = sides.overflagged.iter().all(|&inst| is_widened(before, after, inst));
@@ -39,21 +48,31 @@ pub(super) fn of(symptom: &Symptom, sides: &Sides) -> String {
         };
         let others = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
         let others = if others.is_empty() { others } else { format!(" of {others}") };
-        format!("{root}{others}{}", replacement.map(|it| format!(" becomes {it}")).unwrap_or_default())
+        format!("{root}{others}{replacement}")
     })
 }
 
-/// The names of the operations that the pass has touched, and of what now computes the last of them. The legalizer's
-/// choice of that says little, since it goes by the type.
-pub(super) fn rewrite(sides: &Sides) -> (Vec<&'static str>, Option<&'static str>) {
+/// The names of the operations that the pass has touched, and the words for what has become of the last of them.
+/// The legalizer's choice of that says little, since it goes by the type.
+pub(super) fn rewrite(sides: &Sides) -> (Vec<&'static str>, String) {
     let Some((before, _)) = &sides.before else { return Default::default() };
     let insts = touched(before, sides);
-    let result = insts.last().and_then(|&last| before.defs(last).next()).map(|reg| before.display_reg(reg));
-    let replacement = sides.after.as_ref().filter(|_| !is_legalization(sides)).and_then(|after| {
-        let defines = |&inst: &Inst| after.defs(inst).any(|reg| Some(after.display_reg(reg)) == result);
-        after.insts().find(defines).map(|inst| name(after, inst))
-    });
-    (insts.into_iter().map(|inst| name(before, inst)).collect(), replacement)
+    let after = sides.after.as_ref().filter(|_| !is_legalization(sides));
+    let replacement = after.zip(insts.last()).and_then(|(after, &root)| replacement(before, root, after));
+    (insts.into_iter().map(|inst| name(before, inst)).collect(), replacement.unwrap_or_default())
+}
+
+/// Names what now computes the result of `root`. Where that is no news, it names an operation that is.
+fn replacement(before: &Function, root: Inst, after: &Function) -> Option<String> {
+    let result = before.defs(root).next().map(|reg| before.display_reg(reg));
+    let defines = |&inst: &Inst| after.defs(inst).any(|reg| Some(after.display_reg(reg)) == result);
+    let heir = after.insts().find(defines).map(|inst| name(after, inst));
+    let old = BTreeSet::from_iter(before.insts().map(|inst| name(before, inst)));
+    let operations = after.insts().filter(|&inst| computes(after, inst)).map(|inst| name(after, inst));
+    match operations.filter(|it| !old.contains(it)).last() {
+        Some(new) if heir.is_none_or(|it| it == name(before, root)) => Some(format!(" brings in {new}")),
+        _ => heir.map(|it| format!(" becomes {it}")),
+    }
 }
 
 fn name(function: &Function, inst: Inst) -> &'static str {
@@ -81,9 +100,18 @@ fn touched(before: &Function, sides: &Sides) -> Vec<Inst> {
 /// What an instruction that a pass leaves alone has in common with its earlier self. Registers keep their numbers.
 fn shape(function: &Function, inst: Inst, with_sources: bool) -> String {
     let describe = |reg: Reg| format!(" {}:{}", function.display_reg(reg), function.ty(reg).without_kind());
-    let registers =
-        function.defs(inst).chain(function.source_regs(inst).filter(|_| with_sources)).map(describe);
+    let sources = function.source_regs(inst).filter(|_| with_sources).map(|reg| behind_copy(function, reg));
+    let registers = function.defs(inst).chain(sources).map(describe);
     registers.fold(function.opcode(inst).to_string(), |text, word| text + &word)
+}
+
+/// An operand that is only moved to another register bank is the same operand.
+fn behind_copy(function: &Function, reg: Reg) -> Reg {
+    let source = |&reg: &Reg| {
+        let copy = function.def(reg).filter(|&def| function.opcode(def) == COPY)?;
+        function.source_regs(copy).next().filter(|&source| !function.is_physical(source))
+    };
+    std::iter::successors(Some(reg), source).take(MAX_COPIES).last().unwrap_or(reg)
 }
 
 /// Whether `inst` does more than to name a value or to move its bits.
@@ -119,6 +147,12 @@ fn summary(message: &str) -> String {
     let mut words = quoted.split([' ', '(', ')', ',', '@', ':']);
     match words.clone().find(|it| it.starts_with("llvm.")).or_else(|| words.find(|it| it.starts_with("G_"))) {
         Some(name) => format!("{reason}: {name}"),
-        None => format!("{reason}: {}", quoted.split([':', '\'']).next().unwrap_or_default().trim()),
+        None => {
+            let after_results = quoted.split_once(" = ").map_or(quoted, |it| it.1);
+            format!(
+                "{reason}: {}",
+                after_results.split([':', '\'', '%', '(']).next().unwrap_or_default().trim()
+            )
+        }
     }
 }
