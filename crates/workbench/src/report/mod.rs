@@ -53,8 +53,9 @@ pub fn report(
         opcodes.extend(subtargets.iter().flat_map(|subtarget| subtarget.table().opcodes()));
         opcodes.sort_by_key(|opcode| opcode.index());
     }
-    let mut sheets =
-        in_parallel(&Vec::from_iter(opcodes), progress, |&opcode| Sheet::new(opcode, &subtargets, frame));
+    let mut sheets = in_parallel(&Vec::from_iter(opcodes), progress, |&opcode| {
+        Sheet::new(opcode, &subtargets, overlaid, frame)
+    });
     sheets.retain(|sheet| !sheet.types.is_empty());
 
     let mut types: IndexSet<Type> = sheets.iter().flat_map(|sheet| sheet.types.iter().copied()).collect();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gisel_mir::{AtomicOrdering, Opcode, Type, op};
-use gisel_rules::{Action, Answer, Query, Table};
+use gisel_rules::{Action, Answer, Edit, Query, Table};
 use gisel_simulator::Subtarget;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
@@ -99,12 +99,12 @@ struct Store {
 }
 
 impl Sheet {
-    pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> Sheet {
+    pub(super) fn new(opcode: Opcode, subtargets: &[Arc<Subtarget>], overlaid: bool, frame: Frame) -> Sheet {
         let main = Universe::value_index(opcode);
         let mut legalizers: Vec<_> = subtargets.iter().map(|subtarget| subtarget.legalizer()).collect();
         let mut store = Store::default();
         let mut cells: IndexMap<Type, Vec<(Query, Form)>> = IndexMap::new();
-        for (query, Family { variants, is_always_shown }) in families(opcode, subtargets, frame) {
+        for (query, Family { variants, is_always_shown }) in families(opcode, subtargets, overlaid, frame) {
             let likeness = Likeness::new(&variants, subtargets, &mut legalizers);
             if !is_always_shown && !likeness.has_difference() {
                 continue;
@@ -139,10 +139,23 @@ impl Sheet {
 }
 
 /// The queries of `opcode`, each with its probes on any of `subtargets`.
-fn families(opcode: Opcode, subtargets: &[Arc<Subtarget>], frame: Frame) -> IndexMap<Query, Family> {
+fn families(
+    opcode: Opcode,
+    subtargets: &[Arc<Subtarget>],
+    overlaid: bool,
+    frame: Frame,
+) -> IndexMap<Query, Family> {
     let (opcodes, mut families) = ([opcode], IndexMap::<Query, Family>::new());
-    for subtarget in subtargets {
-        let plan = Plan::whole(subtarget, Scope { all_halves: true, ..Scope::from(&opcodes) }, frame);
+    let scope = Scope { all_halves: true, ..Scope::from(&opcodes) };
+    let wholes = subtargets.iter().map(|subtarget| Plan::whole(subtarget, scope, frame));
+    // `diff` also takes queries from the rules of a built-in overlay.
+    let is_edited = |pair: &&[Arc<Subtarget>]| {
+        overlaid && Edit::between(pair[0].table(), pair[1].table()).is_some_and(|it| it.may_touch(opcode))
+    };
+    let pairs = subtargets.chunks_exact(2).filter(is_edited);
+    for plan in
+        wholes.chain(pairs.map(|pair| Plan::between([&*pair[0], &*pair[1]], scope, frame, &|_, _| {})))
+    {
         for probes in &plan.families {
             let Some(plain) = probes[0].variant() else { continue };
             let family = families.entry(plain.query).or_default();
