@@ -33,6 +33,7 @@ mod operation;
 mod packing;
 mod program;
 mod run;
+mod schedule;
 mod script;
 mod semantics;
 mod settings;

@@ -13,6 +13,7 @@ use crate::element::Domain;
 use crate::generic::quad;
 use crate::machine::{Frame, Instruction, Slot};
 use crate::operation::WholeWave;
+use crate::schedule;
 use crate::{
     Aperture, Bits, FloatMode, HiddenInput, Meaning, Operation, Semantics, Stop, Unit, Unsupported, Value,
     WAVE_LANES, packing,
@@ -44,7 +45,7 @@ pub(crate) struct BlockCode {
     pub phis: Range<usize>,
     pub body: Range<usize>,
     pub fallthrough: Option<Block>,
-    /// Its place in reverse post-order.
+    /// Its place in the [order](schedule::block_order) of a wave.
     pub rank: usize,
 }
 
@@ -79,7 +80,7 @@ impl<'f> Program<'f> {
             operations: FxHashMap::default(),
             slot_of: FxHashMap::default(),
         };
-        let ranks: FxHashMap<Block, usize> = function.reverse_post_order().into_iter().zip(0..).collect();
+        let ranks: FxHashMap<Block, usize> = schedule::block_order(function).into_iter().zip(0..).collect();
         for (position, &block) in function.blocks().iter().enumerate() {
             let start = program.code.len();
             for inst in function.block_insts(block).filter(|&inst| !function.is(inst, Properties::DEBUG)) {
@@ -160,6 +161,13 @@ impl<'f> Program<'f> {
         let rank = |inst| Some(self.blocks[&self.function.block_of(inst)?].rank);
         let found = self.code.iter().filter(|it| it.operation.as_ref().is_ok_and(Operation::is_cross_lane));
         found.map(|it| (rank(it.instruction.inst), it.instruction.signature(self.function))).collect()
+    }
+
+    /// Whether all lanes that enter the function run each of those together, and once.
+    pub fn crosses_lanes_converged(&self) -> bool {
+        let converged = schedule::converged_blocks(self.function);
+        let ranks = Vec::from_iter(converged.iter().map(|block| Some(self.blocks[block].rank)));
+        self.cross_lane_instructions().iter().all(|(rank, _)| ranks.contains(rank))
     }
 
     /// The function as one lane sees it, to which each of those is an [effect](Operation::effect).

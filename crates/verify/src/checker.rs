@@ -142,8 +142,11 @@ impl<'f> Checker<'f> {
     /// effects with any results. So what it passes is right in a wave too, but what it refutes may be as well.
     pub(crate) fn for_one_lane(&self) -> Option<Checker<'f>> {
         let Checker { original, candidate, .. } = self;
-        let is_alike = original.cross_lane_instructions() == candidate.cross_lane_instructions();
-        (original.is_cross_lane() && is_alike && candidate.is_available()).then(|| {
+        let is_alike = || original.cross_lane_instructions() == candidate.cross_lane_instructions();
+        // Behind a branch, one lane sees neither which others come along, nor what is read from those that do not.
+        let has_all_lanes =
+            || self.is_same || [original, candidate].iter().all(|it| it.crosses_lanes_converged());
+        (original.is_cross_lane() && is_alike() && has_all_lanes() && candidate.is_available()).then(|| {
             let programs = Program::pair([original.function(), candidate.function()], original.semantics());
             Checker::of(programs.map(Program::for_one_lane))
         })

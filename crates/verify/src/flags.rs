@@ -6,7 +6,7 @@ use gisel_mir::{Flags, Function};
 use crate::Invalid;
 
 /// Rearranging changes the rounding on most inputs, so a few show whether it does harm.
-const REARRANGED_INPUTS: u64 = 200;
+pub(crate) const REARRANGED_INPUTS: u64 = 200;
 
 /// The candidate's fast-math flags: those that no instruction of the original has, and the others.
 pub(crate) fn added_and_inherited(original: &Function, candidate: &Function) -> (Flags, Flags) {

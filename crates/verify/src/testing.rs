@@ -1,6 +1,6 @@
 //! Tests a candidate on many inputs, one at a time.
 
-use gisel_interp::{Settings, Stop};
+use gisel_interp::{REARRANGING, Settings, Stop};
 use gisel_mir::{Flags, op};
 
 use crate::checker::{Effort, Finding, STEP_LIMIT, worst};
@@ -82,9 +82,12 @@ impl<'c> Tester<'c> {
     /// The verdict after a few inputs.
     pub fn first_look(&mut self) -> Verdict {
         let samples = self.options.samples.min(FIRST_SAMPLES);
+        // A proof does not exploit these flags, so it must not cut their inputs short.
+        let rearranges = !self.checker.is_same && (self.flags.0 | self.flags.1).intersects(REARRANGING);
+        let least = if rearranges { flags::REARRANGED_INPUTS } else { MIN_SAMPLES };
         let is_enough = |Tally { tried, work, evidence, .. }: &Tally| {
             let is_spent = evidence.inputs >= samples || *tried >= 4 * samples || *work >= FIRST_WORK;
-            *tried >= MIN_SAMPLES && is_spent || evidence.over_step_limit > 0
+            *tried >= least && is_spent || evidence.over_step_limit > 0
         };
         let fault = self.run_until(is_enough);
         fault.unwrap_or_else(|| self.with_overpromise(self.tally.clone().verdict(self)))

@@ -1,7 +1,7 @@
 //! Where the lanes of a wave are, once they have parted at a branch.
 //!
-//! The block that comes first in reverse post-order runs next, with all the lanes that wait for it. So lanes meet again
-//! where their paths join, and those that leave a loop wait for the rest.
+//! The block that comes first in [their order](crate::schedule) runs next, with all the lanes that wait for it. So lanes
+//! meet again where their paths join, and those that leave a loop wait for the rest.
 
 use gisel_mir::Block;
 use smallvec::SmallVec;
