@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gisel_mir::Module;
 use wait_timeout::ChildExt;
@@ -87,14 +87,15 @@ impl Server {
         self.requests.take_if(|_| is_last);
     }
 
-    /// What it prints up to `last_line`. If it ends or falls silent first, how it ended comes too.
+    /// What it prints up to `last_line`. If it ends or takes too long, how it ended comes too.
     pub fn receive(&mut self, last_line: &str, patience: Duration) -> io::Result<(String, Option<Exit>)> {
-        let mut text = Vec::new();
+        let (mut text, start) = (Vec::new(), Instant::now());
         let exit = loop {
-            match self.output.recv_timeout(patience) {
+            let left = patience.saturating_sub(start.elapsed());
+            match self.output.recv_timeout(left) {
                 Ok(chunk) if text.len() < Module::MAX_BYTES => text.extend(chunk),
                 Err(RecvTimeoutError::Disconnected) => {
-                    break Some(self.child.wait_timeout(patience)?.map_or(Exit::Hung, Exit::of));
+                    break Some(self.child.wait_timeout(left)?.map_or(Exit::Hung, Exit::of));
                 }
                 _ => break Some(Exit::Hung),
             }
