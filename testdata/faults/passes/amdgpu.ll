@@ -92,3 +92,9 @@ define i64 @wide_extension(i64 %a) {
   %r = sext i48 %t to i64
   ret i64 %r
 }
+
+; It ends in a `disjoint` or, whose operands are widened with undefined bits.
+define amdgpu_ps i16 @uniform_disjoint(i16 inreg %a, i16 inreg %b) {
+  %r = call i16 @llvm.fshl.i16(i16 %a, i16 %b, i16 8)
+  ret i16 %r
+}
