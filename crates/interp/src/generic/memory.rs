@@ -26,7 +26,7 @@ pub(super) fn operation(opcode: Opcode) -> Option<Operation> {
             let (access, ty, value) = (step.access(0)?, step.arg_type(0), step.arg(0)?.clone());
             let stored = if access.ty.is_valid() { access.ty } else { ty };
             let value = convert(step, &value, ty, stored, |step, value, width| step.resize(value, width));
-            step.store(1, value.zext(8 * stored.bytes()), access.align())
+            step.store(1, padded(&value, stored), access.align())
         }),
 
         G_FPEXTLOAD => result(|step| {
@@ -145,6 +145,16 @@ fn is_outside(value: &Value, ty: Type, ranges: &[(ApInt, ApInt)]) -> Bits {
     let misses_all =
         |element: &Value| ranges.iter().fold(Bits::from(true), |all, range| all.and(&misses(element, range)));
     value.elements(ty).iter().fold(value.unknown().any(), |any, element| any.or(&misses_all(element)))
+}
+
+/// `value` in whole bytes. The padding of a scalar that is poison is poison too.
+fn padded(value: &Value, stored: Type) -> Value {
+    match 8 * stored.bytes() - stored.bits() {
+        width @ 1.. if !stored.is_vector() => {
+            value.concat(&Value::from(Bits::zero(width)).poison_if(&value.poison_bits().any()))
+        }
+        _ => value.zext(8 * stored.bytes()),
+    }
 }
 
 /// Between a register and memory, vectors of one length change size element by element.
