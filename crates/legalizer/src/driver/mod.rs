@@ -143,9 +143,14 @@ impl Run<'_> {
     #[inline]
     fn ask(&mut self, inst: Inst) -> Option<Outcome> {
         let query = query_of(&self.rw, inst);
+        // An observer wants to hear which rule makes it legal.
+        if self.rw.state.legal_forms.contains(&query) && !self.rw.is_observed() {
+            return None;
+        }
         let answer = self.rw.answer_for(inst, &query);
         self.rw.report(Event::Start(inst, Task::Legalize(query, answer)));
         if answer.action == Action::Legal {
+            self.rw.state.legal_forms.insert(&query);
             self.rw.report(Event::Finish(inst, TaskResult::Unchanged));
             return None;
         }

@@ -7,6 +7,7 @@ mod debug;
 mod expansion;
 mod fold;
 mod hooks;
+mod legal_forms;
 mod notes;
 mod operands;
 mod parameters;
@@ -166,6 +167,10 @@ impl<'a> Rewriter<'a> {
             subject: None,
             switch_fault: None,
         }
+    }
+
+    pub(crate) fn is_observed(&self) -> bool {
+        self.observer.is_some()
     }
 
     /// The options in force.

@@ -7,6 +7,7 @@ use gisel_rules::{Answer, Query};
 use rustc_hash::FxHashMap;
 
 use super::cse::CseMap;
+use super::legal_forms::LegalForms;
 use super::{Marks, Notes};
 use crate::lineage::Lineage;
 use crate::options::LegalizerOptions;
@@ -22,6 +23,7 @@ pub(crate) struct State {
     /// Each answer has the number of the last run that asked for it.
     pub(super) answers: FxHashMap<Query, (Answer, u64)>,
     pub(super) runs: u64,
+    pub legal_forms: LegalForms,
     pub footprint: Footprint,
     pub(super) intrinsic_answers: FxHashMap<Symbol, Answer>,
     /// Counts insertions, edits and removals.
@@ -73,6 +75,7 @@ impl State {
     #[inline(never)]
     pub(super) fn reset(&mut self, function: &Function) {
         self.runs += 1;
+        self.legal_forms.clear();
         self.footprint.queries.clear();
         self.footprint.expansions.clear();
         self.footprint.has_intrinsics = false;
