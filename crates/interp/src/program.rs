@@ -59,6 +59,12 @@ pub(crate) struct Prepared {
     pub is_whole_wave: bool,
 }
 
+impl Prepared {
+    fn is_cross_lane(&self) -> bool {
+        self.operation.as_ref().is_ok_and(Operation::is_cross_lane)
+    }
+}
+
 impl<'f> Program<'f> {
     /// Prepares `function`. An instruction that has no model stands for an uninterpreted function of its
     /// arguments, or for an [effect](Operation::effect). A branch cannot, so a run that reaches one stops.
@@ -159,24 +165,24 @@ impl<'f> Program<'f> {
     /// Each instruction that works across lanes, by the rank of its block and its signature.
     pub fn cross_lane_instructions(&self) -> Vec<(Option<usize>, Symbol)> {
         let rank = |inst| Some(self.blocks[&self.function.block_of(inst)?].rank);
-        let found = self.code.iter().filter(|it| it.operation.as_ref().is_ok_and(Operation::is_cross_lane));
+        let found = self.code.iter().filter(|it| it.is_cross_lane());
         found.map(|it| (rank(it.instruction.inst), it.instruction.signature(self.function))).collect()
     }
 
     /// Whether all lanes that enter the function run each of those together, and once.
     pub fn crosses_lanes_converged(&self) -> bool {
         let converged = schedule::converged_blocks(self.function);
-        let ranks = Vec::from_iter(converged.iter().map(|block| Some(self.blocks[block].rank)));
-        self.cross_lane_instructions().iter().all(|(rank, _)| ranks.contains(rank))
+        let mut found = self.code.iter().filter(|it| it.is_cross_lane());
+        found.all(|it| {
+            self.function.block_of(it.instruction.inst).is_some_and(|block| converged.contains(&block))
+        })
     }
 
     /// The function as one lane sees it, to which each of those is an [effect](Operation::effect).
     pub fn for_one_lane(mut self) -> Program<'f> {
         self.operations.retain(|_, it| !it.as_ref().is_some_and(Operation::is_cross_lane));
-        for prepared in &mut self.code {
-            if prepared.operation.as_ref().is_ok_and(Operation::is_cross_lane) {
-                (prepared.operation, prepared.is_opaque) = (Ok(Operation::effect()), true);
-            }
+        for prepared in self.code.iter_mut().filter(|it| it.is_cross_lane()) {
+            (prepared.operation, prepared.is_opaque) = (Ok(Operation::effect()), true);
         }
         self
     }

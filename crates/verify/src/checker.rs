@@ -138,12 +138,12 @@ impl<'f> Checker<'f> {
         Checker::of(Program::pair([original, candidate], semantics))
     }
 
-    /// The checker of one lane, if both functions work across lanes by the same instructions. It takes those for
-    /// effects with any results. So what it passes is right in a wave too, but what it refutes may be as well.
+    /// A checker of one lane, if both functions have the same cross-lane instructions. It treats each as an opaque
+    /// call. A pass holds for the whole wave, but a refutation must be confirmed on a wave.
     pub(crate) fn for_one_lane(&self) -> Option<Checker<'f>> {
         let Checker { original, candidate, .. } = self;
         let is_alike = || original.cross_lane_instructions() == candidate.cross_lane_instructions();
-        // Behind a branch, one lane sees neither which others come along, nor what is read from those that do not.
+        // In divergent control flow, one lane cannot tell which others are active, or what the inactive ones hold.
         let has_all_lanes =
             || self.is_same || [original, candidate].iter().all(|it| it.crosses_lanes_converged());
         (original.is_cross_lane() && is_alike() && has_all_lanes() && candidate.is_available()).then(|| {

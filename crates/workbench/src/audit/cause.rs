@@ -62,7 +62,8 @@ pub(super) fn rewrite(sides: &Sides) -> (Vec<&'static str>, String) {
     (insts.into_iter().map(|inst| name(before, inst)).collect(), replacement.unwrap_or_default())
 }
 
-/// Names what now computes the result of `root`. Where that is no news, it names an operation that is.
+/// Names the opcode that now defines the result of `root`. If that is unchanged or gone, it names one that the pass
+/// has added.
 fn replacement(before: &Function, root: Inst, after: &Function) -> Option<String> {
     let result = before.defs(root).next().map(|reg| before.display_reg(reg));
     let defines = |&inst: &Inst| after.defs(inst).any(|reg| Some(after.display_reg(reg)) == result);
